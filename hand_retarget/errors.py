@@ -1,0 +1,30 @@
+"""The errors that this package raises. Each message names the cause and the remedy."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class RetargetError(Exception):
+    """Base of every error that a user can mend."""
+
+
+class ConfigError(RetargetError):
+    """A profile, setting or argument is wrong."""
+
+
+class ModelError(RetargetError):
+    """A robot description cannot be used."""
+
+
+class InputError(RetargetError):
+    """A recording, motion file or message cannot be read."""
+
+
+def unknown_choice(what: str, value: object, choices: Iterable[str]) -> str:
+    """Return a message for a name that is not among the choices, with the nearest one."""
+    valid = list(choices)
+    nearest = difflib.get_close_matches(str(value), valid, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(valid)}."
