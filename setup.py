@@ -1,0 +1,50 @@
+"""One description of the package for both colcon and pip. Its name, version and licence are those of package.xml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+MANIFEST = ElementTree.parse("package.xml").getroot()
+NAME = MANIFEST.findtext("name")
+
+
+def shared(folder, pattern):
+    """Return the data_files entry that installs a folder's files under share/."""
+    return f"share/{NAME}/{folder}", sorted(str(path) for path in Path(folder).glob(pattern) if path.is_file())
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        shared("config", "*"),
+        shared("launch", "*.launch.py"),
+        shared("urdf", "*"),
+    ],
+    python_requires=">=3.10",
+    install_requires=[
+        "numba>=0.59",
+        "numpy>=1.26",
+        "pydantic>=2",
+        "pyyaml",
+        "scipy>=1.11",
+        "trimesh>=4",
+        "typer",
+        "viser>=1",
+    ],
+    extras_require={"test": ["pytest"]},  # colcon test reads this; dev/requirements-test.txt has the full set
+    entry_points={
+        "console_scripts": [
+            "hand-retarget = hand_retarget.cli.main:main",
+            "hand_retarget_node = hand_retarget.ros.main:retarget",
+            "hand_gesture_node = hand_retarget.ros.main:gestures",
+        ]
+    },
+)
