@@ -1,0 +1,25 @@
+# Both targets first set up .venv, on the sourced ROS 2 if there is one. See docs/development.md.
+BIN := .venv/bin
+READY := .venv/ready-$(or $(ROS_DISTRO),wheels)
+
+.PHONY: demo test lint
+
+demo: $(READY)-run
+	$(BIN)/python -m hand_retarget.ros.demo $(ARGS)
+
+test: lint
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(READY)-test
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+	$(BIN)/lint-imports
+
+$(READY)-run: setup.py dev/environment.sh dev/requirements-ros.txt
+	dev/environment.sh run
+	@touch $@
+
+$(READY)-test: $(READY)-run dev/requirements-test.txt
+	dev/environment.sh test
+	@touch $@
