@@ -1,0 +1,1 @@
+"""The human hand: keypoint layout, a built-in skeleton, and gestures."""

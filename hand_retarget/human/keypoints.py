@@ -1,0 +1,17 @@
+"""The common 21-point hand: the wrist, then thumb, index, middle, ring and little finger, base to tip."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+KEYPOINT_COUNT = 21
+WRIST = 0
+BASES = (1, 5, 9, 13, 17)
+TIPS = (4, 8, 12, 16, 20)
+BONES = tuple((WRIST if point in BASES else point - 1, point) for point in range(1, KEYPOINT_COUNT))
+
+
+def mirror(keypoints: ArrayLike) -> NDArray[np.float64]:
+    """Return the other hand: the same points with x negated."""
+    return np.asarray(keypoints, dtype=np.float64) * (-1.0, 1.0, 1.0)

@@ -1,0 +1,160 @@
+"""A robot's tree, couplings and limits as flat arrays."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hand_retarget.errors import unknown_choice
+from hand_retarget.robot.shapes import Rgba
+from hand_retarget.robot.transforms import Array, rotation_about
+from hand_retarget.robot.urdf import Joint, Urdf
+
+if TYPE_CHECKING:
+    import trimesh
+
+PLAIN_GREY = (0.8, 0.8, 0.82, 1.0)
+
+
+class RobotModel:
+    """A kinematic tree. Links come parents first, and each but the root hangs on one joint.
+
+    `joint_names` lists every joint that moves, followers included, and `driven_names` those with a motor:
+    `joint_positions = multiplier * driven[driver] + offset`. `lower` and `upper` bound the driven joints.
+    """
+
+    def __init__(self, urdf: Urdf) -> None:
+        self.urdf = urdf
+        root, self.joints = _sorted_tree(urdf)  # joints[i] carries link i + 1.
+        self.link_names = [root, *(joint.child for joint in self.joints)]
+        self.parents = np.array([-1, *(self.link_names.index(joint.parent) for joint in self.joints)])
+        self.moving = np.array([False, *(joint.kind != "fixed" for joint in self.joints)])
+        self.moving_joints = [joint for joint in self.joints if joint.kind != "fixed"]
+        self.joint_names = [joint.name for joint in self.moving_joints]
+        driven = [joint for joint in self.moving_joints if joint.leader is None]
+        self.driven_names = [joint.name for joint in driven]
+
+        couplings = [self._flattened(joint) for joint in self.moving_joints]
+        self.driver = np.array([self.driven_names.index(name) for name, _, _ in couplings], dtype=int)
+        self.multiplier = np.array([multiplier for _, multiplier, _ in couplings])
+        self.offset = np.array([offset for _, _, offset in couplings])
+        self.lower = np.array([joint.lower for joint in driven])
+        self.upper = np.array([joint.upper for joint in driven])
+        self._respect_followers_limits()
+
+    def link_index(self, name: str) -> int:
+        """Return a link's row."""
+        if name not in self.link_names:
+            raise self.urdf.error(unknown_choice("link", name, self.link_names))
+        return self.link_names.index(name)
+
+    def chain(self, link: int) -> list[int]:
+        """Return the moving links on the way from the root to this link, itself included."""
+        path = []
+        while link > 0:
+            path.append(link)
+            link = int(self.parents[link])
+        return [step for step in reversed(path) if self.moving[step]]
+
+    def joint_index(self, link: int) -> int:
+        """Return the place in `joint_names` of the joint that carries a moving link."""
+        return self.joint_names.index(self.joints[link - 1].name)
+
+    def expand(self, driven: ArrayLike) -> Array:
+        """Return every joint's position from the driven joints'."""
+        positions: Array = self.multiplier * np.asarray(driven)[..., self.driver] + self.offset
+        return positions
+
+    def link_transforms(self, joint_positions: ArrayLike) -> Array:
+        """Return (links, 4, 4): `root_from_link`."""
+        positions = dict(zip(self.joint_names, np.asarray(joint_positions), strict=True))
+        transforms = np.tile(np.eye(4), (len(self.link_names), 1, 1))
+        for link, joint in enumerate(self.joints, start=1):
+            motion = np.eye(4)
+            if joint.kind == "prismatic":
+                motion[:3, 3] = joint.axis * positions[joint.name]
+            elif joint.kind != "fixed":
+                motion[:3, :3] = rotation_about(joint.axis, positions[joint.name])
+            transforms[link] = transforms[self.parents[link]] @ joint.parent_from_joint @ motion
+        return transforms
+
+    def local_poses(self, joint_positions: ArrayLike) -> Array:
+        """Return (links, 7): `parent_from_link` as x, y, z, qx, qy, qz, qw."""
+        rest, turned, slide, half = self._pose_basis
+        positions = np.zeros((len(rest), 1))
+        positions[self.moving, 0] = joint_positions
+        poses = rest + positions * slide
+        poses[:, 3:] = np.cos(half * positions) * rest[:, 3:] + np.sin(half * positions) * turned
+        return poses
+
+    def visuals(self) -> list[tuple[str, trimesh.Trimesh, Rgba]]:
+        """Return each visual shape's link, its triangles in that link's frame, and its colour."""
+        shapes = ((link, shape) for link in self.link_names for shape in self.urdf.shapes(link, "visual"))
+        return [(link, shape.mesh(), shape.rgba or PLAIN_GREY) for link, shape in shapes]
+
+    @property
+    def description(self) -> str:
+        """The URDF text to publish."""
+        return self.urdf.text()
+
+    @cached_property
+    def _pose_basis(self) -> tuple[Array, Array, Array, Array]:
+        """Per link: the pose at zero, the quaternion after half a turn, the sliding direction, and 0.5 if it turns."""
+        from scipy.spatial.transform import Rotation
+
+        origins = np.array([np.eye(4), *(joint.parent_from_joint for joint in self.joints)])
+        axes = np.array([np.zeros(3), *(joint.axis for joint in self.joints)])
+        slides = np.array([False, *(joint.kind == "prismatic" for joint in self.joints)])[:, None]
+        rotations = Rotation.from_matrix(origins[:, :3, :3])
+        quaternions = rotations.as_quat()
+        vector, scalar = quaternions[:, :3], quaternions[:, 3:]
+        turned = np.hstack([scalar * axes + np.cross(vector, axes), -(vector * axes).sum(1, keepdims=True)])
+        slide = np.hstack([rotations.apply(axes) * slides, np.zeros_like(quaternions)])
+        return np.hstack([origins[:, :3, 3], quaternions]), turned, slide, 0.5 * ~slides
+
+    def _flattened(self, joint: Joint) -> tuple[str, float, float]:
+        """Follow a chain of mimics to its driven joint; return that, the multiplier and the offset."""
+        multiplier, offset, follower = 1.0, 0.0, joint.name
+        for _ in self.moving_joints:
+            if joint.leader is None:
+                return joint.name, multiplier, offset
+            if joint.leader not in self.joint_names:
+                choice = unknown_choice("joint to mimic", joint.leader, self.joint_names)
+                raise self.urdf.error(f"joint {joint.name!r}: {choice}")
+            multiplier, offset = multiplier * joint.multiplier, offset + multiplier * joint.offset
+            joint = self.moving_joints[self.joint_names.index(joint.leader)]
+        raise self.urdf.error(f"the mimics from joint {follower!r} form a loop. One of them must be driven.")
+
+    def _respect_followers_limits(self) -> None:
+        """Narrow each driven range so that its followers stay within theirs.
+
+        A follower's limit that would take away over half the range is a mistake in the file, and is passed over.
+        """
+        for joint, i, multiplier, offset in zip(
+            self.moving_joints, self.driver, self.multiplier, self.offset, strict=True
+        ):
+            if multiplier == 0.0:
+                continue
+            low, high = sorted(((joint.lower - offset) / multiplier, (joint.upper - offset) / multiplier))
+            low, high = max(low, self.lower[i]), min(high, self.upper[i])
+            if high - low >= 0.5 * (self.upper[i] - self.lower[i]):
+                self.lower[i], self.upper[i] = low, high
+
+
+def _sorted_tree(urdf: Urdf) -> tuple[str, list[Joint]]:
+    """Return the root link and the joints, depth first and otherwise in the file's order."""
+    joints = urdf.joints()
+    children = {joint.child for joint in joints}
+    roots = [link for link in urdf.links if link not in children]
+    if len(roots) != 1:
+        raise urdf.error(f"has {len(roots)} root links {roots}. Join the links into one tree.")
+    ordered, pending = [], [joint for joint in reversed(joints) if joint.parent == roots[0]]
+    while pending and len(children) == len(joints):
+        ordered.append(pending.pop())
+        pending += [joint for joint in reversed(joints) if joint.parent == ordered[-1].child]
+    if len(ordered) != len(joints):
+        raise urdf.error("has a closed loop, or a link with two parents. Join the links into one tree.")
+    return roots[0], ordered

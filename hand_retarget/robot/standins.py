@@ -1,0 +1,96 @@
+"""Lend the profile's own shapes and fingertips to a URDF that lacks them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hand_retarget.robot.anatomy import Anatomy, Finger
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply, frame_along, invert
+from hand_retarget.robot.urdf import ROLES
+
+
+def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
+    """Return whether any tip or shape is absent."""
+    no_tip = any(finger.tip not in model.link_names for finger in anatomy.fingers)
+    return no_tip or any(_bare_links(model, anatomy, role) for role in ROLES)
+
+
+def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_anatomy: Anatomy) -> list[str]:
+    """Amend `model.urdf` with the donor's tips and primitives, stretched to fit. Return a note for each kind lent."""
+    urdf, notes = model.urdf, []
+    fits = {anatomy.palm: (donor_anatomy.palm, _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy)))}
+    lent_tips = []
+    for finger, twin in zip(anatomy.fingers, donor_anatomy.fingers, strict=True):
+        if len(finger.links) != len(twin.links) or twin.tip not in donor.link_names:
+            raise urdf.error(f"lacks meshes or tips, and no stand-in fits the finger {finger.links}. Supply them.")
+        own, lent = _segments(model, finger), _segments(donor, twin)
+        if finger.tip not in model.link_names:
+            urdf.add_marker(finger.tip, finger.links[-1], _lent_tip(model, finger, donor, twin))
+            own = _segments(RobotModel(urdf), finger)
+            lent_tips.append(finger.tip)
+        for link, source, link_from_unit, source_from_unit in zip(finger.links, twin.links, own, lent, strict=True):
+            fits[link] = source, link_from_unit @ invert(source_from_unit)
+    if lent_tips:
+        notes.append(f"{urdf.path.name} has no tip links: the profile's own stand in as {', '.join(lent_tips)}.")
+
+    for role in ROLES:
+        bare = _bare_links(model, anatomy, role)
+        for link in bare:
+            source, link_from_source = fits.get(link, (None, np.eye(4)))
+            shapes = donor.urdf.shapes(source, role) if source else []
+            if any(shape.kind == "mesh" for shape in shapes):
+                raise urdf.error(f"link {link!r} lacks its {role} mesh, and only primitives can stand in. Supply it.")
+            urdf.replace_shapes(link, role, (shape.stretched(link_from_source) for shape in shapes))
+        if bare:
+            notes.append(
+                f"{urdf.path.name} lacks the {role} shapes of {len(bare)} links, such as {bare[0]}: the profile's own "
+                "stand in, and may be millimetres off. To use the true ones, put the meshes where the URDF says."
+            )
+    return notes
+
+
+def _bare_links(model: RobotModel, anatomy: Anatomy, role: str) -> list[str]:
+    """Return the links with a missing mesh, and the parts of the hand with no shape on them or on a fixed child."""
+    shapes = [model.urdf.shapes(link, role) for link in model.link_names]
+    clothed = {tuple(model.chain(link)) for link, found in enumerate(shapes) if found}
+    parts = {anatomy.palm, *(link for finger in anatomy.fingers for link in finger.links)}
+    return [
+        name
+        for link, name in enumerate(model.link_names)
+        if any(shape.missing for shape in shapes[link]) or (name in parts and tuple(model.chain(link)) not in clothed)
+    ]
+
+
+def _zero_pose(model: RobotModel) -> dict[str, Array]:
+    return dict(zip(model.link_names, model.link_transforms(np.zeros(len(model.joint_names))), strict=True))
+
+
+def _palm_box(model: RobotModel, anatomy: Anatomy) -> Array:
+    """Return the map into the palm link from a palm frame in which width and length are one."""
+    width = np.linalg.norm(anatomy.knuckles[0] - anatomy.knuckles[-1])
+    length = np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3])
+    return invert(_zero_pose(model)[anatomy.palm]) @ anatomy.root_from_palm @ np.diag([1.0, width, length, 1.0])
+
+
+def _segments(model: RobotModel, finger: Finger) -> Iterator[Array]:
+    """Yield, per link, the map into it from a frame with z on its joint's axis and the next joint at y = 1."""
+    root_from = _zero_pose(model)
+    for link, after in zip(finger.links, (*finger.links[1:], finger.tip), strict=True):
+        if after in root_from:
+            reach = (invert(root_from[link]) @ root_from[after])[:3, 3]
+            frame = frame_along(model.joints[model.link_index(link) - 1].axis, reach)
+            yield frame @ np.diag([1.0, reach @ frame[:3, 1], 1.0, 1.0])
+
+
+def _lent_tip(model: RobotModel, finger: Finger, donor: RobotModel, twin: Finger) -> Array:
+    """Return the donor's tip in the finger's last link, placed alike relative to the link before."""
+    root_from, donor_from = _zero_pose(model), _zero_pose(donor)
+    if len(finger.links) < 2:
+        raise model.urdf.error(f"lacks the tip link {finger.tip!r}. Add it, or name another in the profile.")
+    root_from_unit = root_from[finger.links[-2]] @ list(_segments(model, finger))[-1]
+    donor_from_unit = donor_from[twin.links[-2]] @ list(_segments(donor, twin))[-2]
+    end_from_donor = invert(root_from[finger.links[-1]]) @ root_from_unit @ invert(donor_from_unit)
+    return apply(end_from_donor, donor_from[twin.tip][:3, 3])

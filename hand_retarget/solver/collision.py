@@ -1,0 +1,127 @@
+"""Self-collision between capsules. Each overlap costs weight * depth^2 / 2."""
+
+from __future__ import annotations
+
+from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+from hand_retarget.solver.kinematics import velocity
+from hand_retarget.solver.records import MAX_CONTACTS
+from hand_retarget.solver.vectors import (
+    Frame,
+    Vector,
+    add,
+    clip,
+    dot,
+    frame_in,
+    norm,
+    place,
+    rotate,
+    row,
+    scale,
+    sub,
+    unit,
+    unrotate,
+)
+
+NEAR_M = 0.002
+"""Capsules this close are listed as contacts, so that a step stops at a surface instead of finding it by trial."""
+Capsule = tuple[Vector, Vector, float]
+
+
+@kernel
+def nearest_points(a: Capsule, b: Capsule) -> tuple[Vector, Vector]:
+    """Return the nearest points of two capsules' axes."""
+    u, v, between = sub(a[1], a[0]), sub(b[1], b[0]), sub(a[0], b[0])
+    uu, vv, uv = dot(u, u) + 1e-18, dot(v, v) + 1e-18, dot(u, v)
+    u_between, v_between = dot(u, between), dot(v, between)
+    s = clip((uv * v_between - vv * u_between) / max(uu * vv - uv * uv, 1e-40), 0.0, 1.0)
+    t = clip((uv * s + v_between) / vv, 0.0, 1.0)
+    s = clip((uv * t - u_between) / uu, 0.0, 1.0)
+    return add(a[0], scale(u, s)), add(b[0], scale(v, t))
+
+
+@kernel
+def gap_between(a: Capsule, b: Capsule) -> float:
+    """Return the distance between two capsules' surfaces, negative where they overlap."""
+    on_a, on_b = nearest_points(a, b)
+    return norm(sub(on_a, on_b)) - a[2] - b[2]
+
+
+@kernel
+def _capsule(tree: Record, i: int) -> Capsule:
+    return row(tree.capsule_start, i), row(tree.capsule_end, i), tree.capsule_radius[i]
+
+
+@kernel
+def _placed(frame: Frame, capsule: Capsule) -> Capsule:
+    return place(frame, capsule[0]), place(frame, capsule[1]), capsule[2]
+
+
+@kernel
+def _seen_from(frame: Frame, capsule: Capsule) -> Capsule:
+    return unrotate(frame, sub(capsule[0], frame[3])), unrotate(frame, sub(capsule[1], frame[3])), capsule[2]
+
+
+@kernel
+def _add_slope(tree: Record, frames: Floats, body: int, point: Vector, normal: Vector, slope: Floats) -> None:
+    while body > 0:
+        slope[tree.driver[body]] += dot(normal, velocity(tree, frames, body, point))
+        body = tree.parent[body]
+
+
+@kernel
+def add_spring(driven: int, weight: float, gap: float, slope: Floats, gradient: Floats, hessian: Floats) -> None:
+    """Add the derivatives of weight * (gap + slope . step)^2 / 2."""
+    for i in range(driven):
+        if slope[i] != 0.0:
+            gradient[i] += weight * gap * slope[i]
+            for j in range(i + 1):
+                hessian[i, j] += weight * slope[i] * slope[j]
+
+
+@kernel
+def _list_contact(tree: Record, a: int, b: int, in_b: Capsule, of_b: Capsule, weight: float, work: Record) -> None:
+    """List a gap and its slope d(gap)/dq. Once the list is full, an overlap is taken to stay one."""
+    on_a, on_b = nearest_points(in_b, of_b)
+    frame = frame_in(work.frames[b])
+    normal, gap = rotate(frame, unit(sub(on_a, on_b))), norm(sub(on_a, on_b)) - in_b[2] - of_b[2]
+    slope = work.contact_slope[work.contacts]
+    for i in range(tree.driven):
+        slope[i] = 0.0
+    _add_slope(tree, work.frames, a, place(frame, on_a), normal, slope)
+    _add_slope(tree, work.frames, b, place(frame, on_b), scale(normal, -1.0), slope)
+    if work.contacts < MAX_CONTACTS:
+        work.contact_gap[work.contacts] = gap
+        work.contacts += 1
+    elif gap < 0.0:
+        add_spring(tree.driven, weight, gap, slope, work.gradient, work.hessian)
+
+
+@big_kernel
+def pair_term(tree: Record, a: int, b: int, weight: float, work: Record) -> tuple[float, float]:
+    """List the contacts of two bodies. Return their cost and their least gap, which is at most `NEAR_M`."""
+    frame_a, frame_b = frame_in(work.frames[a]), frame_in(work.frames[b])
+    cost, least = 0.0, NEAR_M
+    around_a = _seen_from(frame_b, _placed(frame_a, _capsule(tree, a)))
+    if gap_between(around_a, _capsule(tree, b)) >= NEAR_M:
+        return cost, least
+    for i in range(tree.first_capsule[a], tree.first_capsule[a + 1]):
+        in_b = _seen_from(frame_b, _placed(frame_a, _capsule(tree, i)))
+        if gap_between(in_b, _capsule(tree, b)) >= NEAR_M:
+            continue
+        for j in range(tree.first_capsule[b], tree.first_capsule[b + 1]):
+            gap = gap_between(in_b, _capsule(tree, j))
+            if gap < NEAR_M:
+                cost, least = cost + 0.5 * weight * min(gap, 0.0) ** 2, min(least, gap)
+                _list_contact(tree, a, b, in_b, _capsule(tree, j), weight, work)
+    return cost, least
+
+
+@kernel
+def collision_term(tree: Record, objective: Record, work: Record) -> float:
+    """Return the cost of all overlaps, and list the contacts, from which the step takes the derivatives."""
+    work.contacts = 0
+    cost = 0.0
+    if objective.collision_weight > 0.0:
+        for k in range(tree.pairs):
+            cost += pair_term(tree, tree.pair[k, 0], tree.pair[k, 1], objective.collision_weight, work)[0]
+    return cost

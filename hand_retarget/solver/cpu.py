@@ -1,0 +1,26 @@
+"""The solver's entries from Python, for work done at start-up."""
+
+from __future__ import annotations
+
+from hand_retarget.solver.collision import NEAR_M, pair_term
+from hand_retarget.solver.jit import Floats, Record, cpu_entry
+from hand_retarget.solver.kinematics import forward
+from hand_retarget.solver.minimise import minimise
+
+
+@cpu_entry
+def solve(tree: Record, objective: Record, q: Floats, work: Record) -> float:
+    """Minimise from q, in place, and return the cost."""
+    return minimise(tree, objective, q, work)
+
+
+@cpu_entry
+def least_gaps(tree: Record, poses: Floats, gaps: Floats, work: Record) -> None:
+    """Fill `gaps` with the least distance that each pair of bodies has in any of the poses, at most `NEAR_M`."""
+    for k in range(tree.pairs):
+        gaps[k] = NEAR_M
+    for pose in range(len(poses)):
+        forward(tree, poses[pose], work.frames)
+        for k in range(tree.pairs):
+            work.contacts = 0
+            gaps[k] = min(gaps[k], pair_term(tree, tree.pair[k, 0], tree.pair[k, 1], 0.0, work)[1])

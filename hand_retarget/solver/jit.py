@@ -1,0 +1,49 @@
+"""How kernels are declared and compiled.
+
+A kernel allocates nothing and uses only numbers, tuples, `math` and the fields of records, so that one source serves
+the CPU and CUDA. Called from Python, it runs as plain Python.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Record: TypeAlias = Any
+"""One element of a structured array, with its fields as attributes; a kernel gets it by reference."""
+Floats: TypeAlias = Any
+"""A float array, usually a record's field."""
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call this function."""
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
+
+
+def big_kernel(function: Function) -> Function:
+    """As `kernel`, but compiled once instead of copied into each caller."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
+
+
+def cpu_entry(function: Function) -> Function:
+    """Compile a function for calls from Python, and keep the result on disk.
+
+    Numba notices edits to the entry's own file only, not to the kernels that it calls. It files its cache under the
+    qualified name, so a digest of all kernels in that name keeps stale code from ever being loaded.
+    """
+    function.__qualname__ += f"_{_kernels_digest()}"
+    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+
+
+@cache
+def _kernels_digest() -> str:
+    package = Path(__file__).parent.parent
+    sources = sorted(path for folder in ("solver", "tracking") for path in (package / folder).glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

@@ -1,0 +1,59 @@
+"""Forward kinematics and its derivatives, with respect to the driven joints."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+from hand_retarget.solver.vectors import Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
+
+
+@big_kernel
+def forward(tree: Record, q: Floats, frames: Floats) -> None:
+    """Fill `frames` with root_from_body."""
+    for axis in range(4):
+        set_row(frames[0], axis, row(tree.parent_from_body[0], axis))
+    for body in range(1, tree.bodies):
+        x, y, z, origin = compose(frame_in(frames[tree.parent[body]]), frame_in(tree.parent_from_body[body]))
+        position = tree.multiplier[body] * q[tree.driver[body]] + tree.offset[body]
+        if tree.slides[body]:
+            origin = add(origin, scale(z, position))
+        else:
+            cos, sin = math.cos(position), math.sin(position)
+            x, y = add(scale(x, cos), scale(y, sin)), sub(scale(y, cos), scale(x, sin))
+        frame = frames[body]
+        set_row(frame, 0, x)
+        set_row(frame, 1, y)
+        set_row(frame, 2, z)
+        set_row(frame, 3, origin)
+
+
+@kernel
+def velocity(tree: Record, frames: Floats, joint: int, point: Vector) -> Vector:
+    """Return how one joint moves a point beyond it, per unit of its driver: z x (point - origin), or z if it slides."""
+    axis = scale(row(frames[joint], 2), tree.multiplier[joint])
+    return axis if tree.slides[joint] else cross(axis, sub(point, row(frames[joint], 3)))
+
+
+@kernel
+def add_jacobian(tree: Record, frames: Floats, body: int, point: Vector, sign: float, jacobian: Floats) -> None:
+    """Add sign * d(point)/dq to the rows of `jacobian`, for a point carried by a body."""
+    while body > 0:
+        i = tree.driver[body]
+        set_row(jacobian, i, add(row(jacobian, i), scale(velocity(tree, frames, body, point), sign)))
+        body = tree.parent[body]
+
+
+@kernel
+def add_curvature(tree: Record, frames: Floats, body: int, point: Vector, force: Vector, hessian: Floats) -> None:
+    """Add force . d2(point)/dq2 to a lower triangle. For joint a at or above b, that is force . (z_a x velocity_b)."""
+    while body > 0:
+        moment = cross(velocity(tree, frames, body, point), force)
+        above = body
+        while above > 0:
+            if not tree.slides[above]:
+                i, j = tree.driver[body], tree.driver[above]
+                mirrored = 2.0 if i == j and above != body else 1.0
+                hessian[max(i, j), min(i, j)] += mirrored * tree.multiplier[above] * dot(row(frames[above], 2), moment)
+            above = tree.parent[above]
+        body = tree.parent[body]

@@ -1,0 +1,91 @@
+"""Fill the solver's records from a robot model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hand_retarget.robot.capsules import enclosing_capsule, fit_capsules, moved_capsules
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply, frame_along, invert
+from hand_retarget.solver.jit import Record
+from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, TREE, new_record
+
+
+class Site(NamedTuple):
+    """A point in a body's frame."""
+
+    body: int
+    point: Array
+
+
+class PackedRobot:
+    """A model's `tree` record, and the way from its links to the record's bodies. Body j + 1 hangs on joint j."""
+
+    def __init__(self, model: RobotModel) -> None:
+        self.model = model
+        self._require("moving joints", len(model.joint_names), MAX_BODIES - 1)
+        self._require("driven joints", len(model.driven_names), MAX_DRIVEN)
+        tree = self.tree = new_record(TREE)
+        tree.bodies, tree.driven = len(model.joint_names) + 1, len(model.driven_names)
+        tree.lower[: tree.driven], tree.upper[: tree.driven] = model.lower, model.upper
+        for field in ("driver", "multiplier", "offset"):
+            tree[field][1 : tree.bodies] = getattr(model, field)
+        tree.parent_from_body[0] = frame_rows(np.eye(4))
+
+        self.body_of, self.body_from_link = [0], [np.eye(4)]
+        for link, joint in enumerate(model.joints, start=1):
+            parent = model.parents[link]
+            body, body_from_link = self.body_of[parent], self.body_from_link[parent] @ joint.parent_from_joint
+            if joint.kind != "fixed":
+                child, link_from_child = model.joint_index(link) + 1, frame_along(joint.axis)
+                tree.parent[child], tree.slides[child] = body, joint.kind == "prismatic"
+                tree.parent_from_body[child] = frame_rows(body_from_link @ link_from_child)
+                body, body_from_link = child, invert(link_from_child)
+            self.body_of.append(body)
+            self.body_from_link.append(body_from_link)
+
+    def site(self, link: str, point: ArrayLike = (0.0, 0.0, 0.0)) -> Site:
+        """Return a point given in a link's frame."""
+        index = self.model.link_index(link)
+        return Site(self.body_of[index], apply(self.body_from_link[index], point))
+
+    def add_capsules(self) -> None:
+        """Fit capsules to every link's collision shapes."""
+        tree, urdf = self.tree, self.model.urdf
+        groups = [np.empty((0, 7))] * tree.bodies
+        for name, body, body_from_link in zip(self.model.link_names, self.body_of, self.body_from_link, strict=True):
+            fitted = moved_capsules(body_from_link, fit_capsules(urdf.shapes(name, "collision")))
+            groups[body] = np.vstack([groups[body], fitted])
+        capsules = np.vstack([*(enclosing_capsule(group) if len(group) else np.zeros(7) for group in groups), *groups])
+        self._require("collision capsules", len(capsules), MAX_CAPSULES)
+        tree.first_capsule[: tree.bodies + 1] = np.cumsum([tree.bodies, *map(len, groups)])
+        tree.capsule_start[: len(capsules)], tree.capsule_end[: len(capsules)] = capsules[:, :3], capsules[:, 3:6]
+        tree.capsule_radius[: len(capsules)] = capsules[:, 6]
+
+    def set_pairs(self, pairs: Sequence[tuple[int, int]]) -> None:
+        """Name the bodies to keep apart."""
+        self._require("collision pairs", len(pairs), MAX_PAIRS)
+        self.tree.pairs = len(pairs)
+        self.tree.pair[: len(pairs)] = np.reshape(pairs, (-1, 2))
+
+    def _require(self, what: str, count: int, most: int) -> None:
+        if count > most:
+            raise self.model.urdf.error(f"needs {count} {what}; the solver holds {most}. Give a URDF of one hand alone.")
+
+
+def frame_rows(transform: Array) -> Array:
+    """Return a 4x4 transform as the kernels' frame: x, y, z and the origin, as rows."""
+    return transform[:3].T
+
+
+def add_vector(objective: Record, tail: Site, head: Site, weight: float = 1.0) -> None:
+    """Add a vector term whose target is zero."""
+    k = objective.vectors
+    objective.vector_body[k] = tail.body, head.body
+    objective.vector_site[k] = tail.point, head.point
+    objective.vector_weight[k] = weight
+    objective.vectors = k + 1

@@ -1,0 +1,115 @@
+"""One damped step: the minimum of the local model, within the joint limits and with contacts as one-sided springs."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.solver.collision import add_spring
+from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+
+ROUNDS = 10
+"""Of guessing which limits and contacts bind."""
+FREE, AT_LOWER, AT_UPPER = 0, -1, 1
+
+
+@kernel
+def cholesky_solve(n: int, matrix: Floats, vector: Floats) -> bool:
+    """Solve in place, given a lower triangle. Return whether the matrix was positive definite."""
+    for i in range(n):
+        for j in range(i + 1):
+            rest = matrix[i, j]
+            for k in range(j):
+                rest -= matrix[i, k] * matrix[j, k]
+            if j < i:
+                matrix[i, j] = rest * matrix[j, j]
+            elif rest > 0.0:
+                matrix[i, i] = 1.0 / math.sqrt(rest)  # The diagonal is kept inverted.
+            else:
+                return False
+        for k in range(i):
+            vector[i] -= matrix[i, k] * vector[k]
+        vector[i] *= matrix[i, i]
+    for i in range(n - 1, -1, -1):
+        for k in range(i + 1, n):
+            vector[i] -= matrix[k, i] * vector[k]
+        vector[i] *= matrix[i, i]
+    return True
+
+
+@kernel
+def _assemble(tree: Record, weight: float, damping: float, work: Record) -> None:
+    """Put the model's Hessian in `work.factor` and its gradient in `work.step`."""
+    for i in range(tree.driven):
+        work.step[i] = work.gradient[i]
+        for j in range(i + 1):
+            work.factor[i, j] = work.hessian[i, j]
+        work.factor[i, i] += damping
+    for c in range(work.contacts):
+        if work.contact_pressed[c]:
+            add_spring(tree.driven, weight, work.contact_gap[c], work.contact_slope[c], work.step, work.factor)
+
+
+@kernel
+def _solve_free_joints(tree: Record, q: Floats, work: Record) -> bool:
+    """Turn the assembled gradient into a step that takes each pinned joint to its limit."""
+    for i in range(tree.driven):
+        work.step[i] = -work.step[i]
+    for i in range(tree.driven):
+        if work.pinned[i] != FREE:
+            move = (tree.lower[i] if work.pinned[i] == AT_LOWER else tree.upper[i]) - q[i]
+            for j in range(tree.driven):
+                work.step[j] -= work.factor[max(i, j), min(i, j)] * move
+                work.factor[max(i, j), min(i, j)] = 0.0
+            work.factor[i, i], work.step[i] = 1.0, move
+    return cholesky_solve(tree.driven, work.factor, work.step)
+
+
+@kernel
+def _gap_after_step(tree: Record, c: int, work: Record) -> float:
+    gap: float = work.contact_gap[c]
+    for i in range(tree.driven):
+        gap += work.contact_slope[c, i] * work.step[i]
+    return gap
+
+
+@kernel
+def _revise_guess(tree: Record, weight: float, damping: float, q: Floats, work: Record) -> bool:
+    """Bind what the step violates and free what would have to pull. Return whether anything changed."""
+    changed = False
+    for i in range(tree.driven):
+        if work.pinned[i] == FREE:
+            after = q[i] + work.step[i]
+            work.pinned[i] = AT_LOWER if after < tree.lower[i] else AT_UPPER if after > tree.upper[i] else FREE
+            changed |= work.pinned[i] != FREE
+            continue
+        slope = work.gradient[i] + damping * work.step[i]
+        for j in range(tree.driven):
+            slope += work.hessian[max(i, j), min(i, j)] * work.step[j]
+        for c in range(work.contacts):
+            if work.contact_pressed[c]:
+                slope += weight * _gap_after_step(tree, c, work) * work.contact_slope[c, i]
+        if slope * work.pinned[i] > 0.0:
+            work.pinned[i], changed = FREE, True
+    for c in range(work.contacts):
+        pressed = 1 if _gap_after_step(tree, c, work) < 0.0 else 0
+        changed |= pressed != work.contact_pressed[c]
+        work.contact_pressed[c] = pressed
+    return changed
+
+
+@big_kernel
+def damped_step(tree: Record, objective: Record, damping: float, q: Floats, work: Record) -> bool:
+    """Fill `work.step`. Return False if the model has no minimum at this damping."""
+    for i in range(tree.driven):
+        pushed_down, pushed_up = work.gradient[i] > 0.0, work.gradient[i] < 0.0
+        at_lower, at_upper = q[i] <= tree.lower[i] and pushed_down, q[i] >= tree.upper[i] and pushed_up
+        work.pinned[i] = AT_LOWER if at_lower else AT_UPPER if at_upper else FREE
+    for c in range(work.contacts):
+        work.contact_pressed[c] = 1 if work.contact_gap[c] < 0.0 else 0
+    for _ in range(ROUNDS):
+        _assemble(tree, objective.collision_weight, damping, work)
+        if not _solve_free_joints(tree, q, work):
+            return False
+        if not _revise_guess(tree, objective.collision_weight, damping, q, work):
+            return True
+    return False
