@@ -81,7 +81,12 @@ class Hand:
         return self.root[-1]
 
     def hinge(
-        self, joint: ET.Element, lower: float, upper: float, axis: int = 1, mimic: tuple[str, float, float] | None = None
+        self,
+        joint: ET.Element,
+        lower: float,
+        upper: float,
+        axis: int = 1,
+        mimic: tuple[str, float, float] | None = None,
     ) -> None:
         """Make a joint revolute about z."""
         joint.set("type", "revolute")

@@ -15,12 +15,12 @@ def solve(tree: Record, objective: Record, q: Floats, work: Record) -> float:
 
 
 @cpu_entry
-def least_gaps(tree: Record, poses: Floats, gaps: Floats, work: Record) -> None:
+def least_gaps(tree: Record, pairs: Floats, poses: Floats, gaps: Floats, work: Record) -> None:
     """Fill `gaps` with the least distance that each pair of bodies has in any of the poses, at most `NEAR_M`."""
-    for k in range(tree.pairs):
+    for k in range(len(pairs)):
         gaps[k] = NEAR_M
     for pose in range(len(poses)):
         forward(tree, poses[pose], work.frames)
-        for k in range(tree.pairs):
+        for k in range(len(pairs)):
             work.contacts = 0
-            gaps[k] = min(gaps[k], pair_term(tree, tree.pair[k, 0], tree.pair[k, 1], 0.0, work)[1])
+            gaps[k] = min(gaps[k], pair_term(tree, pairs[k, 0], pairs[k, 1], 0.0, work)[1])

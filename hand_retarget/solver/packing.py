@@ -74,7 +74,9 @@ class PackedRobot:
 
     def _require(self, what: str, count: int, most: int) -> None:
         if count > most:
-            raise self.model.urdf.error(f"needs {count} {what}; the solver holds {most}. Give a URDF of one hand alone.")
+            raise self.model.urdf.error(
+                f"needs {count} {what}; the solver holds {most}. Give a URDF of one hand alone."
+            )
 
 
 def frame_rows(transform: Array) -> Array:

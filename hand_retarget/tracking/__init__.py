@@ -1,0 +1,1 @@
+"""From keypoints to robot motion, frame after frame: screening, intent, filtering and the `Retargeter`."""

@@ -1,0 +1,73 @@
+"""Smoothing that adapts to speed, and the fade from a held pose back to the live one."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.solver.jit import Floats, Record, kernel
+from hand_retarget.solver.vectors import lerp
+from hand_retarget.tracking.records import POSE_SIZE, POSITION, QUATERNION
+
+BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
+"""The moves of the base that count as a joint's full travel; the second is a turn of about 80 degrees."""
+
+
+@kernel
+def _distance(a: Floats, b: Floats, start: int, stop: int) -> float:
+    squares = 0.0
+    for i in range(start, stop):
+        squares += (a[i] - b[i]) ** 2
+    return math.sqrt(squares)
+
+
+@kernel
+def _smooth_group(settings: Record, state: Record, start: int, stop: int, travel: float, dt: float) -> None:
+    """Low-pass part of the pose with time constant smoothing_s / (1 + (speed / smoothing_speed)^2).
+
+    This is the One Euro filter, but for the square: noise then barely opens the filter, and real motion fully.
+    """
+    squares = 0.0
+    for i in range(start, stop):
+        speed = (state.wanted[i] - state.previous[i]) / (dt * travel)
+        state.speed[i] = lerp(state.speed[i], speed, dt / (dt + settings.speed_window_s))
+        state.previous[i] = state.wanted[i]
+        squares += state.speed[i] ** 2
+    constant_s = settings.smoothing_s / (1.0 + squares / settings.smoothing_speed_per_s**2)
+    for i in range(start, stop):
+        state.smooth[i] = lerp(state.smooth[i], state.wanted[i], dt / (dt + constant_s))
+
+
+@kernel
+def smooth(plan: Record, state: Record, dt: float) -> None:
+    """Move the smooth pose toward the wanted one."""
+    for i in range(plan.tree.driven):
+        _smooth_group(plan.settings, state, i, i + 1, plan.travel[i], dt)
+    _smooth_group(plan.settings, state, POSITION, QUATERNION, BASE_TRAVEL_M, dt)
+    _smooth_group(plan.settings, state, QUATERNION, POSE_SIZE, BASE_TRAVEL_QUATERNION, dt)
+
+
+@kernel
+def restart_smoothing(state: Record) -> None:
+    """Take the wanted pose as it is, at rest."""
+    for i in range(POSE_SIZE):
+        state.smooth[i], state.previous[i], state.speed[i] = state.wanted[i], state.wanted[i], 0.0
+
+
+@kernel
+def start_fade(plan: Record, state: Record) -> None:
+    """Begin to fade from the pose last given out, for a time in proportion to the longest way to go."""
+    for i in range(POSE_SIZE):
+        state.held[i] = state.smooth[i] if i >= POSITION and not state.tracked else state.pose[i]
+    way = max(
+        _distance(state.held, state.smooth, POSITION, QUATERNION) / BASE_TRAVEL_M,
+        _distance(state.held, state.smooth, QUATERNION, POSE_SIZE) / BASE_TRAVEL_QUATERNION,
+    )
+    for i in range(plan.tree.driven):
+        way = max(way, abs((state.smooth[i] - state.held[i]) / plan.travel[i]))
+    state.fade, state.fade_s = 0.0, min(way, 1.0) * plan.settings.recovery_s
+
+
+@kernel
+def faded(state: Record, i: int) -> float:
+    """Return one value of the pose, between held and live."""
+    return lerp(state.smooth[i], state.held[i], 1.0 - state.fade)

@@ -1,0 +1,87 @@
+"""Build the records with which a hand starts."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from hand_retarget.robot.hand import RobotHand
+from hand_retarget.robot.transforms import invert
+from hand_retarget.solver.jit import Record
+from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
+from hand_retarget.solver.records import new_record
+from hand_retarget.tracking.contacts import find_pairs, find_pinch
+from hand_retarget.tracking.measure import AVERAGE_THUMB_M
+from hand_retarget.tracking.records import FINGERS, JOINTS_OUT, PLAN, POSE_SIZE, STATE, THUMB
+from hand_retarget.tracking.settings import Settings
+
+KNEE_M = 0.02
+STEADYING_WEIGHT = 1e-6
+"""In square metres per square radian: holds a joint that no vector sees, and moves no other noticeably."""
+THUMB_STEADYING_WEIGHT = 1e-4
+"""More, since a folded thumb's tip lies on the axis that swings it."""
+THUMB_YIELD = 0.1
+"""What it costs to push the thumb aside, where a finger costs one."""
+COLLISION_WEIGHT = 3e4
+"""Against those costs, this leaves overlaps of a few tenths of a millimetre."""
+LONGEST_STEP_RAD = 0.1
+"""Among obstacles: about a finger's width at the tip, so that no step passes through one."""
+
+
+def make_records(hand: RobotHand, teleop: bool, vector_scale: float, settings: Settings) -> tuple[Record, Record]:
+    """Return the plan, and the state before the first frame."""
+    packed, plan, state = PackedRobot(hand.model), new_record(PLAN), new_record(STATE)
+    count = len(hand.opened)
+    plan.settings = tuple(settings.model_dump().values())
+    plan.teleop, plan.handedness, plan.vector_scale = teleop, 1.0 if hand.side == "right" else -1.0, vector_scale
+    plan.root_from_palm = frame_rows(hand.anatomy.root_from_palm)
+    plan.palm_from_root = frame_rows(invert(hand.anatomy.root_from_palm))
+    plan.opened[:count], plan.travel[:count] = hand.opened, hand.closed - hand.opened
+
+    state.last_t, state.fade = -np.inf, 1.0
+    state.pose[:count] = state.reached[:count] = hand.opened
+    state.pose[POSE_SIZE - 1] = state.output[JOINTS_OUT - 1] = 1.0
+    state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)
+    state.reach.posture[:count] = (hand.opened + hand.closed) / 2
+    state.reach.knee_m, state.reach.longest_step, state.reach.iterations = KNEE_M, 0.5, 30
+    (_plan_teleop if teleop else _plan_vectors)(hand, packed, plan, state)
+    plan.tree = packed.tree
+    return plan, state
+
+
+def _plan_vectors(hand: RobotHand, packed: PackedRobot, plan: Record, state: Record) -> None:
+    state.reach.posture_weight = STEADYING_WEIGHT
+    for finger in hand.anatomy.fingers:
+        add_vector(state.reach, packed.site(hand.anatomy.palm), packed.site(finger.tip))
+
+
+def _plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Record) -> None:
+    anatomy, count = hand.anatomy, len(hand.opened)
+    packed.add_capsules()
+    packed.set_pairs(find_pairs(hand, packed))
+    plan.finger_of = THUMB
+    for finger in range(FINGERS):
+        plan.finger_of[hand.driven_joints(1 + finger)] = finger
+        plan.pinch[finger, :count], plan.pinch_touches[finger] = find_pinch(hand, packed, 1 + finger)
+    plan.knuckles_m = np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3])
+    plan.thumb_scale = _thumb_length_m(hand) / AVERAGE_THUMB_M
+
+    state.reach.posture_weight = THUMB_STEADYING_WEIGHT
+    add_vector(state.reach, Site(0, np.zeros(3)), packed.site(anatomy.fingers[0].tip))
+    state.clear.posture_weight[:count] = (
+        np.where(plan.finger_of == THUMB, THUMB_YIELD, 1.0)[:count] / plan.travel[:count] ** 2
+    )
+    state.clear.collision_weight, state.clear.longest_step, state.clear.iterations = (
+        COLLISION_WEIGHT,
+        LONGEST_STEP_RAD,
+        60,
+    )
+
+
+def _thumb_length_m(hand: RobotHand) -> float:
+    """Return the length of the thumb's last three links, which stand for the human's three bones."""
+    model, thumb = hand.model, hand.anatomy.fingers[0]
+    origins = model.link_transforms(model.expand(hand.opened))[:, :3, 3]
+    joints = [origins[model.link_index(link)] for link in (*thumb.links[-3:], thumb.tip)]
+    return float(sum(np.linalg.norm(after - before) for before, after in pairwise(joints)))

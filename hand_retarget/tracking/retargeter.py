@@ -1,0 +1,128 @@
+"""The one class through which live topics, files and benchmarks all pass."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
+from hand_retarget.robot.transforms import Array
+from hand_retarget.solver.jit import Floats, cpu_entry
+from hand_retarget.tracking.frame import advance
+from hand_retarget.tracking.planning import make_records
+from hand_retarget.tracking.records import JOINTS_OUT
+from hand_retarget.tracking.settings import Settings
+from hand_retarget.tracking.status import STATUSES, Status
+
+MODES = ("teleop", "vector")
+DEVICES = ("cpu", "auto")
+_SHAPE = (KEYPOINT_COUNT, 3)
+_log = logging.getLogger(__name__)
+
+
+class Result(NamedTuple):
+    """One frame's outcome. The arrays are the caller's to keep."""
+
+    joint_positions: Array
+    """Radians, in the order of `Retargeter.joint_names`."""
+    base_position: Array
+    """Of the URDF's root link, in the input's frame."""
+    base_quaternion: Array
+    """xyzw."""
+    status: Status
+
+
+@cpu_entry
+def _advance(plans: Floats, states: Floats, t: float) -> int:
+    return advance(plans[0], states[0], t)
+
+
+class Retargeter:
+    """Turns one human hand's keypoints into one robot hand's motion, each frame starting from the last.
+
+    Args:
+        robot: A shipped profile's name, or a profile's path.
+        side: `left` or `right`.
+        urdf: A model to use in place of the profile's own.
+        mode: `teleop` follows the operator's intent; `vector` matches plain wrist-to-tip vectors.
+        device: `cpu`, or `auto`, which chooses it.
+        settings: A `Settings`, or a mapping of its fields.
+
+    The constructor compiles the solver or loads it from disk, so the first step is as quick as any.
+    """
+
+    def __init__(
+        self,
+        robot: str | os.PathLike[str] = "inspire",
+        side: str = "right",
+        urdf: str | os.PathLike[str] | None = None,
+        mode: str = "teleop",
+        device: str = "cpu",
+        *,
+        settings: Settings | Mapping[str, float] | None = None,
+    ) -> None:
+        for what, value, choices in (("side", side, SIDES), ("mode", mode, MODES), ("device", device, DEVICES)):
+            if value not in choices:
+                raise ConfigError(unknown_choice(what, value, choices))
+        self.side, self.mode, self.device = side, mode, "cpu"
+        self.settings = settings if isinstance(settings, Settings) else Settings.parse(dict(settings or {}))
+        self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
+        self._urdf = Path(urdf).expanduser().absolute() if urdf else None
+
+        profile = load_profile(robot)
+        hand = load_hand(profile, "left" if side == "left" else "right", self._urdf)
+        self.model, self.notes = hand.model, hand.notes
+        self.joint_names = list(hand.model.joint_names)
+        self.open_positions = hand.model.expand(hand.opened)
+        for note in self.notes:
+            _log.warning("%s", note)
+
+        plan, state = make_records(hand, mode == "teleop", profile.vector_scale, self.settings)
+        self._plans, self._fresh_states = np.array([plan]), np.array([state])
+        self._states = self._fresh_states.copy()
+        self._keypoints = self._states["keypoints"][0]
+        self._output = self._states["output"][0, : JOINTS_OUT + len(self.joint_names)]
+        self.step(self._keypoints, 0.0)
+        self.reset()
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """The arguments that build this retargeter again, as plain data."""
+        return {
+            "robot": self._robot,
+            "side": self.side,
+            "urdf": self._urdf and str(self._urdf),
+            "mode": self.mode,
+            "device": self.device,
+            "settings": self.settings.model_dump(),
+        }
+
+    def reset(self) -> None:
+        """Forget every frame so far: the pose, the filter, the operator's size and the clock."""
+        self._states[:] = self._fresh_states
+
+    def step(self, keypoints: ArrayLike | None, t: float) -> Result:
+        """Solve one frame: (21, 3) keypoints in metres, in any right-handed frame, at t seconds.
+
+        A bad frame raises nothing: the hand holds its last good pose, and the status says why.
+        """
+        try:
+            points = np.asarray(keypoints)
+            well_formed = points.shape == _SHAPE
+            self._keypoints[...] = points if well_formed else np.nan
+        except (TypeError, ValueError):
+            well_formed, self._keypoints[...] = False, np.nan
+        status = STATUSES[_advance(self._plans, self._states, float(t))]
+        output = self._output.copy()
+        return Result(
+            output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status if well_formed else Status.WRONG_COUNT
+        )

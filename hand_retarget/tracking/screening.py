@@ -1,0 +1,91 @@
+"""Decide whether a frame can be trusted. Each check returns a status code."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.human.keypoints import BASES, KEYPOINT_COUNT
+from hand_retarget.solver.jit import Floats, Record, kernel
+from hand_retarget.solver.vectors import clip, norm, smoothstep
+from hand_retarget.tracking.measure import bone, knuckles_centre
+from hand_retarget.tracking.status import (
+    ALL_ZEROS,
+    BACKWARD_STAMP,
+    BENT_BACKWARD,
+    COLLAPSED,
+    NOT_FINITE,
+    OK,
+    WRONG_SIDE,
+    WRONG_UNITS,
+)
+
+SMALLEST_HAND, LARGEST_HAND = 0.35, 2.5
+"""Over an average hand."""
+SMALLEST_PALM_M, LARGEST_PALM_M, SHORTEST_BONE_M, LONGEST_BONE_M = 0.015, 0.2, 0.001, 0.12
+"""For an average hand."""
+STRAYS_TO_RESTART = 5
+VOTE_S = 0.3
+"""Of clear evidence decide the side."""
+FRAME_S = 1.0 / 30.0
+"""The most time that one frame counts for, so that a slow stream neither votes nor recovers in one step."""
+TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD = math.radians(12.0), math.radians(45.0)
+
+
+@kernel
+def check_stamp(state: Record, t: float) -> int:
+    """Refuse a stamp that is not later than the last, until several in order show that the clock has restarted."""
+    if not math.isfinite(t):
+        return NOT_FINITE
+    if t <= state.last_t:
+        state.strays = state.strays + 1 if t > state.stray_t else 1
+        state.stray_t = t
+        if state.strays < STRAYS_TO_RESTART:
+            return BACKWARD_STAMP
+    state.last_t, state.strays = t, 0
+    return OK
+
+
+@kernel
+def check_numbers(keypoints: Floats) -> int:
+    total = 0.0
+    for i in range(KEYPOINT_COUNT):
+        total += abs(keypoints[i, 0]) + abs(keypoints[i, 1]) + abs(keypoints[i, 2])
+    if not math.isfinite(total):
+        return NOT_FINITE
+    return OK if total > 0.0 else ALL_ZEROS
+
+
+@kernel
+def check_shape(human: Record) -> int:
+    """Refuse what has not the size and proportions of a hand."""
+    if not human.size <= LARGEST_HAND:
+        return WRONG_UNITS
+    points = human.points
+    length, width = knuckles_centre(points)[2], abs(points[BASES[1], 1] - points[BASES[4], 1])
+    if human.size < SMALLEST_HAND or min(length, width) < SMALLEST_PALM_M * human.size:
+        return COLLAPSED
+    if max(length, width) > LARGEST_PALM_M * human.size:
+        return COLLAPSED
+    for base in BASES:
+        for i in range(base, base + 3):
+            if not SHORTEST_BONE_M * human.size < norm(bone(points, i)) < LONGEST_BONE_M * human.size:
+                return COLLAPSED
+    return OK
+
+
+@kernel
+def check_side(state: Record, dt: float) -> int:
+    """Vote on the side. Beyond the knuckles, fingers bend only toward the palm; the other hand's seem to bend away.
+
+    A flat hand is its own mirror image and does not vote.
+    """
+    curl = state.human.outer_curl
+    evidence = math.copysign(smoothstep(abs(curl), TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD), curl)
+    state.side_vote = clip(state.side_vote - evidence * min(dt, FRAME_S) / VOTE_S, 0.0, 1.0)
+    if state.side_vote >= 1.0:
+        state.wrong_side = 1
+    elif state.side_vote <= 0.5:
+        state.wrong_side = 0
+    if state.wrong_side:
+        return WRONG_SIDE
+    return BENT_BACKWARD if curl < -IMPOSSIBLE_CURL_RAD else OK

@@ -1,0 +1,61 @@
+"""What became of a frame."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Status(str, Enum):
+    """The outcome of a step. Unless `tracking` is true, the hand holds its last good pose."""
+
+    OK = "ok"
+    RECOVERING = "recovering"
+    NOT_FINITE = "not_finite"
+    ALL_ZEROS = "all_zeros"
+    WRONG_COUNT = "wrong_count"
+    WRONG_UNITS = "wrong_units"
+    COLLAPSED = "collapsed"
+    BENT_BACKWARD = "bent_backward"
+    WRONG_SIDE = "wrong_side"
+    BACKWARD_STAMP = "backward_stamp"
+    SILENT = "silent"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    @property
+    def tracking(self) -> bool:
+        """Whether the frame was used."""
+        return self in (Status.OK, Status.RECOVERING)
+
+    @property
+    def message(self) -> str:
+        """The cause and the remedy, for people."""
+        return _MESSAGES[self]
+
+
+_MESSAGES = {
+    Status.OK: "Tracking.",
+    Status.RECOVERING: "Tracking again, and easing from the held pose.",
+    Status.NOT_FINITE: "The keypoints or the time hold NaN or infinity. Bring the hand back into the tracker's view.",
+    Status.ALL_ZEROS: "All keypoints are zero, as trackers report a lost hand. Bring the hand back into view.",
+    Status.WRONG_COUNT: "The frame is not 21 points of x, y and z. Send the wrist, then four points a finger.",
+    Status.WRONG_UNITS: "The hand is far too large: it may be in millimetres, centimetres or pixels. Send metres.",
+    Status.COLLAPSED: "The keypoints are too close together to be a hand. Check the tracker, and send metres.",
+    Status.BENT_BACKWARD: "The fingers bend backward. If this lasts, check the side and whether the input is mirrored.",
+    Status.WRONG_SIDE: "This is the other hand, or a mirror image. Swap the sides, or undo the mirroring.",
+    Status.BACKWARD_STAMP: "The stamp is not later than the one before. Use one publisher, and stamp each frame.",
+    Status.SILENT: "No pose is arriving. Check that the tracker runs, and its topic and ROS_DOMAIN_ID.",
+}
+
+# Kernels return a status as its place in this tuple.
+STATUSES = tuple(Status)
+OK = STATUSES.index(Status.OK)
+RECOVERING = STATUSES.index(Status.RECOVERING)
+NOT_FINITE = STATUSES.index(Status.NOT_FINITE)
+ALL_ZEROS = STATUSES.index(Status.ALL_ZEROS)
+WRONG_UNITS = STATUSES.index(Status.WRONG_UNITS)
+COLLAPSED = STATUSES.index(Status.COLLAPSED)
+BENT_BACKWARD = STATUSES.index(Status.BENT_BACKWARD)
+WRONG_SIDE = STATUSES.index(Status.WRONG_SIDE)
+BACKWARD_STAMP = STATUSES.index(Status.BACKWARD_STAMP)
