@@ -1,0 +1,1 @@
+"""The `hand-retarget` command. It needs no ROS."""

@@ -1,0 +1,110 @@
+"""`hand-retarget run`: recordings in, motion files out."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+
+import hand_retarget
+from hand_retarget.errors import ConfigError, InputError, ModelError, unknown_choice
+from hand_retarget.formats.motion import Motion, write_motion
+from hand_retarget.formats.recording import Recording, holds_keypoints, read_recording
+from hand_retarget.robot.profile import SIDES
+from hand_retarget.tracking.status import Status
+
+
+def run_files(source: Path, output: Path, side: str | None, recipe: dict[str, Any]) -> tuple[int, int]:
+    """Retarget a file or a folder's files; return how many were written and how many failed.
+
+    `recipe` holds the retargeter's arguments but the side. A fault of one file is reported, and the rest go on.
+    """
+    if side not in (None, *SIDES):
+        raise ConfigError(unknown_choice("side", side, SIDES))
+    jobs = _jobs(source, output)
+    hand_for = cache(lambda side: hand_retarget.Retargeter(side=side, **recipe))
+    failed = 0
+    for path, target in jobs:
+        try:
+            recording = read_recording(path, side)
+            hand = hand_for(recording.side)
+            motion = _retarget(hand, recording)
+            held = Counter(status for status in map(Status, motion.status) if not status.tracking)
+            if held.total() == len(recording.t):
+                raise InputError("\n".join([f"{path}: has no usable frame.", *_causes(held)]))
+        except (InputError, ModelError) as error:
+            typer.echo(f"error: {error}" if isinstance(error, InputError) else f"error: {path}: {error}", err=True)
+            failed += 1
+            continue
+        write_motion(target, motion)
+        summary = f"{path} -> {target}: {len(recording.t)} frames, {recording.side} hand, {held.total()} held"
+        typer.echo("\n".join([summary, *_causes(held)]))
+        _warn_of_slow_clock(path, recording, hand.settings.timeout_s)
+    if source.is_dir():
+        typer.echo(f"{len(jobs) - failed} of {len(jobs)} files written to {output}")
+    return len(jobs) - failed, failed
+
+
+def _jobs(source: Path, output: Path) -> list[tuple[Path, Path]]:
+    """Pair each input with its output, and refuse before any work if an output would replace a recording."""
+    try:
+        if source.is_dir():
+            if output.exists() and not output.is_dir():
+                raise ConfigError(f"{output}: is a file, but the input is a folder. Give a folder as the output.")
+            jobs = [(path, output / path.name) for path in _recordings_in(source)]
+        elif not source.exists():
+            raise InputError(f"{source}: does not exist. Give an .npz recording, or a folder of them.")
+        elif output.is_dir():
+            jobs = [(source, output / source.name)]
+        elif output.suffix.lower() == ".npz":
+            jobs = [(source, output)]
+        else:
+            raise ConfigError(f"{output}: a motion file is an .npz. End its name so, or give an existing folder.")
+        inputs = {os.path.realpath(path) for path, _ in jobs}
+        for _, target in jobs:
+            if os.path.realpath(target) in inputs or holds_keypoints(target):
+                raise ConfigError(f"{target}: is an input or a recording, and would be lost. Choose another output.")
+    except OSError as error:
+        raise ConfigError(f"{error.filename}: {error.strerror}. Check the path and its permissions.") from error
+    return jobs
+
+
+def _recordings_in(folder: Path) -> list[Path]:
+    paths = [path for path in folder.iterdir() if path.suffix.lower() == ".npz" and not path.name.startswith(".")]
+    if not paths:
+        raise InputError(f"{folder}: holds no .npz file. Give the folder that the recordings are directly in.")
+    return sorted(paths)
+
+
+def _retarget(hand: hand_retarget.Retargeter, recording: Recording) -> Motion:
+    hand.reset()
+    results = [hand.step(keypoints, t) for keypoints, t in zip(recording.keypoints, recording.t, strict=True)]
+    return Motion(
+        recording,
+        hand.recipe,
+        hand.joint_names,
+        np.array([result.joint_positions for result in results]),
+        np.array([result.base_position for result in results]),
+        np.array([result.base_quaternion for result in results]),
+        [result.status.value for result in results],
+    )
+
+
+def _causes(held: Counter[Status]) -> list[str]:
+    return [f"  {count} {status.value}: {status.message}" for status, count in held.most_common()]
+
+
+def _warn_of_slow_clock(path: Path, recording: Recording, timeout_s: float) -> None:
+    """Times in milliseconds, or frame numbers, make every frame seem the first after a loss of tracking."""
+    steps_s = np.diff(recording.t[np.isfinite(recording.t)])
+    if len(steps_s) and np.median(steps_s) > timeout_s:
+        typer.echo(
+            f"warning: {path}: frames are {np.median(steps_s):g} s apart, so each counts as a return from lost "
+            f"tracking. Save 't' in seconds, or raise timeout_s ({timeout_s:g}) with --set.",
+            err=True,
+        )

@@ -1,0 +1,1 @@
+"""The files that the package reads and writes. docs/cli.md describes them."""

@@ -1,0 +1,108 @@
+"""`.npz` files, read without pickles and written whole or not at all."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.errors import ConfigError, InputError
+
+Shape = tuple[int | None, ...]  # None stands for any number of frames.
+
+
+class Archive:
+    """An `.npz` file whose entries are checked as they are asked for, so that unknown ones do no harm."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise self.error(f"cannot be read ({error.strerror}). Check the path and its permissions.") from error
+        if not content:
+            raise self.error("is empty. Record or copy it again.")
+        if not content.startswith(b"PK"):
+            raise self.error("is not an .npz file. Save the arrays with numpy.savez.")
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(content))
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise self.error("is truncated or damaged. Record or copy it again.") from error
+        self.keys = [name.removesuffix(".npy") for name in self._zip.namelist() if name.endswith(".npy")]
+        self.sha256 = hashlib.sha256(content).hexdigest()
+
+    def error(self, message: str) -> InputError:
+        """Return an error that names this file."""
+        return InputError(f"{self.path}: {message}")
+
+    def numbers(self, key: str, shape: Shape) -> NDArray[np.float64]:
+        """Return an entry of real numbers."""
+        array = self._entry(key)
+        if array.dtype.kind not in "fiu":
+            raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as real numbers.")
+        return self._shaped(key, array, shape).astype(np.float64)
+
+    def texts(self, key: str, shape: Shape) -> list[str]:
+        """Return an entry of strings, which may have been saved as bytes."""
+        array = self._entry(key)
+        if array.dtype.kind not in "US":
+            raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as text.")
+        items = self._shaped(key, array, shape).ravel().tolist()
+        return [item.decode(errors="replace") if isinstance(item, bytes) else item for item in items]
+
+    def text(self, key: str) -> str:
+        """Return an entry of one string."""
+        return self.texts(key, ())[0]
+
+    def _entry(self, key: str) -> NDArray[Any]:
+        if key not in self.keys:
+            raise self.error(f"has no {key!r} entry, only {self.keys}. Save it with one: see docs/cli.md.")
+        try:
+            with self._zip.open(f"{key}.npy") as stream:
+                return np.lib.format.read_array(stream, allow_pickle=False)
+        except Exception as error:  # zipfile, its codecs and NumPy's header parser each raise kinds of their own.
+            if "allow_pickle" in str(error):
+                raise self.error(
+                    f"{key!r} holds Python objects, which are unsafe to load. Save a plain array of numbers or text, "
+                    "with NaN for a lost frame."
+                ) from error
+            raise self.error(f"{key!r} is damaged ({error}). Record or copy the file again.") from error
+
+    def _shaped(self, key: str, array: NDArray[Any], shape: Shape) -> NDArray[Any]:
+        """Check the shape. Extra axes of length one, as in a column of times or a batch of one hand, are dropped."""
+        found = array.shape
+        while array.ndim > len(shape) and 1 in array.shape:
+            array = array.squeeze(array.shape.index(1))
+        if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+            wanted = f"shape {shape}".replace("None", "frames") if shape else "a single value"
+            raise self.error(f"{key!r} has shape {found}. Save it with {wanted}.")
+        return array
+
+
+def write_archive(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Write the arrays, and any folders on the way. An existing file is replaced only by a complete one."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".hand_retarget.{os.getpid()}.part")
+    try:
+        if target.exists() and not target.is_file():
+            raise ConfigError(f"{path}: is not a regular file. Choose another output.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as stream:
+                np.savez_compressed(stream, **arrays)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ConfigError(
+            f"{path}: cannot be written ({error.strerror}). Choose a writable folder with free space."
+        ) from error

@@ -1,0 +1,102 @@
+"""The motion file: a robot's pose for each input frame, with the input and the settings that made it."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.formats.archive import Archive, write_archive
+from hand_retarget.formats.recording import Recording
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """One row for each frame of `recording`. `Retargeter(**recipe)` builds the retargeter that made them."""
+
+    recording: Recording
+    recipe: dict[str, Any]
+    joint_names: list[str]
+    joint_positions: NDArray[np.float64]
+    base_position: NDArray[np.float64]
+    base_quaternion: NDArray[np.float64]
+    status: list[str]
+
+
+def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
+    """Write a motion file, whole or not at all."""
+    entries = {
+        "format_version": FORMAT_VERSION,
+        "t": motion.recording.t,
+        "joint_names": np.array(motion.joint_names, dtype=str),
+        "joint_positions": motion.joint_positions,
+        "base_position": motion.base_position,
+        "base_quaternion": motion.base_quaternion,
+        "status": np.array(motion.status, dtype=str),
+        "side": motion.recording.side,
+        "input_name": motion.recording.name,
+        "input_sha256": motion.recording.sha256,
+        "input_keypoints": motion.recording.keypoints,
+        "settings": json.dumps(motion.recipe),
+    }
+    write_archive(Path(path), entries)
+
+
+def read_motion(path: str | os.PathLike[str]) -> Motion:
+    """Read a motion file of this version or an earlier one."""
+    archive = Archive(Path(path))
+    _check_version(archive)
+    t = archive.numbers("t", (None,))
+    frames, names, recipe = len(t), archive.texts("joint_names", (None,)), _recipe(archive)
+    if frames == 0:
+        raise archive.error("has no frames. Make it again with `hand-retarget run`.")
+    keypoints = archive.numbers("input_keypoints", (frames, KEYPOINT_COUNT, 3))
+    motion = Motion(
+        Recording(keypoints, t, recipe["side"], archive.text("input_name"), archive.text("input_sha256")),
+        recipe,
+        names,
+        archive.numbers("joint_positions", (frames, len(names))),
+        archive.numbers("base_position", (frames, 3)),
+        archive.numbers("base_quaternion", (frames, 4)),
+        archive.texts("status", (frames,)),
+    )
+    finite = np.isfinite(np.hstack([motion.joint_positions, motion.base_position, motion.base_quaternion]))
+    valid = finite.all(axis=1) & motion.base_quaternion.any(axis=1)
+    if not valid.all():
+        raise archive.error(f"row {valid.argmin()} is not a valid pose. Make the file again with `hand-retarget run`.")
+    return motion
+
+
+def _check_version(archive: Archive) -> None:
+    if "format_version" not in archive.keys:
+        raise archive.error("is not a motion file. Make one from a recording with `hand-retarget run`.")
+    version = float(archive.numbers("format_version", ()))
+    if version > FORMAT_VERSION:
+        raise archive.error(
+            f"has format_version {version:g}, and this release reads up to {FORMAT_VERSION}. Upgrade hand_retarget."
+        )
+    if version != FORMAT_VERSION:
+        raise archive.error(f"format_version {version:g} does not exist. Make the file again with `hand-retarget run`.")
+
+
+def _recipe(archive: Archive) -> dict[str, Any]:
+    try:
+        recipe = json.loads(archive.text("settings"))
+    except ValueError:
+        recipe = None
+    if not (
+        isinstance(recipe, dict)
+        and isinstance(recipe.get("robot"), str)
+        and isinstance(recipe.get("urdf"), str | None)
+        and recipe.get("side") in ("left", "right")
+    ):
+        raise archive.error("'settings' is not JSON with a robot and a side. Make it again with `hand-retarget run`.")
+    return recipe

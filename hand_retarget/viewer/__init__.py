@@ -1,0 +1,1 @@
+"""Human and robot hands side by side in the browser."""

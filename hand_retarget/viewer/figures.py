@@ -1,0 +1,88 @@
+"""The two figures: a human hand of rods and balls, and a robot's visual shapes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+import trimesh
+import viser
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from hand_retarget.human.keypoints import BONES, KEYPOINT_COUNT
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array
+
+_KNUCKLE_LINE = ((5, 9), (9, 13), (13, 17))
+_STARTS, _ENDS = np.array([*BONES, *_KNUCKLE_LINE]).T
+_JOINT_RADII_M = 1e-3 * np.array([13.0, 10.0, 8.5, 7.5, 6.5, *[8.5, 7.5, 7.0, 6.0] * 4])
+_BONE_RADII_M = 0.85 * _JOINT_RADII_M[_ENDS]
+_JOINT_RGB, _BONE_RGB = (226, 124, 62), (240, 170, 118)
+
+
+class HumanFigure:
+    """A ball at each keypoint and a rod along each bone."""
+
+    def __init__(self, scene: viser.SceneApi, name: str) -> None:
+        def batch(part: str, mesh: trimesh.Trimesh, count: int, rgb: tuple[int, int, int]) -> viser.BatchedMeshHandle:
+            return scene.add_batched_meshes_simple(
+                f"{name}/{part}",
+                mesh.vertices,
+                mesh.faces,
+                np.tile([1.0, 0.0, 0.0, 0.0], (count, 1)),
+                np.zeros((count, 3)),
+                batched_colors=rgb,
+                lod="off",
+                visible=False,
+            )
+
+        self._joints = batch("joints", trimesh.creation.icosphere(2), KEYPOINT_COUNT, _JOINT_RGB)
+        self._joints.batched_scales = _JOINT_RADII_M
+        self._bones = batch("bones", trimesh.creation.cylinder(1.0, 1.0, 20).smooth_shaded, len(_ENDS), _BONE_RGB)
+
+    def show(self, keypoints: Array | None) -> None:
+        """Move the figure, or hide it."""
+        if keypoints is not None:
+            bones = keypoints[_ENDS] - keypoints[_STARTS]
+            self._joints.batched_positions = keypoints.astype(np.float32)
+            self._bones.batched_positions = (keypoints[_STARTS] + bones / 2).astype(np.float32)
+            self._bones.batched_wxyzs = _turns_from_z(bones).astype(np.float32)
+            self._bones.batched_scales = np.column_stack([_BONE_RADII_M, _BONE_RADII_M, np.linalg.norm(bones, axis=1)])
+        self._joints.visible = self._bones.visible = keypoints is not None
+
+
+class RobotFigure:
+    """A frame for each link that has shapes, and under it one mesh a colour."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, model: RobotModel) -> None:
+        self._model = model
+        shapes = defaultdict(list)
+        for link_name, mesh, rgba in model.visuals():
+            shapes[model.link_index(link_name), tuple(rgba)].append(mesh.smooth_shaded)
+        self._links = sorted({link for link, _ in shapes})
+        self._frames = [scene.add_frame(f"{name}/{link}", show_axes=False) for link in self._links]
+        for number, ((link, (red, green, blue, alpha)), meshes) in enumerate(shapes.items()):
+            vertices, faces = trimesh.util.append_faces([m.vertices for m in meshes], [m.faces for m in meshes])
+            scene.add_mesh_simple(
+                f"{name}/{link}/{number}",
+                vertices,
+                faces,
+                color=(round(255 * red), round(255 * green), round(255 * blue)),
+                opacity=alpha if alpha < 1.0 else None,
+            )
+
+    def show(self, joint_positions: ArrayLike, scene_from_base: Array) -> None:
+        """Move every link."""
+        poses = scene_from_base @ self._model.link_transforms(joint_positions)[self._links]
+        wxyzs = np.roll(Rotation.from_matrix(poses[:, :3, :3]).as_quat(), 1, axis=1)
+        for frame, position, wxyz in zip(self._frames, poses[:, :3, 3], wxyzs, strict=True):
+            frame.position, frame.wxyz = position, wxyz
+
+
+def _turns_from_z(bones: Array) -> Array:
+    """Return the wxyz quaternions that turn the z axis along each bone."""
+    x, y, z = bones.T
+    half_tilt, heading = np.arctan2(np.hypot(x, y), z) / 2, np.arctan2(y, x)
+    sine = np.sin(half_tilt)
+    return np.column_stack([np.cos(half_tilt), -sine * np.sin(heading), sine * np.cos(heading), np.zeros_like(x)])

@@ -1,0 +1,130 @@
+"""The browser view: each side's human hand beside its robot hand, served on this machine only."""
+
+from __future__ import annotations
+
+import contextlib
+import html
+import io
+import logging
+from collections.abc import Mapping
+
+import numpy as np
+import viser
+from numpy.typing import ArrayLike
+
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply
+from hand_retarget.tracking.status import Status
+from hand_retarget.viewer.figures import HumanFigure, RobotFigure
+from hand_retarget.viewer.stage import Stage, rigid
+
+TRACKED = frozenset(status.value for status in Status if status.tracking)
+
+_HOST = "127.0.0.1"
+_SPACING_M = 0.21
+_MESSAGES = {status.value: status.message for status in Status}
+_log = logging.getLogger(__name__)
+
+
+class HandViewer:
+    """A server that shows one robot model for each side. Use it as a context manager; port 0 takes any free one."""
+
+    def __init__(self, models: Mapping[str, RobotModel], port: int = 0) -> None:
+        with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner, whatever `verbose` says.
+            self._server = viser.ViserServer(_HOST, port, label="hand_retarget", verbose=False)
+        self.url = f"http://{_HOST}:{self._server.get_port()}"
+        if port not in (0, self._server.get_port()):
+            _log.warning("Port %d is not free, so the viewer is at %s.", port, self.url)
+        self.gui = self._server.gui
+        self.gui.configure_theme(control_layout="collapsible", show_logo=False, show_share_button=False)
+        self._follow = self.gui.add_checkbox("Follow wrist", True, hint="Keep each wrist in its place.")
+        self._hands: dict[str, _HandPair] = {}
+        self.gui.add_button("Face the palm", hint="Turn each hand upright again.").on_click(self._face_again)
+        try:
+            for place, side in enumerate(sorted(models, reverse=True)):  # As seen from the front: right, then left.
+                centre_m = 2 * _SPACING_M * (place - (len(models) - 1) / 2)
+                self._hands[side] = _HandPair(self._server, side, models[side], centre_m)
+            self._set_camera_and_lights()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> HandViewer:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the server."""
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._server.stop()
+
+    def face(self, side: str, keypoints: Array, base_position: ArrayLike, base_quaternion: ArrayLike) -> None:
+        """Turn a side so that this frame is upright. Otherwise the first tracked frame is."""
+        self._hands[side].stage.face(keypoints, rigid(base_position, base_quaternion))
+
+    def show(
+        self,
+        side: str,
+        keypoints: ArrayLike | None,
+        joint_positions: ArrayLike,
+        base_position: ArrayLike,
+        base_quaternion: ArrayLike,
+        status: str,
+    ) -> None:
+        """Draw one frame of one side. The human hand is hidden while it is not tracked."""
+        points = np.asarray(keypoints if status in TRACKED else None, dtype=np.float64)
+        drawable = points.shape == (KEYPOINT_COUNT, 3) and np.isfinite(points).all()
+        base = rigid(base_position, base_quaternion)
+        with self._server.atomic():
+            self._hands[side].show(points if drawable else None, joint_positions, base, str(status), self._follow.value)
+
+    def _face_again(self, _: object) -> None:
+        for hand in self._hands.values():
+            hand.stage.needs_facing = True
+
+    def _set_camera_and_lights(self) -> None:
+        camera, scene = self._server.initial_camera, self._server.scene
+        camera.fov = np.radians(30.0)
+        camera.look_at = (0.0, 0.0, 0.08)
+        camera.position = (0.3 + 0.6 * len(self._hands), 0.0, 0.2)
+        scene.configure_default_lights(enabled=False)
+        scene.configure_environment_map(None)
+        scene.add_light_ambient("/lights/ambient", intensity=0.7)
+        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2))
+        scene.add_light_directional("/lights/back", intensity=1.0, position=(-1.0, 1.0, 0.3))
+
+
+class _HandPair:
+    """One side's two figures, and its line of status."""
+
+    def __init__(self, server: viser.ViserServer, side: str, model: RobotModel, centre_m: float) -> None:
+        self.stage = Stage(side)
+        self._side = side
+        outward_m = _SPACING_M / 2 * (-1.0 if side == "right" else 1.0)
+        server.scene.add_frame(f"/{side}/human", show_axes=False, position=(0.0, centre_m + outward_m, 0.0))
+        server.scene.add_frame(f"/{side}/robot", show_axes=False, position=(0.0, centre_m - outward_m, 0.0))
+        self._human = HumanFigure(server.scene, f"/{side}/human")
+        self._robot = RobotFigure(server.scene, f"/{side}/robot", model)
+        self._robot.show(np.zeros(len(model.joint_names)), np.eye(4))
+        self._status = server.gui.add_html(_status_html(side, Status.SILENT.value))
+
+    def show(self, keypoints: Array | None, joint_positions: ArrayLike, base: Array, status: str, follow: bool) -> None:
+        if keypoints is not None and self.stage.needs_facing:
+            self.stage.face(keypoints, base)
+        if status not in TRACKED and np.array_equal(base, np.eye(4)):  # No good frame has placed the robot yet.
+            base = self.stage.faced_base
+        stage_from_input = self.stage.stage_from_input(base, follow)
+        self._human.show(None if keypoints is None else apply(stage_from_input, keypoints))
+        self._robot.show(joint_positions, stage_from_input @ base)
+        self._status.content = _status_html(self._side, status)
+
+
+def _status_html(side: str, status: str) -> str:
+    colour = "#2b7a3d" if status in TRACKED else "#c92a2a"
+    return (
+        f'<p style="margin: 0.4em 0.8em; font-size: 0.85em">{side.capitalize()} hand: '
+        f'<b style="color: {colour}">{html.escape(status)}</b><br>{html.escape(_MESSAGES.get(status, ""))}</p>'
+    )
