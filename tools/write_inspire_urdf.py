@@ -115,7 +115,8 @@ class Hand:
             *(shape for z in (-1, 1) for shape in capsule((0, -32, 8 * z), (0, -62, 25 * z), 15.5, SHELL)),
             box((0, -53, 0), (31, 18, 42), SHELL),
             box((-15.5, -103, 0), (2, 26, 50), RUBBER),
-            rod((0, -136, -39), (0, -136, 39), 4, METAL),
+            box((0, -130, 0), (14, 12, 62), METAL),
+            rod((0, -136, -34), (0, -136, 39), 4, METAL),
         ]
         self.link("hand_base_link", solid, trim)
         self.fixed("base_joint", "base", "hand_base_link", (0, 0, 0), (-QUARTER, 0, math.pi))
@@ -128,12 +129,12 @@ class Hand:
         yaw = self.fixed("thumb_proximal_yaw_joint", "hand_base_link", "thumb_proximal_base", *place)
         self.hinge(yaw, 0.0, 1.308, axis=-1)
 
-        shell = self.bone((7, 10), (39, 29), -8, 9.6, SHELL) + self.bone((8, -1), (47, 24), -8, 9.6, SHELL)
-        self.link("thumb_proximal", shell + self.bone((7, 4), (43, 26), -8, 9.6, SHELL))
+        shell = self.bone((6, 12), (38, 30), -8, 9.6, SHELL) + self.bone((8, -1), (47, 24), -8, 9.6, SHELL)
+        self.link("thumb_proximal", shell + self.bone((6, 5), (43, 27), -8, 9.6, SHELL))
         xyz, rpy = ((-8.8, 10.9, -9.25), (QUARTER, 0, 2.8587)) if s > 0 else ((10, 9.8, -8.9), (-QUARTER, 0, 0.1694))
         self.hinge(self.fixed(pitch, "thumb_proximal_base", "thumb_proximal", xyz, rpy), 0.0, 0.6)
 
-        shell = self.bone((3, 0), (17.5, 6), -7.2, 7.9, METAL) + self.bone((1, -8.5), (17, 3), -7.2, 7.9, METAL)
+        shell = self.bone((3, 0), (17.5, 6), -7.2, 7.9, METAL) + self.bone((-1, -8.5), (17, 3), -7.2, 7.9, METAL)
         self.link("thumb_intermediate", shell)
         joint = self.fixed("thumb_intermediate_joint", "thumb_proximal", "thumb_intermediate", (44.1, 34.55 * s, -0.8))
         self.hinge(joint, 0.0, 0.8004, mimic=(pitch, 1.334, 0.0))

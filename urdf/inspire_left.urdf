@@ -24,7 +24,8 @@
     <visual><origin xyz="0 -0.062 0.025" rpy="0 0 0" /><geometry><sphere radius="0.0155" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0 -0.053 0" rpy="0 0 0" /><geometry><box size="0.031 0.018 0.042" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="-0.0155 -0.103 0" rpy="0 0 0" /><geometry><box size="0.002 0.026 0.05" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
-    <visual><origin xyz="0 -0.136 0" rpy="0 0 -1.570796" /><geometry><cylinder radius="0.004" length="0.078" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
+    <visual><origin xyz="0 -0.13 0" rpy="0 0 0" /><geometry><box size="0.014 0.012 0.062" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
+    <visual><origin xyz="0 -0.136 0.0025" rpy="0 0 -1.570796" /><geometry><cylinder radius="0.004" length="0.073" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <collision><origin xyz="0 -0.089 0" rpy="0 0 0" /><geometry><box size="0.031 0.054 0.05" /></geometry></collision>
     <collision><origin xyz="0 -0.089 -0.025" rpy="1.570796 1.570796 0" /><geometry><cylinder radius="0.0155" length="0.054" /></geometry></collision>
     <collision><origin xyz="0 -0.062 -0.025" rpy="0 0 0" /><geometry><sphere radius="0.0155" /></geometry></collision>
@@ -57,24 +58,24 @@
     <limit lower="0.0" upper="1.308" effort="1" velocity="4.5" />
   </joint>
   <link name="thumb_proximal">
-    <visual><origin xyz="0.023 -0.0195 -0.008" rpy="1.570796 0 1.034985" /><geometry><cylinder radius="0.0096" length="0.0372156" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
-    <visual><origin xyz="0.007 -0.01 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
-    <visual><origin xyz="0.039 -0.029 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
+    <visual><origin xyz="0.022 -0.021 -0.008" rpy="1.570796 0 1.058407" /><geometry><cylinder radius="0.0096" length="0.0367151" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
+    <visual><origin xyz="0.006 -0.012 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
+    <visual><origin xyz="0.038 -0.03 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.0275 -0.0115 -0.008" rpy="1.570796 0 1.000756" /><geometry><cylinder radius="0.0096" length="0.0463249" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.008 0.001 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.047 -0.024 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
-    <visual><origin xyz="0.025 -0.015 -0.008" rpy="1.570796 0 1.022247" /><geometry><cylinder radius="0.0096" length="0.04219" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
-    <visual><origin xyz="0.007 -0.004 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
-    <visual><origin xyz="0.043 -0.026 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
-    <collision><origin xyz="0.023 -0.0195 -0.008" rpy="1.570796 0 1.034985" /><geometry><cylinder radius="0.0096" length="0.0372156" /></geometry></collision>
-    <collision><origin xyz="0.007 -0.01 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
-    <collision><origin xyz="0.039 -0.029 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
+    <visual><origin xyz="0.0245 -0.016 -0.008" rpy="1.570796 0 1.034361" /><geometry><cylinder radius="0.0096" length="0.0430465" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
+    <visual><origin xyz="0.006 -0.005 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
+    <visual><origin xyz="0.043 -0.027 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
+    <collision><origin xyz="0.022 -0.021 -0.008" rpy="1.570796 0 1.058407" /><geometry><cylinder radius="0.0096" length="0.0367151" /></geometry></collision>
+    <collision><origin xyz="0.006 -0.012 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
+    <collision><origin xyz="0.038 -0.03 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
     <collision><origin xyz="0.0275 -0.0115 -0.008" rpy="1.570796 0 1.000756" /><geometry><cylinder radius="0.0096" length="0.0463249" /></geometry></collision>
     <collision><origin xyz="0.008 0.001 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
     <collision><origin xyz="0.047 -0.024 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
-    <collision><origin xyz="0.025 -0.015 -0.008" rpy="1.570796 0 1.022247" /><geometry><cylinder radius="0.0096" length="0.04219" /></geometry></collision>
-    <collision><origin xyz="0.007 -0.004 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
-    <collision><origin xyz="0.043 -0.026 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
+    <collision><origin xyz="0.0245 -0.016 -0.008" rpy="1.570796 0 1.034361" /><geometry><cylinder radius="0.0096" length="0.0430465" /></geometry></collision>
+    <collision><origin xyz="0.006 -0.005 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
+    <collision><origin xyz="0.043 -0.027 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry></collision>
   </link>
   <joint name="thumb_proximal_pitch_joint" type="revolute">
     <parent link="thumb_proximal_base" />
@@ -87,14 +88,14 @@
     <visual><origin xyz="0.01025 -0.003 -0.0072" rpy="1.570796 0 1.178456" /><geometry><cylinder radius="0.0079" length="0.0156924" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0.003 0 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0.0175 -0.006 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
-    <visual><origin xyz="0.009 0.00275 -0.0072" rpy="1.570796 0 0.947597" /><geometry><cylinder radius="0.0079" length="0.0197041" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
-    <visual><origin xyz="0.001 0.0085 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
+    <visual><origin xyz="0.008 0.00275 -0.0072" rpy="1.570796 0 1.002272" /><geometry><cylinder radius="0.0079" length="0.02136" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
+    <visual><origin xyz="-0.001 0.0085 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0.017 -0.003 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <collision><origin xyz="0.01025 -0.003 -0.0072" rpy="1.570796 0 1.178456" /><geometry><cylinder radius="0.0079" length="0.0156924" /></geometry></collision>
     <collision><origin xyz="0.003 0 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry></collision>
     <collision><origin xyz="0.0175 -0.006 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry></collision>
-    <collision><origin xyz="0.009 0.00275 -0.0072" rpy="1.570796 0 0.947597" /><geometry><cylinder radius="0.0079" length="0.0197041" /></geometry></collision>
-    <collision><origin xyz="0.001 0.0085 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry></collision>
+    <collision><origin xyz="0.008 0.00275 -0.0072" rpy="1.570796 0 1.002272" /><geometry><cylinder radius="0.0079" length="0.02136" /></geometry></collision>
+    <collision><origin xyz="-0.001 0.0085 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry></collision>
     <collision><origin xyz="0.017 -0.003 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry></collision>
   </link>
   <joint name="thumb_intermediate_joint" type="revolute">

@@ -31,7 +31,8 @@ def fit_capsules(shapes: list[Shape]) -> Array:
     A sphere, and a cylinder with a sphere at each end, are kept exactly. Other shapes count as their convex hulls.
     """
     spheres = [(shape.link_from_shape[:3, 3], shape.size[0] / 2) for shape in shapes if shape.kind == "sphere"]
-    capsules, caps = [np.empty((0, 7))], set()
+    capsules = [np.empty((0, 7))]
+    caps: set[int] = set()
     for shape in shapes:
         if shape.kind == "sphere":
             continue

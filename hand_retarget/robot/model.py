@@ -140,7 +140,8 @@ class RobotModel:
                 continue
             low, high = sorted(((joint.lower - offset) / multiplier, (joint.upper - offset) / multiplier))
             low, high = max(low, self.lower[i]), min(high, self.upper[i])
-            if high - low >= 0.5 * (self.upper[i] - self.lower[i]):
+            span = self.upper[i] - self.lower[i]
+            if np.isinf(span) or high - low >= 0.5 * span:
                 self.lower[i], self.upper[i] = low, high
 
 

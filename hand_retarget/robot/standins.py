@@ -39,7 +39,7 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
     for role in ROLES:
         bare = _bare_links(model, anatomy, role)
         for link in bare:
-            source, link_from_source = fits.get(link, (None, np.eye(4)))
+            source, link_from_source = fits.get(link, ("", np.eye(4)))
             shapes = donor.urdf.shapes(source, role) if source else []
             if any(shape.kind == "mesh" for shape in shapes):
                 raise urdf.error(f"link {link!r} lacks its {role} mesh, and only primitives can stand in. Supply it.")

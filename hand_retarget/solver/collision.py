@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.kinematics import velocity
 from hand_retarget.solver.records import MAX_CONTACTS
 from hand_retarget.solver.vectors import (
@@ -96,7 +96,7 @@ def _list_contact(tree: Record, a: int, b: int, in_b: Capsule, of_b: Capsule, we
         add_spring(tree.driven, weight, gap, slope, work.gradient, work.hessian)
 
 
-@big_kernel
+@kernel
 def pair_term(tree: Record, a: int, b: int, weight: float, work: Record) -> tuple[float, float]:
     """List the contacts of two bodies. Return their cost and their least gap, which is at most `NEAR_M`."""
     frame_a, frame_b = frame_in(work.frames[a]), frame_in(work.frames[b])

@@ -24,12 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Let compiled code call this function."""
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
-
-
-def big_kernel(function: Function) -> Function:
-    """As `kernel`, but compiled once instead of copied into each caller."""
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
 def cpu_entry(function: Function) -> Function:

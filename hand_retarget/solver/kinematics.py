@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.vectors import Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
 
 
-@big_kernel
+@kernel
 def forward(tree: Record, q: Floats, frames: Floats) -> None:
     """Fill `frames` with root_from_body."""
     for axis in range(4):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hand_retarget.solver.collision import collision_term
-from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.step import damped_step
 from hand_retarget.solver.terms import posture_term, vector_term
@@ -13,7 +13,7 @@ CONVERGED = 1e-7
 """A step this short, in radians, ends the iteration."""
 
 
-@big_kernel
+@kernel
 def evaluate(tree: Record, objective: Record, q: Floats, work: Record) -> float:
     """Return the cost at q, and leave its local model in `work`."""
     forward(tree, q, work.frames)
@@ -48,7 +48,7 @@ def _propose(tree: Record, objective: Record, q: Floats, work: Record) -> float:
     return length
 
 
-@big_kernel
+@kernel
 def minimise(tree: Record, objective: Record, q: Floats, work: Record) -> float:
     """Move q downhill from where it is, never past a limit. Return the cost reached."""
     cost, damping = evaluate(tree, objective, q, work), 0.0
@@ -58,7 +58,7 @@ def minimise(tree: Record, objective: Record, q: Floats, work: Record) -> float:
             continue
         if _propose(tree, objective, q, work) < CONVERGED:
             break
-        trial_cost = evaluate(tree, objective, work.trial, work)
+        trial_cost = evaluate(tree, objective, work.trial[:], work)
         if trial_cost <= cost:
             cost, damping = trial_cost, 0.25 * damping
             for i in range(tree.driven):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from hand_retarget.solver.collision import add_spring
-from hand_retarget.solver.jit import Floats, Record, big_kernel, kernel
+from hand_retarget.solver.jit import Floats, Record, kernel
 
 ROUNDS = 10
 """Of guessing which limits and contacts bind."""
@@ -97,7 +97,7 @@ def _revise_guess(tree: Record, weight: float, damping: float, q: Floats, work: 
     return changed
 
 
-@big_kernel
+@kernel
 def damped_step(tree: Record, objective: Record, damping: float, q: Floats, work: Record) -> bool:
     """Fill `work.step`. Return False if the model has no minimum at this damping."""
     for i in range(tree.driven):

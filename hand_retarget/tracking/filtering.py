@@ -5,9 +5,14 @@ from __future__ import annotations
 import math
 
 from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.vectors import lerp
+from hand_retarget.solver.vectors import lerp, smoothstep
 from hand_retarget.tracking.records import POSE_SIZE, POSITION, QUATERNION
 
+PINCH_SMOOTHING = 0.25
+"""The share of smoothing left in a closed pinch, whose goal is free of noise and should be met at once."""
+NOISE_WINDOW_S = 0.5
+FIRST_NOISE = 0.002
+"""A share of travel, between a glove's and a webcam's."""
 BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
 """The moves of the base that count as a joint's full travel; the second is a turn of about 80 degrees."""
 
@@ -21,18 +26,36 @@ def _distance(a: Floats, b: Floats, start: int, stop: int) -> float:
 
 
 @kernel
-def _smooth_group(settings: Record, state: Record, start: int, stop: int, travel: float, dt: float) -> None:
-    """Low-pass part of the pose with time constant smoothing_s / (1 + (speed / smoothing_speed)^2).
+def _follow_noise(plan: Record, state: Record, dt: float) -> None:
+    """Track the tracker's noise: how far joints land from where their last speed would take them, as a share of travel.
 
-    This is the One Euro filter, but for the square: noise then barely opens the filter, and real motion fully.
+    Each frame pulls the estimate by a bounded ratio, so it behaves as a median, and bursts of motion barely count.
+    """
+    miss = 1e-5
+    for i in range(plan.tree.driven):
+        miss += (
+            abs((state.wanted[i] - state.previous[i]) / plan.travel[i] - state.last_speed[i] * dt) / plan.tree.driven
+        )
+    state.noise *= 1.0 + dt / (dt + NOISE_WINDOW_S) * (miss - state.noise) / (miss + state.noise)
+
+
+@kernel
+def _smooth_group(
+    settings: Record, state: Record, start: int, stop: int, travel: float, share: float, dt: float
+) -> None:
+    """Low-pass part of the pose with the time constant share * smoothing_s / (1 + (speed / threshold)^2).
+
+    This is the One Euro filter with two changes. The square lets noise barely open the filter, and motion fully. The
+    threshold rises with the noise, so a webcam gets more smoothing than a glove from the same settings.
     """
     squares = 0.0
     for i in range(start, stop):
-        speed = (state.wanted[i] - state.previous[i]) / (dt * travel)
-        state.speed[i] = lerp(state.speed[i], speed, dt / (dt + settings.speed_window_s))
+        state.last_speed[i] = (state.wanted[i] - state.previous[i]) / (dt * travel)
+        state.speed[i] = lerp(state.speed[i], state.last_speed[i], dt / (dt + settings.speed_window_s))
         state.previous[i] = state.wanted[i]
         squares += state.speed[i] ** 2
-    constant_s = settings.smoothing_s / (1.0 + squares / settings.smoothing_speed_per_s**2)
+    threshold = settings.smoothing_speed_per_s + settings.noise_gain_per_s * state.noise
+    constant_s = share * settings.smoothing_s / (1.0 + squares / threshold**2)
     for i in range(start, stop):
         state.smooth[i] = lerp(state.smooth[i], state.wanted[i], dt / (dt + constant_s))
 
@@ -40,17 +63,20 @@ def _smooth_group(settings: Record, state: Record, start: int, stop: int, travel
 @kernel
 def smooth(plan: Record, state: Record, dt: float) -> None:
     """Move the smooth pose toward the wanted one."""
+    _follow_noise(plan, state, dt)
     for i in range(plan.tree.driven):
-        _smooth_group(plan.settings, state, i, i + 1, plan.travel[i], dt)
-    _smooth_group(plan.settings, state, POSITION, QUATERNION, BASE_TRAVEL_M, dt)
-    _smooth_group(plan.settings, state, QUATERNION, POSE_SIZE, BASE_TRAVEL_QUATERNION, dt)
+        share = lerp(1.0, PINCH_SMOOTHING, smoothstep(state.pinching[i], 0.9, 1.0))
+        _smooth_group(plan.settings, state, i, i + 1, plan.travel[i], share, dt)
+    _smooth_group(plan.settings, state, POSITION, QUATERNION, BASE_TRAVEL_M, 1.0, dt)
+    _smooth_group(plan.settings, state, QUATERNION, POSE_SIZE, BASE_TRAVEL_QUATERNION, 1.0, dt)
 
 
 @kernel
 def restart_smoothing(state: Record) -> None:
     """Take the wanted pose as it is, at rest."""
     for i in range(POSE_SIZE):
-        state.smooth[i], state.previous[i], state.speed[i] = state.wanted[i], state.wanted[i], 0.0
+        state.smooth[i] = state.previous[i] = state.wanted[i]
+        state.speed[i] = state.last_speed[i] = 0.0
 
 
 @kernel

@@ -4,44 +4,40 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.solver.jit import Record, big_kernel, kernel
+from hand_retarget.solver.jit import Record, kernel
 from hand_retarget.solver.minimise import minimise
-from hand_retarget.solver.vectors import Frame, clip, compose, frame_in, quaternion_of
+from hand_retarget.solver.vectors import clip, compose, frame_in, quaternion_of
 from hand_retarget.tracking.filtering import faded, restart_smoothing, smooth, start_fade
-from hand_retarget.tracking.intent import follow_intent, follow_vectors
+from hand_retarget.tracking.intent import aim_thumb, aim_vectors, shape_fingers
 from hand_retarget.tracking.measure import measure
 from hand_retarget.tracking.records import JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION
-from hand_retarget.tracking.screening import FRAME_S, check_numbers, check_shape, check_side, check_stamp
+from hand_retarget.tracking.screening import check_numbers, check_shape, check_side, check_stamp, time_step
 from hand_retarget.tracking.status import OK, RECOVERING
 
 
-@big_kernel
+@kernel
 def advance(plan: Record, state: Record, t: float) -> int:
     """Take `state.keypoints` at time t, update `state.output` if they are good, and return a status code."""
-    dt = t - state.last_t
-    if not 0.0 < dt <= plan.settings.timeout_s:
-        state.holding |= state.tracked
-        dt = FRAME_S
+    tree, dt = plan.tree, time_step(plan.settings.timeout_s, state, t)
     status = _screen(plan, state, t, dt)
     if status != OK:
         state.holding = 1
         return status
 
-    _want_base(compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root)), state)
     if plan.teleop:
-        follow_intent(plan, state, dt)
+        aim_thumb(plan, state, dt)
     else:
-        follow_vectors(plan, state)
-    if plan.teleop and state.tracked and not state.holding:
-        smooth(plan, state, dt)
-    else:
-        restart_smoothing(state)
-    if state.holding:
-        start_fade(plan, state)
-    state.tracked, state.holding = 1, 0
-    state.fade = min(state.fade + min(dt, FRAME_S) / max(state.fade_s, 1e-9), 1.0)
-    _settle(plan, state)
-    _write_output(plan.tree, state)
+        aim_vectors(plan, state)
+    minimise(tree, state.reach, state.reached[:], state.work)
+    _want_reached_pose(plan, state)
+    if plan.teleop:
+        shape_fingers(plan, state)
+
+    _filter(plan, state, dt)
+    _command(plan, state)
+    if plan.teleop:
+        minimise(tree, state.clear, state.pose[:], state.work)
+    _write_output(tree, state)
     return OK if state.fade >= 1.0 else RECOVERING
 
 
@@ -57,20 +53,36 @@ def _screen(plan: Record, state: Record, t: float, dt: float) -> int:
 
 
 @kernel
-def _want_base(world_from_root: Frame, state: Record) -> None:
-    """Of a rotation's two quaternions, take the one nearer the last, so that blends go the short way."""
+def _want_reached_pose(plan: Record, state: Record) -> None:
+    """Want the solved joints, and the base that lays the robot's palm on the human's."""
+    for i in range(plan.tree.driven):
+        state.wanted[i] = state.reached[i]
+    world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
+    for i in range(3):
+        state.wanted[POSITION + i] = world_from_root[3][i]
+    # Of a rotation's two quaternions, take the one nearer the last, so that blends go the short way.
     quaternion, agreement = quaternion_of(world_from_root), 0.0
     for i in range(4):
         agreement += quaternion[i] * state.pose[QUATERNION + i]
     for i in range(4):
         state.wanted[QUATERNION + i] = quaternion[i] if agreement >= 0.0 else -quaternion[i]
-    for i in range(3):
-        state.wanted[POSITION + i] = world_from_root[3][i]
 
 
 @kernel
-def _settle(plan: Record, state: Record) -> None:
-    """Make the faded pose the hand's. In `teleop`, move from the last pose as near to it as collisions allow."""
+def _filter(plan: Record, state: Record, dt: float) -> None:
+    if plan.teleop and state.tracked and not state.holding:
+        smooth(plan, state, dt)
+    else:
+        restart_smoothing(state)
+    if state.holding:
+        start_fade(plan, state)
+    state.tracked, state.holding = 1, 0
+    state.fade = min(state.fade + dt / max(state.fade_s, 1e-9), 1.0)
+
+
+@kernel
+def _command(plan: Record, state: Record) -> None:
+    """Take the faded pose. In `teleop` its joints are only a goal, approached as far as collisions allow."""
     tree = plan.tree
     for i in range(POSITION, POSE_SIZE):
         state.pose[i] = faded(state, i)
@@ -78,8 +90,6 @@ def _settle(plan: Record, state: Record) -> None:
         state.clear.posture[i] = clip(faded(state, i), tree.lower[i], tree.upper[i])
         if not plan.teleop:
             state.pose[i] = state.clear.posture[i]
-    if plan.teleop:
-        minimise(tree, state.clear, state.pose, state.work)
 
 
 @kernel

@@ -6,7 +6,6 @@ import math
 
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.solver.jit import Record, kernel
-from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.vectors import (
     add,
     clip,
@@ -29,47 +28,45 @@ RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
 FIST_FROM_RAD, FIST_RAD = math.radians(170.0), math.radians(215.0)
 """A finger curled this far is in a fist, however near the thumb lies."""
+STRAIGHT_RAD, BENT_RAD = math.radians(10.0), math.radians(50.0)
+"""Nor does a straight finger pinch a thumb that lies alongside it."""
 GIVE_WAY = 0.3
-"""The share of a finger's travel, before its pinch pose, over which the thumb leaves its path."""
+"""The share of a joint's travel over which the thumb leaves a closing finger's path."""
+STAND_OFF = 0.08
+"""The share of its travel by which the thumb then keeps back from a pinch that is not meant."""
 
 
 @kernel
-def follow_vectors(plan: Record, state: Record) -> None:
-    """`vector` mode: match the five scaled vectors from wrist to fingertip."""
+def aim_vectors(plan: Record, state: Record) -> None:
+    """`vector` mode: aim at the five scaled vectors from wrist to fingertip."""
     for k in range(len(TIPS)):
         vector = scale(row(state.human.points, TIPS[k]), plan.vector_scale)
         set_row(state.reach.vector_target, k, rotate(frame_in(plan.root_from_palm), vector))
-    _reach(plan, state)
 
 
 @kernel
-def follow_intent(plan: Record, state: Record, dt: float) -> None:
-    """`teleop` mode: the thumb goes where the human's is, fingers curl as far, and a near pinch becomes a true one."""
+def aim_thumb(plan: Record, state: Record, dt: float) -> None:
+    """`teleop` mode: update the operator's size, and aim the thumb's tip at the human's.
+
+    It is placed relative to the knuckles, which trackers agree on better than on the wrist.
+    """
     state.size_age_s = min(state.size_age_s + dt, SIZE_WINDOW_S)
     state.size = lerp(state.size, state.human.size, min(dt / state.size_age_s, 1.0))
-    _follow_thumb(plan, state)
+    points = state.human.points
+    offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.size)
+    in_palm = add(offset, (0.0, 0.0, plan.knuckles_m))
+    set_row(state.reach.vector_target, 0, place(frame_in(plan.root_from_palm), in_palm))
+
+
+@kernel
+def shape_fingers(plan: Record, state: Record) -> None:
+    """`teleop` mode, with the thumb placed: curl the fingers as the human's, and make a near pinch a true one."""
     _follow_curls(plan, state)
     _share_out_pinches(plan.settings, state)
     _blend_pinches(plan, state)
-    _give_way(plan, state)
-
-
-@kernel
-def _reach(plan: Record, state: Record) -> None:
-    minimise(plan.tree, state.reach, state.reached, state.work)
-    for i in range(plan.tree.driven):
-        state.wanted[i] = state.reached[i]
-
-
-@kernel
-def _follow_thumb(plan: Record, state: Record) -> None:
-    """Place the thumb's tip relative to the knuckles, which trackers agree on better than on the wrist."""
-    points = state.human.points
-    offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.size)
-    set_row(
-        state.reach.vector_target, 0, place(frame_in(plan.root_from_palm), add(offset, (0.0, 0.0, plan.knuckles_m)))
-    )
-    _reach(plan, state)
+    for finger in range(FINGERS):
+        if plan.pinch_touches[finger]:
+            _give_way(plan, state, finger)
 
 
 @kernel
@@ -98,28 +95,41 @@ def _share_out_pinches(settings: Record, state: Record) -> None:
         claim = unclaimed * smoothstep(gap_m - nearest_m, RIVAL_M, 0.0)
         unclaimed -= claim
         closeness = smoothstep(gap_m, settings.pinch_open_m, settings.pinch_closed_m)
-        state.pinch_share[finger] = claim * closeness * smoothstep(state.human.curl[finger], FIST_RAD, FIST_FROM_RAD)
+        curl = state.human.curl[finger]
+        poised = smoothstep(curl, STRAIGHT_RAD, BENT_RAD) * smoothstep(curl, FIST_RAD, FIST_FROM_RAD)
+        state.pinch_share[finger] = claim * closeness * poised
 
 
 @kernel
 def _blend_pinches(plan: Record, state: Record) -> None:
     for i in range(plan.tree.driven):
-        free = state.wanted[i]
+        free, state.pinching[i] = state.wanted[i], 0.0
         for finger in range(FINGERS):
             if plan.finger_of[i] == THUMB or plan.finger_of[i] == finger:
                 state.wanted[i] += state.pinch_share[finger] * (plan.pinch[finger, i] - free)
+                state.pinching[i] += state.pinch_share[finger]
 
 
 @kernel
-def _give_way(plan: Record, state: Record) -> None:
-    """Draw the thumb back to its pinch pose as a finger closes, so that it ends outside a fist and never under it."""
-    for finger in range(FINGERS):
-        if not plan.pinch_touches[finger]:
-            continue
-        to_go = -math.inf
-        for i in range(plan.tree.driven):
-            if plan.finger_of[i] == finger:
-                to_go = max(to_go, (plan.pinch[finger, i] - state.wanted[i]) / plan.travel[i])
-        for i in range(plan.tree.driven):
-            if plan.finger_of[i] == THUMB and (state.wanted[i] - plan.pinch[finger, i]) / plan.travel[i] > 0.0:
-                state.wanted[i] = lerp(state.wanted[i], plan.pinch[finger, i], smoothstep(to_go, GIVE_WAY, 0.0))
+def _past_pinch(plan: Record, state: Record, finger: int, i: int) -> float:
+    """Return how much further a joint is wanted closed than in a finger's pinch, as a share of its travel."""
+    return float((state.wanted[i] - plan.pinch[finger, i]) / plan.travel[i])
+
+
+@kernel
+def _give_way(plan: Record, state: Record, finger: int) -> None:
+    """Draw back a thumb that lies in a closing finger's path, so that it ends outside a fist and never caught under it.
+
+    The pinch pose marks where their paths cross. Collision handling alone would stop the finger on top of the thumb.
+    """
+    finger_past, thumb_past = math.inf, math.inf
+    for i in range(plan.tree.driven):
+        if plan.finger_of[i] == finger:
+            finger_past = min(finger_past, _past_pinch(plan, state, finger, i))
+        elif plan.finger_of[i] == THUMB:
+            thumb_past = min(thumb_past, _past_pinch(plan, state, finger, i))
+    need = smoothstep(finger_past, -GIVE_WAY, 0.0) * smoothstep(thumb_past, -1.5 * GIVE_WAY, -0.5 * GIVE_WAY)
+    for i in range(plan.tree.driven):
+        if plan.finger_of[i] == THUMB:
+            excess = _past_pinch(plan, state, finger, i) + STAND_OFF * (1.0 - state.pinch_share[finger])
+            state.wanted[i] -= need * max(excess, 0.0) * plan.travel[i]

@@ -10,7 +10,7 @@ from hand_retarget.solver.vectors import Vector, add, cross, norm, row, scale, s
 from hand_retarget.tracking.records import FINGERS
 
 AVERAGE_BONES_M = 0.44
-"""The fifteen finger bones of an average adult, end to end. Trackers disagree on where the wrist is, so it is left out."""
+"""An average adult's fifteen finger bones, end to end. The wrist is left out: trackers disagree on where it is."""
 AVERAGE_THUMB_M = 0.10
 
 

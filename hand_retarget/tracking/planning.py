@@ -12,6 +12,7 @@ from hand_retarget.solver.jit import Record
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
 from hand_retarget.solver.records import new_record
 from hand_retarget.tracking.contacts import find_pairs, find_pinch
+from hand_retarget.tracking.filtering import FIRST_NOISE
 from hand_retarget.tracking.measure import AVERAGE_THUMB_M
 from hand_retarget.tracking.records import FINGERS, JOINTS_OUT, PLAN, POSE_SIZE, STATE, THUMB
 from hand_retarget.tracking.settings import Settings
@@ -39,7 +40,7 @@ def make_records(hand: RobotHand, teleop: bool, vector_scale: float, settings: S
     plan.palm_from_root = frame_rows(invert(hand.anatomy.root_from_palm))
     plan.opened[:count], plan.travel[:count] = hand.opened, hand.closed - hand.opened
 
-    state.last_t, state.fade = -np.inf, 1.0
+    state.last_t, state.fade, state.noise = -np.inf, 1.0, FIRST_NOISE
     state.pose[:count] = state.reached[:count] = hand.opened
     state.pose[POSE_SIZE - 1] = state.output[JOINTS_OUT - 1] = 1.0
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)

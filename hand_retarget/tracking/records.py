@@ -47,22 +47,26 @@ STATE = record_type(
     human=HUMAN,
     # Screening.
     last_t="f8",
+    patience_s="f8",
     stray_t="f8",
     strays="i8",
     side_vote="f8",
     wrong_side="i8",
-    # The operator.
+    # The operator and the tracker.
     size="f8",
     size_age_s="f8",
+    noise="f8",
     # Solving: first for what the operator means, then for the nearest pose that is free of collision.
     reach=OBJECTIVE,
     reached=("f8", MAX_DRIVEN),
     pinch_share=("f8", FINGERS),
+    pinching=("f8", MAX_DRIVEN),  # The sum of the shares that act on a joint.
     clear=OBJECTIVE,
     work=WORK,
     # Poses, in the order in which a frame passes through them.
     wanted=("f8", POSE_SIZE),
     previous=("f8", POSE_SIZE),
+    last_speed=("f8", POSE_SIZE),
     speed=("f8", POSE_SIZE),
     smooth=("f8", POSE_SIZE),
     held=("f8", POSE_SIZE),

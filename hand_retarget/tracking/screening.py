@@ -24,11 +24,27 @@ SMALLEST_HAND, LARGEST_HAND = 0.35, 2.5
 SMALLEST_PALM_M, LARGEST_PALM_M, SHORTEST_BONE_M, LONGEST_BONE_M = 0.015, 0.2, 0.001, 0.12
 """For an average hand."""
 STRAYS_TO_RESTART = 5
-VOTE_S = 0.3
+VOTE_S = 0.5
 """Of clear evidence decide the side."""
 FRAME_S = 1.0 / 30.0
-"""The most time that one frame counts for, so that a slow stream neither votes nor recovers in one step."""
+"""What a frame counts for after a break, and the most that it counts for in the vote."""
 TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD = math.radians(12.0), math.radians(45.0)
+TELLING_THUMB_M, CLEAR_THUMB_M = 0.005, 0.014
+
+
+@kernel
+def time_step(timeout_s: float, state: Record, t: float) -> float:
+    """Return the time since the last frame. A break in the stream counts as one frame, and as lost tracking.
+
+    A stream that is always slower than the timeout is not broken: the patience doubles until it suffices.
+    """
+    dt, patience_s = t - state.last_t, max(timeout_s, state.patience_s)
+    if dt > 0.0 and state.tracked:
+        state.patience_s = min(3.0 * dt, 2.0 * patience_s)
+    if 0.0 < dt <= patience_s:
+        return float(dt)
+    state.holding |= state.tracked
+    return FRAME_S
 
 
 @kernel
@@ -75,12 +91,14 @@ def check_shape(human: Record) -> int:
 
 @kernel
 def check_side(state: Record, dt: float) -> int:
-    """Vote on the side. Beyond the knuckles, fingers bend only toward the palm; the other hand's seem to bend away.
+    """Vote on the side. Fingers bend toward the palm and the thumb is rooted before it; the other hand's seem behind.
 
-    A flat hand is its own mirror image and does not vote.
+    The fingers count double. A hand flat in one plane is its own mirror image, and does not vote.
     """
-    curl = state.human.outer_curl
+    human, curl = state.human, state.human.outer_curl
+    thumb_m = 0.5 * (human.points[BASES[0], 0] + human.points[BASES[0] + 1, 0]) / human.size
     evidence = math.copysign(smoothstep(abs(curl), TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD), curl)
+    evidence += math.copysign(0.5 * smoothstep(abs(thumb_m), TELLING_THUMB_M, CLEAR_THUMB_M), thumb_m)
     state.side_vote = clip(state.side_vote - evidence * min(dt, FRAME_S) / VOTE_S, 0.0, 1.0)
     if state.side_vote >= 1.0:
         state.wrong_side = 1

@@ -1,0 +1,53 @@
+"""Run dexi-rs and dex-retargeting for `speed.py`, in their own environment.
+
+The first line of input is the job as JSON. Each later line names a peer, and is answered with one timed pass.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from importlib.metadata import version
+from typing import Any
+
+import dexi_rs
+import numpy as np
+from dex_retargeting.retargeting_config import RetargetingConfig
+
+
+def build(peer: str, job: dict[str, Any]) -> Any:
+    """Return a peer set up as for its shipped Inspire `vector` mode, but unfiltered, which lowers its error."""
+    config = {
+        "type": "vector",
+        "urdf_path": job["urdf"],
+        "target_joint_names": job["driven"],
+        "target_origin_link_names": [job["root"]] * len(job["tips"]),
+        "target_task_link_names": job["tips"],
+        "target_link_human_indices": [[0] * 5, [4, 8, 12, 16, 20]],
+        "scaling_factor": job["scale"],
+        "low_pass_alpha": 1.0,
+    }
+    return (dexi_rs.RetargetingConfig(**config) if peer == "dexi-rs" else RetargetingConfig.from_dict(config)).build()
+
+
+def main() -> None:
+    """Answer requests until the input ends."""
+    print("ready", flush=True)
+    job = json.loads(sys.stdin.readline())
+    vectors = np.array(job["vectors"])
+    for line in sys.stdin:
+        peer = line.strip()
+        solver = build(peer, job)
+        frames = vectors.reshape(len(vectors), -1).tolist() if peer == "dexi-rs" else list(vectors)
+        seconds, poses = [], []
+        for frame in frames:
+            start = time.perf_counter()
+            pose = solver.retarget(frame)
+            seconds.append(time.perf_counter() - start)
+            poses.append([float(pose[solver.joint_names.index(name)]) for name in job["driven"]])
+        print(json.dumps({"version": version(peer), "seconds": seconds, "driven": poses}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
