@@ -18,6 +18,8 @@ from hand_retarget.formats.recording import Recording, holds_keypoints, read_rec
 from hand_retarget.robot.profile import SIDES
 from hand_retarget.tracking.status import Status
 
+_MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
+
 
 def run_files(source: Path, output: Path, side: str | None, recipe: dict[str, Any]) -> tuple[int, int]:
     """Retarget a file or a folder's files; return how many were written and how many failed.
@@ -35,8 +37,7 @@ def run_files(source: Path, output: Path, side: str | None, recipe: dict[str, An
             hand = hand_for(recording.side)
             motion = _retarget(hand, recording)
             held = Counter(status for status in map(Status, motion.status) if not status.tracking)
-            if held.total() == len(recording.t):
-                raise InputError("\n".join([f"{path}: has no usable frame.", *_causes(held)]))
+            _check_usable(path, recording, held)
         except (InputError, ModelError) as error:
             typer.echo(f"error: {error}" if isinstance(error, InputError) else f"error: {path}: {error}", err=True)
             failed += 1
@@ -93,6 +94,14 @@ def _retarget(hand: hand_retarget.Retargeter, recording: Recording) -> Motion:
         np.array([result.base_quaternion for result in results]),
         [result.status.value for result in results],
     )
+
+
+def _check_usable(path: Path, recording: Recording, held: Counter[Status]) -> None:
+    frames = len(recording.t)
+    if held.total() == frames:
+        raise InputError("\n".join([f"{path}: has no usable frame.", *_causes(held)]))
+    if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * frames:
+        raise InputError("\n".join([f"{path}: is not a {recording.side} hand. Correct its 'side'.", *_causes(held)]))
 
 
 def _causes(held: Counter[Status]) -> list[str]:

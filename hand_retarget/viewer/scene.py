@@ -37,7 +37,8 @@ class HandViewer:
         if port not in (0, self._server.get_port()):
             _log.warning("Port %d is not free, so the viewer is at %s.", port, self.url)
         self.gui = self._server.gui
-        self.gui.configure_theme(control_layout="collapsible", show_logo=False, show_share_button=False)
+        self.gui.configure_theme(show_logo=False, show_share_button=False)
+        self.gui.main_panel.dock_right()
         self._follow = self.gui.add_checkbox("Follow wrist", True, hint="Keep each wrist in its place.")
         self._hands: dict[str, _HandPair] = {}
         self.gui.add_button("Face the palm", hint="Turn each hand upright again.").on_click(self._face_again)
@@ -87,9 +88,9 @@ class HandViewer:
 
     def _set_camera_and_lights(self) -> None:
         camera, scene = self._server.initial_camera, self._server.scene
-        camera.fov = np.radians(30.0)
-        camera.look_at = (0.0, 0.0, 0.08)
-        camera.position = (0.3 + 0.6 * len(self._hands), 0.0, 0.2)
+        camera.fov = np.radians(15.0)  # A long lens, so that both hands are seen from nearly the same angle.
+        camera.look_at = (0.0, 0.0, 0.1)
+        camera.position = (0.4 + 1.3 * len(self._hands), 0.0, 0.3)
         scene.configure_default_lights(enabled=False)
         scene.configure_environment_map(None)
         scene.add_light_ambient("/lights/ambient", intensity=0.7)
