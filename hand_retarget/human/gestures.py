@@ -11,7 +11,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.errors import ConfigError, unknown_choice
-from hand_retarget.human.skeleton import DIRECTIONS, PALM_NORMAL, POSE_ROWS, SPREAD_RAD, Array, mano_keypoints
+from hand_retarget.human.model import rotation_matrices
+from hand_retarget.human.parametric import keypoint_rows
+from hand_retarget.human.skeleton import DIRECTIONS, PALM_NORMAL, POSE_ROWS, SPREAD_RAD, built_in_hand
+from hand_retarget.robot.transforms import Array
 
 
 class _Digit(NamedTuple):
@@ -92,6 +95,7 @@ _WRISTS_RAD = np.radians([gesture.wrist_deg for gesture in _LOOP])
 _BEND_AXES = np.cross(DIRECTIONS, PALM_NORMAL)
 _BEND_AXES /= np.linalg.norm(_BEND_AXES, axis=1, keepdims=True)
 _UPRIGHT = Rotation.from_matrix([[0, -1, 0], [0, 0, 1], [-1, 0, 0]])  # MANO's rest pose to fingers up, palm forward
+_KEYPOINTS = keypoint_rows(0, 1, 16)
 _RIGHT_WRIST_M = (0.0, -0.15, 0.0)
 _MIRRORS = {"left": (1.0, -1.0, 1.0), "right": (1.0, 1.0, 1.0)}
 
@@ -100,11 +104,23 @@ def gesture_keypoints(t_s: float, side: str) -> Array:
     """Return the (21, 3) keypoints in metres at any time; they repeat every `GESTURES_DURATION_S`."""
     if side not in _MIRRORS:
         raise ConfigError(unknown_choice("side", side, _MIRRORS))
+    pose, unshaped = gesture_pose(t_s), np.empty(0)
+    rotations = rotation_matrices(np.concatenate([pose["global_orient"], pose["hand_pose"]]))
+    right = built_in_hand("right").posed(rotations, unshaped, unshaped)[_KEYPOINTS]
+    keypoints: Array = (right - right[0] + pose["wrist"]) * _MIRRORS[side]
+    return keypoints
+
+
+def gesture_pose(t_s: float) -> dict[str, Array]:
+    """Return the right hand's MANO pose at any time."""
     goal, share = _progress(t_s)
     angles = (1.0 - share) * _ANGLES_RAD[goal - 1] + share * _ANGLES_RAD[goal]
     wrist = Rotation.from_rotvec((1.0 - share) * _WRISTS_RAD[goal - 1] + share * _WRISTS_RAD[goal])
-    right = mano_keypoints((wrist * _UPRIGHT).as_rotvec(), _hand_pose(angles), _RIGHT_WRIST_M, "right")
-    return right * _MIRRORS[side]
+    return {
+        "global_orient": (wrist * _UPRIGHT).as_rotvec(),
+        "hand_pose": _hand_pose(angles).ravel(),
+        "wrist": np.array(_RIGHT_WRIST_M),
+    }
 
 
 def gesture_name(t_s: float) -> str:

@@ -11,6 +11,11 @@ BASES = (1, 5, 9, 13, 17)
 TIPS = (4, 8, 12, 16, 20)
 BONES = tuple((WRIST if point in BASES else point - 1, point) for point in range(1, KEYPOINT_COUNT))
 
+_WITHOUT_METACARPALS = np.delete(np.arange(25), [5, 10, 15, 20])
+LAYOUTS = {21: np.arange(21), 25: _WITHOUT_METACARPALS, 26: _WITHOUT_METACARPALS + 1}
+"""By a tracker's number of points: which of them are the common 21."""
+LAYOUT_NAMES = {21: "MediaPipe order", 25: "WebXR, Vision Pro or Manus", 26: "OpenXR"}
+
 
 def mirror(keypoints: ArrayLike) -> NDArray[np.float64]:
     """Return the other hand: the same points with x negated."""

@@ -1,22 +1,23 @@
-"""MANO axis-angle poses decoded on a built-in rigid skeleton, so that no model file is needed.
+"""Built-in rigid skeletons, which stand in for the MANO and SMPL+H files. Their only vertices are the fingertips.
 
 MANO's right hand rests with its fingers along -x, its thumb toward +z and its palm facing -y; the left is the mirror
-image in x. Every joint's frame is parallel to the hand's at rest. docs/mano.md gives the skeleton's error.
+image in x. An SMPL+H body rests in a T with y up, facing +z. docs/mano.md gives the hand's error.
 """
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
 
-from hand_retarget.errors import ConfigError, InputError, unknown_choice
-
-Array = NDArray[np.float64]
+from hand_retarget.human.model import SkinnedModel
+from hand_retarget.robot.transforms import Array
 
 # The rows of `hand_pose`, base to tip, for thumb, index, middle, ring and little finger. MANO has little before ring.
 POSE_ROWS = np.array([[12, 13, 14], [0, 1, 2], [3, 4, 5], [9, 10, 11], [6, 7, 8]])
 PALM_NORMAL = np.array([0.0, -1.0, 0.0])
+WRISTS = {"left": 20, "right": 21}
+FIRST_FINGER_JOINTS = {"left": 22, "right": 37}
 
 # An adult right hand, thumb first. At rest each digit is a straight line from its base joint.
 _BASES_MM = np.array([[-25, -15, 25], [-85, -5, 20], [-95, 0, 0], [-80, 0, -25], [-65, -10, -45]])
@@ -24,49 +25,65 @@ _LENGTHS_MM = np.array([[30, 28, 32], [35, 20, 25], [31, 21, 26], [32, 24, 25], 
 SPREAD_RAD = np.radians([45, 1, -12, -16, -30])  # from -x toward the thumb's side
 _DROOP_RAD = np.radians([7, -2, 0, 2, 1])  # toward the side that the palm faces
 _WRIST_AT_REST_M = np.array([0.095, 0.005, 0.005])
-
 DIRECTIONS = np.column_stack(
     [-np.cos(SPREAD_RAD) * np.cos(_DROOP_RAD), -np.sin(_DROOP_RAD), np.sin(SPREAD_RAD) * np.cos(_DROOP_RAD)]
 )
-_BASES_M = 1e-3 * _BASES_MM[:, None, :]
-_BONES_M = 1e-3 * _LENGTHS_MM[:, :, None] * DIRECTIONS[:, None, :]
 _MIRRORS = {"left": np.array([-1.0, 1.0, 1.0]), "right": np.ones(3)}
 
-
-def mano_keypoints(global_orient: ArrayLike, hand_pose: ArrayLike, wrist: ArrayLike, side: str) -> Array:
-    """Return the (21, 3) keypoints of a MANO pose, in metres.
-
-    `global_orient` (3) and `hand_pose` (45) are absolute axis-angle values: all zeros is a flat hand. `wrist` (3) is
-    the wrist's position. Values that are not finite give keypoints that are not finite.
-    """
-    mirror = _mirror(side)
-    rotation_vectors = np.vstack([_rows("hand_pose", hand_pose, 15), _rows("global_orient", global_orient, 1)])
-    with np.errstate(invalid="ignore", over="ignore"):
-        rotations = Rotation.from_rotvec(rotation_vectors).as_matrix()
-    hand_from_bone = rotations[POSE_ROWS]
-    for joint in (1, 2):
-        hand_from_bone[:, joint] = hand_from_bone[:, joint - 1] @ hand_from_bone[:, joint]
-    bones = np.einsum("djab,djb->dja", hand_from_bone, _BONES_M * mirror)
-    digits = np.concatenate([_BASES_M * mirror, bones], axis=1).cumsum(axis=1)
-    in_hand = np.vstack([np.zeros(3), digits.reshape(-1, 3)])
-    keypoints: Array = in_hand @ rotations[-1].T + _rows("wrist", wrist, 1)
-    return keypoints
-
-
-def wrist_from_transl(transl: ArrayLike, side: str) -> Array:
-    """Return the wrist's position for MANO's `transl`, which moves a model whose wrist is not at its origin."""
-    wrist: Array = _rows("transl", transl, 1)[0] + _WRIST_AT_REST_M * _mirror(side)
-    return wrist
-
-
-def _mirror(side: str) -> Array:
-    if side not in _MIRRORS:
-        raise ConfigError(unknown_choice("side", side, _MIRRORS))
-    return _MIRRORS[side]
+# An adult of 1.72 m, in SMPL's order: each joint's parent, and its offset from that in centimetres.
+BODY = {
+    "Pelvis": ("", (0, -23, 2)),
+    "L_Hip": ("Pelvis", (7, -9, 0)),
+    "R_Hip": ("Pelvis", (-7, -9, 0)),
+    "Spine1": ("Pelvis", (0, 11, -3)),
+    "L_Knee": ("L_Hip", (3, -39, 0)),
+    "R_Knee": ("R_Hip", (-3, -39, 0)),
+    "Spine2": ("Spine1", (0, 14, 1)),
+    "L_Ankle": ("L_Knee", (-1, -41, -4)),
+    "R_Ankle": ("R_Knee", (1, -41, -4)),
+    "Spine3": ("Spine2", (0, 6, 2)),
+    "L_Foot": ("L_Ankle", (3, -6, 12)),
+    "R_Foot": ("R_Ankle", (-3, -6, 12)),
+    "Neck": ("Spine3", (0, 21, -4)),
+    "L_Collar": ("Spine3", (8, 12, -3)),
+    "R_Collar": ("Spine3", (-8, 12, -3)),
+    "Head": ("Neck", (0, 8, 5)),
+    "L_Shoulder": ("L_Collar", (10, 4, -1)),
+    "R_Shoulder": ("R_Collar", (-10, 4, -1)),
+    "L_Elbow": ("L_Shoulder", (26, -1, -3)),
+    "R_Elbow": ("R_Shoulder", (-26, -1, -3)),
+    "L_Wrist": ("L_Elbow", (25, 1, 0)),
+    "R_Wrist": ("R_Elbow", (-25, 1, 0)),
+}
 
 
-def _rows(name: str, values: ArrayLike, count: int) -> Array:
-    array = np.asarray(values, dtype=np.float64)
-    if array.size != 3 * count:
-        raise InputError(f"{name} has {array.size} values. Give {3 * count}; PCA and matrices cannot be decoded.")
-    return array.reshape(count, 3)
+@cache
+def built_in_hand(side: str) -> SkinnedModel:
+    """Return a hand with MANO's joints."""
+    return _with_hands([-1], [_WRIST_AT_REST_M * _MIRRORS[side]], {side: 0})
+
+
+@cache
+def built_in_body() -> SkinnedModel:
+    """Return a body with SMPL+H's joints. The left hand's fingertips come first."""
+    parents = [list(BODY).index(parent) if parent else -1 for parent, _ in BODY.values()]
+    joints: list[Array] = []
+    for parent, (_, offset_cm) in zip(parents, BODY.values(), strict=True):
+        joints.append(0.01 * np.array(offset_cm) + (joints[parent] if joints else 0.0))
+    return _with_hands(parents, joints, WRISTS)
+
+
+def _with_hands(parents: list[int], joints: list[Array], wrists: dict[str, int]) -> SkinnedModel:
+    steps_mm = np.concatenate([_BASES_MM[:, None], _LENGTHS_MM[:, :, None] * DIRECTIONS[:, None]], axis=1)
+    tips, tip_joints = [], []
+    for side, wrist in wrists.items():
+        digits = joints[wrist] + 1e-3 * steps_mm.cumsum(axis=1) * _MIRRORS[side]
+        tips += list(digits[:, 3])
+        tip_joints += list(len(joints) + POSE_ROWS[:, 2])
+        for digit in POSE_ROWS[:, 0].argsort():
+            parents += [wrist, len(joints), len(joints) + 1]
+            joints += list(digits[digit, :3])
+    rest = np.array([*joints, *tips])
+    no_shapes, no_corrections = np.empty((0, *rest.shape)), np.empty((len(tips), 3, 0))
+    weights, no_faces = np.eye(len(joints))[tip_joints], np.empty((0, 3), dtype=np.int64)
+    return SkinnedModel(np.array(parents), rest, no_shapes, no_shapes, no_corrections, weights, no_faces)

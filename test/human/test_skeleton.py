@@ -4,10 +4,18 @@ from scipy.spatial.transform import Rotation
 
 from hand_retarget.errors import ConfigError, InputError
 from hand_retarget.human.keypoints import BONES, TIPS, mirror
-from hand_retarget.human.skeleton import mano_keypoints, wrist_from_transl
+from hand_retarget.human.mano import ManoDecoder
 
 ZERO = np.zeros(3)
 FLAT = np.zeros(45)
+
+
+def mano_keypoints(global_orient, hand_pose, wrist, side):
+    return ManoDecoder(side).keypoints({"global_orient": global_orient, "hand_pose": hand_pose, "wrist": wrist})
+
+
+def wrist_from_transl(transl, side):
+    return ManoDecoder(side).keypoints({"hand_pose": FLAT, "transl": transl})[0]
 
 
 def random_pose(seed):
@@ -65,7 +73,7 @@ def test_curling_one_digit_moves_only_it(first_row, moved):
     pose = np.zeros((15, 3))
     pose[first_row : first_row + 3, 2] = 0.7
     shift = mano_keypoints(ZERO, pose, ZERO, "right") - mano_keypoints(ZERO, FLAT, ZERO, "right")
-    assert np.flatnonzero(shift.any(axis=1)).tolist() == moved
+    assert np.flatnonzero(np.abs(shift).max(axis=1) > 1e-12).tolist() == moved
     assert shift[moved[-1], 1] < -0.03
 
 

@@ -1,0 +1,130 @@
+"""A skinned model of the SMPL family, posed by compiled code."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.robot.transforms import Array
+
+
+class HandSpace(NamedTuple):
+    """A hand's learned poses: (45, 45) principal components as rows, and the (45,) mean."""
+
+    components: Array
+    mean: Array
+
+
+@dataclass(frozen=True, eq=False)
+class SkinnedModel:
+    """Its *points* are the J joints and then the V vertices. Each joint's frame is parallel to the model's at rest."""
+
+    parents: NDArray[np.int64]
+    rest: Array
+    """(J + V, 3)"""
+    shape_directions: Array
+    """(betas, J + V, 3)"""
+    dmpl_directions: Array
+    """Likewise, for soft tissue."""
+    pose_directions: Array
+    """(V, 3, 9 (J - 1)): how each entry of each joint's R - I moves a vertex."""
+    weights: Array
+    """(V, J)"""
+    faces: NDArray[np.int64]
+    hand_spaces: Mapping[str, HandSpace] = field(default_factory=dict)
+
+    def with_vertices(self, vertices: Sequence[int]) -> SkinnedModel:
+        """Return the model with these vertices only, which is quick to pose."""
+        joints, kept = len(self.parents), np.array(vertices)
+        points = np.concatenate([np.arange(joints), joints + kept])
+        return replace(
+            self,
+            rest=self.rest[points],
+            shape_directions=np.ascontiguousarray(self.shape_directions[:, points]),
+            dmpl_directions=np.ascontiguousarray(self.dmpl_directions[:, points]),
+            pose_directions=self.pose_directions[kept],
+            weights=self.weights[kept],
+            faces=self.faces[:0],
+        )
+
+    def posed(self, rotations: Array, betas: Array, dmpls: Array) -> Array:
+        """Return the points, given each joint's (3, 3) rotation. Values beyond the model's shape spaces do nothing."""
+        points = self.rest.copy()
+        _add_blend(self.shape_directions, betas, points)
+        _add_blend(self.dmpl_directions, dmpls, points)
+        _skin(self.parents, self.pose_directions, self.weights, rotations, points)
+        return points
+
+
+@numba.njit(cache=True, error_model="numpy")
+def rotation_matrices(vectors: Array) -> Array:
+    """Return (n, 3, 3) from 3n axis-angle values: cos I + sin [axis]x + (1 - cos) axis axis^T."""
+    matrices = np.empty((len(vectors) // 3, 3, 3))
+    for n in range(len(matrices)):
+        v = vectors[3 * n : 3 * n + 3]
+        angle = math.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2] + 1e-300)
+        cos, sin = math.cos(angle), math.sin(angle)
+        for i in range(3):
+            for j in range(3):
+                matrices[n, i, j] = (1.0 - cos) * (v[i] / angle) * (v[j] / angle)
+        for i in range(3):
+            matrices[n, i, i] += cos
+            matrices[n, (i + 2) % 3, (i + 1) % 3] += sin * v[i] / angle
+            matrices[n, (i + 1) % 3, (i + 2) % 3] -= sin * v[i] / angle
+    return matrices
+
+
+@numba.njit(cache=True)
+def _add_blend(directions: Array, amounts: Array, points: Array) -> None:
+    for k in range(min(len(directions), len(amounts))):
+        for point in range(len(points)):
+            for i in range(3):
+                points[point, i] += amounts[k] * directions[k, point, i]
+
+
+@numba.njit(cache=True)
+def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array:
+    """Move the joints from rest to their pose. Return each one's (3, 4) posed_from_rest."""
+    moves, rest = np.zeros((len(parents), 3, 4)), points[: len(parents)].copy()
+    for joint, parent in enumerate(parents):
+        for i in range(3):
+            if parent >= 0:
+                points[joint, i] = moves[parent, i, 3]
+            for j in range(3):
+                if parent < 0:
+                    moves[joint, i, j] = rotations[joint, i, j]
+                    continue
+                points[joint, i] += moves[parent, i, j] * rest[joint, j]
+                for k in range(3):
+                    moves[joint, i, j] += moves[parent, i, k] * rotations[joint, k, j]
+            moves[joint, i, 3] = points[joint, i]
+            for j in range(3):
+                moves[joint, i, 3] -= moves[joint, i, j] * rest[joint, j]
+    return moves
+
+
+@numba.njit(cache=True)
+def _skin(parents: NDArray[np.int64], pose_directions: Array, weights: Array, rotations: Array, points: Array) -> None:
+    """Pose the points in place: add the pose's corrections to each vertex, then blend its joints' moves."""
+    moves, corrected = _chain(parents, rotations, points), np.ones(4)
+    bends = rotations[1:].flatten()
+    for k in range(len(bends)):
+        bends[k] -= k % 9 % 4 == 0  # The diagonal.
+    for vertex in range(len(weights)):
+        point = len(parents) + vertex
+        for i in range(3):
+            total = points[point, i]
+            for k in range(pose_directions.shape[2]):
+                total += pose_directions[vertex, i, k] * bends[k]
+            corrected[i], points[point, i] = total, 0.0
+        for joint in range(len(parents)):
+            if weights[vertex, joint] != 0.0:
+                for i in range(3):
+                    for j in range(4):
+                        points[point, i] += weights[vertex, joint] * moves[joint, i, j] * corrected[j]

@@ -1,0 +1,99 @@
+"""Read the arrays of a model's pickle without running any of it.
+
+Each name on the allow-list stands for a class that only keeps its arguments. Arrays are then built from those bytes,
+so neither chumpy nor the NumPy and SciPy that wrote the file are needed.
+"""
+
+from __future__ import annotations
+
+import pickle
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class _Kept:
+    """What the pickle would have passed to a constructor, and then to `__setstate__`."""
+
+    arguments: tuple[Any, ...] = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def array(self) -> NDArray[Any]:
+        raise ValueError("not an array")
+
+
+class _Array(_Kept):
+    def array(self) -> NDArray[Any]:
+        *_, shape, dtype, fortran, content = self.state
+        return _from_bytes(content, dtype, shape, "F" if fortran else "C")
+
+
+class _Buffer(_Kept):
+    def array(self) -> NDArray[Any]:
+        return _from_bytes(*self.arguments[:4])
+
+
+class _Chumpy(_Kept):
+    def array(self) -> NDArray[Any]:
+        return as_array(self.state["x"])
+
+
+class _Selection(_Kept):
+    def array(self) -> NDArray[Any]:
+        chosen: NDArray[Any] = as_array(self.state["a"]).ravel()[as_array(self.state["idxs"])]
+        return chosen.reshape(self.state["preferred_shape"])
+
+
+class _SparseColumns(_Kept):
+    def array(self) -> NDArray[Any]:
+        values, rows, starts = (as_array(self.state[key]) for key in ("data", "indices", "indptr"))
+        dense = np.zeros(self.state.get("_shape") or self.state["shape"])
+        np.add.at(dense, (rows, np.repeat(np.arange(len(starts) - 1), np.diff(starts))), values)
+        return dense
+
+
+def _from_bytes(content: Any, dtype: _Kept, shape: Any, order: Any) -> NDArray[Any]:
+    numbers = np.dtype(dtype.state[1] + dtype.arguments[0])
+    if numbers.kind not in "fiu":
+        raise ValueError(f"an array of {numbers.name}")
+    raw = content.encode("latin1") if isinstance(content, str) else content
+    return np.frombuffer(raw, numbers).reshape(shape, order=order)
+
+
+_ALLOWED: dict[str, Any] = {
+    "chumpy.ch.Ch": _Chumpy,
+    "chumpy.reordering.Select": _Selection,
+    "scipy.sparse.csc.csc_matrix": _SparseColumns,
+    "scipy.sparse._csc.csc_matrix": _SparseColumns,
+    **dict.fromkeys(("numpy.core.multiarray._reconstruct", "numpy._core.multiarray._reconstruct"), _Array),
+    **dict.fromkeys(("numpy.core.numeric._frombuffer", "numpy._core.numeric._frombuffer"), _Buffer),
+    **dict.fromkeys(("numpy.core.multiarray.scalar", "numpy._core.multiarray.scalar"), _Kept),
+    **dict.fromkeys(("numpy.ndarray", "numpy.dtype", "builtins.set", "builtins.object"), _Kept),
+    **dict.fromkeys(("__builtin__.set", "__builtin__.object"), _Kept),
+    **dict.fromkeys(("copy_reg._reconstructor", "copyreg._reconstructor"), lambda kind, *_: kind()),
+    "_codecs.encode": lambda text, _: text,
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if f"{module}.{name}" not in _ALLOWED:
+            raise pickle.UnpicklingError(f"it names {module}.{name}, which no model file needs and may be unsafe")
+        return _ALLOWED[f"{module}.{name}"]
+
+
+def read_pickle(stream: IO[bytes]) -> Any:
+    """Return a pickle's content, in which `as_array` turns each array-like entry into an array."""
+    return _Unpickler(stream, encoding="latin1").load()
+
+
+def as_array(entry: Any) -> NDArray[Any]:
+    """Return an entry of a pickle, or of an `.npz` file, as an array."""
+    return entry.array() if isinstance(entry, _Kept) else np.asarray(entry)

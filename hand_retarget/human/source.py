@@ -1,0 +1,90 @@
+"""How a tracker or a data set states its poses."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from hand_retarget.robot.transforms import Array
+from hand_retarget.schema import Schema
+
+MeanPose = Literal["pca", "always", "never"]
+Fingertips = Literal["smplx", "manopth"]
+METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+
+
+class Convention(NamedTuple):
+    """What a MANO or SMPL+H pose leaves unsaid."""
+
+    mean_pose: MeanPose
+    fix_left_shape: bool = False
+    fingertips: Fingertips = "smplx"
+    left_is_mirrored_right: bool = False
+    zeros_are_lost: bool = False
+
+
+PRESETS = {
+    "absolute": Convention("pca"),
+    "dexycb": Convention("pca", fingertips="manopth", zeros_are_lost=True),
+    "smplx": Convention("always"),
+    "manopth": Convention("never", fingertips="manopth"),
+    "hamer": Convention("never", left_is_mirrored_right=True),
+    "wilor": Convention("never", left_is_mirrored_right=True),
+    "hot3d": Convention("pca", fix_left_shape=True),
+}
+
+# The source's x, y and z in ROS's axes, and which of the three its left-handed twin reverses.
+_AXES = {
+    "ros": (((1, 0, 0), (0, 1, 0), (0, 0, 1)), 1),
+    "optical": (((0, -1, 0), (0, 0, -1), (1, 0, 0)), 1),
+    "y_up": (((0, -1, 0), (0, 0, 1), (-1, 0, 0)), 2),
+}
+
+
+class Source(Schema):
+    """Settings of the input. docs/sources.md gives them for each tracker."""
+
+    units: Literal["m", "cm", "mm"] = Field(default="m", description="The unit of keypoints.")
+    axes: Literal["ros", "optical", "y_up"] = Field(
+        default="ros", description="ros: taken as they are. optical: x right, y down. y_up: x right, y up."
+    )
+    left_handed: bool = Field(default=False, description="The keypoints' axes are left-handed, as in Unity.")
+    mirrored: bool = Field(default=False, description="The keypoints come from a mirrored image, as of a selfie.")
+    rate_hz: float | None = Field(default=None, gt=0.0, description="The frame rate of files that hold no times.")
+    preset: Literal["absolute", "dexycb", "smplx", "manopth", "hamer", "wilor", "hot3d"] = Field(
+        default="absolute", description="The tool that made the MANO or SMPL+H poses. It sets the next three."
+    )
+    mean_pose: MeanPose | None = Field(
+        default=None, description="Add the model's mean pose to PCA only, always (to axis-angle too), or never."
+    )
+    fix_left_shape: bool | None = Field(default=None, description="Correct the x sign of MANO_LEFT's shape space.")
+    fingertips: Fingertips | None = Field(default=None, description="Whose vertices are MANO's fingertips.")
+    mano_dir: str = Field(default="", description="The folder of MANO's files; else $HAND_RETARGET_MANO_DIR.")
+    smplh_model: str = Field(default="", description="An SMPL+H file or folder; else $HAND_RETARGET_SMPLH_MODEL.")
+    dmpl_model: str = Field(default="", description="A DMPL file or folder; else $HAND_RETARGET_DMPL_MODEL.")
+    gender: Literal["neutral", "male", "female"] = Field(
+        default="neutral", description="Which model of such a folder to take, where the input names none."
+    )
+
+    @property
+    def convention(self) -> Convention:
+        """The preset, with what was set by name."""
+        chosen = self.model_dump(include=set(Convention._fields), exclude_none=True)
+        return PRESETS[self.preset]._replace(**chosen)
+
+    @property
+    def to_ros_axes(self) -> Array:
+        """The rotation that rows of points are multiplied by."""
+        return np.array(_AXES[self.axes][0], dtype=np.float64)
+
+    @property
+    def keypoints_to_ros(self) -> Array:
+        """The same for a tracker's keypoints, with their unit and any reflection."""
+        matrix = METRES[self.units] * self.to_ros_axes
+        if self.left_handed:
+            matrix[_AXES[self.axes][1]] *= -1.0
+        if self.mirrored:
+            matrix[:, 1] *= -1.0
+        return matrix
