@@ -45,6 +45,7 @@ setup(
             "hand-retarget = hand_retarget.cli.main:main",
             "hand_retarget_node = hand_retarget.ros.main:retarget",
             "hand_gesture_node = hand_retarget.ros.main:gestures",
+            "hand_viewer_node = hand_retarget.ros.main:viewer",
         ]
     },
 )

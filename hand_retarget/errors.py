@@ -5,6 +5,9 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+BAD_INPUT = 2
+"""The exit status of a command or a node that ends with one of these errors."""
+
 
 class RetargetError(Exception):
     """Base of every error that a user can mend."""

@@ -9,9 +9,7 @@ from typing import Annotated
 
 import typer
 
-from hand_retarget.errors import ConfigError, RetargetError
-
-BAD_INPUT = 2
+from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
 
 app = typer.Typer(
     help="Turn human hand poses into robot hand motion.",

@@ -98,10 +98,10 @@ def _retarget(hand: hand_retarget.Retargeter, recording: Recording) -> Motion:
 
 def _check_usable(path: Path, recording: Recording, held: Counter[Status]) -> None:
     frames = len(recording.t)
-    if held.total() == frames:
-        raise InputError("\n".join([f"{path}: has no usable frame.", *_causes(held)]))
     if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * frames:
         raise InputError("\n".join([f"{path}: is not a {recording.side} hand. Correct its 'side'.", *_causes(held)]))
+    if held.total() == frames:
+        raise InputError("\n".join([f"{path}: has no usable frame.", *_causes(held)]))
 
 
 def _causes(held: Counter[Status]) -> list[str]:

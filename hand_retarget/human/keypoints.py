@@ -5,6 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hand_retarget.errors import InputError
+
 KEYPOINT_COUNT = 21
 WRIST = 0
 BASES = (1, 5, 9, 13, 17)
@@ -15,6 +17,13 @@ _WITHOUT_METACARPALS = np.delete(np.arange(25), [5, 10, 15, 20])
 LAYOUTS = {21: np.arange(21), 25: _WITHOUT_METACARPALS, 26: _WITHOUT_METACARPALS + 1}
 """By a tracker's number of points: which of them are the common 21."""
 LAYOUT_NAMES = {21: "MediaPipe order", 25: "WebXR, Vision Pro or Manus", 26: "OpenXR"}
+
+
+def check_count(count: int) -> None:
+    """Refuse a number of points that no known tracker sends."""
+    if count not in LAYOUTS:
+        known = ", ".join(f"{points} ({name})" for points, name in LAYOUT_NAMES.items())
+        raise InputError(f"The hand has {count} points. Give one of: {known}.")
 
 
 def mirror(keypoints: ArrayLike) -> NDArray[np.float64]:

@@ -41,6 +41,8 @@ class SmplhDecoder(ParametricDecoder):
         dmpl_place = configured_path(source.dmpl_model, "HAND_RETARGET_DMPL_MODEL")
         self.model = load_smplh(place, source.gender, dmpl_place) if place else None
         self._sparse = self.model.with_vertices(TIP_VERTICES) if self.model else built_in_body()
+        rest = np.tile(np.eye(3), (_JOINTS, 1, 1))
+        self._sparse.posed(rest, np.empty(0), np.empty(0))  # Compile now.
 
     def keypoints(self, pose: Pose, side: str) -> Array:
         """Return one hand's (21, 3) keypoints."""

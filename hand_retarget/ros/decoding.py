@@ -1,0 +1,66 @@
+"""Read the input messages into arrays. A malformed message raises `InputError`."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+from geometry_msgs.msg import PoseArray
+from numpy.typing import NDArray
+from sensor_msgs.msg import JointState, PointCloud2, PointField
+
+from hand_retarget.errors import InputError
+from hand_retarget.human.keypoints import LAYOUTS, check_count
+from hand_retarget.robot.transforms import Array
+
+_FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
+
+
+def read_pose_array(message: PoseArray) -> Array:
+    """Return the positions of the 21 common keypoints."""
+    check_count(len(message.poses))
+    positions = [message.poses[row].position for row in LAYOUTS[len(message.poses)].tolist()]
+    return np.array([(position.x, position.y, position.z) for position in positions])
+
+
+def read_point_cloud(message: PointCloud2) -> Array:
+    """Return the 21 common keypoints, whatever the cloud's other fields, padding and byte order."""
+    shape = (message.height, message.width)
+    check_count(shape[0] * shape[1])
+    fields = {field.name: field for field in message.fields if field.datatype in _FLOATS}
+    if not fields.keys() >= set("xyz"):
+        raise InputError("The cloud lacks one of the fields x, y and z. Give each as FLOAT32 or FLOAT64.")
+    points, order = np.empty((*shape, 3)), ">" if message.is_bigendian else "<"
+    strides = (message.row_step, message.point_step)
+    try:
+        for axis, name in enumerate("xyz"):
+            field = fields[name]
+            points[..., axis] = np.ndarray(shape, order + _FLOATS[field.datatype], message.data, field.offset, strides)
+    except (TypeError, ValueError):
+        raise InputError("The cloud's data is too short. Correct its point_step, row_step and offsets.") from None
+    return points.reshape(-1, 3).take(LAYOUTS[shape[0] * shape[1]], axis=0)
+
+
+def read_named_values(message: JointState) -> dict[str, Array]:
+    """Return a MANO or SMPL+H pose from names such as `hand_pose.7`, in any order."""
+    if len(message.name) != len(message.position):
+        raise InputError(
+            f"The message has {len(message.name)} names and {len(message.position)} positions. Name each value."
+        )
+    values = np.asarray(message.position)
+    return {name: values[places] for name, places in _places(tuple(message.name)).items()}
+
+
+@lru_cache(maxsize=8)
+def _places(names: tuple[str, ...]) -> dict[str, NDArray[np.int64]]:
+    groups: dict[str, list[tuple[str, int]]] = {}
+    for place, name in enumerate(names):
+        group, _, number = name.partition(".")
+        groups.setdefault(group, []).append((number or "0", place))
+    places = {}
+    for group, members in groups.items():
+        by_number = dict(members)
+        if by_number.keys() != set(map(str, range(len(members)))):
+            raise InputError(f"The values of {group!r} are misnumbered. Name them {group}.0, {group}.1 and so on.")
+        places[group] = np.array([by_number[str(number)] for number in range(len(members))])
+    return places

@@ -1,0 +1,87 @@
+"""`make demo`: the real nodes with gestures and the browser view, on loopback, without the `launch` package.
+
+It takes the arguments of `inspire.launch.py` as NAME:=VALUE, and duration_s:=SECONDS.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
+from hand_retarget.ros.launching import Process, plan_hands
+
+LOOPBACK = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
+_DEFAULTS = {"demo": "true", "browser": "true", "idle_joint_states": "false"}
+_UNATTENDED_S = 12.0
+_STOP_WITHIN_S = 10.0
+
+
+def main(words: list[str]) -> int:
+    """Run until Ctrl-C or the first node's end, and return the exit status."""
+    try:
+        processes = _plan(words)
+    except RetargetError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    stops: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: stops.append(received))
+    environment = {
+        "AMENT_PREFIX_PATH": sys.prefix,  # Where the ROS wheels are, unless a sourced ROS has set it.
+        "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}",
+        **os.environ,
+        **LOOPBACK,
+    }
+    children = [subprocess.Popen(command_line(process), env=environment) for process in processes]
+    try:
+        while not stops and all(child.poll() is None for child in children):
+            time.sleep(0.1)
+    finally:
+        statuses = _stop(children)
+    return 0 if stops or not any(statuses) else max(1, *statuses)
+
+
+def command_line(process: Process) -> list[str]:
+    """Return the command that starts one of this package's nodes, in a namespace that no real hand listens to."""
+    words = [sys.executable, "-m", "hand_retarget.ros.main", process.executable, "--ros-args"]
+    words += ["-r", f"__node:={process.name}", "-r", "__ns:=/demo", "--log-level", "rcl:=error"]
+    words += ["--params-file", process.parameter_file] if process.parameter_file else []
+    for name, value in process.parameters.items():
+        words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return words
+
+
+def _plan(words: list[str]) -> list[Process]:
+    given = dict(_DEFAULTS)
+    for word in words:
+        name, assigns, value = word.partition(":=")
+        if not assigns:
+            raise ConfigError(f"{word!r} has no value. Write NAME:=VALUE, as in side:=both.")
+        given[name] = value
+    attended = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    duration_s = given.pop("duration_s", "" if attended else str(_UNATTENDED_S))
+    processes = plan_hands({**given, "rviz": "false"})
+    for process in processes:
+        if duration_s and process.executable == "hand_viewer_node":
+            process.parameters["duration_s"] = duration_s
+    return processes
+
+
+def _stop(children: list[subprocess.Popen[bytes]]) -> list[int]:
+    for child in children:
+        child.terminate()
+    for child in children:
+        try:
+            child.wait(_STOP_WITHIN_S)
+        except subprocess.TimeoutExpired:
+            child.kill()
+    return [0 if child.wait() == -signal.SIGTERM else child.returncode for child in children]
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

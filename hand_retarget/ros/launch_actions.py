@@ -1,0 +1,62 @@
+"""Turns a plan from `launching` into ROS's launch actions."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from ament_index_python import PackageNotFoundError, get_package_prefix
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.events.process import ProcessExited
+from launch_ros.actions import Node
+
+from hand_retarget.errors import BAD_INPUT, ConfigError
+from hand_retarget.ros.launching import PACKAGE, Argument, Process
+
+
+def describe(arguments: Mapping[str, Argument], plan: Callable[[Mapping[str, str]], list[Process]]) -> LaunchDescription:
+    """Return a launch description that declares the arguments and starts what the plan makes of them."""
+
+    def start(context: LaunchContext) -> list[Action]:
+        values = context.launch_configurations
+        processes = plan({name: values[name] for name in arguments})
+        # A name may belong to a launch file that includes this one, so a likely slip is pointed out, not refused.
+        slips = [
+            LogInfo(msg=f"The argument {name!r} is not used here. Did you mean {nearest!r}?")
+            for name in values
+            if name not in arguments
+            for nearest in difflib.get_close_matches(name, arguments, n=1, cutoff=0.7)
+        ]
+        return [*slips, *map(_node, processes)]
+
+    declarations = [
+        DeclareLaunchArgument(name, default_value=argument.default, description=argument.description)
+        for name, argument in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def _node(process: Process) -> Node:
+    try:
+        prefix = Path(get_package_prefix(process.package))
+    except PackageNotFoundError:
+        remedy = "Source its workspace." if process.package == PACKAGE else "Install it, or add rviz:=false browser:=true."
+        raise ConfigError(f"The package {process.package} was not found. {remedy}") from None
+    by_colcon = (prefix / "lib" / process.package).is_dir()  # pip puts programs in bin.
+    return Node(
+        package=process.package if by_colcon else None,
+        executable=process.executable if by_colcon else str(prefix / "bin" / process.executable),
+        name=process.name,
+        parameters=[*filter(None, [process.parameter_file]), process.parameters],
+        arguments=list(process.arguments),
+        output="screen",
+        on_exit=_stop_if_misconfigured,
+    )
+
+
+def _stop_if_misconfigured(event: ProcessExited, _: LaunchContext) -> None:
+    """A node that refuses its configuration ends the launch. One that dies later leaves the other hand working."""
+    if event.returncode == BAD_INPUT:
+        raise ConfigError(f"{event.process_name} refused its configuration; its reason is above.")

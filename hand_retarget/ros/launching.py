@@ -1,0 +1,123 @@
+"""Which processes a launch starts, as plain data.
+
+Only the standard library may be imported here: `ros2` runs on the system's Python, which may lack what the nodes have.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.resources import resource_path
+
+PACKAGE = "hand_retarget"
+
+
+class Argument(NamedTuple):
+    """A launch argument. An empty value leaves the choice to the parameter file, or to the node."""
+
+    default: str
+    description: str
+
+
+class Process(NamedTuple):
+    """One node to start. Values are text, which the nodes convert and check."""
+
+    executable: str
+    name: str
+    parameters: dict[str, str | bool]
+    parameter_file: str = ""
+    package: str = PACKAGE
+    arguments: tuple[str, ...] = ()
+
+
+HAND_PARAMETERS = (
+    *("robot", "urdf", "mode", "device", "frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
+    *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
+    *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m"),
+    *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
+    *("mano_dir", "smplh_model", "dmpl_model", "gender"),
+)
+_PER_SIDE = ("urdf",)
+_SIDES = {"right": ("right",), "left": ("left",), "both": ("right", "left")}
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+HAND_ARGUMENTS = {
+    "side": Argument("right", "right, left or both."),
+    "demo": Argument("false", "Play the built-in gestures into the input topic."),
+    "rviz": Argument("true", "Start RViz."),
+    "browser": Argument("false", "Serve the browser view on loopback."),
+    "browser_port": Argument("", "Its port: 8080 by default, and 0 for any free one."),
+    "use_sim_time": Argument("false", "Follow /clock."),
+    "params_file": Argument("", "A ROS parameter file for the hand nodes. Launch arguments override it."),
+    **{name: Argument("", f"The hand nodes' parameter {name}; see docs/ros.md.") for name in HAND_PARAMETERS},
+    **{
+        f"{side}_{name}": Argument("", f"{name}, for the {side} hand alone.")
+        for name in _PER_SIDE
+        for side in _SIDES["both"]
+    },
+}
+
+
+def sides_of(side: str) -> tuple[str, ...]:
+    """Return the hands that `left`, `right` or `both` stands for."""
+    if side not in _SIDES:
+        raise ConfigError(unknown_choice("side", side, _SIDES))
+    return _SIDES[side]
+
+
+def plan_hands(given: Mapping[str, str]) -> list[Process]:
+    """Return the processes of `inspire.launch.py` for some of its arguments."""
+    for name in given:
+        if name not in HAND_ARGUMENTS:
+            raise ConfigError(unknown_choice("launch argument", name, HAND_ARGUMENTS))
+    values = {name: given.get(name, argument.default) for name, argument in HAND_ARGUMENTS.items()}
+    sides = sides_of(values["side"])
+    if len(sides) > 1 and values["urdf"]:
+        raise ConfigError("One URDF cannot be both hands. With side:=both, give left_urdf and right_urdf.")
+    if values["params_file"] and not os.path.isfile(values["params_file"]):
+        raise ConfigError(f"params_file {values['params_file']!r} does not exist. Give a ROS parameter file.")
+
+    processes = [_hand(values, side) for side in sides]
+    if _is_on(values, "demo"):
+        processes.append(Process("hand_gesture_node", "hand_gestures", _chosen(values, ("side", "frame"))))
+    if _is_on(values, "browser"):
+        processes.append(_viewer(values, sides))
+    if _is_on(values, "rviz"):
+        processes.append(_rviz(values))
+    for process in processes:
+        process.parameters["use_sim_time"] = _is_on(values, "use_sim_time")
+    return processes
+
+
+def _hand(values: Mapping[str, str], side: str) -> Process:
+    parameters = {"side": side, "idle_joint_states": True, **_chosen(_for_side(values, side), HAND_PARAMETERS)}
+    return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, values["params_file"])
+
+
+def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:
+    urdfs = {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
+    parameters = _chosen({**values, **urdfs}, ("side", "robot", "browser_port", *urdfs))
+    return Process("hand_viewer_node", "hand_viewer", parameters)
+
+
+def _rviz(values: Mapping[str, str]) -> Process:
+    configuration = resource_path("config", f"{values['side']}.rviz")
+    arguments = ("-d", str(configuration), "-f", values["frame"] or "world")
+    return Process("rviz2", "rviz", {}, package="rviz2", arguments=arguments)
+
+
+def _for_side(values: Mapping[str, str], side: str) -> dict[str, str]:
+    return {**values, **{name: values[f"{side}_{name}"] or values[name] for name in _PER_SIDE}}
+
+
+def _chosen(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str | bool]:
+    return {name: values[name] for name in names if values[name]}
+
+
+def _is_on(values: Mapping[str, str], name: str) -> bool:
+    if values[name].lower() not in _TRUTHS:
+        raise ConfigError(unknown_choice(f"value of {name}", values[name], ("true", "false")))
+    return _TRUTHS[values[name].lower()]

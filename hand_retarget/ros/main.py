@@ -1,0 +1,70 @@
+"""The nodes' entry points. `python -m hand_retarget.ros.main EXECUTABLE` starts one without a workspace."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from hand_retarget.errors import BAD_INPUT, RetargetError
+
+NODES = {
+    "hand_retarget_node": ("hand_node", "HandNode"),
+    "hand_gesture_node": ("gesture_node", "GestureNode"),
+    "hand_viewer_node": ("viewer_node", "ViewerNode"),
+}
+
+
+def retarget() -> None:
+    """Retarget one hand."""
+    run("hand_retarget_node")
+
+
+def gestures() -> None:
+    """Publish the built-in gestures."""
+    run("hand_gesture_node")
+
+
+def viewer() -> None:
+    """Show the hands in a browser."""
+    run("hand_viewer_node")
+
+
+def run(executable: str) -> None:
+    """Spin a node until it finishes or a signal stops it. Bad configuration is a message and exit status 2."""
+    _on_stop(lambda *_: os._exit(0))  # Start-up may spend a long time compiling, and has nothing to put away.
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    module, name = NODES[executable]
+    try:
+        node = getattr(import_module(f"hand_retarget.ros.{module}"), name)()
+        _on_stop(lambda *_: setattr(node, "finished", True))
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            while not node.finished:
+                executor.spin_once()  # Every node has a steady timer, so this returns soon.
+        finally:
+            _on_stop(signal.SIG_IGN)  # Ctrl-C arrives twice: from the terminal, and from launch.
+            node.close()
+            node.destroy_node()
+    except RetargetError as error:
+        rclpy.logging.get_logger(executable).fatal(str(error))
+        sys.exit(BAD_INPUT)
+    finally:
+        rclpy.try_shutdown()
+
+
+def _on_stop(handler: Callable[..., Any] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, handler)
+
+
+if __name__ == "__main__":
+    run(sys.argv.pop(1))

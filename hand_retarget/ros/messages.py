@@ -1,0 +1,64 @@
+"""Build the node's input messages from arrays."""
+
+from __future__ import annotations
+
+import array
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, PoseArray
+from numpy.typing import ArrayLike
+from sensor_msgs.msg import JointState, PointCloud2, PointField
+from std_msgs.msg import Header
+
+from hand_retarget.errors import InputError
+from hand_retarget.robot.transforms import Array
+
+Stamp = Time | float
+"""A ROS time, or seconds."""
+
+_FIELDS = [PointField(name=name, offset=8 * i, datatype=PointField.FLOAT64, count=1) for i, name in enumerate("xyz")]
+
+
+def keypoints_message(keypoints: ArrayLike, stamp: Stamp, frame_id: str = "") -> PoseArray:
+    """Return the message for the `keypoints` topic, from (21, 3), (25, 3) or (26, 3) points."""
+    poses = [Pose(position=Point(x=x, y=y, z=z)) for x, y, z in _rows(keypoints).tolist()]
+    return PoseArray(header=header(stamp, frame_id), poses=poses)
+
+
+def points_message(keypoints: ArrayLike, stamp: Stamp, frame_id: str = "") -> PointCloud2:
+    """Return the same for the `points` topic, which is much quicker to build and to read."""
+    rows = _rows(keypoints).astype("<f8")
+    cloud = PointCloud2(header=header(stamp, frame_id), fields=_FIELDS, data=array.array("B", rows.tobytes()))
+    cloud.height, cloud.width, cloud.point_step, cloud.row_step = 1, len(rows), 3 * rows.itemsize, rows.nbytes
+    return cloud
+
+
+def pose_message(stamp: Stamp, frame_id: str = "", **pose: ArrayLike) -> JointState:
+    """Return the message for the `mano` or `smplh` topic: `pose_message(now, global_orient=..., hand_pose=...)`."""
+    values = {name: np.asarray(value, dtype=np.float64).ravel().tolist() for name, value in pose.items()}
+    return JointState(
+        header=header(stamp, frame_id),
+        name=[f"{name}.{i}" for name, numbers in values.items() for i in range(len(numbers))],
+        position=[number for numbers in values.values() for number in numbers],
+    )
+
+
+def header(stamp: Stamp, frame_id: str = "") -> Header:
+    """Return a header."""
+    if not isinstance(stamp, Time):
+        seconds, nanoseconds = divmod(round(stamp * 1e9), 10**9)
+        stamp = Time(sec=seconds, nanosec=nanoseconds)
+    return Header(stamp=stamp, frame_id=frame_id)
+
+
+def seconds(stamp: Time) -> float:
+    """Return a stamp in seconds."""
+    return float(stamp.sec + 1e-9 * stamp.nanosec)
+
+
+def _rows(keypoints: ArrayLike) -> Array:
+    rows = np.asarray(keypoints, dtype=np.float64)
+    if rows.ndim != 2 or rows.shape[1] != 3:
+        raise InputError(f"The keypoints have shape {rows.shape}. Give one row of x, y and z for each point.")
+    return rows

@@ -1,0 +1,113 @@
+"""Shows in a browser what the hand nodes publish, and prints their rate and latency."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from pydantic import Field
+from sensor_msgs.msg import JointState
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.profile import SIDES, Side, load_profile
+from hand_retarget.robot.transforms import Array
+from hand_retarget.ros.launching import sides_of
+from hand_retarget.ros.messages import seconds
+from hand_retarget.ros.program import NEWEST, Program
+from hand_retarget.schema import Schema
+from hand_retarget.tracking.status import Status
+from hand_retarget.viewer.scene import HandViewer
+
+_DRAW_S, _REPORT_S = 1.0 / 30.0, 2.0
+
+
+class ViewerParameters(Schema):
+    """The node's parameters."""
+
+    side: Literal["left", "right", "both"] = Field(default="right", description="left, right or both.")
+    robot: str = Field(default="inspire", description="The hand nodes' profile.")
+    left_urdf: str = Field(default="", description="The left hand node's URDF.")
+    right_urdf: str = Field(default="", description="The right hand node's URDF.")
+    browser_port: int = Field(default=8080, ge=0, le=65535, description="The port on loopback; 0 takes any free one.")
+    duration_s: float | None = Field(default=None, gt=0.0, description="Stop this long after the first tracked frame.")
+
+
+class ViewerNode(Program):
+    """Draws the newest of each topic at a screen's rate."""
+
+    def __init__(self) -> None:
+        super().__init__("hand_viewer", ViewerParameters)
+        options = self.read(ViewerParameters)
+        self._remaining_s, self._since_s = options.duration_s or float("inf"), time.monotonic()
+        self._hands = [_Watched(self, side, options) for side in SIDES if side in sides_of(options.side)]
+        self._viewer = HandViewer({hand.side: hand.model for hand in self._hands}, options.browser_port)
+        self.create_subscription(TFMessage, "/tf", self._on_tf, 10)
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+        self.every(_DRAW_S, self._draw)
+        self.every(_REPORT_S, self._report)
+        self.get_logger().info(f"Open {self._viewer.url} in a browser. Ctrl-C stops.")
+
+    def close(self) -> None:
+        self._viewer.close()
+
+    def _on_tf(self, message: TFMessage) -> None:
+        for edge in message.transforms:
+            for hand in self._hands:
+                if edge.child_frame_id == hand.root_frame:
+                    shift, turn = edge.transform.translation, edge.transform.rotation
+                    hand.base = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for entry in message.status:
+            for hand in self._hands:
+                if entry.name == f"hand_retarget: {hand.side} tracking":
+                    hand.status = entry.message.partition(":")[0]
+
+    def _draw(self) -> None:
+        for hand in self._hands:
+            self._viewer.show(hand.side, hand.keypoints, hand.joint_positions, *hand.base, hand.status)
+
+    def _report(self) -> None:
+        elapsed_s, self._since_s = time.monotonic() - self._since_s, time.monotonic()
+        if any(hand.keypoints is not None for hand in self._hands):
+            self._remaining_s -= elapsed_s
+            self.finished |= self._remaining_s <= 0.0
+        for hand in self._hands:
+            if hand.ages_s:
+                rate_hz, latency_ms = len(hand.ages_s) / elapsed_s, 1e3 * statistics.median(hand.ages_s)
+                self.get_logger().info(f"{hand.side} hand: rate {rate_hz:.1f} Hz, median latency {latency_ms:.1f} ms")
+                hand.ages_s = []
+
+
+class _Watched:
+    """The newest of what one hand node has published. Latency runs from a pose's stamp to its joints' arrival here."""
+
+    def __init__(self, node: Program, side: Side, options: ViewerParameters) -> None:
+        urdf = options.left_urdf if side == "left" else options.right_urdf
+        hand = load_hand(load_profile(options.robot), side, Path(urdf).expanduser() if urdf else None)
+        self.side, self.model, self._now = side, hand.model, node.get_clock().now
+        self.root_frame = f"{side}/{hand.model.link_names[0]}"
+        self.status: str = Status.SILENT.value
+        self.keypoints: Array | None = None
+        self.joint_positions = hand.model.expand(hand.opened)
+        self.base = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
+        self.ages_s: list[float] = []
+        node.create_subscription(JointState, f"hand/{side}/joint_states", self._on_joints, 10)
+        node.create_subscription(MarkerArray, f"hand/{side}/markers", self._on_markers, NEWEST)
+
+    def _on_joints(self, message: JointState) -> None:
+        if message.name == self.model.joint_names and len(message.position) == len(message.name):
+            self.joint_positions = np.array(message.position)
+        if self.keypoints is not None:
+            self.ages_s.append(1e-9 * self._now().nanoseconds - seconds(message.header.stamp))
+
+    def _on_markers(self, message: MarkerArray) -> None:
+        for marker in message.markers:
+            if marker.ns == "keypoints":
+                self.keypoints = np.array([(point.x, point.y, point.z) for point in marker.points])
