@@ -23,7 +23,9 @@ _log = logging.getLogger(__name__)
 
 def keypoint_rows(wrist: int, first_finger_joint: int, first_tip: int) -> NDArray[np.int64]:
     """Return which of a model's points are one hand's 21 keypoints."""
-    return np.concatenate([[wrist], np.column_stack([first_finger_joint + POSE_ROWS, first_tip + np.arange(5)]).ravel()])
+    return np.concatenate(
+        [[wrist], np.column_stack([first_finger_joint + POSE_ROWS, first_tip + np.arange(5)]).ravel()]
+    )
 
 
 class ParametricDecoder:

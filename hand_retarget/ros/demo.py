@@ -47,9 +47,9 @@ def main(words: list[str]) -> int:
 
 
 def command_line(process: Process) -> list[str]:
-    """Return the command that starts one of this package's nodes, in a namespace that no real hand listens to."""
+    """Return the command that starts one of this package's nodes."""
     words = [sys.executable, "-m", "hand_retarget.ros.main", process.executable, "--ros-args"]
-    words += ["-r", f"__node:={process.name}", "-r", "__ns:=/demo", "--log-level", "rcl:=error"]
+    words += ["-r", f"__node:={process.name}"]
     words += ["--params-file", process.parameter_file] if process.parameter_file else []
     for name, value in process.parameters.items():
         words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]

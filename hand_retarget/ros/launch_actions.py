@@ -16,7 +16,9 @@ from hand_retarget.errors import BAD_INPUT, ConfigError
 from hand_retarget.ros.launching import PACKAGE, Argument, Process
 
 
-def describe(arguments: Mapping[str, Argument], plan: Callable[[Mapping[str, str]], list[Process]]) -> LaunchDescription:
+def describe(
+    arguments: Mapping[str, Argument], plan: Callable[[Mapping[str, str]], list[Process]]
+) -> LaunchDescription:
     """Return a launch description that declares the arguments and starts what the plan makes of them."""
 
     def start(context: LaunchContext) -> list[Action]:
@@ -42,7 +44,9 @@ def _node(process: Process) -> Node:
     try:
         prefix = Path(get_package_prefix(process.package))
     except PackageNotFoundError:
-        remedy = "Source its workspace." if process.package == PACKAGE else "Install it, or add rviz:=false browser:=true."
+        remedy = (
+            "Source its workspace." if process.package == PACKAGE else "Install it, or add rviz:=false browser:=true."
+        )
         raise ConfigError(f"The package {process.package} was not found. {remedy}") from None
     by_colcon = (prefix / "lib" / process.package).is_dir()  # pip puts programs in bin.
     return Node(

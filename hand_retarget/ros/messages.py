@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+from typing import TypeAlias
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -14,7 +15,7 @@ from std_msgs.msg import Header
 from hand_retarget.errors import InputError
 from hand_retarget.robot.transforms import Array
 
-Stamp = Time | float
+Stamp: TypeAlias = Time | float
 """A ROS time, or seconds."""
 
 _FIELDS = [PointField(name=name, offset=8 * i, datatype=PointField.FLOAT64, count=1) for i, name in enumerate("xyz")]
