@@ -1,0 +1,156 @@
+"""Real node processes from a colcon workspace, and a probe in the test's own process. All stay on loopback."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from hand_retarget.ros.demo import LOOPBACK
+
+os.environ.update(LOOPBACK, ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
+os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
+PATIENCE_S = 180  # A first start compiles the solver.
+
+
+@pytest.fixture(scope="session")
+def workspace(sources, tmp_path_factory):
+    """The environment of a shell that has sourced a fresh `colcon build`."""
+    folder = tmp_path_factory.mktemp("workspace")
+    shutil.copytree(sources, folder / "src" / "hand_retarget")
+    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True, capture_output=True)
+    shutil.rmtree(folder / "src")
+    listing = subprocess.check_output(["bash", "-c", ". install/setup.bash && env -0"], cwd=folder, text=True)
+    return dict(line.split("=", 1) for line in listing.split("\0") if line) | {"ROS_LOG_DIR": str(folder / "log")}
+
+
+class Running:
+    def __init__(self, words, environment, log):
+        self._log = log
+        with log.open("w") as stream:
+            self.process = subprocess.Popen(
+                words,
+                env=environment,
+                cwd=log.parent,
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=stream,
+                start_new_session=True,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def wait(self):
+        return self.process.wait(PATIENCE_S)
+
+    def await_output(self, text):
+        deadline = time.monotonic() + PATIENCE_S
+        while text not in self.output:
+            assert self.process.poll() is None and time.monotonic() < deadline, self.output
+            time.sleep(0.05)
+        return self
+
+    def interrupt(self):
+        """Press Ctrl-C, and return the exit status."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.wait()
+
+    def has_processes(self, number=0):
+        try:
+            os.killpg(self.process.pid, number)
+        except ProcessLookupError:
+            return False
+        return True
+
+
+@pytest.fixture
+def spawn(workspace, tmp_path):
+    started = []
+
+    def start(*words):
+        started.append(Running(words, workspace, tmp_path / f"{len(started)}.log"))
+        return started[-1]
+
+    yield start
+    for running in started:
+        if running.process.poll() is None:
+            running.interrupt()
+        running.has_processes(signal.SIGKILL)
+
+
+@pytest.fixture
+def start_node(spawn, workspace):
+    programs = Path(workspace["AMENT_PREFIX_PATH"].split(os.pathsep)[0], "lib", "hand_retarget")
+
+    def start(executable="hand_retarget_node", **parameters):
+        words = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
+        return spawn(programs / executable, "--ros-args", *words)
+
+    return start
+
+
+class Probe:
+    def __init__(self, rclpy):
+        from rclpy.executors import SingleThreadedExecutor
+
+        self.node, self._executor = rclpy.create_node("probe"), SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+
+    def listen(self, kind, topic, qos=100):
+        """Return a list that fills with a topic's messages, once something publishes it."""
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, qos)
+        self.until(lambda: self.node.count_publishers(topic))
+        self.pause(0.2)
+        return heard
+
+    def publisher(self, kind, topic, qos=10, listeners=1):
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.until(lambda: publisher.get_subscription_count() >= listeners)
+        self.pause(0.2)
+        return publisher
+
+    def exchange(self, publisher, message, replies):
+        """Publish a message, and return the reply to it."""
+        count = len(replies)
+        publisher.publish(message)
+        self.until(lambda: len(replies) > count)
+        return replies[-1]
+
+    def call(self, kind, service, **request):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        self.pause(0.2)
+        future = client.call_async(kind.Request(**request))
+        self.until(future.done)
+        return future.result()
+
+    def until(self, condition, patience_s=30):
+        deadline = time.monotonic() + patience_s
+        while not condition():
+            assert time.monotonic() < deadline, "It never happened."
+            self._executor.spin_once(timeout_sec=0.01)
+
+    def pause(self, duration_s):
+        end = time.monotonic() + duration_s
+        self.until(lambda: time.monotonic() >= end)
+
+
+@pytest.fixture
+def probe():
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    probe = Probe(rclpy)
+    yield probe
+    probe.node.destroy_node()
+    rclpy.shutdown()

@@ -1,0 +1,95 @@
+import importlib.util
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from sensor_msgs.msg import JointState
+
+from hand_retarget.errors import ConfigError
+from hand_retarget.human.source import Source
+from hand_retarget.ros.hand_node import HandParameters
+from hand_retarget.ros.launching import HAND_PARAMETERS, plan_hands
+from hand_retarget.tracking.settings import Settings
+
+needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
+ROS2_LAUNCH = (sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())", "launch", "hand_retarget")
+
+
+def planned(**arguments):
+    return {process.name: process for process in plan_hands(arguments)}
+
+
+def test_by_default_one_right_hand_is_shown_in_rviz():
+    assert list(planned()) == ["hand_retarget_right", "rviz"]
+
+
+@pytest.mark.parametrize(("side", "hands"), [("left", ["left"]), ("right", ["right"]), ("both", ["right", "left"])])
+def test_rviz_shows_just_the_hands_that_run(side, hands):
+    displays = yaml.safe_load(Path(planned(side=side)["rviz"].arguments[1]).read_text())["Visualization Manager"]
+    models = [display for display in displays["Displays"] if display["Class"].endswith("RobotModel")]
+    assert [(model["TF Prefix"], model["Description Topic"]["Value"]) for model in models] == [
+        (hand, f"hand/{hand}/robot_description") for hand in hands
+    ]
+
+
+def test_arguments_reach_the_nodes_that_need_them():
+    nodes = planned(side="both", demo="True", browser="true", left_urdf="l.urdf", units="mm", use_sim_time="true")
+    assert nodes["hand_retarget_left"].parameters["urdf"] == nodes["hand_viewer"].parameters["left_urdf"] == "l.urdf"
+    assert "urdf" not in nodes["hand_retarget_right"].parameters
+    assert nodes["hand_retarget_right"].parameters["units"] == "mm"
+    assert nodes["hand_gestures"].parameters["side"] == "both"
+    assert all(node.parameters["use_sim_time"] is True for node in nodes.values())
+
+
+def test_every_live_parameter_is_a_launch_argument():
+    fields = {*HandParameters.model_fields, *Settings.model_fields, *Source.model_fields}
+    assert fields - {"side", "rate_hz"} == set(HAND_PARAMETERS)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"side": "up"}, "right, left, both"),
+        ({"demo": "maybe"}, "true, false"),
+        ({"side": "both", "urdf": "a.urdf"}, "left_urdf"),
+        ({"params_file": "absent.yaml"}, "does not exist"),
+        ({"sied": "left"}, "Did you mean 'side'"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, words):
+    with pytest.raises(ConfigError, match=words):
+        plan_hands(arguments)
+
+
+def test_planning_needs_only_the_standard_library():
+    checkout = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-S", "-c", "import hand_retarget.ros.launching"], check=True, cwd=checkout)
+
+
+def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):
+    demo = spawn(sys.executable, "-m", "hand_retarget.ros.demo", "browser_port:=0", "duration_s:=1")
+    assert demo.wait() == 0, demo.output
+    assert "http://127.0.0.1:" in demo.output and "Hz, median latency" in demo.output
+    assert not demo.has_processes()
+
+
+@needs_launch
+def test_ros2_launch_moves_both_hands_and_stops_cleanly(spawn, probe):
+    launch = spawn(*ROS2_LAUNCH, "inspire.launch.py", "demo:=true", "rviz:=false", "side:=both")
+    launch.await_output("[hand_retarget_left]: ok").await_output("[hand_retarget_right]: ok")
+    for side in ("left", "right"):
+        joints = probe.listen(JointState, f"/hand/{side}/joint_states")
+        probe.until(lambda joints=joints: joints and max(joints[-1].position) > 1.0)
+    assert launch.interrupt() == 0
+    assert launch.output.count("process has finished cleanly") == 3
+    assert "Traceback" not in launch.output and not launch.has_processes()
+
+
+@needs_launch
+def test_a_node_that_refuses_its_configuration_ends_the_launch(spawn):
+    launch = spawn(*ROS2_LAUNCH, "inspire.launch.py", "demo:=true", "rviz:=false", "mode:=telop", "smothing_s:=1")
+    assert launch.wait() != 0
+    assert "Did you mean 'teleop'" in launch.output and "Did you mean 'smoothing_s'" in launch.output
+    assert not launch.has_processes()

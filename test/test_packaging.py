@@ -1,0 +1,29 @@
+import os
+import shutil
+import subprocess
+import sys
+
+
+def python(code, **options):
+    return subprocess.check_output([sys.executable, "-c", code], text=True, **options).strip()
+
+
+def test_pip_installs_the_package_whole(sources, tmp_path):
+    prefix = tmp_path / "prefix"
+    options = ["--no-deps", "--no-build-isolation", "--ignore-installed", "--no-index", "--prefix", prefix]
+    copy = shutil.copytree(sources, tmp_path / "source")
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, copy], check=True, capture_output=True)
+    (package,) = prefix.glob("**/*-packages/hand_retarget")
+    code = "from hand_retarget.resources import resource_path; print(resource_path())"
+    share = python(code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)})
+    assert share.startswith(str(prefix))
+    for folder in ("config", "launch", "urdf"):
+        assert set(os.listdir(f"{share}/{folder}")) >= set(os.listdir(sources / folder))
+    assert {path.relative_to(package) for path in package.rglob("*.py")} == {
+        path.relative_to(sources / "hand_retarget") for path in (sources / "hand_retarget").rglob("*.py")
+    }
+
+
+def test_the_retargeter_loads_neither_torch_nor_ros():
+    code = "import sys; from hand_retarget import Retargeter; print(sorted({'torch', 'rclpy'} & set(sys.modules)))"
+    assert python(code) == "[]"
