@@ -23,3 +23,50 @@ def sources(tmp_path_factory):
     for file in ("package.xml", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in", "LICENSE"):
         shutil.copy(checkout / file, copy)
     return copy
+
+
+@pytest.fixture(scope="session")
+def odd_urdf(tmp_path_factory):
+    """A small tree with every kind of joint, slanted axes and a chain of two mimics."""
+    joints = [
+        ("a", "revolute", "root", "", "0 0.6 0.8"),
+        ("b", "prismatic", "a", "", "1 0 0"),
+        ("c", "fixed", "b", "", "1 0 0"),
+        ("d", "continuous", "c", "", "0 -1 0"),
+        ("e", "revolute", "d", '<mimic joint="a_joint" multiplier="-0.5" offset="0.1"/>', "0 0 1"),
+        ("f", "revolute", "e", '<mimic joint="e_joint" multiplier="1.5" offset="-0.2"/>', "0.6 0 0.8"),
+        ("g", "revolute", "a", "", "1 0 0"),
+    ]
+    parts = [
+        f'<link name="{name}"/><joint name="{name}_joint" type="{kind}"><parent link="{parent}"/><child link="{name}"/>'
+        f'<origin xyz="0.02 {0.01 * i} 0.03" rpy="0.3 {-0.2 * i} 0.5"/><axis xyz="{axis}"/>'
+        f'<limit lower="-2" upper="2" effort="1" velocity="1"/>{mimic}</joint>'
+        for i, (name, kind, parent, mimic, axis) in enumerate(joints)
+    ]
+    path = tmp_path_factory.mktemp("robot") / "odd.urdf"
+    path.write_text(f'<robot name="odd"><link name="root"/>{"".join(parts)}</robot>')
+    return path
+
+
+@pytest.fixture(scope="session")
+def overlap_m():
+    """MuJoCo's view of our Inspire URDFs: `overlap_m(side)(joints)` is the deepest overlap of two fingers."""
+    import mujoco
+
+    from hand_retarget.resources import resource_path
+
+    def for_side(side, digits=("thumb", "index", "middle", "ring", "pinky")):
+        model = mujoco.MjModel.from_xml_path(str(resource_path("urdf", f"inspire_{side}.urdf")))
+        data, digit = mujoco.MjData(model), [model.body(body).name.split("_")[0] for body in model.geom_bodyid]
+        pairs = [(a, b) for a in range(model.ngeom) for b in range(a) if digit[a] != digit[b]]
+        pairs = [(a, b) for a, b in pairs if digit[a] in digits and digit[b] in digits]
+
+        def deepest(joints):
+            for name, position in joints.items():
+                data.joint(name).qpos = position
+            mujoco.mj_kinematics(model, data)
+            return -min(mujoco.mj_geomDistance(model, data, a, b, 0.02, None) for a, b in pairs)
+
+        return deepest
+
+    return for_side

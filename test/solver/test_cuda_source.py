@@ -1,0 +1,18 @@
+"""The whole of a frame compiles for CUDA from the CPU's source. This needs no GPU, and runs nothing on one."""
+
+import numba
+import pytest
+
+from hand_retarget.tracking.frame import advance
+from hand_retarget.tracking.records import PLAN, STATE
+
+cuda = pytest.importorskip("numba.cuda")
+
+
+def test_a_frame_compiles_to_ptx():
+    def frame(plans, states, t):
+        advance(plans[0], states[cuda.grid(1)], t)
+
+    signature = (numba.from_dtype(PLAN)[::1], numba.from_dtype(STATE)[::1], numba.float64)
+    ptx, _ = cuda.compile_ptx(frame, signature, cc=(9, 0))
+    assert ".entry" in ptx and "NRT_" not in ptx

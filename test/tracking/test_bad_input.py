@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from hand_retarget import Retargeter, Status
+from hand_retarget.errors import ConfigError
+from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.human.keypoints import mirror
+
+OPEN, FIST = gesture_keypoints(0.0, "right"), gesture_keypoints(1.8, "right")
+
+
+def with_value(value):
+    keypoints = OPEN.copy()
+    keypoints[7, 1] = value
+    return keypoints
+
+
+@pytest.mark.parametrize("mode", ["teleop", "vector"])
+@pytest.mark.parametrize(
+    ("keypoints", "t", "status"),
+    [
+        (with_value(np.nan), 1.02, Status.NOT_FINITE),
+        (with_value(np.inf), 1.02, Status.NOT_FINITE),
+        (OPEN, np.nan, Status.NOT_FINITE),
+        (np.zeros((21, 3)), 1.02, Status.ALL_ZEROS),
+        (OPEN[:20], 1.02, Status.WRONG_COUNT),
+        (None, 1.02, Status.WRONG_COUNT),
+        ([[1, 2], [3]], 1.02, Status.WRONG_COUNT),
+        (OPEN * 1000, 1.02, Status.WRONG_UNITS),
+        (OPEN * 1e300, 1.02, Status.WRONG_UNITS),
+        (np.full((21, 3), -1.0), 1.02, Status.COLLAPSED),
+        (OPEN * (1, 0, 1), 1.02, Status.COLLAPSED),
+        (mirror(FIST), 1.02, Status.BENT_BACKWARD),
+        (OPEN, 0.5, Status.BACKWARD_STAMP),
+        (OPEN, 1.0, Status.BACKWARD_STAMP),
+    ],
+)
+def test_the_hand_holds_and_returns_without_a_jump(mode, keypoints, t, status):
+    hand = Retargeter(mode=mode)
+    good, held = hand.step(FIST, 1.0), hand.step(keypoints, t)
+    assert held.status is status
+    assert all(np.array_equal(before, after) for before, after in zip(good[:3], held[:3], strict=True))
+    results = [held, *(hand.step(OPEN, 1.04 + frame / 50) for frame in range(50))]
+    motion = np.array([result.joint_positions for result in results])
+    assert (results[1].status, results[-1].status) == (Status.RECOVERING, Status.OK)
+    assert np.abs(np.diff(motion, axis=0)).max() < 0.1
+    assert np.abs(motion[-1] - motion[0]).max() > 1.0
+
+
+def test_the_other_hand_is_voted_out_and_the_right_one_back_in():
+    hand = Retargeter()
+    wrong = [hand.step(gesture_keypoints(t, "left"), t).status for t in np.arange(0, 6, 0.02)]
+    assert wrong[0] is not Status.WRONG_SIDE and set(wrong[100:]) == {Status.WRONG_SIDE}
+    assert [hand.step(FIST, t).status for t in np.arange(6, 8, 0.02)][-1] is Status.OK
+
+
+def test_a_clock_that_restarts_is_followed():
+    hand = Retargeter()
+    hand.step(FIST, 100.0)
+    statuses = [hand.step(OPEN, frame / 50).status for frame in range(50)]
+    assert (statuses[0], statuses[-1]) == (Status.BACKWARD_STAMP, Status.OK)
+
+
+@pytest.mark.parametrize("mode", ["teleop", "vector"])
+def test_no_input_takes_a_joint_past_its_limits(mode):
+    hand, random = Retargeter(mode=mode), np.random.default_rng(0)
+    driven = [hand.joint_names.index(name) for name in hand.model.driven_names]
+    for frame in range(3000):
+        result = hand.step(OPEN + random.normal(0, 10 ** random.uniform(-4, 0), (21, 3)), frame / 50)
+        assert np.isfinite(np.concatenate(result[:3])).all()
+        positions = result.joint_positions[driven]
+        assert (hand.model.lower <= positions).all() and (positions <= hand.model.upper).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"robot": "inspir"}, "Did you mean 'inspire'"),
+        ({"side": "both"}, "left, right"),
+        ({"settings": {"smoothing_s": -1}}, "smoothing_s"),
+        ({"settings": {"pinch_closed_m": 0.09}}, "less than pinch_open_m"),
+    ],
+)
+def test_bad_arguments_name_the_choices(arguments, words):
+    with pytest.raises(ConfigError, match=words):
+        Retargeter(**arguments)
