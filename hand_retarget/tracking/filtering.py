@@ -13,6 +13,8 @@ PINCH_SMOOTHING = 0.25
 NOISE_WINDOW_S = 0.5
 FIRST_NOISE = 0.002
 """A share of travel, between a glove's and a webcam's."""
+FIRST_FADE_S = 0.01
+"""The most that a fade's first frame counts for, since the hand stood still while it waited."""
 BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
 """The moves of the base that count as a joint's full travel; the second is a turn of about 80 degrees."""
 

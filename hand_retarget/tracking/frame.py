@@ -7,7 +7,7 @@ import math
 from hand_retarget.solver.jit import Record, kernel
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.vectors import clip, compose, frame_in, quaternion_of
-from hand_retarget.tracking.filtering import faded, restart_smoothing, smooth, start_fade
+from hand_retarget.tracking.filtering import FIRST_FADE_S, faded, restart_smoothing, smooth, start_fade
 from hand_retarget.tracking.intent import aim_thumb, aim_vectors, shape_fingers
 from hand_retarget.tracking.measure import measure
 from hand_retarget.tracking.records import JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION
@@ -76,6 +76,7 @@ def _filter(plan: Record, state: Record, dt: float) -> None:
         restart_smoothing(state)
     if state.holding:
         start_fade(plan, state)
+        dt = min(dt, FIRST_FADE_S)
     state.tracked, state.holding = 1, 0
     state.fade = min(state.fade + dt / max(state.fade_s, 1e-9), 1.0)
 

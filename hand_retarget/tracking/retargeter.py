@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.errors import ConfigError, unknown_choice
-from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
 from hand_retarget.robot.transforms import Array
@@ -113,10 +113,13 @@ class Retargeter:
     def step(self, keypoints: ArrayLike | None, t: float) -> Result:
         """Solve one frame: (21, 3) keypoints in metres, in any right-handed frame, at t seconds.
 
+        An XR tracker's 25 or 26 points are taken too.
         A bad frame raises nothing: the hand holds its last good pose, and the status says why.
         """
         try:
             points = np.asarray(keypoints)
+            if points.shape != _SHAPE and points.ndim == 2 and len(points) in LAYOUTS:
+                points = points[LAYOUTS[len(points)]]
             well_formed = points.shape == _SHAPE
             self._keypoints[...] = points if well_formed else np.nan
         except (TypeError, ValueError):

@@ -39,7 +39,7 @@ _MESSAGES = {
     Status.RECOVERING: "Tracking again, and easing from the held pose.",
     Status.NOT_FINITE: "The keypoints or the time hold NaN or infinity. Bring the hand back into the tracker's view.",
     Status.ALL_ZEROS: "All keypoints are zero, as trackers report a lost hand. Bring the hand back into view.",
-    Status.WRONG_COUNT: "The frame is not 21 points of x, y and z. Send the wrist, then four points a finger.",
+    Status.WRONG_COUNT: "The frame is not 21, 25 or 26 points of x, y and z. See docs/sources.md for the order.",
     Status.WRONG_UNITS: "The hand is far too large: it may be in millimetres, centimetres or pixels. Send metres.",
     Status.COLLAPSED: "The keypoints are too close together to be a hand. Check the tracker, and send metres.",
     Status.BENT_BACKWARD: "The fingers bend backward. If this lasts, check the side and whether the input is mirrored.",

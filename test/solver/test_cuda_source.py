@@ -1,5 +1,7 @@
 """The whole of a frame compiles for CUDA from the CPU's source. This needs no GPU, and runs nothing on one."""
 
+from types import SimpleNamespace
+
 import numba
 import pytest
 
@@ -9,7 +11,10 @@ from hand_retarget.tracking.records import PLAN, STATE
 cuda = pytest.importorskip("numba.cuda")
 
 
-def test_a_frame_compiles_to_ptx():
+def test_a_frame_compiles_to_ptx(monkeypatch):
+    device = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
+
     def frame(plans, states, t):
         advance(plans[0], states[cuda.grid(1)], t)
 
