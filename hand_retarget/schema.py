@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from hand_retarget.errors import ConfigError, unknown_choice
 
 SchemaT = TypeVar("SchemaT", bound="Schema")
+
+_LARGEST_BYTES = 1 << 20
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would quietly keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for place, (key, _) in enumerate(node.value):
+            if key.value in keys[:place]:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
 
 
 class Schema(BaseModel):
@@ -35,3 +51,20 @@ class Schema(BaseModel):
                 for item in error.errors()
             )
             raise ConfigError(f"{source}: {'; '.join(problems)}") from None
+
+    @classmethod
+    def load(cls: type[SchemaT], file: str | os.PathLike[str]) -> SchemaT:
+        """Read a record from a YAML file."""
+        path = Path(file).expanduser()
+        try:
+            if path.stat().st_size > _LARGEST_BYTES:
+                raise ConfigError(f"{path}: is over 1 MiB, which no profile is. Check the path.")
+            content = yaml.load(path.read_bytes(), _Loader)
+        except OSError as error:
+            raise ConfigError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+            raise ConfigError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
+        if not isinstance(content, dict):
+            raise ConfigError(f"{path}: holds no keys. Write these, each with a colon: {', '.join(cls.model_fields)}.")
+        return cls.parse(content, str(path))

@@ -9,6 +9,19 @@ from typing import Annotated
 
 import typer
 
+from hand_retarget.cli.options import (
+    Assignments,
+    Device,
+    Duration,
+    FileOrTopic,
+    Mode,
+    Port,
+    Robot,
+    Side,
+    Urdf,
+    read_assignments,
+    with_source_options,
+)
 from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
 
 app = typer.Typer(
@@ -20,27 +33,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile's name, or a profile's path.")]
-Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
-Mode = Annotated[str, typer.Option(metavar="teleop|vector", help="Follow the intent, or plain wrist-to-tip vectors.")]
-Device = Annotated[str, typer.Option(metavar="cpu|auto", help="Where the solver runs.")]
-Assignments = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, such as smoothing_s=0.1. May be repeated."),
-]
-Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The viewer's port; 0 takes any free one.")]
-Duration = Annotated[float | None, typer.Option("--duration-s", min=0, metavar="S", help="Stop after this time.")]
-
 
 @app.command()
+@with_source_options
 def run(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="An .npz recording, or a folder of them.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="INPUT", help="A recording (.npz, .npy, .csv, .jsonl), or a folder of them.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUTPUT", help="The motion file, or a folder.")],
     robot: Robot = "inspire",
     urdf: Urdf = None,
-    side: Annotated[str | None, typer.Option(metavar="left|right", help="Each file's own side by default.")] = None,
+    side: Side = None,
     mode: Mode = "teleop",
     device: Device = "cpu",
+    calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An operator's profile.")] = None,
     assignments: Assignments = None,
 ) -> None:
     """Retarget recordings and write motion files.
@@ -49,8 +55,9 @@ def run(
     """
     from hand_retarget.cli.run import run_files
 
-    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": _settings(assignments)}
-    written, failed = run_files(source, output, side, recipe)
+    settings, reading = read_assignments(assignments)
+    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": settings}
+    written, failed = run_files(source, output, side, reading, recipe | {"calibration": calibration})
     if failed:
         raise typer.Exit(1 if written else BAD_INPUT)
 
@@ -72,7 +79,10 @@ def demo(
     """
     from hand_retarget.cli.demo import play_gestures
 
-    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": _settings(assignments)}
+    settings, source = read_assignments(assignments)
+    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": settings}
+    if source.model_fields_set:
+        raise ConfigError(f"The gestures need no {', '.join(source.model_fields_set)}. Leave it out.")
     play_gestures(side, recipe, port, duration_s)
 
 
@@ -93,6 +103,38 @@ def view(
     view_motion(motion, robot, urdf, port, duration_s)
 
 
+@app.command()
+@with_source_options
+def check(
+    place: FileOrTopic,
+    side: Side = None,
+    duration_s: Annotated[float, typer.Option(min=0.1, metavar="S", help="How long to listen to a topic.")] = 4.0,
+    assignments: Assignments = None,
+) -> None:
+    """Say what an input is, and which settings it needs.
+
+    Exit status: 0 it can be used as it is, 1 it has a fault, 2 it cannot be read.
+    """
+    from hand_retarget.cli.check import check_input
+
+    if not check_input(place, side, read_assignments(assignments)[1], duration_s):
+        raise typer.Exit(1)
+
+
+@app.command()
+@with_source_options
+def calibrate(
+    place: FileOrTopic,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The profile to write, as .yaml.")],
+    side: Side = None,
+    assignments: Assignments = None,
+) -> None:
+    """Measure an operator's open hand, fist and pinch. It is optional."""
+    from hand_retarget.cli.calibrate import calibrate_operator
+
+    calibrate_operator(place, output, side, read_assignments(assignments)[1])
+
+
 def main() -> None:
     """Run the command line. An error that the user can mend is a message, not a traceback."""
     logging.basicConfig(format="%(message)s")
@@ -101,13 +143,3 @@ def main() -> None:
     except RetargetError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(BAD_INPUT)
-
-
-def _settings(assignments: list[str] | None) -> dict[str, str]:
-    settings = {}
-    for assignment in assignments or ():
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise ConfigError(f"--set {assignment!r} has no value. Write NAME=VALUE, as in --set smoothing_s=0.1.")
-        settings[name.strip()] = value.strip()
-    return settings

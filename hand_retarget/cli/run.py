@@ -14,14 +14,15 @@ import typer
 import hand_retarget
 from hand_retarget.errors import ConfigError, InputError, ModelError, unknown_choice
 from hand_retarget.formats.motion import Motion, write_motion
-from hand_retarget.formats.recording import Recording, holds_keypoints, read_recording
+from hand_retarget.formats.recording import SUFFIXES, Recording, is_recording, read_recording
+from hand_retarget.human.source import Source
 from hand_retarget.robot.profile import SIDES
 from hand_retarget.tracking.status import Status
 
 _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
 
 
-def run_files(source: Path, output: Path, side: str | None, recipe: dict[str, Any]) -> tuple[int, int]:
+def run_files(source: Path, output: Path, side: str | None, reading: Source, recipe: dict[str, Any]) -> tuple[int, int]:
     """Retarget a file or a folder's files; return how many were written and how many failed.
 
     `recipe` holds the retargeter's arguments but the side. A fault of one file is reported, and the rest go on.
@@ -33,7 +34,9 @@ def run_files(source: Path, output: Path, side: str | None, recipe: dict[str, An
     failed = 0
     for path, target in jobs:
         try:
-            recording = read_recording(path, side)
+            recording = read_recording(path, side, reading)
+            for note in recording.notes:
+                typer.echo(f"warning: {path}: {note}", err=True)
             hand = hand_for(recording.side)
             motion = _retarget(hand, recording)
             held = Counter(status for status in map(Status, motion.status) if not status.tracking)
@@ -57,28 +60,35 @@ def _jobs(source: Path, output: Path) -> list[tuple[Path, Path]]:
         if source.is_dir():
             if output.exists() and not output.is_dir():
                 raise ConfigError(f"{output}: is a file, but the input is a folder. Give a folder as the output.")
-            jobs = [(path, output / path.name) for path in _recordings_in(source)]
+            jobs = [(path, output / _result_name(path)) for path in _recordings_in(source)]
         elif not source.exists():
-            raise InputError(f"{source}: does not exist. Give an .npz recording, or a folder of them.")
+            raise InputError(f"{source}: does not exist. Give a recording, or a folder of them.")
         elif output.is_dir():
-            jobs = [(source, output / source.name)]
+            jobs = [(source, output / _result_name(source))]
         elif output.suffix.lower() == ".npz":
             jobs = [(source, output)]
         else:
             raise ConfigError(f"{output}: a motion file is an .npz. End its name so, or give an existing folder.")
         inputs = {os.path.realpath(path) for path, _ in jobs}
-        for _, target in jobs:
-            if os.path.realpath(target) in inputs or holds_keypoints(target):
+        first_for = {target: path for path, target in reversed(jobs)}
+        for path, target in jobs:
+            if first_for[target] != path:
+                raise ConfigError(f"{first_for[target]} and {path} would both become {target}. Rename one.")
+            if os.path.realpath(target) in inputs or is_recording(target):
                 raise ConfigError(f"{target}: is an input or a recording, and would be lost. Choose another output.")
     except OSError as error:
         raise ConfigError(f"{error.filename}: {error.strerror}. Check the path and its permissions.") from error
     return jobs
 
 
+def _result_name(path: Path) -> str:
+    return path.name if path.suffix.lower() == ".npz" else f"{path.stem}.npz"
+
+
 def _recordings_in(folder: Path) -> list[Path]:
-    paths = [path for path in folder.iterdir() if path.suffix.lower() == ".npz" and not path.name.startswith(".")]
+    paths = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
     if not paths:
-        raise InputError(f"{folder}: holds no .npz file. Give the folder that the recordings are directly in.")
+        raise InputError(f"{folder}: holds no {', '.join(SUFFIXES)} file. Give the folder that they are directly in.")
     return sorted(paths)
 
 
@@ -99,9 +109,15 @@ def _retarget(hand: hand_retarget.Retargeter, recording: Recording) -> Motion:
 def _check_usable(path: Path, recording: Recording, held: Counter[Status]) -> None:
     frames = len(recording.t)
     if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * frames:
-        raise InputError("\n".join([f"{path}: is not a {recording.side} hand. Correct its 'side'.", *_causes(held)]))
+        raise InputError(
+            "\n".join(
+                [f"{path}: is not a {recording.side} hand. Correct its 'side', or give --mirrored.", *_causes(held)]
+            )
+        )
     if held.total() == frames:
-        raise InputError("\n".join([f"{path}: has no usable frame.", *_causes(held)]))
+        raise InputError(
+            "\n".join([f"{path}: has no usable frame. `hand-retarget check` finds its settings.", *_causes(held)])
+        )
 
 
 def _causes(held: Counter[Status]) -> list[str]:
@@ -114,6 +130,6 @@ def _warn_of_slow_clock(path: Path, recording: Recording, timeout_s: float) -> N
     if len(steps_s) and np.median(steps_s) > timeout_s:
         typer.echo(
             f"warning: {path}: frames are {np.median(steps_s):g} s apart, so each counts as a return from lost "
-            f"tracking. Save 't' in seconds, or raise timeout_s ({timeout_s:g}) with --set.",
+            f"tracking. Save 't' in seconds, or --set time_units=ms, or raise timeout_s ({timeout_s:g}).",
             err=True,
         )

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
-import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.errors import ConfigError, InputError
+from hand_retarget.errors import InputError
+from hand_retarget.files import check_size, read_file, writing
 
 Shape = tuple[int | None, ...]  # None stands for any number of frames.
 
@@ -21,14 +20,9 @@ Shape = tuple[int | None, ...]  # None stands for any number of frames.
 class Archive:
     """An `.npz` file whose entries are checked as they are asked for, so that unknown ones do no harm."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
         self.path = path
-        try:
-            content = path.read_bytes()
-        except OSError as error:
-            raise self.error(f"cannot be read ({error.strerror}). Check the path and its permissions.") from error
-        if not content:
-            raise self.error("is empty. Record or copy it again.")
+        content = content or read_file(path)
         if not content.startswith(b"PK"):
             raise self.error("is not an .npz file. Save the arrays with numpy.savez.")
         try:
@@ -36,18 +30,27 @@ class Archive:
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise self.error("is truncated or damaged. Record or copy it again.") from error
         self.keys = [name.removesuffix(".npy") for name in self._zip.namelist() if name.endswith(".npy")]
-        self.sha256 = hashlib.sha256(content).hexdigest()
+
+    def find(self, *names: str) -> str | None:
+        """Return the key of the first of these names that the file has, in any letter case."""
+        for name in names:
+            matches = [name] if name in self.keys else [key for key in self.keys if key.lower() == name]
+            if len(matches) > 1:
+                raise self.error(f"has both {matches[0]!r} and {matches[1]!r}. Keep one.")
+            if matches:
+                return matches[0]
+        return None
 
     def error(self, message: str) -> InputError:
         """Return an error that names this file."""
         return InputError(f"{self.path}: {message}")
 
-    def numbers(self, key: str, shape: Shape) -> NDArray[np.float64]:
+    def numbers(self, key: str, shape: Shape | None = None) -> NDArray[np.float64]:
         """Return an entry of real numbers."""
         array = self._entry(key)
-        if array.dtype.kind not in "fiu":
+        if array.dtype.kind not in "fiub" or (array.dtype.kind == "b" and array.size > 1):
             raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as real numbers.")
-        return self._shaped(key, array, shape).astype(np.float64)
+        return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64)
 
     def texts(self, key: str, shape: Shape) -> list[str]:
         """Return an entry of strings, which may have been saved as bytes."""
@@ -64,6 +67,7 @@ class Archive:
     def _entry(self, key: str) -> NDArray[Any]:
         if key not in self.keys:
             raise self.error(f"has no {key!r} entry, only {self.keys}. Save it with one: see docs/cli.md.")
+        check_size(self.path, self._zip.getinfo(f"{key}.npy").file_size)
         try:
             with self._zip.open(f"{key}.npy") as stream:
                 return np.lib.format.read_array(stream, allow_pickle=False)
@@ -87,22 +91,6 @@ class Archive:
 
 
 def write_archive(path: Path, arrays: Mapping[str, Any]) -> None:
-    """Write the arrays, and any folders on the way. An existing file is replaced only by a complete one."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".hand_retarget.{os.getpid()}.part")
-    try:
-        if target.exists() and not target.is_file():
-            raise ConfigError(f"{path}: is not a regular file. Choose another output.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as stream:
-                np.savez_compressed(stream, **arrays)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ConfigError(
-            f"{path}: cannot be written ({error.strerror}). Choose a writable folder with free space."
-        ) from error
+    """Write the arrays, whole or not at all."""
+    with writing(path) as stream:
+        np.savez_compressed(stream, **arrays)

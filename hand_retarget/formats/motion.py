@@ -45,6 +45,7 @@ def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
         "input_name": motion.recording.name,
         "input_sha256": motion.recording.sha256,
         "input_keypoints": motion.recording.keypoints,
+        "source": json.dumps(motion.recording.source),
         "settings": json.dumps(motion.recipe),
     }
     write_archive(Path(path), entries)
@@ -59,8 +60,9 @@ def read_motion(path: str | os.PathLike[str]) -> Motion:
     if frames == 0:
         raise archive.error("has no frames. Make it again with `hand-retarget run`.")
     keypoints = archive.numbers("input_keypoints", (frames, KEYPOINT_COUNT, 3))
+    origin = archive.text("input_name"), archive.text("input_sha256"), _json(archive, "source") or {}
     motion = Motion(
-        Recording(keypoints, t, recipe["side"], archive.text("input_name"), archive.text("input_sha256")),
+        Recording(keypoints, t, recipe["side"], *origin),
         recipe,
         names,
         archive.numbers("joint_positions", (frames, len(names))),
@@ -87,11 +89,15 @@ def _check_version(archive: Archive) -> None:
         raise archive.error(f"format_version {version:g} does not exist. Make the file again with `hand-retarget run`.")
 
 
-def _recipe(archive: Archive) -> dict[str, Any]:
+def _json(archive: Archive, key: str) -> Any:
     try:
-        recipe = json.loads(archive.text("settings"))
+        return json.loads(archive.text(key)) if key in archive.keys else None
     except ValueError:
-        recipe = None
+        return None
+
+
+def _recipe(archive: Archive) -> dict[str, Any]:
+    recipe = _json(archive, "settings")
     if not (
         isinstance(recipe, dict)
         and isinstance(recipe.get("robot"), str)

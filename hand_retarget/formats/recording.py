@@ -1,65 +1,122 @@
-"""A recording of one human hand: an `.npz` file with `keypoints`, `t` and `side`."""
+"""A recording of one human hand, from any kind of file. docs/sources.md describes each."""
 
 from __future__ import annotations
 
+import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hand_retarget.errors import InputError, unknown_choice
+from hand_retarget.errors import InputError
+from hand_retarget.files import as_text, read_file
 from hand_retarget.formats.archive import Archive
-from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.formats.arrays import read_npy, read_npz
+from hand_retarget.formats.json_lines import read_json_lines
+from hand_retarget.formats.poses import POSE_KEYS
+from hand_retarget.formats.table import read_table
+from hand_retarget.formats.take import KEYPOINT_KEYS, SECONDS, Take
+from hand_retarget.human.keypoints import LAYOUT_NAMES, LAYOUTS
+from hand_retarget.human.source import Source
+from hand_retarget.robot.transforms import Array
+from hand_retarget.tracking.survey import apparent_side
 
-_SIDES = ("left", "right")
+SUFFIXES = (".npz", ".npy", ".csv", ".tsv", ".jsonl", ".ndjson")
+"""Those that a folder is searched for. A `.txt` or a `.json` is read only when it is named."""
+ASSUMED_RATE_HZ = 30.0
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
     """`keypoints` is (frames, 21, 3) in metres and `t` is in seconds. `name` and `sha256` are the file's."""
 
-    keypoints: NDArray[np.float64]
-    t: NDArray[np.float64]
+    keypoints: Array
+    t: Array
     side: str
     name: str
     sha256: str
+    source: dict[str, Any] = field(default_factory=dict)
+    """The fields of `Source` that were set."""
+    layout: str = ""
+    notes: tuple[str, ...] = ()
+    """What had to be assumed."""
 
 
-def read_recording(path: str | os.PathLike[str], side: str | None = None) -> Recording:
-    """Read a recording. `side` serves a file that names none, and must agree with one that does.
+def read_recording(path: str | os.PathLike[str], side: str | None = None, source: Source | None = None) -> Recording:
+    """Read a recording. `side` chooses in a file of both hands, and must agree with a file of one.
 
     Bad frames are kept: the retargeter gives each its status.
     """
-    archive = Archive(Path(path))
-    if "joint_positions" in archive.keys and "keypoints" not in archive.keys:
-        raise archive.error("is a motion file, not a recording. Give the recording, or open this with `view`.")
-    keypoints = archive.numbers("keypoints", (None, KEYPOINT_COUNT, 3))
-    if len(keypoints) == 0:
-        raise archive.error("has no frames. Record it again.")
-    t = archive.numbers("t", (len(keypoints),))
-    if len(t) > 1 and not (t[1:] > t[:-1]).any():
-        raise archive.error("'t' never increases. Save each frame's time, in seconds, as float64.")
-    return Recording(keypoints, t, _side(archive, side), archive.path.name, archive.sha256)
-
-
-def holds_keypoints(path: Path) -> bool:
-    """Return whether a file is somebody's recording, even a faulty one."""
+    path, source = Path(path), source or Source()
+    content = read_file(path)
     try:
-        return path.is_file() and "keypoints" in Archive(path).keys
+        take = _read_take(path, content, side, source)
+        return as_recording(take, side, source, path.name, hashlib.sha256(content).hexdigest())
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+
+
+def as_recording(take: Take, side: str | None, source: Source, name: str, sha256: str = "") -> Recording:
+    """Bring a take into the common layout, units and axes, and settle its side and times."""
+    take, side = _one_hand(take, side)
+    if len(take.points) == 0:
+        raise InputError("has no frames. Record it again.")
+    count, notes = take.points.shape[1], list(take.notes)
+    keypoints, layout = take.points[:, LAYOUTS[count]], f"{take.decoded_from} poses"
+    if not take.decoded_from:
+        with np.errstate(all="ignore"):
+            keypoints, layout = keypoints @ source.keypoints_to_ros, f"{count} points ({LAYOUT_NAMES[count]})"
+    if side is None:
+        side = apparent_side(keypoints)
+        if side is None:
+            raise InputError("has no 'side' entry, and the hand's shape does not show which it is. Give --side.")
+        notes.append(f"No side is stated, and it looks like a {side} hand. Give --side to be sure.")
+    if take.t is None:
+        t = np.arange(len(keypoints)) / (source.rate_hz or ASSUMED_RATE_HZ)
+        if source.rate_hz is None:
+            notes.append(
+                f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."
+            )
+    else:
+        t = take.t * SECONDS[take.time_units or source.time_units]
+        if len(t) > 1 and not (t[1:] > t[:-1]).any():
+            raise InputError("'t' never increases. Save each frame's time, in seconds, as float64.")
+    return Recording(keypoints, t, side, name, sha256, source.model_dump(exclude_unset=True), layout, tuple(notes))
+
+
+def is_recording(path: Path) -> bool:
+    """Return whether an `.npz` file is somebody's recording, even a faulty one."""
+    try:
+        return path.is_file() and Archive(path).find(*KEYPOINT_KEYS, *POSE_KEYS) is not None
     except InputError:
         return False
 
 
-def _side(archive: Archive, expected: str | None) -> str:
-    if "side" not in archive.keys:
-        if expected is None:
-            raise archive.error("has no 'side' entry. Save it with side='left' or side='right', or give --side.")
-        return expected
-    stated = archive.text("side").strip().lower()
-    if stated not in _SIDES:
-        raise archive.error(unknown_choice("side", stated, _SIDES))
-    if expected not in (None, stated):
-        raise archive.error(f"is a {stated} hand, but --side is {expected}. Leave --side out, or correct the file.")
-    return stated
+def _read_take(path: Path, content: bytes, side: str | None, source: Source) -> Take:
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        return read_npy(content)
+    if suffix in (".csv", ".tsv", ".txt"):
+        return read_table(as_text(content), side)
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        return read_json_lines(as_text(content))
+    if suffix == ".npz" or content.startswith(b"PK"):
+        return read_npz(Archive(path, content), side, source)
+    raise InputError(f"is of no known kind. End its name in one of: {', '.join(SUFFIXES)}.")
+
+
+def _one_hand(take: Take, side: str | None) -> tuple[Take, str | None]:
+    stated = set(take.sides or ()) - {""}
+    if len(stated) == 1 and side not in (None, *stated):
+        raise InputError(f"is a {stated.pop()} hand, but --side is {side}. Leave --side out, or correct the file.")
+    if len(stated) < 2:
+        return take, side or next(iter(stated), None)
+    if side is None:
+        raise InputError("has frames of both hands. Choose one with --side.")
+    sides = np.array(take.sides)
+    unplaced = (sides == "") & np.isfinite(take.points).all(axis=(1, 2)) & take.points.any(axis=(1, 2))
+    if unplaced.any():
+        raise InputError(f"has frames of both hands, but frame {unplaced.argmax() + 1} names no side. Give it one.")
+    return take._replace(points=take.points[sides == side], t=None if take.t is None else take.t[sides == side]), side

@@ -53,6 +53,7 @@ class Source(Schema):
     left_handed: bool = Field(default=False, description="The keypoints' axes are left-handed, as in Unity.")
     mirrored: bool = Field(default=False, description="The keypoints come from a mirrored image, as of a selfie.")
     rate_hz: float | None = Field(default=None, gt=0.0, description="The frame rate of files that hold no times.")
+    time_units: Literal["s", "ms", "us", "ns"] = Field(default="s", description="The unit of a file's times.")
     preset: Literal["absolute", "dexycb", "smplx", "manopth", "hamer", "wilor", "hot3d"] = Field(
         default="absolute", description="The tool that made the MANO or SMPL+H poses. It sets the next three."
     )

@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 from typing import Literal, get_args
 
-import yaml
 from pydantic import Field
 
 from hand_retarget.errors import ConfigError, unknown_choice
@@ -53,9 +52,5 @@ def load_profile(robot: str | os.PathLike[str]) -> Profile:
     path = shipped.get(str(robot), Path(robot).expanduser())
     if not path.is_file():
         raise ConfigError(f"{unknown_choice('robot', str(robot), shipped)} Or give the path of a profile.")
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise ConfigError(f"{path}: cannot be read as YAML. Correct this: {error}") from error
-    profile = Profile.parse(content, source=str(path))
+    profile = Profile.load(path)
     return profile.model_copy(update={"urdf": {side: path.parent / file for side, file in profile.urdf.items()}})

@@ -31,6 +31,7 @@ class HandParameters(Schema):
     urdf: str = Field(default="", description="A URDF to use in place of the profile's own.")
     mode: str = Field(default="teleop", description="teleop or vector.")
     device: str = Field(default="cpu", description="Where the solver runs.")
+    calibration: str = Field(default="", description="An operator's profile, from `hand-retarget calibrate`.")
     frame: str = Field(default="world", min_length=1, description="The wrist's parent, if the input names none.")
     publish_tf: bool = Field(default=True, description="Publish the links' TF and the description.")
     publish_wrist_tf: bool | None = Field(default=None, description="Publish the wrist's TF; as publish_tf if unset.")
@@ -45,7 +46,15 @@ class HandNode(Program):
         self._options = options = self.read(HandParameters)
         settings, source, side = self.read(Settings), self.read(Source), options.side
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
-        self._hand = Retargeter(options.robot, side, options.urdf, options.mode, options.device, settings=settings)
+        self._hand = Retargeter(
+            options.robot,
+            side,
+            options.urdf,
+            options.mode,
+            options.device,
+            settings=settings,
+            calibration=options.calibration,
+        )
         self._idle_pose = self._upright_open_hand()
         self._tracked, self._frame_id = False, options.frame
 

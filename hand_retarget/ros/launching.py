@@ -34,13 +34,14 @@ class Process(NamedTuple):
 
 
 HAND_PARAMETERS = (
-    *("robot", "urdf", "mode", "device", "frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
+    *("robot", "urdf", "mode", "device", "calibration"),
+    *("frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
     *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m"),
     *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
     *("mano_dir", "smplh_model", "dmpl_model", "gender"),
 )
-_PER_SIDE = ("urdf",)
+_PER_SIDE = ("urdf", "calibration")
 _SIDES = {"right": ("right",), "left": ("left",), "both": ("right", "left")}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -75,8 +76,9 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
             raise ConfigError(unknown_choice("launch argument", name, HAND_ARGUMENTS))
     values = {name: given.get(name, argument.default) for name, argument in HAND_ARGUMENTS.items()}
     sides = sides_of(values["side"])
-    if len(sides) > 1 and values["urdf"]:
-        raise ConfigError("One URDF cannot be both hands. With side:=both, give left_urdf and right_urdf.")
+    for name in ("urdf", "calibration"):
+        if len(sides) > 1 and values[name]:
+            raise ConfigError(f"One {name} cannot serve both hands. Give left_{name} and right_{name}.")
     if values["params_file"] and not os.path.isfile(values["params_file"]):
         raise ConfigError(f"params_file {values['params_file']!r} does not exist. Give a ROS parameter file.")
 

@@ -26,9 +26,9 @@ from hand_retarget.tracking.records import FINGERS, THUMB
 SIZE_WINDOW_S = 2.0
 RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
-FIST_FROM_RAD, FIST_RAD = math.radians(170.0), math.radians(215.0)
-"""A finger curled this far is in a fist, however near the thumb lies."""
-STRAIGHT_RAD, BENT_RAD = math.radians(10.0), math.radians(50.0)
+FIST_FROM, FIST = 0.82, 1.05
+"""A finger with this closure is in a fist, however near the thumb lies."""
+STRAIGHT, BENT = 0.0, 0.205
 """Nor does a straight finger pinch a thumb that lies alongside it."""
 GIVE_WAY = 0.3
 """The share of a joint's travel over which the thumb leaves a closing finger's path."""
@@ -62,7 +62,7 @@ def aim_thumb(plan: Record, state: Record, dt: float) -> None:
 def shape_fingers(plan: Record, state: Record) -> None:
     """`teleop` mode, with the thumb placed: curl the fingers as the human's, and make a near pinch a true one."""
     _follow_curls(plan, state)
-    _share_out_pinches(plan.settings, state)
+    _share_out_pinches(plan, state)
     _blend_pinches(plan, state)
     for finger in range(FINGERS):
         if plan.pinch_touches[finger]:
@@ -70,12 +70,17 @@ def shape_fingers(plan: Record, state: Record) -> None:
 
 
 @kernel
+def _closure(plan: Record, state: Record, finger: int) -> float:
+    """Return a finger's curl on the operator's scale: 0 is open and 1 closed."""
+    opened = plan.open_curl[finger]
+    return float((state.human.curl[finger] - opened) / (plan.closed_curl[finger] - opened))
+
+
+@kernel
 def _follow_curls(plan: Record, state: Record) -> None:
-    opened, closed = plan.settings.open_curl_deg, plan.settings.closed_curl_deg
     for i in range(plan.tree.driven):
         if plan.finger_of[i] != THUMB:
-            curl_deg = math.degrees(state.human.curl[plan.finger_of[i]])
-            state.wanted[i] = plan.opened[i] + plan.travel[i] * clip((curl_deg - opened) / (closed - opened), 0.0, 1.0)
+            state.wanted[i] = plan.opened[i] + plan.travel[i] * clip(_closure(plan, state, plan.finger_of[i]), 0.0, 1.0)
 
 
 @kernel
@@ -85,7 +90,7 @@ def _gap_m(state: Record, finger: int) -> float:
 
 
 @kernel
-def _share_out_pinches(settings: Record, state: Record) -> None:
+def _share_out_pinches(plan: Record, state: Record) -> None:
     """Give each finger its share of the thumb, at most one in all. Where two are as near, the first has it."""
     nearest_m, unclaimed = math.inf, 1.0
     for finger in range(FINGERS):
@@ -94,9 +99,9 @@ def _share_out_pinches(settings: Record, state: Record) -> None:
         gap_m = _gap_m(state, finger)
         claim = unclaimed * smoothstep(gap_m - nearest_m, RIVAL_M, 0.0)
         unclaimed -= claim
-        closeness = smoothstep(gap_m, settings.pinch_open_m, settings.pinch_closed_m)
-        curl = state.human.curl[finger]
-        poised = smoothstep(curl, STRAIGHT_RAD, BENT_RAD) * smoothstep(curl, FIST_RAD, FIST_FROM_RAD)
+        closeness = smoothstep(gap_m, plan.pinch_open_m, plan.pinch_closed_m)
+        closure = _closure(plan, state, finger)
+        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM)
         state.pinch_share[finger] = claim * closeness * poised
 
 

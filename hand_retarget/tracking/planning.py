@@ -11,6 +11,7 @@ from hand_retarget.robot.transforms import invert
 from hand_retarget.solver.jit import Record
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
 from hand_retarget.solver.records import new_record
+from hand_retarget.tracking.calibration import Calibration
 from hand_retarget.tracking.contacts import find_pairs, find_pinch
 from hand_retarget.tracking.filtering import FIRST_NOISE
 from hand_retarget.tracking.measure import AVERAGE_THUMB_M
@@ -30,11 +31,15 @@ LONGEST_STEP_RAD = 0.1
 """Among obstacles: about a finger's width at the tip, so that no step passes through one."""
 
 
-def make_records(hand: RobotHand, teleop: bool, vector_scale: float, settings: Settings) -> tuple[Record, Record]:
+def make_records(
+    hand: RobotHand, teleop: bool, vector_scale: float, settings: Settings, operator: Calibration
+) -> tuple[Record, Record]:
     """Return the plan, and the state before the first frame."""
     packed, plan, state = PackedRobot(hand.model), new_record(PLAN), new_record(STATE)
     count = len(hand.opened)
     plan.settings = tuple(settings.model_dump().values())
+    plan.open_curl, plan.closed_curl = np.radians([operator.open_curl_deg, operator.closed_curl_deg])
+    plan.pinch_closed_m, plan.pinch_open_m = operator.pinch_closed_m, operator.pinch_open_m
     plan.teleop, plan.handedness, plan.vector_scale = teleop, 1.0 if hand.side == "right" else -1.0, vector_scale
     plan.root_from_palm = frame_rows(hand.anatomy.root_from_palm)
     plan.palm_from_root = frame_rows(invert(hand.anatomy.root_from_palm))

@@ -19,6 +19,11 @@ JOINTS_OUT = 7
 PLAN = record_type(
     tree=TREE,
     settings=record_type(**dict.fromkeys(Settings.model_fields, "f8")),
+    # The operator's calibration.
+    open_curl=("f8", FINGERS),
+    closed_curl=("f8", FINGERS),
+    pinch_closed_m="f8",
+    pinch_open_m="f8",
     teleop="i8",
     handedness="f8",  # 1 for a right hand, -1 for a left.
     vector_scale="f8",

@@ -17,6 +17,7 @@ from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
 from hand_retarget.robot.transforms import Array
 from hand_retarget.solver.jit import Floats, cpu_entry
+from hand_retarget.tracking.calibration import Calibration
 from hand_retarget.tracking.frame import advance
 from hand_retarget.tracking.planning import make_records
 from hand_retarget.tracking.records import JOINTS_OUT
@@ -56,6 +57,7 @@ class Retargeter:
         mode: `teleop` follows the operator's intent; `vector` matches plain wrist-to-tip vectors.
         device: `cpu`, or `auto`, which chooses it.
         settings: A `Settings`, or a mapping of its fields.
+        calibration: An operator's profile from `hand-retarget calibrate`: its path, or its content.
 
     The constructor compiles the solver or loads it from disk, so the first step is as quick as any.
     """
@@ -69,12 +71,14 @@ class Retargeter:
         device: str = "cpu",
         *,
         settings: Settings | Mapping[str, float] | None = None,
+        calibration: str | os.PathLike[str] | Mapping[str, Any] | Calibration | None = None,
     ) -> None:
         for what, value, choices in (("side", side, SIDES), ("mode", mode, MODES), ("device", device, DEVICES)):
             if value not in choices:
                 raise ConfigError(unknown_choice(what, value, choices))
         self.side, self.mode, self.device = side, mode, "cpu"
         self.settings = settings if isinstance(settings, Settings) else Settings.parse(dict(settings or {}))
+        self.calibration = _calibration(calibration, side) if calibration else None
         self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
         self._urdf = Path(urdf).expanduser().absolute() if urdf else None
 
@@ -86,7 +90,8 @@ class Retargeter:
         for note in self.notes:
             _log.warning("%s", note)
 
-        plan, state = make_records(hand, mode == "teleop", profile.vector_scale, self.settings)
+        operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
+        plan, state = make_records(hand, mode == "teleop", profile.vector_scale, self.settings, operator)
         self._plans, self._fresh_states = np.array([plan]), np.array([state])
         self._states = self._fresh_states.copy()
         self._keypoints = self._states["keypoints"][0]
@@ -104,6 +109,7 @@ class Retargeter:
             "mode": self.mode,
             "device": self.device,
             "settings": self.settings.model_dump(),
+            "calibration": self.calibration and self.calibration.model_dump(),
         }
 
     def reset(self) -> None:
@@ -129,3 +135,13 @@ class Retargeter:
         return Result(
             output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status if well_formed else Status.WRONG_COUNT
         )
+
+
+def _calibration(given: str | os.PathLike[str] | Mapping[str, Any] | Calibration, side: str) -> Calibration:
+    is_path = isinstance(given, str | os.PathLike)
+    found = Calibration.load(str(given)) if is_path else Calibration.parse(given, "calibration")
+    if found.side != side:
+        raise ConfigError(
+            f"{given if is_path else 'The calibration'} is of a {found.side} hand. Calibrate the {side} hand too."
+        )
+    return found

@@ -90,15 +90,21 @@ def check_shape(human: Record) -> int:
 
 
 @kernel
-def check_side(state: Record, dt: float) -> int:
-    """Vote on the side. Fingers bend toward the palm and the thumb is rooted before it; the other hand's seem behind.
+def side_evidence(human: Record) -> float:
+    """Fingers bend toward the palm and the thumb is rooted before it; the other hand's seem behind, and count negative.
 
-    The fingers count double. A hand flat in one plane is its own mirror image, and does not vote.
+    The fingers count double. A hand flat in one plane is its own mirror image, and gives none.
     """
-    human, curl = state.human, state.human.outer_curl
+    curl = human.outer_curl
     thumb_m = 0.5 * (human.points[BASES[0], 0] + human.points[BASES[0] + 1, 0]) / human.size
     evidence = math.copysign(smoothstep(abs(curl), TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD), curl)
-    evidence += math.copysign(0.5 * smoothstep(abs(thumb_m), TELLING_THUMB_M, CLEAR_THUMB_M), thumb_m)
+    return evidence + math.copysign(0.5 * smoothstep(abs(thumb_m), TELLING_THUMB_M, CLEAR_THUMB_M), thumb_m)
+
+
+@kernel
+def check_side(state: Record, dt: float) -> int:
+    """Vote on the side."""
+    evidence = side_evidence(state.human)
     state.side_vote = clip(state.side_vote - evidence * min(dt, FRAME_S) / VOTE_S, 0.0, 1.0)
     if state.side_vote >= 1.0:
         state.wrong_side = 1
@@ -106,4 +112,4 @@ def check_side(state: Record, dt: float) -> int:
         state.wrong_side = 0
     if state.wrong_side:
         return WRONG_SIDE
-    return BENT_BACKWARD if curl < -IMPOSSIBLE_CURL_RAD else OK
+    return BENT_BACKWARD if state.human.outer_curl < -IMPOSSIBLE_CURL_RAD else OK

@@ -45,7 +45,7 @@ def test_arguments_reach_the_nodes_that_need_them():
 
 def test_every_live_parameter_is_a_launch_argument():
     fields = {*HandParameters.model_fields, *Settings.model_fields, *Source.model_fields}
-    assert fields - {"side", "rate_hz"} == set(HAND_PARAMETERS)
+    assert fields - {"side", "rate_hz", "time_units"} == set(HAND_PARAMETERS)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,75 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hand_retarget.errors import ConfigError, unknown_choice
+
+if TYPE_CHECKING:
+    from hand_retarget.human.source import Source
+
+Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile's name, or a profile's path.")]
+Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
+Side = Annotated[str | None, typer.Option(metavar="left|right", help="The input's own side by default.")]
+Mode = Annotated[str, typer.Option(metavar="teleop|vector", help="Follow the intent, or plain wrist-to-tip vectors.")]
+Device = Annotated[str, typer.Option(metavar="cpu|auto", help="Where the solver runs.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, such as smoothing_s=0.1. May be repeated."),
+]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The viewer's port; 0 takes any free one.")]
+Duration = Annotated[float | None, typer.Option("--duration-s", min=0, metavar="S", help="Stop after this time.")]
+FileOrTopic = Annotated[str, typer.Argument(metavar="FILE|TOPIC", help="A recording, or a live pose topic.")]
+
+_SOURCE_OPTIONS = {
+    "units": (str, typer.Option(metavar="m|cm|mm", help="The keypoints' unit; metres by default.")),
+    "axes": (str, typer.Option(metavar="ros|optical|y_up", help="Turn the input's axes into ROS's.")),
+    "mirrored": (bool, typer.Option("--mirrored", help="The keypoints come from a mirrored image.")),
+    "left_handed": (bool, typer.Option("--left-handed", help="The keypoints' axes are left-handed, as in Unity.")),
+    "rate_hz": (float, typer.Option(metavar="HZ", help="The frame rate of files that hold no times.")),
+    "preset": (str, typer.Option(metavar="NAME", help="The tool that made the poses, such as smplx or hamer.")),
+    "mano_dir": (str, typer.Option(metavar="DIR", help="The folder of MANO's model files.")),
+    "smplh_model": (str, typer.Option(metavar="FILE|DIR", help="An SMPL+H model.")),
+}
+
+
+def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the commonest fields of `Source` as options. Their values join its `assignments`."""
+
+    @wraps(command)
+    def extended(**arguments: Any) -> None:
+        given = {name: value for name in _SOURCE_OPTIONS if (value := arguments.pop(name)) is not None}
+        assignments = [*(arguments["assignments"] or ()), *(f"{name}={value}" for name, value in given.items())]
+        command(**arguments | {"assignments": assignments})
+
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+        for name, (kind, option) in _SOURCE_OPTIONS.items()
+    ]
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    extended.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    return extended
+
+
+def read_assignments(assignments: list[str] | None) -> tuple[dict[str, str], Source]:
+    """Return the retargeter's settings and the source's."""
+    from hand_retarget.human.source import Source
+    from hand_retarget.tracking.settings import Settings
+
+    values = {}
+    for assignment in assignments or ():
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise ConfigError(f"--set {assignment!r} has no value. Write NAME=VALUE, as in --set smoothing_s=0.1.")
+        if name not in Settings.model_fields | Source.model_fields:
+            raise ConfigError(unknown_choice("setting", name, Settings.model_fields | Source.model_fields))
+        values[name] = value
+    source = Source.parse({name: values.pop(name) for name in Source.model_fields if name in values})
+    return values, source

@@ -1,0 +1,61 @@
+"""Reading a file within a size limit, and writing one whole or not at all."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from hand_retarget.errors import ConfigError, InputError
+
+LARGEST_BYTES = 2 << 30
+"""Nine hours of one hand at 120 Hz as float64, or three as text."""
+
+
+def read_file(path: Path) -> bytes:
+    """Return a file's content. One that is empty or too large is refused without being read."""
+    try:
+        check_size(path, path.stat().st_size)
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
+    if not content:
+        raise InputError(f"{path}: is empty. Record or copy it again.")
+    return content
+
+
+def check_size(path: Path, size_bytes: int) -> None:
+    """Refuse a file, or what it unpacks to, if it is over the limit."""
+    if size_bytes > LARGEST_BYTES:
+        raise InputError(f"{path}: holds over {LARGEST_BYTES >> 30} GiB. Split it into shorter recordings.")
+
+
+def as_text(content: bytes) -> str:
+    """Decode UTF-8, or what a byte-order mark says. Other encodings differ only in letters that no reader needs."""
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file, and any folders on the way. An existing file is replaced only by a complete one."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".hand_retarget.{os.getpid()}.part")
+    try:
+        if target.exists() and not target.is_file():
+            raise ConfigError(f"{path}: is not a regular file. Choose another output.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ConfigError(
+            f"{path}: cannot be written ({error.strerror}). Choose a writable folder with free space."
+        ) from error

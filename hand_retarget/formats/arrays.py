@@ -1,0 +1,53 @@
+"""Recordings in NumPy's files: keypoints in an `.npy`, and keypoints or poses in an `.npz`."""
+
+from __future__ import annotations
+
+import io
+
+import numpy as np
+
+from hand_retarget.errors import InputError
+from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.poses import POSE_KEYS, read_poses
+from hand_retarget.formats.take import KEYPOINT_KEYS, SIDE_KEYS, Take, as_frames, plain, read_side, time_units_of
+from hand_retarget.human.source import Source
+
+_RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz")
+
+
+def read_npy(content: bytes) -> Take:
+    """Read an array of keypoints."""
+    try:
+        values = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # NumPy's header parser raises many kinds.
+        raise InputError(f"is not a whole, plain array ({error}). Save numbers with numpy.save.") from error
+    if values.dtype.kind not in "fiu":
+        raise InputError(f"holds {values.dtype.name} values. Save it as real numbers.")
+    return Take(as_frames(values.astype(np.float64), "the array"))
+
+
+def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
+    """Read keypoints if there are any, and otherwise poses."""
+    key, side_key = archive.find(*KEYPOINT_KEYS), archive.find(*SIDE_KEYS)
+    stated = read_side(archive.text(side_key)) if side_key else ""
+    if key:
+        take = Take(as_frames(archive.numbers(key), repr(key)), sides=[stated])
+    elif archive.find("joint_positions") and archive.find("format_version"):
+        raise InputError("is a motion file, not a recording. Give the recording, or open this with `view`.")
+    elif not archive.find(*POSE_KEYS):
+        raise InputError(f"has no 'keypoints' entry and no pose, only {archive.keys}. See docs/sources.md.")
+    elif not (stated or side):
+        raise InputError("has no 'side' entry, and a pose does not show which hand is meant. Give --side.")
+    else:
+        take = read_poses(archive, stated or side or "", source)
+
+    frames = len(take.points)
+    if time_key := next((key for key in archive.keys if time_units_of(plain(key)) is not None), None):
+        t = archive.numbers(time_key, (frames,)) if frames > 1 else archive.numbers(time_key).ravel()[:frames]
+        return take._replace(t=t, time_units=time_units_of(plain(time_key)) or None)
+    if rate_key := archive.find(*_RATE_KEYS):
+        rate_hz = float(archive.numbers(rate_key, ()))
+        if not 0.0 < rate_hz < np.inf:
+            raise InputError(f"{rate_key!r} is {rate_hz:g}. Save the number of frames a second.")
+        return take._replace(t=np.arange(frames) / rate_hz, time_units="s")
+    return take
