@@ -70,3 +70,21 @@ def overlap_m():
         return deepest
 
     return for_side
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """A folder of made-up MANO, SMPL+H and DMPL files, laid out as the licensed ones are."""
+    import synthetic_models
+
+    return synthetic_models.write_all(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def licensed_mano_dir():
+    """The user's own model files serve only the tests that ask for them."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = os.environ.get("HAND_RETARGET_MANO_DIR")
+        for name in ("MANO_DIR", "SMPLH_MODEL", "DMPL_MODEL"):
+            patch.delenv(f"HAND_RETARGET_{name}", raising=False)
+        yield folder

@@ -32,7 +32,7 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
     stated = read_side(archive.text(side_key)) if side_key else ""
     if key:
         take = Take(as_frames(archive.numbers(key), repr(key)), sides=[stated])
-    elif archive.find("joint_positions") and archive.find("format_version"):
+    elif archive.find("joint_positions"):
         raise InputError("is a motion file, not a recording. Give the recording, or open this with `view`.")
     elif not archive.find(*POSE_KEYS):
         raise InputError(f"has no 'keypoints' entry and no pose, only {archive.keys}. See docs/sources.md.")

@@ -83,8 +83,8 @@ def _unpacked(archive: Archive, key: str, poses: Array) -> dict[str, Array]:
     parts = _PACKINGS.get(poses.shape[1])
     if parts is None or (poses.shape[1] == 51) != (key == archive.find("pose_m")):
         raise archive.error(
-            f"{key!r} has {poses.shape[1]} values a frame. Give 48 (MANO), 156 (SMPL+H) or 165 (SMPL-X), or DexYCB's 51 "
-            "as 'pose_m'. SMPL's 72 have no fingers."
+            f"{key!r} has {poses.shape[1]} values a frame. Give 48 (MANO), 156 (SMPL+H) or 165 (SMPL-X), "
+            "or DexYCB's 51 as 'pose_m'. SMPL's 72 have no fingers."
         )
     return dict(zip(parts, np.split(poses, np.cumsum(list(parts.values()))[:-1], axis=1), strict=True))
 

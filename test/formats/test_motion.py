@@ -35,7 +35,7 @@ def test_version_1_settings_still_build_a_retargeter():
 
 def test_writing_gives_the_entries_of_version_1(tmp_path):
     write_motion(tmp_path / "new/folder/copy.npz", read_motion(VERSION_1))
-    np.testing.assert_equal(entries(tmp_path / "new/folder/copy.npz"), entries(VERSION_1))
+    np.testing.assert_equal(entries(tmp_path / "new/folder/copy.npz"), entries(VERSION_1) | {"source": "{}"})
     assert os.listdir(tmp_path / "new/folder") == ["copy.npz"]
 
 

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 from hand_retarget.errors import InputError
+from hand_retarget.files import LARGEST_BYTES
 from hand_retarget.formats.recording import read_recording
+from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.human.source import Source
 
 KEYPOINTS = np.random.default_rng(0).random((4, 21, 3)).astype(np.float32)
 T = np.arange(4) / 32
@@ -37,6 +40,10 @@ def refused(path, cause):
         {"side": ["Right"]},
         {"t": T[:, None]},
         {"t": T[None]},
+        {"t": None, "time_ms": 1000 * T},
+        {"t": None, "fps": 32},
+        {"keypoints": None, "Keypoints": KEYPOINTS},
+        {"keypoints": KEYPOINTS.reshape(4, 63)},
         {"keypoints": KEYPOINTS[:, None]},
         {"keypoints": np.asfortranarray(KEYPOINTS.astype(">f8"))},
         {"notes": np.array([{"never": "loaded"}], dtype=object)},
@@ -64,11 +71,9 @@ def test_bad_frames_are_kept_for_the_retargeter_to_judge(save):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"keypoints": None, "joints": KEYPOINTS}, "no 'keypoints' entry, only .*'joints'"),
-        ({"t": None}, "no 't' entry"),
-        ({"side": None}, "no 'side' entry.*--side"),
+        ({"keypoints": None, "joints": KEYPOINTS}, "no 'keypoints' entry and no pose, only .*'joints'"),
+        ({"side": None, "keypoints": KEYPOINTS * (1, 1, 0)}, "no 'side' entry.*--side"),
         ({"keypoints": KEYPOINTS[:, :20]}, r"\(4, 20, 3\).*\(frames, 21, 3\)"),
-        ({"keypoints": KEYPOINTS.reshape(4, 63)}, r"\(4, 63\).*\(frames, 21, 3\)"),
         ({"keypoints": KEYPOINTS[:0], "t": T[:0]}, "no frames"),
         ({"keypoints": KEYPOINTS.astype(str)}, "real numbers"),
         ({"keypoints": KEYPOINTS.astype(complex)}, "real numbers"),
@@ -122,3 +127,26 @@ def test_a_damaged_byte_anywhere_is_refused_or_harmless(save):
         except InputError:
             refusals += 1
     assert refusals > KEYPOINTS.nbytes
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_what_a_file_does_not_state_is_assumed_aloud(tmp_path, side):
+    np.save(tmp_path / "take.npy", [1000 * gesture_keypoints(t, side) for t in np.arange(0, 3, 0.1)])
+    assumed = read_recording(tmp_path / "take.npy")
+    assert (assumed.side, assumed.t[3]) == (side, pytest.approx(0.1))
+    assert f"looks like a {side} hand" in assumed.notes[0] and "30 Hz is assumed" in assumed.notes[1]
+    told = read_recording(tmp_path / "take.npy", side, Source(rate_hz=10, units="mm"))
+    assert (told.notes, told.t[3], told.source) == ((), pytest.approx(0.3), {"rate_hz": 10, "units": "mm"})
+    np.testing.assert_allclose(told.keypoints[0], gesture_keypoints(0, side))
+
+
+@pytest.mark.parametrize("name", ["take.npz", "take.npy", "take.csv", "take.jsonl"])
+def test_a_file_over_the_limit_is_refused_unread(tmp_path, name):
+    with (tmp_path / name).open("wb") as stream:
+        stream.truncate(LARGEST_BYTES + 1)
+    refused(tmp_path / name, "over 2 GiB")
+
+
+def test_a_pickled_npy_is_never_loaded(tmp_path):
+    np.save(tmp_path / "take.npy", KEYPOINTS.astype(object))
+    refused(tmp_path / "take.npy", "plain array")

@@ -1,0 +1,156 @@
+"""One small recording, saved as people save it."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+from hand_retarget.errors import InputError
+from hand_retarget.formats.recording import read_recording
+from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.human.source import Source
+
+T = np.arange(4) / 4
+KEYPOINTS = np.array([gesture_keypoints(1 + t, "right") for t in T]).round(5)
+NUMBERED = [f"{axis}{point}" for point in range(21) for axis in "xyz"]
+FINGERS = ("INDEX_FINGER", "MIDDLE_FINGER", "RING_FINGER", "PINKY")
+NAMED = ["WRIST", *(f"THUMB_{joint}" for joint in ("CMC", "MCP", "IP", "TIP"))]
+NAMED += [f"{finger}_{joint}" for finger in FINGERS for joint in ("MCP", "PIP", "DIP", "TIP")]
+
+
+def table(header=("t", *NUMBERED), first=T, order=slice(None), separator=","):
+    rows = [[str(t), *map(str, frame.ravel())] for t, frame in zip(first, KEYPOINTS, strict=True)]
+    return "".join(separator.join(np.array(row)[order]) + "\n" for row in ([header, *rows] if header else rows))
+
+
+def lines(frame=lambda t, points: {"t": t, "keypoints": points}, **options):
+    return "".join(json.dumps(frame(*row), **options) + "\n" for row in zip(T, KEYPOINTS.tolist(), strict=True))
+
+
+CLEAN = table()
+NAMED_HEADER = ["Time (s)", *(f"{name}.{axis} [m]" for name in NAMED for axis in "XYZ")]
+ONE_POINT_A_ROW = "t,landmark,x,y,z\n" + "".join(
+    f"{t},{i},{','.join(map(str, frame[i]))}\n"
+    for t, frame in zip(T, KEYPOINTS, strict=True)
+    for i in range(20, -1, -1)
+)
+TABLES = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": table(separator=";").replace(".", ","),
+    "quoted decimal commas": re.sub(r"(-?\d+)\.([\de-]+)", r'"\1,\2"', CLEAN),
+    "tabs": table(separator="\t"),
+    "numpy.savetxt": "# " + table(separator=" "),
+    "spaces after commas": table(separator=", "),
+    "title": "Take 3, exported 2026-01-02\n\n" + CLEAN,
+    "Excel's separator line": "sep=;\n" + table(separator=";"),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252 title": ("Prise numéro 3\n" + CLEAN).encode("cp1252"),
+    "blank rows": CLEAN.replace("\n", "\n" + "," * 63 + "\n\n"),
+    "trailing commas": CLEAN.replace("\n", ",,\n"),
+    "upper case": CLEAN.upper(),
+    "units row": CLEAN.replace("\n", "\ns" + ",m" * 63 + "\n", 1),
+    "no header": table(None),
+    "numbered columns": table(["time", *map(str, range(63))]),
+    "sorted columns": table(order=np.argsort(["t", *NUMBERED])),
+    "named points": table(NAMED_HEADER),
+    "named and sorted": table(NAMED_HEADER, order=np.argsort(NAMED_HEADER)),
+    "milliseconds": table(["timestamp_ms", *NUMBERED], 1000 * T),
+    "frame numbers": table(["frame", *NUMBERED], range(4)),
+    "pandas' index": table(["", *map(str, range(63))], range(4)),
+    "flat rows": table(None, order=slice(1, None)),
+    "counted flat rows": table(None, range(4)),
+    "one point a row": ONE_POINT_A_ROW,
+}
+LINES = {
+    "clean": lines(),
+    "bare": lines(lambda t, points: points),
+    "flat": lines(lambda t, points: {"Time": t, "Keypoints": np.ravel(points).tolist()}),
+    "objects": lines(lambda t, points: {"t": t, "worldLandmarks": [dict(zip("xyz", p, strict=True)) for p in points]}),
+    "header and blank lines": '\ufeff{"side": "Right", "device": "x"}\r\n\r\n' + lines(),
+    "indented": lines(indent=1),
+    "one list": f"[{','.join(lines().splitlines())}]",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, side="right"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_recording(tmp_path / name, side, Source(rate_hz=4))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [*(("a.CSV", form) for form in TABLES), *(("a.jsonl", form) for form in LINES)]
+)
+def test_every_form_gives_the_same_recording(read, name, form):
+    recording = read(name, (TABLES if name == "a.CSV" else LINES)[form])
+    np.testing.assert_array_equal(recording.keypoints, KEYPOINTS)
+    np.testing.assert_allclose(recording.t, T)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", CLEAN.replace(".", ","), "line 2: there are 128 cells, not 64.*semicolons"),
+        ("a.csv", CLEAN[:-200], "line 5: there are .* cells"),
+        ("a.csv", table(separator=";").replace(".", ",", 70), "one may mark thousands"),
+        ("a.csv", CLEAN.replace("-0.15", "about 1", 1), "line 2: 'about 1' is not a number"),
+        ("a.csv", CLEAN.replace("0.25,", "soon,", 1), "line 3: the time 'soon'"),
+        ("a.csv", CLEAN.replace("x7", "x8"), "two columns named 'x_8'"),
+        ("a.csv", table(order=slice(-1)), "only x and y for the point '20'"),
+        ("a.csv", table(order=slice(-3)), "for 20 points"),
+        ("a.csv", table(None, [5, 5, 5, 5]), "is no time. Add a header"),
+        ("a.csv", CLEAN.splitlines()[0], "no frames"),
+        ("a.csv", ONE_POINT_A_ROW.replace(",7,", ",8,"), "frame 1 has 20 different points"),
+        ("a.csv", "hello\n", "no header"),
+        ("a.jsonl", lines()[:-50], "not valid JSON .*line 4"),
+        ("a.jsonl", lines().replace('"t": 0.5, ', ""), "line 3: the time"),
+        ("a.jsonl", lines(lambda t, points: points[:20]), r"line 1: .*\(20, 3\)"),
+        ("a.jsonl", lines(lambda t, points: [points, points]), "2 hands"),
+        ("a.jsonl", lines().replace('"t"', '"T": 1, "t"'), "twice"),
+        ("a.xlsm", CLEAN, "no known kind"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_an_ambiguous_or_broken_file_is_named_with_its_cause(read, name, content, cause):
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        read(name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CLEAN + "1.0" + ",NA" * 63 + "\n1.25\n"),
+        ("a.jsonl", lines() + '{"t": 1, "keypoints": null}\n{"t": 1.25}'),
+    ],
+    ids=["csv", "jsonl"],
+)
+def test_lost_frames_keep_their_rows(read, name, content):
+    recording = read(name, content)
+    assert np.isnan(recording.keypoints).all(axis=(1, 2)).tolist() == [False] * 4 + [True] * 2
+
+
+def test_a_file_of_both_hands_needs_a_side(read):
+    content = lines(lambda t, points: {"t": t, "keypoints": points, "hand": "R" if t in (0, 0.5) else "Left"})
+    assert read("a.jsonl", content, "left").t.tolist() == [0.25, 0.75]
+    with pytest.raises(InputError, match=r"both hands.*--side"):
+        read("a.jsonl", content, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", CLEAN), ("a.csv", ONE_POINT_A_ROW), ("a.jsonl", LINES["objects"])],
+    ids=["wide", "long", "jsonl"],
+)
+def test_random_edits_never_crash_a_reader(read, name, content):
+    random, refusals = np.random.default_rng(0), 0
+    for place in random.integers(len(content), size=300):
+        try:
+            read(name, content[:place] + random.choice(list('",;\n\0 #[]{}x-')) + content[place + random.integers(9) :])
+        except InputError:
+            refusals += 1
+    assert refusals > 50
