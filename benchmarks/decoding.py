@@ -2,8 +2,8 @@
 
     python benchmarks/decoding.py FOLDER
 
-FOLDER holds MANO_RIGHT and SMPLH_NEUTRAL. Made-up files have the same sizes, so `python test/support/synthetic_models.py
-FOLDER` serves. Exits with 1 if a MANO pose takes over 30 us.
+FOLDER holds MANO_RIGHT and SMPLH_NEUTRAL. `python test/support/synthetic_models.py FOLDER` makes up files of the same
+sizes. Exits with 1 if a MANO pose takes over 30 us.
 """
 
 from __future__ import annotations

@@ -17,7 +17,8 @@ from hand_retarget.tracking.status import STATUSES
 from hand_retarget.tracking.survey import Survey, apparent_side, survey, typical_size
 
 SLOWEST_HZ = 10.0
-MOST_LOST, MOST_FROZEN = 0.5, 0.5
+MOST_LOST, MOST_FROZEN = 0.5, 0.9
+"""Shares of the frames. Animated poses that are held, and resampled streams, repeat many frames harmlessly."""
 NOISY_M = 0.004
 
 

@@ -13,6 +13,8 @@ from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
 
 T = np.arange(40) / 30
+FORMS = ("21", "25", "26", "selfie", "unity", "npy", "csv", "jsonl")
+FORMS += ("axis-angle", "hamer", "smplx", "pca", "dexycb", "amass", "amass-x")
 FLIPS = {"right": np.ones(45), "left": np.tile([1, -1, -1], 15)}
 
 
@@ -63,9 +65,7 @@ def save_as(form, side, models):
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-@pytest.mark.parametrize(
-    "form", ["21", "25", "26", "selfie", "unity", "axis-angle", "hamer", "smplx", "pca", "dexycb", "amass", "amass-x", "npy", "csv", "jsonl"]
-)
+@pytest.mark.parametrize("form", FORMS)
 def test_curling_the_ring_finger_moves_only_the_robots(cli, models, form, side):
     run = cli(f"run {save_as(form, side, models)} --side {side} -o out.npz")
     assert run.code == 0, run.err
