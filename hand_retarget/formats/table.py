@@ -21,6 +21,7 @@ Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _LOOK_AHEAD_LINES = 200
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
 _MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "null", "none"))
 
 
@@ -120,7 +121,7 @@ class _Table:
 
     def _is_remark(self, cells: list[str]) -> bool:
         """A comment, the header again, or a row of units below it."""
-        is_comment = cells[0].startswith("#") and cells[0].lower() not in _MISSING
+        is_comment = cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0])
         is_units = not self._values and all(plain(cell) in ("", "s", "m", "cm", "mm") for cell in cells)
         return is_comment or is_units or cells == self._header
 

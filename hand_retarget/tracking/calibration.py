@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from hand_retarget.errors import InputError
 from hand_retarget.robot.profile import FINGER_NAMES, Side
@@ -18,17 +18,19 @@ Curls = Annotated[list[Annotated[float, Field(ge=-180.0, le=400.0)]], Field(min_
 
 HELD_S = 0.3
 """A pose counts once it is held about this long, so that a tracker's spikes do not."""
-OPEN_SHARE, CLOSED_SHARE = 0.1, 0.85
+OPEN_SHARE, CLOSED_SHARE = 0.12, 0.85
 """Where in a finger's seen range the robot's is open and closed: nobody strains as far again."""
 LEAST_RANGE_DEG = 90.0
-WIDEST_TOUCH_M, TOUCH_MARGIN_M, APPROACH_M = 0.045, 0.018, 0.03
+WIDEST_TOUCH_M, TOUCH_MARGIN_M, APPROACH_M = 0.045, 0.008, 0.03
+PADS_M = 0.022
+"""Pads meet with the tips' keypoints this far apart, however near the best pinch brought them."""
 
 
 class Calibration(Schema):
     """It takes the place of the four settings of the same names. Curls go from index to little finger."""
 
-    format_version: Literal[1] = 1
-    side: Side
+    format_version: int = Field(default=1, ge=1)
+    side: Annotated[Side, BeforeValidator(lambda side: str(side).lower())]
     open_curl_deg: Curls
     closed_curl_deg: Curls
     pinch_closed_m: float = Field(ge=0.0, le=0.1)
@@ -36,6 +38,8 @@ class Calibration(Schema):
 
     @model_validator(mode="after")
     def _check_order(self) -> Calibration:
+        if self.format_version > 1:
+            raise ValueError(f"format_version {self.format_version} is of a later release. Upgrade hand_retarget.")
         for low, high in (("open_curl_deg", "closed_curl_deg"), ("pinch_closed_m", "pinch_open_m")):
             if not np.less(getattr(self, low), getattr(self, high)).all():
                 raise ValueError(f"{low} must be less than {high}.")
@@ -76,13 +80,14 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
         raise InputError(
             f"the thumb stays {1e3 * touch_m:.0f} mm from the index fingertip. Pinch them, and hold it for a second."
         )
+    closed_m = max(float(touch_m) + TOUCH_MARGIN_M, PADS_M)
     return Calibration.parse(
         {
             "side": side,
             "open_curl_deg": (straightest + OPEN_SHARE * span).round(1).tolist(),
             "closed_curl_deg": (straightest + CLOSED_SHARE * span).round(1).tolist(),
-            "pinch_closed_m": round(float(touch_m) + TOUCH_MARGIN_M, 4),
-            "pinch_open_m": round(float(touch_m) + TOUCH_MARGIN_M + APPROACH_M, 4),
+            "pinch_closed_m": round(closed_m, 4),
+            "pinch_open_m": round(closed_m + APPROACH_M, 4),
         },
         "the measured calibration",
     )

@@ -100,6 +100,7 @@ def test_every_form_gives_the_same_recording(read, name, form):
         ("a.csv", table(separator=";").replace(".", ",", 70), "one may mark thousands"),
         ("a.csv", CLEAN.replace("-0.15", "about 1", 1), "line 2: 'about 1' is not a number"),
         ("a.csv", CLEAN.replace("0.25,", "soon,", 1), "line 3: the time 'soon'"),
+        ("a.csv", CLEAN.replace("0.25,", "#REF!,", 1), "line 3: the time '#REF!'"),
         ("a.csv", CLEAN.replace("x7", "x8"), "two columns named 'x_8'"),
         ("a.csv", table(order=slice(-1)), "only x and y for the point '20'"),
         ("a.csv", table(order=slice(-3)), "for 20 points"),
