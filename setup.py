@@ -33,7 +33,9 @@ setup(
         "numba>=0.59",
         "numpy>=1.26",
         "pydantic>=2",
+        "pyserial>=3.5",
         "pyyaml",
+        "rosbags>=0.11",
         "scipy>=1.11",
         "trimesh>=4",
         "typer",
@@ -46,6 +48,8 @@ setup(
             "hand_retarget_node = hand_retarget.ros.main:retarget",
             "hand_gesture_node = hand_retarget.ros.main:gestures",
             "hand_viewer_node = hand_retarget.ros.main:viewer",
+            "hand_recorder_node = hand_retarget.ros.main:recorder",
+            "inspire_driver_node = hand_retarget.ros.main:driver",
         ]
     },
 )

@@ -25,6 +25,10 @@ class InputError(RetargetError):
     """A recording, motion file or message cannot be read."""
 
 
+class LinkError(RetargetError):
+    """A real hand cannot be reached, or does not answer."""
+
+
 def unknown_choice(what: str, value: object, choices: Iterable[str]) -> str:
     """Return a message for a name that is not among the choices, with the nearest one."""
     valid = list(choices)

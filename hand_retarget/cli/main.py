@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from hand_retarget.cli import inspire
 from hand_retarget.cli.options import (
     Assignments,
     Device,
@@ -32,6 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(inspire.app, name="inspire")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""`make demo`: the real nodes with gestures and the browser view, on loopback, without the `launch` package.
+"""`make demo`: the real nodes with gestures, a simulated hand and the browser view, on loopback, without the `launch` package.
 
 It takes the arguments of `inspire.launch.py` as NAME:=VALUE, and duration_s:=SECONDS.
 """
@@ -16,7 +16,7 @@ from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
 from hand_retarget.ros.launching import Process, plan_hands
 
 LOOPBACK = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
-_DEFAULTS = {"demo": "true", "browser": "true", "idle_joint_states": "false"}
+_DEFAULTS = {"demo": "true", "browser": "true", "hardware": "sim"}
 _UNATTENDED_S = 12.0
 _STOP_WITHIN_S = 10.0
 

@@ -41,7 +41,16 @@ HAND_PARAMETERS = (
     *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
     *("mano_dir", "smplh_model", "dmpl_model", "gender"),
 )
-_PER_SIDE = ("urdf", "calibration")
+DRIVER_PARAMETERS = (
+    *("driver_rate_hz", "sim_protocol", "start_enabled"),
+    *("speed", "force_g", "ramp_s", "command_timeout_s", "warm_c", "hot_c", "most_clears"),
+)
+DRIVER_SIDE_PARAMETERS = (
+    *("port", "baud", "host", "tcp_port", "hand_id", "byte_layout", "count_table"),
+    *("controller", "controller_joints", "joint_prefix", "state_topic"),
+)
+HARDWARE = ("none", "sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
+_PER_SIDE = ("urdf", "calibration", *DRIVER_SIDE_PARAMETERS)
 _SIDES = {"right": ("right",), "left": ("left",), "both": ("right", "left")}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -49,11 +58,17 @@ HAND_ARGUMENTS = {
     "side": Argument("right", "right, left or both."),
     "demo": Argument("false", "Play the built-in gestures into the input topic."),
     "rviz": Argument("true", "Start RViz."),
+    "hardware": Argument("none", f"The hands to drive: {', '.join(HARDWARE)}."),
+    "record": Argument("", "A new folder, to record a bag in."),
     "browser": Argument("false", "Serve the browser view on loopback."),
     "browser_port": Argument("", "Its port: 8080 by default, and 0 for any free one."),
     "use_sim_time": Argument("false", "Follow /clock."),
     "params_file": Argument("", "A ROS parameter file for the hand nodes. Launch arguments override it."),
     **{name: Argument("", f"The hand nodes' parameter {name}; see docs/ros.md.") for name in HAND_PARAMETERS},
+    **{
+        name: Argument("", f"The driver's parameter {name}; see docs/inspire.md.")
+        for name in (*DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS)
+    },
     **{
         f"{side}_{name}": Argument("", f"{name}, for the {side} hand alone.")
         for name in _PER_SIDE
@@ -83,6 +98,9 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
         raise ConfigError(f"params_file {values['params_file']!r} does not exist. Give a ROS parameter file.")
 
     processes = [_hand(values, side) for side in sides]
+    processes += _driver(values, sides)
+    if values["record"]:
+        processes.append(Process("hand_recorder_node", "hand_recorder", _chosen(values, ("side", "record"))))
     if _is_on(values, "demo"):
         processes.append(Process("hand_gesture_node", "hand_gestures", _chosen(values, ("side", "frame"))))
     if _is_on(values, "browser"):
@@ -95,8 +113,29 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
 
 
 def _hand(values: Mapping[str, str], side: str) -> Process:
-    parameters = {"side": side, "idle_joint_states": True, **_chosen(_for_side(values, side), HAND_PARAMETERS)}
+    is_idle_safe = values["hardware"] == "none"  # A driver would take the idle pose for a command, and let go.
+    if not is_idle_safe and values["idle_joint_states"] and _is_on(values, "idle_joint_states"):
+        raise ConfigError("idle_joint_states would open a driven hand before any pose arrives. Leave it out.")
+    parameters = {"side": side, "idle_joint_states": is_idle_safe, **_chosen(_for_side(values, side), HAND_PARAMETERS)}
     return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, values["params_file"])
+
+
+def _driver(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
+    if values["hardware"] not in HARDWARE:
+        raise ConfigError(unknown_choice("hardware", values["hardware"], HARDWARE))
+    parameters = _chosen(values, DRIVER_PARAMETERS)
+    for side in sides:
+        own = _chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
+        parameters |= {f"{side}_{name}": value for name, value in own.items()}
+    if values["hardware"] == "none":
+        if parameters:
+            raise ConfigError(f"Without hardware, {', '.join(parameters)} would do nothing. Add hardware:=...")
+        return []
+    parameters |= {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
+    parameters = {"start_enabled": values["hardware"] == "sim", **parameters}
+    return [
+        Process("inspire_driver_node", "inspire_driver", parameters | _chosen(values, ("hardware", "side", "robot")))
+    ]
 
 
 def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:

@@ -15,6 +15,8 @@ NODES = {
     "hand_retarget_node": ("hand_node", "HandNode"),
     "hand_gesture_node": ("gesture_node", "GestureNode"),
     "hand_viewer_node": ("viewer_node", "ViewerNode"),
+    "hand_recorder_node": ("recorder_node", "RecorderNode"),
+    "inspire_driver_node": ("driver_node", "DriverNode"),
 }
 
 
@@ -33,6 +35,16 @@ def viewer() -> None:
     run("hand_viewer_node")
 
 
+def recorder() -> None:
+    """Record the hands to a bag."""
+    run("hand_recorder_node")
+
+
+def driver() -> None:
+    """Drive Inspire hands."""
+    run("inspire_driver_node")
+
+
 def run(executable: str) -> None:
     """Spin a node until it finishes or a signal stops it. Bad configuration is a message and exit status 2."""
     _on_stop(lambda *_: os._exit(0))  # Start-up may spend a long time compiling, and has nothing to put away.
@@ -48,6 +60,7 @@ def run(executable: str) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:
+            node.begin()
             while not node.finished:
                 executor.spin_once()  # Every node has a steady timer, so this returns soon.
         finally:

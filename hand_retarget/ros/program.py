@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.robot.profile import Side
 from hand_retarget.schema import Schema, SchemaT
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -23,30 +24,42 @@ _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overri
 class Program(Node):
     """A node whose parameters are the fields of some schemas. They are read once, and any other name is refused."""
 
-    def __init__(self, name: str, *schemas: type[Schema]) -> None:
+    def __init__(self, name: str, *schemas: type[Schema], per_side: Sequence[type[Schema]] = ()) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.finished = False
         logging.getLogger("hand_retarget").addHandler(_ToRosLog(self))
         known = [field for schema in schemas for field in schema.model_fields]
+        sided = [field for schema in per_side for field in schema.model_fields]
+        known += [prefix + field for prefix in ("", "left_", "right_") for field in sided]
         for given in self.get_parameters_by_prefix(""):
             if given not in known and not given.startswith(_ROS_PARAMETERS):
                 raise ConfigError(unknown_choice("parameter", given, known))
 
-    def read(self, schema: type[SchemaT]) -> SchemaT:
+    def read(self, schema: type[SchemaT], prefix: str = "", defaults: Schema | None = None) -> SchemaT:
         """Return a schema's values, and declare each as a read-only parameter."""
-        given = {name: self.get_parameter(name).value for name in schema.model_fields if self.has_parameter(name)}
-        record = schema.parse(given, f"parameters of {self.get_name()}")
-        for name, value in record.model_dump(mode="json").items():
-            if name in given:
-                self.undeclare_parameter(name)
-            description = schema.model_fields[name].description or ""
+        names = {field: prefix + field for field in schema.model_fields}
+        given = {field: self.get_parameter(name).value for field, name in names.items() if self.has_parameter(name)}
+        inherited = defaults.model_dump() if defaults else {}
+        record = schema.parse(inherited | given, f"{prefix.replace('_', ' ')}parameters of {self.get_name()}")
+        for field, value in record.model_dump(mode="json").items():
+            if field in given:
+                self.undeclare_parameter(names[field])
+            description = schema.model_fields[field].description or ""
             descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
-            self.declare_parameter(name, value, descriptor, ignore_override=True)
+            self.declare_parameter(names[field], value, descriptor, ignore_override=True)
         return record
+
+    def read_sides(self, schema: type[SchemaT], sides: Iterable[Side]) -> Iterator[tuple[Side, SchemaT]]:
+        """Yield each side's values: `left_port`, say, or else `port`."""
+        common = self.read(schema)
+        return ((side, self.read(schema, f"{side}_", common)) for side in sides)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """Call back on the steady clock, which runs on while simulated time stands still."""
         self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def begin(self) -> None:
+        """Start whatever `close` must stop. It is called once signals lead there."""
 
     def close(self) -> None:
         """Release what the node holds besides ROS. It is called once, however the node ends."""

@@ -71,6 +71,8 @@ class ViewerNode(Program):
 
     def _draw(self) -> None:
         for hand in self._hands:
+            if hand.measured is not None:
+                self._viewer.show_measured(hand.side, hand.measured)
             self._viewer.show(hand.side, hand.keypoints, hand.joint_positions, *hand.base, hand.status)
 
     def _report(self) -> None:
@@ -96,9 +98,11 @@ class _Watched:
         self.status: str = Status.SILENT.value
         self.keypoints: Array | None = None
         self.joint_positions = hand.model.expand(hand.opened)
+        self.measured: Array | None = None
         self.base = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
         self.ages_s: list[float] = []
         node.create_subscription(JointState, f"hand/{side}/joint_states", self._on_joints, 10)
+        node.create_subscription(JointState, f"hand/{side}/measured_joint_states", self._on_measured, NEWEST)
         node.create_subscription(MarkerArray, f"hand/{side}/markers", self._on_markers, NEWEST)
 
     def _on_joints(self, message: JointState) -> None:
@@ -106,6 +110,10 @@ class _Watched:
             self.joint_positions = np.array(message.position)
         if self.keypoints is not None:
             self.ages_s.append(1e-9 * self._now().nanoseconds - seconds(message.header.stamp))
+
+    def _on_measured(self, message: JointState) -> None:
+        if message.name == self.model.joint_names and len(message.position) == len(message.name):
+            self.measured = np.array(message.position)
 
     def _on_markers(self, message: MarkerArray) -> None:
         for marker in message.markers:

@@ -1,4 +1,4 @@
-"""The solver's entries from Python, for work done at start-up."""
+"""The solver's entries from Python, for all but a frame's own work."""
 
 from __future__ import annotations
 
@@ -24,3 +24,17 @@ def least_gaps(tree: Record, pairs: Floats, poses: Floats, gaps: Floats, work: R
         for k in range(len(pairs)):
             work.contacts = 0
             gaps[k] = min(gaps[k], pair_term(tree, pairs[k, 0], pairs[k, 1], 0.0, work)[1])
+
+
+@cpu_entry
+def least_gap(trees: Floats, poses: Floats, enough_m: float, works: Floats) -> float:
+    """Return the least distance of the tree's pairs in any of the poses, or the first that is under `enough_m`."""
+    tree, work, least = trees[0], works[0], NEAR_M
+    for pose in range(len(poses)):
+        forward(tree, poses[pose], work.frames)
+        for k in range(tree.pairs):
+            work.contacts = 0
+            least = min(least, pair_term(tree, tree.pair[k, 0], tree.pair[k, 1], 0.0, work)[1])
+        if least < enough_m:
+            break
+    return least

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from hand_retarget.human.keypoints import BONES, KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.shapes import Rgba
 from hand_retarget.robot.transforms import Array
 
 _KNUCKLE_LINE = ((5, 9), (9, 13), (13, 17))
@@ -53,13 +54,13 @@ class HumanFigure:
 
 
 class RobotFigure:
-    """A frame for each link that has shapes, and under it one mesh a colour."""
+    """A frame for each link that has shapes, and under it one mesh a colour. `tint` replaces the model's colours."""
 
-    def __init__(self, scene: viser.SceneApi, name: str, model: RobotModel) -> None:
+    def __init__(self, scene: viser.SceneApi, name: str, model: RobotModel, tint: Rgba | None = None) -> None:
         self._model = model
         shapes = defaultdict(list)
         for link_name, mesh, rgba in model.visuals():
-            shapes[model.link_index(link_name), tuple(rgba)].append(mesh.smooth_shaded)
+            shapes[model.link_index(link_name), tuple(tint or rgba)].append(mesh.smooth_shaded)
         self._links = sorted({link for link, _ in shapes})
         self._frames = [scene.add_frame(f"{name}/{link}", show_axes=False) for link in self._links]
         for number, ((link, (red, green, blue, alpha)), meshes) in enumerate(shapes.items()):

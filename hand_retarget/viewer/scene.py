@@ -7,6 +7,7 @@ import html
 import io
 import logging
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 import viser
@@ -22,6 +23,7 @@ from hand_retarget.viewer.stage import Stage, rigid
 TRACKED = frozenset(status.value for status in Status if status.tracking)
 
 _HOST = "127.0.0.1"
+_MEASURED_RGBA = (0.15, 0.5, 0.95, 0.45)
 _SPACING_M = 0.21
 _MESSAGES = {status.value: status.message for status in Status}
 _log = logging.getLogger(__name__)
@@ -82,6 +84,10 @@ class HandViewer:
         with self._server.atomic():
             self._hands[side].show(points if drawable else None, joint_positions, base, str(status), self._follow.value)
 
+    def show_measured(self, side: str, joint_positions: ArrayLike) -> None:
+        """Draw a real hand's pose over the commanded one, from the next frame on."""
+        self._hands[side].measured = joint_positions
+
     def _face_again(self, _: object) -> None:
         for hand in self._hands.values():
             hand.stage.needs_facing = True
@@ -103,7 +109,8 @@ class _HandPair:
 
     def __init__(self, server: viser.ViserServer, side: str, model: RobotModel, centre_m: float) -> None:
         self.stage = Stage(side)
-        self._side = side
+        self.measured: ArrayLike | None = None
+        self._side, self._server, self._model = side, server, model
         outward_m = _SPACING_M / 2 * (-1.0 if side == "right" else 1.0)
         server.scene.add_frame(f"/{side}/human", show_axes=False, position=(0.0, centre_m + outward_m, 0.0))
         server.scene.add_frame(f"/{side}/robot", show_axes=False, position=(0.0, centre_m - outward_m, 0.0))
@@ -120,7 +127,14 @@ class _HandPair:
         stage_from_input = self.stage.stage_from_input(base, follow)
         self._human.show(None if keypoints is None else apply(stage_from_input, keypoints))
         self._robot.show(joint_positions, stage_from_input @ base)
+        if self.measured is not None:
+            self._ghost.show(self.measured, stage_from_input @ base)
         self._status.content = _status_html(self._side, status)
+
+    @cached_property
+    def _ghost(self) -> RobotFigure:
+        self._server.gui.add_markdown(f"The blue {self._side} hand is measured, and the grey one commanded.")
+        return RobotFigure(self._server.scene, f"/{self._side}/robot/measured", self._model, _MEASURED_RGBA)
 
 
 def _status_html(side: str, status: str) -> str:

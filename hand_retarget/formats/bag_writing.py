@@ -1,0 +1,98 @@
+"""Write rosbag2 bags, through rosbags."""
+
+from __future__ import annotations
+
+import shutil
+import sqlite3
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import yaml
+from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
+from rosbags.rosbag2 import Writer
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+from hand_retarget.errors import ConfigError
+from hand_retarget.files import writing
+
+_NEVER = QosTime(0, 0)
+_LATCHED = Qos(
+    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL, _NEVER, _NEVER,
+    QosLiveliness.AUTOMATIC, _NEVER, False,
+)  # fmt: skip
+
+
+@cache
+def typestore() -> Typestore:
+    """Return Jazzy's message types. Those used here are the same from Humble on."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+def is_latched(topic: str) -> bool:
+    """Return whether a topic's last message is kept for late subscribers."""
+    return topic.endswith(("robot_description", "/tf_static"))
+
+
+def add_topics(writer: Writer, types: Mapping[str, str]) -> dict[str, Connection]:
+    """Add topics, by the names of their types."""
+    return {
+        topic: writer.add_connection(
+            topic, kind, typestore=typestore(), offered_qos_profiles=[_LATCHED] if is_latched(topic) else []
+        )
+        for topic, kind in types.items()
+    }
+
+
+class GrowingBag:
+    """A sqlite3 bag that is whole after every `flush`. rosbags lays it out, but would commit only at the end."""
+
+    def __init__(self, folder: Path, types: Mapping[str, str]) -> None:
+        self._folder, self._pending = folder, list[tuple[int, int, bytes]]()
+        self._counts, self._span_ns = Counter[int](), list[int]()
+        try:
+            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+                raise ConfigError(f"{folder}: is not an empty folder, and nothing is overwritten. Record to another.")
+            with tempfile.TemporaryDirectory() as scratch:
+                with Writer(Path(scratch, "recording"), version=8) as writer:
+                    self._ids = {topic: connection.id for topic, connection in add_topics(writer, types).items()}
+                shutil.copytree(writer.path, folder, dirs_exist_ok=True)
+        except OSError as error:
+            raise ConfigError(f"{folder}: cannot be written ({error}). Choose a writable folder.") from error
+        self._metadata = yaml.safe_load((folder / "metadata.yaml").read_bytes())
+        self._database = sqlite3.connect(folder / "recording.db3")
+        self.flush()
+
+    def add(self, topic: str, at_ns: int, message: bytes) -> None:
+        """Keep a serialized message for the next flush."""
+        self._pending.append((self._ids[topic], at_ns, message))
+
+    def flush(self) -> None:
+        """Write what is kept, and then the metadata that counts it."""
+        rows, self._pending = self._pending, []
+        self._counts.update(topic for topic, _, _ in rows)
+        times_ns = self._span_ns + [at_ns for _, at_ns, _ in rows]
+        self._span_ns = [min(times_ns), max(times_ns)] if times_ns else []
+        first_ns, last_ns = self._span_ns or (0, 0)
+        information = self._metadata["rosbag2_bagfile_information"]
+        for part in (information, *information["files"]):
+            part["starting_time"] = {"nanoseconds_since_epoch": first_ns}
+            part["duration"], part["message_count"] = {"nanoseconds": last_ns - first_ns}, self._counts.total()
+        for entry in information["topics_with_message_count"]:
+            entry["message_count"] = self._counts[self._ids[entry["topic_metadata"]["name"]]]
+        try:
+            with self._database:
+                self._database.executemany("INSERT INTO messages (topic_id, timestamp, data) VALUES (?, ?, ?)", rows)
+                self._database.execute("UPDATE metadata SET metadata = ?", [yaml.safe_dump(information)])
+        except sqlite3.Error as error:
+            raise ConfigError(f"{self._folder}: cannot be written ({error}). Free some space.") from error
+        with writing(self._folder / "metadata.yaml") as stream:
+            stream.write(yaml.safe_dump(self._metadata).encode())
+
+    def close(self) -> None:
+        """Write the rest."""
+        self.flush()
+        self._database.close()

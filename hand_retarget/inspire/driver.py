@@ -1,0 +1,131 @@
+"""One hand's cycle of reading, deciding and writing, and the thread that runs the hands of one bus."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from hand_retarget.errors import LinkError
+from hand_retarget.inspire.clearance import Clearance
+from hand_retarget.inspire.device import Device
+from hand_retarget.inspire.limits import Limits
+from hand_retarget.inspire.safety import Safety, State
+from hand_retarget.robot.transforms import Array
+
+RETRY_S = 0.4
+"""Between attempts on a hand that is gone, each of which keeps its bus waiting."""
+HEALTH_EVERY = 3
+"""Cycles."""
+_HALT_WITHIN_S = 1.0
+
+
+class Driver:
+    """`cycle` belongs to one thread. Any other may call `enable`, `stop` and `command`."""
+
+    def __init__(
+        self, device: Device, limits: Limits, clearance: Clearance, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.device, self.safety = device, Safety(limits, clearance, device.health)
+        self.problem = ""
+        """Why the last cycle failed, if it did."""
+        self.tally: Counter[str] = Counter()
+        self._clock, self._lock = clock, threading.Lock()
+        self._health_reads = itertools.cycle(device.health_reads)
+        self._retry_s = -float("inf")
+
+    def enable(self) -> None:
+        """Allow motion."""
+        with self._lock:
+            self.safety.enable()
+
+    def stop(self) -> None:
+        """Halt at the next cycle, and disable."""
+        with self._lock:
+            self.safety.stop()
+
+    def command(self, counts: Array) -> None:
+        """Replace the target. There is no queue, so only the newest is ever followed."""
+        with self._lock:
+            self.safety.command(counts, self._clock())
+
+    def cycle(self) -> None:
+        """Read, decide and write once."""
+        if self._clock() < self._retry_s and not self.safety.halting:
+            return
+        try:
+            self._read()
+            self._write()
+            self.problem = ""
+        except LinkError as error:
+            self.problem = f"{self.device.name}: {error}"
+            self.tally["link_errors"] += 1
+            with self._lock:
+                self.safety.notice(self._clock())
+            if self.safety.state is State.DISCONNECTED:
+                self._retry_s = self._clock() + RETRY_S
+
+    def _read(self) -> None:
+        device = self.device
+        self.tally["cycles"] += 1
+        if self._retry_s:  # First contact, or the first since the link was lost: know the faults before moving.
+            for read in device.health_reads:
+                read()
+            self._retry_s = 0.0
+        elif device.health_reads and self.tally["cycles"] % HEALTH_EVERY == 0 and not self.safety.halting:
+            next(self._health_reads)()
+        angles = device.read_angles()
+        with self._lock:
+            self.safety.feedback.observe(angles, self._clock())
+
+    def _write(self) -> None:
+        with self._lock:
+            decided_s = self._clock()
+            action = self.safety.decide(decided_s)
+        if action.limits:
+            self.device.write_limits(self.safety.limits.speed, self.safety.limits.force_g)
+        if action.angles is not None:
+            self.device.write_angles([round(count) for count in action.angles.tolist()])
+            self.tally["commands"] += 1
+        if action.clear:
+            self.tally["clears"] += 1
+            self.device.clear_errors()
+        with self._lock:
+            self.safety.sent(action, decided_s)
+
+
+class DriverThread(threading.Thread):
+    """Cycles the hands of one bus in turn, so that their exchanges never overlap. However it ends, it halts them."""
+
+    def __init__(self, drivers: Sequence[Driver], rate_hz: float, after_cycle: Callable[[Driver], None]) -> None:
+        super().__init__(name="inspire bus")
+        self._drivers, self._period_s, self._after_cycle = drivers, 1.0 / rate_hz, after_cycle
+        self._ending = threading.Event()
+
+    def run(self) -> None:
+        due_s = time.monotonic()
+        try:
+            while not self._ending.wait(due_s - time.monotonic()):
+                for driver in self._drivers:
+                    driver.cycle()
+                    self._after_cycle(driver)
+                due_s = max(due_s + self._period_s, time.monotonic())
+        finally:
+            self._halt()
+
+    def end(self) -> None:
+        """Ask the thread to halt its hands and return."""
+        self._ending.set()
+
+    def _halt(self) -> None:
+        for driver in self._drivers:
+            driver.stop()
+        deadline_s = time.monotonic() + _HALT_WITHIN_S
+        while (
+            owing := [driver for driver in self._drivers if driver.safety.halting]
+        ) and time.monotonic() < deadline_s:
+            for driver in owing:
+                driver.cycle()
+            time.sleep(0.005)

@@ -1,0 +1,39 @@
+"""The registers that the driver uses. Addresses count bytes, on every protocol."""
+
+from __future__ import annotations
+
+CHANNELS = ("little", "ring", "middle", "index", "thumb bend", "thumb rotation")
+FINGERS, THUMB = slice(0, 4), slice(4, 6)
+BEND, ROTATION = 4, 5
+OPEN = 1000
+
+CLEAR_ERROR = 1004
+ANGLE_SET, FORCE_SET, SPEED_SET = 1486, 1498, 1522
+ANGLE_ACT, FORCE_ACT = 1546, 1582
+ERROR, STATUS, TEMP = 1606, 1612, 1618
+
+WRITABLE = {ANGLE_SET: range(OPEN + 1), FORCE_SET: range(1, 3001), SPEED_SET: range(1, 1001)}
+"""With `CLEAR_ERROR`, all that may be written, and the values allowed. None of them touches flash."""
+
+OVER_TEMPERATURE = 0x02
+ERROR_BITS = {
+    0x01: "stall",
+    OVER_TEMPERATURE: "over-temperature",
+    0x04: "over-current",
+    0x08: "motor abnormal",
+    0x10: "communication",
+}
+CLEARABLE = sum(ERROR_BITS) - OVER_TEMPERATURE
+STATUS_NAMES = {
+    0: "opening",
+    1: "closing",
+    2: "at target",
+    3: "at force limit",
+    5: "stopped by current protection",
+    6: "stopped by stall",
+    7: "stopped by actuator fault",
+}
+STOPPED_SHORT = (3, 5, 6, 7)
+
+SLOWEST_COUNTS_PER_S, FASTEST_COUNTS_PER_S = 1250.0, 1670.0
+"""At speed 1000: the DFX and the DFTP."""

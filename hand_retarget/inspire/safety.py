@@ -1,0 +1,161 @@
+"""The state machine between a target and the hand. It does no input or output, and is told the time."""
+
+from __future__ import annotations
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.inspire.clearance import Clearance
+from hand_retarget.inspire.device import Health
+from hand_retarget.inspire.feedback import Feedback
+from hand_retarget.inspire.limits import Limits
+from hand_retarget.inspire.registers import CLEARABLE, OPEN, OVER_TEMPERATURE
+from hand_retarget.robot.transforms import Array
+
+GAP_S = 0.25
+"""This long without a reading is a lost link, and without an acknowledged command calls for a new start."""
+FRESH_S = 0.05
+"""Nothing is sent on an older reading, and no step counts for a longer time."""
+BACK_OFF_COUNTS, BACK_OFF_S, CLEARED_S, CLEARS_WINDOW_S = 20.0, 0.3, 0.6, 60.0
+
+
+class State(Enum):
+    """In order of precedence. Each value is the cause and the remedy, for people."""
+
+    DISCONNECTED = "The hand gives no steady readings."
+    FAULT = "A fault kept returning. Remove its cause, then call the enable service."
+    DISABLED = "Nothing is sent. Call the enable service to move the hand."
+    FROZEN = "The readings do not follow the commands. Check the hand and its cable, then call the enable service."
+    HOT = "Halted until the motors cool."
+    HOLDING = "No fresh command, so the hand holds its pose."
+    CLEARING = "Backing off, then clearing a fault."
+    BLOCKED = "There is no clear way to the target. Command an open hand."
+    FOLLOWING = "Following."
+
+
+class Action(NamedTuple):
+    """What to send, in this order. `Safety.sent` must be told once all of it is acknowledged."""
+
+    limits: bool = False
+    angles: Array | None = None
+    clear: bool = False
+    halts: bool = False
+
+
+class Safety:
+    """One hand's rules. It starts disabled. `decide` is called once a cycle, just after `feedback.observe`."""
+
+    def __init__(self, limits: Limits, clearance: Clearance, health: Health) -> None:
+        self.limits, self.feedback, self.state = limits, Feedback(), State.DISCONNECTED
+        self.commanded: Array | None = None
+        """The last angles that the hand acknowledged."""
+        self.halting = False
+        """Whether a halt is still owed."""
+        self._clearance, self._health = clearance, health
+        self._enabled = self._gave_up = self._hot = self._may_be_moving = False
+        self._target, self._target_s = np.full(6, float(OPEN)), -math.inf
+        self._started_s, self._sent_s = math.inf, -math.inf
+        self._fault_s, self._relief, self._clears_s = -math.inf, self._target, list[float]()
+
+    def enable(self) -> None:
+        """Allow motion, toward commands that arrive from now on. It also forgives faults."""
+        if not self._enabled:
+            self._target_s = -math.inf
+        self._enabled, self._gave_up, self._clears_s = True, False, []
+        self.feedback.thaw()
+
+    def stop(self) -> None:
+        """Halt a move in progress, and disable."""
+        self._enabled, self.halting, self._started_s = False, self._may_be_moving, math.inf
+
+    def command(self, counts: Array, now_s: float) -> None:
+        """Replace the target."""
+        if counts.shape != (6,) or not np.isfinite(counts).all():
+            raise ValueError(f"{counts} are not six finite counts.")
+        self._target, self._target_s = np.clip(counts, 0.0, OPEN), now_s
+
+    def notice(self, now_s: float) -> None:
+        """Update `state`."""
+        self._watch_health(now_s)
+        self.state = self._state(now_s)
+
+    def decide(self, now_s: float) -> Action:
+        """Update `state`, and return what to send."""
+        self.notice(now_s)
+        measured = self.feedback.angles
+        is_active = self.state in (State.CLEARING, State.FOLLOWING)
+        if not is_active or now_s - self._sent_s > GAP_S:
+            self._started_s = math.inf
+        if now_s - self.feedback.at_s > FRESH_S:
+            return Action()
+        if self.halting and not self.feedback.frozen:  # A frozen reading is not where the hand is.
+            return Action(angles=measured, halts=True)
+        if not is_active:
+            return Action()
+        self._may_be_moving = True
+        if self.commanded is None or self._started_s == math.inf:  # A hand that lost power has lost its limits too.
+            return Action(limits=True, angles=measured)
+        if self.state is State.CLEARING:
+            return self._clearing(self.commanded, now_s)
+        self.feedback.compare(self.commanded, self._health, self.limits.force_g, now_s)
+        return self._step(self.commanded, self._target, now_s)
+
+    def sent(self, action: Action, now_s: float) -> None:
+        """Note that the hand acknowledged an action that was decided at this time. Steps build only on those."""
+        if action.angles is not None:
+            self.commanded, self._sent_s = action.angles, now_s
+        if action.limits:
+            self._started_s = now_s
+        if action.halts:
+            self.halting = self._may_be_moving = False
+
+    def _watch_health(self, now_s: float) -> None:
+        hottest_c, flagged = max(self._health.temperatures_c, default=-1), self._channels_with(OVER_TEMPERATURE).any()
+        was_hot, bound_c = self._hot, self.limits.warm_c if self._hot else self.limits.hot_c
+        self._hot = bool(flagged) or hottest_c >= bound_c
+        if self._hot and not was_hot:
+            self.halting = self._may_be_moving
+        self._clears_s = [at_s for at_s in self._clears_s if now_s - at_s < CLEARS_WINDOW_S]
+        is_new_fault = self._channels_with(CLEARABLE).any() and now_s - self._fault_s > BACK_OFF_S + CLEARED_S
+        if is_new_fault and self._enabled and len(self._clears_s) >= self.limits.most_clears:
+            self._gave_up = True
+            self.stop()
+
+    def _state(self, now_s: float) -> State:
+        conditions = {
+            State.DISCONNECTED: now_s - self.feedback.at_s > GAP_S,
+            State.FAULT: self._gave_up,
+            State.DISABLED: not self._enabled,
+            State.FROZEN: self.feedback.frozen,
+            State.HOT: self._hot,
+            State.HOLDING: now_s - self._target_s > self.limits.command_timeout_s,
+            State.CLEARING: self._channels_with(CLEARABLE).any() or now_s - self._fault_s <= BACK_OFF_S + CLEARED_S,
+        }
+        return next((state for state, holds in conditions.items() if holds), State.FOLLOWING)
+
+    def _channels_with(self, bits: int) -> Array:
+        return np.array([bool(error & bits) for error in self._health.errors or [0] * 6])
+
+    def _clearing(self, commanded: Array, now_s: float) -> Action:
+        """Stop pushing, back the faulted channels off, clear once, and wait for the errors to be read again."""
+        measured = self.feedback.angles
+        if now_s - self._fault_s > BACK_OFF_S + CLEARED_S:
+            away = np.where(commanded > measured, -BACK_OFF_COUNTS, BACK_OFF_COUNTS) * self._channels_with(CLEARABLE)
+            self._fault_s, self._relief = now_s, np.clip(measured + away, 0.0, OPEN)
+            return Action(limits=True, angles=measured)
+        if now_s - self._fault_s > BACK_OFF_S and not any(at_s > self._fault_s for at_s in self._clears_s):
+            self._clears_s.append(now_s)
+            return Action(clear=True)
+        self._started_s = max(self._started_s, now_s - self.limits.ramp_s / 4)  # Slowly, and ramp up afterward.
+        return self._step(commanded, self._relief, now_s)
+
+    def _step(self, commanded: Array, target: Array, now_s: float) -> Action:
+        share = min((now_s - self._started_s) / self.limits.ramp_s, 1.0)
+        counts = share * self.limits.counts_per_s * min(now_s - self._sent_s, FRESH_S)
+        angles = self._clearance.step(commanded, self.feedback.angles, target, counts)
+        if angles is None:
+            self.state = State.BLOCKED
+        return Action(angles=commanded if angles is None else angles)

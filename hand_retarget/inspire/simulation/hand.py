@@ -1,0 +1,100 @@
+"""The simulated hand's registers and motors."""
+
+from __future__ import annotations
+
+import struct
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+DELAY_S = 0.065
+COUNTS_PER_S = 1250.0
+"""A DFX's, as measured by others: from a command to the first motion, and then its rate at speed 1000."""
+
+
+class Write(NamedTuple):
+    """One write, as the hand received it."""
+
+    at_s: float
+    address: int
+    data: bytes
+
+
+class SimulatedHand:
+    """Six motors that move at a constant rate after a delay. Set the attributes to cause faults."""
+
+    def __init__(
+        self, angles: Sequence[float] = (1000,) * 6, clock: Callable[[], float] = time.monotonic, remembers: int = 0
+    ) -> None:
+        self.errors = [0] * 6
+        """Any bit stops that motor. Clearing leaves over-temperature."""
+        self.temperatures_c = [35, 36, 37, 38, 39, 40]
+        self.obstacles = [0.0] * 6
+        """The count at which each channel meets an object as it closes."""
+        self.jammed = [False] * 6
+        """These stall whenever they are asked to move."""
+        self.frozen_angles: Sequence[float] | None = None
+        """What is reported in place of the true angles."""
+        self.byte_layout = "packed"
+        """Over Modbus: `packed`, `swapped` or `words`."""
+        self.writes: deque[Write] = deque(maxlen=remembers)
+        self._clock, self._now_s = clock, clock()
+        self._angles, self._targets = [float(angle) for angle in angles], [float(angle) for angle in angles]
+        self._speeds, self._forces_g = [1000] * 6, [1000] * 6
+        self._delayed: deque[tuple[float, Sequence[int]]] = deque()
+
+    def angles(self) -> list[float]:
+        """Return where the motors truly are."""
+        now_s = self._clock()
+        while self._delayed and self._delayed[0][0] <= now_s:
+            due_s, targets = self._delayed.popleft()
+            self._run_until(due_s)
+            self._targets = [
+                old if new < 0 else min(new, 1000) for old, new in zip(self._targets, targets, strict=True)
+            ]
+        self._run_until(now_s)
+        return list(self._angles)
+
+    def read(self, address: int, size: int) -> bytes:
+        """Return bytes of the register map."""
+        angles = self.angles()
+        statuses = [self._status(channel) for channel in range(6)]
+        forces_g = [force if status == 3 else 10 for force, status in zip(self._forces_g, statuses, strict=True)]
+        memory = bytearray(max(2048, address + size))
+        for start, values in ((1486, self._targets), (1498, self._forces_g), (1522, self._speeds), (1582, forces_g)):
+            struct.pack_into("<6h", memory, start, *map(round, values))
+        struct.pack_into("<6h", memory, 1546, *map(round, self.frozen_angles or angles))
+        memory[1606:1624] = bytes([*self.errors, *statuses, *self.temperatures_c])
+        return bytes(memory[address : address + size])
+
+    def write(self, address: int, data: bytes) -> None:
+        """Write bytes of the register map."""
+        self.angles()
+        self.writes.append(Write(self._now_s, address, data))
+        if address == 1004 and data[:1] == b"\x01":
+            self.errors = [error & 0x02 for error in self.errors]
+        targets = [-1] * 6
+        for word, (value,) in enumerate(struct.iter_unpack("<h", data[: len(data) & ~1])):
+            for start, values in ((1486, targets), (1498, self._forces_g), (1522, self._speeds)):
+                if 0 <= (channel := (address - start) // 2 + word) < 6:
+                    values[channel] = value
+        self._delayed.append((self._now_s + DELAY_S, targets))
+
+    def _run_until(self, end_s: float) -> None:
+        elapsed_s, self._now_s = end_s - self._now_s, end_s
+        for channel, (angle, target) in enumerate(zip(self._angles, self._targets, strict=True)):
+            if self.jammed[channel] and abs(target - angle) > 30:
+                self.errors[channel] |= 0x01
+            if not (self.errors[channel] or self.jammed[channel]):
+                reach = elapsed_s * COUNTS_PER_S * self._speeds[channel] / 1000
+                lowest = min(self.obstacles[channel], angle)
+                self._angles[channel] = max(min(target, angle + reach), angle - reach, lowest)
+
+    def _status(self, channel: int) -> int:
+        angle, target = self._angles[channel], self._targets[channel]
+        if self.errors[channel]:
+            return 6 if self.errors[channel] & 0x01 else 5 if self.errors[channel] & 0x04 else 7
+        if target < angle:
+            return 3 if angle <= self.obstacles[channel] else 1
+        return 0 if target > angle else 2

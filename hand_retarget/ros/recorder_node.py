@@ -1,0 +1,61 @@
+"""Records each hand's input, target, command and measured state to a bag."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseArray, PoseStamped
+from pydantic import Field
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState, PointCloud2
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+
+from hand_retarget.formats.bag_writing import GrowingBag, is_latched
+from hand_retarget.ros.launching import sides_of
+from hand_retarget.ros.program import LATCHED, Program
+from hand_retarget.schema import Schema
+
+_FLUSH_S = 0.4
+_EVERY_MESSAGE = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
+_SHARED_TOPICS = {"body/smplh": JointState, "/tf": TFMessage, "/diagnostics": DiagnosticArray}
+_HAND_TOPICS = {
+    "keypoints": PoseArray,
+    "points": PointCloud2,
+    "object_pose": PoseStamped,
+    "robot_description": String,
+    **dict.fromkeys(("mano", "joint_states", "commanded_joint_states", "measured_joint_states", "forces"), JointState),
+}
+
+
+class RecorderParameters(Schema):
+    """The node's parameters."""
+
+    side: Literal["left", "right", "both"] = Field(default="right", description="left, right or both.")
+    record: str = Field(min_length=1, description="The bag's folder, which must be new or empty.")
+
+
+class RecorderNode(Program):
+    """Keeps each message's bytes as they came."""
+
+    def __init__(self) -> None:
+        super().__init__("hand_recorder", RecorderParameters)
+        options = self.read(RecorderParameters)
+        topics = {f"hand/{side}/{name}": kind for side in sides_of(options.side) for name, kind in _HAND_TOPICS.items()}
+        kinds = {self.resolve_topic_name(topic): kind for topic, kind in (topics | _SHARED_TOPICS).items()}
+        names = {topic: f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}" for topic, kind in kinds.items()}
+        self._bag = GrowingBag(Path(options.record).expanduser(), names)
+        for topic, kind in kinds.items():
+            qos = LATCHED if is_latched(topic) else _EVERY_MESSAGE
+            self.create_subscription(kind, topic, partial(self._keep, topic), qos, raw=True)
+        self.every(_FLUSH_S, self._bag.flush)
+        self.get_logger().info(f"Recording to {options.record}.")
+
+    def close(self) -> None:
+        self._bag.close()
+
+    def _keep(self, topic: str, message: bytes) -> None:
+        self._bag.add(topic, self.get_clock().now().nanoseconds, message)
