@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -88,3 +89,12 @@ def licensed_mano_dir():
         for name in ("MANO_DIR", "SMPLH_MODEL", "DMPL_MODEL"):
             patch.delenv(f"HAND_RETARGET_{name}", raising=False)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def yardstick(shared):
+    """The independent score's own module."""
+    specification = importlib.util.spec_from_file_location("score", shared / "yardstick" / "score.py")
+    module = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module

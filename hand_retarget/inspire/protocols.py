@@ -1,4 +1,4 @@
-"""The three wire protocols, as requests that each know their reply. Data is little-endian, whatever the wire's order."""
+"""The three wire protocols, as requests that each know their reply. Data is little-endian on all of them."""
 
 from __future__ import annotations
 

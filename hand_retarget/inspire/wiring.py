@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from hand_retarget.inspire.links import SerialLink, TcpLink
 from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
 from hand_retarget.schema import Schema
 
+Name = TypeVar("Name", bound=str)
 WIRES = ("serial", "rtu", "tcp")
 ANY_UNIT = 0xFF
 """What the manual sends over TCP, where a hand ignores the id."""
@@ -42,10 +44,10 @@ def open_bus(wire: str, address: Address) -> Bus:
     return Bus(SerialLink(address.port, address.baud), Eb90() if wire == "serial" else ModbusRtu())
 
 
-def wire_hands(wire: str, addresses: Mapping[str, Address]) -> dict[Bus, dict[str, WiredHand]]:
+def wire_hands(wire: str, addresses: Mapping[Name, Address]) -> dict[Bus, dict[Name, WiredHand]]:
     """Return each bus with its hands, by side. Hands on one port share a bus."""
     buses: dict[object, Bus] = {}
-    hands: dict[Bus, dict[str, WiredHand]] = {}
+    hands: dict[Bus, dict[Name, WiredHand]] = {}
     taken = set()
     for side, address in addresses.items():
         place = (address.host, address.tcp_port) if wire == "tcp" else os.path.realpath(address.port)

@@ -1,4 +1,4 @@
-"""`make demo`: the real nodes with gestures, a simulated hand and the browser view, on loopback, without the `launch` package.
+"""`make demo`: the real nodes with gestures, a simulated hand and the browser view, on loopback, without `launch`.
 
 It takes the arguments of `inspire.launch.py` as NAME:=VALUE, and duration_s:=SECONDS.
 """

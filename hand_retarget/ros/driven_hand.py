@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
@@ -89,7 +90,7 @@ class DrivenHand:
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not request.data:
             return self._on_stop(request, response)
-        if self._driver.safety.state is State.DISCONNECTED:  # Or it would start to move whenever it was plugged in.
+        if not _soon(lambda: self._driver.safety.state is not State.DISCONNECTED):  # Or plugging it in would move it.
             response.message = f"Not enabled. {self._driver.problem or State.DISCONNECTED.value}"
         else:
             self._driver.enable()
@@ -98,10 +99,15 @@ class DrivenHand:
 
     def _on_stop(self, _: object, response: Trigger.Response) -> Trigger.Response:
         self._driver.stop()
-        deadline_s = time.monotonic() + _CONFIRM_S
-        while self._driver.safety.halting and time.monotonic() < deadline_s:
-            time.sleep(0.002)
-        response.success = not self._driver.safety.halting
+        response.success = _soon(lambda: not self._driver.safety.halting)
         unconfirmed = "Disabled, but the hand has not confirmed the halt. It is sent as soon as the hand answers."
         response.message = "Halted and disabled." if response.success else unconfirmed
         return response
+
+
+def _soon(condition: Callable[[], bool]) -> bool:
+    """Wait for the bus's thread, but not so long that the other hand's command goes stale."""
+    deadline_s = time.monotonic() + _CONFIRM_S
+    while not condition() and time.monotonic() < deadline_s:
+        time.sleep(0.002)
+    return condition()

@@ -86,7 +86,7 @@ class DriverNode(Program):
         hand = load_hand(load_profile(robot), side, Path(model.urdf).expanduser() if model.urdf else None)
         return CountMap(hand, CountTable.load(model.count_table) if model.count_table else None)
 
-    def _buses(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[dict[str, Device]]:
+    def _buses(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[dict[Side, Device]]:
         """Return the hands of each bus, by side."""
         addresses, controllers = dict(self.read_sides(Address, maps)), dict(self.read_sides(Controller, maps))
         wire: str = options.hardware
@@ -101,7 +101,7 @@ class DriverNode(Program):
             wire = options.sim_protocol
             servers = {side: SimulatedServer(SimulatedWire(wire, {1: SimulatedHand()})) for side in maps}
             addresses = {side: self._resources.enter_context(server).address for side, server in servers.items()}
-        buses = wire_hands(wire, {str(side): address for side, address in addresses.items()})
+        buses = wire_hands(wire, addresses)
         for bus in buses:
             self._resources.callback(bus.link.close)
         return [dict(hands) for hands in buses.values()]

@@ -9,8 +9,12 @@ from sensor_msgs.msg import JointState
 
 from hand_retarget.errors import ConfigError
 from hand_retarget.human.source import Source
+from hand_retarget.inspire.limits import Limits
+from hand_retarget.inspire.wiring import Address
+from hand_retarget.ros.controllers import Controller
+from hand_retarget.ros.driver_node import DriverParameters, HandModel
 from hand_retarget.ros.hand_node import HandParameters
-from hand_retarget.ros.launching import HAND_PARAMETERS, plan_hands
+from hand_retarget.ros.launching import DRIVER_PARAMETERS, DRIVER_SIDE_PARAMETERS, HAND_PARAMETERS, plan_hands
 from hand_retarget.tracking.settings import Settings
 
 needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
@@ -43,6 +47,22 @@ def test_arguments_reach_the_nodes_that_need_them():
     assert all(node.parameters["use_sim_time"] is True for node in nodes.values())
 
 
+def test_every_driver_parameter_is_a_launch_argument():
+    fields = {
+        field for schema in (DriverParameters, Limits, HandModel, Address, Controller) for field in schema.model_fields
+    }
+    assert fields - {"hardware", "side", "robot", "urdf"} == {*DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS}
+
+
+def test_a_real_hand_gets_no_idle_pose_and_starts_disabled():
+    nodes = planned(hardware="serial", side="both", port="P", right_hand_id="1", left_hand_id="2", record="bag")
+    assert nodes["hand_retarget_left"].parameters["idle_joint_states"] is False
+    driver = nodes["inspire_driver"].parameters
+    assert (driver["start_enabled"], driver["left_port"], driver["left_hand_id"]) == (False, "P", "2")
+    assert nodes["hand_recorder"].parameters["record"] == "bag"
+    assert planned(hardware="sim")["inspire_driver"].parameters["start_enabled"] is True
+
+
 def test_every_live_parameter_is_a_launch_argument():
     fields = {*HandParameters.model_fields, *Settings.model_fields, *Source.model_fields}
     assert fields - {"side", "rate_hz", "time_units"} == set(HAND_PARAMETERS)
@@ -55,6 +75,8 @@ def test_every_live_parameter_is_a_launch_argument():
         ({"demo": "maybe"}, "true, false"),
         ({"side": "both", "urdf": "a.urdf"}, "left_urdf"),
         ({"params_file": "absent.yaml"}, "does not exist"),
+        ({"port": "P"}, "Add hardware"),
+        ({"hardware": "sim", "idle_joint_states": "true"}, "would open"),
         ({"sied": "left"}, "Did you mean 'side'"),
     ],
 )
@@ -77,13 +99,15 @@ def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):
 
 @needs_launch
 def test_ros2_launch_moves_both_hands_and_stops_cleanly(spawn, probe):
-    launch = spawn(*ROS2_LAUNCH, "inspire.launch.py", "demo:=true", "rviz:=false", "side:=both")
+    launch = spawn(
+        *ROS2_LAUNCH, "inspire.launch.py", "demo:=true", "rviz:=false", "side:=both", "hardware:=sim", "record:=bag"
+    )
     launch.await_output("[hand_retarget_left]: ok").await_output("[hand_retarget_right]: ok")
     for side in ("left", "right"):
-        joints = probe.listen(JointState, f"/hand/{side}/joint_states")
+        joints = probe.listen(JointState, f"/hand/{side}/measured_joint_states")
         probe.until(lambda joints=joints: joints and max(joints[-1].position) > 1.0)
     assert launch.interrupt() == 0
-    assert launch.output.count("process has finished cleanly") == 3
+    assert launch.output.count("process has finished cleanly") == 5
     assert "Traceback" not in launch.output and not launch.has_processes()
 
 

@@ -1,0 +1,80 @@
+"""The simulated hand's true poses, judged by MuJoCo."""
+
+import numpy as np
+import pytest
+from rig import FIST, OPEN, PROTOCOLS, Rig, assert_safe_writes, clearance, count_map, sent_angles
+
+from hand_retarget import Retargeter
+
+THUMB_IN = np.array([1000, 1000, 1000, 1000, 100, 50.0])
+THUMB_OVER_FIST = np.array([0, 0, 0, 0, 650, 100.0])
+
+
+@pytest.fixture
+def deepest_m(overlap_m):
+    measure = overlap_m("right")
+    return lambda poses: max(measure(count_map().to_joints(pose)) for pose in poses)
+
+
+@pytest.mark.parametrize(("start", "goal"), [(THUMB_IN, THUMB_OVER_FIST), (THUMB_OVER_FIST, THUMB_IN)])
+def test_it_goes_around_where_the_straight_way_collides(deepest_m, start, goal):
+    assert deepest_m(np.linspace(start, goal, 30)) > 0.004
+    rig = Rig(starts=[start], speed=1000).enabled()
+    assert rig.run(4, goal).tolist() == goal.tolist()
+    assert deepest_m(rig.poses) < 0.001
+
+
+def test_a_command_of_zeros_is_never_sent(deepest_m):
+    rig = Rig().enabled()
+    assert rig.run(4, np.zeros(6))[:3].max() == 0
+    assert_safe_writes(rig.hand)
+    assert deepest_m(rig.poses) < 0.001
+
+
+def test_the_thumb_waits_for_a_finger_that_has_not_left(deepest_m):
+    rig = Rig(starts=[THUMB_OVER_FIST]).enabled()
+    rig.hand._speeds = type("Stuck", (list,), {"__setitem__": lambda *_: None})([600, 600, 600, 100, 600, 600])
+    assert rig.run(12, THUMB_IN).tolist() == THUMB_IN.tolist()
+    assert deepest_m(rig.poses) < 0.001
+
+
+def test_a_hand_found_in_a_deep_overlap_gets_out():
+    poses = np.random.default_rng(0).uniform(0, 600, (150, 6)).round()
+    touching = [pose for pose in poses if -0.005 < clearance().gap_m(pose) < -0.001]
+    assert len(touching) > 10
+    for pose in touching:
+        assert Rig(starts=[pose], speed=1000).enabled().run(3, OPEN).tolist() == OPEN.tolist()
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("own_model", [False, True])
+def test_arbitrary_commands_arrive_and_never_collide_on_the_true_meshes(shared, yardstick, side, own_model):
+    urdf = None if own_model else shared / f"robots/inspire_dexurdf/inspire_hand_{side}.urdf"
+    rig, judge, random = Rig(side=side, urdf=urdf, speed=1000).enabled(), yardstick.Hand(side), np.random.default_rng(0)
+    for turn, target in enumerate((1000 * random.beta(0.6, 0.9, (40, 6))).round()):
+        reached = rig.run(0.4 if turn % 2 else 3, target)
+        if turn % 2 == 0 and clearance(side, urdf).gap_m(target) > 0:
+            assert reached.tolist() == target.tolist()
+    deepest = max(judge.measure(count_map(side, urdf).to_joints(pose))[2] for pose in rig.poses)
+    print(f"deepest {1e3 * deepest:.2f} mm")
+    assert deepest < 0.002 and "blocked" not in rig.states
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_glove_recording_keeps_every_limit_and_its_pinches(shared, yardstick, protocol):
+    glove, urdf = (
+        dict(np.load(shared / "data/hands/glove_right.npz")),
+        shared / "robots/inspire_dexurdf/inspire_hand_right.urdf",
+    )
+    hand, counts, times_s = Retargeter(urdf=urdf), count_map("right", urdf), glove["t"] - glove["t"][0]
+    targets = [
+        counts.to_counts(hand.joint_names, hand.step(frame, t).joint_positions)
+        for frame, t in zip(glove["keypoints"], times_s, strict=True)
+    ]
+    rig, judge = Rig(protocol, urdf=urdf).enabled(), yardstick.Hand("right")
+    rig.run(times_s[-1], lambda t: targets[np.searchsorted(times_s, t, side="right") - 1])
+    assert_safe_writes(rig.hand)
+    assert len(sent_angles(rig.hand)[0]) > 50 * times_s[-1] and set(rig.states[9:]) == {"following"}
+    _, pad_gaps, overlaps, _ = np.transpose([judge.measure(counts.to_joints(pose)) for pose in rig.poses])
+    assert overlaps.max() < 0.002 and (np.abs(pad_gaps) < 0.002).sum() > 30
+    assert np.abs(np.array(rig.poses) - FIST)[:, :4].max(axis=1).min() < 50

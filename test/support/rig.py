@@ -1,0 +1,125 @@
+"""The real driver, protocols and simulated hands, joined in simulated time, with the rules that they must keep."""
+
+import struct
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from hand_retarget.inspire.clearance import Clearance
+from hand_retarget.inspire.counts import CountMap
+from hand_retarget.inspire.device import Bus, WiredHand
+from hand_retarget.inspire.driver import Driver
+from hand_retarget.inspire.limits import Limits
+from hand_retarget.inspire.links import SerialLink, TcpLink
+from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
+from hand_retarget.inspire.simulation.hand import SimulatedHand
+from hand_retarget.inspire.simulation.wire import SimulatedWire
+from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.profile import load_profile
+
+PROTOCOLS = {"serial": Eb90, "rtu": ModbusRtu, "tcp": ModbusTcp}
+OPEN = np.full(6, 1000.0)
+FIST = np.array([0, 0, 0, 0, 1000, 1000.0])
+
+
+@cache
+def count_map(side="right", urdf=None):
+    return CountMap(load_hand(load_profile("inspire"), side, urdf))
+
+
+@cache
+def clearance(side="right", urdf=None):
+    return Clearance(count_map(side, urdf))
+
+
+def sent_angles(hand):
+    """Return the times and the counts of the commands that a hand received."""
+    writes = [write for write in hand.writes if write.address == 1486]
+    counts = [struct.unpack("<6h", write.data) for write in writes]
+    return np.array([write.at_s for write in writes]), np.reshape(counts, (-1, 6))
+
+
+def assert_safe_writes(hand, limits=None):
+    """Only the four registers, with the limits set first, and no command further from the last than speed allows."""
+    limits, previous = limits or Limits(), None
+    expected = {1522: struct.pack("<6h", *[limits.speed] * 6), 1498: struct.pack("<6h", *[limits.force_g] * 6)}
+    assert not hand.writes or next(write.address for write in hand.writes if write.address != 1522) == 1498
+    for before, write in pairwise([None, *hand.writes]):
+        if write.address == 1486:
+            counts = np.array(struct.unpack("<6h", write.data))
+            assert counts.min() >= 0 and counts.max() <= 1000 and counts.any()
+            if before.address != 1498:  # Else it is a start, from the measured pose.
+                assert np.abs(counts - previous).max() <= 2 * 0.05 * 1.25 * limits.speed
+            previous = counts
+        else:
+            assert write.data == expected[write.address] if write.address != 1004 else write.data.rstrip(b"\0") == b"\1"
+
+
+class Rig:
+    """It is its own `Link`. `hand` and `driver` are the first of `hands` and `drivers`."""
+
+    name = "rig"
+
+    def __init__(self, protocol="serial", starts=(OPEN,), seed=0, side="right", urdf=None, **limits):
+        self.now_s, self.plugged, self.limits = 0.0, True, Limits(**limits)
+        self.timeout_s = TcpLink.timeout_s if protocol == "tcp" else SerialLink.timeout_s
+        self.hands = [SimulatedHand(start, self.clock, remembers=10**6) for start in starts]
+        self.wire = SimulatedWire(protocol, dict(enumerate(self.hands, start=1)), seed)
+        self.bus = Bus(self, PROTOCOLS[protocol](), self.clock)
+        self.drivers = [
+            Driver(WiredHand(self.bus, hand_id), self.limits, clearance(side, urdf), self.clock)
+            for hand_id in self.wire.hands
+        ]
+        self.hand, self.driver = self.hands[0], self.drivers[0]
+        self.poses, self.states = [], []
+
+    @property
+    def state(self):
+        return self.driver.safety.state.name.lower()
+
+    def enabled(self):
+        for driver in self.drivers:
+            driver.enable()
+        return self
+
+    def run(self, duration_s, *targets):
+        """Cycle at 60 Hz. A target is counts, a function of time, or None. Return the first hand's true pose."""
+        end_s = self.now_s + duration_s
+        while self.now_s < end_s:
+            due_s = self.now_s + 1 / 60
+            for driver, target in zip(self.drivers, targets, strict=False):
+                if target is not None:
+                    driver.command(np.array(target(self.now_s) if callable(target) else target, float))
+            for driver in self.drivers:
+                driver.cycle()
+            self.poses.append(self.hand.angles())
+            self.states.append(self.state)
+            assert self.now_s - due_s < 3 * self.timeout_s + 0.2, "The cycle hung."
+            self.now_s = max(self.now_s, due_s)
+        return np.array(self.hand.angles())
+
+    def clock(self):
+        return self.now_s
+
+    def send(self, frame):
+        if not self.plugged:
+            raise OSError("it is unplugged")
+        while self.wire.replies and self.wire.replies[0][0] <= self.now_s:
+            self.wire.replies.popleft()
+        self.wire.feed(frame, self.now_s)
+
+    def receive(self, timeout_s):
+        if self.wire.replies and self.wire.replies[0][0] <= self.now_s + timeout_s:
+            due_s, data = self.wire.replies.popleft()
+            self.now_s = max(self.now_s, due_s)
+            return data
+        self.now_s += timeout_s + 1e-9
+        return b""
+
+    def recover(self):
+        if self.wire.protocol == "tcp":
+            self.close()
+
+    def close(self):
+        self.wire.reset()
