@@ -57,11 +57,12 @@ def wire_hands(wire: str, addresses: Mapping[Name, Address]) -> dict[Bus, dict[N
                 f"The {side} hand needs a hand_id. There is no default: "
                 f"`hand-retarget inspire probe --port {address.port}` lists those that answer."
             )
-        if (place, address.hand_id) in taken:
+        identity = (place, ANY_UNIT if wire == "tcp" else address.hand_id)
+        if identity in taken:
             remedy = "left_host and right_host" if wire == "tcp" else "left_port and right_port, or their own ids"
             raise ConfigError(
-                f"Both hands are at {bus.link.name} with one id, so they would move as one. Give {remedy}."
+                f"Both hands have one address, on {bus.link.name}, so they would move as one. Give {remedy}."
             )
-        taken.add((place, address.hand_id))
+        taken.add(identity)
         hands.setdefault(bus, {})[side] = WiredHand(bus, address.hand_id or ANY_UNIT, address.byte_layout)
     return hands

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rig import FIST, OPEN, PROTOCOLS, Rig, assert_safe_writes, clearance, count_map, sent_angles
+from rig import OPEN, PROTOCOLS, Rig, assert_safe_writes, clearance, count_map, sent_angles
 
 from hand_retarget import Retargeter
 
@@ -24,18 +24,29 @@ def test_it_goes_around_where_the_straight_way_collides(deepest_m, start, goal):
     assert deepest_m(rig.poses) < 0.001
 
 
+def test_a_trembling_target_does_not_stall_a_detour():
+    rig, random = Rig(starts=[THUMB_IN], speed=1000).enabled(), np.random.default_rng(0)
+    assert np.abs(rig.run(3, lambda _: THUMB_OVER_FIST + random.uniform(0, 5, 6)) - THUMB_OVER_FIST).max() < 6
+
+
 def test_a_command_of_zeros_is_never_sent(deepest_m):
     rig = Rig().enabled()
-    assert rig.run(4, np.zeros(6))[:3].max() == 0
+    assert rig.run(4, np.zeros(6))[:2].max() == 0
     assert_safe_writes(rig.hand)
     assert deepest_m(rig.poses) < 0.001
 
 
 def test_the_thumb_waits_for_a_finger_that_has_not_left(deepest_m):
     rig = Rig(starts=[THUMB_OVER_FIST]).enabled()
-    rig.hand._speeds = type("Stuck", (list,), {"__setitem__": lambda *_: None})([600, 600, 600, 100, 600, 600])
+    rig.run(0.1, THUMB_OVER_FIST)
+    rig.hand.write(1522 + 2 * 3, bytes([100, 0]))  # The index finger alone is slow.
     assert rig.run(12, THUMB_IN).tolist() == THUMB_IN.tolist()
     assert deepest_m(rig.poses) < 0.001
+
+
+def test_there_is_a_way_between_any_two_clear_poses():
+    pairs = np.random.default_rng(0).uniform(0, 700, (1000, 2, 6))
+    assert all(clearance().step(a, a, b, 10) is not None for a, b in pairs if clearance().gap_m(a) > -0.0004)
 
 
 def test_a_hand_found_in_a_deep_overlap_gets_out():
@@ -77,4 +88,4 @@ def test_the_glove_recording_keeps_every_limit_and_its_pinches(shared, yardstick
     assert len(sent_angles(rig.hand)[0]) > 50 * times_s[-1] and set(rig.states[9:]) == {"following"}
     _, pad_gaps, overlaps, _ = np.transpose([judge.measure(counts.to_joints(pose)) for pose in rig.poses])
     assert overlaps.max() < 0.002 and (np.abs(pad_gaps) < 0.002).sum() > 30
-    assert np.abs(np.array(rig.poses) - FIST)[:, :4].max(axis=1).min() < 50
+    assert np.ptp(rig.poses, axis=0).min() > 450

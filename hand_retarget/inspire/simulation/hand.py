@@ -64,7 +64,7 @@ class SimulatedHand:
         memory = bytearray(max(2048, address + size))
         for start, values in ((1486, self._targets), (1498, self._forces_g), (1522, self._speeds), (1582, forces_g)):
             struct.pack_into("<6h", memory, start, *map(round, values))
-        struct.pack_into("<6h", memory, 1546, *map(round, self.frozen_angles or angles))
+        struct.pack_into("<6h", memory, 1546, *map(round, angles if self.frozen_angles is None else self.frozen_angles))
         memory[1606:1624] = bytes([*self.errors, *statuses, *self.temperatures_c])
         return bytes(memory[address : address + size])
 
