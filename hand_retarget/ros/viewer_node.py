@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import Field
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -47,7 +48,7 @@ class ViewerNode(Program):
         self._remaining_s, self._since_s = options.duration_s or float("inf"), time.monotonic()
         self._hands = [_Watched(self, side, options) for side in SIDES if side in sides_of(options.side)]
         self._viewer = HandViewer({hand.side: hand.model for hand in self._hands}, options.browser_port)
-        self.create_subscription(TFMessage, "/tf", self._on_tf, 10)
+        self.create_subscription(TFMessage, "/tf", self._on_tf, 10, raw=True)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         self.every(_DRAW_S, self._draw)
         self.every(_REPORT_S, self._report)
@@ -56,12 +57,10 @@ class ViewerNode(Program):
     def close(self) -> None:
         self._viewer.close()
 
-    def _on_tf(self, message: TFMessage) -> None:
-        for edge in message.transforms:
-            for hand in self._hands:
-                if edge.child_frame_id == hand.root_frame:
-                    shift, turn = edge.transform.translation, edge.transform.rotation
-                    hand.base = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
+    def _on_tf(self, message: bytes) -> None:
+        for hand in self._hands:
+            if f"{hand.root_frame}\0".encode() in message:
+                hand.unread[TFMessage] = message
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for entry in message.status:
@@ -71,6 +70,7 @@ class ViewerNode(Program):
 
     def _draw(self) -> None:
         for hand in self._hands:
+            hand.read_newest()
             if hand.measured is not None:
                 self._viewer.show_measured(hand.side, hand.measured)
             self._viewer.show(hand.side, hand.keypoints, hand.joint_positions, *hand.base, hand.status)
@@ -100,10 +100,12 @@ class _Watched:
         self.joint_positions = hand.model.expand(hand.opened)
         self.measured: Array | None = None
         self.base = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
+        self.unread: dict[type, bytes] = {}
+        """The large messages, which are decoded only if they are drawn."""
         self.ages_s: list[float] = []
         node.create_subscription(JointState, f"hand/{side}/joint_states", self._on_joints, 10)
         node.create_subscription(JointState, f"hand/{side}/measured_joint_states", self._on_measured, NEWEST)
-        node.create_subscription(MarkerArray, f"hand/{side}/markers", self._on_markers, NEWEST)
+        node.create_subscription(MarkerArray, f"hand/{side}/markers", self._on_markers, NEWEST, raw=True)
 
     def _on_joints(self, message: JointState) -> None:
         if message.name == self.model.joint_names and len(message.position) == len(message.name):
@@ -115,7 +117,16 @@ class _Watched:
         if message.name == self.model.joint_names and len(message.position) == len(message.name):
             self.measured = np.array(message.position)
 
-    def _on_markers(self, message: MarkerArray) -> None:
-        for marker in message.markers:
+    def _on_markers(self, message: bytes) -> None:
+        self.unread[MarkerArray] = message
+
+    def read_newest(self) -> None:
+        """Take the wrist's pose and the human hand from what has come."""
+        messages, self.unread = {kind: deserialize_message(raw, kind) for kind, raw in self.unread.items()}, {}
+        for edge in messages.get(TFMessage, TFMessage()).transforms:
+            if edge.child_frame_id == self.root_frame:
+                shift, turn = edge.transform.translation, edge.transform.rotation
+                self.base = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
+        for marker in messages.get(MarkerArray, MarkerArray()).markers:
             if marker.ns == "keypoints":
                 self.keypoints = np.array([(point.x, point.y, point.z) for point in marker.points])
