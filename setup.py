@@ -30,6 +30,7 @@ setup(
     ],
     python_requires=">=3.10",
     install_requires=[
+        "libigl>=2.6",
         "numba>=0.59",
         "numpy>=1.26",
         "pydantic>=2",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile's name, or a profile's path.")]
 Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
 Side = Annotated[str | None, typer.Option(metavar="left|right", help="The input's own side by default.")]
-Mode = Annotated[str, typer.Option(metavar="teleop|vector", help="Follow the intent, or plain wrist-to-tip vectors.")]
+Mode = Annotated[str, typer.Option(metavar="teleop|grasp|vector", help="The intent, the true pose, or plain vectors.")]
 Device = Annotated[str, typer.Option(metavar="cpu|auto", help="Where the solver runs.")]
 Assignments = Annotated[
     list[str] | None,

@@ -15,6 +15,7 @@ from hand_retarget.robot.transforms import Array, apply
 MOST_CAPSULES = 10
 """For one shape."""
 TOLERANCE_M = 0.0003
+SPHERES_WITHIN_M = 0.0006
 SAME_M = 1e-4
 
 
@@ -63,6 +64,19 @@ def enclosing_capsule(capsules: Array) -> Array:
     along = (ends - centre) @ axis
     bound = np.array([[*(centre + along.min() * axis), *(centre + along.max() * axis), 0.0]])
     return np.array([*bound[0, :6], (surface_distances(ends, bound)[:, 0] + radii).max()])
+
+
+def spheres_in(capsules: Array) -> Array:
+    """Return (spheres, 4), centre and radius, that fill the capsules to about `SPHERES_WITHIN_M`."""
+    kept = np.empty((0, 4))
+    for capsule in capsules[np.argsort(-capsules[:, 6], kind="stable")]:
+        start, end, radius = capsule[:3], capsule[3:6], capsule[6]
+        count = 1 + int(np.ceil(np.linalg.norm(end - start) / np.sqrt(8.0 * radius * SPHERES_WITHIN_M)))
+        centres = np.linspace(start, end, count)
+        sticks_out = np.linalg.norm(centres[:, None] - kept[:, :3], axis=2) + radius - kept[:, 3]
+        needed = (sticks_out > 2.0 * SPHERES_WITHIN_M).all(axis=1)
+        kept = np.vstack([kept, np.column_stack([centres, np.full(count, radius)])[needed]])
+    return kept
 
 
 def _cached_fit(shape: Shape) -> Array:

@@ -29,7 +29,7 @@ class HandParameters(Schema):
     side: Side = Field(default="right", description="left or right.")
     robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
     urdf: str = Field(default="", description="A URDF to use in place of the profile's own.")
-    mode: str = Field(default="teleop", description="teleop or vector.")
+    mode: str = Field(default="teleop", description="teleop, grasp or vector.")
     device: str = Field(default="cpu", description="Where the solver runs.")
     calibration: str = Field(default="", description="An operator's profile, from `hand-retarget calibrate`.")
     frame: str = Field(default="world", min_length=1, description="The wrist's parent, if the input names none.")

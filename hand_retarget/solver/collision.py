@@ -63,6 +63,7 @@ def _seen_from(frame: Frame, capsule: Capsule) -> Capsule:
 
 @kernel
 def _add_slope(tree: Record, frames: Floats, body: int, point: Vector, normal: Vector, slope: Floats) -> None:
+    """Add normal . d(point)/dq, for a point carried by a body."""
     while body > 0:
         slope[tree.driver[body]] += dot(normal, velocity(tree, frames, body, point))
         body = tree.parent[body]
@@ -79,21 +80,31 @@ def add_spring(driven: int, weight: float, gap: float, slope: Floats, gradient: 
 
 
 @kernel
-def _list_contact(tree: Record, a: int, b: int, in_b: Capsule, of_b: Capsule, weight: float, work: Record) -> None:
-    """List a gap and its slope d(gap)/dq. Once the list is full, an overlap is taken to stay one."""
-    on_a, on_b = nearest_points(in_b, of_b)
-    frame = frame_in(work.frames[b])
-    normal, gap = rotate(frame, unit(sub(on_a, on_b))), norm(sub(on_a, on_b)) - in_b[2] - of_b[2]
-    slope = work.contact_slope[work.contacts]
+def start_slope(tree: Record, body: int, point: Vector, normal: Vector, work: Record) -> None:
+    """Set the next contact's slope to that of one point."""
     for i in range(tree.driven):
-        slope[i] = 0.0
-    _add_slope(tree, work.frames, a, place(frame, on_a), normal, slope)
-    _add_slope(tree, work.frames, b, place(frame, on_b), scale(normal, -1.0), slope)
+        work.contact_slope[work.contacts, i] = 0.0
+    _add_slope(tree, work.frames, body, point, normal, work.contact_slope[work.contacts])
+
+
+@kernel
+def keep_contact(tree: Record, gap: float, weight: float, work: Record) -> None:
+    """List a gap whose slope d(gap)/dq is filled in. Once the list is full, an overlap is taken to stay one."""
     if work.contacts < MAX_CONTACTS:
         work.contact_gap[work.contacts] = gap
         work.contacts += 1
     elif gap < 0.0:
-        add_spring(tree.driven, weight, gap, slope, work.gradient, work.hessian)
+        add_spring(tree.driven, weight, gap, work.contact_slope[work.contacts], work.gradient, work.hessian)
+
+
+@kernel
+def _list_contact(tree: Record, a: int, b: int, in_b: Capsule, of_b: Capsule, weight: float, work: Record) -> None:
+    on_a, on_b = nearest_points(in_b, of_b)
+    frame = frame_in(work.frames[b])
+    normal = rotate(frame, unit(sub(on_a, on_b)))
+    start_slope(tree, a, place(frame, on_a), normal, work)
+    _add_slope(tree, work.frames, b, place(frame, on_b), scale(normal, -1.0), work.contact_slope[work.contacts])
+    keep_contact(tree, norm(sub(on_a, on_b)) - in_b[2] - of_b[2], weight, work)
 
 
 @kernel

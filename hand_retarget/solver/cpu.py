@@ -9,9 +9,9 @@ from hand_retarget.solver.minimise import minimise
 
 
 @cpu_entry
-def solve(tree: Record, objective: Record, q: Floats, work: Record) -> float:
+def solve(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
     """Minimise from q, in place, and return the cost."""
-    return minimise(tree, objective, q, work)
+    return minimise(tree, objective, grid, q, work)
 
 
 @cpu_entry

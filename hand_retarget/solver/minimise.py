@@ -6,6 +6,7 @@ from hand_retarget.solver.collision import collision_term
 from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.step import damped_step
+from hand_retarget.solver.surroundings import surroundings_term
 from hand_retarget.solver.terms import posture_term, vector_term
 from hand_retarget.solver.vectors import clip
 
@@ -14,7 +15,7 @@ CONVERGED = 1e-7
 
 
 @kernel
-def evaluate(tree: Record, objective: Record, q: Floats, work: Record) -> float:
+def evaluate(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
     """Return the cost at q, and leave its local model in `work`."""
     forward(tree, q, work.frames)
     for i in range(tree.driven):
@@ -24,7 +25,10 @@ def evaluate(tree: Record, objective: Record, q: Floats, work: Record) -> float:
     cost = posture_term(tree, objective, q, work)
     for k in range(objective.vectors):
         cost += vector_term(tree, objective, k, work)
-    return cost + collision_term(tree, objective, work)
+    cost += collision_term(tree, objective, work)
+    if objective.has_object or objective.has_table:
+        cost += surroundings_term(tree, objective, grid, work)
+    return cost
 
 
 @kernel
@@ -49,21 +53,23 @@ def _propose(tree: Record, objective: Record, q: Floats, work: Record) -> float:
 
 
 @kernel
-def minimise(tree: Record, objective: Record, q: Floats, work: Record) -> float:
+def minimise(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
     """Move q downhill from where it is, never past a limit. Return the cost reached."""
-    cost, damping = evaluate(tree, objective, q, work), 0.0
+    cost, damping = evaluate(tree, objective, grid, q, work), 0.0
     for _ in range(objective.iterations):
         if not damped_step(tree, objective, damping, q, work):
             damping = _raised(tree, damping, work)
             continue
         if _propose(tree, objective, q, work) < CONVERGED:
             break
-        trial_cost = evaluate(tree, objective, work.trial[:], work)
+        trial_cost = evaluate(tree, objective, grid, work.trial[:], work)
         if trial_cost <= cost:
-            cost, damping = trial_cost, 0.25 * damping
+            gain, cost, damping = cost - trial_cost, trial_cost, 0.25 * damping
             for i in range(tree.driven):
                 q[i] = work.trial[i]
+            if gain < objective.least_gain * cost:
+                break
         else:
-            evaluate(tree, objective, q, work)
+            evaluate(tree, objective, grid, q, work)
             damping = _raised(tree, damping, work)
     return cost

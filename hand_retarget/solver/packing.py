@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.robot.capsules import enclosing_capsule, fit_capsules, moved_capsules
+from hand_retarget.robot.capsules import enclosing_capsule, fit_capsules, moved_capsules, spheres_in
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert
 from hand_retarget.solver.jit import Record
-from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, TREE, new_record
+from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, TREE, new_record
 
 
 class Site(NamedTuple):
@@ -23,25 +24,37 @@ class Site(NamedTuple):
 
 
 class PackedRobot:
-    """A model's `tree` record, and the way from its links to the record's bodies. Body j + 1 hangs on joint j."""
+    """A model's `tree` record, and the way from its links to the record's bodies. Body root + j + 1 hangs on joint j.
 
-    def __init__(self, model: RobotModel) -> None:
-        self.model = model
-        self._require("moving joints", len(model.joint_names), MAX_BODIES - 1)
-        self._require("driven joints", len(model.driven_names), MAX_DRIVEN)
+    Given a `pivot` in the root link's frame, the robot floats: it slides along x, y and z, and turns about that point.
+    """
+
+    def __init__(self, model: RobotModel, pivot: Array | None = None) -> None:
+        self.model, motors, root = model, len(model.driven_names), 0 if pivot is None else 6
+        self._require("moving joints", len(model.joint_names), MAX_BODIES - 7)
+        self._require("driven joints", motors, MAX_DRIVEN - 6)
         tree = self.tree = new_record(TREE)
-        tree.bodies, tree.driven = len(model.joint_names) + 1, len(model.driven_names)
-        tree.lower[: tree.driven], tree.upper[: tree.driven] = model.lower, model.upper
+        tree.root, tree.bodies, tree.driven = root, root + len(model.joint_names) + 1, root + motors
+        tree.lower, tree.upper, tree.multiplier = -np.inf, np.inf, 1.0
+        tree.lower[:motors], tree.upper[:motors] = model.lower, model.upper
         for field in ("driver", "multiplier", "offset"):
-            tree[field][1 : tree.bodies] = getattr(model, field)
-        tree.parent_from_body[0] = frame_rows(np.eye(4))
+            tree[field][root + 1 : tree.bodies] = getattr(model, field)
+        tree.parent_from_body[0] = frame_rows(body_from_root := np.eye(4))
+        for body in range(1, root + 1):
+            root_from_body = frame_along(np.eye(3)[body % 3], origin=pivot)
+            tree.parent[body], tree.slides[body], tree.driver[body] = body - 1, body <= 3, motors + body - 1
+            tree.parent_from_body[body], body_from_root = (
+                frame_rows(body_from_root @ root_from_body),
+                invert(root_from_body),
+            )
+        tree.body_from_root = frame_rows(body_from_root)
 
-        self.body_of, self.body_from_link = [0], [np.eye(4)]
+        self.body_of, self.body_from_link = [root], [body_from_root]
         for link, joint in enumerate(model.joints, start=1):
             parent = model.parents[link]
             body, body_from_link = self.body_of[parent], self.body_from_link[parent] @ joint.parent_from_joint
             if joint.kind != "fixed":
-                child, link_from_child = model.joint_index(link) + 1, frame_along(joint.axis)
+                child, link_from_child = root + model.joint_index(link) + 1, frame_along(joint.axis)
                 tree.parent[child], tree.slides[child] = body, joint.kind == "prismatic"
                 tree.parent_from_body[child] = frame_rows(body_from_link @ link_from_child)
                 body, body_from_link = child, invert(link_from_child)
@@ -65,6 +78,17 @@ class PackedRobot:
         tree.first_capsule[: tree.bodies + 1] = np.cumsum([tree.bodies, *map(len, groups)])
         tree.capsule_start[: len(capsules)], tree.capsule_end[: len(capsules)] = capsules[:, :3], capsules[:, 3:6]
         tree.capsule_radius[: len(capsules)] = capsules[:, 6]
+
+    def add_spheres(self) -> None:
+        """Turn the capsules into spheres."""
+        tree = self.tree
+        capsules = np.column_stack([tree.capsule_start, tree.capsule_end, tree.capsule_radius])
+        groups = [spheres_in(capsules[start:end]) for start, end in pairwise(tree.first_capsule[: tree.bodies + 1])]
+        spheres = np.vstack(groups)
+        self._require("collision spheres", len(spheres), MAX_SPHERES)
+        tree.first_sphere[: tree.bodies + 1] = np.cumsum([0, *map(len, groups)])
+        tree.sphere_centre[: len(spheres)], tree.sphere_radius[: len(spheres)] = spheres[:, :3], spheres[:, 3]
+        tree.sphere_step[1 : len(spheres)] = np.linalg.norm(np.diff(spheres[:, :3], axis=0), axis=1)
 
     def set_pairs(self, pairs: Sequence[tuple[int, int]]) -> None:
         """Name the bodies to keep apart."""

@@ -1,7 +1,7 @@
 """The solver's data. Each is one flat record of fixed size, so it crosses from Python, or to a GPU, as one buffer.
 
-A *body* is what one joint moves, with all links fixed to it; its frame has z on the joint's axis. Body 0 is the root.
-`q` is the vector of driven joints.
+A *body* is what one joint moves, with all links fixed to it; its frame has z on the joint's axis. Body 0 is fixed.
+`q` is the vector of driven joints. A floating robot hangs on six more, which come first as bodies and last in `q`.
 """
 
 from __future__ import annotations
@@ -12,12 +12,15 @@ import numpy as np
 
 from hand_retarget.solver.jit import Record
 
-MAX_BODIES = 32
-MAX_DRIVEN = 24
+MAX_BODIES = 40
+MAX_DRIVEN = 32
 MAX_CAPSULES = 512
 MAX_PAIRS = 256
-MAX_VECTORS = 16
+MAX_SPHERES = 1024
+MAX_VECTORS = 20
 MAX_CONTACTS = 48
+
+NO_GRID = np.zeros((2, 2, 2), np.float32)
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:
@@ -33,6 +36,8 @@ def new_record(dtype: np.dtype[Any]) -> Record:
 TREE = record_type(
     bodies="i8",
     driven="i8",
+    root="i8",  # The body of the root link.
+    body_from_root=("f8", (4, 3)),
     parent=("i8", MAX_BODIES),
     parent_from_body=("f8", (MAX_BODIES, 4, 3)),  # With the joint at zero.
     slides=("i8", MAX_BODIES),
@@ -46,11 +51,16 @@ TREE = record_type(
     capsule_start=("f8", (MAX_CAPSULES, 3)),
     capsule_end=("f8", (MAX_CAPSULES, 3)),
     capsule_radius=("f8", MAX_CAPSULES),
+    # The same shapes as spheres, for objects. Each has its distance from the one before.
+    first_sphere=("i8", MAX_BODIES + 1),
+    sphere_centre=("f8", (MAX_SPHERES, 3)),
+    sphere_radius=("f8", MAX_SPHERES),
+    sphere_step=("f8", MAX_SPHERES),
     pairs="i8",
     pair=("i8", (MAX_PAIRS, 2)),  # Bodies to keep apart.
 )
 
-# The cost is the sum of three kinds of term: see terms.py and collision.py.
+# The cost is the sum of the terms in terms.py, collision.py and surroundings.py.
 OBJECTIVE = record_type(
     posture=("f8", MAX_DRIVEN),
     posture_weight=("f8", MAX_DRIVEN),
@@ -60,7 +70,16 @@ OBJECTIVE = record_type(
     vector_target=("f8", (MAX_VECTORS, 3)),
     vector_weight=("f8", MAX_VECTORS),
     knee_m="f8",
+    exact_hessian="i8",
     collision_weight="f8",
+    has_object="i8",
+    grid_from_root=("f8", (4, 3)),
+    cell_m="f8",
+    touch_weight=("f8", MAX_BODIES),
+    has_table="i8",
+    table_up=("f8", (1, 3)),
+    table_height="f8",
+    least_gain="f8",  # A step that lowers the cost by less than this share of it is the last.
     longest_step="f8",  # For any joint in one iteration.
     iterations="i8",
 )

@@ -26,7 +26,7 @@ def vector_term(tree: Record, objective: Record, k: int, work: Record) -> float:
     """Pull the vector between two sites to a target, in the root's frame.
 
     The loss on the error e is weight * knee^2 * (sqrt(1 + |e|^2 / knee^2) - 1): square below the knee, linear above.
-    The Hessian is exact. Targets are often out of reach, and there Gauss-Newton's approximation converges slowly.
+    The Hessian may be exact: where targets are far out of reach, Gauss-Newton's approximation converges slowly.
     """
     tail_body, head_body = objective.vector_body[k, 0], objective.vector_body[k, 1]
     tail = place(frame_in(work.frames[tail_body]), row(objective.vector_site[k], 0))
@@ -35,7 +35,7 @@ def vector_term(tree: Record, objective: Record, k: int, work: Record) -> float:
     knee_squared = objective.knee_m * objective.knee_m
     root = math.sqrt(1.0 + dot(error, error) / knee_squared)
     weight = objective.vector_weight[k] / root
-    softening = 1.0 / (knee_squared * root * root)
+    softening = 1.0 / (knee_squared * root * root) if objective.exact_hessian else 0.0
 
     for i in range(tree.driven):
         set_row(work.jacobian, i, (0.0, 0.0, 0.0))
@@ -49,6 +49,7 @@ def vector_term(tree: Record, objective: Record, k: int, work: Record) -> float:
             softened = scale(sub(column, scale(error, softening * pull)), weight)
             for j in range(i + 1):
                 work.hessian[i, j] += dot(softened, row(work.jacobian, j))
-    add_curvature(tree, work.frames, head_body, head, scale(error, weight), work.hessian)
-    add_curvature(tree, work.frames, tail_body, tail, scale(error, -weight), work.hessian)
+    if objective.exact_hessian:
+        add_curvature(tree, work.frames, head_body, head, scale(error, weight), work.hessian)
+        add_curvature(tree, work.frames, tail_body, tail, scale(error, -weight), work.hessian)
     return float(objective.vector_weight[k] * dot(error, error) / (1.0 + root))

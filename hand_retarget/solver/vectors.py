@@ -26,6 +26,12 @@ def frame_in(rows: Floats) -> Frame:
 
 
 @kernel
+def set_frame(rows: Floats, frame: Frame) -> None:
+    for axis in range(4):
+        set_row(rows, axis, frame[axis])
+
+
+@kernel
 def add(a: Vector, b: Vector) -> Vector:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
@@ -83,6 +89,32 @@ def place(frame: Frame, point: Vector) -> Vector:
 def compose(a: Frame, b: Frame) -> Frame:
     """Return frame b, given in a, in a's parent."""
     return rotate(a, b[0]), rotate(a, b[1]), rotate(a, b[2]), place(a, b[3])
+
+
+@kernel
+def inverse(frame: Frame) -> Frame:
+    x, y, z, origin = frame
+    return (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2]), unrotate(frame, scale(origin, -1.0))
+
+
+@kernel
+def orthonormal(frame: Frame) -> Frame:
+    """Return a frame without the rounding errors that many products leave."""
+    x, z = unit(frame[0]), unit(cross(frame[0], frame[1]))
+    return x, cross(z, x), z, frame[3]
+
+
+@kernel
+def frame_of_pose(pose: Floats) -> Frame:
+    """Return the frame of a position and an xyzw quaternion of any length."""
+    x, y, z, w = pose[3], pose[4], pose[5], pose[6]
+    k = 2.0 / (x * x + y * y + z * z + w * w)
+    return (
+        (1.0 - k * (y * y + z * z), k * (x * y + z * w), k * (x * z - y * w)),
+        (k * (x * y - z * w), 1.0 - k * (x * x + z * z), k * (y * z + x * w)),
+        (k * (x * z + y * w), k * (y * z - x * w), 1.0 - k * (x * x + y * y)),
+        (pose[0], pose[1], pose[2]),
+    )
 
 
 @kernel

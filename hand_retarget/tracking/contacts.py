@@ -12,7 +12,7 @@ from hand_retarget.robot.transforms import Array, invert, unit
 from hand_retarget.solver.collision import NEAR_M
 from hand_retarget.solver.cpu import least_gaps, solve
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
-from hand_retarget.solver.records import OBJECTIVE, WORK, new_record
+from hand_retarget.solver.records import NO_GRID, OBJECTIVE, WORK, new_record
 
 SAMPLED_POSES = 2000
 PAD_BEHIND_TIP_M, PAD_FORWARD_M = 0.003, 0.002
@@ -26,7 +26,7 @@ def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
     """
     fingers = [[packed.site(link).body for link in finger.links] for finger in hand.anatomy.fingers]
     pairs = [pair for one, other in combinations(fingers, 2) for pair in product(one, other)]
-    pairs += [(finger[-1], 0) for finger in fingers]
+    pairs += [(finger[-1], packed.tree.root) for finger in fingers]
     shares = np.random.default_rng(0).beta(0.5, 0.5, (SAMPLED_POSES, len(hand.opened)))  # Most near the limits.
     at_rest = _least_gaps(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
@@ -41,14 +41,15 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
     objective, work = new_record(OBJECTIVE), new_record(WORK)
     objective.posture[: tree.driven], objective.posture_weight[: tree.driven] = hand.opened, 1e-7
     objective.knee_m, objective.collision_weight, objective.longest_step, objective.iterations = 0.02, 100.0, 0.05, 400
+    objective.exact_hessian = 1
     add_vector(objective, *pads)
     pose = hand.opened.copy()
-    solve(tree, objective, pose, work)
+    solve(tree, objective, NO_GRID, pose, work)
     return pose, bool(_least_gaps(packed, [(pads[0].body, pads[1].body)], pose[None])[0] < TOUCH_M)
 
 
 def _least_gaps(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
-    gaps = np.empty(len(pairs))
+    gaps, poses = np.empty(len(pairs)), np.pad(poses, ((0, 0), (0, packed.tree.root)))
     least_gaps(packed.tree, np.array(pairs, dtype=np.int64).reshape(-1, 2), poses, gaps, new_record(WORK))
     return gaps
 

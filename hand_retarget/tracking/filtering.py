@@ -34,10 +34,8 @@ def _follow_noise(plan: Record, state: Record, dt: float) -> None:
     Each frame pulls the estimate by a bounded ratio, so it behaves as a median, and bursts of motion barely count.
     """
     miss = 1e-5
-    for i in range(plan.tree.driven):
-        miss += (
-            abs((state.wanted[i] - state.previous[i]) / plan.travel[i] - state.last_speed[i] * dt) / plan.tree.driven
-        )
+    for i in range(plan.motors):
+        miss += abs((state.wanted[i] - state.previous[i]) / plan.travel[i] - state.last_speed[i] * dt) / plan.motors
     state.noise *= 1.0 + dt / (dt + NOISE_WINDOW_S) * (miss - state.noise) / (miss + state.noise)
 
 
@@ -66,7 +64,7 @@ def _smooth_group(
 def smooth(plan: Record, state: Record, dt: float) -> None:
     """Move the smooth pose toward the wanted one."""
     _follow_noise(plan, state, dt)
-    for i in range(plan.tree.driven):
+    for i in range(plan.motors):
         share = lerp(1.0, PINCH_SMOOTHING, smoothstep(state.pinching[i], 0.9, 1.0))
         _smooth_group(plan.settings, state, i, i + 1, plan.travel[i], share, dt)
     _smooth_group(plan.settings, state, POSITION, QUATERNION, BASE_TRAVEL_M, 1.0, dt)
@@ -90,7 +88,7 @@ def start_fade(plan: Record, state: Record) -> None:
         _distance(state.held, state.smooth, POSITION, QUATERNION) / BASE_TRAVEL_M,
         _distance(state.held, state.smooth, QUATERNION, POSE_SIZE) / BASE_TRAVEL_QUATERNION,
     )
-    for i in range(plan.tree.driven):
+    for i in range(plan.motors):
         way = max(way, abs((state.smooth[i] - state.held[i]) / plan.travel[i]))
     state.fade, state.fade_s = 0.0, min(way, 1.0) * plan.settings.recovery_s
 

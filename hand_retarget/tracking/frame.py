@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.solver.jit import Record, kernel
+from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.minimise import minimise
-from hand_retarget.solver.vectors import clip, compose, frame_in, quaternion_of
+from hand_retarget.solver.vectors import Frame, clip, compose, frame_in, quaternion_of
 from hand_retarget.tracking.filtering import FIRST_FADE_S, faded, restart_smoothing, smooth, start_fade
+from hand_retarget.tracking.grasping import has_object, solve_grasp
 from hand_retarget.tracking.intent import aim_thumb, aim_vectors, shape_fingers
 from hand_retarget.tracking.measure import measure
-from hand_retarget.tracking.records import JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION
+from hand_retarget.tracking.records import GRASP, JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION, TELEOP
 from hand_retarget.tracking.screening import check_numbers, check_shape, check_side, check_stamp, time_step
-from hand_retarget.tracking.status import OK, RECOVERING
+from hand_retarget.tracking.status import NO_OBJECT_POSE, OK, RECOVERING
 
 
 @kernel
-def advance(plan: Record, state: Record, t: float) -> int:
+def advance(plan: Record, state: Record, grid: Floats, t: float) -> int:
     """Take `state.keypoints` at time t, update `state.output` if they are good, and return a status code."""
     tree, dt = plan.tree, time_step(plan.settings.timeout_s, state, t)
     status = _screen(plan, state, t, dt)
@@ -24,21 +25,27 @@ def advance(plan: Record, state: Record, t: float) -> int:
         state.holding = 1
         return status
 
-    if plan.teleop:
-        aim_thumb(plan, state, dt)
+    if plan.mode == GRASP:
+        _want(plan, state, solve_grasp(plan, state, grid, dt))
+        state.holding &= state.tracked  # There is no earlier grasp to ease from.
     else:
-        aim_vectors(plan, state)
-    minimise(tree, state.reach, state.reached[:], state.work)
-    _want_reached_pose(plan, state)
-    if plan.teleop:
+        if plan.mode == TELEOP:
+            aim_thumb(plan, state, dt)
+        else:
+            aim_vectors(plan, state)
+        minimise(tree, state.reach, grid, state.reached[:], state.work)
+        _want(plan, state, compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root)))
+    if plan.mode == TELEOP:
         shape_fingers(plan, state)
 
     _filter(plan, state, dt)
     _command(plan, state)
-    if plan.teleop:
-        minimise(tree, state.clear, state.pose[:], state.work)
+    if plan.mode == TELEOP:
+        minimise(tree, state.clear, grid, state.pose[:], state.work)
     _write_output(tree, state)
-    return OK if state.fade >= 1.0 else RECOVERING
+    if state.fade < 1.0:
+        return RECOVERING
+    return NO_OBJECT_POSE if state.scene.cell_m > 0.0 and not has_object(state.scene) else OK
 
 
 @kernel
@@ -53,11 +60,10 @@ def _screen(plan: Record, state: Record, t: float, dt: float) -> int:
 
 
 @kernel
-def _want_reached_pose(plan: Record, state: Record) -> None:
-    """Want the solved joints, and the base that lays the robot's palm on the human's."""
-    for i in range(plan.tree.driven):
+def _want(plan: Record, state: Record, world_from_root: Frame) -> None:
+    """Want the solved joints, and this base."""
+    for i in range(plan.motors):
         state.wanted[i] = state.reached[i]
-    world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
     for i in range(3):
         state.wanted[POSITION + i] = world_from_root[3][i]
     # Of a rotation's two quaternions, take the one nearer the last, so that blends go the short way.
@@ -70,7 +76,7 @@ def _want_reached_pose(plan: Record, state: Record) -> None:
 
 @kernel
 def _filter(plan: Record, state: Record, dt: float) -> None:
-    if plan.teleop and state.tracked and not state.holding:
+    if plan.mode == TELEOP and state.tracked and not state.holding:
         smooth(plan, state, dt)
     else:
         restart_smoothing(state)
@@ -87,9 +93,9 @@ def _command(plan: Record, state: Record) -> None:
     tree = plan.tree
     for i in range(POSITION, POSE_SIZE):
         state.pose[i] = faded(state, i)
-    for i in range(tree.driven):
+    for i in range(plan.motors):
         state.clear.posture[i] = clip(faded(state, i), tree.lower[i], tree.upper[i])
-        if not plan.teleop:
+        if plan.mode != TELEOP:
             state.pose[i] = state.clear.posture[i]
 
 
@@ -100,5 +106,5 @@ def _write_output(tree: Record, state: Record) -> None:
         squares += state.pose[i] ** 2
     for i in range(POSITION, POSE_SIZE):
         state.output[i - POSITION] = state.pose[i] if i < QUATERNION else state.pose[i] / math.sqrt(squares)
-    for body in range(1, tree.bodies):
-        state.output[JOINTS_OUT + body - 1] = tree.multiplier[body] * state.pose[tree.driver[body]] + tree.offset[body]
+    for joint, body in enumerate(range(tree.root + 1, tree.bodies)):
+        state.output[JOINTS_OUT + joint] = tree.multiplier[body] * state.pose[tree.driver[body]] + tree.offset[body]

@@ -78,7 +78,7 @@ def _closure(plan: Record, state: Record, finger: int) -> float:
 
 @kernel
 def _follow_curls(plan: Record, state: Record) -> None:
-    for i in range(plan.tree.driven):
+    for i in range(plan.motors):
         if plan.finger_of[i] != THUMB:
             state.wanted[i] = plan.opened[i] + plan.travel[i] * clip(_closure(plan, state, plan.finger_of[i]), 0.0, 1.0)
 
@@ -107,7 +107,7 @@ def _share_out_pinches(plan: Record, state: Record) -> None:
 
 @kernel
 def _blend_pinches(plan: Record, state: Record) -> None:
-    for i in range(plan.tree.driven):
+    for i in range(plan.motors):
         free, state.pinching[i] = state.wanted[i], 0.0
         for finger in range(FINGERS):
             if plan.finger_of[i] == THUMB or plan.finger_of[i] == finger:
@@ -128,13 +128,13 @@ def _give_way(plan: Record, state: Record, finger: int) -> None:
     The pinch pose marks where their paths cross. Collision handling alone would stop the finger on top of the thumb.
     """
     finger_past, thumb_past = math.inf, math.inf
-    for i in range(plan.tree.driven):
+    for i in range(plan.motors):
         if plan.finger_of[i] == finger:
             finger_past = min(finger_past, _past_pinch(plan, state, finger, i))
         elif plan.finger_of[i] == THUMB:
             thumb_past = min(thumb_past, _past_pinch(plan, state, finger, i))
     need = smoothstep(finger_past, -GIVE_WAY, 0.0) * smoothstep(thumb_past, -1.5 * GIVE_WAY, -0.5 * GIVE_WAY)
-    for i in range(plan.tree.driven):
+    for i in range(plan.motors):
         if plan.finger_of[i] == THUMB:
             excess = _past_pinch(plan, state, finger, i) + STAND_OFF * (1.0 - state.pinch_share[finger])
             state.wanted[i] -= need * max(excess, 0.0) * plan.travel[i]

@@ -6,7 +6,7 @@ import math
 
 from hand_retarget.human.keypoints import BASES, KEYPOINT_COUNT, WRIST
 from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.vectors import Vector, add, cross, norm, row, scale, set_row, sub, unit, unrotate
+from hand_retarget.solver.vectors import Vector, add, cross, norm, row, scale, set_frame, set_row, sub, unit, unrotate
 from hand_retarget.tracking.records import FINGERS
 
 AVERAGE_BONES_M = 0.44
@@ -40,8 +40,7 @@ def measure(keypoints: Floats, handedness: float, human: Record) -> None:
     z = unit(sub(knuckles_centre(keypoints), wrist))
     x = unit(cross(scale(sub(row(keypoints, BASES[1]), row(keypoints, BASES[4])), handedness), z))
     frame = x, cross(z, x), z, wrist
-    for axis in range(4):
-        set_row(human.world_from_palm, axis, frame[axis])
+    set_frame(human.world_from_palm, frame)
     points = human.points
     for i in range(KEYPOINT_COUNT):
         set_row(points, i, unrotate(frame, sub(row(keypoints, i), wrist)))

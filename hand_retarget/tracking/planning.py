@@ -15,9 +15,22 @@ from hand_retarget.tracking.calibration import Calibration
 from hand_retarget.tracking.contacts import find_pairs, find_pinch
 from hand_retarget.tracking.filtering import FIRST_NOISE
 from hand_retarget.tracking.measure import AVERAGE_THUMB_M
-from hand_retarget.tracking.records import FINGERS, JOINTS_OUT, PLAN, POSE_SIZE, STATE, THUMB
+from hand_retarget.tracking.records import (
+    FINGERS,
+    GRASP,
+    JOINTS_OUT,
+    PALM_POINTS,
+    PLAN,
+    POSE_SIZE,
+    STATE,
+    TELEOP,
+    THUMB,
+    VECTOR,
+    GraspTuning,
+)
 from hand_retarget.tracking.settings import Settings
 
+GRASP_TUNING = GraspTuning()
 KNEE_M = 0.02
 STEADYING_WEIGHT = 1e-6
 """In square metres per square radian: holds a joint that no vector sees, and moves no other noticeably."""
@@ -32,15 +45,17 @@ LONGEST_STEP_RAD = 0.1
 
 
 def make_records(
-    hand: RobotHand, teleop: bool, vector_scale: float, settings: Settings, operator: Calibration
+    hand: RobotHand, mode: int, vector_scale: float, settings: Settings, operator: Calibration
 ) -> tuple[Record, Record]:
     """Return the plan, and the state before the first frame."""
-    packed, plan, state = PackedRobot(hand.model), new_record(PLAN), new_record(STATE)
+    packed = PackedRobot(hand.model, hand.anatomy.knuckles.mean(0) if mode == GRASP else None)
+    plan, state = new_record(PLAN), new_record(STATE)
     count = len(hand.opened)
     plan.settings = tuple(settings.model_dump().values())
     plan.open_curl, plan.closed_curl = np.radians([operator.open_curl_deg, operator.closed_curl_deg])
     plan.pinch_closed_m, plan.pinch_open_m = operator.pinch_closed_m, operator.pinch_open_m
-    plan.teleop, plan.handedness, plan.vector_scale = teleop, 1.0 if hand.side == "right" else -1.0, vector_scale
+    plan.motors = count
+    plan.mode, plan.handedness, plan.vector_scale = mode, 1.0 if hand.side == "right" else -1.0, vector_scale
     plan.root_from_palm = frame_rows(hand.anatomy.root_from_palm)
     plan.palm_from_root = frame_rows(invert(hand.anatomy.root_from_palm))
     plan.opened[:count], plan.travel[:count] = hand.opened, hand.closed - hand.opened
@@ -51,7 +66,8 @@ def make_records(
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)
     state.reach.posture[:count] = (hand.opened + hand.closed) / 2
     state.reach.knee_m, state.reach.longest_step, state.reach.iterations = KNEE_M, 0.5, 30
-    (_plan_teleop if teleop else _plan_vectors)(hand, packed, plan, state)
+    state.reach.exact_hessian, state.scene.object_pose = mode != GRASP, np.nan
+    {TELEOP: _plan_teleop, VECTOR: _plan_vectors, GRASP: _plan_grasp}[mode](hand, packed, plan, state)
     plan.tree = packed.tree
     return plan, state
 
@@ -83,6 +99,27 @@ def _plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Reco
         LONGEST_STEP_RAD,
         60,
     )
+
+
+def _plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Record, state: Record) -> None:
+    anatomy, reach, tuning, world = hand.anatomy, state.reach, GRASP_TUNING, Site(0, np.zeros(3))
+    packed.add_capsules()
+    packed.add_spheres()
+    packed.set_pairs(find_pairs(hand, packed))
+    tips = [packed.site(finger.tip) for finger in anatomy.fingers]
+    middles = [packed.site(finger.links[-1]) for finger in anatomy.fingers]
+    in_root = anatomy.knuckles.mean(0) + np.array(PALM_POINTS) @ anatomy.root_from_palm[:3, :3].T
+    palm = [packed.site(hand.model.link_names[0], point) for point in in_root]
+    for sites, weight in ((tips, 1.0), (middles, tuning.middle_joint), (tips, 0.0), (palm, tuning.palm)):
+        for site in sites:
+            add_vector(reach, world, site, weight)
+    plan.grasp = tuning
+    plan.end_link_m = [np.linalg.norm(tip.point - middle.point) for tip, middle in zip(tips, middles, strict=True)]
+    plan.inertia[: packed.tree.driven] = np.repeat(
+        (tuning.steady_joint_m2, 0.0, tuning.steady_turn_m2), (plan.motors, 3, 3)
+    )
+    reach.knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
+    reach.longest_step = 0.3
 
 
 def _thumb_length_m(hand: RobotHand) -> float:

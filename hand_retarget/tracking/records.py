@@ -5,16 +5,49 @@ A *pose* is the driven joints, then from `POSITION` the base's position and from
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, OBJECTIVE, TREE, WORK, record_type
 from hand_retarget.tracking.settings import Settings
 
 FINGERS = 4
 """Without the thumb."""
+DIGITS = 5
 THUMB = -1
+TELEOP, VECTOR, GRASP = range(3)
+MIDDLE_VECTORS, STEADY_VECTORS, PALM_VECTORS = DIGITS, 2 * DIGITS, 3 * DIGITS
+"""Where each kind of `grasp` mode's vectors starts, after the fingertips'."""
+PALM_POINTS = ((0.0, 0.03, 0.0), (0.0, -0.03, 0.0), (0.0, 0.0, -0.07))
+"""In the palm frame, from the middle of the knuckles."""
 POSITION, QUATERNION, POSE_SIZE = MAX_DRIVEN, MAX_DRIVEN + 3, MAX_DRIVEN + 7
 JOINTS_OUT = 7
 """The output is the base's position and quaternion, then from here every joint's position."""
+
+
+class GraspTuning(NamedTuple):
+    """`grasp` mode's constants. Weights are relative to a fingertip's."""
+
+    knee_m: float = 0.005
+    middle_joint: float = 0.05
+    palm: float = 0.05
+    collision: float = 10.0
+    thumb_touch: float = 3.0
+    finger_touch: float = 1.0
+    touching_m: float = 0.012
+    """A human finger whose keypoints come this near the object touches it..."""
+    touch_from_m: float = 0.025
+    """...and from here it begins to."""
+    touch_s: float = 0.05
+    steady_s: float = 0.033
+    """The frame time at which the next three hold; they grow as frames come more quickly."""
+    steady_tip: float = 0.5
+    steady_joint_m2: float = 1e-4
+    steady_turn_m2: float = 1e-3
+    least_gain: float = 1e-3
+    iterations: int = 8
+    first_iterations: int = 60
+
 
 PLAN = record_type(
     tree=TREE,
@@ -24,7 +57,8 @@ PLAN = record_type(
     closed_curl=("f8", FINGERS),
     pinch_closed_m="f8",
     pinch_open_m="f8",
-    teleop="i8",
+    mode="i8",
+    motors="i8",  # The driven joints, without a floating base's.
     handedness="f8",  # 1 for a right hand, -1 for a left.
     vector_scale="f8",
     root_from_palm=("f8", (4, 3)),
@@ -36,6 +70,9 @@ PLAN = record_type(
     finger_of=("i8", MAX_DRIVEN),  # 0 for the index, or THUMB.
     pinch=("f8", (FINGERS, MAX_DRIVEN)),  # The pose that brings each finger's pad nearest the thumb's.
     pinch_touches=("i8", FINGERS),
+    grasp=record_type(**{name: type(value) for name, value in GraspTuning()._asdict().items()}),
+    end_link_m=("f8", DIGITS),  # From each finger's last joint to its tip.
+    inertia=("f8", MAX_DRIVEN),  # What it costs to move each joint from its seed.
 )
 
 HUMAN = record_type(
@@ -46,10 +83,20 @@ HUMAN = record_type(
     outer_curl="f8",  # Beyond the knuckles; the mean of the fingers.
 )
 
+# What surrounds the hand, in the input's frame. A cell of zero is no object, and an up of zero no table.
+SCENE = record_type(
+    object_pose=("f8", 7),
+    grid_corner=("f8", (1, 3)),
+    cell_m="f8",
+    table_up=("f8", (1, 3)),
+    table_height="f8",
+)
+
 STATE = record_type(
     keypoints=("f8", (KEYPOINT_COUNT, 3)),
     output=("f8", JOINTS_OUT + MAX_BODIES),
     human=HUMAN,
+    scene=SCENE,
     # Screening.
     last_t="f8",
     patience_s="f8",
@@ -68,6 +115,9 @@ STATE = record_type(
     pinching=("f8", MAX_DRIVEN),  # The sum of the shares that act on a joint.
     clear=OBJECTIVE,
     work=WORK,
+    # How the robot lay on the human in the last frame of `grasp` mode, in the human's palm frame.
+    palm_from_root=("f8", (4, 3)),
+    tip_offset=("f8", (DIGITS, 3)),
     # Poses, in the order in which a frame passes through them.
     wanted=("f8", POSE_SIZE),
     previous=("f8", POSE_SIZE),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 from collections.abc import Mapping
@@ -14,17 +15,19 @@ from numpy.typing import ArrayLike
 from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.objects import load_object
 from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
 from hand_retarget.robot.transforms import Array
 from hand_retarget.solver.jit import Floats, cpu_entry
+from hand_retarget.solver.records import NO_GRID
 from hand_retarget.tracking.calibration import Calibration
 from hand_retarget.tracking.frame import advance
 from hand_retarget.tracking.planning import make_records
-from hand_retarget.tracking.records import JOINTS_OUT
+from hand_retarget.tracking.records import GRASP, JOINTS_OUT, TELEOP, VECTOR
 from hand_retarget.tracking.settings import Settings
 from hand_retarget.tracking.status import STATUSES, Status
 
-MODES = ("teleop", "vector")
+MODES = {"teleop": TELEOP, "grasp": GRASP, "vector": VECTOR}
 DEVICES = ("cpu", "auto")
 _SHAPE = (KEYPOINT_COUNT, 3)
 _log = logging.getLogger(__name__)
@@ -43,8 +46,8 @@ class Result(NamedTuple):
 
 
 @cpu_entry
-def _advance(plans: Floats, states: Floats, t: float) -> int:
-    return advance(plans[0], states[0], t)
+def _advance(plans: Floats, states: Floats, grid: Floats, t: float) -> int:
+    return advance(plans[0], states[0], grid, t)
 
 
 class Retargeter:
@@ -54,10 +57,13 @@ class Retargeter:
         robot: A shipped profile's name, or a profile's path.
         side: `left` or `right`.
         urdf: A model to use in place of the profile's own.
-        mode: `teleop` follows the operator's intent; `vector` matches plain wrist-to-tip vectors.
+        mode: `teleop` follows the operator's intent; `grasp` lays the whole hand on theirs, at true scale;
+            `vector` matches plain wrist-to-tip vectors.
         device: `cpu`, or `auto`, which chooses it.
         settings: A `Settings`, or a mapping of its fields.
         calibration: An operator's profile from `hand-retarget calibrate`: its path, or its content.
+        object_mesh: In `grasp` mode, the file of an object to touch and to keep out of.
+        table: In `grasp` mode, a plane to keep above: (a, b, c, d), where a x + b y + c z >= d is above it.
 
     The constructor compiles the solver or loads it from disk, so the first step is as quick as any.
     """
@@ -72,6 +78,8 @@ class Retargeter:
         *,
         settings: Settings | Mapping[str, float] | None = None,
         calibration: str | os.PathLike[str] | Mapping[str, Any] | Calibration | None = None,
+        object_mesh: str | os.PathLike[str] | None = None,
+        table: ArrayLike | None = None,
     ) -> None:
         for what, value, choices in (("side", side, SIDES), ("mode", mode, MODES), ("device", device, DEVICES)):
             if value not in choices:
@@ -91,11 +99,13 @@ class Retargeter:
             _log.warning("%s", note)
 
         operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
-        plan, state = make_records(hand, mode == "teleop", profile.vector_scale, self.settings, operator)
+        plan, state = make_records(hand, MODES[mode], profile.vector_scale, self.settings, operator)
         self._plans, self._fresh_states = np.array([plan]), np.array([state])
         self._states = self._fresh_states.copy()
         self._keypoints = self._states["keypoints"][0]
         self._output = self._states["output"][0, : JOINTS_OUT + len(self.joint_names)]
+        self._object_pose = self._states["scene"]["object_pose"][0]
+        self.set_scene(object_mesh, table)
         self.step(self._keypoints, 0.0)
         self.reset()
 
@@ -110,16 +120,31 @@ class Retargeter:
             "device": self.device,
             "settings": self.settings.model_dump(),
             "calibration": self.calibration and self.calibration.model_dump(),
+            "object_mesh": self.object and str(self.object.path),
+            "table": self._table,
         }
+
+    def set_scene(self, object_mesh: str | os.PathLike[str] | None = None, table: ArrayLike | None = None) -> None:
+        """Change the object and the table, as the constructor takes them."""
+        if self.mode != "grasp" and (object_mesh or table is not None):
+            raise ConfigError(f"{self.mode} mode has no use for an object or a table. Choose the mode grasp.")
+        plane = np.zeros(4) if table is None else _plane(table)
+        self.object = load_object(object_mesh) if object_mesh else None
+        self._table = None if table is None else plane.tolist()
+        self._grid, corner, cell_m = self.object.grid if self.object else (NO_GRID, np.zeros(3), 0.0)
+        for scene in (self._states["scene"], self._fresh_states["scene"]):
+            scene[0] = np.nan, corner, cell_m, plane[:3], plane[3]
 
     def reset(self) -> None:
         """Forget every frame so far: the pose, the filter, the operator's size and the clock."""
         self._states[:] = self._fresh_states
 
-    def step(self, keypoints: ArrayLike | None, t: float) -> Result:
+    def step(
+        self, keypoints: ArrayLike | None, t: float, object_pose: tuple[ArrayLike, ArrayLike] | None = None
+    ) -> Result:
         """Solve one frame: (21, 3) keypoints in metres, in any right-handed frame, at t seconds.
 
-        An XR tracker's 25 or 26 points are taken too.
+        An XR tracker's 25 or 26 points are taken too. `object_pose` is the object's position and xyzw quaternion.
         A bad frame raises nothing: the hand holds its last good pose, and the status says why.
         """
         try:
@@ -130,11 +155,29 @@ class Retargeter:
             self._keypoints[...] = points if well_formed else np.nan
         except (TypeError, ValueError):
             well_formed, self._keypoints[...] = False, np.nan
-        status = STATUSES[_advance(self._plans, self._states, float(t))]
+        if self.object or object_pose is not None:
+            self._take_object_pose(object_pose)
+        status = STATUSES[_advance(self._plans, self._states, self._grid, float(t))]
         output = self._output.copy()
         return Result(
             output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status if well_formed else Status.WRONG_COUNT
         )
+
+    def _take_object_pose(self, pose: tuple[ArrayLike, ArrayLike] | None) -> None:
+        if self.object is None:
+            raise ConfigError("object_pose was given, but there is no object. Give object_mesh, in grasp mode.")
+        try:
+            self._object_pose[:3], self._object_pose[3:] = (np.nan, np.nan) if pose is None else pose
+        except (TypeError, ValueError):
+            self._object_pose[:] = np.nan
+
+
+def _plane(table: ArrayLike) -> Array:
+    with contextlib.suppress(TypeError, ValueError):
+        plane = np.array(table, dtype=np.float64)
+        if plane.shape == (4,) and np.isfinite(plane).all() and plane[:3].any():
+            return plane / np.linalg.norm(plane[:3])
+    raise ConfigError(f"The table {table!r} is no plane. Give its up direction and its height, such as (0, 0, 1, 0).")
 
 
 def _calibration(given: str | os.PathLike[str] | Mapping[str, Any] | Calibration, side: str) -> Calibration:

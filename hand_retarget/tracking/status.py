@@ -10,6 +10,7 @@ class Status(str, Enum):
 
     OK = "ok"
     RECOVERING = "recovering"
+    NO_OBJECT_POSE = "no_object_pose"
     NOT_FINITE = "not_finite"
     ALL_ZEROS = "all_zeros"
     WRONG_COUNT = "wrong_count"
@@ -26,7 +27,7 @@ class Status(str, Enum):
     @property
     def tracking(self) -> bool:
         """Whether the frame was used."""
-        return self in (Status.OK, Status.RECOVERING)
+        return self in (Status.OK, Status.RECOVERING, Status.NO_OBJECT_POSE)
 
     @property
     def message(self) -> str:
@@ -37,6 +38,7 @@ class Status(str, Enum):
 _MESSAGES = {
     Status.OK: "Tracking.",
     Status.RECOVERING: "Tracking again, and easing from the held pose.",
+    Status.NO_OBJECT_POSE: "Tracking, but blind to the object. Give its position and a unit quaternion each frame.",
     Status.NOT_FINITE: "The keypoints or the time hold NaN or infinity. Bring the hand back into the tracker's view.",
     Status.ALL_ZEROS: "All keypoints are zero, as trackers report a lost hand. Bring the hand back into view.",
     Status.WRONG_COUNT: "The frame is not 21, 25 or 26 points of x, y and z. See docs/sources.md for the order.",
@@ -52,6 +54,7 @@ _MESSAGES = {
 STATUSES = tuple(Status)
 OK = STATUSES.index(Status.OK)
 RECOVERING = STATUSES.index(Status.RECOVERING)
+NO_OBJECT_POSE = STATUSES.index(Status.NO_OBJECT_POSE)
 NOT_FINITE = STATUSES.index(Status.NOT_FINITE)
 ALL_ZEROS = STATUSES.index(Status.ALL_ZEROS)
 WRONG_UNITS = STATUSES.index(Status.WRONG_UNITS)

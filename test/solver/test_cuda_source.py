@@ -15,9 +15,9 @@ def test_a_frame_compiles_to_ptx(monkeypatch):
     device = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
 
-    def frame(plans, states, t):
-        advance(plans[0], states[cuda.grid(1)], t)
+    def frame(plans, states, grid, t):
+        advance(plans[0], states[cuda.grid(1)], grid, t)
 
-    signature = (numba.from_dtype(PLAN)[::1], numba.from_dtype(STATE)[::1], numba.float64)
+    signature = (numba.from_dtype(PLAN)[::1], numba.from_dtype(STATE)[::1], numba.float32[:, :, ::1], numba.float64)
     ptx, _ = cuda.compile_ptx(frame, signature, cc=(9, 0))
     assert ".entry" in ptx and "NRT_" not in ptx

@@ -12,7 +12,7 @@ from hand_retarget.solver.collision import pair_term
 from hand_retarget.solver.kinematics import add_jacobian, forward
 from hand_retarget.solver.minimise import evaluate, minimise
 from hand_retarget.solver.packing import PackedRobot, add_vector
-from hand_retarget.solver.records import OBJECTIVE, WORK, new_record
+from hand_retarget.solver.records import NO_GRID, OBJECTIVE, WORK, new_record
 from hand_retarget.solver.vectors import frame_in, place
 
 POSES = pytest.mark.parametrize("q", np.random.default_rng(0).uniform(-1, 1, (3, 4)) * (1, 0.05, 3, 1))
@@ -32,6 +32,7 @@ def packed(odd_urdf):
 def objective(packed):
     objective = new_record(OBJECTIVE)
     objective.knee_m, objective.posture_weight, objective.longest_step, objective.iterations = 0.02, 1e-4, 0.5, 200
+    objective.exact_hessian = 1
     add_vector(objective, packed.site("g", POINT), packed.site("f", POINT), 2.0)
     add_vector(objective, packed.site("root"), packed.site("c", POINT))
     objective.vector_target[:2] = (0.05, 0.02, -0.03), (0.1, 0.0, 0.0)
@@ -58,10 +59,10 @@ def test_gradient_and_hessian_of_the_cost(packed, objective, q):
     work = new_record(WORK)
 
     def cost_and_gradient(q):
-        return np.array([evaluate(packed.tree, objective, q, work), *work.gradient[:4]])
+        return np.array([evaluate(packed.tree, objective, NO_GRID, q, work), *work.gradient[:4]])
 
     expected = differences(cost_and_gradient, q)
-    evaluate(packed.tree, objective, q, work)
+    evaluate(packed.tree, objective, NO_GRID, q, work)
     np.testing.assert_allclose(work.gradient[:4], expected[:, 0], atol=1e-9)
     np.testing.assert_allclose(np.tril(work.hessian[:4, :4]), np.tril(expected[:, 1:]), atol=1e-8)
 
@@ -69,8 +70,10 @@ def test_gradient_and_hessian_of_the_cost(packed, objective, q):
 def test_the_minimum_within_tight_limits_is_scipys(packed, objective):
     tree, q, work = packed.tree, np.zeros(4), new_record(WORK)
     tree.lower[:4], tree.upper[:4] = -0.3, 0.2
-    cost = minimise(tree, objective, q, work)
-    reference = minimize(lambda q: 1e4 * evaluate(tree, objective, q, work), np.zeros(4), bounds=[(-0.3, 0.2)] * 4)
+    cost = minimise(tree, objective, NO_GRID, q, work)
+    reference = minimize(
+        lambda q: 1e4 * evaluate(tree, objective, NO_GRID, q, work), np.zeros(4), bounds=[(-0.3, 0.2)] * 4
+    )
     assert cost <= 1e-4 * reference.fun + 1e-10
     assert q.min() >= -0.3 and q.max() <= 0.2 and np.isin(q, (-0.3, 0.2)).any()
 
