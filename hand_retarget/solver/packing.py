@@ -108,10 +108,10 @@ def frame_rows(transform: Array) -> Array:
     return transform[:3].T
 
 
-def add_vector(objective: Record, tail: Site, head: Site, weight: float = 1.0) -> None:
+def add_vector(objective: Record, tail: Site, head: Site, weight: float = 1.0, knee_m: float = 0.02) -> None:
     """Add a vector term whose target is zero."""
     k = objective.vectors
     objective.vector_body[k] = tail.body, head.body
     objective.vector_site[k] = tail.point, head.point
-    objective.vector_weight[k] = weight
+    objective.vector_weight[k], objective.vector_knee_m[k] = weight, knee_m
     objective.vectors = k + 1

@@ -78,7 +78,7 @@ def object_term(tree: Record, objective: Record, grid: Floats, body: int, work: 
             least, nearest = gap, sphere
         if gap < NEAR_M:
             cost += _press(tree, body, sphere, gap, unrotate(grid_from_root, normal), objective.collision_weight, work)
-    if objective.touch_weight[body] > 0.0 and 0.0 < least < math.inf:
+    if objective.touch_weight[body] > 0.0 and objective.touch_gap[body] < least < math.inf:
         cost += _touch(tree, objective, grid, grid_from_body, body, nearest, work)
     return cost
 
@@ -90,9 +90,10 @@ def _touch(
     """The robust loss of `vector_term`, on a sphere's gap."""
     centre, slope = row(tree.sphere_centre, sphere), work.contact_slope[work.contacts]
     distance, normal = field_at(grid, place(grid_from_body, centre), objective.cell_m)
-    gap, normal = distance - tree.sphere_radius[sphere], unrotate(frame_in(objective.grid_from_root), normal)
+    gap = distance - tree.sphere_radius[sphere] - objective.touch_gap[body]
+    normal = unrotate(frame_in(objective.grid_from_root), normal)
     start_slope(tree, body, place(frame_in(work.frames[body]), centre), normal, work)
-    root = math.sqrt(1.0 + (gap / objective.knee_m) ** 2)
+    root = math.sqrt(1.0 + (gap / objective.touch_knee_m) ** 2)
     add_spring(tree.driven, objective.touch_weight[body] / root, gap, slope, work.gradient, work.hessian)
     return float(objective.touch_weight[body] * gap * gap / (1.0 + root))
 

@@ -32,7 +32,7 @@ def vector_term(tree: Record, objective: Record, k: int, work: Record) -> float:
     tail = place(frame_in(work.frames[tail_body]), row(objective.vector_site[k], 0))
     head = place(frame_in(work.frames[head_body]), row(objective.vector_site[k], 1))
     error = sub(sub(head, tail), row(objective.vector_target, k))
-    knee_squared = objective.knee_m * objective.knee_m
+    knee_squared = objective.vector_knee_m[k] ** 2
     root = math.sqrt(1.0 + dot(error, error) / knee_squared)
     weight = objective.vector_weight[k] / root
     softening = 1.0 / (knee_squared * root * root) if objective.exact_hessian else 0.0

@@ -40,7 +40,7 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
     pads = _pad(hand, packed, fingers[0]), _pad(hand, packed, fingers[finger])
     objective, work = new_record(OBJECTIVE), new_record(WORK)
     objective.posture[: tree.driven], objective.posture_weight[: tree.driven] = hand.opened, 1e-7
-    objective.knee_m, objective.collision_weight, objective.longest_step, objective.iterations = 0.02, 100.0, 0.05, 400
+    objective.collision_weight, objective.longest_step, objective.iterations = 100.0, 0.05, 400
     objective.exact_hessian = 1
     add_vector(objective, *pads)
     pose = hand.opened.copy()

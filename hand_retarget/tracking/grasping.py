@@ -115,6 +115,9 @@ def _place_surroundings(plan: Record, state: Record, grid: Floats, world_from_se
         body, weight = reach.vector_body[k, 1], plan.grasp.thumb_touch if k == 0 else plan.grasp.finger_touch
         wanted = weight * smoothstep(gap_m, plan.grasp.touch_from_m, plan.grasp.touching_m)
         reach.touch_weight[body] = lerp(reach.touch_weight[body], wanted, dt / (dt + plan.grasp.touch_s))
+    thumb = reach.vector_body[0, 1]
+    heel = plan.tree.parent[thumb]
+    reach.touch_weight[heel], reach.touch_gap[heel] = plan.grasp.thumb_heel * reach.touch_weight[thumb], plan.grasp.heel_gap_m
 
 
 @kernel

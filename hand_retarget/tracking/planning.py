@@ -31,7 +31,6 @@ from hand_retarget.tracking.records import (
 from hand_retarget.tracking.settings import Settings
 
 GRASP_TUNING = GraspTuning()
-KNEE_M = 0.02
 STEADYING_WEIGHT = 1e-6
 """In square metres per square radian: holds a joint that no vector sees, and moves no other noticeably."""
 THUMB_STEADYING_WEIGHT = 1e-4
@@ -65,7 +64,7 @@ def make_records(
     state.pose[POSE_SIZE - 1] = state.output[JOINTS_OUT - 1] = 1.0
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)
     state.reach.posture[:count] = (hand.opened + hand.closed) / 2
-    state.reach.knee_m, state.reach.longest_step, state.reach.iterations = KNEE_M, 0.5, 30
+    state.reach.longest_step, state.reach.iterations = 0.5, 30
     state.reach.exact_hessian, state.scene.object_pose = mode != GRASP, np.nan
     {TELEOP: _plan_teleop, VECTOR: _plan_vectors, GRASP: _plan_grasp}[mode](hand, packed, plan, state)
     plan.tree = packed.tree
@@ -112,13 +111,13 @@ def _plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Record, state: Recor
     palm = [packed.site(hand.model.link_names[0], point) for point in in_root]
     for sites, weight in ((tips, 1.0), (middles, tuning.middle_joint), (tips, 0.0), (palm, tuning.palm)):
         for site in sites:
-            add_vector(reach, world, site, weight)
+            add_vector(reach, world, site, weight, 1.0 if sites is palm else tuning.knee_m)
     plan.grasp = tuning
     plan.end_link_m = [np.linalg.norm(tip.point - middle.point) for tip, middle in zip(tips, middles, strict=True)]
     plan.inertia[: packed.tree.driven] = np.repeat(
         (tuning.steady_joint_m2, 0.0, tuning.steady_turn_m2), (plan.motors, 3, 3)
     )
-    reach.knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
+    reach.touch_knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
     reach.longest_step = 0.3
 
 

@@ -29,21 +29,25 @@ class GraspTuning(NamedTuple):
     """`grasp` mode's constants. Weights are relative to a fingertip's."""
 
     knee_m: float = 0.005
-    middle_joint: float = 0.05
-    palm: float = 0.05
+    middle_joint: float = 0.03
+    palm: float = 0.02
+    """Its loss is square, unlike the others', so that no fingertip is bought by turning the hand around."""
     collision: float = 10.0
-    thumb_touch: float = 3.0
-    finger_touch: float = 1.0
-    touching_m: float = 0.012
+    thumb_touch: float = 2.0
+    thumb_heel: float = 3.0
+    """The thumb's link before last is drawn in too, until this near: the thumb then grips with its pad, not its point."""
+    heel_gap_m: float = 0.0028
+    finger_touch: float = 0.4
+    touching_m: float = 0.02
     """A human finger whose keypoints come this near the object touches it..."""
-    touch_from_m: float = 0.025
+    touch_from_m: float = 0.035
     """...and from here it begins to."""
-    touch_s: float = 0.05
+    touch_s: float = 0.02
     steady_s: float = 0.033
     """The frame time at which the next three hold; they grow as frames come more quickly."""
-    steady_tip: float = 0.5
-    steady_joint_m2: float = 1e-4
-    steady_turn_m2: float = 1e-3
+    steady_tip: float = 0.15
+    steady_joint_m2: float = 3e-5
+    steady_turn_m2: float = 3e-4
     least_gain: float = 1e-3
     iterations: int = 8
     first_iterations: int = 60

@@ -31,7 +31,7 @@ def packed(odd_urdf):
 @pytest.fixture
 def objective(packed):
     objective = new_record(OBJECTIVE)
-    objective.knee_m, objective.posture_weight, objective.longest_step, objective.iterations = 0.02, 1e-4, 0.5, 200
+    objective.posture_weight, objective.longest_step, objective.iterations = 1e-4, 0.5, 200
     objective.exact_hessian = 1
     add_vector(objective, packed.site("g", POINT), packed.site("f", POINT), 2.0)
     add_vector(objective, packed.site("root"), packed.site("c", POINT))
