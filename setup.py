@@ -31,6 +31,7 @@ setup(
     python_requires=">=3.10",
     install_requires=[
         "libigl>=2.6",
+        "lz4",
         "numba>=0.59",
         "numpy>=1.26",
         "pydantic>=2",
@@ -38,7 +39,8 @@ setup(
         "pyyaml",
         "rosbags>=0.11",
         "scipy>=1.11",
-        "trimesh>=4",
+        "tqdm",
+        "trimesh>=4.6",
         "typer",
         "viser>=1",
     ],
@@ -50,6 +52,7 @@ setup(
             "hand_gesture_node = hand_retarget.ros.main:gestures",
             "hand_viewer_node = hand_retarget.ros.main:viewer",
             "hand_recorder_node = hand_retarget.ros.main:recorder",
+            "hand_replay_node = hand_retarget.ros.main:replay",
             "inspire_driver_node = hand_retarget.ros.main:driver",
         ]
     },

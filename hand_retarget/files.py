@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import csv
+import hashlib
+import io
 import json
 import os
-from collections.abc import Iterator
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -42,7 +47,7 @@ def as_text(content: bytes) -> str:
 def writing(path: Path) -> Iterator[BinaryIO]:
     """Write a file, and any folders on the way. An existing file is replaced only by a complete one."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".hand_retarget.{os.getpid()}.part")
+    draft = draft_of(target)
     try:
         if target.exists() and not target.is_file():
             raise ConfigError(f"{path}: is not a regular file. Choose another output.")
@@ -59,3 +64,27 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         raise ConfigError(
             f"{path}: cannot be written ({error.strerror}). Choose a writable folder with free space."
         ) from error
+
+
+def draft_of(target: Path) -> Path:
+    """Return the hidden name under which this process builds a file or a folder."""
+    return target.with_name(f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{os.getpid()}.part")
+
+
+def remove_drafts(folder: Path, targets: Iterable[Path]) -> None:
+    """Remove what killed processes have left of these targets in their folder."""
+    keys = {draft_of(target).name.split(".")[1] for target in targets}
+    for draft in folder.glob(".*.part"):
+        if draft.name.split(".")[1] in keys:
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """Write a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    text = io.StringIO()
+    table = csv.DictWriter(text, columns)
+    table.writeheader()
+    for row in rows:
+        table.writerow({key: re.sub(r"^(?!-[\d.]+$)(?=\s*[-+=@]|[\t\r])", "'", str(cell)) for key, cell in row.items()})
+    with writing(path) as stream:
+        stream.write(text.getvalue().encode(errors="replace"))

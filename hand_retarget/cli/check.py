@@ -25,7 +25,7 @@ def check_input(place: str, side: str | None, source: Source, duration_s: float)
         typer.echo(f"{'FAULT' if finding.fault else 'ok':<7}{finding.subject:<15}{finding.text}")
     changes = dict(finding.setting for finding in findings if finding.fault and finding.setting)
     settings = {name: shlex.quote(str(value)) for name, value in (recording.source | changes).items()}
-    live = [f"{name}:={value}" for name, value in settings.items() if name not in ("rate_hz", "time_units")]
+    live = [f"{name}:={value}" for name, value in settings.items() if name not in ("rate_hz", "time_units", "topic")]
     typer.echo("\nSettings to use")
     typer.echo(" ".join([f"  for run:     --side {recording.side}", *(f"--set {n}={v}" for n, v in settings.items())]))
     typer.echo(" ".join([f"  for launch:  side:={recording.side}", *live]))

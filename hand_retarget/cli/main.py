@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import sys
 from pathlib import Path
@@ -40,7 +41,8 @@ app.add_typer(inspire.app, name="inspire")
 @with_source_options
 def run(
     source: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="A recording (.npz, .npy, .csv, .jsonl), or a folder of them.")
+        Path,
+        typer.Argument(metavar="INPUT", help="A recording (.npz, .npy, .csv, .jsonl, a bag), or a folder of them."),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUTPUT", help="The motion file, or a folder.")],
     robot: Robot = "inspire",
@@ -49,6 +51,11 @@ def run(
     mode: Mode = "teleop",
     device: Device = "cpu",
     calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An operator's profile.")] = None,
+    object_mesh: Annotated[Path | None, typer.Option(metavar="FILE", help="The object, for grasp mode.")] = None,
+    table: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(metavar="A B C D", help="Its table: ax + by + cz >= d is above."),
+    ] = None,
     assignments: Assignments = None,
 ) -> None:
     """Retarget recordings and write motion files.
@@ -59,7 +66,8 @@ def run(
 
     settings, reading = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": settings}
-    written, failed = run_files(source, output, side, reading, recipe | {"calibration": calibration})
+    scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
+    written, failed = run_files(source, output, side, reading, recipe | {"calibration": calibration}, scene)
     if failed:
         raise typer.Exit(1 if written else BAD_INPUT)
 
@@ -89,20 +97,23 @@ def demo(
 
 
 @app.command()
+@with_source_options
 def view(
-    motion: Annotated[Path, typer.Argument(metavar="MOTION", help="A motion file, as `run` writes it.")],
+    motion: Annotated[Path, typer.Argument(metavar="MOTION", help="A motion file, as `run` writes it, or a bag.")],
     robot: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="The profile, if it has moved.")] = None,
     urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="The URDF, if it has moved.")] = None,
+    side: Side = None,
+    assignments: Assignments = None,
     port: Port = 8080,
     duration_s: Duration = None,
 ) -> None:
-    """Play a motion file in the browser, with a time slider.
+    """Play a motion file or a bag in the browser, with a time slider.
 
     Runs until Ctrl-C.
     """
     from hand_retarget.cli.view import view_motion
 
-    view_motion(motion, robot, urdf, port, duration_s)
+    view_motion(motion, robot, urdf, port, duration_s, side, read_assignments(assignments)[1])
 
 
 @app.command()
@@ -135,6 +146,48 @@ def calibrate(
     from hand_retarget.cli.calibrate import calibrate_operator
 
     calibrate_operator(place, output, side, read_assignments(assignments)[1])
+
+
+@app.command()
+def dexycb(
+    root: Annotated[Path, typer.Argument(metavar="ROOT", help="DexYCB's folder, a part of it, or a packed file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the results go.")],
+    subject: Annotated[list[str] | None, typer.Option(metavar="N|NAME", help="Only these subjects.")] = None,
+    objects: Annotated[list[str] | None, typer.Option("--object", metavar="N|NAME", help="Only these objects.")] = None,
+    side: Annotated[str | None, typer.Option(metavar="left|right", help="Only this side's sequences.")] = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only every Nth, for a job array.")] = None,
+    frame: Annotated[str, typer.Option(metavar="camera|table|object", help="The results' frame.")] = "camera",
+    reach_only: Annotated[bool, typer.Option("--reach-only", help="Stop once the object has moved 4 mm.")] = False,
+    bags: Annotated[bool, typer.Option("--bags", help="Write a bag beside each motion file.")] = False,
+    storage: Annotated[str, typer.Option(metavar="sqlite3|mcap", help="The bags' format.")] = "sqlite3",
+    models: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The objects' meshes, if elsewhere.")] = None,
+    no_object: Annotated[bool, typer.Option("--no-object", help="Pay no heed to the object.")] = False,
+    no_table: Annotated[bool, typer.Option("--no-table", help="Pay no heed to the table.")] = False,
+    mano_dir: Annotated[str, typer.Option(metavar="DIR", help="MANO's files, for sequences without labels.")] = "",
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; one a core.")] = None,
+    robot: Robot = "inspire",
+    urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Another URDF; {side} stands for the side.")] = None,
+    mode: Mode = "grasp",
+    device: Device = "cpu",
+    assignments: Assignments = None,
+) -> None:
+    """Retarget the DexYCB data set. Run it again to resume.
+
+    Exit status: 0 done, 1 some sequences failed, 2 bad input.
+    """
+    from hand_retarget.cli.dexycb import Choice, convert_dexycb
+    from hand_retarget.cli.dexycb_work import Job
+
+    settings, source = read_assignments([f"mano_dir={mano_dir}", *(assignments or ())])
+    recipe = json.dumps(
+        {"robot": robot, "urdf": urdf and str(urdf), "mode": mode, "device": device, "settings": settings}
+    )
+    job = Job(
+        root, output, recipe, source, frame, reach_only, models, not no_object, not no_table, storage if bags else None
+    )
+    done, failed = convert_dexycb(job, Choice(subject or (), objects or (), side, shard), jobs)
+    if failed:
+        raise typer.Exit(1 if done else BAD_INPUT)
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ _SOURCE_OPTIONS = {
     "mirrored": (bool, typer.Option("--mirrored", help="The keypoints come from a mirrored image.")),
     "left_handed": (bool, typer.Option("--left-handed", help="The keypoints' axes are left-handed, as in Unity.")),
     "rate_hz": (float, typer.Option(metavar="HZ", help="The frame rate of files that hold no times.")),
+    "topic": (str, typer.Option(metavar="NAME", help="Which topic of a bag holds the poses.")),
     "preset": (str, typer.Option(metavar="NAME", help="The tool that made the poses, such as smplx or hamer.")),
     "mano_dir": (str, typer.Option(metavar="DIR", help="The folder of MANO's model files.")),
     "smplh_model": (str, typer.Option(metavar="FILE|DIR", help="An SMPL+H model.")),

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,10 @@ import typer
 
 import hand_retarget
 from hand_retarget.errors import ConfigError, InputError, ModelError, unknown_choice
-from hand_retarget.formats.motion import Motion, write_motion
+from hand_retarget.formats.bags.summary import is_bag
+from hand_retarget.formats.motion import write_motion
 from hand_retarget.formats.recording import SUFFIXES, Recording, is_recording, read_recording
+from hand_retarget.formats.retargeting import retarget
 from hand_retarget.human.source import Source
 from hand_retarget.robot.profile import SIDES
 from hand_retarget.tracking.status import Status
@@ -22,13 +26,17 @@ from hand_retarget.tracking.status import Status
 _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
 
 
-def run_files(source: Path, output: Path, side: str | None, reading: Source, recipe: dict[str, Any]) -> tuple[int, int]:
+def run_files(
+    source: Path, output: Path, side: str | None, reading: Source, recipe: dict[str, Any], scene: Mapping[str, Any]
+) -> tuple[int, int]:
     """Retarget a file or a folder's files; return how many were written and how many failed.
 
     `recipe` holds the retargeter's arguments but the side. A fault of one file is reported, and the rest go on.
     """
     if side not in (None, *SIDES):
         raise ConfigError(unknown_choice("side", side, SIDES))
+    if any(scene.values()) and recipe["mode"] != "grasp":
+        raise ConfigError("An object or a table needs --mode grasp.")
     jobs = _jobs(source, output)
     hand_for = cache(lambda side: hand_retarget.Retargeter(side=side, **recipe))
     failed = 0
@@ -38,7 +46,7 @@ def run_files(source: Path, output: Path, side: str | None, reading: Source, rec
             for note in recording.notes:
                 typer.echo(f"warning: {path}: {note}", err=True)
             hand = hand_for(recording.side)
-            motion = _retarget(hand, recording)
+            motion = retarget(hand, _with_scene(path, recording, scene, hand.mode, reading))
             held = Counter(status for status in map(Status, motion.status) if not status.tracking)
             _check_usable(path, recording, held)
         except (InputError, ModelError) as error:
@@ -48,8 +56,10 @@ def run_files(source: Path, output: Path, side: str | None, reading: Source, rec
         write_motion(target, motion)
         summary = f"{path} -> {target}: {len(recording.t)} frames, {recording.side} hand, {held.total()} held"
         typer.echo("\n".join([summary, *_causes(held)]))
+        if blind := motion.status.count(Status.NO_OBJECT_POSE):
+            typer.echo(f"warning: {path}: {blind} frames have no object pose, and may pierce the object.", err=True)
         _warn_of_slow_clock(path, recording, hand.settings.timeout_s)
-    if source.is_dir():
+    if source.is_dir() and not is_bag(source):
         typer.echo(f"{len(jobs) - failed} of {len(jobs)} files written to {output}")
     return len(jobs) - failed, failed
 
@@ -57,7 +67,7 @@ def run_files(source: Path, output: Path, side: str | None, reading: Source, rec
 def _jobs(source: Path, output: Path) -> list[tuple[Path, Path]]:
     """Pair each input with its output, and refuse before any work if an output would replace a recording."""
     try:
-        if source.is_dir():
+        if source.is_dir() and not is_bag(source):
             if output.exists() and not output.is_dir():
                 raise ConfigError(f"{output}: is a file, but the input is a folder. Give a folder as the output.")
             jobs = [(path, output / _result_name(path)) for path in _recordings_in(source)]
@@ -82,28 +92,33 @@ def _jobs(source: Path, output: Path) -> list[tuple[Path, Path]]:
 
 
 def _result_name(path: Path) -> str:
+    if path.is_dir():
+        return f"{path.resolve().name}.npz"
     return path.name if path.suffix.lower() == ".npz" else f"{path.stem}.npz"
 
 
 def _recordings_in(folder: Path) -> list[Path]:
-    paths = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
+    paths = [
+        path
+        for path in folder.iterdir()
+        if (path.suffix.lower() in SUFFIXES or is_bag(path)) and not path.name.startswith(".")
+    ]
     if not paths:
         raise InputError(f"{folder}: holds no {', '.join(SUFFIXES)} file. Give the folder that they are directly in.")
     return sorted(paths)
 
 
-def _retarget(hand: hand_retarget.Retargeter, recording: Recording) -> Motion:
-    hand.reset()
-    results = [hand.step(keypoints, t) for keypoints, t in zip(recording.keypoints, recording.t, strict=True)]
-    return Motion(
-        recording,
-        hand.recipe,
-        hand.joint_names,
-        np.array([result.joint_positions for result in results]),
-        np.array([result.base_position for result in results]),
-        np.array([result.base_quaternion for result in results]),
-        [result.status.value for result in results],
-    )
+def _with_scene(path: Path, recording: Recording, scene: Mapping[str, Any], mode: str, reading: Source) -> Recording:
+    """Put the options' object and table in place of the recording's."""
+    recording = replace(recording, **{name: value for name, value in scene.items() if value})
+    if mode == "grasp" and recording.object_mesh:
+        reading.check_serves_objects()
+        if recording.object_poses is None:
+            raise InputError(f"{path}: has no object poses. Save object_position and object_quaternion in it.")
+    elif recording.object_poses is not None:
+        remedy = "Give its mesh with --object-mesh." if mode == "grasp" else "Use --mode grasp to keep out of it."
+        typer.echo(f"warning: {path}: its object is not heeded. {remedy}", err=True)
+    return recording
 
 
 def _check_usable(path: Path, recording: Recording, held: Counter[Status]) -> None:

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import typer
 
+from hand_retarget import Retargeter
 from hand_retarget.cli.pacing import ticks
-from hand_retarget.errors import ConfigError
+from hand_retarget.errors import ConfigError, ModelError
+from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import Motion, read_motion
+from hand_retarget.formats.recording import read_recording
+from hand_retarget.formats.retargeting import retarget
+from hand_retarget.human.source import Source
 from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.objects import load_object
 from hand_retarget.robot.profile import load_profile
 from hand_retarget.viewer.player import Player
 from hand_retarget.viewer.scene import HandViewer
@@ -19,15 +27,49 @@ from hand_retarget.viewer.scene import HandViewer
 _RATE_HZ = 60.0
 
 
-def view_motion(path: Path, robot: str | None, urdf: Path | None, port: int, duration_s: float | None) -> None:
+def view_motion(
+    path: Path,
+    robot: str | None,
+    urdf: Path | None,
+    port: int,
+    duration_s: float | None,
+    side: str | None,
+    source: Source,
+) -> None:
     """Play a motion in a loop, on the robot that it names unless `robot` or `urdf` is given."""
-    motion = read_motion(path)
+    motion = _motion_of_bag(path, robot, urdf, side, source) if is_bag(path) else read_motion(path)
     model = _model(path, motion, robot, urdf)
     with HandViewer({motion.recording.side: model}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
+        if motion.recording.object_mesh and motion.recording.object_poses is not None:
+            try:
+                viewer.add_object(motion.recording.side, load_object(motion.recording.object_mesh))
+            except ModelError as error:
+                typer.echo(f"warning: the object is not shown. {error}", err=True)
         player = Player(viewer, motion, model.joint_names)
         typer.echo(f"{path}: {len(motion.status)} frames. Open {viewer.url} in a browser. Ctrl-C stops.")
         for now_s in ticks(_RATE_HZ, duration_s):
             player.update(now_s)
+
+
+def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str | None, source: Source) -> Motion:
+    """Retarget a bag's poses, and put its own joint states in place of the result's, if it has any."""
+    from hand_retarget.formats.bags.poses import latest, timed_messages
+    from hand_retarget.formats.bags.reading import Bag
+
+    recording, bag = read_recording(path, side, source), Bag(path)
+    recipe = bag.summary.recipe | {key: value for key, value in (("robot", robot), ("urdf", urdf)) if value}
+    motion = retarget(Retargeter(**recipe | {"side": recording.side}), recording)
+    messages, times_s = timed_messages(bag, f"/hand/{recording.side}/joint_states")
+    is_recorded = bool(messages) and all(message.name == motion.joint_names for message in messages)
+    if is_recorded:
+        rows = np.maximum(latest(times_s, recording.t), 0)
+        motion = replace(motion, joint_positions=np.array([messages[row].position for row in rows]))
+    shown = (
+        "The joints are as recorded." if is_recorded else "It has no joint states of this robot, so they are solved."
+    )
+    for note in (*recording.notes, shown):
+        typer.echo(f"{path}: {note}", err=True)
+    return motion
 
 
 def _model(path: Path, motion: Motion, robot: str | None, urdf: Path | None) -> RobotModel:

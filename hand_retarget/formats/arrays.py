@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import io
+import os
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.poses import POSE_KEYS, read_poses
 from hand_retarget.formats.take import KEYPOINT_KEYS, SIDE_KEYS, Take, as_frames, plain, read_side, time_units_of
 from hand_retarget.human.source import Source
+from hand_retarget.robot.transforms import Array, to_poses
 
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz")
 
@@ -42,6 +46,7 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
         take = read_poses(archive, stated or side or "", source)
 
     frames = len(take.points)
+    take = take._replace(**read_scene(archive, frames))
     if time_key := next((key for key in archive.keys if time_units_of(plain(key)) is not None), None):
         t = archive.numbers(time_key, (frames,)) if frames > 1 else archive.numbers(time_key).ravel()[:frames]
         return take._replace(t=t, time_units=time_units_of(plain(time_key)) or None)
@@ -51,3 +56,26 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
             raise InputError(f"{rate_key!r} is {rate_hz:g}. Save the number of frames a second.")
         return take._replace(t=np.arange(frames) / rate_hz, time_units="s")
     return take
+
+
+def read_scene(archive: Archive, frames: int) -> dict[str, Any]:
+    """Return what a file has of `object_mesh`, `object_poses` and `table`. One pose serves every frame."""
+    scene: dict[str, Any] = {}
+    if key := archive.find("object_mesh"):
+        mesh = Path(archive.text(key)).expanduser()
+        beside = archive.path.parent / mesh
+        scene["object_mesh"] = os.path.abspath(mesh if mesh.is_file() and not beside.is_file() else beside)
+    if archive.find("object_position", "object_quaternion"):
+        parts = (_rows(archive, "object_position", frames, 3), _rows(archive, "object_quaternion", frames, 4))
+        scene["object_poses"] = np.hstack(parts)
+    elif archive.find("object_pose") and archive.numbers("object_pose").shape[1:] in ((3, 4), (4, 4)):
+        scene["object_poses"] = to_poses(archive.numbers("object_pose", (frames, None, 4)))
+    if key := archive.find("table"):
+        scene["table"] = archive.numbers(key, (4,)).tolist()
+    return scene
+
+
+def _rows(archive: Archive, name: str, frames: int, width: int) -> Array:
+    key = archive.find(name) or name
+    shape = (width,) if archive.numbers(key).size == width else (frames, width)
+    return np.broadcast_to(archive.numbers(key, shape), (frames, width))

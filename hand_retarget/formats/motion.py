@@ -12,8 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.formats.archive import Archive, write_archive
+from hand_retarget.formats.arrays import read_scene
 from hand_retarget.formats.recording import Recording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import from_poses
+from hand_retarget.tracking.status import Status
 
 FORMAT_VERSION = 1
 
@@ -29,6 +33,17 @@ class Motion:
     base_position: NDArray[np.float64]
     base_quaternion: NDArray[np.float64]
     status: list[str]
+
+    @property
+    def tracked(self) -> NDArray[np.bool_]:
+        """Which frames were used."""
+        return np.isin(self.status, [status.value for status in Status if status.tracking])
+
+    def link_transforms(self, model: RobotModel) -> NDArray[np.float64]:
+        """Return (frames, links, 4, 4): each of a model's links in the input's frame."""
+        positions = self.joint_positions[:, [self.joint_names.index(name) for name in model.joint_names]]
+        bases = from_poses(np.hstack([self.base_position, self.base_quaternion]))
+        return bases[:, None] @ model.link_transforms(positions)
 
 
 def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
@@ -48,7 +63,10 @@ def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
         "source": json.dumps(motion.recording.source),
         "settings": json.dumps(motion.recipe),
     }
-    write_archive(Path(path), entries)
+    scene = {"object_mesh": motion.recording.object_mesh, "table": motion.recording.table}
+    if (poses := motion.recording.object_poses) is not None:
+        entries |= {"object_position": poses[:, :3], "object_quaternion": poses[:, 3:]}
+    write_archive(Path(path), entries | {key: value for key, value in scene.items() if value})
 
 
 def read_motion(path: str | os.PathLike[str]) -> Motion:
@@ -62,7 +80,7 @@ def read_motion(path: str | os.PathLike[str]) -> Motion:
     keypoints = archive.numbers("input_keypoints", (frames, KEYPOINT_COUNT, 3))
     origin = archive.text("input_name"), archive.text("input_sha256"), _json(archive, "source") or {}
     motion = Motion(
-        Recording(keypoints, t, recipe["side"], *origin),
+        Recording(keypoints, t, recipe["side"], *origin, **read_scene(archive, frames)),
         recipe,
         names,
         archive.numbers("joint_positions", (frames, len(names))),

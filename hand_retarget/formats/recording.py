@@ -14,6 +14,7 @@ from hand_retarget.errors import InputError
 from hand_retarget.files import as_text, read_file
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.arrays import read_npy, read_npz
+from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.json_lines import read_json_lines
 from hand_retarget.formats.poses import POSE_KEYS
 from hand_retarget.formats.table import read_table
@@ -23,7 +24,7 @@ from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 from hand_retarget.tracking.survey import apparent_side
 
-SUFFIXES = (".npz", ".npy", ".csv", ".tsv", ".jsonl", ".ndjson")
+SUFFIXES = (".npz", ".npy", ".csv", ".tsv", ".jsonl", ".ndjson", ".db3", ".mcap")
 """Those that a folder is searched for. A `.txt` or a `.json` is read only when it is named."""
 ASSUMED_RATE_HZ = 30.0
 
@@ -42,6 +43,11 @@ class Recording:
     layout: str = ""
     notes: tuple[str, ...] = ()
     """What had to be assumed."""
+    object_mesh: str | None = None
+    object_poses: Array | None = None
+    """(frames, 7): position and xyzw quaternion, NaN where unknown."""
+    table: list[float] | None = None
+    """A plane, as `Retargeter` takes it."""
 
 
 def read_recording(path: str | os.PathLike[str], side: str | None = None, source: Source | None = None) -> Recording:
@@ -50,9 +56,16 @@ def read_recording(path: str | os.PathLike[str], side: str | None = None, source
     Bad frames are kept: the retargeter gives each its status.
     """
     path, source = Path(path), source or Source()
-    content = read_file(path)
     try:
-        take = _read_take(path, content, side, source)
+        if is_bag(path):
+            from hand_retarget.formats.bags.poses import read_bag_poses
+            from hand_retarget.formats.bags.reading import Bag
+
+            take = read_bag_poses(Bag(path), side, source)
+            content = take.points.tobytes()
+        else:
+            content = read_file(path)
+            take = _read_take(path, content, side, source)
         return as_recording(take, side, source, path.name, hashlib.sha256(content).hexdigest())
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
@@ -83,7 +96,13 @@ def as_recording(take: Take, side: str | None, source: Source, name: str, sha256
         t = take.t * SECONDS[take.time_units or source.time_units]
         if len(t) > 1 and not (t[1:] > t[:-1]).any():
             raise InputError("'t' never increases. Save each frame's time, in seconds, as float64.")
-    return Recording(keypoints, t, side, name, sha256, source.model_dump(exclude_unset=True), layout, tuple(notes))
+    poses, table = take.object_poses, take.table
+    if poses is not None:
+        poses = source.object_poses_to_ros(poses)
+    if table is not None:
+        table = [*(table[:3] @ source.to_ros_axes).tolist(), table[3]]
+    given = source.model_dump(exclude_unset=True)
+    return Recording(keypoints, t, side, name, sha256, given, layout, tuple(notes), take.object_mesh, poses, table)
 
 
 def is_recording(path: Path) -> bool:

@@ -28,6 +28,9 @@ class Take(NamedTuple):
     decoded_from: str = ""
     """The model whose poses these were. Such points are in metres and ROS's axes already."""
     notes: tuple[str, ...] = ()
+    object_mesh: str | None = None
+    object_poses: Array | None = None
+    table: list[float] | None = None
 
 
 def plain(name: object) -> str:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.errors import ConfigError
+from hand_retarget.robot.transforms import Array, from_poses, to_poses
 from hand_retarget.schema import Schema
 
 MeanPose = Literal["pca", "always", "never"]
@@ -54,6 +55,7 @@ class Source(Schema):
     mirrored: bool = Field(default=False, description="The keypoints come from a mirrored image, as of a selfie.")
     rate_hz: float | None = Field(default=None, gt=0.0, description="The frame rate of files that hold no times.")
     time_units: Literal["s", "ms", "us", "ns"] = Field(default="s", description="The unit of a file's times.")
+    topic: str = Field(default="", description="Which topic of a bag holds the poses, if that is not plain.")
     preset: Literal["absolute", "dexycb", "smplx", "manopth", "hamer", "wilor", "hot3d"] = Field(
         default="absolute", description="The tool that made the MANO or SMPL+H poses. It sets the next three."
     )
@@ -89,3 +91,16 @@ class Source(Schema):
         if self.mirrored:
             matrix[:, 1] *= -1.0
         return matrix
+
+    def object_poses_to_ros(self, poses: Array) -> Array:
+        """Return an object's (frames, 7) poses, which are always in metres, in ROS's axes."""
+        if self.axes == "ros":
+            return poses
+        turn = np.eye(4)
+        turn[:3, :3] = self.to_ros_axes.T
+        return to_poses(turn @ from_poses(poses))
+
+    def check_serves_objects(self) -> None:
+        """Refuse to reflect a hand that holds an object, which it would then miss."""
+        if self.mirrored or self.left_handed:
+            raise ConfigError("A mirrored hand would miss its object. Mirror both beforehand, or leave the object out.")

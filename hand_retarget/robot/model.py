@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from hand_retarget.errors import unknown_choice
 from hand_retarget.robot.shapes import Rgba
-from hand_retarget.robot.transforms import Array, rotation_about
+from hand_retarget.robot.transforms import Array, from_poses
 from hand_retarget.robot.urdf import Joint, Urdf
 
 if TYPE_CHECKING:
@@ -69,25 +69,19 @@ class RobotModel:
         return positions
 
     def link_transforms(self, joint_positions: ArrayLike) -> Array:
-        """Return (links, 4, 4): `root_from_link`."""
-        positions = dict(zip(self.joint_names, np.asarray(joint_positions), strict=True))
-        transforms = np.tile(np.eye(4), (len(self.link_names), 1, 1))
-        for link, joint in enumerate(self.joints, start=1):
-            motion = np.eye(4)
-            if joint.kind == "prismatic":
-                motion[:3, 3] = joint.axis * positions[joint.name]
-            elif joint.kind != "fixed":
-                motion[:3, :3] = rotation_about(joint.axis, positions[joint.name])
-            transforms[link] = transforms[self.parents[link]] @ joint.parent_from_joint @ motion
+        """Return (..., links, 4, 4): `root_from_link`, of one pose or of rows of poses."""
+        transforms = from_poses(self.local_poses(joint_positions))
+        for link, parent in enumerate(self.parents[1:], start=1):
+            transforms[..., link, :, :] = transforms[..., parent, :, :] @ transforms[..., link, :, :]
         return transforms
 
     def local_poses(self, joint_positions: ArrayLike) -> Array:
-        """Return (links, 7): `parent_from_link` as x, y, z, qx, qy, qz, qw."""
+        """Return (..., links, 7): `parent_from_link` as x, y, z, qx, qy, qz, qw."""
         rest, turned, slide, half = self._pose_basis
-        positions = np.zeros((len(rest), 1))
-        positions[self.moving, 0] = joint_positions
+        positions = np.zeros((*np.shape(joint_positions)[:-1], len(rest), 1))
+        positions[..., self.moving, 0] = joint_positions
         poses = rest + positions * slide
-        poses[:, 3:] = np.cos(half * positions) * rest[:, 3:] + np.sin(half * positions) * turned
+        poses[..., 3:] = np.cos(half * positions) * rest[:, 3:] + np.sin(half * positions) * turned
         return poses
 
     def visuals(self) -> list[tuple[str, trimesh.Trimesh, Rgba]]:

@@ -19,6 +19,7 @@ from hand_retarget.robot.transforms import Array
 
 CELL_M, MARGIN_M, MOST_CELLS = 0.003, 0.03, 2_000_000
 """The grid is asked about the centres of finger-sized spheres, where cells of 3 mm err by about 0.1 mm."""
+OBJECT_RGBA = (0.45, 0.7, 0.45, 1.0)
 SMALLEST_M, LARGEST_M = 0.003, 3.0
 
 

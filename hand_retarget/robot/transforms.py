@@ -57,3 +57,28 @@ def apply(transform: Array, points: ArrayLike) -> Array:
 def invert(transform: Array) -> Array:
     """Return the inverse transform."""
     return np.asarray(np.linalg.inv(transform), dtype=np.float64)
+
+
+def from_poses(poses: ArrayLike) -> Array:
+    """Return (..., 4, 4) transforms of (..., 7) positions and xyzw quaternions. What is no pose becomes NaN."""
+    from scipy.spatial.transform import Rotation
+
+    values = np.asarray(poses, dtype=np.float64)
+    transforms = np.full((*values.shape[:-1], 4, 4), np.nan)
+    if (good := np.isfinite(values).all(axis=-1) & values[..., 3:].any(axis=-1)).any():
+        transforms[good] = np.eye(4)
+        transforms[good, :3, :3] = Rotation.from_quat(values[good][:, 3:]).as_matrix()
+        transforms[good, :3, 3] = values[good][:, :3]
+    return transforms
+
+
+def to_poses(transforms: Array) -> Array:
+    """Return the reverse of `from_poses`."""
+    from scipy.spatial.transform import Rotation
+
+    poses, finite = np.full((*transforms.shape[:-2], 7), np.nan), np.isfinite(transforms).all(axis=(-2, -1))
+    if (good := finite & (np.linalg.det(np.nan_to_num(transforms[..., :3, :3])) > 0.0)).any():
+        poses[good] = np.hstack(
+            [transforms[good][:, :3, 3], Rotation.from_matrix(transforms[good][:, :3, :3]).as_quat()]
+        )
+    return poses

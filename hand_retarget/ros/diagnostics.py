@@ -15,6 +15,7 @@ from hand_retarget.tracking.status import Status
 
 _PERIOD_S = 1.0
 _LOG_EVERY_S = 5.0
+_WELL = (Status.OK, Status.RECOVERING)
 _NEEDS_SETTING_UP = (Status.WRONG_COUNT, Status.WRONG_UNITS, Status.WRONG_SIDE)
 
 
@@ -69,7 +70,7 @@ class TrackingHealth:
         self._status, self._frame_s = status, time.monotonic()
         self._counts[status] += 1
         self._steps_s.append(step_s)
-        if not status.tracking:
+        if status not in _WELL:
             self._fault = (status, problem)
 
     def report(self) -> None:
@@ -77,7 +78,7 @@ class TrackingHealth:
         status, problem = self._fault or (Status.SILENT if self.silent else self._status, "")
         if not self._counts:
             problem = self._waiting
-        if self._status.tracking or self.silent:
+        if self._status in _WELL or self.silent:
             self._fault = None
         message = f"{status}: {problem or status.message}"
         if not self._reporter.is_due(message):
@@ -91,4 +92,4 @@ class TrackingHealth:
         }
         self._since_s, self._steps_s = now_s, []
         fault_level = DiagnosticStatus.ERROR if status in _NEEDS_SETTING_UP else DiagnosticStatus.WARN
-        self._reporter.publish(DiagnosticStatus.OK if status.tracking else fault_level, message, values)
+        self._reporter.publish(DiagnosticStatus.OK if status in _WELL else fault_level, message, values)

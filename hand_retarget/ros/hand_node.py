@@ -14,6 +14,7 @@ from hand_retarget.human.source import Source
 from hand_retarget.robot.profile import Side
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display import HumanMarkers, RobotFrames
+from hand_retarget.ros.held_object import HeldObject
 from hand_retarget.ros.inputs import Frame, PoseInputs
 from hand_retarget.ros.program import Program
 from hand_retarget.schema import Schema
@@ -32,6 +33,10 @@ class HandParameters(Schema):
     mode: str = Field(default="teleop", description="teleop, grasp or vector.")
     device: str = Field(default="cpu", description="Where the solver runs.")
     calibration: str = Field(default="", description="An operator's profile, from `hand-retarget calibrate`.")
+    object_mesh: str = Field(default="", description="The object's mesh, for grasp mode.")
+    table: str | list[float] = Field(
+        default="", description="For grasp mode: a, b, c, d, where ax + by + cz >= d is above."
+    )
     frame: str = Field(default="world", min_length=1, description="The wrist's parent, if the input names none.")
     publish_tf: bool = Field(default=True, description="Publish the links' TF and the description.")
     publish_wrist_tf: bool | None = Field(default=None, description="Publish the wrist's TF; as publish_tf if unset.")
@@ -56,6 +61,9 @@ class HandNode(Program):
             calibration=options.calibration,
         )
         self._idle_pose = self._upright_open_hand()
+        self._hand.set_scene(options.object_mesh, options.table or None)
+        mesh = self._hand.object
+        self._object = mesh and HeldObject(self, side, mesh.path, source)  # Subscribed first, so heard first.
         self._tracked, self._frame_id = False, options.frame
 
         self._joints = JointState(name=self._hand.joint_names)
@@ -74,8 +82,9 @@ class HandNode(Program):
 
     def _on_frame(self, frame: Frame) -> None:
         start_s = time.perf_counter()
-        result = self._hand.step(frame.keypoints, frame.t)
-        self._health.count(result.status, frame.problem, time.perf_counter() - start_s)
+        object_pose, problem = self._object.pose_for(frame) if self._object else (None, "")
+        result = self._hand.step(frame.keypoints, frame.t, object_pose)
+        self._health.count(result.status, frame.problem or problem, time.perf_counter() - start_s)
         if result.status.tracking:
             self._tracked = True
             self._enter_frame(frame.frame_id or self._options.frame)
@@ -84,6 +93,8 @@ class HandNode(Program):
         header = Header(stamp=frame.stamp, frame_id=self._frame_id)
         self._publish_joints(result, header)
         self._frames.publish(result, header)
+        if self._object:
+            self._object.publish(header)
         if result.status.tracking and frame.keypoints is not None:
             self._markers.publish(frame.keypoints, header)
 

@@ -14,11 +14,11 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.errors import InputError
+from hand_retarget.formats.messages import read_named_values, read_point_cloud, read_pose_array
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.decoding import read_named_values, read_point_cloud, read_pose_array
 from hand_retarget.ros.program import NEWEST
 
 

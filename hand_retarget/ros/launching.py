@@ -1,6 +1,6 @@
 """Which processes a launch starts, as plain data.
 
-Only the standard library may be imported here: `ros2` runs on the system's Python, which may lack what the nodes have.
+Only the standard library and PyYAML may be imported here: `ros2` runs on the system's Python, not the nodes'.
 """
 
 from __future__ import annotations
@@ -33,13 +33,16 @@ class Process(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
+SOURCE_PARAMETERS = (
+    *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
+    *("mano_dir", "smplh_model", "dmpl_model", "gender"),
+)
 HAND_PARAMETERS = (
-    *("robot", "urdf", "mode", "device", "calibration"),
+    *("robot", "urdf", "mode", "device", "calibration", "object_mesh", "table"),
     *("frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
     *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m"),
-    *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
-    *("mano_dir", "smplh_model", "dmpl_model", "gender"),
+    *SOURCE_PARAMETERS,
 )
 DRIVER_PARAMETERS = (
     *("driver_rate_hz", "sim_protocol", "start_enabled"),
@@ -50,7 +53,7 @@ DRIVER_SIDE_PARAMETERS = (
     *("controller", "controller_joints", "joint_prefix", "state_topic"),
 )
 HARDWARE = ("none", "sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
-_PER_SIDE = ("urdf", "calibration", *DRIVER_SIDE_PARAMETERS)
+_PER_SIDE = ("urdf", "calibration", "object_mesh", *DRIVER_SIDE_PARAMETERS)
 _SIDES = {"right": ("right",), "left": ("left",), "both": ("right", "left")}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -100,32 +103,32 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     processes = [_hand(values, side) for side in sides]
     processes += _driver(values, sides)
     if values["record"]:
-        processes.append(Process("hand_recorder_node", "hand_recorder", _chosen(values, ("side", "record"))))
-    if _is_on(values, "demo"):
-        processes.append(Process("hand_gesture_node", "hand_gestures", _chosen(values, ("side", "frame"))))
-    if _is_on(values, "browser"):
+        processes.append(Process("hand_recorder_node", "hand_recorder", chosen(values, ("side", "record"))))
+    if is_on(values, "demo"):
+        processes.append(Process("hand_gesture_node", "hand_gestures", chosen(values, ("side", "frame"))))
+    if is_on(values, "browser"):
         processes.append(_viewer(values, sides))
-    if _is_on(values, "rviz"):
+    if is_on(values, "rviz"):
         processes.append(_rviz(values))
     for process in processes:
-        process.parameters["use_sim_time"] = _is_on(values, "use_sim_time")
+        process.parameters["use_sim_time"] = is_on(values, "use_sim_time")
     return processes
 
 
 def _hand(values: Mapping[str, str], side: str) -> Process:
     is_idle_safe = values["hardware"] == "none"  # A driver would take the idle pose for a command, and let go.
-    if not is_idle_safe and values["idle_joint_states"] and _is_on(values, "idle_joint_states"):
+    if not is_idle_safe and values["idle_joint_states"] and is_on(values, "idle_joint_states"):
         raise ConfigError("idle_joint_states would open a driven hand before any pose arrives. Leave it out.")
-    parameters = {"side": side, "idle_joint_states": is_idle_safe, **_chosen(_for_side(values, side), HAND_PARAMETERS)}
+    parameters = {"side": side, "idle_joint_states": is_idle_safe, **chosen(_for_side(values, side), HAND_PARAMETERS)}
     return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, values["params_file"])
 
 
 def _driver(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
     if values["hardware"] not in HARDWARE:
         raise ConfigError(unknown_choice("hardware", values["hardware"], HARDWARE))
-    parameters = _chosen(values, DRIVER_PARAMETERS)
+    parameters = chosen(values, DRIVER_PARAMETERS)
     for side in sides:
-        own = _chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
+        own = chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
         parameters |= {f"{side}_{name}": value for name, value in own.items()}
     if values["hardware"] == "none":
         if parameters:
@@ -134,13 +137,13 @@ def _driver(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
     parameters |= {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
     parameters = {"start_enabled": values["hardware"] == "sim", **parameters}
     return [
-        Process("inspire_driver_node", "inspire_driver", parameters | _chosen(values, ("hardware", "side", "robot")))
+        Process("inspire_driver_node", "inspire_driver", parameters | chosen(values, ("hardware", "side", "robot")))
     ]
 
 
 def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:
     urdfs = {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
-    parameters = _chosen({**values, **urdfs}, ("side", "robot", "browser_port", *urdfs))
+    parameters = chosen({**values, **urdfs}, ("side", "robot", "browser_port", *urdfs))
     return Process("hand_viewer_node", "hand_viewer", parameters)
 
 
@@ -154,11 +157,13 @@ def _for_side(values: Mapping[str, str], side: str) -> dict[str, str]:
     return {**values, **{name: values[f"{side}_{name}"] or values[name] for name in _PER_SIDE}}
 
 
-def _chosen(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str | bool]:
+def chosen(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str | bool]:
+    """Return those of the names that have a value."""
     return {name: values[name] for name in names if values[name]}
 
 
-def _is_on(values: Mapping[str, str], name: str) -> bool:
+def is_on(values: Mapping[str, str], name: str) -> bool:
+    """Return a switch's value."""
     if values[name].lower() not in _TRUTHS:
         raise ConfigError(unknown_choice(f"value of {name}", values[name], ("true", "false")))
     return _TRUTHS[values[name].lower()]

@@ -19,13 +19,9 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.errors import InputError
+from hand_retarget.formats.messages import take_of_messages
 from hand_retarget.formats.take import Take
-from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
-from hand_retarget.human.mano import ManoDecoder
-from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.decoding import read_named_values, read_point_cloud, read_pose_array
 from hand_retarget.ros.inputs import InputClock
 from hand_retarget.tracking.examination import Finding
 
@@ -80,25 +76,9 @@ class Listener:
         self._spin(duration_s, lambda: False)
 
     def take(self, side: str | None, source: Source) -> Take:
-        """Decode what was heard. A side in the topic's name counts as stated."""
-        stated = next((name for name in ("left", "right") if name in self._topic.lower()), "")
-        read, model = self._reader(side or stated, source)
-        frames, problems = [], []
-        for _, message in self._heard:
-            try:
-                frames.append(read(message))
-            except InputError as error:
-                frames.append(np.full((KEYPOINT_COUNT, 3), np.nan))
-                problems.append(str(error))
-        if len(problems) == len(frames):
-            raise InputError(f"{self._topic}: {problems[0]}")
-        count = max(
-            (count for count in (_count(message) for _, message in self._heard) if count in LAYOUTS), default=21
-        )
-        points = np.zeros((len(frames), count, 3))
-        points[:, LAYOUTS[count]] = frames
-        notes = tuple(f"{problems.count(text)} messages could not be read. {text}" for text in dict.fromkeys(problems))
-        return Take(points, np.array([t for t, _ in self._heard]), "s", [side or stated], model, notes)
+        """Decode what was heard."""
+        times_s, messages = zip(*self._heard, strict=True)
+        return take_of_messages(self._topic, messages, np.array(times_s), side, source)
 
     def findings(self) -> Iterator[Finding]:
         """Yield what the ROS graph shows: who cannot hear whom."""
@@ -114,18 +94,6 @@ class Listener:
         if len(publishers) > 1:
             yield Finding("publishers", f"There are {len(publishers)}, whose frames interleave. Keep one.", True)
 
-    def _reader(self, side: str, source: Source) -> tuple[Callable[[Any], Array], str]:
-        first = self._heard[0][1]
-        if not isinstance(first, JointState):
-            return read_pose_array if isinstance(first, PoseArray) else read_point_cloud, ""
-        if not side:
-            raise InputError(f"{self._topic}: a pose does not show which hand is meant. Give --side.")
-        if any(name.startswith("body_pose") for name in first.name):
-            body = SmplhDecoder(source)
-            return lambda message: body.keypoints(read_named_values(message), side), "SMPL+H"
-        hand = ManoDecoder(side, source)
-        return lambda message: hand.keypoints(read_named_values(message)), "MANO"
-
     def _keep(self, message: Any) -> None:
         self._heard.append((self._clock.read(message.header.stamp)[0], message))
 
@@ -136,12 +104,6 @@ class Listener:
         end_s = time.monotonic() + duration_s
         while time.monotonic() < end_s and not done():
             self._executor.spin_once(0.05)
-
-
-def _count(message: Any) -> int:
-    if isinstance(message, JointState):
-        return KEYPOINT_COUNT
-    return len(message.poses) if isinstance(message, PoseArray) else int(message.width * message.height)
 
 
 def _mismatch(publisher: Any, subscriber: Any) -> str:

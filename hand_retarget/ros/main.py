@@ -16,6 +16,7 @@ NODES = {
     "hand_gesture_node": ("gesture_node", "GestureNode"),
     "hand_viewer_node": ("viewer_node", "ViewerNode"),
     "hand_recorder_node": ("recorder_node", "RecorderNode"),
+    "hand_replay_node": ("replay_node", "ReplayNode"),
     "inspire_driver_node": ("driver_node", "DriverNode"),
 }
 
@@ -38,6 +39,11 @@ def viewer() -> None:
 def recorder() -> None:
     """Record the hands to a bag."""
     run("hand_recorder_node")
+
+
+def replay() -> None:
+    """Play a bag."""
+    run("hand_replay_node")
 
 
 def driver() -> None:

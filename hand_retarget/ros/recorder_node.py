@@ -13,8 +13,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker
 
-from hand_retarget.formats.bag_writing import GrowingBag, is_latched
+from hand_retarget.formats.bags.writing import GrowingBag, is_latched
 from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.program import LATCHED, Program
 from hand_retarget.schema import Schema
@@ -26,6 +27,7 @@ _HAND_TOPICS = {
     "keypoints": PoseArray,
     "points": PointCloud2,
     "object_pose": PoseStamped,
+    "object": Marker,
     "robot_description": String,
     **dict.fromkeys(("mano", "joint_states", "commanded_joint_states", "measured_joint_states", "forces"), JointState),
 }

@@ -117,7 +117,10 @@ def _place_surroundings(plan: Record, state: Record, grid: Floats, world_from_se
         reach.touch_weight[body] = lerp(reach.touch_weight[body], wanted, dt / (dt + plan.grasp.touch_s))
     thumb = reach.vector_body[0, 1]
     heel = plan.tree.parent[thumb]
-    reach.touch_weight[heel], reach.touch_gap[heel] = plan.grasp.thumb_heel * reach.touch_weight[thumb], plan.grasp.heel_gap_m
+    reach.touch_weight[heel], reach.touch_gap[heel] = (
+        plan.grasp.thumb_heel * reach.touch_weight[thumb],
+        plan.grasp.heel_gap_m,
+    )
 
 
 @kernel

@@ -56,7 +56,7 @@ class Retargeter:
     Args:
         robot: A shipped profile's name, or a profile's path.
         side: `left` or `right`.
-        urdf: A model to use in place of the profile's own.
+        urdf: A model to use in place of the profile's own. `{side}` in its path stands for the side.
         mode: `teleop` follows the operator's intent; `grasp` lays the whole hand on theirs, at true scale;
             `vector` matches plain wrist-to-tip vectors.
         device: `cpu`, or `auto`, which chooses it.
@@ -88,12 +88,13 @@ class Retargeter:
         self.settings = settings if isinstance(settings, Settings) else Settings.parse(dict(settings or {}))
         self.calibration = _calibration(calibration, side) if calibration else None
         self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
-        self._urdf = Path(urdf).expanduser().absolute() if urdf else None
+        self._urdf = Path(str(urdf).replace("{side}", side)).expanduser().absolute() if urdf else None
 
         profile = load_profile(robot)
         hand = load_hand(profile, "left" if side == "left" else "right", self._urdf)
         self.model, self.notes = hand.model, hand.notes
         self.joint_names = list(hand.model.joint_names)
+        self.tip_links = [finger.tip for finger in hand.anatomy.fingers]
         self.open_positions = hand.model.expand(hand.opened)
         for note in self.notes:
             _log.warning("%s", note)
@@ -132,8 +133,9 @@ class Retargeter:
         self.object = load_object(object_mesh) if object_mesh else None
         self._table = None if table is None else plane.tolist()
         self._grid, corner, cell_m = self.object.grid if self.object else (NO_GRID, np.zeros(3), 0.0)
+        length = np.linalg.norm(plane[:3]) or 1.0
         for scene in (self._states["scene"], self._fresh_states["scene"]):
-            scene[0] = np.nan, corner, cell_m, plane[:3], plane[3]
+            scene[0] = np.nan, corner, cell_m, plane[:3] / length, plane[3] / length
 
     def reset(self) -> None:
         """Forget every frame so far: the pose, the filter, the operator's size and the clock."""
@@ -174,9 +176,10 @@ class Retargeter:
 
 def _plane(table: ArrayLike) -> Array:
     with contextlib.suppress(TypeError, ValueError):
-        plane = np.array(table, dtype=np.float64)
+        numbers = table.strip("[]() ").replace(",", " ").split() if isinstance(table, str) else table
+        plane = np.array(numbers, dtype=np.float64)
         if plane.shape == (4,) and np.isfinite(plane).all() and plane[:3].any():
-            return plane / np.linalg.norm(plane[:3])
+            return plane
     raise ConfigError(f"The table {table!r} is no plane. Give its up direction and its height, such as (0, 0, 1, 0).")
 
 

@@ -1,4 +1,4 @@
-"""The two figures: a human hand of rods and balls, and a robot's visual shapes."""
+"""The figures: a human hand of rods and balls, a robot's visual shapes, and an object."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from hand_retarget.human.keypoints import BONES, KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.objects import OBJECT_RGBA, ObjectMesh
 from hand_retarget.robot.shapes import Rgba
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.transforms import Array, to_poses
 
 _KNUCKLE_LINE = ((5, 9), (9, 13), (13, 17))
 _STARTS, _ENDS = np.array([*BONES, *_KNUCKLE_LINE]).T
@@ -79,6 +80,20 @@ class RobotFigure:
         wxyzs = np.roll(Rotation.from_matrix(poses[:, :3, :3]).as_quat(), 1, axis=1)
         for frame, position, wxyz in zip(self._frames, poses[:, :3, 3], wxyzs, strict=True):
             frame.position, frame.wxyz = position, wxyz
+
+
+class ObjectFigure:
+    """An object's mesh."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, mesh: ObjectMesh) -> None:
+        self._mesh = scene.add_mesh_simple(name, mesh.vertices, mesh.faces, color=OBJECT_RGBA[:3], side="double")
+
+    def show(self, scene_from_object: Array) -> None:
+        """Move it, or hide it if its pose is NaN."""
+        pose = to_poses(scene_from_object)
+        self._mesh.visible = bool(np.isfinite(pose).all())
+        if self._mesh.visible:
+            self._mesh.position, self._mesh.wxyz = pose[:3], np.roll(pose[3:], 1)
 
 
 def _turns_from_z(bones: Array) -> Array:

@@ -71,6 +71,7 @@ class Player:
             motion.base_position[frame],
             motion.base_quaternion[frame],
             motion.status[frame],
+            None if recording.object_poses is None else recording.object_poses[frame],
         )
 
     def _face_typical_frame(self) -> None:

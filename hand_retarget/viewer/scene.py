@@ -15,9 +15,10 @@ from numpy.typing import ArrayLike
 
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply
+from hand_retarget.robot.objects import ObjectMesh
+from hand_retarget.robot.transforms import Array, apply, from_poses
 from hand_retarget.tracking.status import Status
-from hand_retarget.viewer.figures import HumanFigure, RobotFigure
+from hand_retarget.viewer.figures import HumanFigure, ObjectFigure, RobotFigure
 from hand_retarget.viewer.stage import Stage, rigid
 
 TRACKED = frozenset(status.value for status in Status if status.tracking)
@@ -76,13 +77,20 @@ class HandViewer:
         base_position: ArrayLike,
         base_quaternion: ArrayLike,
         status: str,
+        object_pose: ArrayLike | None = None,
     ) -> None:
         """Draw one frame of one side. The human hand is hidden while it is not tracked."""
         points = np.asarray(keypoints if status in TRACKED else None, dtype=np.float64)
         drawable = points.shape == (KEYPOINT_COUNT, 3) and np.isfinite(points).all()
         base = rigid(base_position, base_quaternion)
+        self._hands[side].object_pose = object_pose
         with self._server.atomic():
             self._hands[side].show(points if drawable else None, joint_positions, base, str(status), self._follow.value)
+
+    def add_object(self, side: str, mesh: ObjectMesh) -> None:
+        """Put an object in both of a side's hands, and move them apart to make room."""
+        self._hands[side].add_object(mesh)
+        self._server.initial_camera.position = tuple(1.5 * np.array(self._server.initial_camera.position))
 
     def show_measured(self, side: str, joint_positions: ArrayLike) -> None:
         """Draw a real hand's pose over the commanded one, from the next frame on."""
@@ -110,14 +118,23 @@ class _HandPair:
     def __init__(self, server: viser.ViserServer, side: str, model: RobotModel, centre_m: float) -> None:
         self.stage = Stage(side)
         self.measured: ArrayLike | None = None
+        self.object_pose: ArrayLike | None = None
+        self._objects: list[ObjectFigure] = []
         self._side, self._server, self._model = side, server, model
         outward_m = _SPACING_M / 2 * (-1.0 if side == "right" else 1.0)
-        server.scene.add_frame(f"/{side}/human", show_axes=False, position=(0.0, centre_m + outward_m, 0.0))
-        server.scene.add_frame(f"/{side}/robot", show_axes=False, position=(0.0, centre_m - outward_m, 0.0))
+        self._places = [
+            server.scene.add_frame(f"/{side}/{name}", show_axes=False, position=(0.0, centre_m + shift_m, 0.0))
+            for name, shift_m in (("human", outward_m), ("robot", -outward_m))
+        ]
         self._human = HumanFigure(server.scene, f"/{side}/human")
         self._robot = RobotFigure(server.scene, f"/{side}/robot", model)
         self._robot.show(np.zeros(len(model.joint_names)), np.eye(4))
         self._status = server.gui.add_html(_status_html(side, Status.SILENT.value))
+
+    def add_object(self, mesh: ObjectMesh) -> None:
+        for place in self._places:
+            place.position = 1.6 * place.position
+            self._objects.append(ObjectFigure(self._server.scene, f"{place.name}/object", mesh))
 
     def show(self, keypoints: Array | None, joint_positions: ArrayLike, base: Array, status: str, follow: bool) -> None:
         if keypoints is not None and self.stage.needs_facing:
@@ -127,6 +144,8 @@ class _HandPair:
         stage_from_input = self.stage.stage_from_input(base, follow)
         self._human.show(None if keypoints is None else apply(stage_from_input, keypoints))
         self._robot.show(joint_positions, stage_from_input @ base)
+        for figure in self._objects:
+            figure.show(stage_from_input @ from_poses([np.nan] * 7 if self.object_pose is None else self.object_pose))
         if self.measured is not None:
             self._ghost.show(self.measured, stage_from_input @ base)
         self._status.content = _status_html(self._side, status)

@@ -10,17 +10,14 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.human.keypoints import BASES, WRIST
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.transforms import Array, from_poses
 
 _THUMB_TOWARD_CAMERA_DEG = 20.0
 
 
 def rigid(position: ArrayLike, quaternion: ArrayLike) -> Array:
     """Return the (4, 4) transform of a position and an xyzw quaternion."""
-    transform = np.eye(4)
-    transform[:3, :3] = Rotation.from_quat(np.array(quaternion, dtype=np.float64)).as_matrix()
-    transform[:3, 3] = position
-    return transform
+    return from_poses(np.concatenate([position, quaternion]))
 
 
 class Stage:

@@ -3,7 +3,7 @@ import pytest
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 
 from hand_retarget.errors import InputError
-from hand_retarget.ros.decoding import read_named_values, read_point_cloud, read_pose_array
+from hand_retarget.formats.messages import read_named_values, read_point_cloud, read_pose_array
 from hand_retarget.ros.messages import header, keypoints_message, points_message, pose_message
 
 POINTS = np.random.default_rng(0).normal(size=(26, 3))

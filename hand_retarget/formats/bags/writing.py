@@ -19,6 +19,8 @@ from rosbags.typesys.store import Typestore
 from hand_retarget.errors import ConfigError
 from hand_retarget.files import writing
 
+VERSION = 8
+"""The last that Humble can read: version 9 changed how QoS is written."""
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL, _NEVER, _NEVER,
@@ -34,7 +36,7 @@ def typestore() -> Typestore:
 
 def is_latched(topic: str) -> bool:
     """Return whether a topic's last message is kept for late subscribers."""
-    return topic.endswith(("robot_description", "/tf_static"))
+    return topic.endswith(("robot_description", "/object", "/tf_static"))
 
 
 def add_topics(writer: Writer, types: Mapping[str, str]) -> dict[str, Connection]:
@@ -57,7 +59,7 @@ class GrowingBag:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise ConfigError(f"{folder}: is not an empty folder, and nothing is overwritten. Record to another.")
             with tempfile.TemporaryDirectory() as scratch:
-                with Writer(Path(scratch, "recording"), version=8) as writer:
+                with Writer(Path(scratch, "recording"), version=VERSION) as writer:
                     self._ids = {topic: connection.id for topic, connection in add_topics(writer, types).items()}
                 shutil.copytree(writer.path, folder, dirs_exist_ok=True)
         except OSError as error:

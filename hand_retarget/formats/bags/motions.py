@@ -1,0 +1,118 @@
+"""A motion as a bag: the topics that a tracker and the node would have published."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from hand_retarget.errors import ConfigError
+from hand_retarget.files import draft_of
+from hand_retarget.formats.bags.summary import SETTINGS_KEY, read_summary
+from hand_retarget.formats.bags.writing import VERSION, add_topics, typestore
+from hand_retarget.formats.motion import Motion
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.objects import OBJECT_RGBA
+
+STORAGES = {"sqlite3": StoragePlugin.SQLITE3, "mcap": StoragePlugin.MCAP}
+FRAME = "world"
+START_S = 1.0
+"""Added to the motion's times, since ROS takes a stamp of zero to mean none."""
+_MESH_RESOURCE = 10
+
+
+def write_motion_bag(folder: Path, motion: Motion, model: RobotModel, storage: str) -> None:
+    """Write a bag, whole or not at all. Only an earlier bag of this package's is replaced."""
+    if folder.exists() and not read_summary(folder).recipe:
+        raise ConfigError(f"{folder}: is no bag of this package's, and would be lost. Choose another output.")
+    draft, messages = draft_of(folder), list(_messages(motion, model))
+    try:
+        with Writer(draft / "motion", version=VERSION, storage_plugin=STORAGES[storage]) as writer:
+            writer.set_custom_data(SETTINGS_KEY, json.dumps(motion.recipe))
+            connections = add_topics(writer, {topic: message.__msgtype__ for topic, _, message in messages})
+            for topic, at_ns, message in messages:
+                writer.write(connections[topic], at_ns, typestore().serialize_cdr(message, message.__msgtype__))
+        if folder.exists():
+            folder.rename(draft / "replaced")
+        writer.path.rename(folder)
+    except OSError as error:
+        raise ConfigError(
+            f"{folder}: cannot be written ({error.strerror}). Choose a folder with free space."
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _new(kind: str, *values: Any, **fields: Any) -> Any:
+    return typestore().types[kind.replace("/", "/msg/")](*values, **fields)
+
+
+def _messages(motion: Motion, model: RobotModel) -> Iterator[tuple[str, int, Any]]:
+    recording, side = motion.recording, motion.recording.side
+    hand, frames = f"/hand/{side}", [f"{side}/{link}" for link in model.link_names]
+    parents = [FRAME, *(frames[parent] for parent in model.parents[1:])]
+    fields = [_new("sensor_msgs/PointField", name, 8 * axis, 8, 1) for axis, name in enumerate("xyz")]
+    times_ns = np.round(1e9 * (recording.t + START_S)).astype(np.int64).tolist()
+    has_pose = np.logical_or.accumulate(motion.tracked)
+    yield f"{hand}/robot_description", times_ns[0], _new("std_msgs/String", model.description)
+    if recording.object_mesh:
+        yield f"{hand}/object", times_ns[0], _object_marker(side, Path(recording.object_mesh))
+    for row, at_ns in enumerate(times_ns):
+        stamp, edges = _new("builtin_interfaces/Time", *divmod(at_ns, 10**9)), []
+        header = _new("std_msgs/Header", stamp, FRAME)
+        if recording.object_poses is not None:  # Before the hand, so that a live node has it in time.
+            pose = recording.object_poses[row].tolist()
+            yield f"{hand}/object_pose", at_ns, _new("geometry_msgs/PoseStamped", header, _pose(pose))
+            edges += [_edge(stamp, FRAME, f"{side}/object", pose)] if np.isfinite(pose).all() else []
+        data = np.frombuffer(recording.keypoints[row].astype("<f8").tobytes(), np.uint8)
+        yield (
+            f"{hand}/points",
+            at_ns + 1,
+            _new("sensor_msgs/PointCloud2", header, 1, 21, fields, False, 24, 504, data, False),
+        )
+        if has_pose[row]:
+            positions, nothing = np.ascontiguousarray(motion.joint_positions[row]), np.empty(0)
+            joints = _new("sensor_msgs/JointState", header, motion.joint_names, positions, nothing, nothing)
+            yield f"{hand}/joint_states", at_ns + 2, joints
+            poses = model.local_poses(positions)
+            poses[0] = *motion.base_position[row], *motion.base_quaternion[row]
+            edges += [_edge(stamp, *edge) for edge in zip(parents, frames, poses.tolist(), strict=True)]
+        if edges:
+            yield "/tf", at_ns + 3, _new("tf2_msgs/TFMessage", edges)
+
+
+def _pose(pose: list[float]) -> Any:
+    position, turn = _new("geometry_msgs/Point", *pose[:3]), _new("geometry_msgs/Quaternion", *pose[3:])
+    return _new("geometry_msgs/Pose", position, turn)
+
+
+def _edge(stamp: Any, parent: str, child: str, pose: list[float]) -> Any:
+    shift, turn = _new("geometry_msgs/Vector3", *pose[:3]), _new("geometry_msgs/Quaternion", *pose[3:])
+    header = _new("std_msgs/Header", stamp, parent)
+    return _new("geometry_msgs/TransformStamped", header, child, _new("geometry_msgs/Transform", shift, turn))
+
+
+def _object_marker(side: str, mesh: Path) -> Any:
+    header, no_bytes = (
+        _new("std_msgs/Header", _new("builtin_interfaces/Time", 0, 0), f"{side}/object"),
+        np.empty(0, np.uint8),
+    )
+    return _new(
+        "visualization_msgs/Marker",
+        header=header,
+        **{"ns": "object", "id": 0, "type": _MESH_RESOURCE, "action": 0, "frame_locked": True},
+        pose=_pose([0.0] * 6 + [1.0]),
+        scale=_new("geometry_msgs/Vector3", 1.0, 1.0, 1.0),
+        color=_new("std_msgs/ColorRGBA", *OBJECT_RGBA),
+        lifetime=_new("builtin_interfaces/Duration", 0, 0),
+        **{"points": [], "colors": [], "uv_coordinates": [], "text": "", "texture_resource": ""},
+        texture=_new("sensor_msgs/CompressedImage", header, "", no_bytes),
+        mesh_resource=mesh.as_uri(),
+        mesh_file=_new("visualization_msgs/MeshFile", "", no_bytes),
+        mesh_use_embedded_materials=False,
+    )

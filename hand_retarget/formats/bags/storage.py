@@ -1,0 +1,129 @@
+"""The messages of one storage file, from its start for as long as it is sound.
+
+rosbags reads by the index, and refuses a file that lacks its end: just the one that a killed recorder leaves.
+"""
+
+from __future__ import annotations
+
+import mmap
+import shutil
+import sqlite3
+import struct
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import lz4.frame
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    RuntimeError,
+    struct.error,
+    sqlite3.Error,
+    zstd.ZstdError,
+)
+"""What `read_storage` may raise, after the last message that it could read."""
+_MCAP_MAGIC = b"\x89MCAP0\r\n"
+_FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
+_LARGEST_CHUNK_BYTES = 1 << 30
+
+
+class Stored(NamedTuple):
+    """A message as CDR bytes, with the time at which it was recorded."""
+
+    topic: str
+    kind: str
+    at_ns: int
+    raw: bytes
+
+
+def read_storage(path: Path) -> Iterator[Stored]:
+    """Yield the messages of a sqlite3 or MCAP file, which may be compressed whole."""
+    if path.suffix == ".zstd":
+        with tempfile.NamedTemporaryFile() as unpacked, zstd.open(path) as packed:
+            try:
+                shutil.copyfileobj(packed, unpacked)
+            finally:
+                unpacked.flush()
+                yield from read_storage(Path(unpacked.name))
+        return
+    with path.open("rb") as stream:
+        if stream.read(len(_MCAP_MAGIC)) != _MCAP_MAGIC:
+            yield from _read_sqlite(path)
+            return
+        with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            yield from _Mcap().read(content)
+
+
+def unpack_message(raw: bytes) -> bytes:
+    """Return a message of a bag that compresses each."""
+    return bytes(zstd.decompress(raw))
+
+
+def _read_sqlite(path: Path) -> Iterator[Stored]:
+    with tempfile.TemporaryDirectory() as scratch:
+        journals = [file for end in ("-wal", "-journal") if (file := Path(f"{path}{end}")).exists()]
+        for file in (path, *journals) if journals else ():  # A killed recorder's. Settling them writes, so copy first.
+            shutil.copyfile(file, Path(scratch, file.name))
+        address = Path(scratch, path.name).as_uri() if journals else f"{path.absolute().as_uri()}?immutable=1"
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            database.execute("PRAGMA writable_schema = ON")  # Or a file shorter than its header says is refused whole.
+            topics = {row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")}
+            for topic, at_ns, raw in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
+                yield Stored(str(topics[topic][0]), str(topics[topic][1]), int(at_ns), bytes(memoryview(raw)))
+
+
+class _Mcap:
+    def __init__(self) -> None:
+        self._kinds: dict[int, str] = {}
+        self._channels: dict[int, tuple[str, str]] = {}
+        self._ended = False
+
+    def read(self, content: mmap.mmap) -> Iterator[Stored]:
+        yield from self._records(content, len(_MCAP_MAGIC))
+        if not self._ended:
+            raise EOFError("it has no end")
+
+    def _records(self, content: mmap.mmap | bytes, place: int) -> Iterator[Stored]:
+        while place + 9 <= len(content) and not self._ended:
+            code, size = struct.unpack_from("<BQ", content, place)
+            body, place = content[place + 9 : place + 9 + min(size, _LARGEST_CHUNK_BYTES)], place + 9 + size
+            if code == _CHUNK:
+                yield from self._records(_unpacked(body), 0)
+            elif len(body) < size:
+                raise EOFError("it ends within a record")
+            elif code == _MESSAGE:
+                channel, _, at_ns = struct.unpack_from("<HIQ", body)
+                yield Stored(*self._channels[channel], at_ns, body[22:])
+            elif code == _SCHEMA:
+                self._kinds[struct.unpack_from("<H", body)[0]] = _text(body, 2)
+            elif code == _CHANNEL:
+                channel, schema = struct.unpack_from("<HH", body)
+                self._channels[channel] = _text(body, 4), self._kinds.get(schema, "")
+            self._ended |= code == _FOOTER
+
+
+def _text(body: bytes, place: int) -> str:
+    return body[place + 4 : place + 4 + struct.unpack_from("<I", body, place)[0]].decode()
+
+
+def _unpacked(chunk: bytes) -> bytes:
+    """Return a chunk's records, or as many as are there."""
+    compression = _text(chunk, 28)
+    records = chunk[28 + 4 + len(compression) + 8 :]
+    if not compression:
+        return records
+    decompressor = {"zstd": zstd.ZstdDecompressor, "lz4": lz4.frame.LZ4FrameDecompressor}[compression]()
+    return bytes(decompressor.decompress(records, _LARGEST_CHUNK_BYTES))

@@ -1,0 +1,47 @@
+"""What a bag's `metadata.yaml` says. The launch files use this, so it needs no more than they do."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+SETTINGS_KEY = "hand_retarget"
+STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")
+
+
+class Summary(NamedTuple):
+    """All is empty if the file is missing or damaged. `recipe` is the retargeter's, in a bag of this package's."""
+
+    files: list[str]
+    counts: dict[str, int]
+    compresses_messages: bool
+    recipe: dict[str, Any]
+
+
+def is_bag(path: Path) -> bool:
+    """Return whether a path is a bag's folder, or one of its storage files."""
+    if path.is_dir():
+        return (path / "metadata.yaml").is_file() or any(file.suffix in STORAGE_SUFFIXES[:2] for file in path.iterdir())
+    return path.suffix in STORAGE_SUFFIXES
+
+
+def read_summary(bag: Path) -> Summary:
+    """Read the metadata of a bag's folder, or that beside a storage file if it lists that file."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
+        text = ((bag if bag.is_dir() else bag.parent) / "metadata.yaml").read_bytes()
+        information = yaml.safe_load(text)["rosbag2_bagfile_information"]
+        files, counts = [Path(file).name for file in information["relative_file_paths"]], dict[str, int]()
+        for entry in information["topics_with_message_count"]:
+            topic = entry["topic_metadata"]["name"]
+            counts[topic] = counts.get(topic, 0) + int(entry["message_count"])
+        compresses_messages = str(information.get("compression_mode")).lower() == "message"
+        recipe = dict(json.loads((information.get("custom_data") or {}).get(SETTINGS_KEY, "{}")))
+        if bag.is_dir() or files == [bag.name]:
+            return Summary(files, counts, compresses_messages, recipe)
+        if bag.name in files:
+            return Summary([bag.name], {}, compresses_messages, recipe)
+    return Summary([], {}, False, {})

@@ -1,0 +1,24 @@
+"""From a recording to a motion."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.formats.motion import Motion
+from hand_retarget.formats.recording import Recording
+from hand_retarget.tracking.retargeter import Retargeter
+
+
+def retarget(hand: Retargeter, recording: Recording) -> Motion:
+    """Solve every frame from a fresh state. In `grasp` mode, the recording's object and table become the hand's."""
+    hand.reset()
+    if hand.mode == "grasp":
+        hand.set_scene(recording.object_mesh, recording.table)
+    poses = recording.object_poses if hand.object else None
+    results = [
+        hand.step(keypoints, t, None if poses is None else (poses[row, :3], poses[row, 3:]))
+        for row, (keypoints, t) in enumerate(zip(recording.keypoints, recording.t, strict=True))
+    ]
+    joints, positions, quaternions, statuses = zip(*results, strict=True)
+    arrays = np.array(joints), np.array(positions), np.array(quaternions)
+    return Motion(recording, hand.recipe, hand.joint_names, *arrays, [status.value for status in statuses])

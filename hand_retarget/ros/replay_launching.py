@@ -1,0 +1,49 @@
+"""Which processes `replay.launch.py` starts. Like `launching`, it needs nothing that `ros2` lacks."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from hand_retarget.errors import ConfigError
+from hand_retarget.formats.bags.summary import is_bag, read_summary
+from hand_retarget.ros.launching import HAND_ARGUMENTS, SOURCE_PARAMETERS, Argument, Process, chosen, is_on, plan_hands
+
+_OWN = {
+    "bag": Argument("", "A bag's folder, or its .db3 or .mcap file."),
+    "rate": Argument("1.0", "The speed, over the recording's."),
+    "loop": Argument("true", "Start again at the end."),
+    "paused": Argument("false", "Start paused."),
+    "retarget": Argument("", "Solve the bag's inputs live. By default, only if it holds no joint states."),
+}
+REPLAY_ARGUMENTS = {
+    **_OWN,
+    **{name: argument for name, argument in HAND_ARGUMENTS.items() if name not in ("demo", "use_sim_time")},
+    "side": Argument("", "right, left or both; the bag's own by default."),
+}
+
+
+def plan_replay(given: Mapping[str, str]) -> list[Process]:
+    """Return the replay node, and those of `inspire.launch.py`. A bag of this package's brings its own settings."""
+    values = {**{name: argument.default for name, argument in REPLAY_ARGUMENTS.items()}, **given}
+    bag = Path(values["bag"]).expanduser()
+    if not (values["bag"] and bag.exists() and is_bag(bag)):
+        raise ConfigError(f"bag {values['bag']!r} is not a bag. Give bag:= a bag's folder, or its .db3 or .mcap file.")
+    summary = read_summary(bag)
+    topics = [topic for topic, count in summary.counts.items() if count]
+    sides = [side for side in ("right", "left") if any(f"/{side}/" in topic for topic in topics)]
+    values["side"] = values["side"] or (sides[0] if len(sides) == 1 else "both")
+    lacks_joints = bool(topics) and not any(topic.endswith("/joint_states") for topic in topics)
+    is_live = is_on(values, "retarget") if values["retarget"] else lacks_joints
+
+    stored = {**summary.recipe.get("settings", {}), **summary.recipe}
+    unused = ("device", "calibration", *(("object_mesh", "table") if values["mode"] not in ("", "grasp") else ()))
+    for name, value in stored.items():
+        if name in values and name not in unused and not values[name] and value is not None:
+            values[name] = value if isinstance(value, str) else json.dumps(value)
+    own = {name: value for name, value in values.items() if name not in _OWN}
+    others = plan_hands({**own, "use_sim_time": "true", "idle_joint_states": "false"})
+    parameters = chosen(values, ("bag", "rate", "loop", "paused", "robot", "urdf", "frame", *SOURCE_PARAMETERS))
+    replay = Process("hand_replay_node", "hand_replay", parameters | {"retarget": is_live})
+    return [replay, *(process for process in others if is_live or process.executable != "hand_retarget_node")]
