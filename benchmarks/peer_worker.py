@@ -1,4 +1,4 @@
-"""Run dexi-rs and dex-retargeting for `speed.py`, in their own environment.
+"""Run dexi-rs and dex-retargeting for `speed.py` and `grasp_speed.py`, in their own environment.
 
 The first line of input is the job as JSON. Each later line names a peer, and is answered with one timed pass.
 """
@@ -31,10 +31,35 @@ def build(peer: str, job: dict[str, Any]) -> Any:
     return (dexi_rs.RetargetingConfig(**config) if peer == "dexi-rs" else RetargetingConfig.from_dict(config)).build()
 
 
+def time_positions(job: dict[str, Any]) -> list[float]:
+    """Return the seconds of each frame in dex-retargeting's shipped `position` mode, started at the human wrist."""
+    config = {
+        "type": "position",
+        "urdf_path": job["urdf"],
+        "target_joint_names": job["driven"],
+        "target_link_names": job["tips"],
+        "target_link_human_indices": [4, 8, 12, 16, 20],
+        "add_dummy_free_joint": True,
+        "low_pass_alpha": 1.0,
+    }
+    solver, seconds = RetargetingConfig.from_dict(config).build(), []
+    for sequence in job["sequences"]:
+        solver.reset()
+        solver.warm_start(np.array(sequence["wrist"]), np.array(sequence["wxyz"]))
+        for tips in np.array(sequence["tips"]):
+            start = time.perf_counter()
+            solver.retarget(tips)
+            seconds.append(time.perf_counter() - start)
+    return seconds
+
+
 def main() -> None:
     """Answer requests until the input ends."""
     print("ready", flush=True)
     job = json.loads(sys.stdin.readline())
+    if "sequences" in job:
+        print(json.dumps(time_positions(job)))
+        return
     vectors = np.array(job["vectors"])
     for line in sys.stdin:
         peer = line.strip()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import typer
@@ -57,8 +58,11 @@ def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str |
     from hand_retarget.formats.bags.reading import Bag
 
     recording, bag = read_recording(path, side, source), Bag(path)
-    recipe = bag.summary.recipe | {key: value for key, value in (("robot", robot), ("urdf", urdf)) if value}
-    motion = retarget(Retargeter(**recipe | {"side": recording.side}), recording)
+    recipe: dict[str, Any] = bag.summary.recipe | {
+        key: value for key, value in (("robot", robot), ("urdf", urdf)) if value
+    }
+    recipe["side"] = recording.side
+    motion = retarget(Retargeter(**recipe), recording)
     messages, times_s = timed_messages(bag, f"/hand/{recording.side}/joint_states")
     is_recorded = bool(messages) and all(message.name == motion.joint_names for message in messages)
     if is_recorded:

@@ -41,7 +41,7 @@ class PackedRobot:
             tree[field][root + 1 : tree.bodies] = getattr(model, field)
         tree.parent_from_body[0] = frame_rows(body_from_root := np.eye(4))
         for body in range(1, root + 1):
-            root_from_body = frame_along(np.eye(3)[body % 3], origin=pivot)
+            root_from_body = frame_along(np.eye(3)[body % 3], origin=np.asarray(pivot))
             tree.parent[body], tree.slides[body], tree.driver[body] = body - 1, body <= 3, motors + body - 1
             tree.parent_from_body[body], body_from_root = (
                 frame_rows(body_from_root @ root_from_body),

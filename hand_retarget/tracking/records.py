@@ -35,7 +35,7 @@ class GraspTuning(NamedTuple):
     collision: float = 10.0
     thumb_touch: float = 2.0
     thumb_heel: float = 3.0
-    """The thumb's link before last is drawn in too, until this near: the thumb then grips with its pad, not its point."""
+    """The thumb's link before last is drawn in too, to the next gap, so that it grips with its pad, not its point."""
     heel_gap_m: float = 0.0028
     finger_touch: float = 0.4
     touching_m: float = 0.02

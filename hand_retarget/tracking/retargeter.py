@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.objects import load_object
+from hand_retarget.robot.objects import DistanceGrid, load_object
 from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
 from hand_retarget.robot.transforms import Array
 from hand_retarget.solver.jit import Floats, cpu_entry
@@ -132,7 +132,7 @@ class Retargeter:
         plane = np.zeros(4) if table is None else _plane(table)
         self.object = load_object(object_mesh) if object_mesh else None
         self._table = None if table is None else plane.tolist()
-        self._grid, corner, cell_m = self.object.grid if self.object else (NO_GRID, np.zeros(3), 0.0)
+        self._grid, corner, cell_m = self.object.grid if self.object else DistanceGrid(NO_GRID, np.zeros(3), 0.0)
         length = np.linalg.norm(plane[:3]) or 1.0
         for scene in (self._states["scene"], self._fresh_states["scene"]):
             scene[0] = np.nan, corner, cell_m, plane[:3] / length, plane[3] / length

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Final
 
 import yaml
 from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
@@ -19,7 +20,7 @@ from rosbags.typesys.store import Typestore
 from hand_retarget.errors import ConfigError
 from hand_retarget.files import writing
 
-VERSION = 8
+VERSION: Final = 8
 """The last that Humble can read: version 9 changed how QoS is written."""
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(

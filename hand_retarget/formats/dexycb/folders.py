@@ -33,7 +33,7 @@ class _Loader(yaml.SafeLoader):
     """Also reads the one Python tag that the calibration has."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_sequence)
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node))
 
 
 class _Entries(BaseModel):
