@@ -76,9 +76,8 @@ def main() -> int:
     }
     quicker = {name: np.mean(seconds["dex-retargeting"]) / np.mean(values) for name, values in seconds.items()}
     for name, values in seconds.items():
-        print(
-            f"{name:24}mean {1e6 * np.mean(values):7.1f} us, median {1e6 * np.median(values):7.1f}: {quicker[name]:.0f} times"
-        )
+        mean_us, median_us = 1e6 * np.mean(values), 1e6 * np.median(values)
+        print(f"{name:24}mean {mean_us:7.1f} us, median {median_us:7.1f}: {quicker[name]:.0f} times")
     return int(quicker["grasp"] < 100.0 or quicker["grasp, with the object"] < 20.0)
 
 

@@ -98,3 +98,13 @@ def yardstick(shared):
     module = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(module)
     return module
+
+
+@pytest.fixture
+def dexycb(shared, tmp_path):
+    """DexYCB's own layout, with two right-hand sequences and a left-hand one: the folder, and their names."""
+    from scenes import unpack_dexycb
+
+    root, packed = tmp_path / "dexycb", shared / "data" / "grasps"
+    names = unpack_dexycb(packed / "dexycb_right.npz", "right", [15, 120], root)
+    return root, names + unpack_dexycb(packed / "dexycb_left.npz", "left", [17], root)

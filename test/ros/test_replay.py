@@ -1,0 +1,120 @@
+import importlib.util
+import json
+import sys
+
+import numpy as np
+import pytest
+from rosgraph_msgs.msg import Clock
+from scenes import save_ball_grasp
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64, String
+from std_srvs.srv import SetBool
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker, MarkerArray
+
+from hand_retarget import Retargeter
+from hand_retarget.errors import ConfigError
+from hand_retarget.formats.bags.motions import START_S, write_motion_bag
+from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.formats.bags.writing import GrowingBag
+from hand_retarget.formats.motion import read_motion
+from hand_retarget.formats.recording import read_recording
+from hand_retarget.formats.retargeting import retarget
+from hand_retarget.ros.messages import seconds
+from hand_retarget.ros.program import LATCHED
+from hand_retarget.ros.replay_launching import plan_replay
+
+
+@pytest.fixture
+def ball(tmp_path):
+    hand = Retargeter(side="left", mode="grasp")
+    motion = retarget(hand, read_recording(save_ball_grasp(tmp_path, "left")))
+    write_motion_bag(tmp_path / "bag", motion, hand.model, "mcap")
+    return tmp_path / "bag", motion
+
+
+def only(bag, *endings):
+    """Copy some topics to another bag, as a user might have recorded them."""
+    messages = [message for message in Bag(bag).messages if message.topic.endswith(endings)]
+    copy = GrowingBag(bag.with_name("own"), {message.topic: message.kind for message in messages})
+    for message in messages:
+        copy.add(message.topic, message.at_ns, message.raw)
+    copy.close()
+    return bag.with_name("own")
+
+
+def test_the_plan_follows_the_bag(ball):
+    assert [process.name for process in plan_replay({"bag": str(ball[0])})] == ["hand_replay", "rviz"]
+    replay, hand, rviz = plan_replay({"bag": str(only(ball[0], "points"))})
+    assert replay.parameters["retarget"] and hand.parameters["side"] == "left" and rviz.parameters["use_sim_time"]
+    with pytest.raises(ConfigError, match="is not a bag"):
+        plan_replay({})
+
+
+def test_dexycbs_folders_to_a_bag_and_through_the_live_node_give_the_offline_result(
+    dexycb, spawn, start_node, probe, tmp_path
+):
+    root, (name, *_) = dexycb
+    assert (
+        spawn(
+            sys.executable, "-m", "hand_retarget", "dexycb", root / name, "-o", "out", "--bags", "--frame", "table"
+        ).wait()
+        == 0
+    )
+    bag = tmp_path / "out" / name.replace("/", "_")
+    offline = read_motion(f"{bag}.npz")
+    plan = plan_replay(
+        {"bag": str(bag), "retarget": "true", "rviz": "false", "loop": "false", "rate": "0.4", "paused": "true"}
+    )
+    replay, hand = (start_node(process.executable, **process.parameters) for process in plan)
+    hand.await_output("Waiting for poses")
+    joints, mesh = (
+        probe.listen(JointState, "/hand/right/joint_states"),
+        probe.listen(Marker, "/hand/right/object", LATCHED),
+    )
+    probe.call(SetBool, "/hand_replay/pause", data=False)
+    probe.until(lambda: len(joints) == offline.tracked.sum())
+    np.testing.assert_allclose(
+        [seconds(one.header.stamp) - START_S for one in joints], offline.recording.t[offline.tracked]
+    )
+    np.testing.assert_allclose([one.position for one in joints], offline.joint_positions[offline.tracked], atol=1e-4)
+    assert mesh[0].mesh_resource.endswith("textured_simple.obj") and json.loads(plan[1].parameters["table"]) == [
+        0,
+        0,
+        1,
+        0,
+    ]
+    assert replay.interrupt() == 0
+
+
+def test_a_bag_without_tf_is_drawn_and_can_be_sought_paused_and_looped(ball, start_node, probe):
+    bag, motion = ball
+    start_node("hand_replay_node", bag=str(only(bag, "points", "joint_states")), paused=True, loop=True).await_output(
+        "Playing"
+    )
+    joints, tf = probe.listen(JointState, "/hand/left/joint_states"), probe.listen(TFMessage, "/tf")
+    clock, markers = probe.listen(Clock, "/clock", 1), probe.listen(MarkerArray, "/hand/left/markers")
+    description = probe.listen(String, "/hand/left/robot_description", LATCHED)
+    assert not joints
+    shown = probe.exchange(probe.publisher(Float64, "/hand_replay/seek"), Float64(data=3.0), joints)
+    assert list(shown.position) == motion.joint_positions[90].tolist()
+    probe.until(lambda: tf and markers and description and seconds(clock[-1].clock) == pytest.approx(START_S + 3.0))
+    probe.publisher(Float64, "/hand_replay/rate").publish(Float64(data=4.0))
+    assert "At 3.000 of" in probe.call(SetBool, "/hand_replay/pause", data=False).message
+    probe.until(lambda: seconds(joints[-1].header.stamp) < 2.0)
+    assert [seconds(one.header.stamp) for one in joints[:60]] == pytest.approx(START_S + motion.recording.t[90:])
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
+@pytest.mark.parametrize("retarget", ["false", "true"])
+def test_ros2_launch_replays(ball, spawn, probe, retarget):
+    ros2 = (sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())")
+    launch = spawn(
+        *ros2, "launch", "hand_retarget", "replay.launch.py", "bag:=bag", "rviz:=false", f"retarget:={retarget}"
+    )
+    launch.await_output("Playing")
+    tf = probe.listen(TFMessage, "/tf")
+    probe.until(
+        lambda: {"left/object", "left/thumb_tip"} < {edge.child_frame_id for one in tf for edge in one.transforms}
+    )
+    assert launch.interrupt() == 0 and "Traceback" not in launch.output
