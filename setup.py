@@ -44,7 +44,11 @@ setup(
         "typer",
         "viser>=1",
     ],
-    extras_require={"test": ["pytest"]},  # colcon test reads this; dev/requirements-test.txt has the full set
+    extras_require={
+        "cuda": ["numba-cuda[cu13]>=0.30"],
+        "torch": ["pytorch-kinematics>=0.10", "torch"],
+        "test": ["pytest"],  # colcon test reads this; dev/requirements-test.txt has the full set
+    },
     entry_points={
         "console_scripts": [
             "hand-retarget = hand_retarget.cli.main:main",

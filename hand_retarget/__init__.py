@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hand_retarget.errors import RetargetError
+    from hand_retarget.tracking.batch import BatchResult, BatchRetargeter
     from hand_retarget.tracking.retargeter import Result, Retargeter
     from hand_retarget.tracking.settings import Settings
     from hand_retarget.tracking.status import Status
 
-__all__ = ["Result", "RetargetError", "Retargeter", "Settings", "Status"]
+__all__ = ["BatchResult", "BatchRetargeter", "Result", "RetargetError", "Retargeter", "Settings", "Status"]
 
 # Imported on first use, so that `--help` and launch files do not wait for Numba.
 _MODULES = {
+    "BatchResult": "tracking.batch",
+    "BatchRetargeter": "tracking.batch",
     "Result": "tracking.retargeter",
     "RetargetError": "errors",
     "Retargeter": "tracking.retargeter",

@@ -24,6 +24,7 @@ from hand_retarget.files import remove_drafts, write_table
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
 from hand_retarget.robot.objects import load_object
 from hand_retarget.robot.profile import SIDES
+from hand_retarget.tracking.cpu_hands import usable_cores
 
 _SEQUENCES_A_WORKER = 16
 """Fewer are done before another process has started."""
@@ -108,15 +109,14 @@ def _matching(what: str, wanted: Sequence[str], names: set[str]) -> set[str]:
 def _prepare(job: Job, labels: set[Label]) -> None:
     """Fill the caches once, and meet a bad option now. A bad mesh is left for its sequences to report."""
     hands = [retargeter(job.recipe, side) for side in {label.side for label in labels}]
-    names = {label.object for label in labels} if any(hand.mode == "grasp" for hand in hands) else set()
+    names = {label.object for label in labels} if any(hand.takes_objects for hand in hands) else set()
     for name in tqdm(sorted(names), "Distances", unit="object", disable=None, delay=1.0, leave=False):
         with contextlib.suppress(InputError, ModelError):
             _ = (mesh := job.mesh(name)) and load_object(mesh).grid
 
 
 def _rows(job: Job, names: list[str], workers: int | None) -> Iterator[tuple[dict[str, Any], bool]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = workers or min(cores, 1 + len(names) // _SEQUENCES_A_WORKER)
+    workers = workers or min(usable_cores(), 1 + len(names) // _SEQUENCES_A_WORKER)
     if workers == 1:
         yield from map(partial(convert, job), names)
         return

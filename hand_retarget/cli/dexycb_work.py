@@ -92,7 +92,7 @@ def _converted(job: Job, sequence: Sequence) -> tuple[Motion, bool]:
         raise InputError(f"has no frame with a hand{' before the object moves' if job.reach_only else ''}.")
     hand, (file, bag) = retargeter(job.recipe, sequence.label.side), job.results(sequence.name)
     recording = sequence.recording(job.mesh(sequence.label.object), job.uses_table)
-    if hand.mode == "grasp":
+    if hand.takes_objects:
         hand.set_scene(recording.object_mesh, recording.table)
     made_with = {"frame": job.frame, "recipe": hand.recipe}
     with contextlib.suppress(InputError):

@@ -20,6 +20,7 @@ from hand_retarget.cli.options import (
     Port,
     Robot,
     Side,
+    Solver,
     Urdf,
     read_assignments,
     with_source_options,
@@ -50,6 +51,7 @@ def run(
     side: Side = None,
     mode: Mode = "teleop",
     device: Device = "cpu",
+    solver: Solver = "compiled",
     calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An operator's profile.")] = None,
     object_mesh: Annotated[Path | None, typer.Option(metavar="FILE", help="The object, for grasp mode.")] = None,
     table: Annotated[
@@ -65,7 +67,7 @@ def run(
     from hand_retarget.cli.run import run_files
 
     settings, reading = read_assignments(assignments)
-    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": settings}
+    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
     scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
     written, failed = run_files(source, output, side, reading, recipe | {"calibration": calibration}, scene)
     if failed:
@@ -79,6 +81,7 @@ def demo(
     side: Annotated[str, typer.Option(metavar="left|right|both", help="The hands to show.")] = "right",
     mode: Mode = "teleop",
     device: Device = "cpu",
+    solver: Solver = "compiled",
     assignments: Assignments = None,
     port: Port = 8080,
     duration_s: Duration = None,
@@ -90,7 +93,7 @@ def demo(
     from hand_retarget.cli.demo import play_gestures
 
     settings, source = read_assignments(assignments)
-    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "settings": settings}
+    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
     if source.model_fields_set:
         raise ConfigError(f"The gestures need no {', '.join(source.model_fields_set)}. Leave it out.")
     play_gestures(side, recipe, port, duration_s)
@@ -169,6 +172,7 @@ def dexycb(
     urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Another URDF; {side} stands for the side.")] = None,
     mode: Mode = "grasp",
     device: Device = "cpu",
+    solver: Solver = "compiled",
     assignments: Assignments = None,
 ) -> None:
     """Retarget the DexYCB data set. Run it again to resume.
@@ -180,7 +184,7 @@ def dexycb(
 
     settings, source = read_assignments([f"mano_dir={mano_dir}", *(assignments or ())])
     recipe = json.dumps(
-        {"robot": robot, "urdf": urdf and str(urdf), "mode": mode, "device": device, "settings": settings}
+        {"robot": robot, "urdf": urdf and str(urdf), "mode": mode, "device": device, "solver": solver, **settings}
     )
     job = Job(
         root, output, recipe, source, frame, reach_only, models, not no_object, not no_table, storage if bags else None

@@ -19,7 +19,8 @@ Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile
 Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
 Side = Annotated[str | None, typer.Option(metavar="left|right", help="The input's own side by default.")]
 Mode = Annotated[str, typer.Option(metavar="teleop|grasp|vector", help="The intent, the true pose, or plain vectors.")]
-Device = Annotated[str, typer.Option(metavar="cpu|auto", help="Where the solver runs.")]
+Device = Annotated[str, typer.Option(metavar="cpu|cuda|auto", help="Where the solver runs.")]
+Solver = Annotated[str, typer.Option(metavar="compiled|torch", help="torch is for adding a loss of your own.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, such as smoothing_s=0.1. May be repeated."),
@@ -59,18 +60,21 @@ def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
     return extended
 
 
-def read_assignments(assignments: list[str] | None) -> tuple[dict[str, str], Source]:
-    """Return the retargeter's settings and the source's."""
+def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Source]:
+    """Return the retargeter's arguments `settings` and `torch_settings`, and the source's settings."""
     from hand_retarget.human.source import Source
-    from hand_retarget.tracking.settings import Settings
+    from hand_retarget.tracking.settings import Settings, TorchSettings
 
-    values = {}
+    values, known = {}, Settings.model_fields | TorchSettings.model_fields | Source.model_fields
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise ConfigError(f"--set {assignment!r} has no value. Write NAME=VALUE, as in --set smoothing_s=0.1.")
-        if name not in Settings.model_fields | Source.model_fields:
-            raise ConfigError(unknown_choice("setting", name, Settings.model_fields | Source.model_fields))
+        if name not in known:
+            raise ConfigError(unknown_choice("setting", name, known))
         values[name] = value
-    source = Source.parse({name: values.pop(name) for name in Source.model_fields if name in values})
-    return values, source
+    own, of_torch, of_source = (
+        {name: values[name] for name in schema.model_fields if name in values}
+        for schema in (Settings, TorchSettings, Source)
+    )
+    return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)

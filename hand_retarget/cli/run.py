@@ -46,7 +46,7 @@ def run_files(
             for note in recording.notes:
                 typer.echo(f"warning: {path}: {note}", err=True)
             hand = hand_for(recording.side)
-            motion = retarget(hand, _with_scene(path, recording, scene, hand.mode, reading))
+            motion = retarget(hand, _with_scene(path, recording, scene, hand.takes_objects, reading))
             held = Counter(status for status in map(Status, motion.status) if not status.tracking)
             _check_usable(path, recording, held)
         except (InputError, ModelError) as error:
@@ -54,7 +54,7 @@ def run_files(
             failed += 1
             continue
         write_motion(target, motion)
-        summary = f"{path} -> {target}: {len(recording.t)} frames, {recording.side} hand, {held.total()} held"
+        summary = f"{path} -> {target}: {len(recording.t)} frames, {recording.side} hand, {held.total()} held, on {hand.device}"
         typer.echo("\n".join([summary, *_causes(held)]))
         if blind := motion.status.count(Status.NO_OBJECT_POSE):
             typer.echo(f"warning: {path}: {blind} frames have no object pose, and may pierce the object.", err=True)
@@ -108,15 +108,17 @@ def _recordings_in(folder: Path) -> list[Path]:
     return sorted(paths)
 
 
-def _with_scene(path: Path, recording: Recording, scene: Mapping[str, Any], mode: str, reading: Source) -> Recording:
+def _with_scene(
+    path: Path, recording: Recording, scene: Mapping[str, Any], is_heeded: bool, reading: Source
+) -> Recording:
     """Put the options' object and table in place of the recording's."""
     recording = replace(recording, **{name: value for name, value in scene.items() if value})
-    if mode == "grasp" and recording.object_mesh:
+    if is_heeded and recording.object_mesh:
         reading.check_serves_objects()
         if recording.object_poses is None:
             raise InputError(f"{path}: has no object poses. Save object_position and object_quaternion in it.")
     elif recording.object_poses is not None:
-        remedy = "Give its mesh with --object-mesh." if mode == "grasp" else "Use --mode grasp to keep out of it."
+        remedy = "Give its mesh with --object-mesh." if is_heeded else "Use --mode grasp to keep out of it."
         typer.echo(f"warning: {path}: its object is not heeded. {remedy}", err=True)
     return recording
 

@@ -12,7 +12,7 @@ from hand_retarget.tracking.retargeter import Retargeter
 def retarget(hand: Retargeter, recording: Recording) -> Motion:
     """Solve every frame from a fresh state. In `grasp` mode, the recording's object and table become the hand's."""
     hand.reset()
-    if hand.mode == "grasp":
+    if hand.takes_objects:
         hand.set_scene(recording.object_mesh, recording.table)
     poses = recording.object_poses if hand.object else None
     results = [

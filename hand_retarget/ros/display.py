@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
+from functools import lru_cache
 
-import numpy as np
-from builtin_interfaces.msg import Duration
+from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, TransformStamped
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header, String
@@ -15,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from hand_retarget.human.keypoints import BONES
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array
+from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.program import LATCHED
 from hand_retarget.tracking.retargeter import Result
 
@@ -32,29 +34,43 @@ class RobotFrames:
         if links:
             description = node.create_publisher(String, f"hand/{side}/robot_description", LATCHED)
             description.publish(String(data=model.description))
-        frames = [f"{side}/{link}" for link in model.link_names]
-        self._edges = [
-            TransformStamped(header=Header(frame_id=frames[parent]), child_frame_id=frame)
-            for frame, parent in zip(frames, model.parents, strict=True)
-        ]
+        self._frames = [f"{side}/{link}" for link in model.link_names]
         self._rows = slice(0 if wrist else 1, None if links else 1)
-        self._message = TFMessage(transforms=self._edges[self._rows])
+        self._template, self._last = lru_cache(maxsize=4)(self._new_template), b""
 
     def publish(self, result: Result, header: Header) -> None:
-        """Publish a pose. The messages are refilled, which is seven times quicker than building them."""
-        poses = self._model.local_poses(result.joint_positions)
-        poses[0] = np.concatenate([result.base_position, result.base_quaternion])
-        self._edges[0].header.frame_id = header.frame_id
-        for edge, pose in zip(self._edges[self._rows], poses[self._rows].tolist(), strict=True):
-            edge.header.stamp = header.stamp
-            shift, turn = edge.transform.translation, edge.transform.rotation
-            shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w = pose
-        self.repeat()
+        """Publish a pose."""
+        if self._publisher:
+            poses = self._model.local_poses(result.joint_positions)
+            poses[0, :3], poses[0, 3:] = result.base_position, result.base_quaternion
+            self._last = self._template(header.frame_id).filled(header.stamp, poses[self._rows])
+            self._publisher.publish(self._last)
 
     def repeat(self) -> None:
         """Publish the last pose again, for listeners that have just started."""
         if self._publisher:
-            self._publisher.publish(self._message)
+            self._publisher.publish(self._last)
+
+    def _new_template(self, frame_id: str) -> Template:
+        parents = [frame_id, *(self._frames[parent] for parent in self._model.parents[1:])]
+        names = list(zip(parents, self._frames, strict=True))[self._rows]
+
+        def build(stamp: Time, numbers: Sequence[float]) -> TFMessage:
+            edges = (
+                edge(Header(stamp=stamp, frame_id=parent), child, numbers[7 * i : 7 * i + 7])
+                for i, (parent, child) in enumerate(names)
+            )
+            return TFMessage(transforms=list(edges))
+
+        return Template(build, 7 * len(names))
+
+
+def edge(header: Header, child: str, pose: Sequence[float]) -> TransformStamped:
+    """Return the transform of a position and an xyzw quaternion."""
+    message = TransformStamped(header=header, child_frame_id=child)
+    shift, turn = message.transform.translation, message.transform.rotation
+    shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w = pose
+    return message
 
 
 class HumanMarkers:

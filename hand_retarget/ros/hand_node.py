@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
+from functools import lru_cache
 
 from builtin_interfaces.msg import Time
 from pydantic import Field
@@ -12,6 +14,7 @@ from std_msgs.msg import Header
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
 from hand_retarget.robot.profile import Side
+from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display import HumanMarkers, RobotFrames
 from hand_retarget.ros.held_object import HeldObject
@@ -19,9 +22,10 @@ from hand_retarget.ros.inputs import Frame, PoseInputs
 from hand_retarget.ros.program import Program
 from hand_retarget.schema import Schema
 from hand_retarget.tracking.retargeter import Result, Retargeter
-from hand_retarget.tracking.settings import Settings
+from hand_retarget.tracking.settings import Settings, TorchSettings
 
 _TICK_S = 0.1
+_LIVE_TORCH = TorchSettings(torch_budget_s=0.03)
 
 
 class HandParameters(Schema):
@@ -31,7 +35,8 @@ class HandParameters(Schema):
     robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
     urdf: str = Field(default="", description="A URDF to use in place of the profile's own.")
     mode: str = Field(default="teleop", description="teleop, grasp or vector.")
-    device: str = Field(default="cpu", description="Where the solver runs.")
+    device: str = Field(default="cpu", description="Where the solver runs: cpu, cuda or auto.")
+    solver: str = Field(default="compiled", description="compiled, or torch for a loss of your own.")
     calibration: str = Field(default="", description="An operator's profile, from `hand-retarget calibrate`.")
     object_mesh: str = Field(default="", description="The object's mesh, for grasp mode.")
     table: str | list[float] = Field(
@@ -47,26 +52,21 @@ class HandNode(Program):
     """Each frame is solved as it arrives. A timer only reports, and keeps the last pose visible."""
 
     def __init__(self) -> None:
-        super().__init__("hand_retarget", HandParameters, Settings, Source)
+        super().__init__("hand_retarget", HandParameters, Settings, TorchSettings, Source)
         self._options = options = self.read(HandParameters)
         settings, source, side = self.read(Settings), self.read(Source), options.side
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
-        self._hand = Retargeter(
-            options.robot,
-            side,
-            options.urdf,
-            options.mode,
-            options.device,
-            settings=settings,
-            calibration=options.calibration,
-        )
+        torch_settings = self.read(TorchSettings, defaults=_LIVE_TORCH if options.solver == "torch" else None)
+        arguments = options.model_dump(include={"robot", "side", "urdf", "mode", "device", "solver", "calibration"})
+        self._hand = Retargeter(**arguments, settings=settings, torch_settings=torch_settings)
+        self.get_logger().info(f"The {options.solver} solver runs on {self._hand.device}.")
         self._idle_pose = self._upright_open_hand()
         self._hand.set_scene(options.object_mesh, options.table or None)
         mesh = self._hand.object
         self._object = mesh and HeldObject(self, side, mesh.path, source)  # Subscribed first, so heard first.
         self._tracked, self._frame_id = False, options.frame
 
-        self._joints = JointState(name=self._hand.joint_names)
+        self._joints = lru_cache(maxsize=4)(self._joints_template)
         self._joint_publisher = self.create_publisher(JointState, f"hand/{side}/joint_states", 10)
         wrist_tf = options.publish_tf if options.publish_wrist_tf is None else options.publish_wrist_tf
         self._frames = RobotFrames(self, side, self._hand.model, options.publish_tf, wrist_tf)
@@ -90,8 +90,8 @@ class HandNode(Program):
             self._enter_frame(frame.frame_id or self._options.frame)
         if not self._tracked:  # There is no pose to hold yet, and an open hand would drop what it carries.
             return
+        self._publish_joints(result, frame.stamp)
         header = Header(stamp=frame.stamp, frame_id=self._frame_id)
-        self._publish_joints(result, header)
         self._frames.publish(result, header)
         if self._object:
             self._object.publish(header)
@@ -105,9 +105,15 @@ class HandNode(Program):
                 f"Poses are in the frame {frame_id!r}. If RViz shows nothing, make that its fixed frame.", once=True
             )
 
-    def _publish_joints(self, result: Result, header: Header) -> None:
-        self._joints.header, self._joints.position = header, result.joint_positions.tolist()
-        self._joint_publisher.publish(self._joints)
+    def _joints_template(self, frame_id: str) -> Template:
+        def build(stamp: Time, positions: Sequence[float]) -> JointState:
+            header = Header(stamp=stamp, frame_id=frame_id)
+            return JointState(header=header, name=self._hand.joint_names, position=positions)
+
+        return Template(build, len(self._hand.joint_names))
+
+    def _publish_joints(self, result: Result, stamp: Time) -> None:
+        self._joint_publisher.publish(self._joints(self._frame_id).filled(stamp, result.joint_positions))
 
     def _tick(self) -> None:
         self._health.report()
@@ -115,6 +121,6 @@ class HandNode(Program):
             # Stamp zero: TF would refuse a recording's poses as old, had it seen the present time.
             self._frames.publish(self._idle_pose, Header(stamp=Time(), frame_id=self._frame_id))
             if self._options.idle_joint_states:
-                self._publish_joints(self._idle_pose, Header(stamp=self.get_clock().now().to_msg()))
+                self._publish_joints(self._idle_pose, self.get_clock().now().to_msg())
         elif self._health.silent:
             self._frames.repeat()

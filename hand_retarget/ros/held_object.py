@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, TransformStamped
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from tf2_msgs.msg import TFMessage
@@ -15,6 +15,7 @@ from hand_retarget.formats.messages import read_object_pose
 from hand_retarget.human.source import Source
 from hand_retarget.robot.objects import OBJECT_RGBA
 from hand_retarget.robot.transforms import Array
+from hand_retarget.ros.display import edge
 from hand_retarget.ros.inputs import Frame
 from hand_retarget.ros.program import LATCHED, NEWEST
 
@@ -24,10 +25,10 @@ class HeldObject:
 
     def __init__(self, node: Node, side: str, mesh: Path, source: Source) -> None:
         source.check_serves_objects()
-        self._source, self._edge = source, TransformStamped(child_frame_id=f"{side}/object")
+        self._source, self._frame = source, f"{side}/object"
         self._pose, self._frame_id = np.full(7, np.nan), ""
         self._tf = node.create_publisher(TFMessage, "/tf", 100)
-        marker = Marker(header=Header(frame_id=f"{side}/object"), ns="object", type=Marker.MESH_RESOURCE)
+        marker = Marker(header=Header(frame_id=self._frame), ns="object", type=Marker.MESH_RESOURCE)
         marker.mesh_resource, marker.frame_locked = mesh.as_uri(), True
         marker.color = ColorRGBA(**dict(zip("rgba", OBJECT_RGBA, strict=True)))
         marker.scale.x = marker.scale.y = marker.scale.z = 1.0
@@ -43,9 +44,7 @@ class HeldObject:
     def publish(self, header: Header) -> None:
         """Publish the object's frame."""
         if np.isfinite(self._pose).all():
-            self._edge.header, shift, turn = header, self._edge.transform.translation, self._edge.transform.rotation
-            shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w = self._pose.tolist()
-            self._tf.publish(TFMessage(transforms=[self._edge]))
+            self._tf.publish(TFMessage(transforms=[edge(header, self._frame, self._pose.tolist())]))
 
     def _on_pose(self, message: PoseStamped) -> None:
         self._pose = self._source.object_poses_to_ros(read_object_pose(message)[None])[0]

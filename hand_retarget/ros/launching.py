@@ -38,10 +38,11 @@ SOURCE_PARAMETERS = (
     *("mano_dir", "smplh_model", "dmpl_model", "gender"),
 )
 HAND_PARAMETERS = (
-    *("robot", "urdf", "mode", "device", "calibration", "object_mesh", "table"),
+    *("robot", "urdf", "mode", "device", "solver", "calibration", "object_mesh", "table"),
     *("frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
     *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m"),
+    *("torch_loss", "torch_learning_rate", "torch_first_steps", "torch_steps", "torch_budget_s"),
     *SOURCE_PARAMETERS,
 )
 DRIVER_PARAMETERS = (

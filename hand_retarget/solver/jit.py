@@ -34,7 +34,7 @@ def cpu_entry(function: Function) -> Function:
     qualified name, so a digest of all kernels in that name keeps stale code from ever being loaded.
     """
     function.__qualname__ += f"_{_kernels_digest()}"
-    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True, _nrt=False)(function))
 
 
 @cache

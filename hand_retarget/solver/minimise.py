@@ -10,9 +10,6 @@ from hand_retarget.solver.surroundings import surroundings_term
 from hand_retarget.solver.terms import posture_term, vector_term
 from hand_retarget.solver.vectors import clip
 
-CONVERGED = 1e-7
-"""A step this short, in radians, ends the iteration."""
-
 
 @kernel
 def evaluate(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
@@ -53,6 +50,12 @@ def _propose(tree: Record, objective: Record, q: Floats, work: Record) -> float:
 
 
 @kernel
+def _accept(tree: Record, q: Floats, work: Record) -> None:
+    for i in range(tree.driven):
+        q[i] = work.trial[i]
+
+
+@kernel
 def minimise(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
     """Move q downhill from where it is, never past a limit. Return the cost reached."""
     cost, damping = evaluate(tree, objective, grid, q, work), 0.0
@@ -60,13 +63,13 @@ def minimise(tree: Record, objective: Record, grid: Floats, q: Floats, work: Rec
         if not damped_step(tree, objective, damping, q, work):
             damping = _raised(tree, damping, work)
             continue
-        if _propose(tree, objective, q, work) < CONVERGED:
+        if _propose(tree, objective, q, work) <= objective.last_step:
+            _accept(tree, q, work)
             break
         trial_cost = evaluate(tree, objective, grid, work.trial[:], work)
         if trial_cost <= cost:
             gain, cost, damping = cost - trial_cost, trial_cost, 0.25 * damping
-            for i in range(tree.driven):
-                q[i] = work.trial[i]
+            _accept(tree, q, work)
             if gain < objective.least_gain * cost:
                 break
         else:

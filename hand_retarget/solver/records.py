@@ -83,20 +83,27 @@ OBJECTIVE = record_type(
     table_height="f8",
     least_gain="f8",  # A step that lowers the cost by less than this share of it is the last.
     longest_step="f8",  # For any joint in one iteration.
+    last_step="f8",  # One this short is taken on trust, and ends the iteration.
     iterations="i8",
 )
 
-WORK = record_type(
-    frames=("f8", (MAX_BODIES, 4, 3)),  # root_from_body
-    jacobian=("f8", (MAX_DRIVEN, 3)),
-    gradient=("f8", MAX_DRIVEN),
-    hessian=("f8", (MAX_DRIVEN, MAX_DRIVEN)),  # Only the lower triangle is kept.
-    contacts="i8",
-    contact_gap=("f8", MAX_CONTACTS),
-    contact_slope=("f8", (MAX_CONTACTS + 1, MAX_DRIVEN)),
-    contact_pressed=("i8", MAX_CONTACTS),
-    factor=("f8", (MAX_DRIVEN, MAX_DRIVEN)),
-    pinned=("i8", MAX_DRIVEN),
-    step=("f8", MAX_DRIVEN),
-    trial=("f8", MAX_DRIVEN),
-)
+
+def work_type(bodies: int, driven: int) -> np.dtype[Any]:
+    """Return the scratch of a robot up to this size. It carries nothing from one frame to the next."""
+    return record_type(
+        frames=("f8", (bodies, 4, 3)),  # root_from_body
+        jacobian=("f8", (driven, 3)),
+        gradient=("f8", driven),
+        hessian=("f8", (driven, driven)),  # Only the lower triangle is kept.
+        contacts="i8",
+        contact_gap=("f8", MAX_CONTACTS),
+        contact_slope=("f8", (MAX_CONTACTS + 1, driven)),
+        contact_pressed=("i8", MAX_CONTACTS),
+        factor=("f8", (driven, driven)),
+        pinned=("i8", driven),
+        step=("f8", driven),
+        trial=("f8", driven),
+    )
+
+
+WORK = work_type(MAX_BODIES, MAX_DRIVEN)

@@ -6,14 +6,28 @@ import math
 
 from hand_retarget.solver.collision import NEAR_M, add_spring, keep_contact, start_slope
 from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.vectors import Frame, Vector, clip, compose, dot, frame_in, lerp, place, row, unrotate
+from hand_retarget.solver.vectors import (
+    Frame,
+    Vector,
+    add,
+    clip,
+    compose,
+    dot,
+    frame_in,
+    lerp,
+    place,
+    row,
+    scale,
+    sub,
+    unrotate,
+)
 
 
 @kernel
 def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]:
     """Return the distance at a point given in metres from the grid's corner, and its gradient.
 
-    Outside the grid it is a lower bound, with the gradient at the nearest point inside.
+    Outside the grid it is a lower bound, from the nearest point inside.
     """
     x = clip(point[0] / cell_m, 0.0, grid.shape[0] - 1.001)
     y = clip(point[1] / cell_m, 0.0, grid.shape[1] - 1.001)
@@ -22,10 +36,13 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
     low, low_y, low_z = _on_face(grid, i, j, k, y - j, z - k)
     high, high_y, high_z = _on_face(grid, i + 1, j, k, y - j, z - k)
     distance = lerp(low, high, x - i)
-    beyond = (point[0] - x * cell_m) ** 2 + (point[1] - y * cell_m) ** 2 + (point[2] - z * cell_m) ** 2
-    if beyond > 1e-12:
-        distance = math.sqrt(distance * distance + beyond)
-    return distance, ((high - low) / cell_m, lerp(low_y, high_y, x - i) / cell_m, lerp(low_z, high_z, x - i) / cell_m)
+    slope = (high - low) / cell_m, lerp(low_y, high_y, x - i) / cell_m, lerp(low_z, high_z, x - i) / cell_m
+    beyond = sub(point, scale((x, y, z), cell_m))
+    if dot(beyond, beyond) < 1e-18:
+        return distance, slope
+    along = slope[0] * (abs(beyond[0]) < 1e-9), slope[1] * (abs(beyond[1]) < 1e-9), slope[2] * (abs(beyond[2]) < 1e-9)
+    farther = math.sqrt(distance * distance + dot(beyond, beyond))
+    return farther, scale(add(scale(along, distance), beyond), 1.0 / farther)
 
 
 @kernel

@@ -41,7 +41,7 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
     objective, work = new_record(OBJECTIVE), new_record(WORK)
     objective.posture[: tree.driven], objective.posture_weight[: tree.driven] = hand.opened, 1e-7
     objective.collision_weight, objective.longest_step, objective.iterations = 100.0, 0.05, 400
-    objective.exact_hessian = 1
+    objective.exact_hessian, objective.last_step = 1, 1e-7
     add_vector(objective, *pads)
     pose = hand.opened.copy()
     solve(tree, objective, NO_GRID, pose, work)

@@ -17,7 +17,7 @@ from hand_retarget.tracking.status import NO_OBJECT_POSE, OK, RECOVERING
 
 
 @kernel
-def advance(plan: Record, state: Record, grid: Floats, t: float) -> int:
+def advance(plan: Record, state: Record, work: Record, grid: Floats, t: float) -> int:
     """Take `state.keypoints` at time t, update `state.output` if they are good, and return a status code."""
     tree, dt = plan.tree, time_step(plan.settings.timeout_s, state, t)
     status = _screen(plan, state, t, dt)
@@ -26,14 +26,14 @@ def advance(plan: Record, state: Record, grid: Floats, t: float) -> int:
         return status
 
     if plan.mode == GRASP:
-        _want(plan, state, solve_grasp(plan, state, grid, dt))
+        _want(plan, state, solve_grasp(plan, state, work, grid, dt))
         state.holding &= state.tracked  # There is no earlier grasp to ease from.
     else:
         if plan.mode == TELEOP:
             aim_thumb(plan, state, dt)
         else:
             aim_vectors(plan, state)
-        minimise(tree, state.reach, grid, state.reached[:], state.work)
+        minimise(tree, state.reach, grid, state.reached[:], work)
         _want(plan, state, compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root)))
     if plan.mode == TELEOP:
         shape_fingers(plan, state)
@@ -41,7 +41,7 @@ def advance(plan: Record, state: Record, grid: Floats, t: float) -> int:
     _filter(plan, state, dt)
     _command(plan, state)
     if plan.mode == TELEOP:
-        minimise(tree, state.clear, grid, state.pose[:], state.work)
+        minimise(tree, state.clear, grid, state.pose[:], work)
     _write_output(tree, state)
     if state.fade < 1.0:
         return RECOVERING

@@ -36,7 +36,7 @@ from hand_retarget.tracking.records import DIGITS, MIDDLE_VECTORS, PALM_POINTS, 
 
 
 @kernel
-def solve_grasp(plan: Record, state: Record, grid: Floats, dt: float) -> Frame:
+def solve_grasp(plan: Record, state: Record, work: Record, grid: Floats, dt: float) -> Frame:
     """Update `state.reached`, and return world_from_root."""
     tree, reach = plan.tree, state.reach
     is_fresh = state.holding or not state.tracked
@@ -48,16 +48,16 @@ def solve_grasp(plan: Record, state: Record, grid: Floats, dt: float) -> Frame:
 
     if is_fresh:  # First find the human's side of the object, which a start inside it could lose.
         has_object, reach.has_object, reach.iterations = reach.has_object, 0, plan.grasp.first_iterations
-        minimise(tree, reach, grid, state.reached[:], state.work)
+        minimise(tree, reach, grid, state.reached[:], work)
         reach.has_object = has_object
-    minimise(tree, reach, grid, state.reached[:], state.work)
+    minimise(tree, reach, grid, state.reached[:], work)
     reach.iterations = plan.grasp.iterations
 
-    forward(tree, state.reached[:], state.work.frames)
-    seed_from_root = compose(frame_in(state.work.frames[tree.root]), frame_in(tree.body_from_root))
+    forward(tree, state.reached[:], work.frames)
+    seed_from_root = compose(frame_in(work.frames[tree.root]), frame_in(tree.body_from_root))
     set_frame(state.palm_from_root, orthonormal(compose(palm_from_seed, seed_from_root)))
     for k in range(DIGITS):
-        tip = place(frame_in(state.work.frames[reach.vector_body[k, 1]]), row(reach.vector_site[k], 1))
+        tip = place(frame_in(work.frames[reach.vector_body[k, 1]]), row(reach.vector_site[k], 1))
         set_row(state.tip_offset, k, sub(place(palm_from_seed, tip), row(state.human.points, TIPS[k])))
     return compose(world_from_seed, seed_from_root)
 

@@ -39,6 +39,8 @@ THUMB_YIELD = 0.1
 """What it costs to push the thumb aside, where a finger costs one."""
 COLLISION_WEIGHT = 3e4
 """Against those costs, this leaves overlaps of a few tenths of a millimetre."""
+LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 1e-3, 1e-2
+"""Near the minimum, a step leaves an error of about its own square."""
 LONGEST_STEP_RAD = 0.1
 """Among obstacles: about a finger's width at the tip, so that no step passes through one."""
 
@@ -65,6 +67,7 @@ def make_records(
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)
     state.reach.posture[:count] = (hand.opened + hand.closed) / 2
     state.reach.longest_step, state.reach.iterations = 0.5, 30
+    state.reach.last_step, state.clear.last_step = LAST_STEP_RAD, LAST_CLEARING_STEP_RAD
     state.reach.exact_hessian, state.scene.object_pose = mode != GRASP, np.nan
     {TELEOP: _plan_teleop, VECTOR: _plan_vectors, GRASP: _plan_grasp}[mode](hand, packed, plan, state)
     plan.tree = packed.tree
@@ -118,7 +121,7 @@ def _plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Record, state: Recor
         (tuning.steady_joint_m2, 0.0, tuning.steady_turn_m2), (plan.motors, 3, 3)
     )
     reach.touch_knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
-    reach.longest_step = 0.3
+    reach.longest_step, reach.last_step = 0.3, 1e-5  # Its steps are metres too.
 
 
 def _thumb_length_m(hand: RobotHand) -> float:

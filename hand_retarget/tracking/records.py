@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
-from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, OBJECTIVE, TREE, WORK, record_type
+from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, OBJECTIVE, TREE, record_type
 from hand_retarget.tracking.settings import Settings
 
 FINGERS = 4
@@ -118,7 +118,6 @@ STATE = record_type(
     pinch_share=("f8", FINGERS),
     pinching=("f8", MAX_DRIVEN),  # The sum of the shares that act on a joint.
     clear=OBJECTIVE,
-    work=WORK,
     # How the robot lay on the human in the last frame of `grasp` mode, in the human's palm frame.
     palm_from_root=("f8", (4, 3)),
     tip_offset=("f8", (DIGITS, 3)),

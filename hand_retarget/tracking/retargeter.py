@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,16 +19,18 @@ from hand_retarget.robot.objects import DistanceGrid, load_object
 from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
 from hand_retarget.robot.transforms import Array
 from hand_retarget.solver.jit import Floats, cpu_entry
-from hand_retarget.solver.records import NO_GRID
+from hand_retarget.solver.records import NO_GRID, WORK
 from hand_retarget.tracking.calibration import Calibration
+from hand_retarget.tracking.devices import choose_device
 from hand_retarget.tracking.frame import advance
 from hand_retarget.tracking.planning import make_records
 from hand_retarget.tracking.records import GRASP, JOINTS_OUT, TELEOP, VECTOR
-from hand_retarget.tracking.settings import Settings
+from hand_retarget.tracking.rows import Rows
+from hand_retarget.tracking.settings import Settings, TorchSettings
 from hand_retarget.tracking.status import STATUSES, Status
 
 MODES = {"teleop": TELEOP, "grasp": GRASP, "vector": VECTOR}
-DEVICES = ("cpu", "auto")
+SOLVERS = ("compiled", "torch")
 _SHAPE = (KEYPOINT_COUNT, 3)
 _log = logging.getLogger(__name__)
 
@@ -46,8 +48,8 @@ class Result(NamedTuple):
 
 
 @cpu_entry
-def _advance(plans: Floats, states: Floats, grid: Floats, t: float) -> int:
-    return advance(plans[0], states[0], grid, t)
+def _advance(plans: Floats, states: Floats, works: Floats, grid: Floats, t: float) -> int:
+    return advance(plans[0], states[0], works[0], grid, t)
 
 
 class Retargeter:
@@ -59,11 +61,14 @@ class Retargeter:
         urdf: A model to use in place of the profile's own. `{side}` in its path stands for the side.
         mode: `teleop` follows the operator's intent; `grasp` lays the whole hand on theirs, at true scale;
             `vector` matches plain wrist-to-tip vectors.
-        device: `cpu`, or `auto`, which chooses it.
+        device: `cpu`, `cuda`, or `auto`, which for one hand is the CPU.
         settings: A `Settings`, or a mapping of its fields.
         calibration: An operator's profile from `hand-retarget calibrate`: its path, or its content.
         object_mesh: In `grasp` mode, the file of an object to touch and to keep out of.
         table: In `grasp` mode, a plane to keep above: (a, b, c, d), where a x + b y + c z >= d is above it.
+        solver: `compiled`, or `torch`, which has an objective of its own in place of the mode's.
+        torch_settings: A `TorchSettings`, or a mapping of its fields.
+        loss: For the torch solver, a function of a `Guess` to add to its cost.
 
     The constructor compiles the solver or loads it from disk, so the first step is as quick as any.
     """
@@ -80,11 +85,18 @@ class Retargeter:
         calibration: str | os.PathLike[str] | Mapping[str, Any] | Calibration | None = None,
         object_mesh: str | os.PathLike[str] | None = None,
         table: ArrayLike | None = None,
+        solver: str = "compiled",
+        torch_settings: TorchSettings | Mapping[str, Any] | None = None,
+        loss: Callable[..., Any] | None = None,
     ) -> None:
-        for what, value, choices in (("side", side, SIDES), ("mode", mode, MODES), ("device", device, DEVICES)):
+        for what, value, choices in (("side", side, SIDES), ("mode", mode, MODES), ("solver", solver, SOLVERS)):
             if value not in choices:
                 raise ConfigError(unknown_choice(what, value, choices))
-        self.side, self.mode, self.device = side, mode, "cpu"
+        self.side, self.mode, self.solver, self.device = side, mode, solver, choose_device(device, 1, solver)
+        self.takes_objects = (mode, solver) == ("grasp", "compiled")
+        self._torch_settings = TorchSettings.parse(torch_settings or {})
+        if solver != "torch" and (loss or self._torch_settings != TorchSettings()):
+            raise ConfigError("Only the torch solver takes a loss or torch settings. Choose the solver torch.")
         self.settings = settings if isinstance(settings, Settings) else Settings.parse(dict(settings or {}))
         self.calibration = _calibration(calibration, side) if calibration else None
         self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
@@ -100,15 +112,24 @@ class Retargeter:
             _log.warning("%s", note)
 
         operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
-        plan, state = make_records(hand, MODES[mode], profile.vector_scale, self.settings, operator)
+        plan, state = make_records(
+            hand, MODES["vector" if solver == "torch" else mode], profile.vector_scale, self.settings, operator
+        )
         self._plans, self._fresh_states = np.array([plan]), np.array([state])
-        self._states = self._fresh_states.copy()
+        self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
+        self._gpu: Any = None
+        self._torch: Any = None
         self._keypoints = self._states["keypoints"][0]
         self._output = self._states["output"][0, : JOINTS_OUT + len(self.joint_names)]
         self._object_pose = self._states["scene"]["object_pose"][0]
         self.set_scene(object_mesh, table)
         self.step(self._keypoints, 0.0)
+        if solver == "torch":
+            from hand_retarget.tracking.torch_solver import TorchSolver
+
+            self._torch = TorchSolver(hand, self._torch_settings, self.device, loss)
         self.reset()
+        _log.info("The %s solver runs on %s.", solver, self.device)
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -123,23 +144,39 @@ class Retargeter:
             "calibration": self.calibration and self.calibration.model_dump(),
             "object_mesh": self.object and str(self.object.path),
             "table": self._table,
+            "solver": self.solver,
+            "torch_settings": self._torch_settings.model_dump(exclude_defaults=True),
         }
 
+    @property
+    def kernel_data(self) -> tuple[Floats, Floats, Floats]:
+        """The plan, a fresh state and the object's grid, from which a launcher runs many such hands."""
+        return self._plans, self._fresh_states, self._grid
+
     def set_scene(self, object_mesh: str | os.PathLike[str] | None = None, table: ArrayLike | None = None) -> None:
-        """Change the object and the table, as the constructor takes them."""
-        if self.mode != "grasp" and (object_mesh or table is not None):
-            raise ConfigError(f"{self.mode} mode has no use for an object or a table. Choose the mode grasp.")
+        """Change the object and the table, as the constructor takes them, and start afresh."""
+        if not self.takes_objects and (object_mesh or table is not None):
+            raise ConfigError("An object or a table has no use here. Choose the mode grasp, and the compiled solver.")
         plane = np.zeros(4) if table is None else _plane(table)
         self.object = load_object(object_mesh) if object_mesh else None
         self._table = None if table is None else plane.tolist()
         self._grid, corner, cell_m = self.object.grid if self.object else DistanceGrid(NO_GRID, np.zeros(3), 0.0)
         length = np.linalg.norm(plane[:3]) or 1.0
-        for scene in (self._states["scene"], self._fresh_states["scene"]):
-            scene[0] = np.nan, corner, cell_m, plane[:3] / length, plane[3] / length
+        self._fresh_states["scene"][0] = np.nan, corner, cell_m, plane[:3] / length, plane[3] / length
+        if (self.device, self.solver) == ("cuda", "compiled"):
+            from hand_retarget.tracking.cuda_hands import CudaHands
+
+            self._gpu = CudaHands(*self.kernel_data, 1)
+        self.reset()
 
     def reset(self) -> None:
         """Forget every frame so far: the pose, the filter, the operator's size and the clock."""
         self._states[:] = self._fresh_states
+        self._torch_output = self._output.copy()
+        if self._gpu:
+            self._gpu.reset(np.ones(1, bool))
+        if self._torch:
+            self._torch.reset()
 
     def step(
         self, keypoints: ArrayLike | None, t: float, object_pose: tuple[ArrayLike, ArrayLike] | None = None
@@ -159,11 +196,23 @@ class Retargeter:
             well_formed, self._keypoints[...] = False, np.nan
         if self.object or object_pose is not None:
             self._take_object_pose(object_pose)
-        status = STATUSES[_advance(self._plans, self._states, self._grid, float(t))]
-        output = self._output.copy()
+        if self._gpu:
+            status = self._advance_on_gpu(float(t))
+        else:
+            status = STATUSES[_advance(self._plans, self._states, self._works, self._grid, float(t))]
+        if self._torch and status.tracking:  # The compiled solver has screened the frame, and aligned the base.
+            self._torch_output = self._torch.solve(self._keypoints, self._output[:JOINTS_OUT])
+        output = (self._torch_output if self._torch else self._output).copy()
         return Result(
             output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status if well_formed else Status.WRONG_COUNT
         )
+
+    def _advance_on_gpu(self, t: float) -> Status:
+        points, pose, out = self._keypoints[None].copy(), self._object_pose[None].copy(), self._output[None].copy()
+        rows = Rows(np.arange(2), points, np.array([t]), pose, out, np.zeros(1, np.int8))
+        self._gpu.advance(rows)
+        self._output[:] = out[0]
+        return STATUSES[int(rows.statuses[0])]
 
     def _take_object_pose(self, pose: tuple[ArrayLike, ArrayLike] | None) -> None:
         if self.object is None:

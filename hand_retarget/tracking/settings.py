@@ -47,3 +47,13 @@ class Settings(Schema):
             if getattr(self, low) >= getattr(self, high):
                 raise ValueError(f"{low} must be less than {high}.")
         return self
+
+
+class TorchSettings(Schema):
+    """Settings of the torch solver."""
+
+    torch_loss: str = Field(default="", description="A loss to add, as FILE.py:FUNCTION or MODULE:FUNCTION.")
+    torch_learning_rate: float = Field(default=0.001, gt=0.0, description="Adam's.")
+    torch_first_steps: int = Field(default=1000, ge=1, description="Steps on the first frame.")
+    torch_steps: int = Field(default=100, ge=1, description="Steps on each later frame.")
+    torch_budget_s: float | None = Field(default=None, gt=0.0, description="The most time that those may take.")

@@ -145,3 +145,17 @@ def test_bad_configuration_stops_the_start(start_node, parameters, words):
     node = start_node(**parameters)
     assert node.wait() == 2
     assert words in node.output and "Traceback" not in node.output
+
+
+def test_the_torch_solver_runs_in_the_node(start_node, probe):
+    node = start_node(solver="torch", torch_learning_rate=0.02).await_output(READY)
+    joints, poses = (
+        probe.listen(JointState, "/hand/right/joint_states"),
+        probe.publisher(PointCloud2, "/hand/right/points"),
+    )
+    opened = probe.exchange(poses, points_message(gesture_keypoints(0.0, "right"), 1.0), joints).position
+    for step in range(1, 200):
+        closed = probe.exchange(poses, points_message(gesture_keypoints(1.8, "right"), 1 + step / 30), joints).position
+        if closed[8] > opened[8] + 0.4:
+            break
+    assert closed[8] > opened[8] + 0.4 and "The torch solver runs on cpu" in node.output

@@ -15,7 +15,7 @@ from hand_retarget.ros.controllers import Controller
 from hand_retarget.ros.driver_node import DriverParameters, HandModel
 from hand_retarget.ros.hand_node import HandParameters
 from hand_retarget.ros.launching import DRIVER_PARAMETERS, DRIVER_SIDE_PARAMETERS, HAND_PARAMETERS, plan_hands
-from hand_retarget.tracking.settings import Settings
+from hand_retarget.tracking.settings import Settings, TorchSettings
 
 needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
 ROS2_LAUNCH = (sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())", "launch", "hand_retarget")
@@ -64,7 +64,7 @@ def test_a_real_hand_gets_no_idle_pose_and_starts_disabled():
 
 
 def test_every_live_parameter_is_a_launch_argument():
-    fields = {*HandParameters.model_fields, *Settings.model_fields, *Source.model_fields}
+    fields = {*HandParameters.model_fields, *Settings.model_fields, *TorchSettings.model_fields, *Source.model_fields}
     assert fields - {"side", "rate_hz", "time_units", "topic"} == set(HAND_PARAMETERS)
 
 

@@ -44,25 +44,25 @@ def test_it_touches_a_ball_that_it_would_otherwise_pierce(tmp_path, side):
 
 def test_it_stays_above_the_table_and_moves_with_the_whole_scene(tmp_path):
     recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode="grasp")
-    assert min(points[..., 2].min() for _, points in skin(hand, retarget(hand, recording))) < -0.03
-    recording = replace(recording, table=[0, 0, 2, -0.04])
+    assert min(points[..., 2].min() for _, points in skin(hand, retarget(hand, recording))) < 0.005
+    recording = replace(recording, table=[0, 0, 2, 0.03])
     motion = retarget(hand, recording)
-    assert min(points[..., 2].min() for _, points in skin(hand, motion)) > -0.023
+    assert min(points[..., 2].min() for _, points in skin(hand, motion)) > 0.013
     move = from_poses([1, -2, 3, 0.3, 0.5, -0.1, 0.8])
     moved = replace(
         recording,
         keypoints=apply(move, recording.keypoints),
         object_poses=to_poses(move @ from_poses(recording.object_poses)),
-        table=[*move[:3, 2], move[:3, 2] @ move[:3, 3] - 0.02],
+        table=[*move[:3, 2], move[:3, 2] @ move[:3, 3] + 0.015],
     )
     np.testing.assert_allclose(retarget(hand, moved).joint_positions, motion.joint_positions, atol=1e-5)
 
 
 def test_the_gradient_of_the_whole_cost(tmp_path):
     recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode="grasp")
-    retarget(hand, replace(recording, keypoints=recording.keypoints[:60], t=recording.t[:60], table=[0, 0, 1, -0.02]))
+    retarget(hand, replace(recording, keypoints=recording.keypoints[:60], t=recording.t[:60], table=[0, 0, 1, 0.015]))
     tree, state = hand._plans[0].tree, hand._states[0]
-    q, work = state.reached[:12] + np.repeat([0.03, 0.001], 6), state.work
+    q, work = state.reached[:12] + np.repeat([0.03, 0.001], 6), hand._works[0]
 
     def cost(q):
         return evaluate(tree, state.reach, hand._grid.astype(float), q, work)

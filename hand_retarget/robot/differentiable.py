@@ -1,0 +1,39 @@
+"""A robot's kinematics in torch. Import this only to use it."""
+
+from __future__ import annotations
+
+import xml.etree.ElementTree as ET
+
+import pytorch_kinematics
+import torch
+from numpy.typing import ArrayLike
+
+from hand_retarget.robot.model import RobotModel
+
+
+class TorchKinematics:
+    """pytorch-kinematics treats a follower as a free joint, so the couplings are applied here."""
+
+    def __init__(self, model: RobotModel, device: str) -> None:
+        self._model, self._device = model, device
+        skeleton = ET.Element("robot", name="hand")  # Without the shapes and materials, some of which it refuses.
+        skeleton.extend(
+            [*(ET.Element("link", name=name) for name in model.link_names), *model.urdf.root.findall("joint")]
+        )
+        self._chain = pytorch_kinematics.build_chain_from_urdf(ET.tostring(skeleton)).to(torch.float32, device)
+        self._order = [model.joint_names.index(name) for name in self._chain.get_joint_parameter_names()]
+        self._multiplier, self._offset = self.tensor(model.multiplier), self.tensor(model.offset)
+        self.lower, self.upper = self.tensor(model.lower), self.tensor(model.upper)
+
+    def tensor(self, values: ArrayLike) -> torch.Tensor:
+        """Return a copy of some numbers, on the device."""
+        return torch.tensor(values, dtype=torch.float32, device=self._device)
+
+    def expand(self, driven: torch.Tensor) -> torch.Tensor:
+        """Return every joint's position from the driven joints'."""
+        return self._multiplier * driven[..., self._model.driver.tolist()] + self._offset
+
+    def links(self, positions: torch.Tensor) -> torch.Tensor:
+        """Return (poses, links, 4, 4), `root_from_link`, of (poses, joints)."""
+        found = self._chain.forward_kinematics(positions[:, self._order])
+        return torch.stack([found[name].get_matrix() for name in self._model.link_names], dim=1)
