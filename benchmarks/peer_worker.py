@@ -24,7 +24,7 @@ def build(peer: str, job: dict[str, Any]) -> Any:
         "target_joint_names": job["driven"],
         "target_origin_link_names": [job["root"]] * len(job["tips"]),
         "target_task_link_names": job["tips"],
-        "target_link_human_indices": [[0] * 5, [4, 8, 12, 16, 20]],
+        "target_link_human_indices": [[0] * len(job["tips"]), [4, 8, 12, 16, 20][: len(job["tips"])]],
         "scaling_factor": job["scale"],
         "low_pass_alpha": 1.0,
     }

@@ -33,7 +33,9 @@ def wrist_to_tips(keypoints: Array, robot: RobotHand) -> Array:
     for points in keypoints - keypoints[:, :1]:
         knuckles = points[list(BASES[1:])]
         palm = frame_along(knuckles.mean(0), (knuckles[0] - knuckles[-1]) * (1 if robot.side == "right" else -1))
-        vectors.append(points[list(TIPS)] @ palm[:3, :3] @ robot.anatomy.root_from_palm[:3, :3].T)
+        vectors.append(
+            points[list(TIPS[: len(robot.anatomy.fingers)])] @ palm[:3, :3] @ robot.anatomy.root_from_palm[:3, :3].T
+        )
     return np.array(vectors)
 
 
@@ -63,19 +65,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("recording", type=Path)
     parser.add_argument("--urdf", type=Path, required=True)
+    parser.add_argument("--robot", default="inspire")
     parser.add_argument("--peers", required=True)
-    parser.add_argument("--passes", type=int, default=7)
+    parser.add_argument("--passes", type=int, default=5)
     args = parser.parse_args()
 
     recording = np.load(args.recording)
-    keypoints, side, profile = recording["keypoints"].astype(float), recording["side"].item(), load_profile("inspire")
-    robot = load_hand(profile, side, args.urdf)
-    hands = {mode: Retargeter("inspire", side, args.urdf, mode) for mode in ("vector", "teleop")}
+    keypoints, side, profile = recording["keypoints"].astype(float), recording["side"].item(), load_profile(args.robot)
+    robot, is_inspire = load_hand(profile, side, args.urdf), args.robot == "inspire"
+    hands = {mode: Retargeter(args.robot, side, args.urdf, mode) for mode in ("vector", "teleop")[: 1 + is_inspire]}
     vectors = wrist_to_tips(keypoints, robot)
     job = {
         "urdf": str(args.urdf.resolve()),
         "driven": robot.model.driven_names,
-        "root": robot.model.link_names[0],
+        "root": robot.anatomy.palm,
         "tips": [finger.tip for finger in robot.anatomy.fingers],
         "scale": profile.vector_scale,
         "vectors": vectors.tolist(),
@@ -90,24 +93,29 @@ def main() -> int:
         for _ in range(args.passes):
             for mode, hand in hands.items():
                 passes[mode].append(own_pass(hand, keypoints, recording["t"]))
-            for peer in PEERS:
+            for peer in PEERS[: 1 + is_inspire]:
                 print(peer, file=worker.stdin)
                 passes[peer].append(json.loads(next(line for line in worker.stdout if line.startswith("{"))))
 
-    median, error = {}, {}
+    median, p99, error = {}, {}, {}
     print(f"{'':24}{'median us':>10}{'mean us':>10}{'p99 us':>10}{'error mm':>10}")
     for name, runs in passes.items():
         us = 1e6 * np.concatenate([run["seconds"] for run in runs])
-        median[name] = np.median(us)
+        median[name], p99[name] = np.percentile(us, (50, 99))
         error[name] = error_mm(robot, np.array(runs[0]["driven"]), profile.vector_scale * vectors)
         shown = "-" if name == "teleop" else f"{error[name]:.2f}"  # It does not aim at these vectors.
         label = f"{name} {runs[0]['version']}"
-        print(f"{label:24}{median[name]:10.1f}{us.mean():10.1f}{np.percentile(us, 99):10.1f}{shown:>10}")
+        print(f"{label:24}{median[name]:10.1f}{us.mean():10.1f}{p99[name]:10.1f}{shown:>10}")
     verdicts = [
-        ("vector, times faster than dexi-rs", median["dexi-rs"] / median["vector"], 5.0, np.inf),
+        ("vector, times faster than dexi-rs", median["dexi-rs"] / median["vector"], 6.0, np.inf),
         ("vector, mm more error than dexi-rs", error["vector"] - error["dexi-rs"], -np.inf, 0.2),
-        ("teleop, times faster than dex-retargeting", median["dex-retargeting"] / median["teleop"], 50.0, np.inf),
     ]
+    if is_inspire:
+        verdicts += [
+            ("teleop, times faster than dex-retargeting", median["dex-retargeting"] / median["teleop"], 50.0, np.inf),
+            ("teleop, times faster than dexi-rs", median["dexi-rs"] / median["teleop"], 2.0, np.inf),
+            ("teleop, p99 over median", p99["teleop"] / median["teleop"], 0.0, 4.0),
+        ]
     for what, value, low, high in verdicts:
         print(f"{what}: {value:.2f} ({'met' if low <= value <= high else 'MISSED'})")
     return int(not all(low <= value <= high for _, value, low, high in verdicts))

@@ -32,14 +32,12 @@ class Anatomy:
     fingers: tuple[Finger, ...]
     root_from_palm: Array
     knuckles: Array
-    """(4, 3) in the root's frame, index first."""
+    """One for each finger but the thumb, in the root's frame, index first."""
 
 
 def find_anatomy(model: RobotModel, profile: Profile, side: Side) -> Anatomy:
     """Return the parts of a model, by the first of the profile's namings that fits it."""
     palm, ends, tips = _link_names(model.urdf, profile, side)
-    if model.chain(model.link_index(palm)):
-        raise model.urdf.error(f"joints move the palm link {palm!r}. Give a URDF of the hand alone.")
     chains = [model.chain(model.link_index(end)) for end in ends]
     for end, chain in zip(ends, chains, strict=True):
         if not chain:
@@ -56,12 +54,22 @@ def find_anatomy(model: RobotModel, profile: Profile, side: Side) -> Anatomy:
     return Anatomy(palm, tuple(fingers), frame_along(forward, across, wrist), knuckles)
 
 
+def fix_wrist(model: RobotModel, profile: Profile, side: Side) -> list[str]:
+    """Amend `model.urdf` so that no joint moves the palm, and return the names of those that did."""
+    palm = model.link_index(_link_names(model.urdf, profile, side)[0])
+    names = [model.joints[link - 1].name for link in model.chain(palm)]
+    for joint in model.urdf.root.findall("joint"):
+        if joint.get("name") in names:
+            joint.set("type", "fixed")
+    return names
+
+
 def _link_names(urdf: Urdf, profile: Profile, side: Side) -> tuple[str, list[str], list[str]]:
     """Return the names of the palm, of each finger's last link and of each tip."""
     lacking = []
     for naming in profile.namings:
         for prefix in naming.prefixes.get(side, ()):
-            fingers = [naming.fingers[name] for name in FINGER_NAMES]
+            fingers = [naming.fingers[name] for name in FINGER_NAMES if name in naming.fingers]
             palm, ends = prefix + naming.palm, [prefix + finger.end for finger in fingers]
             lacking.append([link for link in (palm, *ends) if link not in urdf.links])
             if not lacking[-1]:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.errors import ConfigError
-from hand_retarget.robot.anatomy import Anatomy, find_anatomy
+from hand_retarget.robot.anatomy import Anatomy, find_anatomy, fix_wrist
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.profile import Profile, Side
-from hand_retarget.robot.standins import lacks_parts, lend_parts
+from hand_retarget.robot.standins import drop_missing_meshes, lacks_parts, lend_parts
 from hand_retarget.robot.transforms import Array, apply, invert
 from hand_retarget.robot.urdf import Urdf
 
@@ -39,12 +39,17 @@ def load_hand(profile: Profile, side: Side, urdf: Path | None = None) -> RobotHa
     if urdf is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
     model = RobotModel(Urdf(urdf or profile.urdf[side]))
-    anatomy, notes = find_anatomy(model, profile, side), []
-    if lacks_parts(model, anatomy):
-        if urdf is None or side not in profile.urdf:
-            raise model.urdf.error("lacks meshes or tip links, and the profile has no other model. Supply them.")
+    notes = []
+    if wrist_joints := fix_wrist(model, profile, side):
+        notes.append(f"The joints above the palm are held at zero, and are not published: {', '.join(wrist_joints)}.")
+        model = RobotModel(model.urdf)
+    anatomy = find_anatomy(model, profile, side)
+    has_donor = urdf is not None and side in profile.urdf
+    if not has_donor and lacks_parts(model, anatomy):
+        notes += drop_missing_meshes(model, anatomy)
+    elif lacks_parts(model, anatomy):
         donor = RobotModel(Urdf(profile.urdf[side]))
-        notes = lend_parts(model, anatomy, donor, find_anatomy(donor, profile, side))
+        notes += lend_parts(model, anatomy, donor, find_anatomy(donor, profile, side))
         model = RobotModel(model.urdf)
     for name, low, high in zip(model.driven_names, model.lower, model.upper, strict=True):
         if not np.isfinite(high - low):

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.resources import resource_path
@@ -30,13 +30,19 @@ class Naming(Schema):
 
     prefixes: dict[Side, list[str]] = Field(default={"left": [""], "right": [""]})
     palm: str
-    fingers: dict[FingerName, FingerLinks] = Field(min_length=len(FINGER_NAMES))
+    fingers: dict[FingerName, FingerLinks] = Field(min_length=4)
+
+    @model_validator(mode="after")
+    def _check_fingers(self) -> Naming:
+        if lacking := [name for name in FINGER_NAMES[:4] if name not in self.fingers]:
+            raise ValueError(f"There is no {lacking[0]} finger. Only the little finger may be left out.")
+        return self
 
 
 class Profile(Schema):
     """The content of a profile file. `urdf` holds the default models, relative to that file."""
 
-    urdf: dict[Side, Path]
+    urdf: dict[Side, Path] = Field(default={})
     vector_scale: float = Field(default=1.0, gt=0.0, allow_inf_nan=False)
     namings: list[Naming] = Field(min_length=1)
 

@@ -52,6 +52,18 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
     return notes
 
 
+def drop_missing_meshes(model: RobotModel, anatomy: Anatomy) -> list[str]:
+    """With no donor, only looks can be done without. Amend `model.urdf`, and return a note if any are lost."""
+    urdf = model.urdf
+    has_tips = all(finger.tip in model.link_names for finger in anatomy.fingers)
+    if not has_tips or any(shape.missing for link in model.link_names for shape in urdf.shapes(link, "collision")):
+        raise urdf.error("lacks collision meshes or tip links, and the profile has no other model. Supply them.")
+    unseen = [link for link in model.link_names if any(shape.missing for shape in urdf.shapes(link, "visual"))]
+    for link in unseen:
+        urdf.replace_shapes(link, "visual", ())
+    return [f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are not drawn."] if unseen else []
+
+
 def _bare_links(model: RobotModel, anatomy: Anatomy, role: str) -> list[str]:
     """Return the links with a missing mesh, and the parts of the hand with no shape on them or on a fixed child."""
     shapes = [model.urdf.shapes(link, role) for link in model.link_names]

@@ -37,6 +37,11 @@ class BatchResult(NamedTuple):
         """The codes by name. This waits for a GPU."""
         return [STATUSES[code] for code in self.status_codes.tolist()]
 
+    def rows(self, start: int, end: int) -> BatchResult:
+        """Return a view of some rows."""
+        joints, position, quaternion, codes = (part[start:end] for part in self[:4])
+        return BatchResult(joints, position, quaternion, codes, self.device)
+
 
 class BatchRetargeter:
     """`count` hands of one robot and side, each with its own state. Other arguments are those of `Retargeter`.
@@ -102,7 +107,7 @@ class BatchRetargeter:
             for part in (list(keypoints), list(t), object_poses and list(object_poses))
         )
         whole = self._advance(_like(first, starts, "int64"), int(starts[-1]), *joined, as_tensors=_is_tensor(first))
-        return [BatchResult(*(part[start:end] for part in whole[:4]), self.device) for start, end in pairwise(starts)]  # type: ignore[call-arg]
+        return [whole.rows(start, end) for start, end in pairwise(starts)]
 
     def _advance(
         self, starts: Any, count: int, keypoints: Any, t: Any, poses: Any, as_tensors: bool = False

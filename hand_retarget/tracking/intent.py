@@ -21,7 +21,7 @@ from hand_retarget.solver.vectors import (
     sub,
 )
 from hand_retarget.tracking.measure import knuckles_centre
-from hand_retarget.tracking.records import FINGERS, THUMB
+from hand_retarget.tracking.records import THUMB
 
 SIZE_WINDOW_S = 2.0
 RIVAL_M = 0.015
@@ -39,7 +39,7 @@ STAND_OFF = 0.08
 @kernel
 def aim_vectors(plan: Record, state: Record) -> None:
     """`vector` mode: aim at the five scaled vectors from wrist to fingertip."""
-    for k in range(len(TIPS)):
+    for k in range(1 + plan.fingers):
         vector = scale(row(state.human.points, TIPS[k]), plan.vector_scale)
         set_row(state.reach.vector_target, k, rotate(frame_in(plan.root_from_palm), vector))
 
@@ -51,9 +51,9 @@ def aim_thumb(plan: Record, state: Record, dt: float) -> None:
     It is placed relative to the knuckles, which trackers agree on better than on the wrist.
     """
     state.size_age_s = min(state.size_age_s + dt, SIZE_WINDOW_S)
-    state.size = lerp(state.size, state.human.size, min(dt / state.size_age_s, 1.0))
+    state.hand_size = lerp(state.hand_size, state.human.hand_size, min(dt / state.size_age_s, 1.0))
     points = state.human.points
-    offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.size)
+    offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.hand_size)
     in_palm = add(offset, (0.0, 0.0, plan.knuckles_m))
     set_row(state.reach.vector_target, 0, place(frame_in(plan.root_from_palm), in_palm))
 
@@ -64,7 +64,7 @@ def shape_fingers(plan: Record, state: Record) -> None:
     _follow_curls(plan, state)
     _share_out_pinches(plan, state)
     _blend_pinches(plan, state)
-    for finger in range(FINGERS):
+    for finger in range(plan.fingers):
         if plan.pinch_touches[finger]:
             _give_way(plan, state, finger)
 
@@ -86,16 +86,16 @@ def _follow_curls(plan: Record, state: Record) -> None:
 @kernel
 def _gap_m(state: Record, finger: int) -> float:
     points = state.human.points
-    return float(norm(sub(row(points, TIPS[1 + finger]), row(points, TIPS[0]))) / state.size)
+    return float(norm(sub(row(points, TIPS[1 + finger]), row(points, TIPS[0]))) / state.hand_size)
 
 
 @kernel
 def _share_out_pinches(plan: Record, state: Record) -> None:
     """Give each finger its share of the thumb, at most one in all. Where two are as near, the first has it."""
     nearest_m, unclaimed = math.inf, 1.0
-    for finger in range(FINGERS):
+    for finger in range(plan.fingers):
         nearest_m = min(nearest_m, _gap_m(state, finger))
-    for finger in range(FINGERS):
+    for finger in range(plan.fingers):
         gap_m = _gap_m(state, finger)
         claim = unclaimed * smoothstep(gap_m - nearest_m, RIVAL_M, 0.0)
         unclaimed -= claim
@@ -109,7 +109,7 @@ def _share_out_pinches(plan: Record, state: Record) -> None:
 def _blend_pinches(plan: Record, state: Record) -> None:
     for i in range(plan.motors):
         free, state.pinching[i] = state.wanted[i], 0.0
-        for finger in range(FINGERS):
+        for finger in range(plan.fingers):
             if plan.finger_of[i] == THUMB or plan.finger_of[i] == finger:
                 state.wanted[i] += state.pinch_share[finger] * (plan.pinch[finger, i] - free)
                 state.pinching[i] += state.pinch_share[finger]

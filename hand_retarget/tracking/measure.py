@@ -49,7 +49,7 @@ def measure(keypoints: Floats, handedness: float, human: Record) -> None:
     for base in BASES:
         for i in range(base, base + 3):
             length += norm(bone(keypoints, i))
-    human.size = length / AVERAGE_BONES_M
+    human.hand_size = length / AVERAGE_BONES_M
 
     human.outer_curl = 0.0
     for finger in range(FINGERS):

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from hand_retarget.errors import ConfigError
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.transforms import invert
 from hand_retarget.solver.jit import Record
@@ -55,7 +56,7 @@ def make_records(
     plan.settings = tuple(settings.model_dump().values())
     plan.open_curl, plan.closed_curl = np.radians([operator.open_curl_deg, operator.closed_curl_deg])
     plan.pinch_closed_m, plan.pinch_open_m = operator.pinch_closed_m, operator.pinch_open_m
-    plan.motors = count
+    plan.motors, plan.fingers = count, len(hand.anatomy.fingers) - 1
     plan.mode, plan.handedness, plan.vector_scale = mode, 1.0 if hand.side == "right" else -1.0, vector_scale
     plan.root_from_palm = frame_rows(hand.anatomy.root_from_palm)
     plan.palm_from_root = frame_rows(invert(hand.anatomy.root_from_palm))
@@ -85,7 +86,7 @@ def _plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Reco
     packed.add_capsules()
     packed.set_pairs(find_pairs(hand, packed))
     plan.finger_of = THUMB
-    for finger in range(FINGERS):
+    for finger in range(plan.fingers):
         plan.finger_of[hand.driven_joints(1 + finger)] = finger
         plan.pinch[finger, :count], plan.pinch_touches[finger] = find_pinch(hand, packed, 1 + finger)
     plan.knuckles_m = np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3])
@@ -104,6 +105,8 @@ def _plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Reco
 
 
 def _plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Record, state: Record) -> None:
+    if plan.fingers != FINGERS:
+        raise ConfigError("grasp mode needs a hand with five digits. Choose another mode.")
     anatomy, reach, tuning, world = hand.anatomy, state.reach, GRASP_TUNING, Site(0, np.zeros(3))
     packed.add_capsules()
     packed.add_spheres()

@@ -63,6 +63,7 @@ PLAN = record_type(
     pinch_open_m="f8",
     mode="i8",
     motors="i8",  # The driven joints, without a floating base's.
+    fingers="i8",  # The robot's, without the thumb.
     handedness="f8",  # 1 for a right hand, -1 for a left.
     vector_scale="f8",
     root_from_palm=("f8", (4, 3)),
@@ -82,7 +83,7 @@ PLAN = record_type(
 HUMAN = record_type(
     world_from_palm=("f8", (4, 3)),
     points=("f8", (KEYPOINT_COUNT, 3)),  # In the palm frame.
-    size="f8",  # Over an average hand's.
+    hand_size="f8",  # Over an average hand's.
     curl=("f8", FINGERS),
     outer_curl="f8",  # Beyond the knuckles; the mean of the fingers.
 )
@@ -109,7 +110,7 @@ STATE = record_type(
     side_vote="f8",
     wrong_side="i8",
     # The operator and the tracker.
-    size="f8",
+    hand_size="f8",
     size_age_s="f8",
     noise="f8",
     # Solving: first for what the operator means, then for the nearest pose that is free of collision.

@@ -74,17 +74,17 @@ def check_numbers(keypoints: Floats) -> int:
 @kernel
 def check_shape(human: Record) -> int:
     """Refuse what has not the size and proportions of a hand."""
-    if not human.size <= LARGEST_HAND:
+    if not human.hand_size <= LARGEST_HAND:
         return WRONG_UNITS
     points = human.points
     length, width = knuckles_centre(points)[2], abs(points[BASES[1], 1] - points[BASES[4], 1])
-    if human.size < SMALLEST_HAND or min(length, width) < SMALLEST_PALM_M * human.size:
+    if human.hand_size < SMALLEST_HAND or min(length, width) < SMALLEST_PALM_M * human.hand_size:
         return COLLAPSED
-    if max(length, width) > LARGEST_PALM_M * human.size:
+    if max(length, width) > LARGEST_PALM_M * human.hand_size:
         return COLLAPSED
     for base in BASES:
         for i in range(base, base + 3):
-            if not SHORTEST_BONE_M * human.size < norm(bone(points, i)) < LONGEST_BONE_M * human.size:
+            if not SHORTEST_BONE_M * human.hand_size < norm(bone(points, i)) < LONGEST_BONE_M * human.hand_size:
                 return COLLAPSED
     return OK
 
@@ -96,7 +96,7 @@ def side_evidence(human: Record) -> float:
     The fingers count double. A hand flat in one plane is its own mirror image, and gives none.
     """
     curl = human.outer_curl
-    thumb_m = 0.5 * (human.points[BASES[0], 0] + human.points[BASES[0] + 1, 0]) / human.size
+    thumb_m = 0.5 * (human.points[BASES[0], 0] + human.points[BASES[0] + 1, 0]) / human.hand_size
     evidence = math.copysign(smoothstep(abs(curl), TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD), curl)
     return evidence + math.copysign(0.5 * smoothstep(abs(thumb_m), TELLING_THUMB_M, CLEAR_THUMB_M), thumb_m)
 

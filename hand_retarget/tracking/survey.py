@@ -59,7 +59,7 @@ def survey(keypoints: Array, side: str) -> Survey:
     frames = len(keypoints)
     humans, status, evidence = np.zeros(frames, HUMAN), np.zeros(frames, np.int64), np.zeros(frames)
     _measure_all(np.array(keypoints, np.float64, order="C"), 1.0 if side == "right" else -1.0, humans, status, evidence)
-    return Survey(status, humans["size"], humans["points"], np.degrees(humans["curl"]), evidence)
+    return Survey(status, humans["hand_size"], humans["points"], np.degrees(humans["curl"]), evidence)
 
 
 def typical_size(keypoints: Array) -> float:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numba
 import pytest
+from scenes import save_ball_grasp
 
 from hand_retarget.tracking.records import PLAN, STATE
 
@@ -39,8 +40,6 @@ print(hands[0].recipe["device"])
 
 
 def test_the_launcher_gives_the_cpus_result_in_numbas_simulator(tmp_path):
-    from scenes import save_ball_grasp
-
     command = [sys.executable, "-c", IN_THE_SIMULATOR, save_ball_grasp(tmp_path)]
     run = subprocess.run(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}, capture_output=True, text=True)
     assert run.stdout == "cuda\n", run.stderr[-3000:]
