@@ -35,9 +35,8 @@ def on_cpu(recording: Recording) -> bool:
     """Print the CPU's figures, and return whether they meet their targets."""
     calls = [solver(recording, 100_000, threads) for threads in (1, 2)]
     one_s, two_s = np.median([[timeit.timeit(call, number=1) for call in calls] for _ in range(9)], axis=0)
-    print(
-        f"frames a second: {1e5 / one_s:,.0f} on one core, {1e5 / two_s:,.0f} on two: {one_s / two_s:.2f} times; target 1.7"
-    )
+    print(f"frames a second: {1e5 / one_s:,.0f} on one core, {1e5 / two_s:,.0f} on two:", end=" ")
+    print(f"{one_s / two_s:.2f} times; target 1.7")
     costs = []
     for frames in (50_000, 150_000, 500_000):
         tracemalloc.start()

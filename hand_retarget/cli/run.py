@@ -55,7 +55,8 @@ def run_files(
             continue
         write_motion(target, motion)
         counts = f"{len(recording.t)} frames, {recording.side} hand, {held.total()} held"
-        summary = f"{path} -> {target}: {counts}, on {hand.device}"typer.echo("\n".join([summary, *_causes(held)]))
+        summary = f"{path} -> {target}: {counts}, on {hand.device}"
+        typer.echo("\n".join([summary, *_causes(held)]))
         if blind := motion.status.count(Status.NO_OBJECT_POSE):
             typer.echo(f"warning: {path}: {blind} frames have no object pose, and may pierce the object.", err=True)
         _warn_of_slow_clock(path, recording, hand.settings.timeout_s)

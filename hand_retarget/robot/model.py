@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from hand_retarget.errors import unknown_choice
 from hand_retarget.robot.shapes import Rgba
-from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.robot.transforms import Array, from_poses, to_poses
 from hand_retarget.robot.urdf import Joint, Urdf
 
 if TYPE_CHECKING:
@@ -97,16 +97,13 @@ class RobotModel:
     @cached_property
     def _pose_basis(self) -> tuple[Array, Array, Array, Array]:
         """Per link: the pose at zero, the quaternion after half a turn, the sliding direction, and 0.5 if it turns."""
-        from scipy.spatial.transform import Rotation
-
         origins = np.array([np.eye(4), *(joint.parent_from_joint for joint in self.joints)])
         axes = np.array([np.zeros(3), *(joint.axis for joint in self.joints)])
         slides = np.array([False, *(joint.kind == "prismatic" for joint in self.joints)])[:, None]
-        rotations = Rotation.from_matrix(origins[:, :3, :3])
-        quaternions = rotations.as_quat()
+        quaternions = to_poses(origins)[:, 3:]
         vector, scalar = quaternions[:, :3], quaternions[:, 3:]
         turned = np.hstack([scalar * axes + np.cross(vector, axes), -(vector * axes).sum(1, keepdims=True)])
-        slide = np.hstack([rotations.apply(axes) * slides, np.zeros_like(quaternions)])
+        slide = np.hstack([(origins[:, :3, :3] @ axes[..., None])[..., 0] * slides, np.zeros_like(quaternions)])
         return np.hstack([origins[:, :3, 3], quaternions]), turned, slide, 0.5 * ~slides
 
     def _flattened(self, joint: Joint) -> tuple[str, float, float]:

@@ -59,26 +59,29 @@ def invert(transform: Array) -> Array:
     return np.asarray(np.linalg.inv(transform), dtype=np.float64)
 
 
+# The next two are SciPy's work, but importing that would add half a second to every start.
 def from_poses(poses: ArrayLike) -> Array:
     """Return (..., 4, 4) transforms of (..., 7) positions and xyzw quaternions. What is no pose becomes NaN."""
-    from scipy.spatial.transform import Rotation
-
     values = np.asarray(poses, dtype=np.float64)
-    transforms = np.full((*values.shape[:-1], 4, 4), np.nan)
-    if (good := np.isfinite(values).all(axis=-1) & values[..., 3:].any(axis=-1)).any():
-        transforms[good] = np.eye(4)
-        transforms[good, :3, :3] = Rotation.from_quat(values[good][:, 3:]).as_matrix()
-        transforms[good, :3, 3] = values[good][:, :3]
+    transforms = np.tile(np.eye(4), (*values.shape[:-1], 1, 1))
+    with np.errstate(all="ignore"):
+        quaternions = values[..., 3:] / np.linalg.norm(values[..., 3:], axis=-1, keepdims=True)
+        skew = np.cross(np.eye(3), quaternions[..., None, :3])
+        transforms[..., :3, :3] += 2.0 * (quaternions[..., 3, None, None] * skew + skew @ skew)
+    transforms[..., :3, 3] = values[..., :3]
+    transforms[~np.isfinite(transforms).all(axis=(-2, -1))] = np.nan
     return transforms
 
 
 def to_poses(transforms: Array) -> Array:
     """Return the reverse of `from_poses`."""
-    from scipy.spatial.transform import Rotation
-
-    poses, finite = np.full((*transforms.shape[:-2], 7), np.nan), np.isfinite(transforms).all(axis=(-2, -1))
-    if (good := finite & (np.linalg.det(np.nan_to_num(transforms[..., :3, :3])) > 0.0)).any():
-        poses[good] = np.hstack(
-            [transforms[good][:, :3, 3], Rotation.from_matrix(transforms[good][:, :3, :3]).as_quat()]
-        )
-    return poses
+    rotations, products = transforms[..., :3, :3], np.empty((*transforms.shape[:-2], 4, 4))  # 4 q q^T
+    trace, turned = np.trace(rotations, axis1=-2, axis2=-1), rotations.swapaxes(-2, -1)
+    products[..., :3, :3] = rotations + turned + (1.0 - trace)[..., None, None] * np.eye(3)
+    products[..., :3, 3] = products[..., 3, :3] = (rotations - turned)[..., (2, 0, 1), (1, 2, 0)]
+    products[..., 3, 3] = 1.0 + trace
+    largest = np.diagonal(products, axis1=-2, axis2=-1).argmax(axis=-1)
+    quaternions = np.take_along_axis(products, largest[..., None, None], axis=-2)[..., 0, :]
+    return np.concatenate(
+        [transforms[..., :3, 3], quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)], -1
+    )

@@ -80,7 +80,7 @@ class BatchRetargeter:
                 )
             except (IndexError, TypeError) as error:
                 raise InputError(
-                    f"These are not some of {self.count} hands ({error}). Give a mask or indices."
+                    f"These are not some of {self.count} hands: {error}. Give a mask or indices."
                 ) from None
         self._hands.reset(mask)
 

@@ -40,7 +40,7 @@ THUMB_YIELD = 0.1
 """What it costs to push the thumb aside, where a finger costs one."""
 COLLISION_WEIGHT = 3e4
 """Against those costs, this leaves overlaps of a few tenths of a millimetre."""
-LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 1e-3, 1e-2
+LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 2e-2
 """Near the minimum, a step leaves an error of about its own square."""
 LONGEST_STEP_RAD = 0.1
 """Among obstacles: about a finger's width at the tip, so that no step passes through one."""

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 import pytorch_kinematics
 import torch
+from scipy.spatial.transform import Rotation
 
 from hand_retarget.errors import ModelError
 from hand_retarget.resources import resource_path
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import from_poses, to_poses
 from hand_retarget.robot.urdf import Urdf
 from hand_retarget.viewer.stage import rigid
 
@@ -67,3 +69,11 @@ def test_a_faulty_urdf_is_named_with_its_fault(odd_urdf, tmp_path, old, new, wor
     path.write_text(odd_urdf.read_text().replace(old, new))
     with pytest.raises(ModelError, match=f"faulty.urdf: .*{words}"):
         RobotModel(Urdf(path))
+
+
+def test_poses_and_transforms_agree_with_scipy():
+    turns = Rotation.concatenate([Rotation.random(200, random_state=0), Rotation.from_rotvec(np.pi * np.eye(3))])
+    transforms = from_poses(np.hstack([np.ones((203, 3)), 3 * turns.as_quat()]))
+    np.testing.assert_allclose(transforms[:, :3, :3], turns.as_matrix(), atol=1e-12)
+    np.testing.assert_allclose(from_poses(to_poses(transforms)), transforms, atol=1e-12)
+    assert np.isnan(to_poses(from_poses(np.zeros(7)))).all()
