@@ -11,6 +11,7 @@ import argparse
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).parent
 ROBOTS = {
@@ -27,11 +28,12 @@ def main() -> int:
     parser.add_argument("--peers", required=True)
     args = parser.parse_args()
     webcam, peers, missed = args.data / "data/hands/webcam_right.npz", ("--peers", args.peers), False
-    runs = [
+    runs: list[list[Any]] = [
         ["speed.py", webcam, "--robot", robot, "--urdf", args.data / "robots" / urdf, *peers]
         for robot, urdf in ROBOTS.items()
     ]
-    for script, *arguments in (*runs, ["grasp_speed.py", args.data, *peers], ["latency.py"], ["throughput.py", webcam]):
+    runs += [["grasp_speed.py", args.data, *peers], ["latency.py"], ["throughput.py", webcam]]
+    for script, *arguments in runs:
         print("\n==", script, *arguments, flush=True)
         missed |= subprocess.run([sys.executable, HERE / script, *arguments]).returncode != 0
     return int(missed)

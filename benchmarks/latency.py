@@ -38,7 +38,12 @@ def relay(message):
 node.create_subscription(PointCloud2, "hand/left/points", relay, NEWEST)
 rclpy.spin(node)
 """
-FIRST_RESULT = "import numpy; from hand_retarget import Retargeter; Retargeter().step(numpy.ones((21, 3)), 0.0)"
+FIRST_RESULT = """
+import time, numpy
+from hand_retarget import Retargeter
+Retargeter().step(numpy.ones((21, 3)), 0.0)
+print(time.monotonic())
+"""
 ROUNDS, FRAMES, PERIOD_S = 5, 200, 0.01
 
 
@@ -81,10 +86,9 @@ def main() -> int:
     print(f"{median / relay_median:.2f} times (p99 {p99 / relay_p99:.2f}); target 1.3")
     peak_mb, has_torch = int(re.findall(r"VmHWM:\s*(\d+)", process)[0]) / 1024, "libtorch" in process
     starts_s = []
-    for _ in range(3):
+    for _ in range(5):
         start_s = time.monotonic()
-        subprocess.run([sys.executable, "-c", FIRST_RESULT], check=True)
-        starts_s.append(time.monotonic() - start_s)
+        starts_s.append(float(subprocess.check_output([sys.executable, "-c", FIRST_RESULT])) - start_s)
     print(f"first result after {np.median(starts_s):.2f} s; target 2")
     print(f"the node takes {peak_mb:.0f} MB, {'with' if has_torch else 'without'} torch; target 300, without")
     return int(median > 1.3 * relay_median or np.median(starts_s) > 2.0 or peak_mb > 300.0 or has_torch)

@@ -18,7 +18,8 @@ def unit(vector: ArrayLike) -> Array:
 
 def rotation_about(axis: ArrayLike, angle_rad: float) -> Array:
     """Return the 3x3 rotation about a unit axis."""
-    skew = np.cross(np.eye(3), np.asarray(axis, dtype=np.float64))
+    x, y, z = np.asarray(axis, dtype=np.float64).tolist()
+    skew = np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
     rotation: Array = np.eye(3) + math.sin(angle_rad) * skew + (1.0 - math.cos(angle_rad)) * skew @ skew
     return rotation
 

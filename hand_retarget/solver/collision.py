@@ -47,6 +47,15 @@ def gap_between(a: Capsule, b: Capsule) -> float:
 
 
 @kernel
+def _are_far_apart(a: Capsule, b: Capsule) -> bool:
+    """Return whether a plane across the line between two capsules' middles parts them by `NEAR_M`. It is cheap."""
+    between = scale(sub(add(b[0], b[1]), add(a[0], a[1])), 0.5)
+    squared = dot(between, between)
+    room = squared - 0.5 * (abs(dot(between, sub(a[1], a[0]))) + abs(dot(between, sub(b[1], b[0]))))
+    return room > 0.0 and room * room > squared * (a[2] + b[2] + NEAR_M) ** 2
+
+
+@kernel
 def _capsule(tree: Record, i: int) -> Capsule:
     return row(tree.capsule_start, i), row(tree.capsule_end, i), tree.capsule_radius[i]
 
@@ -113,13 +122,15 @@ def pair_term(tree: Record, a: int, b: int, weight: float, work: Record) -> tupl
     frame_a, frame_b = frame_in(work.frames[a]), frame_in(work.frames[b])
     cost, least = 0.0, NEAR_M
     around_a = _seen_from(frame_b, _placed(frame_a, _capsule(tree, a)))
-    if gap_between(around_a, _capsule(tree, b)) >= NEAR_M:
+    if _are_far_apart(around_a, _capsule(tree, b)) or gap_between(around_a, _capsule(tree, b)) >= NEAR_M:
         return cost, least
     for i in range(tree.first_capsule[a], tree.first_capsule[a + 1]):
         in_b = _seen_from(frame_b, _placed(frame_a, _capsule(tree, i)))
-        if gap_between(in_b, _capsule(tree, b)) >= NEAR_M:
+        if _are_far_apart(in_b, _capsule(tree, b)) or gap_between(in_b, _capsule(tree, b)) >= NEAR_M:
             continue
         for j in range(tree.first_capsule[b], tree.first_capsule[b + 1]):
+            if _are_far_apart(in_b, _capsule(tree, j)):
+                continue
             gap = gap_between(in_b, _capsule(tree, j))
             if gap < NEAR_M:
                 cost, least = cost + 0.5 * weight * min(gap, 0.0) ** 2, min(least, gap)

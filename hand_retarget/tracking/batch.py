@@ -75,9 +75,8 @@ class BatchRetargeter:
         else:
             mask = np.zeros(self.count, bool)
             try:
-                mask[slice(None) if hands is None else hands.tolist() if hasattr(hands, "tolist") else list(hands)] = (
-                    True
-                )
+                chosen = range(self.count) if hands is None else hands.tolist() if hasattr(hands, "tolist") else hands
+                mask[list(chosen)] = True
             except (IndexError, TypeError) as error:
                 raise InputError(
                     f"These are not some of {self.count} hands: {error}. Give a mask or indices."
@@ -85,7 +84,7 @@ class BatchRetargeter:
         self._hands.reset(mask)
 
     def step(self, keypoints: Any, t: Any, object_poses: Any = None) -> BatchResult:
-        """Solve one frame of every hand: (count, 21, 3) keypoints, one time or one each, and (count, 7) object poses."""
+        """Solve one frame of every hand: (count, 21, 3) keypoints, one time or one each, (count, 7) object poses."""
         place = keypoints.device if _is_on_gpu(keypoints) else None
         if place not in self._one_row_each:
             self._one_row_each[place] = _like(keypoints, np.arange(self.count + 1), "int64")
@@ -102,11 +101,11 @@ class BatchRetargeter:
         self.reset()
         starts, first = np.cumsum([0, *lengths]), keypoints[0]
         join = sys.modules["torch"].cat if _is_on_gpu(first) else np.concatenate
-        joined = (
-            part and join([_like(first, sequence) for sequence in part])
-            for part in (list(keypoints), list(t), object_poses and list(object_poses))
+        points, times, poses = (
+            None if part is None else join([_like(first, sequence) for sequence in part])
+            for part in (keypoints, t, object_poses)
         )
-        whole = self._advance(_like(first, starts, "int64"), int(starts[-1]), *joined, as_tensors=_is_tensor(first))
+        whole = self._advance(_like(first, starts, "int64"), int(starts[-1]), points, times, poses, _is_tensor(first))
         return [whole.rows(start, end) for start, end in pairwise(starts)]
 
     def _advance(
@@ -148,7 +147,7 @@ def _like(model: Any, values: Any, dtype: str = "float64") -> Any:
     if _is_on_gpu(model):
         torch = sys.modules["torch"]
         return torch.as_tensor(values, dtype=getattr(torch, dtype), device=model.device)
-    return np.require(values.numpy() if _is_tensor(values) else values, dtype, "CW")
+    return np.require(values.numpy() if _is_tensor(values) else values, dtype, ["C", "W"])
 
 
 def _filled(model: Any, shape: tuple[int, ...], value: float = 0.0, dtype: str = "float64") -> Any:

@@ -102,6 +102,7 @@ def _plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Reco
         LONGEST_STEP_RAD,
         60,
     )
+    state.clear.least_gain = 0.01
 
 
 def _plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Record, state: Record) -> None:

@@ -33,7 +33,7 @@ class _Loader(yaml.SafeLoader):
     """Also reads the one Python tag that the calibration has."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node))
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.yaml_constructors["tag:yaml.org,2002:seq"])
 
 
 class _Entries(BaseModel):
