@@ -8,7 +8,7 @@ demo: $(READY)-run
 	$(BIN)/python -m hand_retarget.ros.demo $(ARGS)
 
 test: lint
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: $(READY)-test
 	$(BIN)/python -m ruff check .

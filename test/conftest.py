@@ -6,6 +6,14 @@ from pathlib import Path
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """When tests run in parallel, those with ROS stay together, and so build one workspace."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        if item.path.parent.name == "ros":
+            item.add_marker(pytest.mark.xdist_group("ros"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of recordings and third-party robots, which is not part of the project."""
