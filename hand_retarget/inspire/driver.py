@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
 import time
 from collections import Counter
@@ -34,7 +35,7 @@ class Driver:
         self.tally: Counter[str] = Counter()
         self._clock, self._lock = clock, threading.Lock()
         self._health_reads = itertools.cycle(device.health_reads)
-        self._retry_s = -float("inf")
+        self._retry_s, self._is_surveyed = -math.inf, False
 
     def enable(self) -> None:
         """Allow motion."""
@@ -45,6 +46,7 @@ class Driver:
         """Halt at the next cycle, and disable."""
         with self._lock:
             self.safety.stop()
+            self._retry_s = -math.inf
 
     def command(self, counts: Array) -> None:
         """Replace the target. There is no queue, so only the newest is ever followed."""
@@ -53,7 +55,7 @@ class Driver:
 
     def cycle(self) -> None:
         """Read, decide and write once."""
-        if self._clock() < self._retry_s and not self.safety.halting:
+        if self._clock() < self._retry_s:
             return
         try:
             self._read()
@@ -65,15 +67,15 @@ class Driver:
             with self._lock:
                 self.safety.notice(self._clock())
             if self.safety.state is State.DISCONNECTED:
-                self._retry_s = self._clock() + RETRY_S
+                self._retry_s, self._is_surveyed = self._clock() + RETRY_S, False
 
     def _read(self) -> None:
         device = self.device
         self.tally["cycles"] += 1
-        if self._retry_s:  # First contact, or the first since the link was lost: know the faults before moving.
+        if not self._is_surveyed:  # At first contact, and after a lost link: know the faults before moving.
             for read in device.health_reads:
                 read()
-            self._retry_s = 0.0
+            self._is_surveyed = True
         elif device.health_reads and self.tally["cycles"] % HEALTH_EVERY == 0 and not self.safety.halting:
             next(self._health_reads)()
         angles = device.read_angles()

@@ -122,6 +122,7 @@ def test_two_hands_share_a_bus_and_one_outlives_the_other(protocol):
     rig.run(2, FIST, HALF)
     assert [hand.angles() for hand in rig.hands] == [FIST.tolist(), HALF.tolist()]
     del rig.wire.hands[2]
+    rig.drivers[1].stop()  # Its halt stays owed, and must not keep the bus waiting.
     assert rig.run(2.5, OPEN, OPEN).tolist() == OPEN.tolist()
     assert "id 2: there is no reply" in rig.drivers[1].problem and set(rig.states[-100:]) == {"following"}
 
