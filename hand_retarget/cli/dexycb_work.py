@@ -77,12 +77,8 @@ def convert(job: Job, name: str) -> tuple[dict[str, Any], bool]:
         return row | {"result": "failed", "remarks": str(error)}, False
     hand, tracked = retargeter(job.recipe, row["side"]), motion.tracked
     tips = motion.link_transforms(hand.model)[..., :3, 3][:, list(map(hand.model.link_index, hand.tip_links))]
-    errors_mm = (
-        1e3
-        * np.linalg.norm(tips - motion.recording.keypoints[:, TIPS[: len(hand.tip_links)]], axis=2).mean(axis=1)[
-            tracked
-        ]
-    )
+    human_tips = motion.recording.keypoints[:, TIPS[: len(hand.tip_links)]]
+    errors_mm = 1e3 * np.linalg.norm(tips - human_tips, axis=2).mean(axis=1)[tracked]
     row |= {
         "result": "done",
         "frames": len(tracked),

@@ -15,6 +15,7 @@ from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, check_count
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
+from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array
 
 Message: TypeAlias = Any
@@ -66,7 +67,7 @@ def take_of_messages(topic: str, messages: Sequence[Message], t: Array, side: st
     """Decode a topic's messages. A side in its name counts as stated, unless one is given."""
     if not messages:
         raise InputError(f"{topic} has no message that can be read. Record it again.")
-    side = side or next((name for name in ("left", "right") if name in topic.lower()), "")
+    side = side or next((name for name in SIDES if name in topic.lower()), "")
     read, model = _reader(topic, messages[0], side, source)
     frames, problems = [], []
     for message in messages:

@@ -16,6 +16,7 @@ from hand_retarget.formats.arrays import read_scene
 from hand_retarget.formats.recording import Recording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import from_poses
 from hand_retarget.tracking.status import Status
 
@@ -120,7 +121,7 @@ def _recipe(archive: Archive) -> dict[str, Any]:
         isinstance(recipe, dict)
         and isinstance(recipe.get("robot"), str)
         and isinstance(recipe.get("urdf"), str | None)
-        and recipe.get("side") in ("left", "right")
+        and recipe.get("side") in SIDES
     ):
         raise archive.error("'settings' is not JSON with a robot and a side. Make it again with `hand-retarget run`.")
     return recipe

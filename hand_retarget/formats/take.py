@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hand_retarget.errors import InputError, unknown_choice
 from hand_retarget.human.keypoints import LAYOUTS
+from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
@@ -57,8 +58,8 @@ def read_side(value: object) -> str:
     """Return `left` or `right`, or nothing for an empty value."""
     word = plain(value or "").removesuffix("_hand")
     side = {"l": "left", "r": "right"}.get(word, word)
-    if side not in ("left", "right", "") or (not side and str(value or "").strip()):
-        raise InputError(unknown_choice("side", str(value).strip().lower(), ("left", "right")))
+    if side not in (*SIDES, "") or (not side and str(value or "").strip()):
+        raise InputError(unknown_choice("side", str(value).strip().lower(), SIDES))
     return side
 
 

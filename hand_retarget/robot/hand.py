@@ -34,8 +34,9 @@ class RobotHand:
         return sorted({int(model.driver[model.joint_index(link)]) for link in links})
 
 
-def load_hand(profile: Profile, side: Side, urdf: Path | None = None) -> RobotHand:
-    """Return the profile's own model of this side, or the given one."""
+def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> RobotHand:
+    """Return the given model of this side, or the profile's own if `urdf` is empty."""
+    urdf = Path(urdf).expanduser() if urdf else None
     if urdf is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
     model = RobotModel(Urdf(urdf or profile.urdf[side]))

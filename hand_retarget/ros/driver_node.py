@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -24,17 +23,16 @@ from hand_retarget.robot.profile import SIDES, Side, load_profile
 from hand_retarget.ros.controllers import ControlledHand, Controller, unitree_service
 from hand_retarget.ros.driven_hand import DrivenHand
 from hand_retarget.ros.launching import sides_of
-from hand_retarget.ros.program import Program
+from hand_retarget.ros.program import Program, SidesParameters
 from hand_retarget.schema import Schema
 
 
-class DriverParameters(Schema):
+class DriverParameters(SidesParameters):
     """The node's parameters, besides `Limits` and those of each side."""
 
     hardware: Literal["sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory"] = Field(
         description="How the hands are reached."
     )
-    side: Literal["left", "right", "both"] = Field(default="right", description="left, right or both.")
     robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
     driver_rate_hz: float = Field(default=60.0, ge=25.0, le=200.0, description="Cycles a second, if the bus allows.")
     sim_protocol: Literal["serial", "rtu", "tcp"] = Field(default="serial", description="What a simulated hand speaks.")
@@ -83,7 +81,7 @@ class DriverNode(Program):
         self._resources.close()
 
     def _count_map(self, robot: str, side: Side, model: HandModel) -> CountMap:
-        hand = load_hand(load_profile(robot), side, Path(model.urdf).expanduser() if model.urdf else None)
+        hand = load_hand(load_profile(robot), side, model.urdf)
         return CountMap(hand, CountTable.load(model.count_table) if model.count_table else None)
 
     def _buses(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[dict[Side, Device]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from typing import Literal
 
 from pydantic import Field
 from sensor_msgs.msg import PointCloud2
@@ -11,14 +10,12 @@ from sensor_msgs.msg import PointCloud2
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.messages import points_message
-from hand_retarget.ros.program import Program
-from hand_retarget.schema import Schema
+from hand_retarget.ros.program import Program, SidesParameters
 
 
-class GestureParameters(Schema):
+class GestureParameters(SidesParameters):
     """The node's parameters."""
 
-    side: Literal["left", "right", "both"] = Field(default="right", description="left, right or both.")
     rate_hz: float = Field(default=60.0, ge=1.0, le=1000.0, description="Frames a second.")
     frame: str = Field(default="world", description="The messages' frame.")
 

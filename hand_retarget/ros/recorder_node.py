@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, PoseStamped
@@ -17,8 +16,7 @@ from visualization_msgs.msg import Marker
 
 from hand_retarget.formats.bags.writing import GrowingBag, is_latched
 from hand_retarget.ros.launching import sides_of
-from hand_retarget.ros.program import LATCHED, Program
-from hand_retarget.schema import Schema
+from hand_retarget.ros.program import LATCHED, Program, SidesParameters
 
 _FLUSH_S = 0.4
 _EVERY_MESSAGE = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -33,10 +31,9 @@ _HAND_TOPICS = {
 }
 
 
-class RecorderParameters(Schema):
+class RecorderParameters(SidesParameters):
     """The node's parameters."""
 
-    side: Literal["left", "right", "both"] = Field(default="right", description="left, right or both.")
     record: str = Field(min_length=1, description="The bag's folder, which must be new or empty.")
 
 

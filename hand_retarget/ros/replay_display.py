@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from rclpy.node import Node
@@ -29,7 +28,7 @@ def complete_display(node: Node, bag: Bag, robot: str, urdf: str, frame_id: str,
             PoseInputs(node, side, source, partial(_draw_human, HumanMarkers(node, side), frame_id))
         has_tf = any(one.topic == "/tf" and f"{side}/".encode() in one.raw for one in bag.messages)
         if "joint_states" in names and not (has_tf and "robot_description" in names):
-            model = load_hand(load_profile(robot), side, Path(urdf).expanduser() if urdf else None).model
+            model = load_hand(load_profile(robot), side, urdf).model
             frames = RobotFrames(node, side, model, links=True, wrist=True)  # It publishes the description.
             if not has_tf:
                 draw = partial(_draw_robot, node, frames, model, frame_id)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import statistics
 import time
-from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -20,18 +18,16 @@ from hand_retarget.robot.profile import SIDES, Side, load_profile
 from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.messages import seconds
-from hand_retarget.ros.program import NEWEST, Program
-from hand_retarget.schema import Schema
+from hand_retarget.ros.program import NEWEST, Program, SidesParameters
 from hand_retarget.tracking.status import Status
 from hand_retarget.viewer.scene import HandViewer
 
 _DRAW_S, _REPORT_S = 1.0 / 30.0, 2.0
 
 
-class ViewerParameters(Schema):
+class ViewerParameters(SidesParameters):
     """The node's parameters."""
 
-    side: Literal["left", "right", "both"] = Field(default="right", description="left, right or both.")
     robot: str = Field(default="inspire", description="The hand nodes' profile.")
     left_urdf: str = Field(default="", description="The left hand node's URDF.")
     right_urdf: str = Field(default="", description="The right hand node's URDF.")
@@ -92,7 +88,7 @@ class _Watched:
 
     def __init__(self, node: Program, side: Side, options: ViewerParameters) -> None:
         urdf = options.left_urdf if side == "left" else options.right_urdf
-        hand = load_hand(load_profile(options.robot), side, Path(urdf).expanduser() if urdf else None)
+        hand = load_hand(load_profile(options.robot), side, urdf)
         self.side, self.model, self._now = side, hand.model, node.get_clock().now
         self.root_frame = f"{side}/{hand.model.link_names[0]}"
         self.status: str = Status.SILENT.value

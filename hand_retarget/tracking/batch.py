@@ -120,10 +120,11 @@ class BatchRetargeter:
             points = _like(points, points[:, LAYOUTS[points.shape[1]].tolist()])
         times = _filled(points, (count,), float(t)) if isinstance(t, int | float | np.number) else _like(points, t)
         object_poses = _filled(points, (0, 7)) if poses is None else _like(points, poses)
-        shapes = {"keypoints": (points, (count, KEYPOINT_COUNT, 3)), "t": (times, (count,))}
-        for name, (array, shape) in (
-            shapes | ({} if poses is None else {"object_poses": (object_poses, (count, 7))})
-        ).items():
+        for name, array, shape in (
+            ("keypoints", points, (count, KEYPOINT_COUNT, 3)),
+            ("t", times, (count,)),
+            ("object_poses", object_poses, (0 if poses is None else count, 7)),
+        ):
             if tuple(array.shape) != shape:
                 raise InputError(f"{name} has shape {tuple(array.shape)}. Give {shape}.")
         out, codes = _filled(points, (count, JOINTS_OUT + len(self.joint_names))), _filled(points, (count,), 0, "int8")

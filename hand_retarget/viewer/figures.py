@@ -8,7 +8,6 @@ import numpy as np
 import trimesh
 import viser
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from hand_retarget.human.keypoints import BONES, KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
@@ -76,10 +75,9 @@ class RobotFigure:
 
     def show(self, joint_positions: ArrayLike, scene_from_base: Array) -> None:
         """Move every link."""
-        poses = scene_from_base @ self._model.link_transforms(joint_positions)[self._links]
-        wxyzs = np.roll(Rotation.from_matrix(poses[:, :3, :3]).as_quat(), 1, axis=1)
-        for frame, position, wxyz in zip(self._frames, poses[:, :3, 3], wxyzs, strict=True):
-            frame.position, frame.wxyz = position, wxyz
+        poses = to_poses(scene_from_base @ self._model.link_transforms(joint_positions)[self._links])
+        for frame, pose in zip(self._frames, poses, strict=True):
+            frame.position, frame.wxyz = pose[:3], np.roll(pose[3:], 1)
 
 
 class ObjectFigure:
