@@ -20,7 +20,7 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "audit/pages/*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -30,10 +30,14 @@ setup(
     ],
     python_requires=">=3.10",
     install_requires=[
-        "libigl>=2.6",
+        "av>=12",
+        "jinja2",
+        "libigl>=2.6.3",
         "lz4",
+        "matplotlib>=3.7",
         "numba>=0.59",
         "numpy>=1.26",
+        "pillow",
         "pydantic>=2",
         "pyserial>=3.5",
         "pyyaml",
@@ -57,6 +61,7 @@ setup(
             "hand_viewer_node = hand_retarget.ros.main:viewer",
             "hand_recorder_node = hand_retarget.ros.main:recorder",
             "hand_replay_node = hand_retarget.ros.main:replay",
+            "hand_audit_node = hand_retarget.ros.main:audit",
             "inspire_driver_node = hand_retarget.ros.main:driver",
         ]
     },

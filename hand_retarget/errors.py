@@ -29,6 +29,10 @@ class LinkError(RetargetError):
     """A real hand cannot be reached, or does not answer."""
 
 
+class NoGraspError(RetargetError):
+    """A motion is sound as a file, but holds nothing that could be made a grasp."""
+
+
 def unknown_choice(what: str, value: object, choices: Iterable[str]) -> str:
     """Return a message for a name that is not among the choices, with the nearest one."""
     valid = list(choices)

@@ -79,6 +79,12 @@ def remove_drafts(folder: Path, targets: Iterable[Path]) -> None:
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
+def write_json(path: Path, content: object) -> None:
+    """Write strict JSON, in which there is no NaN."""
+    with writing(path) as stream:
+        stream.write(json.dumps(content, indent=1, allow_nan=False).encode() + b"\n")
+
+
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """Write a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     text = io.StringIO()

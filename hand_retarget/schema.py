@@ -53,8 +53,8 @@ class Schema(BaseModel):
             raise ConfigError(f"{source}: {'; '.join(problems)}") from None
 
     @classmethod
-    def load(cls: type[SchemaT], file: str | os.PathLike[str]) -> SchemaT:
-        """Read a record from a YAML file."""
+    def load(cls: type[SchemaT], file: str | os.PathLike[str], defaults: Schema | None = None) -> SchemaT:
+        """Read a record from a YAML file. What the file leaves out may come from another record."""
         path = Path(file).expanduser()
         try:
             if path.stat().st_size > _LARGEST_BYTES:
@@ -67,4 +67,4 @@ class Schema(BaseModel):
             raise ConfigError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
         if not isinstance(content, dict):
             raise ConfigError(f"{path}: holds no keys. Write these, each with a colon: {', '.join(cls.model_fields)}.")
-        return cls.parse(content, str(path))
+        return cls.parse((defaults.model_dump() if defaults else {}) | content, str(path))

@@ -3,31 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import multiprocessing
-import os
 import re
-import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import typer
 from tqdm import tqdm
 
 from hand_retarget.cli.dexycb_work import COLUMNS, Job, collection, convert, retargeter
+from hand_retarget.cli.workers import each
 from hand_retarget.errors import ConfigError, InputError, ModelError, unknown_choice
 from hand_retarget.files import remove_drafts, write_table
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
 from hand_retarget.robot.objects import load_object
 from hand_retarget.robot.profile import SIDES
-from hand_retarget.tracking.cpu_hands import usable_cores
 
 _SEQUENCES_A_WORKER = 16
-"""Fewer are done before another process has started."""
 
 
 class Choice(NamedTuple):
@@ -54,7 +47,8 @@ def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> tuple[int, 
     _prepare(job, set(filter(None, labels.values())))
 
     rows, kept = [], 0
-    for row, was_there in tqdm(_rows(job, list(labels), workers), total=len(labels), unit="sequence", disable=None):
+    outcomes = each(partial(convert, job), list(labels), workers, _SEQUENCES_A_WORKER)
+    for row, was_there in tqdm(outcomes, total=len(labels), unit="sequence", disable=None):
         rows.append(row)
         kept += was_there
         if row["remarks"]:
@@ -109,33 +103,9 @@ def _matching(what: str, wanted: Sequence[str], names: set[str]) -> set[str]:
 def _prepare(job: Job, labels: set[Label]) -> None:
     """Fill the caches once, and meet a bad option now. A bad mesh is left for its sequences to report."""
     hands = [retargeter(job.recipe, side) for side in {label.side for label in labels}]
-    names = {label.object for label in labels} if any(hand.takes_objects for hand in hands) else set()
+    names = (
+        {label.object for label in labels} if job.uses_object and any(hand.takes_objects for hand in hands) else set()
+    )
     for name in tqdm(sorted(names), "Distances", unit="object", disable=None, delay=1.0, leave=False):
         with contextlib.suppress(InputError, ModelError):
             _ = (mesh := job.mesh(name)) and load_object(mesh).grid
-
-
-def _rows(job: Job, names: list[str], workers: int | None) -> Iterator[tuple[dict[str, Any], bool]]:
-    workers = workers or min(usable_cores(), 1 + len(names) // _SEQUENCES_A_WORKER)
-    if workers == 1:
-        yield from map(partial(convert, job), names)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
-    try:
-        yield from pool.map(partial(convert, job), names)
-    except BrokenProcessPool:
-        raise ConfigError(
-            "A worker died, perhaps for want of memory. Run again to resume, with fewer --jobs."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _end_with_parent() -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

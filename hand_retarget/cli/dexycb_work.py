@@ -48,8 +48,10 @@ class Job:
         return self.output / f"{stem}.npz", self.output / stem
 
     def mesh(self, object_name: str) -> Path | None:
-        """Return an object's mesh, if the run uses them."""
-        return find_mesh(self.models or collection(self.root).models, object_name) if self.uses_object else None
+        """Return an object's mesh. A run that pays it no heed notes it for audits, but can do without."""
+        with contextlib.nullcontext() if self.uses_object else contextlib.suppress(InputError):
+            return find_mesh(self.models or collection(self.root).models, object_name)
+        return None
 
 
 @cache
@@ -94,17 +96,18 @@ def _converted(job: Job, sequence: Sequence) -> tuple[Motion, bool]:
     hand, (file, bag) = retargeter(job.recipe, sequence.label.side), job.results(sequence.name)
     recording = sequence.recording(job.mesh(sequence.label.object), job.uses_table)
     if hand.takes_objects:
-        hand.set_scene(recording.object_mesh, recording.table)
+        hand.set_scene(recording.object_mesh if job.uses_object else None, recording.table)
     made_with = {"frame": job.frame, "recipe": hand.recipe}
     with contextlib.suppress(InputError):
         motion = read_motion(file)
         is_same = (motion.recording.sha256, motion.recording.source) == (recording.sha256, made_with)
+        is_same &= motion.recording.object_mesh == recording.object_mesh
         if is_same and (job.storage is None or _is_bag_of(bag, motion, job.storage)):
             return motion, True
     if is_recording(file):
         raise ConfigError(f"{file}: is a recording, and would be lost. Choose another output.")
     recording.source.update(made_with)
-    motion = sequence.in_frame(retarget(hand, recording), job.frame)
+    motion = sequence.in_frame(retarget(hand, recording, job.uses_object), job.frame)
     if not motion.tracked.any():
         raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.status)))}.")
     if job.storage:

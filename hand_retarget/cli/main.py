@@ -10,17 +10,22 @@ from typing import Annotated
 
 import typer
 
-from hand_retarget.cli import inspire
+from hand_retarget.cli import inspire, quality
 from hand_retarget.cli.options import (
     Assignments,
     Device,
     Duration,
     FileOrTopic,
+    Jobs,
     Mode,
+    MovedRobot,
+    MovedUrdf,
+    NoObject,
     Port,
     Robot,
     Side,
     Solver,
+    Table,
     Urdf,
     read_assignments,
     with_source_options,
@@ -54,10 +59,8 @@ def run(
     solver: Solver = "compiled",
     calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An operator's profile.")] = None,
     object_mesh: Annotated[Path | None, typer.Option(metavar="FILE", help="The object, for grasp mode.")] = None,
-    table: Annotated[
-        tuple[float, float, float, float] | None,
-        typer.Option(metavar="A B C D", help="Its table: ax + by + cz >= d is above."),
-    ] = None,
+    table: Table = None,
+    no_object: NoObject = False,
     assignments: Assignments = None,
 ) -> None:
     """Retarget recordings and write motion files.
@@ -69,7 +72,9 @@ def run(
     settings, reading = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
     scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
-    written, failed = run_files(source, output, side, reading, recipe | {"calibration": calibration}, scene)
+    written, failed = run_files(
+        source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object
+    )
     if failed:
         raise typer.Exit(1 if written else BAD_INPUT)
 
@@ -103,8 +108,8 @@ def demo(
 @with_source_options
 def view(
     motion: Annotated[Path, typer.Argument(metavar="MOTION", help="A motion file, as `run` writes it, or a bag.")],
-    robot: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="The profile, if it has moved.")] = None,
-    urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="The URDF, if it has moved.")] = None,
+    robot: MovedRobot = None,
+    urdf: MovedUrdf = None,
     side: Side = None,
     assignments: Assignments = None,
     port: Port = 8080,
@@ -164,10 +169,10 @@ def dexycb(
     bags: Annotated[bool, typer.Option("--bags", help="Write a bag beside each motion file.")] = False,
     storage: Annotated[str, typer.Option(metavar="sqlite3|mcap", help="The bags' format.")] = "sqlite3",
     models: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The objects' meshes, if elsewhere.")] = None,
-    no_object: Annotated[bool, typer.Option("--no-object", help="Pay no heed to the object.")] = False,
+    no_object: NoObject = False,
     no_table: Annotated[bool, typer.Option("--no-table", help="Pay no heed to the table.")] = False,
     mano_dir: Annotated[str, typer.Option(metavar="DIR", help="MANO's files, for sequences without labels.")] = "",
-    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; one a core.")] = None,
+    jobs: Jobs = None,
     robot: Robot = "inspire",
     urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Another URDF; {side} stands for the side.")] = None,
     mode: Mode = "grasp",
@@ -192,6 +197,10 @@ def dexycb(
     done, failed = convert_dexycb(job, Choice(subject or (), objects or (), side, shard), jobs)
     if failed:
         raise typer.Exit(1 if done else BAD_INPUT)
+
+
+app.command()(quality.audit)
+app.command()(quality.refine)
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,6 +25,14 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, such as smoothing_s=0.1. May be repeated."),
 ]
+NoObject = Annotated[bool, typer.Option("--no-object", help="Pay no heed to the object, but keep it in the result.")]
+MovedRobot = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="The profile, if it has moved.")]
+MovedUrdf = Annotated[Path | None, typer.Option(metavar="FILE", help="The URDF, if it has moved.")]
+Table = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option(metavar="A B C D", help="The object's table: ax + by + cz >= d is above."),
+]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; one a core.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The viewer's port; 0 takes any free one.")]
 Duration = Annotated[float | None, typer.Option("--duration-s", min=0, metavar="S", help="Stop after this time.")]
 FileOrTopic = Annotated[str, typer.Argument(metavar="FILE|TOPIC", help="A recording, or a live pose topic.")]
@@ -65,7 +73,17 @@ def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Sou
     from hand_retarget.human.source import Source
     from hand_retarget.tracking.settings import Settings, TorchSettings
 
-    values, known = {}, Settings.model_fields | TorchSettings.model_fields | Source.model_fields
+    values = assigned(assignments, Settings.model_fields | TorchSettings.model_fields | Source.model_fields)
+    own, of_torch, of_source = (
+        {name: values[name] for name in schema.model_fields if name in values}
+        for schema in (Settings, TorchSettings, Source)
+    )
+    return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)
+
+
+def assigned(assignments: list[str] | None, known: Collection[str]) -> dict[str, Any]:
+    """Return the values of `--set`, by name."""
+    values = {}
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
@@ -73,8 +91,4 @@ def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Sou
         if name not in known:
             raise ConfigError(unknown_choice("setting", name, known))
         values[name] = value
-    own, of_torch, of_source = (
-        {name: values[name] for name in schema.model_fields if name in values}
-        for schema in (Settings, TorchSettings, Source)
-    )
-    return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)
+    return values

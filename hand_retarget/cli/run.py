@@ -27,7 +27,13 @@ _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames o
 
 
 def run_files(
-    source: Path, output: Path, side: str | None, reading: Source, recipe: dict[str, Any], scene: Mapping[str, Any]
+    source: Path,
+    output: Path,
+    side: str | None,
+    reading: Source,
+    recipe: dict[str, Any],
+    scene: Mapping[str, Any],
+    heeds_object: bool = True,
 ) -> tuple[int, int]:
     """Retarget a file or a folder's files; return how many were written and how many failed.
 
@@ -46,7 +52,7 @@ def run_files(
             for note in recording.notes:
                 typer.echo(f"warning: {path}: {note}", err=True)
             hand = hand_for(recording.side)
-            motion = retarget(hand, _with_scene(path, recording, scene, hand.takes_objects, reading))
+            motion = retarget(hand, _with_scene(path, recording, scene, hand.takes_objects, reading), heeds_object)
             held = Counter(status for status in map(Status, motion.status) if not status.tracking)
             _check_usable(path, recording, held)
         except (InputError, ModelError) as error:

@@ -12,16 +12,15 @@ import typer
 
 from hand_retarget import Retargeter
 from hand_retarget.cli.pacing import ticks
-from hand_retarget.errors import ConfigError, ModelError
+from hand_retarget.errors import InputError, ModelError
 from hand_retarget.formats.bags.summary import is_bag
+from hand_retarget.formats.episodes import Overrides, episode_of
 from hand_retarget.formats.motion import Motion, read_motion
-from hand_retarget.formats.recording import read_recording
+from hand_retarget.formats.recording import as_recording
 from hand_retarget.formats.retargeting import retarget
+from hand_retarget.formats.streams import latest
 from hand_retarget.human.source import Source
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.objects import load_object
-from hand_retarget.robot.profile import load_profile
 from hand_retarget.viewer.player import Player
 from hand_retarget.viewer.scene import HandViewer
 
@@ -39,7 +38,11 @@ def view_motion(
 ) -> None:
     """Play a motion in a loop, on the robot that it names unless `robot` or `urdf` is given."""
     motion = _motion_of_bag(path, robot, urdf, side, source) if is_bag(path) else read_motion(path)
-    model = _model(path, motion, robot, urdf)
+    bare = replace(motion, recording=replace(motion.recording, object_mesh=None))  # A lost mesh is only a warning.
+    episode = episode_of(bare, path, Overrides(robot, urdf))
+    model = episode.hands[motion.recording.side].hand.model
+    for note in episode.notes:
+        typer.echo(note, err=True)
     with HandViewer({motion.recording.side: model}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         if motion.recording.object_mesh and motion.recording.object_poses is not None:
             try:
@@ -54,10 +57,14 @@ def view_motion(
 
 def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str | None, source: Source) -> Motion:
     """Retarget a bag's poses, and put its own joint states in place of the result's, if it has any."""
-    from hand_retarget.formats.bags.poses import latest, timed_messages
+    from hand_retarget.formats.bags.poses import read_bag_poses, timed_messages
     from hand_retarget.formats.bags.reading import Bag
 
-    recording, bag = read_recording(path, side, source), Bag(path)
+    bag = Bag(path)
+    try:
+        recording = as_recording(read_bag_poses(bag, side, source), side, source, path.name)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     recipe: dict[str, Any] = bag.summary.recipe | {
         key: value for key, value in (("robot", robot), ("urdf", urdf)) if value
     }
@@ -74,23 +81,3 @@ def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str |
     for note in (*recording.notes, shown):
         typer.echo(f"{path}: {note}", err=True)
     return motion
-
-
-def _model(path: Path, motion: Motion, robot: str | None, urdf: Path | None) -> RobotModel:
-    if urdf is None and motion.recipe.get("urdf"):
-        urdf = Path(motion.recipe["urdf"])
-        if not urdf.is_file():
-            raise ConfigError(f"{path}: was made with {urdf}, which is not there. Give its new place with --urdf.")
-    try:
-        profile = load_profile(robot or motion.recipe["robot"])
-    except ConfigError as error:
-        raise ConfigError(f"{path}: its robot cannot be loaded. Give one with --robot. {error}") from error
-    hand = load_hand(profile, motion.recipe["side"], urdf)
-    if missing := [name for name in hand.model.joint_names if name not in motion.joint_names]:
-        raise ConfigError(
-            f"{path}: has no positions for the model's joints {', '.join(missing)}. "
-            "Give the URDF that it was made with, or make it again with this one."
-        )
-    for note in hand.notes:
-        typer.echo(note, err=True)
-    return hand.model

@@ -34,6 +34,8 @@ class Motion:
     base_position: NDArray[np.float64]
     base_quaternion: NDArray[np.float64]
     status: list[str]
+    refinement: dict[str, Any] | None = None
+    """What `refine` did, if it made this motion."""
 
     @property
     def tracked(self) -> NDArray[np.bool_]:
@@ -65,6 +67,8 @@ def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
         "settings": json.dumps(motion.recipe),
     }
     scene = {"object_mesh": motion.recording.object_mesh, "table": motion.recording.table}
+    if motion.refinement is not None:
+        entries["refinement"] = json.dumps(motion.refinement)
     if (poses := motion.recording.object_poses) is not None:
         entries |= {"object_position": poses[:, :3], "object_quaternion": poses[:, 3:]}
     write_archive(Path(path), entries | {key: value for key, value in scene.items() if value})
@@ -88,12 +92,21 @@ def read_motion(path: str | os.PathLike[str]) -> Motion:
         archive.numbers("base_position", (frames, 3)),
         archive.numbers("base_quaternion", (frames, 4)),
         archive.texts("status", (frames,)),
+        read_refinement(archive),
     )
     finite = np.isfinite(np.hstack([motion.joint_positions, motion.base_position, motion.base_quaternion]))
     valid = finite.all(axis=1) & motion.base_quaternion.any(axis=1)
     if not valid.all():
         raise archive.error(f"row {valid.argmin()} is not a valid pose. Make the file again with `hand-retarget run`.")
     return motion
+
+
+def read_refinement(archive: Archive) -> dict[str, Any] | None:
+    """Return the record of a file's refinement, if it has had one."""
+    record = _json(archive, "refinement")
+    if "refinement" in archive.keys and not isinstance(record, dict):
+        raise archive.error("'refinement' is damaged. Make the file again with `hand-retarget refine`.")
+    return record if isinstance(record, dict) else None
 
 
 def _check_version(archive: Archive) -> None:

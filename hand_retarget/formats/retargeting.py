@@ -9,11 +9,11 @@ from hand_retarget.formats.recording import Recording
 from hand_retarget.tracking.retargeter import Retargeter
 
 
-def retarget(hand: Retargeter, recording: Recording) -> Motion:
+def retarget(hand: Retargeter, recording: Recording, heeds_object: bool = True) -> Motion:
     """Solve every frame from a fresh state. In `grasp` mode, the recording's object and table become the hand's."""
     hand.reset()
     if hand.takes_objects:
-        hand.set_scene(recording.object_mesh, recording.table)
+        hand.set_scene(recording.object_mesh if heeds_object else None, recording.table)
     poses = recording.object_poses if hand.object else None
     results = [
         hand.step(keypoints, t, None if poses is None else (poses[row, :3], poses[row, 3:]))

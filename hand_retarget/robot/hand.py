@@ -35,8 +35,8 @@ class RobotHand:
 
 
 def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> RobotHand:
-    """Return the given model of this side, or the profile's own if `urdf` is empty."""
-    urdf = Path(urdf).expanduser() if urdf else None
+    """Return the given model of this side, or the profile's own if `urdf` is empty. `{side}` stands for the side."""
+    urdf = Path(str(urdf).replace("{side}", side)).expanduser() if urdf else None
     if urdf is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
     model = RobotModel(Urdf(urdf or profile.urdf[side]))

@@ -1,4 +1,4 @@
-"""An object's mesh, and the signed distance to it."""
+"""An object's mesh, and a grid of signed distances around it."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from hand_retarget.errors import InputError, ModelError
 from hand_retarget.files import read_file
 from hand_retarget.robot.cache import cached_array
+from hand_retarget.robot.solids import Solid
 from hand_retarget.robot.transforms import Array
 
 CELL_M, MARGIN_M, MOST_CELLS = 0.003, 0.03, 2_000_000
@@ -31,8 +32,8 @@ class DistanceGrid(NamedTuple):
     cell_m: float
 
 
-class ObjectMesh:
-    """Triangles in metres, in the object's frame. Seams, small holes and inside-out meshes do no harm."""
+class ObjectMesh(Solid):
+    """A file's triangles: in metres, in the object's frame."""
 
     def __init__(self, path: Path) -> None:
         import trimesh
@@ -47,22 +48,13 @@ class ObjectMesh:
             raise ModelError(
                 f"{path}: cannot be read as a mesh ({error}). Give an OBJ, STL, PLY or GLB file."
             ) from error
-        self.vertices, self.faces = np.array(mesh.vertices, np.float64), np.array(mesh.faces, np.int64)
-        if len(self.faces) == 0:
+        if len(mesh.faces) == 0:
             raise ModelError(f"{path}: has no triangles. Give the object's surface, not a point cloud.")
+        super().__init__(mesh.vertices, mesh.faces)
         size_m = np.ptp(self.vertices, axis=0).max()
         if not SMALLEST_M <= size_m <= LARGEST_M:
             raise ModelError(f"{path}: is {size_m:.3g} m across, which no hand holds. Scale it to metres.")
         self._digest = hashlib.sha256(Path(__file__).read_bytes() + content).hexdigest()[:32]
-
-    def signed_distance(self, points: Array) -> Array:
-        """Return exact distances, negative where the surface winds around the point."""
-        import igl
-
-        flat = np.ascontiguousarray(points.reshape(-1, 3), np.float64)
-        distance = np.sqrt(igl.point_mesh_squared_distance(flat, self.vertices, self.faces)[0])
-        is_inside = np.abs(igl.fast_winding_number(self.vertices, self._faces_wound_alike, flat)) > 0.5
-        return np.where(is_inside, -distance, distance).reshape(points.shape[:-1])
 
     @cached_property
     def grid(self) -> DistanceGrid:
@@ -75,18 +67,6 @@ class ObjectMesh:
             return self.signed_distance(corner + cell_m * cells).astype(np.float32)
 
         return DistanceGrid(np.array(cached_array(f"distances-{self._digest}", compute), np.float32), corner, cell_m)
-
-    @cached_property
-    def _faces_wound_alike(self) -> NDArray[np.int64]:
-        """Exporters sometimes flip some triangles, which would cancel the others' winding."""
-        import igl
-
-        _, first, welded = np.unique(self.vertices.round(7), axis=0, return_index=True, return_inverse=True)
-        faces = first[welded.ravel()][self.faces]
-        turned, patch = igl.bfs_orient(faces)
-        is_flipped = (turned != faces).any(axis=1)
-        mostly_flipped = np.bincount(patch, is_flipped) > np.bincount(patch) / 2  # The majority's way is the true one.
-        return np.ascontiguousarray(np.where(mostly_flipped[patch, None], turned[:, ::-1], turned))
 
 
 def load_object(file: str | os.PathLike[str]) -> ObjectMesh:

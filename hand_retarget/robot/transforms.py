@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from hand_retarget.errors import ConfigError
 
 Array = NDArray[np.float64]
 
@@ -58,6 +61,16 @@ def apply(transform: Array, points: ArrayLike) -> Array:
 def invert(transform: Array) -> Array:
     """Return the inverse transform."""
     return np.asarray(np.linalg.inv(transform), dtype=np.float64)
+
+
+def read_plane(table: ArrayLike) -> Array:
+    """Return a, b, c and d of the plane ax + by + cz = d, from numbers or from text."""
+    with contextlib.suppress(TypeError, ValueError):
+        numbers = table.strip("[]() ").replace(",", " ").split() if isinstance(table, str) else table
+        plane = np.array(numbers, dtype=np.float64)
+        if plane.shape == (4,) and np.isfinite(plane).all() and plane[:3].any():
+            return plane
+    raise ConfigError(f"The table {table!r} is no plane. Give its up direction and its height, such as (0, 0, 1, 0).")
 
 
 # The next two are SciPy's work, but importing that would add half a second to every start.

@@ -64,6 +64,8 @@ HAND_ARGUMENTS = {
     "rviz": Argument("true", "Start RViz."),
     "hardware": Argument("none", f"The hands to drive: {', '.join(HARDWARE)}."),
     "record": Argument("", "A new folder, to record a bag in."),
+    "audit": Argument("", "A folder: audit each hand live, and keep each episode's bag and reports there."),
+    "thresholds": Argument("", "The audit's thresholds, in place of the shipped ones."),
     "browser": Argument("false", "Serve the browser view on loopback."),
     "browser_port": Argument("", "Its port: 8080 by default, and 0 for any free one."),
     "use_sim_time": Argument("false", "Follow /clock."),
@@ -105,6 +107,11 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     processes += _driver(values, sides)
     if values["record"]:
         processes.append(Process("hand_recorder_node", "hand_recorder", chosen(values, ("side", "record"))))
+    for side in sides if values["audit"] else ():
+        names = ("audit", "thresholds", "robot", "urdf", "mode", "object_mesh", "table", *SOURCE_PARAMETERS)
+        processes.append(
+            Process("hand_audit_node", f"hand_audit_{side}", chosen(_for_side(values, side), names) | {"side": side})
+        )
     if is_on(values, "demo"):
         processes.append(Process("hand_gesture_node", "hand_gestures", chosen(values, ("side", "frame"))))
     if is_on(values, "browser"):

@@ -17,6 +17,7 @@ NODES = {
     "hand_viewer_node": ("viewer_node", "ViewerNode"),
     "hand_recorder_node": ("recorder_node", "RecorderNode"),
     "hand_replay_node": ("replay_node", "ReplayNode"),
+    "hand_audit_node": ("audit_node", "AuditNode"),
     "inspire_driver_node": ("driver_node", "DriverNode"),
 }
 
@@ -44,6 +45,11 @@ def recorder() -> None:
 def replay() -> None:
     """Play a bag."""
     run("hand_replay_node")
+
+
+def audit() -> None:
+    """Audit a hand."""
+    run("hand_audit_node")
 
 
 def driver() -> None:

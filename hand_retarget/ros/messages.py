@@ -53,11 +53,6 @@ def header(stamp: Stamp, frame_id: str = "") -> Header:
     return Header(stamp=stamp, frame_id=frame_id)
 
 
-def seconds(stamp: Time) -> float:
-    """Return a stamp in seconds."""
-    return float(stamp.sec + 1e-9 * stamp.nanosec)
-
-
 def _rows(keypoints: ArrayLike) -> Array:
     rows = np.asarray(keypoints, dtype=np.float64)
     if rows.ndim != 2 or rows.shape[1] != 3:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from hand_retarget.formats.bags.writing import GrowingBag, is_latched
 from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.program import LATCHED, Program, SidesParameters
 
-_FLUSH_S = 0.4
+FLUSH_S = 0.4
 _EVERY_MESSAGE = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
 _SHARED_TOPICS = {"body/smplh": JointState, "/tf": TFMessage, "/diagnostics": DiagnosticArray}
 _HAND_TOPICS = {
@@ -43,14 +44,8 @@ class RecorderNode(Program):
     def __init__(self) -> None:
         super().__init__("hand_recorder", RecorderParameters)
         options = self.read(RecorderParameters)
-        topics = {f"hand/{side}/{name}": kind for side in sides_of(options.side) for name, kind in _HAND_TOPICS.items()}
-        kinds = {self.resolve_topic_name(topic): kind for topic, kind in (topics | _SHARED_TOPICS).items()}
-        names = {topic: f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}" for topic, kind in kinds.items()}
-        self._bag = GrowingBag(Path(options.record).expanduser(), names)
-        for topic, kind in kinds.items():
-            qos = LATCHED if is_latched(topic) else _EVERY_MESSAGE
-            self.create_subscription(kind, topic, partial(self._keep, topic), qos, raw=True)
-        self.every(_FLUSH_S, self._bag.flush)
+        self._bag = GrowingBag(Path(options.record).expanduser(), tap(self, sides_of(options.side), self._keep))
+        self.every(FLUSH_S, self._bag.flush)
         self.get_logger().info(f"Recording to {options.record}.")
 
     def close(self) -> None:
@@ -58,3 +53,13 @@ class RecorderNode(Program):
 
     def _keep(self, topic: str, message: bytes) -> None:
         self._bag.add(topic, self.get_clock().now().nanoseconds, message)
+
+
+def tap(node: Program, sides: Iterable[str], keep: Callable[[str, bytes], None]) -> dict[str, str]:
+    """Hand on every message of these hands' topics as bytes. Return the topics, with the names of their types."""
+    topics = {f"hand/{side}/{name}": kind for side in sides for name, kind in _HAND_TOPICS.items()}
+    kinds = {node.resolve_topic_name(topic): kind for topic, kind in (topics | _SHARED_TOPICS).items()}
+    for topic, kind in kinds.items():
+        qos = LATCHED if is_latched(topic) else _EVERY_MESSAGE
+        node.create_subscription(kind, topic, partial(keep, topic), qos, raw=True)
+    return {topic: f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}" for topic, kind in kinds.items()}

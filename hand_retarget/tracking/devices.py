@@ -17,7 +17,7 @@ def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
         raise ConfigError(unknown_choice("device", device, DEVICES))
     if device == "cpu" or (device == "auto" and hands < GPU_FROM_HANDS):
         return "cpu"
-    lack = _torch_lacks() if solver == "torch" else _numba_lacks()
+    lack = torch_lacks() if solver == "torch" else _numba_lacks()
     if lack and device == "cuda":
         raise ConfigError(f"device cuda cannot be used: {lack} Or choose the device cpu.")
     return "cpu" if lack else "cuda"
@@ -34,7 +34,8 @@ def _numba_lacks() -> str:
     )
 
 
-def _torch_lacks() -> str:
+def torch_lacks() -> str:
+    """Return what torch lacks to use a GPU, if anything. A missing torch is an error."""
     from hand_retarget.tracking.torch_solver import has_cuda
 
     return "" if has_cuda() else "torch finds no NVIDIA GPU. Install its driver, and a CUDA build of torch."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import logging
 import os
 from collections.abc import Callable, Mapping
@@ -17,7 +16,7 @@ from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.objects import DistanceGrid, load_object
 from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.transforms import Array, read_plane
 from hand_retarget.solver.jit import Floats, cpu_entry
 from hand_retarget.solver.records import NO_GRID, WORK
 from hand_retarget.tracking.calibration import Calibration
@@ -157,7 +156,7 @@ class Retargeter:
         """Change the object and the table, as the constructor takes them, and start afresh."""
         if not self.takes_objects and (object_mesh or table is not None):
             raise ConfigError("An object or a table has no use here. Choose the mode grasp, and the compiled solver.")
-        plane = np.zeros(4) if table is None else _plane(table)
+        plane = np.zeros(4) if table is None else read_plane(table)
         self.object = load_object(object_mesh) if object_mesh else None
         self._table = None if table is None else plane.tolist()
         self._grid, corner, cell_m = self.object.grid if self.object else DistanceGrid(NO_GRID, np.zeros(3), 0.0)
@@ -221,15 +220,6 @@ class Retargeter:
             self._object_pose[:3], self._object_pose[3:] = (np.nan, np.nan) if pose is None else pose
         except (TypeError, ValueError):
             self._object_pose[:] = np.nan
-
-
-def _plane(table: ArrayLike) -> Array:
-    with contextlib.suppress(TypeError, ValueError):
-        numbers = table.strip("[]() ").replace(",", " ").split() if isinstance(table, str) else table
-        plane = np.array(numbers, dtype=np.float64)
-        if plane.shape == (4,) and np.isfinite(plane).all() and plane[:3].any():
-            return plane
-    raise ConfigError(f"The table {table!r} is no plane. Give its up direction and its height, such as (0, 0, 1, 0).")
 
 
 def _calibration(given: str | os.PathLike[str] | Mapping[str, Any] | Calibration, side: str) -> Calibration:

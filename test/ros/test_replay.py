@@ -20,7 +20,7 @@ from hand_retarget.formats.bags.writing import GrowingBag
 from hand_retarget.formats.motion import read_motion
 from hand_retarget.formats.recording import read_recording
 from hand_retarget.formats.retargeting import retarget
-from hand_retarget.ros.messages import seconds
+from hand_retarget.formats.streams import seconds
 from hand_retarget.ros.program import LATCHED
 from hand_retarget.ros.replay_launching import plan_replay
 

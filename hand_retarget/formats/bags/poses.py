@@ -12,6 +12,7 @@ import numpy as np
 from hand_retarget.errors import InputError, unknown_choice
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.messages import read_object_pose, take_of_messages
+from hand_retarget.formats.streams import latest, seconds
 from hand_retarget.formats.take import Take
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
@@ -44,14 +45,16 @@ def timed_messages(bag: Bag, topic: str) -> tuple[list[Any], Array]:
         bag.notes.append(f"{len(stored) - len(messages)} messages on {topic} are damaged.")
     if messages and not hasattr(messages[0], "header"):
         raise InputError(f"{topic} is a {stored[0].kind}, which holds no pose. Choose another with --topic.")
-    t = np.array([message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec for message in messages])
+    t = np.array([seconds(message.header.stamp) for message in messages])
     return messages, t if t.any() else 1e-9 * np.array(recorded_ns)
 
 
-def latest(times_s: Array, at_s: Array) -> Any:
-    """Return, for each of `at_s`, the place of the latest of `times_s` that is not after it, or -1."""
-    order = np.argsort(times_s, kind="stable")
-    return np.append(order, -1)[np.searchsorted(times_s[order], at_s, side="right") - 1]
+def input_topics(bag: Bag, side: str | None) -> list[str]:
+    """Return the topics that may hold this side's poses."""
+    topics = [topic for topic in dict.fromkeys(m.topic for m in bag.messages) if _INPUT_TOPIC.fullmatch(topic)]
+    topics = topics or sorted({message.topic for message in bag.messages if message.kind in _POINT_KINDS})
+    other_side = {"left": "right", "right": "left"}.get(side or "")
+    return [topic for topic in topics if not (other_side and other_side in topic.lower())]
 
 
 def _input_topic(bag: Bag, side: str | None, chosen: str) -> str:
@@ -60,10 +63,7 @@ def _input_topic(bag: Bag, side: str | None, chosen: str) -> str:
         if (topic := "/" + chosen.lstrip("/")) not in counts:
             raise InputError(unknown_choice("topic", topic, counts))
         return topic
-    topics = [topic for topic in counts if _INPUT_TOPIC.fullmatch(topic)]
-    topics = topics or sorted({message.topic for message in bag.messages if message.kind in _POINT_KINDS})
-    other_side = {"left": "right", "right": "left"}.get(side or "")
-    topics = [topic for topic in topics if not (other_side and other_side in topic.lower())]
+    topics = input_topics(bag, side)
     if not topics:
         found = " ".join(
             [f"has no {f'{side} ' if side else ''}hand's poses, only: {', '.join(bag.counts)}.", *bag.notes]

@@ -12,7 +12,7 @@ from rosbags.serde import SerdeError
 from hand_retarget.errors import InputError
 from hand_retarget.files import check_size
 from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage, unpack_message
-from hand_retarget.formats.bags.summary import STORAGE_SUFFIXES, read_summary
+from hand_retarget.formats.bags.summary import STORAGE_SUFFIXES, Summary, read_summary
 from hand_retarget.formats.bags.writing import typestore
 
 KINDS = (
@@ -24,15 +24,19 @@ _LARGEST_CLOUD_BYTES = 8192  # A hand's; a camera's is passed over.
 
 
 class Bag:
-    """`messages` are those of `KINDS`, in the order of their times. `counts` has every topic."""
+    """`messages` are those of `KINDS`, in the order of their times. `counts` has every topic.
 
-    def __init__(self, path: Path) -> None:
-        if not path.exists():
+    Given `heard` messages, it holds those, and `path` is only its name.
+    """
+
+    def __init__(self, path: Path, heard: list[Stored] | None = None) -> None:
+        if heard is None and not path.exists():
             raise InputError(f"{path}: does not exist. Give a bag's folder, or its .db3 or .mcap file.")
-        self.path, self.summary = path, read_summary(path)
-        self.messages, self.counts, self.notes = list[Stored](), Counter[str](), list[str]()
+        self.path, self.summary = path, read_summary(path) if heard is None else Summary([], {}, False, {})
+        self.messages, self.notes = list(heard or ()), list[str]()
+        self.counts = Counter(message.topic for message in self.messages)
         self._size_bytes = 0
-        for file in self._files():
+        for file in self._files() if heard is None else ():
             self._read(file)
         self.messages.sort(key=lambda message: message.at_ns)
         lacking = Counter(self.summary.counts) - self.counts

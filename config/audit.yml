@@ -1,0 +1,56 @@
+# Every threshold of `hand-retarget audit`. A file of your own, given with --thresholds, needs only the keys that differ.
+# "Travel" is a joint's position as a share of its range. Human gaps are scaled to an average hand.
+
+# Any motion
+limit_tolerance: 0.00001     # rad beyond a limit
+coupling_tolerance: 0.001    # rad between a follower and its coupling
+speed_per_s: 50.0            # travel a second
+jump: 0.25                   # travel in one frame, while the human holds a pose
+still_m: 0.008               # the human holds a pose while no fingertip moves farther than this...
+still_s: 0.2                 # ...in this time
+jitter: 0.02                 # median distance in travel from a smoothed copy, worst joint
+lag_s: 0.1                   # fingers behind the human's
+curl_correlation: 0.8        # of human and robot curl away from pinches, worst finger
+range_used: 0.7              # of its curl, by a finger whose human goes from straight to a fist
+dropout_share: 0.25          # of the time from the first tracked frame to the last
+dropout_gap_s: 0.25          # a longer wait between frames is a dropout
+overlap_m: 0.002             # deeper than this, two parts of the hand collide
+collision_share: 0.005       # of frames
+human_pinch_m: 0.03          # thumb to fingertip
+human_apart_m: 0.06
+pinch_gap_m: 0.002           # between the robot's pads
+pinch_hit_share: 0.9
+false_pinch_share: 0.02
+hardware_lag_s: 0.3          # measurement behind command
+hardware_error: 0.15         # 95th percentile in travel, that lag aside
+
+# Windows, where the episode states none
+lifted_m: 0.02               # the object is carried once it is this far from where it rested
+human_touch_m: 0.02          # a human keypoint this near the object touches it
+attach_s: 0.67               # before the lift
+release_s: 0.5               # after the human lets go
+
+# Distance of the active hand, pooled over its surface and a window's frames of expected contact
+distance_p05_m: 0.04
+distance_median_m: 0.12
+near_m: 0.05
+near_share: 0.12
+
+# The strict grasp
+touch_m: 0.005
+opposition_deg: 75.0         # least angle between the object's normals under the thumb and under a finger
+penetration_m: 0.005         # a frame with a deeper point is not held
+deepest_m: 0.01              # no frame may have a deeper one
+held_share: 0.9              # of the frames in which the object is carried
+support_m: 0.01              # between the object and what it stands on
+
+# Temporal checks
+slip_m: 0.03                 # the grasped place's distance from its usual place in the hand
+teleport_m_per_s: 4.0        # object or wrist
+teleport_deg_per_s: 1800.0
+flickers: 1                  # times that contact breaks and returns during a carry
+
+# After refinement, and in the pictures
+frozen: 0.0001               # m, rad, or an element of a rotation matrix
+visible_pixels: 20           # of each hand and of the object...
+visible_share: 0.9           # ...in this share of the video's frames

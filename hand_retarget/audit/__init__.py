@@ -1,0 +1,1 @@
+"""Measure an episode and decide whether it passes. Nothing here repairs anything."""

@@ -1,0 +1,89 @@
+"""Audit one motion file or bag, and write its reports."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hand_retarget.audit.findings import Findings
+from hand_retarget.audit.gates import Gate, not_applicable, plain
+from hand_retarget.audit.provenance import final_motion_gate, freeze_gate
+from hand_retarget.audit.report import write_report
+from hand_retarget.audit.thresholds import Thresholds, load_thresholds
+from hand_retarget.audit.visuals import STRIP, VIDEO, film
+from hand_retarget.files import write_json
+from hand_retarget.formats.episodes import Overrides, read_episode
+from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, write_manifest
+
+QUALITY, STRICT, VISUAL = "case_quality_audit.json", "strict_hand_object_audit.json", "visual_qa_report.json"
+REPORT = "report.html"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class AuditOptions:
+    """`unrefined` is the file that a refined motion was made from, if it has moved."""
+
+    thresholds: Thresholds = field(default_factory=load_thresholds)
+    overrides: Overrides = field(default_factory=Overrides)
+    unrefined: Path | None = None
+    renders: bool = True
+
+
+class Verdict(NamedTuple):
+    """An episode's gates."""
+
+    gates: list[Gate]
+
+    @property
+    def passed(self) -> bool:
+        """Whether no gate fails."""
+        return not self.reasons
+
+    @property
+    def reasons(self) -> list[str]:
+        """One for each gate that fails."""
+        return [f"{gate.name}: {gate.reason}" for gate in self.gates if gate.fails]
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the part that every report has."""
+        gates = {gate.name: {key: getattr(gate, key) for key in Gate._fields[1:]} for gate in self.gates}
+        return {"passed": self.passed, "reasons": self.reasons, "gates": gates}
+
+
+def audit(path: Path, folder: Path, options: AuditOptions | None = None) -> Verdict:
+    """Audit a motion file, a bag, or the final motion of a manifest. The reports go into `folder`."""
+    options = options or AuditOptions()
+    limits, manifest = options.thresholds, path if path.suffix == ".json" else manifest_for(path)
+    if manifest == path:
+        path = (path.parent / read_manifest(path, path.parent)[0]["path"]).resolve()
+    measured = reference(path, folder)
+    final, stages = read_manifest(manifest, folder) if manifest else (measured, [])
+    episode = read_episode(path, options.overrides)
+    findings = Findings(episode, limits)
+    withdraw(folder)
+
+    view, pictures = not_applicable("in_view", "Nothing was rendered, as was asked."), dict[str, Any]()
+    if options.renders:
+        view, pictures = film(episode, findings.grasp.expected.windows if findings.grasp else [], folder, limits)
+    freeze = freeze_gate(episode, path, options.unrefined, options.overrides, limits)
+    verdict = Verdict([*findings.gates, freeze, view, final_motion_gate(path, measured["sha256"], final)])
+
+    head = {"format_version": FORMAT_VERSION, "episode": episode.name, "sha256": measured["sha256"]}
+    write_json(folder / STRICT, plain(head | Verdict(findings.object_gates).as_json() | findings.contact_details()))
+    write_json(folder / VISUAL, plain(head | Verdict([view]).as_json() | pictures))
+    stage = {"name": "audit", "input": measured, "rendered": options.renders, "passed": verdict.passed}
+    write_manifest(folder / MANIFEST, final, [*(found for found in stages if found["name"] != "audit"), stage])
+    write_report(folder / REPORT, findings, verdict.gates, measured["sha256"])
+    about = {"frames": len(episode.t), "notes": episode.notes, "thresholds": limits.model_dump()}
+    write_json(folder / QUALITY, plain(head | verdict.as_json() | about | {"refinement": episode.refinement}))
+    return verdict
+
+
+def withdraw(folder: Path) -> None:
+    """Remove an earlier audit's reports, which must not outlive a later one that is cut short."""
+    for file in (folder / name for name in (QUALITY, STRICT, VISUAL, REPORT, VIDEO, STRIP)):
+        with contextlib.suppress(OSError):  # A folder that cannot be changed is reported when it is written to.
+            file.unlink()

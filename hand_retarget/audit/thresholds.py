@@ -1,0 +1,66 @@
+"""The audit's thresholds. `config/audit.yml` holds their values and meanings."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat
+
+from hand_retarget.resources import resource_path
+from hand_retarget.schema import Schema
+
+Share = Annotated[float, Field(ge=0.0, le=1.0)]
+
+
+class Thresholds(Schema):
+    """Has no defaults, so that no figure stands in two places."""
+
+    limit_tolerance: NonNegativeFloat
+    coupling_tolerance: NonNegativeFloat
+    speed_per_s: NonNegativeFloat
+    jump: NonNegativeFloat
+    still_m: NonNegativeFloat
+    still_s: NonNegativeFloat
+    jitter: NonNegativeFloat
+    lag_s: NonNegativeFloat
+    curl_correlation: Share
+    range_used: Share
+    dropout_share: Share
+    dropout_gap_s: NonNegativeFloat
+    overlap_m: NonNegativeFloat
+    collision_share: Share
+    human_pinch_m: NonNegativeFloat
+    human_apart_m: NonNegativeFloat
+    pinch_gap_m: NonNegativeFloat
+    pinch_hit_share: Share
+    false_pinch_share: Share
+    hardware_lag_s: NonNegativeFloat
+    hardware_error: NonNegativeFloat
+    lifted_m: NonNegativeFloat
+    human_touch_m: NonNegativeFloat
+    attach_s: NonNegativeFloat
+    release_s: NonNegativeFloat
+    distance_p05_m: NonNegativeFloat
+    distance_median_m: NonNegativeFloat
+    near_m: NonNegativeFloat
+    near_share: Share
+    touch_m: NonNegativeFloat
+    opposition_deg: NonNegativeFloat
+    penetration_m: NonNegativeFloat
+    deepest_m: NonNegativeFloat
+    held_share: Share
+    support_m: NonNegativeFloat
+    slip_m: NonNegativeFloat
+    teleport_m_per_s: NonNegativeFloat
+    teleport_deg_per_s: NonNegativeFloat
+    flickers: NonNegativeFloat
+    frozen: NonNegativeFloat
+    visible_pixels: NonNegativeFloat
+    visible_share: Share
+
+
+def load_thresholds(file: str | Path | None = None) -> Thresholds:
+    """Return the shipped thresholds, with those of a user's file in their place."""
+    shipped = Thresholds.load(resource_path("config", "audit.yml"))
+    return Thresholds.load(file, shipped) if file else shipped

@@ -1,0 +1,88 @@
+"""The options of `audit` and `refine`. Each imports its work when called, so that `--help` is quick."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hand_retarget.cli.options import (
+    Assignments,
+    Jobs,
+    MovedRobot,
+    MovedUrdf,
+    Side,
+    Table,
+    assigned,
+    read_assignments,
+    with_source_options,
+)
+
+ObjectMesh = Annotated[Path | None, typer.Option(metavar="FILE", help="The object, if the file names none.")]
+ThresholdsFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Thresholds in place of the shipped ones.")]
+
+
+@with_source_options
+def audit(
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A motion file, bag or manifest, or a folder.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="For the reports; INPUT_audit by default.")
+    ] = None,
+    thresholds: ThresholdsFile = None,
+    robot: MovedRobot = None,
+    urdf: MovedUrdf = None,
+    side: Side = None,
+    mode: Annotated[str | None, typer.Option(metavar="NAME", help="The mode that made a recorded bag.")] = None,
+    object_mesh: ObjectMesh = None,
+    table: Table = None,
+    unrefined: Annotated[Path | None, typer.Option(metavar="PATH", help="What was refined, if it has moved.")] = None,
+    render: Annotated[bool, typer.Option(help="Make the video and the review strip.")] = True,
+    jobs: Jobs = None,
+    assignments: Assignments = None,
+) -> None:
+    """Measure motions, and decide whether each passes. Nothing is changed.
+
+    Exit status: 0 all pass, 1 some fail, 2 bad input.
+    """
+    from hand_retarget.audit.case import AuditOptions
+    from hand_retarget.audit.thresholds import load_thresholds
+    from hand_retarget.cli.audit import audit_all
+    from hand_retarget.formats.episodes import Overrides
+
+    overrides = Overrides(robot, urdf, object_mesh, table, side, mode, read_assignments(assignments)[1])
+    raise typer.Exit(
+        audit_all(source, output, AuditOptions(load_thresholds(thresholds), overrides, unrefined, render), jobs)
+    )
+
+
+def refine(
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A motion file, or a folder of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUTPUT", help="The refined file, or a folder.")],
+    device: Annotated[str, typer.Option(metavar="cuda|cpu", help="Where torch runs. There is no fallback.")] = "cuda",
+    wrist_m: Annotated[float, typer.Option(metavar="M", help="Let the wrist shift so far.")] = 0.0,
+    wrist_deg: Annotated[float, typer.Option(metavar="DEG", help="Let the wrist turn so far.")] = 0.0,
+    thresholds: ThresholdsFile = None,
+    robot: MovedRobot = None,
+    urdf: MovedUrdf = None,
+    object_mesh: ObjectMesh = None,
+    jobs: Jobs = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A weight or bound, as in force_closure=0.")
+    ] = None,
+) -> None:
+    """Refine the fingers of a grasp, once and within bounds.
+
+    Exit status: 0 done, 1 some motions hold no grasp to refine, 2 bad input.
+    """
+    from hand_retarget.audit.thresholds import load_thresholds
+    from hand_retarget.cli.refine import refine_all
+    from hand_retarget.formats.episodes import Overrides
+    from hand_retarget.grasp.files import RefineOptions
+    from hand_retarget.grasp.settings import RefineSettings
+
+    values = {"wrist_m": wrist_m, "wrist_deg": wrist_deg} | assigned(assignments, RefineSettings.model_fields)
+    options = RefineOptions(
+        device, RefineSettings.parse(values), load_thresholds(thresholds), Overrides(robot, urdf, object_mesh)
+    )
+    raise typer.Exit(refine_all(source, output, options, jobs))

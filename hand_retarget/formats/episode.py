@@ -1,0 +1,90 @@
+"""What audits, refinement and pictures work on: hands, and perhaps an object, on one timeline in one frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.robot.hand import RobotHand
+from hand_retarget.robot.objects import ObjectMesh
+from hand_retarget.robot.transforms import Array
+
+Mask = NDArray[np.bool_]
+
+
+class Hardware(NamedTuple):
+    """The driven joints as a real hand reported them at times `t`, and as they were last commanded then."""
+
+    t: Array
+    commanded: Array
+    measured: Array
+
+
+@dataclass(frozen=True, eq=False)
+class HandTrack:
+    """One hand, with a row for each frame."""
+
+    hand: RobotHand
+    joint_positions: Array
+    """In the order of `hand.model.joint_names`."""
+    world_from_root: Array
+    """(frames, 4, 4); NaN where it is unknown."""
+    tracked: Mask
+    """False where the pose was only held."""
+    keypoints: Array | None = None
+    """Of the human hand that it follows."""
+    mode: str = ""
+    hardware: Hardware | None = None
+
+    @property
+    def driven(self) -> Array:
+        """The driven joints' positions."""
+        model = self.hand.model
+        return self.joint_positions[:, [model.joint_names.index(name) for name in model.driven_names]]
+
+    @property
+    def travel(self) -> Array:
+        """Those as shares of their ranges."""
+        model = self.hand.model
+        return (self.driven - model.lower) / (model.upper - model.lower)
+
+    def world_from_links(self, rows: Any = slice(None)) -> Array:
+        """Return (frames, links, 4, 4)."""
+        transforms: Array = self.world_from_root[rows, None] @ self.hand.model.link_transforms(
+            self.joint_positions[rows]
+        )
+        return transforms
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """`hands` is keyed by side."""
+
+    name: str
+    t: Array
+    hands: dict[str, HandTrack]
+    object: ObjectMesh | None = None
+    object_poses: Array | None = None
+    """(frames, 7): position and xyzw quaternion, NaN where unknown."""
+    table: list[float] | None = None
+    refinement: dict[str, Any] | None = None
+    """The record of `refine`, if that made this episode."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def period_s(self) -> float:
+        """The usual time between frames."""
+        steps_s = np.diff(self.t)
+        return float(np.median(steps_s[steps_s > 0.0])) if (steps_s > 0.0).any() else 1.0
+
+    @property
+    def up(self) -> Array:
+        """The table's normal, or else z."""
+        return np.array(self.table[:3]) / np.linalg.norm(self.table[:3]) if self.table else np.array([0.0, 0.0, 1.0])
+
+    def frames(self, duration_s: float) -> int:
+        """Return how many frames last so long: one at least."""
+        return max(1, round(duration_s / self.period_s))

@@ -1,0 +1,74 @@
+"""The pipeline's manifest: which stages ran, and which one file is the final motion."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from hand_retarget.errors import InputError
+from hand_retarget.files import as_text, read_file, write_json
+
+MANIFEST = "pipeline_manifest.json"
+FORMAT_VERSION = 1
+
+
+def sha256_of(path: Path) -> str:
+    """Return the hash of a file, or of a folder's files in the order of their names."""
+    digest = hashlib.sha256()
+    try:
+        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+            with file.open("rb") as stream:
+                while block := stream.read(1 << 20):
+                    digest.update(block)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
+    return digest.hexdigest()
+
+
+def reference(file: Path, from_folder: Path) -> dict[str, str]:
+    """Return a file's hash, and its path from a folder, so that the two can move together."""
+    return {"path": os.path.relpath(file.resolve(), from_folder.resolve()), "sha256": sha256_of(file)}
+
+
+def sidecar_of(motion: Path) -> Path:
+    """Return the manifest of one motion in a folder of many."""
+    return motion.with_name(f"{motion.stem}.manifest.json")
+
+
+def write_manifest(path: Path, final_motion: dict[str, str], stages: list[dict[str, Any]]) -> None:
+    """Write a manifest. A stage has a `name`, and may have a reference as its `input` and its `output`."""
+    write_json(path, {"format_version": FORMAT_VERSION, "final_motion": final_motion, "stages": stages})
+
+
+def read_manifest(path: Path, from_folder: Path) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    """Return the final motion and the stages, their paths now leading from another folder."""
+
+    def moved(found: dict[str, Any]) -> dict[str, str]:
+        file = os.path.relpath((path.parent / found["path"]).resolve(), from_folder.resolve())
+        return {"path": file, "sha256": found["sha256"].lower()}
+
+    try:
+        content = json.loads(as_text(read_file(path)))
+        if content["format_version"] != FORMAT_VERSION:
+            raise InputError(f"{path}: has format_version {content['format_version']!r}. Upgrade hand_retarget.")
+        stages = [
+            stage | {"name": stage["name"]} | {end: moved(stage[end]) for end in ("input", "output") if end in stage}
+            for stage in content["stages"]
+        ]
+        return moved(content["final_motion"]), stages
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path}: is no pipeline manifest ({error!r}). Run the stage that wrote it again.") from error
+
+
+def manifest_for(motion: Path) -> Path | None:
+    """Return the manifest beside a motion that speaks of it, if there is one."""
+    if sidecar_of(motion).is_file():
+        return sidecar_of(motion)
+    if (shared := motion.parent / MANIFEST).is_file():
+        final, stages = read_manifest(shared, motion.parent)
+        if motion.name in (final["path"], *(stage["output"]["path"] for stage in stages if "output" in stage)):
+            return shared
+    return None

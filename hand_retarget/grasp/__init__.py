@@ -1,0 +1,1 @@
+"""Refine the grasp of a finished motion."""

@@ -1,0 +1,120 @@
+"""Find one window's change: a coarse search for each digit, then Adam within hard bounds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from hand_retarget.grasp.objective import Objective, Problem
+from hand_retarget.grasp.settings import RefineSettings
+from hand_retarget.robot.transforms import Array, invert
+
+_TRIALS, _TRIAL_FRAMES = 32, 8
+_RATE_RAD, _LAST_RATE_SHARE, _WATCH_EVERY = 0.03, 0.05, 15
+_RAD_PER_M = 10.0
+"""The wrist's shift is scaled by this, so that one rate and one cost suit it and the angles."""
+
+
+class Change(NamedTuple):
+    """The new driven joints, the new root in the old one's frame, and each term's cost before and after."""
+
+    driven: Array
+    old_from_new: Array
+    costs: dict[str, tuple[float, float]]
+
+
+class Descent:
+    """A frame's variables are the driven joints' changes, then the wrist's shift and its rotation vector."""
+
+    def __init__(self, problem: Problem, weights: Mapping[str, float], settings: RefineSettings, device: str) -> None:
+        self._problem, self._weights, self._settings = problem, weights, settings
+        self._objective = Objective(problem, device, settings.moves_wrist)
+        self._kinematics = kinematics = self._objective.kinematics
+        self._start, self._base = kinematics.tensor(problem.driven), kinematics.tensor(problem.object_from_root)
+        self._blend, self._joints = kinematics.tensor(problem.blend)[:, None], problem.driven.shape[1]
+        fingers = [problem.hand.driven_joints(digit) for digit in range(len(problem.hand.anatomy.fingers))]
+        self._digits = [[joint for joint in own if sum(joint in other for other in fingers) == 1] for own in fingers]
+        most = settings.delta_rad * np.isin(np.arange(self._joints), np.concatenate(fingers))
+        model = problem.hand.model
+        self._bounds = [np.clip(limit - problem.driven, -most, most) for limit in (model.lower, model.upper)]
+        self._low, self._high = map(kinematics.tensor, self._bounds)
+        self._palm = [kinematics.tensor(f(problem.hand.anatomy.root_from_palm)) for f in (np.asarray, invert)]
+
+    def run(self) -> Change:
+        """Return the change of least cost that was met, which may be none."""
+        settings, objective = self._settings, self._objective
+        with torch.no_grad():
+            best = self._start.new_zeros(len(self._start), self._joints + 6)
+            before = self._costs(best, watches=True)
+            least, delta = self._total(before), self._searched(best.clone())
+        optimiser = torch.optim.Adam([delta.requires_grad_()], lr=_RATE_RAD, betas=(0.8, 0.95))
+        for step in range(settings.steps):
+            optimiser.param_groups[0]["lr"] = _RATE_RAD * _LAST_RATE_SHARE ** (step / settings.steps)
+            optimiser.zero_grad()
+            total = self._total(self._costs(delta, watches=step % _WATCH_EVERY == 0))
+            if total < least:
+                least, best = total.detach(), delta.detach().clone()
+            total.backward()
+            optimiser.step()
+            with torch.no_grad():
+                self._bound(delta)
+        with torch.no_grad():
+            objective.itself.watch(self._links(best))
+            after, change = self._costs(best, watches=False), self._blend * best
+        moved = change[:, : self._joints].cpu().numpy().astype(np.float64)
+        driven = self._problem.driven + np.clip(moved, np.minimum(self._bounds[0], 0), np.maximum(self._bounds[1], 0))
+        costs = {term: (float(before[term].sum()), float(after[term].sum())) for term in before}
+        return Change(driven, self._wrist(change).cpu().numpy().astype(np.float64), costs)
+
+    def _searched(self, delta: torch.Tensor) -> torch.Tensor:
+        """Try changes that are the same in every frame. A slope cannot lead a finger back through a thin wall."""
+        hand, random = self._problem.hand, np.random.default_rng(0)
+        closing = np.sign(hand.closed - hand.opened) * np.linspace(-1.0, 1.0, _TRIALS // 2)[:, None] ** 3
+        trials = np.vstack([0.0 * closing[:1], closing, random.uniform(-1.0, 1.0, closing.shape) ** 3])
+        offsets = self._kinematics.tensor(self._settings.delta_rad * trials)
+        rows = slice(None, None, max(1, len(delta) // _TRIAL_FRAMES))
+        changes = self._blend[rows] * offsets[:, None].clamp(self._low[rows], self._high[rows])
+        posed = self._kinematics.links(self._kinematics.expand((self._start[rows] + changes).flatten(0, 1)))
+        found = [self._objective.of_object(self._base[rows, None] @ links, rows) for links in posed.chunk(len(trials))]
+        costs = torch.stack([sum(self._weights[key] * one[key] for key in ("contact", "penetration")) for one in found])
+        for digit, joints in enumerate(self._digits):
+            far = self._weights["nearness"] * (10.0 * changes[..., joints]).square().sum(2).mean(1)
+            delta[:, joints] = offsets[(costs[:, digit] + far).argmin(), joints]
+        self._bound(delta)
+        return delta
+
+    def _bound(self, delta: torch.Tensor) -> None:
+        delta[:, : self._joints] = delta[:, : self._joints].clamp(self._low, self._high)
+        bounds = _RAD_PER_M * self._settings.wrist_m, math.radians(self._settings.wrist_deg)
+        for part, most in zip(delta[:, self._joints :].split(3, dim=1), bounds, strict=True):
+            part *= (most / part.norm(dim=1, keepdim=True).clamp(min=1e-12)).clamp(max=1.0)
+
+    def _links(self, delta: torch.Tensor) -> torch.Tensor:
+        return self._kinematics.links(self._kinematics.expand(self._start + self._blend * delta[:, : self._joints]))
+
+    def _wrist(self, change: torch.Tensor) -> torch.Tensor:
+        """Return old_from_new of the root, which turns about the wrist."""
+        shift, turn = change[:, self._joints :].split(3, dim=1)
+        move = torch.eye(4, device=change.device).repeat(len(change), 1, 1)
+        move[:, :3, :3] = torch.linalg.matrix_exp(torch.linalg.cross(move[:, :3, :3].clone(), turn[:, None]))
+        move[:, :3, 3] = shift / _RAD_PER_M
+        return self._palm[0] @ move @ self._palm[1]
+
+    def _costs(self, delta: torch.Tensor, watches: bool) -> dict[str, torch.Tensor]:
+        links, change = self._links(delta), self._blend * delta
+        base = self._base @ self._wrist(change) if self._settings.moves_wrist else self._base
+        if watches:
+            self._objective.itself.watch(links)
+        steps = 10.0 * change.diff(dim=0) / (30.0 * self._problem.period_s)
+        return self._objective.of_object(base[:, None] @ links) | {
+            "self_penetration": (1e3 * self._objective.itself.overlaps(links)).square().mean(),
+            "nearness": (10.0 * change).square().sum(1).mean(),
+            "smoothness": steps.square().sum() / len(delta),
+        }
+
+    def _total(self, costs: Mapping[str, torch.Tensor]) -> torch.Tensor:
+        return torch.stack([self._weights[term] * cost.sum() for term, cost in costs.items()]).sum()

@@ -1,0 +1,89 @@
+"""Refine a motion file into another, with its manifest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.audit.thresholds import Thresholds, load_thresholds
+from hand_retarget.errors import ConfigError, InputError, unknown_choice
+from hand_retarget.formats.episode import Episode
+from hand_retarget.formats.episodes import Overrides, episode_of
+from hand_retarget.formats.manifest import manifest_for, read_manifest, reference, sidecar_of, write_manifest
+from hand_retarget.formats.motion import Motion, read_motion, write_motion
+from hand_retarget.grasp.settings import RefineSettings
+from hand_retarget.robot.transforms import to_poses
+from hand_retarget.tracking.devices import torch_lacks
+
+
+@dataclass(frozen=True)
+class RefineOptions:
+    """`device` is `cuda` or `cpu`."""
+
+    device: str = "cuda"
+    settings: RefineSettings = field(default_factory=RefineSettings)
+    thresholds: Thresholds = field(default_factory=load_thresholds)
+    overrides: Overrides = field(default_factory=Overrides)
+
+
+def refine_file(path: Path, output: Path, options: RefineOptions, manifest: Path | None = None) -> dict[str, Any]:
+    """Write the refined motion and then its manifest, by default beside it. Return the record of what was done."""
+    check_device(options.device)
+    from hand_retarget.grasp.refinement import refine
+
+    manifest, source = manifest or sidecar_of(output), reference(path, output.parent)
+    earlier = read_manifest(found, manifest.parent)[1] if (found := manifest_for(path)) else []
+    motion = read_motion(path)
+    if motion.refinement:
+        raise InputError(f"{path}: is refined already, and a second pass would double the bounds. Give its input.")
+    episode, settings = episode_of(motion, path, options.overrides), options.settings
+    try:
+        refined = refine(episode, settings, options.thresholds, options.device)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    bounds = settings.model_dump(include={"delta_rad", "wrist_m", "wrist_deg"})
+    record = refined.record | {"allowance": {"input": source, "frames": refined.frames, **bounds}}
+    write_motion(output, _changed(motion, replace(refined.episode, refinement=record), settings.moves_wrist))
+    final = reference(output, manifest.parent)
+    stage = {"name": "refine", "input": reference(path, manifest.parent), "output": final, **refined.record}
+    write_manifest(manifest, final, [*(one for one in earlier if one["name"] not in ("refine", "audit")), stage])
+    return record
+
+
+def check_device(device: str) -> None:
+    """Refuse a device that cannot be used, and say so if torch is missing."""
+    if device not in ("cuda", "cpu"):
+        raise ConfigError(unknown_choice("device", device, ("cuda", "cpu")))
+    if (lack := torch_lacks()) and device == "cuda":
+        raise ConfigError(f"Refinement runs on CUDA unless told otherwise, but {lack} Or give --device cpu.")
+
+
+def describe(record: dict[str, Any]) -> str:
+    """Return a record in one line."""
+    terms = ", ".join(f"{term} {'on' if state['on'] else 'off'}" for term, state in record["terms"].items())
+    parts = [
+        f"{side} joints by up to {most['joints_rad']:.2f} rad, wrist by {1e3 * most['wrist_m']:.1f} mm"
+        for side, most in record["deltas"].items()
+    ]
+    outcome = (
+        f"the input stands. {record['input_kept']}" if record["input_kept"] else f"changed the {'; '.join(parts)}."
+    )
+    failing = ", ".join(record["failed_gates"]["after"]) or "none"
+    return f"{outcome} On {record['device']}, with {terms}. Gates that fail: {failing}."
+
+
+def _changed(motion: Motion, episode: Episode, moves_wrist: bool) -> Motion:
+    """Whatever was not refined keeps its very bytes."""
+    track, positions = episode.hands[motion.recording.side], motion.joint_positions.copy()
+    positions[:, [motion.joint_names.index(name) for name in track.hand.model.joint_names]] = track.joint_positions
+    assert episode.object
+    recording = replace(motion.recording, object_mesh=str(episode.object.path))
+    motion = replace(motion, recording=recording, joint_positions=positions, refinement=episode.refinement)
+    if not moves_wrist:
+        return motion
+    bases = to_poses(track.world_from_root)
+    turns = bases[:, 3:] * np.sign((bases[:, 3:] * motion.base_quaternion).sum(axis=1, keepdims=True))
+    return replace(motion, base_position=bases[:, :3], base_quaternion=turns)

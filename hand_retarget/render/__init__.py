@@ -1,0 +1,1 @@
+"""Pictures and videos, made with no display and no GPU."""

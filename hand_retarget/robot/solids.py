@@ -1,0 +1,60 @@
+"""Exact distances to a triangle mesh."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hand_retarget.robot.transforms import Array
+
+
+class Solid:
+    """What some triangles enclose. Seams, small holes and inside-out meshes do no harm."""
+
+    def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
+        self.vertices, self.faces = np.array(vertices, np.float64, order="C"), np.array(faces, np.int64, order="C")
+        self._corners = self.vertices.min(axis=0), self.vertices.max(axis=0)
+
+    def signed_distance(self, points: Array) -> Array:
+        """Return exact distances, negative where the surface winds around the point."""
+        return self.nearest(points.reshape(-1, 3))[0].reshape(points.shape[:-1])
+
+    def nearest(self, points: Array) -> tuple[Array, Array]:
+        """Return the signed distances of (n, 3) points, and the surface's outward direction where it is nearest."""
+        points = np.ascontiguousarray(points, np.float64)
+        if len(points) == 0:
+            return np.empty(0), np.empty((0, 3))
+        tree, winding = self._trees
+        squared, _, closest = tree.squared_distance(self.vertices, self.faces, points)
+        distance, in_box = np.sqrt(squared), np.flatnonzero(self.box_distance(points) == 0.0)
+        if len(in_box):
+            distance[in_box[np.abs(winding.winding_number(points[in_box])) > 0.5]] *= -1.0
+        return distance, (points - closest) / np.where(distance == 0.0, 1.0, distance)[:, None]
+
+    def box_distance(self, points: Array) -> Array:
+        """Return distances to the bounding box: quick, and never more than the true ones outside it."""
+        distance: Array = np.linalg.norm(points - np.clip(points, *self._corners), axis=-1)
+        return distance
+
+    @cached_property
+    def _trees(self) -> tuple[Any, Any]:
+        import igl
+
+        tree, winding = igl.AABB(), igl.FastWindingNumberBVH()
+        tree.init(self.vertices, self.faces)
+        winding.init(self.vertices, self._faces_wound_alike())
+        return tree, winding
+
+    def _faces_wound_alike(self) -> NDArray[np.int64]:
+        """Exporters sometimes flip some triangles, which would cancel the others' winding."""
+        import igl
+
+        _, first, welded = np.unique(self.vertices.round(7), axis=0, return_index=True, return_inverse=True)
+        faces = first[welded.ravel()][self.faces]
+        turned, patch = igl.bfs_orient(faces)
+        is_flipped = (turned != faces).any(axis=1)
+        mostly_flipped = np.bincount(patch, is_flipped) > np.bincount(patch) / 2  # The majority's way is the true one.
+        return np.ascontiguousarray(np.where(mostly_flipped[patch, None], turned[:, ::-1], turned))
