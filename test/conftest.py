@@ -116,3 +116,20 @@ def dexycb(shared, tmp_path):
     root, packed = tmp_path / "dexycb", shared / "data" / "grasps"
     names = unpack_dexycb(packed / "dexycb_right.npz", "right", [15, 120], root)
     return root, names + unpack_dexycb(packed / "dexycb_left.npz", "left", [17], root)
+
+
+@pytest.fixture(scope="session")
+def ball_motions(tmp_path_factory):
+    """Motion files of the made-up grasp: `aware.npz` heeds the ball, and `blind.npz` does not."""
+    from scenes import save_ball_grasp
+
+    from hand_retarget import Retargeter
+    from hand_retarget.formats.motion import write_motion
+    from hand_retarget.formats.recording import read_recording
+    from hand_retarget.formats.retargeting import retarget
+
+    folder = tmp_path_factory.mktemp("ball")
+    recording, hand = read_recording(save_ball_grasp(folder)), Retargeter(mode="grasp")
+    for name, heeds in (("aware", True), ("blind", False)):
+        write_motion(folder / f"{name}.npz", retarget(hand, recording, heeds))
+    return folder

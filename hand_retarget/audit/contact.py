@@ -11,7 +11,7 @@ from hand_retarget.audit.distances import Surfaces
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.formats.episode import Mask
-from hand_retarget.robot.skin import PALM, Skin, skin_of
+from hand_retarget.robot.skin import BACK_COSINE, PALM, Skin, skin_of
 from hand_retarget.robot.solids import Solid
 from hand_retarget.robot.transforms import Array, from_poses
 
@@ -34,7 +34,10 @@ class Contact:
         patches = self._skin.patches
         moves = self._object_from_links[:, [patch.link for patch in patches]]
         self.nearest = _surfaces(self._skin).nearest(solid, moves, 2 * limits.touch_m)
-        self._digit, self._is_pad = np.array([p.digit for p in patches]), np.array([not p.is_back for p in patches])
+        self._digit = np.array([patch.digit for patch in patches])
+        # A digit's side is near whatever lies on its back, so a pad must also face the object.
+        facing = np.einsum("fpij,pj->fpi", moves[..., :3, :3], [patch.facing for patch in patches])
+        self._is_pad = ((facing * -self.nearest.normal).sum(axis=2) > BACK_COSINE) & [not p.is_back for p in patches]
         self._touches = self.nearest.distance < limits.touch_m
 
     @cached_property

@@ -48,7 +48,7 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
 
 def expect(episode: Episode, mesh: ObjectMesh, poses: Array, limits: Thresholds) -> Expectation:
     """Return the windows of each time that the object is picked up."""
-    known = np.isfinite(from_poses(poses)).all(axis=(1, 2))
+    known = np.isfinite(from_poses(poses)[:, 0, 0])
     filled = poses[np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))]
     places, touches = filled[:, :3], _human_touches(episode, mesh, filled, limits)
     rows, span = np.arange(len(places)), episode.frames(_BRIDGED_S / 2)

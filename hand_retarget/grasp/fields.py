@@ -57,26 +57,33 @@ class SelfField:
         self._links, self._radii = kinematics.tensor(links).long(), kinematics.tensor(rows[:, 6])
         self._ends = kinematics.tensor(np.insert(rows[:, :6].reshape(-1, 2, 3), 3, 1.0, axis=2))
         self._pairs = kinematics.tensor(np.reshape(pairs, (-1, 2))).long()
-        self._watched = self._pairs[:0].T
-        at_rest = self._every_gap(kinematics.tensor(opened[None]))[0]
+        every = kinematics.tensor(range(len(pairs))).long()
+        self._watched = every[:0], every[:0]
+        at_rest = self._gaps(self._axes(kinematics.tensor(opened[None])), 0 * every, every)
         self._pairs = self._pairs[at_rest > 0.0]  # The others are built so.
 
     def watch(self, links: torch.Tensor) -> None:
         """Choose the frames and pairs to follow, from (frames, links, 4, 4) transforms."""
-        near = [self._every_gap(chunk) < _WATCHED_M for chunk in links.detach().split(_FRAMES_AT_ONCE)]
-        self._watched = torch.cat(near).nonzero().T
+        axes = self._axes(links.detach())
+        middles, reach = axes.mean(2), (axes[0, :, 0] - axes[0, :, 1]).norm(dim=1) / 2 + self._radii
+        within = reach[self._pairs].sum(1) + _WATCHED_M
+        first, second = self._pairs.T
+        near = [torch.cdist(part, part)[:, first, second] < within for part in middles.split(_FRAMES_AT_ONCE)]
+        frames, pairs = torch.cat(near).nonzero().T
+        is_near = self._gaps(axes, frames, pairs) < _WATCHED_M
+        self._watched = frames[is_near], pairs[is_near]
 
     def overlaps(self, links: torch.Tensor) -> torch.Tensor:
         """Return each frame's deepest."""
-        frames, pairs = self._watched[0], self._pairs[self._watched[1]]
-        gaps = _segment_gaps(self._axes(links)[frames[:, None], pairs]) - self._radii[pairs].sum(-1)
-        return links.new_zeros(len(links)).scatter_reduce(0, frames, -gaps, "amax")
+        gaps = self._gaps(self._axes(links), *self._watched)
+        return links.new_zeros(len(links)).scatter_reduce(0, self._watched[0], -gaps, "amax")
 
     def _axes(self, links: torch.Tensor) -> torch.Tensor:
         return torch.einsum("fcij,cej->fcei", links[:, self._links, :3], self._ends)
 
-    def _every_gap(self, links: torch.Tensor) -> torch.Tensor:
-        return _segment_gaps(self._axes(links)[:, self._pairs]) - self._radii[self._pairs].sum(-1)
+    def _gaps(self, axes: torch.Tensor, frames: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
+        capsules = self._pairs[pairs]
+        return _segment_gaps(axes[frames[:, None], capsules]) - self._radii[capsules].sum(-1)
 
 
 def _segment_gaps(segments: torch.Tensor) -> torch.Tensor:

@@ -17,7 +17,7 @@ Indices = NDArray[np.int64]
 
 SPACING_M = 0.002
 PALM = -1
-_BACK_COSINE = -0.5
+BACK_COSINE = -0.5
 """The back is what faces within 60 degrees of straight away from the pad. Sides and tips can grip."""
 _MOST_SAMPLES = 60_000
 
@@ -30,6 +30,8 @@ class Patch(NamedTuple):
     """0 for the thumb, or `PALM`."""
     is_back: bool
     points: Array
+    facing: Array
+    """The way that the part's pad faces."""
 
     @property
     def region(self) -> str:
@@ -66,9 +68,9 @@ class Skin:
             count = min(int(4 * mesh.area / SPACING_M**2) + 1, _MOST_SAMPLES)
             samples, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
             points = np.vstack([mesh.triangles.reshape(-1, 3), samples])  # Corners first: they go deepest.
-            is_back = np.vstack([mesh.face_normals.repeat(3, axis=0), mesh.face_normals[faces]]) @ pad < _BACK_COSINE
+            is_back = np.vstack([mesh.face_normals.repeat(3, axis=0), mesh.face_normals[faces]]) @ pad < BACK_COSINE
             for back in np.unique(is_back):
-                self.patches.append(Patch(part, digit, bool(back), thinned(points[is_back == back], SPACING_M)))
+                self.patches.append(Patch(part, digit, bool(back), thinned(points[is_back == back], SPACING_M), pad))
 
     def spread(self, spacing_m: float) -> tuple[Array, Indices]:
         """Return points evenly spread over the hand, and the patch of each."""

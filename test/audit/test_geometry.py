@@ -1,0 +1,46 @@
+import numpy as np
+import trimesh
+
+from hand_retarget.audit.distances import Surfaces
+from hand_retarget.audit.self_contact import self_contact_of
+from hand_retarget.render.raster import Camera, Piece, render
+from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.profile import load_profile
+from hand_retarget.robot.solids import Solid
+from hand_retarget.robot.transforms import from_poses
+
+
+def test_the_tree_finds_what_trying_every_point_finds():
+    random, ring = np.random.default_rng(0), trimesh.creation.torus(0.04, 0.012)
+    solid, clouds = Solid(ring.vertices, ring.faces), [random.normal(0, 0.012, (n, 3)) for n in (1, 400, 1500)]
+    moves = from_poses(np.concatenate([random.normal(0, 0.04, (12, 3, 3)), random.normal(size=(12, 3, 4))], axis=2))
+    found = Surfaces(clouds).nearest(solid, moves, np.inf)
+    for i, cloud in enumerate(clouds):
+        every = solid.signed_distance(cloud @ moves[:, i, :3, :3].swapaxes(1, 2) + moves[:, i, None, :3, 3])
+        np.testing.assert_allclose(found.distance[:, i], every.min(axis=1), atol=2e-4)
+    assert found.distance.min() < -0.005
+    np.testing.assert_allclose(
+        solid.signed_distance(found.point - found.distance[..., None] * found.normal), 0, atol=1e-9
+    )
+
+
+def test_overlaps_agree_with_mujoco(overlap_m):
+    hand, theirs = load_hand(load_profile("inspire"), "right"), overlap_m("right")
+    model, random = hand.model, np.random.default_rng(1)
+    positions = model.expand(random.uniform([1.1, 0.2, 0.5, 0, 0, 0], [1.3, 0.6, 1.0, 0.5, 0.5, 0.5], (60, 6)))
+    expected = np.array([theirs(dict(zip(model.joint_names, row, strict=True))) for row in positions]).clip(0)
+    found, shallow = self_contact_of(hand).overlaps(model.link_transforms(positions)).depth_m, expected < 0.004
+    assert (expected[shallow] > 0.001).sum() >= 3
+    np.testing.assert_allclose(found[shallow], expected[shallow], atol=1e-3)  # Half the points' spacing.
+    assert (found[~shallow] > 0.003).all() and self_contact_of(hand).reachable == [1]
+
+
+def test_the_nearer_piece_hides_the_farther_and_sizes_follow_the_field():
+    def square(x, tag):
+        corners = np.array([(x, -1, -1), (x, 1, -1), (x, 1, 1), (x, -1, 1)]) * (1, 0.5, 0.5)
+        return Piece(corners, np.array([(0, 1, 2), (0, 2, 3)]), (1, 0, 0), tag)
+
+    camera = Camera(np.zeros(3), np.eye(3)[0], np.eye(3)[2], 90.0)
+    pieces = [square(2, "far"), square(1, "near"), square(-1, "behind"), square(np.nan, "lost")]
+    for order in (pieces, pieces[::-1]):
+        assert render(order, camera, 120, 100).pixels == {"near": 50 * 50, "far": 0, "behind": 0, "lost": 0}

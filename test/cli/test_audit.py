@@ -1,0 +1,97 @@
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hand_retarget.audit.case import QUALITY, STRICT, VISUAL
+from hand_retarget.formats.bags.motions import write_motion_bag
+from hand_retarget.formats.episodes import read_episode
+from hand_retarget.formats.manifest import MANIFEST, sha256_of
+from hand_retarget.formats.motion import read_motion, write_motion
+
+
+def report(folder, name=QUALITY):
+    return json.loads((folder / name).read_text())
+
+
+def test_a_sound_episode_passes_with_every_output(cli, ball_motions, tmp_path):
+    before = sha256_of(ball_motions / "aware.npz")
+    result = cli(f"audit {ball_motions}/aware.npz -o out")
+    assert (result.code, result.out[:4]) == (0, "PASS") and sha256_of(ball_motions / "aware.npz") == before
+    out = tmp_path / "out"
+    assert report(out)["passed"] and report(out, MANIFEST)["final_motion"]["sha256"] == before
+    assert report(out, VISUAL)["video"]["frames"] == 150 and (out / "review_strip.png").stat().st_size > 10_000
+    strict = report(out, STRICT)
+    assert [window["phase"] for window in strict["windows"]] == ["attach", "carry", "place", "release"]
+    assert (
+        strict["label_agreement"]["object_carried"] > 0.95
+        and len(strict["labels"]["measured"]["object_support"]) == 150
+    )
+    assert {"thumb pad", "index pad"} <= {contact["region"] for contact in strict["closest_contacts"]["right"]["carry"]}
+    assert {source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', (out / "report.html").read_text())} == {
+        "data:"
+    }
+
+
+def test_an_object_that_cannot_be_seen_fails(cli, ball_motions, tmp_path):
+    motion = read_motion(ball_motions / "aware.npz")
+    poses, table = motion.recording.object_poses[:20], [0.0, 0.0, 1.0, 0.5]  # It is all under the table.
+    recording = replace(motion.recording, t=motion.recording.t[:20], keypoints=motion.recording.keypoints[:20])
+    rows = {key: getattr(motion, key)[:20] for key in ("joint_positions", "base_position", "base_quaternion", "status")}
+    poses[3:] = np.nan
+    write_motion(
+        tmp_path / "m.npz", replace(motion, recording=replace(recording, object_poses=poses, table=table), **rows)
+    )
+    result = cli("audit m.npz")
+    assert result.code == 1 and "in_view: The object shows in 15%" in result.out
+
+
+def test_a_folder_gets_a_summary_in_which_names_stay_text(cli, ball_motions, tmp_path):
+    (tmp_path / "in").mkdir()
+    shutil.copy(ball_motions / "aware.npz", tmp_path / "in" / "=<b>good.npz")
+    shutil.copy(ball_motions / "blind.npz", tmp_path / "in")
+    (tmp_path / "in" / "broken.npz").write_bytes(b"PK")
+    result = cli("audit in -o out --no-render")
+    assert result.code == 1 and "1 of 3 episodes pass" in result.out
+    assert (tmp_path / "out" / "passing.txt").read_text() == f"{tmp_path}/in/=<b>good.npz\n"
+    rows = list(csv.DictReader((tmp_path / "out" / "summary.csv").open()))
+    assert [(row["episode"], row["carry.grasp"]) for row in rows] == [
+        ("'=<b>good.npz", "pass"),
+        ("blind.npz", "fail"),
+        ("broken.npz", ""),
+    ]
+    assert "truncated" in rows[2]["reasons"]
+    for page in ("summary.html", "=<b>good/report.html"):
+        assert "<b>good" not in (text := (tmp_path / "out" / page).read_text()) and "&lt;b&gt;good" in text
+
+
+def test_a_bag_gets_the_verdict_of_its_motion(cli, ball_motions, tmp_path):
+    model = read_episode(ball_motions / "blind.npz").hands["right"].hand.model
+    write_motion_bag(tmp_path / "bag", read_motion(ball_motions / "blind.npz"), model, "mcap")
+    assert [
+        cli(f"audit {name} -o {i} --no-render").code for i, name in enumerate(("bag", ball_motions / "blind.npz"))
+    ] == [1, 1]
+    assert report(tmp_path / "0")["reasons"] == report(tmp_path / "1")["reasons"]
+    assert cli("audit bag -o bag").code == 2
+
+
+def test_thresholds_come_from_one_file(cli, ball_motions, tmp_path):
+    (tmp_path / "strict.yml").write_text("slip_m: 0.0\n")
+    result = cli(f"audit {ball_motions}/aware.npz -o out --no-render --thresholds strict.yml")
+    assert result.code == 1 and [reason[:4] for reason in report(tmp_path / "out")["reasons"]] == ["slip"]
+    (tmp_path / "strict.yml").write_text("slip: 0.0\n")
+    result = cli(f"audit {ball_motions}/aware.npz -o out --thresholds strict.yml")
+    assert result.code == 2 and "Did you mean 'slip_m'" in result.err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [("nothing.npz", "does not exist"), ("{}/ball.npz -o o", "not a motion file"), (".", "holds no")],
+)
+def test_bad_input(cli, ball_motions, words, message):
+    result = cli(f"audit {words.format(ball_motions)}")
+    assert result.code == 2 and message in result.err
