@@ -17,8 +17,8 @@ Indices = NDArray[np.int64]
 
 SPACING_M = 0.002
 PALM = -1
-BACK_COSINE = -0.5
-"""The back is what faces within 60 degrees of straight away from the pad. Sides and tips can grip."""
+BACK_COSINE = -(0.5**0.5)
+"""A digit has four equal faces: the pad, two sides and the back. Sides and tips can grip."""
 _MOST_SAMPLES = 60_000
 
 
