@@ -24,6 +24,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <!-- av, libigl, pydantic 2, typer and viser come from pip: setup.py lists every Python requirement. -->
   <exec_depend>python3-jinja2</exec_depend>

@@ -47,6 +47,7 @@ setup(
         "trimesh>=4.6",
         "typer",
         "viser>=1",
+        "xacro",
     ],
     extras_require={
         "cuda": ["numba-cuda[cu13]>=0.30"],

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,7 +49,7 @@ class Schema(BaseModel):
             return cls.model_validate(content)
         except ValidationError as error:
             problems = (
-                ": ".join(filter(None, (".".join(map(str, item["loc"])), item["msg"].removeprefix("Value error, "))))
+                ": ".join(filter(None, (".".join(map(str, item["loc"])), _reason(item))))
                 for item in error.errors()
             )
             raise ConfigError(f"{source}: {'; '.join(problems)}") from None
@@ -56,15 +58,27 @@ class Schema(BaseModel):
     def load(cls: type[SchemaT], file: str | os.PathLike[str], defaults: Schema | None = None) -> SchemaT:
         """Read a record from a YAML file. What the file leaves out may come from another record."""
         path = Path(file).expanduser()
-        try:
-            if path.stat().st_size > _LARGEST_BYTES:
-                raise ConfigError(f"{path}: is over 1 MiB, which no profile is. Check the path.")
-            content = yaml.load(path.read_bytes(), _Loader)
-        except OSError as error:
-            raise ConfigError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
-            reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-            raise ConfigError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
-        if not isinstance(content, dict):
-            raise ConfigError(f"{path}: holds no keys. Write these, each with a colon: {', '.join(cls.model_fields)}.")
+        content = read_yaml(path, cls.model_fields)
         return cls.parse((defaults.model_dump() if defaults else {}) | content, str(path))
+
+
+def read_yaml(path: Path, keys: Iterable[str]) -> dict[Any, Any]:
+    """Return a file's mapping. `keys` are those to suggest if it holds none."""
+    try:
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise ConfigError(f"{path}: is over 1 MiB, which no profile is. Check the path.")
+        content = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise ConfigError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
+    if not isinstance(content, dict):
+        raise ConfigError(f"{path}: holds no keys. Write these, each with a colon: {', '.join(keys)}.")
+    return content
+
+
+def _reason(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "literal_error":
+        return unknown_choice("value", problem["input"], re.findall(r"'([^']*)'", problem["ctx"]["expected"]))
+    return str(problem["msg"]).removeprefix("Value error, ")

@@ -26,10 +26,11 @@ def surface_distances(points: Array, capsules: Array) -> Array:
     return distances
 
 
-def fit_capsules(shapes: list[Shape]) -> Array:
+def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
     """Return capsules for one link's shapes.
 
-    A sphere, and a cylinder with a sphere at each end, are kept exactly. Other shapes count as their convex hulls.
+    A sphere, and a cylinder with a sphere at each end, are kept exactly. Other shapes count as their convex hulls,
+    whose corners stick out of the capsules by no more than `bare_m`.
     """
     spheres = [(shape.link_from_shape[:3, 3], shape.size[0] / 2) for shape in shapes if shape.kind == "sphere"]
     capsules = [np.empty((0, 7))]
@@ -46,7 +47,7 @@ def fit_capsules(shapes: list[Shape]) -> Array:
             capsules.append(np.array([[*ends.ravel(), radius]]))
             caps.update(*matches)
         else:
-            capsules.append(_cached_fit(shape))
+            capsules.append(_cached_fit(shape, bare_m))
     capsules += [np.array([[*centre, *centre, r]]) for i, (centre, r) in enumerate(spheres) if i not in caps]
     return np.vstack(capsules)
 
@@ -79,15 +80,15 @@ def spheres_in(capsules: Array) -> Array:
     return kept
 
 
-def _cached_fit(shape: Shape) -> Array:
+def _cached_fit(shape: Shape, bare_m: float) -> Array:
     content = shape.file.read_bytes() if shape.file else shape.kind.encode()
-    key = hashlib.sha256(Path(__file__).read_bytes() + content + shape.size.tobytes()).hexdigest()
+    key = hashlib.sha256(Path(__file__).read_bytes() + content + np.append(shape.size, bare_m).tobytes()).hexdigest()
     at_origin = replace(shape, link_from_shape=np.eye(4))
-    capsules = cached_array(f"capsules-{key[:32]}", lambda: _fit_hull(np.asarray(at_origin.mesh().vertices)))
+    capsules = cached_array(f"capsules-{key[:32]}", lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
     return moved_capsules(shape.link_from_shape, capsules)
 
 
-def _fit_hull(vertices: Array) -> Array:
+def _fit_hull(vertices: Array, bare_m: float) -> Array:
     """Pick inscribed capsules greedily, then move and inflate them to share the error evenly."""
     from scipy.spatial import ConvexHull
 
@@ -114,7 +115,12 @@ def _fit_hull(vertices: Array) -> Array:
     while len(chosen) < MOST_CAPSULES and uncovered.max() > TOLERANCE_M:
         chosen.append(int(np.square(np.square(np.minimum(distances, uncovered[:, None]))).sum(0).argmin()))
         uncovered = np.minimum(uncovered, distances[:, chosen[-1]])
-    return _refined(points, candidates[chosen])
+    capsules = _refined(points, candidates[chosen])
+    distances = surface_distances(points, capsules)
+    growth = np.zeros(len(capsules))
+    np.maximum.at(growth, distances.argmin(1), distances.min(1) - bare_m)
+    capsules[:, 6] += growth
+    return capsules
 
 
 def _refined(points: Array, capsules: Array) -> Array:

@@ -51,13 +51,29 @@ class RobotModel:
             raise self.urdf.error(unknown_choice("link", name, self.link_names))
         return self.link_names.index(name)
 
-    def chain(self, link: int) -> list[int]:
-        """Return the moving links on the way from the root to this link, itself included."""
+    @property
+    def neutral(self) -> Array:
+        """The driven joints as near zero as their limits allow."""
+        return np.clip(0.0, self.lower, self.upper)
+
+    def ancestors(self, link: int) -> list[int]:
+        """Return the links on the way from the root to this one, with it and without the root."""
         path = []
         while link > 0:
             path.append(link)
             link = int(self.parents[link])
-        return [step for step in reversed(path) if self.moving[step]]
+        return path[::-1]
+
+    def beyond(self, link: int) -> list[int]:
+        """Return a link, and then all that it carries."""
+        stop = link + 1
+        while stop < len(self.parents) and self.parents[stop] >= link:  # Links are in depth-first order.
+            stop += 1
+        return list(range(link, stop))
+
+    def chain(self, link: int) -> list[int]:
+        """Return the moving links on the way from the root to this link, itself included."""
+        return [step for step in self.ancestors(link) if self.moving[step]]
 
     def joint_index(self, link: int) -> int:
         """Return the place in `joint_names` of the joint that carries a moving link."""

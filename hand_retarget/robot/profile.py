@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.resources import resource_path
-from hand_retarget.schema import Schema
+from hand_retarget.robot.dex_config import DexFile
+from hand_retarget.schema import Schema, read_yaml
 
 Side = Literal["left", "right"]
 FingerName = Literal["thumb", "index", "middle", "ring", "little"]
@@ -18,33 +19,87 @@ SIDES: tuple[Side, ...] = get_args(Side)
 FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
 
 
-class FingerLinks(Schema):
-    """A finger's last moving link, and the link that marks its tip."""
+Offset = tuple[float, float, float]
+Keypoint = Annotated[int, Field(ge=0, le=20)]
+Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
 
-    end: str
-    tip: str
+
+class FingerLinks(Schema):
+    """A finger's last moving link, and the link that marks its tip. Given an offset from `end`, that link is made."""
+
+    end: Name
+    tip: Name
+    tip_offset: Offset | None = None
 
 
 class Naming(Schema):
-    """The link names of one family of URDFs, less the prefix that each side's may have."""
+    """One family of URDFs. Names of links and joints are less the prefix that each side's may have."""
 
     prefixes: dict[Side, list[str]] = Field(default={"left": [""], "right": [""]})
-    palm: str
+    palm: Name
+    wrist_offset: Offset | None = None
     fingers: dict[FingerName, FingerLinks] = Field(min_length=4)
+    poses: dict[Name, tuple[float, float]] = Field(default={})
+    pinches: list[FingerName] | None = None
+    ignore_collisions: list[tuple[Name, Name]] = Field(default=[])
 
     @model_validator(mode="after")
     def _check_fingers(self) -> Naming:
         if lacking := [name for name in FINGER_NAMES[:4] if name not in self.fingers]:
             raise ValueError(f"There is no {lacking[0]} finger. Only the little finger may be left out.")
+        others = [name for name in self.fingers if name != "thumb"]
+        for name in set(self.pinches or ()).difference(others):
+            raise ValueError(unknown_choice("finger to pinch with", name, others))
         return self
+
+    def prefixed(self, prefix: str) -> Naming:
+        """Return it with whole names."""
+        fingers = {
+            name: links.model_copy(update={"end": prefix + links.end, "tip": prefix + links.tip})
+            for name, links in self.fingers.items()
+        }
+        poses = {prefix + name: ends for name, ends in self.poses.items()}
+        pairs = [(prefix + first, prefix + second) for first, second in self.ignore_collisions]
+        return self.model_copy(update={"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs})
+
+
+class Point(Schema):
+    """A human keypoint, and the point of a link that follows it. A vector starts at the wrists unless told otherwise."""
+
+    keypoint: Keypoint
+    link: Name
+    offset: Offset = (0.0, 0.0, 0.0)
+    weight: float = Field(default=1.0, ge=0.0)
+    from_keypoint: Keypoint = 0
+    from_link: Name | None = None
+
+
+class Objective(Schema):
+    """What `vector` mode minimises. Only `joints` move, if they are given."""
+
+    type: Literal["vector", "dexpilot", "position"] = "vector"
+    points: list[Point] = Field(default=[])
+    joints: list[Name] | None = None
+    floating: bool = False
+    knee_m: float = Field(default=0.02, gt=0.0)
+    snap_m: float = Field(default=0.03, gt=0.0)
+    release_m: float = Field(default=0.05, gt=0.0)
 
 
 class Profile(Schema):
-    """The content of a profile file. `urdf` holds the default models, relative to that file."""
+    """The content of a profile file. `urdf` is relative to that file. With no namings, the hand is found by its shape."""
 
+    format_version: int = Field(default=1, ge=1)
     urdf: dict[Side, Path] = Field(default={})
     vector_scale: float = Field(default=1.0, gt=0.0, allow_inf_nan=False)
-    namings: list[Naming] = Field(min_length=1)
+    namings: list[Naming] = Field(default=[])
+    objective: Objective = Objective()
+
+    @model_validator(mode="after")
+    def _check_version(self) -> Profile:
+        if self.format_version > 1:
+            raise ValueError(f"format_version {self.format_version} is of a later release. Upgrade hand_retarget.")
+        return self
 
 
 def shipped_profiles() -> dict[str, Path]:
@@ -53,10 +108,13 @@ def shipped_profiles() -> dict[str, Path]:
 
 
 def load_profile(robot: str | os.PathLike[str]) -> Profile:
-    """Read a shipped profile by its name, or any other by its path."""
+    """Read a shipped profile by its name, or by its path any other, or a configuration of dex-retargeting."""
     shipped = shipped_profiles()
     path = shipped.get(str(robot), Path(robot).expanduser())
     if not path.is_file():
         raise ConfigError(f"{unknown_choice('robot', str(robot), shipped)} Or give the path of a profile.")
-    profile = Profile.load(path)
+    content = read_yaml(path, Profile.model_fields)
+    if "retargeting" in content:
+        content = DexFile.parse(content, str(path)).retargeting.as_profile(path)
+    profile = Profile.parse(content, str(path))
     return profile.model_copy(update={"urdf": {side: path.parent / file for side, file in profile.urdf.items()}})

@@ -1,4 +1,4 @@
-"""Lend the profile's own shapes and fingertips to a URDF that lacks them."""
+"""Shapes and fingertips for a URDF that lacks them: the profile's own model lends its, or else plain ones are made."""
 
 from __future__ import annotations
 
@@ -8,8 +8,13 @@ import numpy as np
 
 from hand_retarget.robot.anatomy import Anatomy, Finger
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, frame_along, invert
+from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy, invert, unit
+from hand_retarget.robot.shapes import Shape
+from hand_retarget.errors import unknown_choice
+from itertools import pairwise
 from hand_retarget.robot.urdf import ROLES
+
+_RADIUS_IN_SPACINGS = 0.33
 
 
 def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
@@ -52,16 +57,49 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
     return notes
 
 
-def drop_missing_meshes(model: RobotModel, anatomy: Anatomy) -> list[str]:
-    """With no donor, only looks can be done without. Amend `model.urdf`, and return a note if any are lost."""
-    urdf = model.urdf
-    has_tips = all(finger.tip in model.link_names for finger in anatomy.fingers)
-    if not has_tips or any(shape.missing for link in model.link_names for shape in urdf.shapes(link, "collision")):
-        raise urdf.error("lacks collision meshes or tip links, and the profile has no other model. Supply them.")
-    unseen = [link for link in model.link_names if any(shape.missing for shape in urdf.shapes(link, "visual"))]
-    for link in unseen:
-        urdf.replace_shapes(link, "visual", ())
-    return [f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are not drawn."] if unseen else []
+def improvise_parts(model: RobotModel, anatomy: Anatomy) -> list[str]:
+    """With no donor, amend `model.urdf` with plain shapes, and draw a link that has no looks as it collides."""
+    urdf, notes = model.urdf, []
+    for finger in anatomy.fingers:
+        if finger.tip not in model.link_names:
+            raise urdf.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
+    bare = _bare_links(model, anatomy, "collision")
+    if not any(shape.missing for link in model.link_names for shape in urdf.shapes(link, "collision")):
+        bare = bare if len(bare) > sum(len(finger.links) for finger in anatomy.fingers) / 2 else []  # A hub has none.
+    plain = _plain_shapes(model, anatomy)
+    for link in bare:
+        urdf.replace_shapes(link, "collision", plain.get(link, ()))
+    if bare:
+        notes.append(
+            f"{urdf.path.name} lacks the collision shapes of {len(bare)} links, such as {bare[0]}. Capsules along its "
+            "bones stand in, so pinches and collisions may be several millimetres off, and an audit measures only those. "
+            "To use the true ones, put the meshes where the URDF says."
+        )
+    if unseen := [link for link in _bare_links(model, anatomy, "visual") if urdf.links[link].find("*/geometry") is not None]:
+        urdf.draw_as_they_collide(unseen)
+        notes.append(f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are drawn as they collide.")
+    return notes
+
+
+def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]:
+    """Return capsules for each link of a digit, and for the palm, as thick as the knuckles' spacing suggests."""
+    root_from, knuckles = _zero_pose(model), anatomy.knuckles
+    radius = _RADIUS_IN_SPACINGS * float(np.linalg.norm(np.diff(knuckles, axis=0), axis=1).mean())
+
+    def capsule(link: str, start: Array, end: Array) -> list[Shape]:
+        ends = apply(invert(root_from[link]), [start, end])
+        balls = [Shape("sphere", from_xyz_rpy(centre), np.full(3, 2 * radius)) for centre in ends]
+        if (length := float(np.linalg.norm(end - start))) < 1e-4:
+            return balls[:1]
+        return [Shape("cylinder", frame_along(ends[1] - ends[0], origin=ends.mean(0)), np.array([2 * radius, 2 * radius, length])), *balls]
+
+    toward_wrist = 0.5 * (anatomy.root_from_palm[:3, 3] - knuckles.mean(0))
+    shapes = {anatomy.palm: [shape for k in knuckles for shape in capsule(anatomy.palm, k, k + toward_wrist)]}
+    for finger in anatomy.fingers:
+        points = [root_from[link][:3, 3] for link in (*finger.links, finger.tip)]
+        points[-1] = points[-1] - 0.7 * radius * unit(points[-1] - points[-2])
+        shapes |= {link: capsule(link, *ends) for link, ends in zip(finger.links, pairwise(points), strict=True)}
+    return shapes
 
 
 def _bare_links(model: RobotModel, anatomy: Anatomy, role: str) -> list[str]:

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from hand_retarget.errors import ModelError, unknown_choice
+from hand_retarget.robot.macros import expand_xacro, package_folders
 from hand_retarget.robot.shapes import Rgba, Shape
 from hand_retarget.robot.transforms import Array, from_xyz_rpy, to_rpy, unit
 
@@ -50,10 +51,10 @@ class Urdf:
             raise self.error(f"cannot be read ({error.strerror}). Give the path of a URDF file.") from error
         except (ET.ParseError, LookupError, ValueError) as error:
             raise self.error(f"is not valid XML ({error}). Give the path of a URDF file.") from error
+        if any("xacro" in element.tag or "${" in "".join(element.attrib.values()) for element in self.root.iter()):
+            self.root = ET.fromstring(expand_xacro(path))
         if self.root.tag != "robot":
             raise self.error(f"begins with <{self.root.tag}>, not <robot>. Give the path of a URDF file.")
-        if any("xacro" in element.tag for element in self.root.iter()):
-            raise self.error("holds xacro macros. Expand them first: xacro FILE -o hand.urdf")
         self.links = self._by_name("link")
 
     def error(self, problem: str) -> ModelError:
@@ -74,10 +75,34 @@ class Urdf:
             self.links[link].remove(element)
         self.links[link].extend(shape_element(role, shape) for shape in primitives)
 
+    def draw_as_they_collide(self, links: Iterable[str]) -> None:
+        """Put copies of links' collision shapes in place of their visual ones."""
+        for link in links:
+            self.replace_shapes(link, "visual", ())
+            for collision in self.links[link].findall("collision"):
+                ET.SubElement(self.links[link], "visual").extend(copy.deepcopy(collision))
+
     def add_marker(self, name: str, parent: str, xyz: Array) -> None:
         """Add an empty link, fixed to a parent."""
         self.links[name] = ET.SubElement(self.root, "link", name=name)
         self.root.append(joint_element(f"{name}_joint", "fixed", parent, name, from_xyz_rpy(xyz)))
+
+    def keep_links(self, names: Iterable[str]) -> None:
+        """Remove every other link, the joints that touch one, and what else may refer to them."""
+        kept = set(names)
+        for element in list(self.root):
+            links = {element.get("name")} if element.tag == "link" else {end.get("link") for end in element.findall("*[@link]")}
+            if element.tag != "material" and not (element.tag in ("link", "joint") and links <= kept):
+                self.root.remove(element)
+        self.links = self._by_name("link")
+
+    def unused_name(self, wanted: str) -> str:
+        """Return a name that no link has."""
+        return self.unused_name(f"{wanted}_") if wanted in self.links else wanted
+
+    def centre_of_mass(self, link: str) -> Array:
+        """Return it in the link's frame: the origin, if the file does not say."""
+        return self._numbers(self.links[link].find("inertial/origin"), "xyz", (0, 0, 0), f"link {link!r}")
 
     def text(self) -> str:
         """Return the document with `file://` mesh addresses, which RViz finds from anywhere."""
@@ -169,9 +194,7 @@ class Urdf:
         if not address.startswith("package://"):
             return folder / address
         package, _, inside = address.removeprefix("package://").partition("/")
-        prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-        places = [Path(prefix, "share", package).absolute() for prefix in prefixes]
-        places += [*(up / package for up in (folder, *folder.parents)), folder, folder.parent]
+        places = *package_folders(package, folder), folder, folder.parent
         return next((place / inside for place in places if (place / inside).is_file()), folder / inside)
 
 

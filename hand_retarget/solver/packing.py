@@ -66,12 +66,12 @@ class PackedRobot:
         index = self.model.link_index(link)
         return Site(self.body_of[index], apply(self.body_from_link[index], point))
 
-    def add_capsules(self) -> None:
-        """Fit capsules to every link's collision shapes."""
+    def add_capsules(self, bare_m: float = np.inf) -> None:
+        """Fit capsules to every link's collision shapes, whose corners may stick out by `bare_m`."""
         tree, urdf = self.tree, self.model.urdf
         groups = [np.empty((0, 7))] * tree.bodies
         for name, body, body_from_link in zip(self.model.link_names, self.body_of, self.body_from_link, strict=True):
-            fitted = moved_capsules(body_from_link, fit_capsules(urdf.shapes(name, "collision")))
+            fitted = moved_capsules(body_from_link, fit_capsules(urdf.shapes(name, "collision"), bare_m))
             groups[body] = np.vstack([groups[body], fitted])
         capsules = np.vstack([*(enclosing_capsule(group) if len(group) else np.zeros(7) for group in groups), *groups])
         self._require("collision capsules", len(capsules), MAX_CAPSULES)

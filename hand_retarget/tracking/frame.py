@@ -9,7 +9,9 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.vectors import Frame, clip, compose, frame_in, quaternion_of
 from hand_retarget.tracking.filtering import FIRST_FADE_S, faded, restart_smoothing, smooth, start_fade
 from hand_retarget.tracking.grasping import has_object, solve_grasp
-from hand_retarget.tracking.intent import aim_thumb, aim_vectors, shape_fingers
+from hand_retarget.tracking.intent import aim_thumb, shape_fingers
+from hand_retarget.tracking.mapping import aim_vectors, floated
+from hand_retarget.tracking.dexterity import free_if_caught
 from hand_retarget.tracking.measure import measure
 from hand_retarget.tracking.records import GRASP, JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION, TELEOP
 from hand_retarget.tracking.screening import check_numbers, check_shape, check_side, check_stamp, time_step
@@ -34,14 +36,17 @@ def advance(plan: Record, state: Record, work: Record, grid: Floats, t: float) -
         else:
             aim_vectors(plan, state)
         minimise(tree, state.reach, grid, state.reached[:], work)
-        _want(plan, state, compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root)))
+        world_from_seed = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
+        _want(plan, state, floated(plan, state, work, world_from_seed))
     if plan.mode == TELEOP:
-        shape_fingers(plan, state)
+        shape_fingers(plan, state, dt)
 
     _filter(plan, state, dt)
     _command(plan, state)
     if plan.mode == TELEOP:
-        minimise(tree, state.clear, grid, state.pose[:], work)
+        cost = minimise(tree, state.clear, grid, state.pose[:], work)
+        if plan.dexterous or plan.one_partner:
+            free_if_caught(plan, state, work, grid, cost)
     _write_output(tree, state)
     if state.fade < 1.0:
         return RECOVERING

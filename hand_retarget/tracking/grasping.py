@@ -92,7 +92,7 @@ def _hold_steady(plan: Record, state: Record, stiffness: float) -> None:
         if i >= plan.motors:
             state.reached[i] = 0.0
         reach.posture[i], reach.posture_weight[i] = state.reached[i], (0.01 + stiffness) * plan.inertia[i]
-    for k in range(DIGITS):
+    for k in range(1 + plan.fingers):
         reach.vector_weight[STEADY_VECTORS + k] = stiffness * plan.grasp.steady_tip
 
 
@@ -108,7 +108,7 @@ def _place_surroundings(plan: Record, state: Record, grid: Floats, world_from_se
     x, y, z, origin = inverse(frame_of_pose(scene.object_pose))
     grid_from_world = x, y, z, sub(origin, row(scene.grid_corner, 0))
     set_frame(reach.grid_from_root, compose(grid_from_world, world_from_seed))
-    for k in range(DIGITS):
+    for k in range(1 + plan.fingers):
         gap_m = 1.0
         for point in range(TIPS[k] - 2, TIPS[k] + 1):
             gap_m = min(gap_m, field_at(grid, place(grid_from_world, row(state.keypoints, point)), scene.cell_m)[0])

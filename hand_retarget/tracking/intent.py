@@ -20,12 +20,17 @@ from hand_retarget.solver.vectors import (
     smoothstep,
     sub,
 )
+from hand_retarget.tracking.dexterity import aim_thumb_bone, closure_of, follow_bends_and_spread
 from hand_retarget.tracking.measure import knuckles_centre
 from hand_retarget.tracking.records import THUMB
 
 SIZE_WINDOW_S = 2.0
 RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
+LOYALTY_M, HANDOVER_S = 0.002, 0.06
+"""A thumb that must choose leaves its finger for one so much nearer, and takes so long to do it."""
+THUMB_YIELD, PINCH_FIRMNESS = 0.1, 30.0
+"""What it costs to push the thumb aside, and a pinching digit, where a finger costs one."""
 FIST_FROM, FIST = 0.82, 1.05
 """A finger with this closure is in a fist, however near the thumb lies."""
 STRAIGHT, BENT = 0.0, 0.205
@@ -34,14 +39,6 @@ GIVE_WAY = 0.3
 """The share of a joint's travel over which the thumb leaves a closing finger's path."""
 STAND_OFF = 0.08
 """The share of its travel by which the thumb then keeps back from a pinch that is not meant."""
-
-
-@kernel
-def aim_vectors(plan: Record, state: Record) -> None:
-    """`vector` mode: aim at the five scaled vectors from wrist to fingertip."""
-    for k in range(1 + plan.fingers):
-        vector = scale(row(state.human.points, TIPS[k]), plan.vector_scale)
-        set_row(state.reach.vector_target, k, rotate(frame_in(plan.root_from_palm), vector))
 
 
 @kernel
@@ -56,31 +53,38 @@ def aim_thumb(plan: Record, state: Record, dt: float) -> None:
     offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.hand_size)
     in_palm = add(offset, (0.0, 0.0, plan.knuckles_m))
     set_row(state.reach.vector_target, 0, place(frame_in(plan.root_from_palm), in_palm))
+    if state.reach.vectors > 1:
+        aim_thumb_bone(plan, state)
 
 
 @kernel
-def shape_fingers(plan: Record, state: Record) -> None:
+def shape_fingers(plan: Record, state: Record, dt: float) -> None:
     """`teleop` mode, with the thumb placed: curl the fingers as the human's, and make a near pinch a true one."""
-    _follow_curls(plan, state)
-    _share_out_pinches(plan, state)
+    if plan.dexterous:
+        follow_bends_and_spread(plan, state)
+    else:
+        _follow_curls(plan, state)
+    if plan.one_partner:
+        _choose_partner(plan, state, dt)
+    else:
+        _share_out_thumb(plan, state)
+    for finger in range(plan.fingers):
+        closeness = smoothstep(_gap_m(state, finger), plan.pinch_open_m, plan.pinch_closed_m)
+        closure = closure_of(plan, state, finger)
+        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM)
+        state.pinch_share[finger] = state.claim[finger] * closeness * poised * plan.pinch_allowed[finger]
     _blend_pinches(plan, state)
     for finger in range(plan.fingers):
-        if plan.pinch_touches[finger]:
+        if plan.pinch_touches[finger] and not plan.dexterous:
             _give_way(plan, state, finger)
-
-
-@kernel
-def _closure(plan: Record, state: Record, finger: int) -> float:
-    """Return a finger's curl on the operator's scale: 0 is open and 1 closed."""
-    opened = plan.open_curl[finger]
-    return float((state.human.curl[finger] - opened) / (plan.closed_curl[finger] - opened))
+    _rank_joints(plan, state)
 
 
 @kernel
 def _follow_curls(plan: Record, state: Record) -> None:
     for i in range(plan.motors):
         if plan.finger_of[i] != THUMB:
-            state.wanted[i] = plan.opened[i] + plan.travel[i] * clip(_closure(plan, state, plan.finger_of[i]), 0.0, 1.0)
+            state.wanted[i] = plan.opened[i] + plan.closing[i] * clip(closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0)
 
 
 @kernel
@@ -90,19 +94,38 @@ def _gap_m(state: Record, finger: int) -> float:
 
 
 @kernel
-def _share_out_pinches(plan: Record, state: Record) -> None:
+def _share_out_thumb(plan: Record, state: Record) -> None:
     """Give each finger its share of the thumb, at most one in all. Where two are as near, the first has it."""
     nearest_m, unclaimed = math.inf, 1.0
     for finger in range(plan.fingers):
         nearest_m = min(nearest_m, _gap_m(state, finger))
     for finger in range(plan.fingers):
-        gap_m = _gap_m(state, finger)
-        claim = unclaimed * smoothstep(gap_m - nearest_m, RIVAL_M, 0.0)
-        unclaimed -= claim
-        closeness = smoothstep(gap_m, plan.pinch_open_m, plan.pinch_closed_m)
-        closure = _closure(plan, state, finger)
-        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM)
-        state.pinch_share[finger] = claim * closeness * poised
+        state.claim[finger] = unclaimed * smoothstep(_gap_m(state, finger) - nearest_m, RIVAL_M, 0.0)
+        unclaimed -= state.claim[finger]
+
+
+@kernel
+def _choose_partner(plan: Record, state: Record, dt: float) -> None:
+    """Give the whole thumb to the nearest finger. Shared between two, it would touch neither."""
+    for finger in range(plan.fingers):
+        if _gap_m(state, finger) < _gap_m(state, state.partner) - LOYALTY_M:
+            state.partner = finger
+    step, others = dt / HANDOVER_S if state.tracked and not state.holding else 1.0, 0.0
+    for finger in range(plan.fingers):
+        if finger != state.partner:
+            state.claim[finger] = max(state.claim[finger] - step, 0.0)
+            others += state.claim[finger]
+    state.claim[state.partner] = 1.0 - others
+
+
+@kernel
+def _rank_joints(plan: Record, state: Record) -> None:
+    """Set what it costs to push each joint aside. A free thumb yields first, and a pinch last."""
+    for i in range(plan.motors):
+        cost = THUMB_YIELD if plan.finger_of[i] == THUMB else 1.0
+        if plan.one_partner or plan.dexterous:
+            cost = lerp(cost, PINCH_FIRMNESS, smoothstep(state.pinching[i], 0.7, 1.0))
+        state.clear.posture_weight[i] = cost / plan.travel[i] ** 2
 
 
 @kernel

@@ -11,7 +11,7 @@ from hand_retarget.tracking.records import FINGERS
 
 AVERAGE_BONES_M = 0.44
 """An average adult's fifteen finger bones, end to end. The wrist is left out: trackers disagree on where it is."""
-AVERAGE_THUMB_M = 0.10
+AVERAGE_THUMB_M, AVERAGE_FINGER_M = 0.10, 0.092
 
 
 @kernel
@@ -55,6 +55,8 @@ def measure(keypoints: Floats, handedness: float, human: Record) -> None:
     for finger in range(FINGERS):
         base = BASES[1 + finger]
         first, second, third = bone(points, base), bone(points, base + 1), bone(points, base + 2)
-        outer = _bend(first, second) + _bend(second, third)
-        human.curl[finger] = _bend(row(points, base), first) + outer
+        knuckle, middle, end = _bend(row(points, base), first), _bend(first, second), _bend(second, third)
+        set_row(human.bends, finger, (knuckle, middle, end))
+        outer = middle + end
+        human.curl[finger] = knuckle + outer
         human.outer_curl += outer / FINGERS

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
-from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, OBJECTIVE, TREE, record_type
+from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, MAX_VECTORS, OBJECTIVE, TREE, record_type
 from hand_retarget.tracking.settings import Settings
 
 FINGERS = 4
@@ -71,8 +71,25 @@ PLAN = record_type(
     knuckles_m="f8",  # From the robot's wrist to the middle of its knuckles.
     thumb_scale="f8",  # Its thumb over an average human's.
     opened=("f8", MAX_DRIVEN),
-    travel=("f8", MAX_DRIVEN),  # Closed less opened.
-    finger_of=("i8", MAX_DRIVEN),  # 0 for the index, or THUMB.
+    closing=("f8", MAX_DRIVEN),  # Closed less opened.
+    travel=("f8", MAX_DRIVEN),  # The whole range, with that sign.
+    finger_of=("i8", MAX_DRIVEN),  # 0 for the index; THUMB for the thumb's motors, and those that fingers share.
+    of_thumb=("i8", MAX_DRIVEN),
+    dexterous="i8",
+    bends=("f8", (MAX_DRIVEN, 3)),  # Which of a human finger's bends a motor follows...
+    bend_share=("f8", MAX_DRIVEN),  # ...and their share of a fist.
+    spread=("f8", (MAX_DRIVEN, FINGERS)),  # Its radians for each of a finger's heading...
+    heading=("f8", FINGERS),  # ...which is this in the open hand.
+    one_partner="i8",  # Whether the thumb can touch several fingers, and so must choose.
+    pinch_allowed=("i8", FINGERS),
+    terms=record_type(  # Of `vector` mode.
+        keypoints=("i8", (MAX_VECTORS, 2)),
+        weight=("f8", MAX_VECTORS),
+        kind=("i8", MAX_VECTORS),
+        pinches=("i8", (MAX_VECTORS, 2)),
+        snap_m="f8",
+        release_m="f8",
+    ),
     pinch=("f8", (FINGERS, MAX_DRIVEN)),  # The pose that brings each finger's pad nearest the thumb's.
     pinch_touches=("i8", FINGERS),
     grasp=record_type(**{name: type(value) for name, value in GraspTuning()._asdict().items()}),
@@ -85,6 +102,7 @@ HUMAN = record_type(
     points=("f8", (KEYPOINT_COUNT, 3)),  # In the palm frame.
     hand_size="f8",  # Over an average hand's.
     curl=("f8", FINGERS),
+    bends=("f8", (FINGERS, 3)),
     outer_curl="f8",  # Beyond the knuckles; the mean of the fingers.
 )
 
@@ -118,7 +136,11 @@ STATE = record_type(
     reached=("f8", MAX_DRIVEN),
     pinch_share=("f8", FINGERS),
     pinching=("f8", MAX_DRIVEN),  # The sum of the shares that act on a joint.
+    partner="i8",  # The finger that the thumb is nearest.
+    claim=("f8", FINGERS),
+    snapped=("i8", MAX_VECTORS),
     clear=OBJECTIVE,
+    spare=("f8", MAX_DRIVEN),
     # How the robot lay on the human in the last frame of `grasp` mode, in the human's palm frame.
     palm_from_root=("f8", (4, 3)),
     tip_offset=("f8", (DIGITS, 3)),

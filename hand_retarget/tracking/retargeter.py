@@ -59,7 +59,7 @@ class Retargeter:
         side: `left` or `right`.
         urdf: A model to use in place of the profile's own. `{side}` in its path stands for the side.
         mode: `teleop` follows the operator's intent; `grasp` lays the whole hand on theirs, at true scale;
-            `vector` matches plain wrist-to-tip vectors.
+            `vector` minimises the profile's objective, by default plain wrist-to-tip vectors.
         device: `cpu`, `cuda`, or `auto`, which for one hand is the CPU.
         settings: A `Settings`, or a mapping of its fields.
         calibration: An operator's profile from `hand-retarget calibrate`: its path, or its content.
@@ -112,7 +112,7 @@ class Retargeter:
 
         operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
         plan, state = make_records(
-            hand, MODES["vector" if solver == "torch" else mode], profile.vector_scale, self.settings, operator
+            hand, MODES["vector" if solver == "torch" else mode], profile, self.settings, operator
         )
         self._plans, self._fresh_states = np.array([plan]), np.array([state])
         self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
