@@ -16,8 +16,8 @@ from typing import Any
 HERE = Path(__file__).parent
 ROBOTS = {
     "inspire": "inspire_dexurdf/inspire_hand_right.urdf",
-    HERE / "profiles/allegro.yaml": "allegro/allegro_hand_right.urdf",
-    HERE / "profiles/shadow.yaml": "shadow/shadow_hand_right.urdf",
+    "allegro": "allegro/allegro_hand_right.urdf",
+    "shadow": "shadow/shadow_hand_right.urdf",
 }
 
 

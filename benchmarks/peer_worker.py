@@ -1,4 +1,4 @@
-"""Run dexi-rs and dex-retargeting for `speed.py` and `grasp_speed.py`, in their own environment.
+"""Run dexi-rs and dex-retargeting for the other benchmarks, in their own environment.
 
 The first line of input is the job as JSON. Each later line names a peer, and is answered with one timed pass.
 """
@@ -9,8 +9,10 @@ import json
 import sys
 import time
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
+import dex_retargeting
 import dexi_rs
 import numpy as np
 from dex_retargeting.retargeting_config import RetargetingConfig
@@ -53,12 +55,21 @@ def time_positions(job: dict[str, Any]) -> list[float]:
     return seconds
 
 
+def follow(job: dict[str, Any]) -> dict[str, Any]:
+    """Return dex-retargeting's joints for keypoints in its axes, with a shipped configuration as it is."""
+    folder = Path(dex_retargeting.__file__).parent / "configs" / "teleop"
+    solver = RetargetingConfig.load_from_file(folder / job["config"], {"urdf_path": job["urdf"]}).build()
+    tails, heads = solver.optimizer.target_link_human_indices
+    positions = [solver.retarget(points[heads] - points[tails]).tolist() for points in np.array(job["points"])]
+    return {"names": solver.joint_names, "positions": positions}
+
+
 def main() -> None:
     """Answer requests until the input ends."""
     print("ready", flush=True)
     job = json.loads(sys.stdin.readline())
-    if "sequences" in job:
-        print(json.dumps(time_positions(job)))
+    if "sequences" in job or "config" in job:
+        print(json.dumps(follow(job) if "config" in job else time_positions(job)))
         return
     vectors = np.array(job["vectors"])
     for line in sys.stdin:

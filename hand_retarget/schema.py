@@ -49,8 +49,7 @@ class Schema(BaseModel):
             return cls.model_validate(content)
         except ValidationError as error:
             problems = (
-                ": ".join(filter(None, (".".join(map(str, item["loc"])), _reason(item))))
-                for item in error.errors()
+                ": ".join(filter(None, (".".join(map(str, item["loc"])), _reason(item)))) for item in error.errors()
             )
             raise ConfigError(f"{source}: {'; '.join(problems)}") from None
 

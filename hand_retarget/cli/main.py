@@ -199,6 +199,20 @@ def dexycb(
         raise typer.Exit(1 if done else BAD_INPUT)
 
 
+@app.command()
+def init(
+    urdf: Annotated[Path, typer.Argument(metavar="URDF", help="A hand, or a robot that has one: URDF or xacro.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The profile to write, as .yaml.")],
+    side: Annotated[str | None, typer.Option(metavar="left|right", help="Which, of a robot with two hands.")] = None,
+    sheet: Annotated[Path | None, typer.Option(metavar="FILE", help="The picture; beside the profile.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing profile.")] = False,
+) -> None:
+    """Make a profile for any hand from its geometry, and draw its poses."""
+    from hand_retarget.cli.init import init_profile
+
+    init_profile(urdf, output, side, sheet, force)
+
+
 app.command()(quality.audit)
 app.command()(quality.refine)
 

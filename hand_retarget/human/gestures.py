@@ -111,6 +111,12 @@ def gesture_keypoints(t_s: float, side: str) -> Array:
     return keypoints
 
 
+def held_keypoints(name: str, side: str) -> Array:
+    """Return the keypoints of a gesture as it is held."""
+    last = max(place for place, gesture in enumerate(_LOOP) if gesture.name == name)
+    return gesture_keypoints(_ENDS_S[last] - _LOOP[0].move_s - 1e-6, side)
+
+
 def gesture_pose(t_s: float) -> dict[str, Array]:
     """Return the right hand's MANO pose at any time."""
     goal, share = _progress(t_s)

@@ -87,9 +87,9 @@ def beside_human(hand: RobotHand, joint_positions: Array, keypoints: Array | Non
 
 def palm_camera(hand: RobotHand) -> Camera:
     """Return a view of `beside_human`: from before the palms, a little toward the thumbs."""
-    thumbward, centre = 1.0 if hand.side == "right" else -1.0, _to_human(hand) * (0.0, 0.4, 0.0)
+    thumbward, centre = 1.0 if hand.side == "right" else -1.0, _to_human(hand) * (0.0, 0.3, 0.0)
     centre[2] = 0.45 * _length_m(hand)
-    return Camera(centre + 2.3 * _length_m(hand) * np.array([0.85, 0.45 * thumbward, 0.2]), centre, np.eye(3)[2], 36.0)
+    return Camera(centre + 2.45 * _length_m(hand) * np.array([0.85, 0.45 * thumbward, 0.2]), centre, np.eye(3)[2], 36.0)
 
 
 def _length_m(hand: RobotHand) -> float:

@@ -49,10 +49,12 @@ def naming_for(urdf: Urdf, profile: Profile, side: Side) -> Naming:
         if not lacking[-1]:
             return naming
     if not lacking:
-        raise urdf.error(f"the profile describes no {side} hand. Change the side, or make one with `hand-retarget init`.")
+        raise urdf.error(
+            f"the profile describes no {side} hand. Change the side, or make one with `hand-retarget init`."
+        )
     missing = min(lacking, key=len)
     raise urdf.error(
-        f"is not a {side} hand of this profile: it lacks the links {missing}. Check the side, or make it a profile with "
+        f"is not a {side} hand of this profile: it lacks the links {missing}. Check the side, or make one with "
         f"`hand-retarget init`. {unknown_choice('link', missing[0], urdf.links)}"
     )
 
@@ -92,7 +94,8 @@ def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
     if np.linalg.norm(np.cross(across, forward)) < 1e-6:
         raise model.urdf.error("the palm link and the knuckles span no palm. Check the profile's links.")
     fingers = (
-        Finger(tuple(model.link_names[link] for link in chain), finger.tip) for chain, finger in zip(chains, named, strict=True)
+        Finger(tuple(model.link_names[link] for link in chain), finger.tip)
+        for chain, finger in zip(chains, named, strict=True)
     )
     return Anatomy(naming.palm, tuple(fingers), frame_along(forward, across, wrist), knuckles)
 

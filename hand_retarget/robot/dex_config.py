@@ -39,7 +39,9 @@ class DexConfig(Schema):
         if self.low_pass_alpha == 0.0:
             raise ValueError("low_pass_alpha is 0, which would freeze the hand. Make it 1, or leave it out.")
         if self.ignore_mimic_joint or not self.has_joint_limits:
-            raise ValueError("Limits and couplings always hold here. Leave out has_joint_limits and ignore_mimic_joint.")
+            raise ValueError(
+                "Limits and couplings always hold here. Leave out has_joint_limits and ignore_mimic_joint."
+            )
         self.points()
         return self
 
@@ -48,21 +50,30 @@ class DexConfig(Schema):
         indices: Any = self.target_link_human_indices or []
         if self.type == "dexpilot":
             tips = self.finger_tip_link_names or []
-            keys, columns = ("link", "keypoint", "from_link"), [tips, [4 + 4 * i for i in range(len(tips))], [self.wrist_link_name] * len(tips)]
+            keys, columns = (
+                ("link", "keypoint", "from_link"),
+                [tips, [4 + 4 * i for i in range(len(tips))], [self.wrist_link_name] * len(tips)],
+            )
             lists, needs = columns if self.wrist_link_name else [[]], "wrist_link_name and finger_tip_link_names"
             return _rows(keys, lists, needs)
         if self.type == "position":
             lists = [self.target_link_names or [], indices]
             return _rows(("link", "keypoint"), lists, "target_link_names, and as many target_link_human_indices")
-        lists = [self.target_origin_link_names or [], self.target_task_link_names or [], *(indices if isinstance(indices, tuple) else [[]])]
-        needs = "target_origin_link_names, target_task_link_names and two lists of target_link_human_indices, all as long"
+        lists = [
+            self.target_origin_link_names or [],
+            self.target_task_link_names or [],
+            *(indices if isinstance(indices, tuple) else [[]]),
+        ]
+        needs = (
+            "target_origin_link_names, target_task_link_names and two lists of target_link_human_indices, all as long"
+        )
         return _rows(("from_link", "link", "from_keypoint", "keypoint"), lists, needs)
 
     def as_profile(self, file: Path) -> dict[str, Any]:
         """Return a profile's content. The URDF is looked for from the file upward, as in dex-retargeting's checkout."""
         places = (up / folder / self.urdf_path for up in file.absolute().parents for folder in _ASSET_FOLDERS)
         urdf = next(filter(Path.is_file, places), None)
-        objective = {"type": self.type, "points": self.points(), "joints": self.target_joint_names}
+        objective: dict[str, Any] = {"type": self.type, "points": self.points(), "joints": self.target_joint_names}
         objective |= {"floating": self.add_dummy_free_joint, "knee_m": self.huber_delta}
         return {
             "urdf": dict.fromkeys(("left", "right"), urdf) if urdf else {},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,9 @@ def discover(model: RobotModel, side: str | None = None) -> Discovery:
     """Return the model's hand, or that of a side if it has two."""
     ends = [link for link in np.flatnonzero(model.moving).tolist() if not model.moving[model.beyond(link)[1:]].any()]
     bodies = [0, *np.flatnonzero(model.moving).tolist()]
-    carried = {body: own for body in bodies if len(own := [e for e in ends if e in model.beyond(body)]) >= _FEWEST_DIGITS}
+    carried = {
+        body: own for body in bodies if len(own := [e for e in ends if e in model.beyond(body)]) >= _FEWEST_DIGITS
+    }
     origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
     hands = [
         _Hand(model, body, own).discovery()
@@ -67,7 +70,9 @@ class _Hand:
         tips = {end: apply(self.root_from[end], point) for end, (_, point) in self.tips.items()}
         found = {end: knuckle_of(self.chains[end], self.origins, self.axes, tips[end]) for end in self.fingers}
         knuckles = np.array([point for _, point in found.values()])
-        thumbward = (np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0) - knuckles.mean(0)) @ across
+        thumbward = (
+            np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0) - knuckles.mean(0)
+        ) @ across
         order = [self.fingers[i] for i in np.argsort(-np.sign(thumbward) * knuckles @ across)]
         if abs(thumbward) < 0.1 * np.ptp(knuckles @ across):
             self.doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
@@ -86,7 +91,9 @@ class _Hand:
         for name, end in zip(FINGER_NAMES, (self.thumb, *order), strict=False):
             link, point = self.tips[end]
             tip = link or model.urdf.unused_name(f"{model.link_names[end]}_tip")
-            fingers[name] = FingerLinks(end=model.link_names[end], tip=tip, tip_offset=None if link else _rounded(point))
+            fingers[name] = FingerLinks(
+                end=model.link_names[end], tip=tip, tip_offset=None if link else _rounded(point)
+            )
         side: Side = "right" if thumbward > 0.0 else "left"
         offset = _rounded(wrist) if wrist.any() else None
         naming = Naming(prefixes={side: [""]}, palm=model.link_names[palm], wrist_offset=offset, fingers=fingers)
@@ -127,7 +134,9 @@ class _Hand:
             others = [end for end in self.chains if end != thumb]
             places = self.origins[others] - self.origins[others].mean(axis=0)
             spread = np.linalg.svd(places, compute_uv=False)
-            return float(1.0 - np.abs(self.axes[others] @ self.axes[others].T).mean() + 0.3 * spread[1] / (spread[0] + 1e-9))
+            return float(
+                1.0 - np.abs(self.axes[others] @ self.axes[others].T).mean() + 0.3 * spread[1] / (spread[0] + 1e-9)
+            )
 
         first, second = sorted(self.chains, key=unlikeness)[:2]
         if unlikeness(second) < 1.5 * unlikeness(first):
@@ -138,14 +147,21 @@ class _Hand:
         """Return the axis about which the fingers close: in the middle of their ranges, they are bent that way."""
         model, axis = self.model, np.linalg.svd(self.axes[self.fingers])[2][0]
         middle = np.where(np.isfinite(model.upper - model.lower), np.nan_to_num(model.lower + model.upper) / 2, 0.0)
-        moved = {model.driver[model.joint_index(link)] for end in self.fingers for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE}
-        posed = model.link_transforms(model.expand(np.where(np.isin(range(len(middle)), list(moved)), middle, model.neutral)))
+        moved = {
+            model.driver[model.joint_index(link)]
+            for end in self.fingers
+            for link in self.chains[end]
+            if abs(self.axes[link] @ axis) > BENDS_COSINE
+        }
+        posed = model.link_transforms(
+            model.expand(np.where(np.isin(range(len(middle)), list(moved)), middle, model.neutral))
+        )
         bend = 0.0
         for end in self.fingers:
             joints = [link for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE]
             tip, start = apply(posed[end], self.tips[end][1]), self.origins[self.chains[self.thumb][0]]
             bones = np.diff([*([start] if len(joints) < 2 else []), *posed[joints, :3, 3], tip], axis=0)
-            bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in zip(bones, bones[1:], strict=False))
+            bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in itertools.pairwise(bones))
         if abs(bend) < 0.2 * len(self.fingers):
             self.doubts.append("The fingers bend about as far each way, so the palm's face and the side are a guess.")
         return np.asarray(axis if bend > 0.0 else -axis)
@@ -154,12 +170,24 @@ class _Hand:
         """Return the palm's link, and the wrist in its frame. A link's own origin serves if it is about right."""
         model, guess = self.model, knuckles - _PALM_IN_FINGERS * finger_m * forward
         links = [link for link in model.beyond(self.body) if model.chain(link) == model.chain(self.body)]
-        links = [link for link in links if self.thumb in model.beyond(link) or not model.moving[model.beyond(link)].any()]
-        for link in sorted(links, key=lambda link: (round(float(np.linalg.norm(self.origins[link] - guess)), 5), -len(model.ancestors(link)))):
+        links = [
+            link for link in links if self.thumb in model.beyond(link) or not model.moving[model.beyond(link)].any()
+        ]
+        for link in sorted(
+            links,
+            key=lambda link: (
+                round(float(np.linalg.norm(self.origins[link] - guess)), 5),
+                self.thumb not in model.beyond(link),
+                -len(model.ancestors(link)),
+            ),
+        ):
             way = knuckles - self.origins[link]
             if 0.7 < way @ forward / finger_m < 2.0 and unit(way) @ forward > _ON_LINE_COSINE:
                 return link, np.zeros(3)
-        holder = max((link for link in links if set(self.chains) <= set(model.beyond(link))), key=lambda link: len(model.ancestors(link)))
+        holder = max(
+            (link for link in links if set(self.chains) <= set(model.beyond(link))),
+            key=lambda link: len(model.ancestors(link)),
+        )
         return holder, apply(invert(self.root_from[holder]), guess)
 
 

@@ -60,11 +60,13 @@ class Naming(Schema):
         }
         poses = {prefix + name: ends for name, ends in self.poses.items()}
         pairs = [(prefix + first, prefix + second) for first, second in self.ignore_collisions]
-        return self.model_copy(update={"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs})
+        return self.model_copy(
+            update={"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs}
+        )
 
 
 class Point(Schema):
-    """A human keypoint, and the point of a link that follows it. A vector starts at the wrists unless told otherwise."""
+    """A human keypoint, and the point of a link that follows it. By default a vector starts at the wrist."""
 
     keypoint: Keypoint
     link: Name
@@ -87,7 +89,7 @@ class Objective(Schema):
 
 
 class Profile(Schema):
-    """The content of a profile file. `urdf` is relative to that file. With no namings, the hand is found by its shape."""
+    """The content of a profile file. `urdf` is relative to that file. With no namings, shape finds the hand."""
 
     format_version: int = Field(default=1, ge=1)
     urdf: dict[Side, Path] = Field(default={})

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
+from hand_retarget.errors import unknown_choice
 from hand_retarget.robot.anatomy import Anatomy, Finger
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy, invert, unit
 from hand_retarget.robot.shapes import Shape
-from hand_retarget.errors import unknown_choice
-from itertools import pairwise
+from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy, invert, unit
 from hand_retarget.robot.urdf import ROLES
 
 _RADIUS_IN_SPACINGS = 0.33
@@ -72,12 +72,16 @@ def improvise_parts(model: RobotModel, anatomy: Anatomy) -> list[str]:
     if bare:
         notes.append(
             f"{urdf.path.name} lacks the collision shapes of {len(bare)} links, such as {bare[0]}. Capsules along its "
-            "bones stand in, so pinches and collisions may be several millimetres off, and an audit measures only those. "
+            "bones stand in, so pinches and collisions may be millimetres off, and an audit measures only those. "
             "To use the true ones, put the meshes where the URDF says."
         )
-    if unseen := [link for link in _bare_links(model, anatomy, "visual") if urdf.links[link].find("*/geometry") is not None]:
+    if unseen := [
+        link for link in _bare_links(model, anatomy, "visual") if urdf.links[link].find("*/geometry") is not None
+    ]:
         urdf.draw_as_they_collide(unseen)
-        notes.append(f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are drawn as they collide.")
+        notes.append(
+            f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are drawn as they collide."
+        )
     return notes
 
 
@@ -91,7 +95,14 @@ def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]
         balls = [Shape("sphere", from_xyz_rpy(centre), np.full(3, 2 * radius)) for centre in ends]
         if (length := float(np.linalg.norm(end - start))) < 1e-4:
             return balls[:1]
-        return [Shape("cylinder", frame_along(ends[1] - ends[0], origin=ends.mean(0)), np.array([2 * radius, 2 * radius, length])), *balls]
+        return [
+            Shape(
+                "cylinder",
+                frame_along(ends[1] - ends[0], origin=ends.mean(0)),
+                np.array([2 * radius, 2 * radius, length]),
+            ),
+            *balls,
+        ]
 
     toward_wrist = 0.5 * (anatomy.root_from_palm[:3, 3] - knuckles.mean(0))
     shapes = {anatomy.palm: [shape for k in knuckles for shape in capsule(anatomy.palm, k, k + toward_wrist)]}

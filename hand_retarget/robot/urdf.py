@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import os
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -91,7 +90,11 @@ class Urdf:
         """Remove every other link, the joints that touch one, and what else may refer to them."""
         kept = set(names)
         for element in list(self.root):
-            links = {element.get("name")} if element.tag == "link" else {end.get("link") for end in element.findall("*[@link]")}
+            links = (
+                {element.get("name")}
+                if element.tag == "link"
+                else {end.get("link") for end in element.findall("*[@link]")}
+            )
             if element.tag != "material" and not (element.tag in ("link", "joint") and links <= kept):
                 self.root.remove(element)
         self.links = self._by_name("link")

@@ -81,6 +81,13 @@ HAND_ARGUMENTS = {
         for side in _SIDES["both"]
     },
 }
+ANY_HAND_ARGUMENTS = {
+    name: argument
+    for name, argument in HAND_ARGUMENTS.items()
+    if name.removeprefix("left_").removeprefix("right_")
+    not in ("hardware", *DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS)
+}
+"""The driver speaks only to Inspire hands."""
 
 
 def sides_of(side: str) -> tuple[str, ...]:
@@ -98,7 +105,7 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     values = {name: given.get(name, argument.default) for name, argument in HAND_ARGUMENTS.items()}
     sides = sides_of(values["side"])
     for name in ("urdf", "calibration"):
-        if len(sides) > 1 and values[name]:
+        if len(sides) > 1 and values[name] and not (name == "urdf" and "{side}" in values[name]):
             raise ConfigError(f"One {name} cannot serve both hands. Give left_{name} and right_{name}.")
     if values["params_file"] and not os.path.isfile(values["params_file"]):
         raise ConfigError(f"params_file {values['params_file']!r} does not exist. Give a ROS parameter file.")
@@ -121,6 +128,16 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     for process in processes:
         process.parameters["use_sim_time"] = is_on(values, "use_sim_time")
     return processes
+
+
+def plan_any_hand(given: Mapping[str, str]) -> list[Process]:
+    """Return the processes of `hand.launch.py` for some of its arguments."""
+    for name in given.keys() - ANY_HAND_ARGUMENTS.keys():
+        raise ConfigError(unknown_choice("launch argument", name, ANY_HAND_ARGUMENTS))
+    if not given.get("robot"):
+        shipped = ", ".join(sorted(path.stem for path in resource_path("config").glob("*.yaml")))
+        raise ConfigError(f"Give robot:= a profile from `hand-retarget init`, or one of: {shipped}.")
+    return plan_hands(given)
 
 
 def _hand(values: Mapping[str, str], side: str) -> Process:

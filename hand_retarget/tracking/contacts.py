@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from itertools import combinations, product
 
 import numpy as np
@@ -37,11 +39,20 @@ def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
     """
     chains = [[packed.site(link).body for link in finger.links] for finger in hand.anatomy.fingers]
     fingers = [[body for body in chain if sum(body in other for other in chains) == 1] for chain in chains]
-    palms = dict.fromkeys([packed.tree.root, *(body for chain, own in zip(chains, fingers, strict=True) for body in chain if body not in own)])
+    palms = dict.fromkeys(
+        [
+            packed.tree.root,
+            *(body for chain, own in zip(chains, fingers, strict=True) for body in chain if body not in own),
+        ]
+    )
     ends = [body for chain in chains for body in chain[(len(chain) + 1) // 2 if hand.is_dexterous else -1 :]]
-    pairs = [pair for one, other in combinations(fingers, 2) for pair in product(one, other)] + list(product(ends, palms))
+    pairs = [pair for one, other in combinations(fingers, 2) for pair in product(one, other)] + list(
+        product(ends, palms)
+    )
     ignored = [{packed.site(link).body for link in pair} for pair in hand.ignored_collisions]
-    pairs = [pair for pair in pairs if set(pair) not in ignored and np.diff(packed.tree.first_capsule)[list(pair)].all()]
+    pairs = [
+        pair for pair in pairs if set(pair) not in ignored and np.diff(packed.tree.first_capsule)[list(pair)].all()
+    ]
     at_rest = _least_gaps(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
     in_motion = _least_gaps(packed, pairs, _sampled_poses(hand, SAMPLED_POSES))
@@ -63,9 +74,17 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
         objective.posture[own] = (hand.opened + PINCH_CLOSURE * (hand.closed - hand.opened))[own]
         objective.posture[thumb] = ((hand.opened + hand.model.lower + hand.model.upper) / 3)[thumb]
         objective.posture_weight[: tree.driven] = NATURAL_WEIGHT
-        add_vector(objective, _pad(hand, packed, fingers[0], FACING_M), _pad(hand, packed, fingers[finger], -FACING_M), FACING_WEIGHT)
+        add_vector(
+            objective,
+            _pad(hand, packed, fingers[0], FACING_M),
+            _pad(hand, packed, fingers[finger], -FACING_M),
+            FACING_WEIGHT,
+        )
         is_thumbs = np.isin(range(tree.driven), thumb)
-        starts = [np.where(is_thumbs, pose, objective.posture[: tree.driven]) for pose in (hand.opened, *_sampled_poses(hand, PINCH_STARTS))]
+        starts = [
+            np.where(is_thumbs, pose, objective.posture[: tree.driven])
+            for pose in (hand.opened, *_sampled_poses(hand, PINCH_STARTS))
+        ]
         objective.least_gain, objective.last_step = 1e-6, 1e-6
 
     def outcome(pose: Array) -> tuple[bool, float, Array]:
@@ -79,7 +98,11 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
 def _sampled_poses(hand: RobotHand, count: int) -> Array:
     """Return poses, most near the limits, that depend on neither the joints' order in the file nor their signs."""
     model = hand.model
-    order = list(dict.fromkeys([*sum(digit_motors(model, hand.anatomy), []), *range(len(hand.opened))]))
+    order = list(
+        dict.fromkeys(
+            [*functools.reduce(operator.iadd, digit_motors(model, hand.anatomy), []), *range(len(hand.opened))]
+        )
+    )
     shares = np.random.default_rng(0).beta(0.5, 0.5, (count, len(order)))[:, np.argsort(order)]
     return np.where(hand.closed >= hand.opened, shares, 1.0 - shares) * (model.upper - model.lower) + model.lower
 

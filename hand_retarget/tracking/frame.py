@@ -7,14 +7,14 @@ import math
 from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.vectors import Frame, clip, compose, frame_in, quaternion_of
+from hand_retarget.tracking.dexterity import free_if_caught
 from hand_retarget.tracking.filtering import FIRST_FADE_S, faded, restart_smoothing, smooth, start_fade
 from hand_retarget.tracking.grasping import has_object, solve_grasp
 from hand_retarget.tracking.intent import aim_thumb, shape_fingers
 from hand_retarget.tracking.mapping import aim_vectors, floated
-from hand_retarget.tracking.dexterity import free_if_caught
 from hand_retarget.tracking.measure import measure
 from hand_retarget.tracking.records import GRASP, JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION, TELEOP
-from hand_retarget.tracking.screening import check_numbers, check_shape, check_side, check_stamp, time_step
+from hand_retarget.tracking.screening import check_bones, check_numbers, check_shape, check_side, check_stamp, time_step
 from hand_retarget.tracking.status import NO_OBJECT_POSE, OK, RECOVERING
 
 
@@ -24,7 +24,7 @@ def advance(plan: Record, state: Record, work: Record, grid: Floats, t: float) -
     tree, dt = plan.tree, time_step(plan.settings.timeout_s, state, t)
     status = _screen(plan, state, t, dt)
     if status != OK:
-        state.holding = 1
+        state.holding, state.refused = 1, state.refused + 1
         return status
 
     if plan.mode == GRASP:
@@ -61,6 +61,8 @@ def _screen(plan: Record, state: Record, t: float, dt: float) -> int:
     if status == OK:
         measure(state.keypoints, plan.handedness, state.human)
         status = check_shape(state.human)
+    if status == OK:
+        status = check_bones(state)
     return check_side(state, dt) if status == OK else status
 
 
@@ -86,9 +88,9 @@ def _filter(plan: Record, state: Record, dt: float) -> None:
     else:
         restart_smoothing(state)
     if state.holding:
-        start_fade(plan, state)
+        start_fade(plan, state, dt)
         dt = min(dt, FIRST_FADE_S)
-    state.tracked, state.holding = 1, 0
+    state.tracked, state.holding, state.refused = 1, 0, 0
     state.fade = min(state.fade + dt / max(state.fade_s, 1e-9), 1.0)
 
 

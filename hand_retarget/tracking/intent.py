@@ -13,7 +13,6 @@ from hand_retarget.solver.vectors import (
     lerp,
     norm,
     place,
-    rotate,
     row,
     scale,
     set_row,
@@ -84,7 +83,9 @@ def shape_fingers(plan: Record, state: Record, dt: float) -> None:
 def _follow_curls(plan: Record, state: Record) -> None:
     for i in range(plan.motors):
         if plan.finger_of[i] != THUMB:
-            state.wanted[i] = plan.opened[i] + plan.closing[i] * clip(closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0)
+            state.wanted[i] = plan.opened[i] + plan.closing[i] * clip(
+                closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0
+            )
 
 
 @kernel
@@ -157,6 +158,9 @@ def _give_way(plan: Record, state: Record, finger: int) -> None:
         elif plan.finger_of[i] == THUMB:
             thumb_past = min(thumb_past, _past_pinch(plan, state, finger, i))
     need = smoothstep(finger_past, -GIVE_WAY, 0.0) * smoothstep(thumb_past, -1.5 * GIVE_WAY, -0.5 * GIVE_WAY)
+    for other in range(plan.fingers):
+        if other != finger and plan.pinch_touches[other]:  # That pinch lies beyond this finger's path.
+            need *= 1.0 - state.pinch_share[other]
     for i in range(plan.motors):
         if plan.finger_of[i] == THUMB:
             excess = _past_pinch(plan, state, finger, i) + STAND_OFF * (1.0 - state.pinch_share[finger])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from hand_retarget.solver.jit import Record, kernel
-from hand_retarget.solver.vectors import Frame, compose, frame_in, norm, place, rotate, row, scale, set_row, sub
 from hand_retarget.solver.kinematics import forward
+from hand_retarget.solver.vectors import Frame, compose, frame_in, norm, place, rotate, row, scale, set_row, sub
 
 ABSOLUTE = -1
 """As a vector's first keypoint: it is a position."""
@@ -29,9 +29,9 @@ def aim_vectors(plan: Record, state: Record) -> None:
             state.snapped[k] = length_m < (terms.release_m if state.snapped[k] else terms.snap_m)
             if state.snapped[k]:
                 factor, weight = SNAPPED_M / length_m, SNAPPED_WEIGHT * weight
-        elif terms.kind[k] == FINGER_TO_FINGER and length_m < KEPT_APART_M:
-            if state.snapped[terms.pinches[k, 0]] * state.snapped[terms.pinches[k, 1]]:
-                factor, weight = KEPT_APART_M / length_m, KEPT_APART_WEIGHT * weight
+        both_pinch = state.snapped[terms.pinches[k, 0]] * state.snapped[terms.pinches[k, 1]]
+        if terms.kind[k] == FINGER_TO_FINGER and both_pinch and length_m < KEPT_APART_M:
+            factor, weight = KEPT_APART_M / length_m, KEPT_APART_WEIGHT * weight
         set_row(state.reach.vector_target, k, rotate(root_from_palm, scale(vector, factor)))
         state.reach.vector_weight[k] = weight
 

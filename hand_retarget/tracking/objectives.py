@@ -28,7 +28,9 @@ def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, p
     points = objective.points or tips
     pairs = list(combinations(range(len(points)), 2)) if objective.type == "dexpilot" else []
     if len(pairs) + len(points) > MAX_VECTORS:
-        raise ConfigError(f"The objective has {len(pairs) + len(points)} terms; the solver holds {MAX_VECTORS}. Map fewer points.")
+        raise ConfigError(
+            f"The objective has {len(pairs) + len(points)} terms; the solver holds {MAX_VECTORS}. Map fewer points."
+        )
     palm_from_root = invert(model.link_transforms(model.expand(hand.opened))[model.link_index(hand.anatomy.palm)])
     wrist = packed.site(hand.anatomy.palm, apply(palm_from_root, hand.anatomy.root_from_palm[:3, 3]))
     sites = [packed.site(point.link, point.offset) for point in points]
@@ -39,13 +41,24 @@ def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, p
 
     for a, b in pairs:  # The first point is the thumb's, so pair i - 1 is its pinch with point i.
         terms.pinches[reach.vectors] = max(a - 1, 0), b - 1
-        add(sites[a], sites[b], (points[a].keypoint, points[b].keypoint), 1.0, FINGER_TO_FINGER if a else THUMB_TO_FINGER)
+        add(
+            sites[a],
+            sites[b],
+            (points[a].keypoint, points[b].keypoint),
+            1.0,
+            FINGER_TO_FINGER if a else THUMB_TO_FINGER,
+        )
     for point, site in zip(points, sites, strict=True):
         if objective.type == "position":
             add(Site(0, np.zeros(3)), site, (ABSOLUTE, point.keypoint), point.weight)
         else:
             tail = packed.site(point.from_link) if point.from_link else wrist
-            add(tail, site, (point.from_keypoint, point.keypoint), point.weight * (len(pairs) + len(points) if pairs else 1))
+            add(
+                tail,
+                site,
+                (point.from_keypoint, point.keypoint),
+                point.weight * (len(pairs) + len(points) if pairs else 1),
+            )
     terms.snap_m, terms.release_m = objective.snap_m, objective.release_m
     reach.posture_weight = STEADYING_WEIGHT * max(1, len(pairs))
     for motor, name in enumerate(model.driven_names):

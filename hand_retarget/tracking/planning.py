@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 import numpy as np
 
-from hand_retarget.errors import ConfigError
 from hand_retarget.robot.hand import RobotHand
+from hand_retarget.robot.profile import Profile
 from hand_retarget.robot.transforms import invert
 from hand_retarget.solver.jit import Record
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
 from hand_retarget.solver.records import new_record
 from hand_retarget.tracking.calibration import Calibration
 from hand_retarget.tracking.contacts import add_collisions
-from hand_retarget.tracking.objectives import plan_objective
-from hand_retarget.tracking.teleop_planning import plan_teleop
-from hand_retarget.robot.profile import Profile
 from hand_retarget.tracking.filtering import FIRST_NOISE
-from hand_retarget.tracking.measure import AVERAGE_THUMB_M
+from hand_retarget.tracking.objectives import plan_objective
 from hand_retarget.tracking.records import (
     DIGITS,
     GRASP,
@@ -28,11 +23,11 @@ from hand_retarget.tracking.records import (
     POSE_SIZE,
     STATE,
     TELEOP,
-    THUMB,
     VECTOR,
     GraspTuning,
 )
 from hand_retarget.tracking.settings import Settings
+from hand_retarget.tracking.teleop_planning import plan_teleop
 
 GRASP_TUNING = GraspTuning()
 LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 2e-2
@@ -91,5 +86,3 @@ def _plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Record, state: Recor
     )
     reach.touch_knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
     reach.longest_step, reach.last_step = 0.3, 1e-5  # Its steps are metres too.
-
-

@@ -127,6 +127,8 @@ STATE = record_type(
     strays="i8",
     side_vote="f8",
     wrong_side="i8",
+    bones=("f8", KEYPOINT_COUNT),
+    misfits="i8",
     # The operator and the tracker.
     hand_size="f8",
     size_age_s="f8",
@@ -155,6 +157,7 @@ STATE = record_type(
     # Loss and return of tracking.
     tracked="i8",  # Whether any frame has been used.
     holding="i8",
+    refused="i8",  # Frames in a row.
     fade="f8",  # From 0, the held pose, to 1, the live one.
     fade_s="f8",
 )

@@ -13,6 +13,7 @@ from hand_retarget.tracking.status import (
     BACKWARD_STAMP,
     BENT_BACKWARD,
     COLLAPSED,
+    MISSHAPEN,
     NOT_FINITE,
     OK,
     WRONG_SIDE,
@@ -24,6 +25,8 @@ SMALLEST_HAND, LARGEST_HAND = 0.35, 2.5
 SMALLEST_PALM_M, LARGEST_PALM_M, SHORTEST_BONE_M, LONGEST_BONE_M = 0.015, 0.2, 0.001, 0.12
 """For an average hand."""
 STRAYS_TO_RESTART = 5
+MOST_BONE_CHANGE, MISFITS_TO_RESTART = 0.35, 12
+"""Of the bones' whole length, from one frame to the next; and the frames after which it is another hand."""
 VOTE_S = 0.5
 """Of clear evidence decide the side."""
 FRAME_S = 1.0 / 30.0
@@ -86,6 +89,23 @@ def check_shape(human: Record) -> int:
         for i in range(base, base + 3):
             if not SHORTEST_BONE_M * human.hand_size < norm(bone(points, i)) < LONGEST_BONE_M * human.hand_size:
                 return COLLAPSED
+    return OK
+
+
+@kernel
+def check_bones(state: Record) -> int:
+    """Refuse a frame whose bones are unlike the last good one's, as a confused tracker's are."""
+    change, length = 0.0, 0.0
+    for i in range(1, KEYPOINT_COUNT - 1):
+        if i % 4:
+            change += abs(norm(bone(state.human.points, i)) - state.bones[i])
+            length += state.bones[i]
+    if length > 0.0 and change > MOST_BONE_CHANGE * length and state.misfits < MISFITS_TO_RESTART:
+        state.misfits += 1
+        return MISSHAPEN
+    state.misfits = 0
+    for i in range(1, KEYPOINT_COUNT - 1):
+        state.bones[i] = norm(bone(state.human.points, i))
     return OK
 
 

@@ -20,6 +20,7 @@ class Status(str, Enum):
     WRONG_SIDE = "wrong_side"
     BACKWARD_STAMP = "backward_stamp"
     SILENT = "silent"
+    MISSHAPEN = "misshapen"
 
     def __str__(self) -> str:
         return str(self.value)
@@ -47,6 +48,7 @@ _MESSAGES = {
     Status.BENT_BACKWARD: "The fingers bend backward. If this lasts, check the side and whether the input is mirrored.",
     Status.WRONG_SIDE: "This is the other hand, or a mirror image. Swap the sides, or undo the mirroring.",
     Status.BACKWARD_STAMP: "The stamp is not later than the one before. Use one publisher, and stamp each frame.",
+    Status.MISSHAPEN: "The bones are suddenly of other lengths. If this recurs, check the tracker's view of the hand.",
     Status.SILENT: "No pose is arriving. Check that the tracker runs, and its topic and ROS_DOMAIN_ID.",
 }
 
@@ -62,3 +64,4 @@ COLLAPSED = STATUSES.index(Status.COLLAPSED)
 BENT_BACKWARD = STATUSES.index(Status.BENT_BACKWARD)
 WRONG_SIDE = STATUSES.index(Status.WRONG_SIDE)
 BACKWARD_STAMP = STATUSES.index(Status.BACKWARD_STAMP)
+MISSHAPEN = STATUSES.index(Status.MISSHAPEN)

@@ -57,7 +57,11 @@ def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Record) -> Non
     """A finger's outermost motor that neither curls it nor moves the thumb spreads it. One may spread several."""
     model, anatomy, benders = hand.model, hand.anatomy, find_benders(hand.model, hand.anatomy)
     for motor, bender in benders.items():
-        plan.finger_of[motor], plan.bends[motor], plan.bend_share[motor] = bender.finger, bender.bends, bender.bends @ FIST_SHARES
+        plan.finger_of[motor], plan.bends[motor], plan.bend_share[motor] = (
+            bender.finger,
+            bender.bends,
+            bender.bends @ FIST_SHARES,
+        )
     ways = tips_in_palm(model, anatomy, hand.opened)[1:] - apply(invert(anatomy.root_from_palm), anatomy.knuckles)
     lengths_m = np.linalg.norm(ways, axis=1)
     plan.heading[: plan.fingers] = np.arcsin(ways[:, 1] / lengths_m)
@@ -66,7 +70,10 @@ def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Record) -> Non
     for motor in {motors[-1] for motors in others if motors}:
         nudge = 1e-4 * np.eye(plan.motors)[motor]
         # Some fingers are spread by rolling them, which moves only a bent one's tip.
-        moves = [tips_in_palm(model, anatomy, pose + nudge) - tips_in_palm(model, anatomy, pose - nudge) for pose in (hand.opened, half_closed)]
+        moves = [
+            tips_in_palm(model, anatomy, pose + nudge) - tips_in_palm(model, anatomy, pose - nudge)
+            for pose in (hand.opened, half_closed)
+        ]
         gains = max((move[1:, 1] / 2e-4 / lengths_m for move in moves), key=np.linalg.norm)
         plan.spread[motor, : plan.fingers] = gains / max(gains @ gains, 0.5)
 

@@ -1,4 +1,4 @@
-# For timing vector mode on dex-urdf's Shadow hand.
+# The Shadow hand, with dex-urdf's link names. Give your own copy of its URDF.
 vector_scale: 1.2
 namings:
   - palm: palm

@@ -1,0 +1,144 @@
+"""Make a profile for every shared hand with `hand-retarget init`, and audit its teleoperation.
+
+    python benchmarks/any_hand.py DATA [--peers PYTHON] [--only WORD] [--jobs N]
+
+Exits with 1 unless each closes 90% of its reachable pinches, collides in under 0.5% of frames, keeps its limits, has a
+curl correlation of 0.9, moves alike in disguise, and is back on track five frames after ten of garbage.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import io
+import json
+import logging
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from disguise import disguise
+
+from hand_retarget import Retargeter
+from hand_retarget.audit.findings import Findings
+from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.cli.init import init_profile
+from hand_retarget.cli.workers import each
+from hand_retarget.formats.episodes import Overrides, episode_of
+from hand_retarget.formats.motion import Motion
+from hand_retarget.formats.recording import Recording, read_recording
+from hand_retarget.formats.retargeting import retarget
+from hand_retarget.robot.transforms import Array
+from hand_retarget.tracking.survey import survey
+
+PEER_NAMES = {
+    "allegro": "allegro",
+    "leap": "leap",
+    "shadow": "shadow",
+    "ability": "ability",
+    "schunk_svh": "schunk_svh",
+}
+PEER_NAMES |= {"inspire_dexurdf": "inspire"}
+HANDS = (*PEER_NAMES, "inspire_unitree_xr", "inspire_unitree_dfq", "inspire_unitree_ftp")
+SAME_RAD, ON_TRACK = 0.02, 0.1
+"""In 99% of frames; and of a joint's range, from the undisturbed run."""
+
+
+def audited(motion: Motion) -> dict[str, Any]:
+    """Return the audit's figures."""
+    gates = {gate.name: gate for gate in Findings(episode_of(motion, Path(), Overrides()), load_thresholds()).gates}
+    return {
+        "pinch": gates["pinch_hits"].figures["share"],
+        "collision": gates["self_collision"].figures["share_of_frames"],
+        "curl": min(gates["curl"].figures["correlation"].values()),
+        "limits": gates["limits"].figures["share_of_frames"],
+        "failed": [name for name, gate in gates.items() if gate.fails],
+    }
+
+
+def off_track(hand: Retargeter, motion: Motion) -> Array:
+    """Return the error in the fifth good frame after each burst of NaN, noise, scrambled points or other poses."""
+    keypoints, random = motion.recording.keypoints.copy(), np.random.default_rng(0)
+    starts = np.linspace(60, len(keypoints) - 20, 12).astype(int)
+    for kind, start in enumerate(starts):
+        part = keypoints[start : start + 10]
+        bursts = np.nan * part, random.normal(0.0, 0.05, part.shape), random.permuted(part, axis=1)
+        part[:] = (*bursts, motion.recording.keypoints[random.integers(len(keypoints), size=10)])[kind % 4]
+    errors = retarget(hand, replace(motion.recording, keypoints=keypoints)).joint_positions - motion.joint_positions
+    driven = [hand.joint_names.index(name) for name in hand.model.driven_names]
+    return np.asarray(np.abs(errors[starts + 14][:, driven] / (hand.model.upper - hand.model.lower)).max(axis=1))
+
+
+def by_peer(python: str, config: str, urdf: Path, motion: Motion) -> Motion:
+    """Return the motion with dex-retargeting's joints."""
+    points = survey(motion.recording.keypoints, motion.recording.side).points.tolist()
+    job = json.dumps({"config": config, "urdf": str(urdf.resolve()), "points": points})
+    worker = [python, str(Path(__file__).with_name("peer_worker.py"))]
+    answer = json.loads(
+        subprocess.run(worker, input=job, text=True, capture_output=True, check=True).stdout.splitlines()[-1]
+    )
+    return replace(motion, joint_names=answer["names"], joint_positions=np.array(answer["positions"]))
+
+
+def mirrored(path: Path, side: str) -> Recording:
+    """Return a right hand's recording as this side's."""
+    recording = read_recording(path)
+    return replace(recording, side=side, keypoints=recording.keypoints * (1, 1 if side == "right" else -1, 1))
+
+
+def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[str], bool]:
+    """Return a hand's lines, and whether it missed a target."""
+    logging.disable(logging.WARNING)
+    (name, side), lines, missed = job, [], False
+    urdf = next((data / "robots" / name).glob(f"*{side}*.urdf"))
+    with tempfile.TemporaryDirectory() as scratch:
+        names = disguise(urdf, Path(scratch, "b.urdf"), HANDS.index(name))
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            for file, stem in ((urdf, "a"), (Path(scratch, "b.urdf"), "b")):
+                init_profile(file, Path(scratch, f"{stem}.yaml"), None, None, False)
+        hand, twin = (Retargeter(Path(scratch, f"{stem}.yaml"), side) for stem in "ab")
+        for clip in ("webcam", "glove"):
+            recording, start_s = mirrored(data / f"data/hands/{clip}_right.npz", side), time.perf_counter()
+            motion = retarget(hand, recording)
+            step_us, found = 1e6 * (time.perf_counter() - start_s) / len(recording.t), audited(motion)
+            other = retarget(twin, recording).joint_positions
+            again = np.column_stack(
+                [sign * other[:, twin.joint_names.index(new)] for new, sign in map(names.__getitem__, hand.joint_names)]
+            )
+            differs = np.abs(again - motion.joint_positions).max(axis=1)
+            p99, off = np.percentile(differs, 99), off_track(hand, motion)
+            missed |= found["pinch"] < 0.9 or found["collision"] >= 0.005 or found["limits"] > 0 or found["curl"] < 0.9
+            uneased = Retargeter(Path(scratch, "a.yaml"), side, settings={"recovery_s": 0.0})
+            bare = off_track(uneased, motion)
+            missed |= p99 > SAME_RAD or off.max() > ON_TRACK
+            back = f"back {(off <= ON_TRACK).sum()}/12 (worst {off.max():.2f}), uneased {(bare <= ON_TRACK).sum()}/12"
+            lines.append(f"{name} {side} {clip}: {found} {step_us:.0f} us; disguised {differs.max():.4f}; {back}")
+            for suffix in ("", "_dexpilot") if peers and side == "right" and name in PEER_NAMES else ():
+                theirs = by_peer(str(peers), f"{PEER_NAMES[name]}_hand_right{suffix}.yml", urdf, motion)
+                lines.append(f"  dex-retargeting{suffix}: {audited(theirs)}")
+    return lines, bool(missed)
+
+
+def main() -> int:
+    """Print every hand's figures."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--peers", help="The Python of an environment with dex-retargeting.")
+    parser.add_argument("--only", default="", help="A word in the hand's name or side.")
+    parser.add_argument("--jobs", type=int)
+    args, missed = parser.parse_args(), False
+    jobs = [(name, side) for name in HANDS for side in ("right", "left") if args.only in f"{name} {side}"]
+    for lines, has_missed in each(partial(measure, args.data, args.peers), jobs, args.jobs, 2):
+        print(*lines, sep="\n", flush=True)
+        missed |= has_missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,9 +1,0 @@
-# For timing vector mode on dex-urdf's Allegro hand.
-vector_scale: 1.6
-namings:
-  - palm: wrist
-    fingers:
-      thumb: {end: link_15.0, tip: link_15.0_tip}
-      index: {end: link_3.0, tip: link_3.0_tip}
-      middle: {end: link_7.0, tip: link_7.0_tip}
-      ring: {end: link_11.0, tip: link_11.0_tip}
