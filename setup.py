@@ -25,6 +25,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         shared("config", "*"),
+        shared("config/humanoids", "*"),
         shared("launch", "*.launch.py"),
         shared("urdf", "*"),
     ],
@@ -63,6 +64,7 @@ setup(
             "hand_recorder_node = hand_retarget.ros.main:recorder",
             "hand_replay_node = hand_retarget.ros.main:replay",
             "hand_audit_node = hand_retarget.ros.main:audit",
+            "body_retarget_node = hand_retarget.ros.main:body",
             "inspire_driver_node = hand_retarget.ros.main:driver",
         ]
     },

@@ -50,6 +50,15 @@ teleport_m_per_s: 4.0        # object or wrist
 teleport_deg_per_s: 1800.0
 flickers: 1                  # times that contact breaks and returns during a carry
 
+# A humanoid's body
+body_error_m: 0.025          # mean of wrists and ankles from the fitted human's
+flip_m: 0.15                 # a joint's swing away from the fitted human's...
+flip_s: 0.1                  # ...in this time
+body_overlap_m: 0.01         # of the profile's capsules
+planted_m_per_s: 0.15        # a human ankle that is slower stands still
+skating_m_per_s: 0.03        # 99th percentile of a planted foot: 1 mm a frame at 30 Hz
+floor_m: 0.01                # a foot under the floor
+
 # After refinement, and in the pictures
 frozen: 0.0001               # m, rad, or an element of a rotation matrix
 visible_pixels: 20           # of each hand and of the object...

@@ -6,18 +6,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hand_retarget.body.fit import BodyFit
+    from hand_retarget.body.fitting import BodyFitter
+    from hand_retarget.body.retargeter import BodyResult, BodyRetargeter
     from hand_retarget.errors import RetargetError
+    from hand_retarget.robot.kinematics import Kinematics
     from hand_retarget.tracking.batch import BatchResult, BatchRetargeter
     from hand_retarget.tracking.retargeter import Result, Retargeter
     from hand_retarget.tracking.settings import Settings
     from hand_retarget.tracking.status import Status
 
-__all__ = ["BatchResult", "BatchRetargeter", "Result", "RetargetError", "Retargeter", "Settings", "Status"]
+__all__ = [
+    "BatchResult",
+    "BatchRetargeter",
+    "BodyFit",
+    "BodyFitter",
+    "BodyResult",
+    "BodyRetargeter",
+    "Kinematics",
+    "Result",
+    "RetargetError",
+    "Retargeter",
+    "Settings",
+    "Status",
+]
 
 # Imported on first use, so that `--help` and launch files do not wait for Numba.
 _MODULES = {
     "BatchResult": "tracking.batch",
     "BatchRetargeter": "tracking.batch",
+    "BodyFit": "body.fit",
+    "BodyFitter": "body.fitting",
+    "BodyResult": "body.retargeter",
+    "BodyRetargeter": "body.retargeter",
+    "Kinematics": "robot.kinematics",
     "Result": "tracking.retargeter",
     "RetargetError": "errors",
     "Retargeter": "tracking.retargeter",

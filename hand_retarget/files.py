@@ -94,3 +94,16 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         table.writerow({key: re.sub(r"^(?!-[\d.]+$)(?=\s*[-+=@]|[\t\r])", "'", str(cell)) for key, cell in row.items()})
     with writing(path) as stream:
         stream.write(text.getvalue().encode(errors="replace"))
+
+
+def sha256_of(path: Path) -> str:
+    """Return the hash of a file, or of a folder's files in the order of their names."""
+    digest = hashlib.sha256()
+    try:
+        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+            with file.open("rb") as stream:
+                while block := stream.read(1 << 20):
+                    digest.update(block)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
+    return digest.hexdigest()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.audit import grasp_gates
+from hand_retarget.audit.body_gates import body_gates
 from hand_retarget.audit.following_gates import following_gates
 from hand_retarget.audit.gates import Gate, not_applicable, not_computed
 from hand_retarget.audit.grasp import Grasp, lacks_scene
@@ -28,6 +29,7 @@ class Findings:
             for side, posture in self.postures.items()
             for gate in (*motion_gates(episode, posture, limits), *following_gates(episode, posture, limits))
         ]
+        self.motion_gates += body_gates(episode, episode.body, limits) if episode.body else []
         self.grasp = None if (lack := lacks_scene(episode)) else Grasp(episode, limits, self.postures)
         if self.grasp:
             self.object_gates = grasp_gates.grasp_gates(self.grasp)

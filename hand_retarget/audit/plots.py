@@ -11,12 +11,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hand_retarget.audit.body_gates import errors_m
 from hand_retarget.audit.contact import Contact
 from hand_retarget.audit.findings import Findings
 from hand_retarget.audit.grasp import Grasp
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.windows import runs
-from hand_retarget.formats.episode import HandTrack
+from hand_retarget.formats.episode import BodyTrack, HandTrack
 from hand_retarget.robot.profile import FINGER_NAMES
 from hand_retarget.robot.transforms import Array
 
@@ -51,6 +52,8 @@ def _panels(findings: Findings) -> Iterator[tuple[str, Callable[[Axes], None]]]:
         yield "Labels: expected (grey) and measured (blue)", partial(_labels, grasp)
         for side, contact in grasp.contacts.items():
             yield f"Signed distance of the {side} hand to the object, mm", partial(_gaps, grasp, contact)
+    if findings.episode.body:
+        yield "Distance from the fitted human, mm", partial(_body_errors, findings.episode.body)
     for side, posture in findings.postures.items():
         yield f"Travel of the {side} hand's driven joints", partial(_travel, posture.track)
         if posture.human and not grasp:
@@ -68,6 +71,12 @@ def _labels(grasp: Grasp, axes: Axes) -> None:
             )
         axes.set_yticks(range(len(channels)), list(channels))
     axes.set_ylim(len(channels) - 0.5, -0.5)
+
+
+def _body_errors(body: BodyTrack, axes: Axes) -> None:
+    for name, error_m in errors_m(body).items():
+        if name.endswith(("Wrist", "Ankle")):
+            axes.plot(1e3 * error_m, label=name)
 
 
 def _gaps(grasp: Grasp, contact: Contact, axes: Axes) -> None:

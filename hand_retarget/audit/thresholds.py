@@ -55,6 +55,13 @@ class Thresholds(Schema):
     teleport_m_per_s: NonNegativeFloat
     teleport_deg_per_s: NonNegativeFloat
     flickers: NonNegativeFloat
+    body_error_m: NonNegativeFloat
+    flip_m: NonNegativeFloat
+    flip_s: NonNegativeFloat
+    body_overlap_m: NonNegativeFloat
+    planted_m_per_s: NonNegativeFloat
+    skating_m_per_s: NonNegativeFloat
+    floor_m: NonNegativeFloat
     frozen: NonNegativeFloat
     visible_pixels: NonNegativeFloat
     visible_share: Share

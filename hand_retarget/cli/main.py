@@ -61,20 +61,34 @@ def run(
     object_mesh: Annotated[Path | None, typer.Option(metavar="FILE", help="The object, for grasp mode.")] = None,
     table: Table = None,
     no_object: NoObject = False,
+    fit: Annotated[Path | None, typer.Option(metavar="FILE", help="For a humanoid: a fit from fit-body.")] = None,
     assignments: Assignments = None,
 ) -> None:
     """Retarget recordings and write motion files.
 
     Exit status: 0 done, 1 some inputs failed, 2 bad input.
     """
-    from hand_retarget.cli.run import run_files
+    from hand_retarget.body.profile import is_humanoid
 
-    settings, reading = read_assignments(assignments)
-    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
-    scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
-    written, failed = run_files(
-        source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object
-    )
+    if is_humanoid(robot):
+        from hand_retarget.cli.body import run_bodies
+
+        if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
+            raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
+        written, failed = run_bodies(
+            source, output, assignments, {"robot": robot, "urdf": urdf, "device": device, "fit": fit}
+        )
+    elif fit:
+        raise ConfigError("--fit is for a humanoid. Choose one with --robot.")
+    else:
+        from hand_retarget.cli.run import run_files
+
+        settings, reading = read_assignments(assignments)
+        recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
+        scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
+        written, failed = run_files(
+            source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object
+        )
     if failed:
         raise typer.Exit(1 if written else BAD_INPUT)
 
@@ -211,6 +225,24 @@ def init(
     from hand_retarget.cli.init import init_profile
 
     init_profile(urdf, output, side, sheet, force)
+
+
+@app.command()
+@with_source_options
+def fit_body(
+    urdf: Annotated[Path, typer.Argument(metavar="URDF", help="The humanoid.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The fit to write, as .json.")],
+    robot: Annotated[str, typer.Option(metavar="NAME|FILE", help="Its profile: g1, h1 or your own.")] = "auto",
+    assignments: Assignments = None,
+) -> None:
+    """Fit SMPL+H's shape to a humanoid's skeleton, and draw the two together.
+
+    Exit status: 0 done, 1 the mapping or the URDF is at fault, 2 bad input.
+    """
+    from hand_retarget.cli.body import fit_to_file
+
+    if not fit_to_file(robot, urdf, output, read_assignments(assignments)[1]):
+        raise typer.Exit(1)
 
 
 app.command()(quality.audit)

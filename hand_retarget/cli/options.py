@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +14,7 @@ from hand_retarget.errors import ConfigError, unknown_choice
 
 if TYPE_CHECKING:
     from hand_retarget.human.source import Source
+    from hand_retarget.schema import Schema
 
 Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile's name, or a profile's path.")]
 Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
@@ -73,17 +74,13 @@ def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Sou
     from hand_retarget.human.source import Source
     from hand_retarget.tracking.settings import Settings, TorchSettings
 
-    values = assigned(assignments, Settings.model_fields | TorchSettings.model_fields | Source.model_fields)
-    own, of_torch, of_source = (
-        {name: values[name] for name in schema.model_fields if name in values}
-        for schema in (Settings, TorchSettings, Source)
-    )
+    own, of_torch, of_source = sorted_assignments(assignments, Settings, TorchSettings, Source)
     return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)
 
 
-def assigned(assignments: list[str] | None, known: Collection[str]) -> dict[str, Any]:
-    """Return the values of `--set`, by name."""
-    values = {}
+def sorted_assignments(assignments: list[str] | None, *schemas: type[Schema]) -> list[dict[str, Any]]:
+    """Return the values of `--set` that belong to each schema."""
+    values, known = {}, [name for schema in schemas for name in schema.model_fields]
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
@@ -91,4 +88,4 @@ def assigned(assignments: list[str] | None, known: Collection[str]) -> dict[str,
         if name not in known:
             raise ConfigError(unknown_choice("setting", name, known))
         values[name] = value
-    return values
+    return [{name: values[name] for name in schema.model_fields if name in values} for schema in schemas]

@@ -14,8 +14,8 @@ from hand_retarget.cli.options import (
     MovedUrdf,
     Side,
     Table,
-    assigned,
     read_assignments,
+    sorted_assignments,
     with_source_options,
 )
 
@@ -81,7 +81,7 @@ def refine(
     from hand_retarget.grasp.files import RefineOptions
     from hand_retarget.grasp.settings import RefineSettings
 
-    values = {"wrist_m": wrist_m, "wrist_deg": wrist_deg} | assigned(assignments, RefineSettings.model_fields)
+    values = {"wrist_m": wrist_m, "wrist_deg": wrist_deg} | sorted_assignments(assignments, RefineSettings)[0]
     options = RefineOptions(
         device, RefineSettings.parse(values), load_thresholds(thresholds), Overrides(robot, urdf, object_mesh)
     )

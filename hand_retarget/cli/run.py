@@ -43,7 +43,7 @@ def run_files(
         raise ConfigError(unknown_choice("side", side, SIDES))
     if any(scene.values()) and recipe["mode"] != "grasp":
         raise ConfigError("An object or a table needs --mode grasp.")
-    jobs = _jobs(source, output)
+    jobs = pair_with_outputs(source, output)
     hand_for = cache(lambda side: hand_retarget.Retargeter(side=side, **recipe))
     failed = 0
     for path, target in jobs:
@@ -71,7 +71,7 @@ def run_files(
     return len(jobs) - failed, failed
 
 
-def _jobs(source: Path, output: Path) -> list[tuple[Path, Path]]:
+def pair_with_outputs(source: Path, output: Path) -> list[tuple[Path, Path]]:
     """Pair each input with its output, and refuse before any work if an output would replace a recording."""
     try:
         if source.is_dir() and not is_bag(source):

@@ -14,15 +14,18 @@ from hand_retarget import Retargeter
 from hand_retarget.cli.pacing import ticks
 from hand_retarget.errors import InputError, ModelError
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.episodes import Overrides, episode_of
+from hand_retarget.formats.body_motion import is_body_motion
+from hand_retarget.formats.episode import Episode
+from hand_retarget.formats.episodes import Overrides, episode_of, read_episode
 from hand_retarget.formats.motion import Motion, read_motion
 from hand_retarget.formats.recording import as_recording
 from hand_retarget.formats.retargeting import retarget
 from hand_retarget.formats.streams import latest
 from hand_retarget.human.source import Source
 from hand_retarget.robot.objects import load_object
-from hand_retarget.viewer.player import Player
-from hand_retarget.viewer.scene import HandViewer
+from hand_retarget.viewer.body import BodyPlayer
+from hand_retarget.viewer.player import Playback, Player
+from hand_retarget.viewer.scene import HandViewer, close_server, open_server
 
 _RATE_HZ = 60.0
 
@@ -37,22 +40,37 @@ def view_motion(
     source: Source,
 ) -> None:
     """Play a motion in a loop, on the robot that it names unless `robot` or `urdf` is given."""
+    if is_body_motion(path):
+        return _view_body(read_episode(path, Overrides(robot, urdf)), port, duration_s)
     motion = _motion_of_bag(path, robot, urdf, side, source) if is_bag(path) else read_motion(path)
     bare = replace(motion, recording=replace(motion.recording, object_mesh=None))  # A lost mesh is only a warning.
     episode = episode_of(bare, path, Overrides(robot, urdf))
     model = episode.hands[motion.recording.side].hand.model
-    for note in episode.notes:
-        typer.echo(note, err=True)
     with HandViewer({motion.recording.side: model}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         if motion.recording.object_mesh and motion.recording.object_poses is not None:
             try:
                 viewer.add_object(motion.recording.side, load_object(motion.recording.object_mesh))
             except ModelError as error:
                 typer.echo(f"warning: the object is not shown. {error}", err=True)
-        player = Player(viewer, motion, model.joint_names)
-        typer.echo(f"{path}: {len(motion.status)} frames. Open {viewer.url} in a browser. Ctrl-C stops.")
-        for now_s in ticks(_RATE_HZ, duration_s):
-            player.update(now_s)
+        _play(Player(viewer, motion, model.joint_names), episode, viewer.url, duration_s)
+
+
+def _view_body(episode: Episode, port: int, duration_s: float | None) -> None:
+    assert episode.body
+    server, url = open_server(port)
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            _play(BodyPlayer(server, episode, episode.body), episode, url, duration_s)
+    finally:
+        close_server(server)
+
+
+def _play(player: Playback, episode: Episode, url: str, duration_s: float | None) -> None:
+    for note in episode.notes:
+        typer.echo(note, err=True)
+    typer.echo(f"{episode.name}: {len(episode.t)} frames. Open {url} in a browser. Ctrl-C stops.")
+    for now_s in ticks(_RATE_HZ, duration_s):
+        player.update(now_s)
 
 
 def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str | None, source: Source) -> Motion:

@@ -52,6 +52,13 @@ class Archive:
             raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as real numbers.")
         return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64)
 
+    def flags(self, key: str, shape: Shape) -> NDArray[np.bool_]:
+        """Return an entry of truths."""
+        array = self._entry(key)
+        if array.dtype.kind not in "fiub":
+            raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as booleans.")
+        return self._shaped(key, array, shape).astype(bool)
+
     def texts(self, key: str, shape: Shape) -> list[str]:
         """Return an entry of strings, which may have been saved as bytes."""
         array = self._entry(key)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.body.humanoid import Humanoid
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array
@@ -60,6 +61,26 @@ class HandTrack:
 
 
 @dataclass(frozen=True, eq=False)
+class BodyTrack:
+    """A humanoid, with a row for each frame. `human` and `fitted_human` are the common 17 points."""
+
+    humanoid: Humanoid
+    joint_positions: Array
+    world_from_root: Array
+    tracked: Mask
+    human: Array
+    fitted_human: Array
+    stands: bool
+    """Whether its base floats over a floor at z = 0."""
+
+    def world_from_links(self, rows: Any = slice(None)) -> Array:
+        """Return (frames, links, 4, 4)."""
+        return np.asarray(
+            self.world_from_root[rows, None] @ self.humanoid.model.link_transforms(self.joint_positions[rows])
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Episode:
     """`hands` is keyed by side."""
 
@@ -73,6 +94,7 @@ class Episode:
     refinement: dict[str, Any] | None = None
     """The record of `refine`, if that made this episode."""
     notes: list[str] = field(default_factory=list)
+    body: BodyTrack | None = None
 
     @property
     def period_s(self) -> float:

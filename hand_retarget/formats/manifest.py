@@ -2,30 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from pathlib import Path
 from typing import Any
 
 from hand_retarget.errors import InputError
-from hand_retarget.files import as_text, read_file, write_json
+from hand_retarget.files import as_text, read_file, sha256_of, write_json
 
 MANIFEST = "pipeline_manifest.json"
 FORMAT_VERSION = 1
-
-
-def sha256_of(path: Path) -> str:
-    """Return the hash of a file, or of a folder's files in the order of their names."""
-    digest = hashlib.sha256()
-    try:
-        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
-            with file.open("rb") as stream:
-                while block := stream.read(1 << 20):
-                    digest.update(block)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
-    return digest.hexdigest()
 
 
 def reference(file: Path, from_folder: Path) -> dict[str, str]:

@@ -17,10 +17,12 @@ from hand_retarget.formats.recording import Recording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.profile import SIDES
-from hand_retarget.robot.transforms import from_poses
-from hand_retarget.tracking.status import Status
+from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.tracking.status import TRACKING
 
 FORMAT_VERSION = 1
+BODY_KEY = "input_points"
+"""Only a humanoid's motion has this entry."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Motion:
     @property
     def tracked(self) -> NDArray[np.bool_]:
         """Which frames were used."""
-        return np.isin(self.status, [status.value for status in Status if status.tracking])
+        return np.isin(self.status, TRACKING)
 
     def link_transforms(self, model: RobotModel) -> NDArray[np.float64]:
         """Return (frames, links, 4, 4): each of a model's links in the input's frame."""
@@ -77,39 +79,39 @@ def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
 def read_motion(path: str | os.PathLike[str]) -> Motion:
     """Read a motion file of this version or an earlier one."""
     archive = Archive(Path(path))
-    _check_version(archive)
-    t = archive.numbers("t", (None,))
-    frames, names, recipe = len(t), archive.texts("joint_names", (None,)), _recipe(archive)
-    if frames == 0:
+    check_version(archive)
+    if BODY_KEY in archive.keys:
+        raise archive.error("is a humanoid's motion, and a hand's is needed here.")
+    (t, names, poses), recipe = read_poses(archive), _recipe(archive)
+    keypoints = archive.numbers("input_keypoints", (len(t), KEYPOINT_COUNT, 3))
+    origin = archive.text("input_name"), archive.text("input_sha256"), read_json(archive, "source") or {}
+    recording = Recording(keypoints, t, recipe["side"], *origin, **read_scene(archive, len(t)))
+    return Motion(recording, recipe, names, *poses, archive.texts("status", (len(t),)), read_refinement(archive))
+
+
+def read_poses(archive: Archive) -> tuple[Array, list[str], tuple[Array, Array, Array]]:
+    """Return any motion file's times, its joints' names, and its joint positions, base positions and quaternions."""
+    t, names = archive.numbers("t", (None,)), archive.texts("joint_names", (None,))
+    if len(t) == 0:
         raise archive.error("has no frames. Make it again with `hand-retarget run`.")
-    keypoints = archive.numbers("input_keypoints", (frames, KEYPOINT_COUNT, 3))
-    origin = archive.text("input_name"), archive.text("input_sha256"), _json(archive, "source") or {}
-    motion = Motion(
-        Recording(keypoints, t, recipe["side"], *origin, **read_scene(archive, frames)),
-        recipe,
-        names,
-        archive.numbers("joint_positions", (frames, len(names))),
-        archive.numbers("base_position", (frames, 3)),
-        archive.numbers("base_quaternion", (frames, 4)),
-        archive.texts("status", (frames,)),
-        read_refinement(archive),
-    )
-    finite = np.isfinite(np.hstack([motion.joint_positions, motion.base_position, motion.base_quaternion]))
-    valid = finite.all(axis=1) & motion.base_quaternion.any(axis=1)
+    widths = {"joint_positions": len(names), "base_position": 3, "base_quaternion": 4}
+    joints, positions, quaternions = (archive.numbers(key, (len(t), width)) for key, width in widths.items())
+    valid = np.isfinite(np.hstack([joints, positions, quaternions])).all(axis=1) & quaternions.any(axis=1)
     if not valid.all():
         raise archive.error(f"row {valid.argmin()} is not a valid pose. Make the file again with `hand-retarget run`.")
-    return motion
+    return t, names, (joints, positions, quaternions)
 
 
 def read_refinement(archive: Archive) -> dict[str, Any] | None:
     """Return the record of a file's refinement, if it has had one."""
-    record = _json(archive, "refinement")
+    record = read_json(archive, "refinement")
     if "refinement" in archive.keys and not isinstance(record, dict):
         raise archive.error("'refinement' is damaged. Make the file again with `hand-retarget refine`.")
     return record if isinstance(record, dict) else None
 
 
-def _check_version(archive: Archive) -> None:
+def check_version(archive: Archive) -> None:
+    """Refuse what is no motion file, or one of a later release."""
     if "format_version" not in archive.keys:
         raise archive.error("is not a motion file. Make one from a recording with `hand-retarget run`.")
     version = float(archive.numbers("format_version", ()))
@@ -121,7 +123,8 @@ def _check_version(archive: Archive) -> None:
         raise archive.error(f"format_version {version:g} does not exist. Make the file again with `hand-retarget run`.")
 
 
-def _json(archive: Archive, key: str) -> Any:
+def read_json(archive: Archive, key: str) -> Any:
+    """Return an entry of JSON, or None if it is missing or damaged."""
     try:
         return json.loads(archive.text(key)) if key in archive.keys else None
     except ValueError:
@@ -129,7 +132,7 @@ def _json(archive: Archive, key: str) -> Any:
 
 
 def _recipe(archive: Archive) -> dict[str, Any]:
-    recipe = _json(archive, "settings")
+    recipe = read_json(archive, "settings")
     if not (
         isinstance(recipe, dict)
         and isinstance(recipe.get("robot"), str)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from hand_retarget.errors import InputError
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.take import Take
 from hand_retarget.human import mano, smplh
+from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 
@@ -47,18 +49,31 @@ def read_poses(archive: Archive, side: str, source: Source) -> Take:
         decode = partial(_smplh_decoder(_with_gender(archive, source)).keypoints, side=side)
     else:
         decode = _mano_decoder(side, source).keypoints
-    try:
-        with np.errstate(all="ignore"):
-            points = np.array(
-                [decode(dict(zip(values, frame, strict=True))) for frame in zip(*values.values(), strict=True)]
-            )
-    except InputError as error:
-        raise archive.error(str(error)) from None
+    points = np.array(_decoded(archive, values, decode))
     hand = f"{side}_hand" if is_body else "hand"
     fingers = values.get(f"{hand}_pose", values.get(f"{hand}_pca"))
     if fingers is not None and len(fingers) > 1 and np.ptp(fingers, axis=0).max() < _STILL_RAD:
         notes.append(f"The clip has no finger motion: the {side} hand keeps one pose throughout.")
     return Take(points, sides=[side], decoded_from="SMPL+H" if is_body else "MANO", notes=tuple(notes))
+
+
+def read_body_poses(archive: Archive, source: Source) -> Body:
+    """Decode every frame of SMPL+H. SMPL-X is decoded as that, without its betas, which are another model's."""
+    values = _values(archive)
+    if "body_pose" not in values:
+        raise archive.error("holds a hand's poses, not a body's. Choose a hand as the robot.")
+    if values.pop("face", None) is not None:
+        values.pop("betas", None)
+    bodies = _decoded(archive, values, _smplh_decoder(_with_gender(archive, source)).body)
+    return Body(*map(np.array, zip(*bodies, strict=True)))
+
+
+def _decoded(archive: Archive, values: dict[str, Array], decode: Callable[..., Any]) -> list[Any]:
+    try:
+        with np.errstate(all="ignore"):
+            return [decode(dict(zip(values, frame, strict=True))) for frame in zip(*values.values(), strict=True)]
+    except InputError as error:
+        raise archive.error(str(error)) from None
 
 
 def _values(archive: Archive) -> dict[str, Array]:

@@ -27,6 +27,7 @@ from hand_retarget.tracking.survey import apparent_side
 SUFFIXES = (".npz", ".npy", ".csv", ".tsv", ".jsonl", ".ndjson", ".db3", ".mcap")
 """Those that a folder is searched for. A `.txt` or a `.json` is read only when it is named."""
 ASSUMED_RATE_HZ = 30.0
+BODY_KEYS = ("positions", "joints", "posed_joints")
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ def as_recording(take: Take, side: str | None, source: Source, name: str, sha256
 def is_recording(path: Path) -> bool:
     """Return whether an `.npz` file is somebody's recording, even a faulty one."""
     try:
-        return path.is_file() and Archive(path).find(*KEYPOINT_KEYS, *POSE_KEYS) is not None
+        return path.is_file() and Archive(path).find(*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS) is not None
     except InputError:
         return False
 

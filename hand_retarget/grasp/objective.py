@@ -48,7 +48,13 @@ class _Hand:
         self.kinematics = kinematics = TorchKinematics(hand.model, device)
         self.itself, skin = SelfField(hand, kinematics), skin_of(hand)
         points, patches = skin.spread(_SPACING_M)
-        links, digits, is_back = np.array([skin.patches[i][:3] for i in patches], int).T
+        links, digits = np.array([skin.patches[i][:2] for i in patches], int).T
+        middles = {link: points[links == link].mean(axis=0) for link in set(links)}
+        ahead = [
+            (point - middles[skin.patches[i].link]) @ skin.patches[i].facing
+            for point, i in zip(points, patches, strict=True)
+        ]
+        is_back = np.array(ahead) < 0.0  # A side would be near an object that lay on the back, too.
         kept = (digits >= 0) | with_palm
         points, links, digits, is_back = points[kept], links[kept], digits[kept], is_back[kept]
         self.parts = list(dict.fromkeys(links.tolist()))
@@ -59,7 +65,7 @@ class _Hand:
             return kinematics.tensor(_FAR_MM * ~np.array(members))
 
         self.not_digit = outside([digits == digit for digit in (*range(len(ends)), -1)])
-        self.not_pad = outside([np.isin(links, end[: 1 + (i > 0)]) & (is_back == 0) for i, end in enumerate(ends)])
+        self.not_pad = outside([np.isin(links, end[: 1 + (i > 0)]) & ~is_back for i, end in enumerate(ends)])
         self.not_heel = outside([np.isin(links, ends[0][-1:])])
 
 

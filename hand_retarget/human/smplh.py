@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.errors import ConfigError, InputError
+from hand_retarget.human.bodies import Body, Skeleton
 from hand_retarget.human.model import SkinnedModel
 from hand_retarget.human.model_files import REGISTER, configured_path, load_smplh
 from hand_retarget.human.parametric import ParametricDecoder, Pose, keypoint_rows
@@ -27,6 +28,7 @@ _KEYPOINTS = {
     side: keypoint_rows(wrist, FIRST_FINGER_JOINTS[side], _JOINTS + 5 * place)
     for place, (side, wrist) in enumerate(WRISTS.items())
 }
+_BODY_ROWS = Skeleton(JOINT_NAMES).rows
 
 
 class SmplhDecoder(ParametricDecoder):
@@ -51,6 +53,11 @@ class SmplhDecoder(ParametricDecoder):
     def joints(self, pose: Pose) -> Array:
         """Return the (52, 3) joints, in the order of `JOINT_NAMES`."""
         return self._points(self._sparse, pose)[:_JOINTS]
+
+    def body(self, pose: Pose) -> Body:
+        """Return the common body, with both hands."""
+        points = self._points(self._sparse, pose)
+        return Body(points[_BODY_ROWS], points[list(_KEYPOINTS.values())])
 
     def mesh(self, pose: Pose) -> tuple[Array, NDArray[np.int64]]:
         """Return the (6890, 3) vertices and their triangles."""

@@ -7,6 +7,8 @@ from functools import cache
 
 import numpy as np
 
+from hand_retarget.formats.episode import BodyTrack
+from hand_retarget.human.bodies import BONES
 from hand_retarget.render.raster import Piece
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.skin import PALM, Indices, skin_of
@@ -27,6 +29,15 @@ def hand_pieces(hand: RobotHand, transforms: Array, tag: str = "") -> list[Piece
         for link, solids in skin.solids.items()
         for solid in solids
     ]
+
+
+def body_pieces(body: BodyTrack, row: int, tag: str) -> list[Piece]:
+    """Return a humanoid's capsules, and the fitted human's skeleton. A hand is drawn by itself."""
+    humanoid, links = body.humanoid, body.world_from_links(row)
+    of_hands = {link for hand in humanoid.hands.values() for link in hand.model.link_names}
+    capsules = np.vstack([humanoid.capsules(link, links) for link in humanoid.profile.shapes if link not in of_hands])
+    pieces = [sticks(one[:6].reshape(2, 3), [(0, 1)], one[6], _PALM_RGB)._replace(tag=tag) for one in capsules]
+    return [*pieces, sticks(body.fitted_human[row], BONES, 0.012, HUMAN_RGB)]
 
 
 def sticks(points: Array, bones: Iterable[tuple[int, int]], radius_m: float, rgb: Sequence[float]) -> Piece:

@@ -7,15 +7,17 @@ import math
 import numpy as np
 
 from hand_retarget.formats.episode import Episode
+from hand_retarget.human.bodies import HIP, RIGHT
 from hand_retarget.human.keypoints import BONES
-from hand_retarget.render.pieces import HUMAN_RGB, floor, hand_pieces, sticks
+from hand_retarget.render.pieces import HUMAN_RGB, body_pieces, floor, hand_pieces, sticks
 from hand_retarget.render.raster import Camera, Piece, render
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.objects import OBJECT_RGBA
 from hand_retarget.robot.transforms import Array, frame_along, from_poses, invert
 from hand_retarget.tracking.survey import survey
 
-OBJECT = "object"
+OBJECT, BODY = "object", "body"
+_BODY_DISTANCE_M, _BODY_ELEVATION_DEG, _BODY_FIELD_DEG, _FOLLOW_S = 1.3, 8.0, 78.0, 0.7
 _FIELD_DEG, _ELEVATION_DEG, _BEARINGS = 40.0, 25.0, 8
 _HUMAN_BONE_M = 0.006
 
@@ -25,22 +27,24 @@ class Stage:
 
     def __init__(self, episode: Episode) -> None:
         self.episode, poses = episode, episode.object_poses
-        tracks = episode.hands.values()
-        self.rows = np.flatnonzero(np.logical_or.accumulate(np.any([track.tracked for track in tracks], axis=0)))
-        self.rows = self.rows if len(self.rows) else np.arange(len(episode.t))
+        tracks = list(episode.hands.values())
+        tracked = episode.body.tracked if episode.body else np.any([track.tracked for track in tracks], axis=0)
+        self.rows = np.flatnonzero(np.logical_or.accumulate(tracked)) if tracked.any() else np.arange(len(episode.t))
         self._object = from_poses(poses) if episode.object and poses is not None else None
-        self.tags = [f"{side} hand" for side in episode.hands] + [OBJECT] * (self._object is not None)
-        self._fixed = list[Piece]()
-        if self._object is None:
-            self._camera = palm_camera(next(iter(tracks)).hand)
+        self.tags = [BODY] * bool(episode.body) + [OBJECT] * (self._object is not None)
+        self.tags += [f"{side} hand" for side in episode.hands]
+        self._fixed, self._is_scene = list[Piece](), self._object is not None or episode.body is not None
+        if episode.body:
+            self._follow_body(episode.body.fitted_human)
         else:
-            self._camera = self._frame_scene()
+            self._cameras = [self._frame_scene() if self._is_scene else palm_camera(tracks[0].hand)] * len(episode.t)
 
     def pieces(self, row: int) -> list[Piece]:
         """Return a frame's."""
         episode, pieces = self.episode, list(self._fixed)
+        pieces += body_pieces(episode.body, row, BODY) if episode.body else []
         for side, track in episode.hands.items():
-            if self._object is None:
+            if not self._is_scene:
                 keypoints = track.keypoints[row] if track.keypoints is not None and track.tracked[row] else None
                 pieces += beside_human(track.hand, track.joint_positions[row], keypoints)
             else:
@@ -53,7 +57,22 @@ class Stage:
 
     def camera(self, row: int) -> Camera:
         """Return a frame's."""
-        return self._camera
+        return self._cameras[row]
+
+    def _follow_body(self, points: Array) -> None:
+        """Keep before the body, turning with its hips, but smoothly."""
+        from scipy.ndimage import uniform_filter1d
+
+        points = points[np.maximum(np.arange(len(points)), self.rows[0])]
+        up, window = self.episode.up, self.episode.frames(_FOLLOW_S)
+        centres = uniform_filter1d((points.min(axis=1) + points.max(axis=1)) / 2, window, axis=0)
+        ahead = uniform_filter1d(np.cross(points[:, HIP] - points[:, HIP + RIGHT], up), window, axis=0) + 1e-9
+        tilt = math.radians(_BODY_ELEVATION_DEG)
+        ways = math.cos(tilt) * ahead / np.linalg.norm(ahead, axis=1, keepdims=True) + math.sin(tilt) * up
+        eyes = centres + _BODY_DISTANCE_M * ways
+        self._cameras = [Camera(eye, centre, up, _BODY_FIELD_DEG) for eye, centre in zip(eyes, centres, strict=True)]
+        if self.episode.table:
+            self._fixed = floor(self.episode.table, centres.mean(axis=0), 3.0 + np.ptp(centres, axis=0).max())
 
     def _frame_scene(self) -> Camera:
         rows, up = self.rows[np.linspace(0, len(self.rows) - 1, 24).astype(int)], self.episode.up

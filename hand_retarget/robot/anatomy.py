@@ -67,9 +67,7 @@ def isolate_hand(model: RobotModel, naming: Naming) -> list[str]:
         urdf.keep_links(model.link_names[link] for link in hand)
         notes.append(f"The hand is taken out of its robot, with {model.link_names[hand[0]]} as its root.")
     elif names := [model.joints[link - 1].name for link in above]:
-        for joint in urdf.root.findall("joint"):
-            if joint.get("name") in names:
-                joint.set("type", "fixed")
+        urdf.fix_joints(names)
         notes.append(f"The joints above the palm are held at zero, and are not published: {', '.join(names)}.")
     for finger in naming.fingers.values():
         if finger.tip_offset and finger.tip not in urdf.links:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hand_retarget.errors import ModelError
-from hand_retarget.robot.transforms import Array, apply, frame_along
+from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy
 
 if TYPE_CHECKING:
     import trimesh
@@ -62,3 +63,13 @@ class Shape:
                 raise ModelError(f"{self.file}: this mesh has no triangles. {remedy}")
         mesh.apply_transform(self.link_from_shape @ np.diag([*self.size, 1.0]))
         return mesh
+
+
+def capsule_shapes(start: ArrayLike, end: ArrayLike, radius: float) -> list[Shape]:
+    """Return a cylinder with a sphere at each end."""
+    ends = np.array([start, end], np.float64)
+    balls = [Shape("sphere", from_xyz_rpy(centre), np.full(3, 2 * radius)) for centre in ends]
+    if (length := float(np.linalg.norm(ends[1] - ends[0]))) < 1e-4:
+        return balls[:1]
+    frame = frame_along(ends[1] - ends[0], origin=ends.mean(0))
+    return [Shape("cylinder", frame, np.array([2 * radius, 2 * radius, length])), *balls]

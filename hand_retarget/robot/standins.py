@@ -10,8 +10,8 @@ import numpy as np
 from hand_retarget.errors import unknown_choice
 from hand_retarget.robot.anatomy import Anatomy, Finger
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.shapes import Shape
-from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy, invert, unit
+from hand_retarget.robot.shapes import Shape, capsule_shapes
+from hand_retarget.robot.transforms import Array, apply, frame_along, invert, unit
 from hand_retarget.robot.urdf import ROLES
 
 _RADIUS_IN_SPACINGS = 0.33
@@ -91,18 +91,7 @@ def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]
     radius = _RADIUS_IN_SPACINGS * float(np.linalg.norm(np.diff(knuckles, axis=0), axis=1).mean())
 
     def capsule(link: str, start: Array, end: Array) -> list[Shape]:
-        ends = apply(invert(root_from[link]), [start, end])
-        balls = [Shape("sphere", from_xyz_rpy(centre), np.full(3, 2 * radius)) for centre in ends]
-        if (length := float(np.linalg.norm(end - start))) < 1e-4:
-            return balls[:1]
-        return [
-            Shape(
-                "cylinder",
-                frame_along(ends[1] - ends[0], origin=ends.mean(0)),
-                np.array([2 * radius, 2 * radius, length]),
-            ),
-            *balls,
-        ]
+        return capsule_shapes(apply(invert(root_from[link]), start), apply(invert(root_from[link]), end), radius)
 
     toward_wrist = 0.5 * (anatomy.root_from_palm[:3, 3] - knuckles.mean(0))
     shapes = {anatomy.palm: [shape for k in knuckles for shape in capsule(anatomy.palm, k, k + toward_wrist)]}

@@ -86,6 +86,12 @@ class Urdf:
         self.links[name] = ET.SubElement(self.root, "link", name=name)
         self.root.append(joint_element(f"{name}_joint", "fixed", parent, name, from_xyz_rpy(xyz)))
 
+    def fix_joints(self, names: Iterable[str]) -> None:
+        """Hold joints at zero."""
+        joints = self._by_name("joint")
+        for name in names:
+            joints[name].set("type", "fixed")
+
     def keep_links(self, names: Iterable[str]) -> None:
         """Remove every other link, the joints that touch one, and what else may refer to them."""
         kept = set(names)

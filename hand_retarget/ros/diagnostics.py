@@ -51,7 +51,7 @@ class TrackingHealth:
     """Tallies a hand's frames. Even a single bad frame between two reports is reported."""
 
     def __init__(self, node: Node, side: str, timeout_s: float, topics: list[str]) -> None:
-        self._reporter = Reporter(node, f"hand_retarget: {side} tracking", f"{side}_hand")
+        self._reporter = Reporter(node, f"hand_retarget: {side} tracking", side if side == "body" else f"{side}_hand")
         self._timeout_s = timeout_s
         self._waiting = f"Waiting for poses on {', '.join(topics)}."
         self._counts: Counter[Status] = Counter()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, TransformStamped
@@ -20,6 +21,9 @@ from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.program import LATCHED
 from hand_retarget.tracking.retargeter import Result
 
+if TYPE_CHECKING:
+    from hand_retarget.body.retargeter import BodyResult
+
 _MARKER_PERIOD_S = 0.03
 _MARKER_LIFETIME = Duration(nanosec=500_000_000)
 _SKIN = ColorRGBA(r=0.95, g=0.55, b=0.2, a=1.0)
@@ -28,17 +32,17 @@ _SKIN = ColorRGBA(r=0.95, g=0.55, b=0.2, a=1.0)
 class RobotFrames:
     """Publishes the links on `/tf` as `<side>/<link>`, with the description, and the root link in the input's frame."""
 
-    def __init__(self, node: Node, side: str, model: RobotModel, links: bool, wrist: bool) -> None:
+    def __init__(self, node: Node, side: str, model: RobotModel, links: bool, wrist: bool, topic: str = "") -> None:
         self._model = model
         self._publisher = node.create_publisher(TFMessage, "/tf", 100) if links or wrist else None
         if links:
-            description = node.create_publisher(String, f"hand/{side}/robot_description", LATCHED)
+            description = node.create_publisher(String, topic or f"hand/{side}/robot_description", LATCHED)
             description.publish(String(data=model.description))
         self._frames = [f"{side}/{link}" for link in model.link_names]
         self._rows = slice(0 if wrist else 1, None if links else 1)
         self._template, self._last = lru_cache(maxsize=4)(self._new_template), b""
 
-    def publish(self, result: Result, header: Header) -> None:
+    def publish(self, result: Result | BodyResult, header: Header) -> None:
         """Publish a pose."""
         if self._publisher:
             poses = self._model.local_poses(result.joint_positions)

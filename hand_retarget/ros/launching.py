@@ -99,10 +99,7 @@ def sides_of(side: str) -> tuple[str, ...]:
 
 def plan_hands(given: Mapping[str, str]) -> list[Process]:
     """Return the processes of `inspire.launch.py` for some of its arguments."""
-    for name in given:
-        if name not in HAND_ARGUMENTS:
-            raise ConfigError(unknown_choice("launch argument", name, HAND_ARGUMENTS))
-    values = {name: given.get(name, argument.default) for name, argument in HAND_ARGUMENTS.items()}
+    values = with_defaults(given, HAND_ARGUMENTS)
     sides = sides_of(values["side"])
     for name in ("urdf", "calibration"):
         if len(sides) > 1 and values[name] and not (name == "urdf" and "{side}" in values[name]):
@@ -132,9 +129,7 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
 
 def plan_any_hand(given: Mapping[str, str]) -> list[Process]:
     """Return the processes of `hand.launch.py` for some of its arguments."""
-    for name in given.keys() - ANY_HAND_ARGUMENTS.keys():
-        raise ConfigError(unknown_choice("launch argument", name, ANY_HAND_ARGUMENTS))
-    if not given.get("robot"):
+    if not with_defaults(given, ANY_HAND_ARGUMENTS)["robot"]:
         shipped = ", ".join(sorted(path.stem for path in resource_path("config").glob("*.yaml")))
         raise ConfigError(f"Give robot:= a profile from `hand-retarget init`, or one of: {shipped}.")
     return plan_hands(given)
@@ -180,6 +175,13 @@ def _rviz(values: Mapping[str, str]) -> Process:
 
 def _for_side(values: Mapping[str, str], side: str) -> dict[str, str]:
     return {**values, **{name: values[f"{side}_{name}"] or values[name] for name in _PER_SIDE}}
+
+
+def with_defaults(given: Mapping[str, str], arguments: Mapping[str, Argument]) -> dict[str, str]:
+    """Return every argument's value."""
+    for name in given.keys() - arguments.keys():
+        raise ConfigError(unknown_choice("launch argument", name, arguments))
+    return {name: given.get(name, argument.default) for name, argument in arguments.items()}
 
 
 def chosen(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str | bool]:

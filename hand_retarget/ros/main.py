@@ -18,6 +18,7 @@ NODES = {
     "hand_recorder_node": ("recorder_node", "RecorderNode"),
     "hand_replay_node": ("replay_node", "ReplayNode"),
     "hand_audit_node": ("audit_node", "AuditNode"),
+    "body_retarget_node": ("body_node", "BodyNode"),
     "inspire_driver_node": ("driver_node", "DriverNode"),
 }
 
@@ -50,6 +51,11 @@ def replay() -> None:
 def audit() -> None:
     """Audit a hand."""
     run("hand_audit_node")
+
+
+def body() -> None:
+    """Retarget a humanoid."""
+    run("body_retarget_node")
 
 
 def driver() -> None:

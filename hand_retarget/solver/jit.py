@@ -33,12 +33,12 @@ def cpu_entry(function: Function) -> Function:
     Numba notices edits to the entry's own file only, not to the kernels that it calls. It files its cache under the
     qualified name, so a digest of all kernels in that name keeps stale code from ever being loaded.
     """
-    function.__qualname__ += f"_{_kernels_digest()}"
+    function.__qualname__ += f"_{_kernels_digest(function.__module__.split('.')[1])}"
     return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True, _nrt=False)(function))
 
 
 @cache
-def _kernels_digest() -> str:
+def _kernels_digest(own_folder: str) -> str:
     package = Path(__file__).parent.parent
-    sources = sorted(path for folder in ("solver", "tracking") for path in (package / folder).glob("*.py"))
+    sources = sorted(path for folder in {"solver", "tracking", own_folder} for path in (package / folder).glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

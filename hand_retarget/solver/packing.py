@@ -99,7 +99,7 @@ class PackedRobot:
     def _require(self, what: str, count: int, most: int) -> None:
         if count > most:
             raise self.model.urdf.error(
-                f"needs {count} {what}; the solver holds {most}. Give a URDF of one hand alone."
+                f"needs {count} {what}; the solver holds {most}. Fix some joints, or simplify its shapes."
             )
 
 

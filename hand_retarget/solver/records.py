@@ -13,7 +13,7 @@ import numpy as np
 from hand_retarget.solver.jit import Record
 
 MAX_BODIES = 40
-MAX_DRIVEN = 32
+MAX_DRIVEN = 40
 MAX_CAPSULES = 1024
 MAX_PAIRS = 320
 MAX_SPHERES = 4096

@@ -52,6 +52,8 @@ _MESSAGES = {
     Status.SILENT: "No pose is arriving. Check that the tracker runs, and its topic and ROS_DOMAIN_ID.",
 }
 
+TRACKING = [status.value for status in Status if status.tracking]
+
 # Kernels return a status as its place in this tuple.
 STATUSES = tuple(Status)
 OK = STATUSES.index(Status.OK)

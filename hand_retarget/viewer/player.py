@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,25 +16,22 @@ _LONGEST_PAUSE_S = 1.0
 _USUAL_STEP_S = 1.0 / 30.0
 
 
-class Player:
-    """The playback controls. `joint_names` is the order that the viewer's model wants; call `update` steadily."""
+class Playback(ABC):
+    """The controls of anything that has frames. Call `update` steadily."""
 
-    def __init__(self, viewer: HandViewer, motion: Motion, joint_names: Sequence[str]) -> None:
-        self._viewer, self._motion = viewer, motion
-        self._columns = [motion.joint_names.index(name) for name in joint_names]
-        self._clock_s = playback_times(motion.recording.t)
+    def __init__(self, gui: viser.GuiApi, name: str, t: Array) -> None:
+        self._t, self._clock_s = t, playback_times(t)
         self._position_s, self._last_update_s = 0.0, 0.0
         self._sought: int | None = None
         self.frame, self.playing = 0, True
 
-        last = len(motion.status) - 1
-        viewer.gui.add_text("Input", motion.recording.name, disabled=True, order=-4)
-        self._button = viewer.gui.add_button("Pause", order=-3)
-        self._slider = viewer.gui.add_slider("Frame", 0, max(last, 1), 1, 0, disabled=last == 0, order=-2)
-        self._time = viewer.gui.add_text("Time", "", disabled=True, order=-1)
+        last = len(t) - 1
+        gui.add_text("Input", name, disabled=True, order=-4)
+        self._button = gui.add_button("Pause", order=-3)
+        self._slider = gui.add_slider("Frame", 0, max(last, 1), 1, 0, disabled=last == 0, order=-2)
+        self._time = gui.add_text("Time", "", disabled=True, order=-1)
         self._button.on_click(lambda _: self.toggle())
         self._slider.on_update(self._on_slider)
-        self._face_typical_frame()
 
     def toggle(self) -> None:
         """Pause, or play on."""
@@ -41,7 +39,7 @@ class Player:
 
     def seek(self, frame: int) -> None:
         """Pause, and go to a frame at the next update."""
-        self.playing, self._sought = False, min(max(frame, 0), len(self._motion.status) - 1)
+        self.playing, self._sought = False, min(max(frame, 0), len(self._t) - 1)
 
     def update(self, now_s: float) -> None:
         """Draw the frame that is due. Only this draws, so the controls may call from any thread."""
@@ -55,15 +53,28 @@ class Player:
         if self._slider.value != self.frame:
             self._slider.value = self.frame  # type: ignore[misc]  # viser's setter is hidden from mypy
         self._button.label = "Pause" if self.playing else "Play"
+        self._time.value = f"{self._t[self.frame]:.3f} s"  # type: ignore[misc]
         self._draw(self.frame)
 
     async def _on_slider(self, event: viser.GuiEvent[viser.GuiSliderHandle[int]]) -> None:
         if event.client is not None:  # Playback moves the slider too.
             self.seek(int(event.target.value))
 
+    @abstractmethod
+    def _draw(self, frame: int) -> None: ...
+
+
+class Player(Playback):
+    """A hand's motion. `joint_names` is the order that the viewer's model wants."""
+
+    def __init__(self, viewer: HandViewer, motion: Motion, joint_names: Sequence[str]) -> None:
+        super().__init__(viewer.gui, motion.recording.name, motion.recording.t)
+        self._viewer, self._motion = viewer, motion
+        self._columns = [motion.joint_names.index(name) for name in joint_names]
+        self._face_typical_frame()
+
     def _draw(self, frame: int) -> None:
         motion, recording = self._motion, self._motion.recording
-        self._time.value = f"{recording.t[frame]:.3f} s"  # type: ignore[misc]
         self._viewer.show(
             recording.side,
             recording.keypoints[frame],

@@ -17,11 +17,11 @@ from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array, apply, from_poses
-from hand_retarget.tracking.status import Status
+from hand_retarget.tracking.status import TRACKING, Status
 from hand_retarget.viewer.figures import HumanFigure, ObjectFigure, RobotFigure
 from hand_retarget.viewer.stage import Stage, rigid
 
-TRACKED = frozenset(status.value for status in Status if status.tracking)
+TRACKED = frozenset(TRACKING)
 
 _HOST = "127.0.0.1"
 _MEASURED_RGBA = (0.15, 0.5, 0.95, 0.45)
@@ -30,18 +30,30 @@ _MESSAGES = {status.value: status.message for status in Status}
 _log = logging.getLogger(__name__)
 
 
+def open_server(port: int) -> tuple[viser.ViserServer, str]:
+    """Return a server on loopback, and its address. Port 0 takes any free one."""
+    with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner, whatever `verbose` says.
+        server = viser.ViserServer(_HOST, port, label="hand_retarget", verbose=False)
+    url = f"http://{_HOST}:{server.get_port()}"
+    if port not in (0, server.get_port()):
+        _log.warning("Port %d is not free, so the viewer is at %s.", port, url)
+    server.gui.configure_theme(show_logo=False, show_share_button=False)
+    server.gui.main_panel.dock_right()
+    return server, url
+
+
+def close_server(server: viser.ViserServer) -> None:
+    """Stop it, quietly."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        server.stop()
+
+
 class HandViewer:
     """A server that shows one robot model for each side. Use it as a context manager; port 0 takes any free one."""
 
     def __init__(self, models: Mapping[str, RobotModel], port: int = 0) -> None:
-        with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner, whatever `verbose` says.
-            self._server = viser.ViserServer(_HOST, port, label="hand_retarget", verbose=False)
-        self.url = f"http://{_HOST}:{self._server.get_port()}"
-        if port not in (0, self._server.get_port()):
-            _log.warning("Port %d is not free, so the viewer is at %s.", port, self.url)
+        self._server, self.url = open_server(port)
         self.gui = self._server.gui
-        self.gui.configure_theme(show_logo=False, show_share_button=False)
-        self.gui.main_panel.dock_right()
         self._follow = self.gui.add_checkbox("Follow wrist", True, hint="Keep each wrist in its place.")
         self._hands: dict[str, _HandPair] = {}
         self.gui.add_button("Face the palm", hint="Turn each hand upright again.").on_click(self._face_again)
@@ -62,8 +74,7 @@ class HandViewer:
 
     def close(self) -> None:
         """Stop the server."""
-        with contextlib.redirect_stdout(io.StringIO()):
-            self._server.stop()
+        close_server(self._server)
 
     def face(self, side: str, keypoints: Array, base_position: ArrayLike, base_quaternion: ArrayLike) -> None:
         """Turn a side so that this frame is upright. Otherwise the first tracked frame is."""

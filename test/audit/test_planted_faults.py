@@ -85,7 +85,8 @@ def test_sound_episodes_pass_and_between_them_meet_every_gate(grasp, teleop):
 
 def test_a_hovering_hand_is_near_but_does_not_grasp(grasp):
     opened = with_driven(grasp, lambda driven, hand: np.copyto(driven, hand.opened))
-    found = failing(opened)
+    radius = np.linalg.norm(grasp.object.vertices, axis=1).max()
+    found = failing(shifted(buried(opened, slice(None)), slice(None), (-radius - 0.04, 0, -0.03)))
     assert "does not touch" in found["carry.grasp"] and "carry.distance" not in found
 
 

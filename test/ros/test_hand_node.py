@@ -138,7 +138,7 @@ def test_simulated_time_stamps_unstamped_poses_and_silence_is_seen_while_it_stan
     ("parameters", "words"),
     [
         ({"smothing_s": 0.1}, "Did you mean 'smoothing_s'"),
-        ({"side": "up"}, "'left' or 'right'"),
+        ({"side": "up"}, "Choose from: left, right"),
         ({"urdf": "absent.urdf"}, "absent.urdf: cannot be read"),
     ],
 )

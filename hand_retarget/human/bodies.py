@@ -1,0 +1,93 @@
+"""The common body: 17 points and both hands' keypoints, from whatever a skeleton calls its joints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.errors import InputError
+from hand_retarget.robot.transforms import Array
+
+LIMB_PARTS = ("Hip", "Knee", "Ankle", "Foot", "Shoulder", "Elbow", "Wrist")
+HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(len(LIMB_PARTS))
+RIGHT = len(LIMB_PARTS)
+"""Added to a left point's place, it gives the right one's."""
+POINTS = (*(f"{side}_{part}" for side in "LR" for part in LIMB_PARTS), "Pelvis", "Neck", "Head")
+LIMB_POINTS, PELVIS, NECK, HEAD = 2 * RIGHT, 2 * RIGHT, 2 * RIGHT + 1, 2 * RIGHT + 2
+_LEFT_BONES = ((HIP, KNEE), (KNEE, ANKLE), (ANKLE, TOE), (SHOULDER, ELBOW), (ELBOW, WRIST))
+BONES = (
+    *((a + side, b + side) for side in (0, RIGHT) for a, b in _LEFT_BONES),
+    *((PELVIS, HIP), (PELVIS, HIP + RIGHT), (PELVIS, NECK), (NECK, HEAD), (NECK, SHOULDER), (NECK, SHOULDER + RIGHT)),
+)
+
+_DIGITS = ("thumb", "index", "middle", "ring", "pinky")
+_OTHER_NAMES = {"pelvis": ("hips", "root"), "neck": ("neck1",), "foot": ("toe", "toebase")}
+# Skeletons of motion capture name the bone that starts at a joint. SOMA's leg is the thigh, and the others' the shin.
+_BY_BONE = {"hip": ("upleg", "leg"), "knee": ("shin", "leg"), "ankle": ("foot",), "foot": ("toebase", "toe")}
+_BY_BONE |= {"shoulder": ("arm",), "elbow": ("forearm",), "wrist": ("hand",)}
+_LAST_BONE_SHARE = 0.9
+
+
+class Body(NamedTuple):
+    """(..., 17, 3) in the order of `POINTS`, and (..., 2, 21, 3) for the left and right hands, NaN where unknown."""
+
+    points: Array
+    hands: Array
+
+
+class Skeleton:
+    """Knows where the common points are among some named joints: SMPL's names, SOMA's, or those of BVH and Mixamo."""
+
+    def __init__(self, joint_names: Sequence[str]) -> None:
+        self._rows = {_plain(name): row for row, name in enumerate(joint_names)}
+        others = _BY_BONE if "lforearm" in self._rows else {}
+        self.rows = []
+        for point in POINTS:
+            side, _, part = point.lower().rpartition("_")
+            self.rows.append(
+                self._find(*(side + name for name in others.get(part) or (part, *_OTHER_NAMES.get(part, ()))))
+            )
+        if lacking := [point for point, row in zip(POINTS[:LIMB_POINTS], self.rows, strict=False) if row < 0]:
+            raise InputError(f"has no joint for {', '.join(lacking)}. Name them so. It has: {', '.join(joint_names)}.")
+        self._hands = np.array([self._hand(side, self.rows[WRIST + place]) for side, place in (("l", 0), ("r", RIGHT))])
+
+    def body(self, joints: Array) -> Body:
+        """Return the body of (..., joints, 3). A tip that the skeleton lacks continues its finger's curve."""
+        padded = np.concatenate([joints, np.full((*joints.shape[:-2], 1, 3), np.nan)], axis=-2)
+        points, hands = padded[..., self.rows, :], padded[..., self._hands, :]
+        for point, between in ((PELVIS, HIP), (NECK, SHOULDER), (HEAD, SHOULDER)):
+            if self.rows[point] < 0:
+                points[..., point, :] = points[..., (between, between + RIGHT), :].mean(axis=-2)
+        first, second = (hands[..., k + 1 :: 4, :] - hands[..., k::4, :] for k in (1, 2))
+        with np.errstate(all="ignore"):
+            mirrored = 2 * second * (first * second).sum(-1, keepdims=True) / (second**2).sum(-1, keepdims=True) - first
+            way = mirrored / np.linalg.norm(first, axis=-1, keepdims=True) + second / np.linalg.norm(
+                second, axis=-1, keepdims=True
+            )
+            way *= (
+                _LAST_BONE_SHARE
+                * np.linalg.norm(second, axis=-1, keepdims=True)
+                / np.linalg.norm(way, axis=-1, keepdims=True)
+            )
+        hands[..., 4::4, :] = np.where(self._hands[:, 4::4, None] < 0, hands[..., 3::4, :] + way, hands[..., 4::4, :])
+        return Body(points, hands)
+
+    def _find(self, *names: str) -> int:
+        return next((self._rows[name] for name in names if name in self._rows), -1)
+
+    def _hand(self, side: str, wrist: int) -> list[int]:
+        rows = [wrist]
+        for digit in _DIGITS:
+            stems = (f"{side}{digit}", f"{side}hand{digit}")
+            chain = [self._find(*(stem + end for stem in stems)) for end in ("1", "2", "3", "4", "end", "tip")]
+            known = [row for row in chain if row >= 0]  # With five, the first is a metacarpal.
+            rows += [*known, -1][:4] if len(known) == 3 else known[-4:] if len(known) > 3 else [-1] * 4
+        return rows
+
+
+def _plain(name: str) -> str:
+    word = re.sub(r"[^a-z0-9]", "", name.lower().rpartition(":")[2])
+    return re.sub(r"^(l)eft|^(r)ight", lambda match: match[1] or match[2], word)
