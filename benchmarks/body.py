@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def step_s(robot: BodyRetargeter, recording: BodyRecording) -> float:
 
 
 def against_mink(python: str, robot: BodyRetargeter, recording: BodyRecording, body: BodyTrack) -> bool:
-    """Give mink our targets and weights, in alternating passes. The feet's and hands' turns are those that we reached."""
+    """Give mink our targets and weights, in alternating passes. The feet's and hands' turns are those we reached."""
     humanoid, links, targets = robot.humanoid, body.world_from_links(), body.fitted_human[:, MARKED].copy()
     ours = humanoid.marked(links)
     targets[:, ENDS[::2]] = ours[:, ENDS[::2]]  # The ankles' targets are the held feet, which we meet.
@@ -63,10 +64,14 @@ def against_mink(python: str, robot: BodyRetargeter, recording: BodyRecording, b
         return round(float(errors[:, ENDS].mean()), 2), round(float(errors.mean()), 2)
 
     with tempfile.TemporaryDirectory() as scratch:
-        job = {"urdf": humanoid.model.description, "links": [link for link, _ in markers], "costs": costs}
+        job: dict[str, Any] = {
+            "urdf": humanoid.model.description,
+            "links": [link for link, _ in markers],
+            "costs": costs,
+        }
         job |= {"offsets": [offset for _, offset in markers], "poses": np.concatenate([turns, targets], axis=2)}
         job |= {"names": robot.joint_names, "q": body.joint_positions[0]}
-        np.savez(f"{scratch}/job.npz", base=to_poses(body.world_from_root[0])[[0, 1, 2, 6, 3, 4, 5]], **job)  # type: ignore[arg-type]
+        np.savez(f"{scratch}/job.npz", base=to_poses(body.world_from_root[0])[[0, 1, 2, 6, 3, 4, 5]], **job)
         for most in (1, 11):
             command, ratios = (
                 [python, str(Path(__file__).with_name("mink_worker.py")), f"{scratch}/job.npz", str(most)],
@@ -76,9 +81,7 @@ def against_mink(python: str, robot: BodyRetargeter, recording: BodyRecording, b
                 answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
                 ratios.append((np.median(answer["seconds"]), step_s(robot, recording)))
             theirs, (mink_s, own_s) = errors_mm(np.array(answer["places"])), np.median(ratios, axis=0)
-            print(
-                f"  mink, up to {most} steps: {1e6 * mink_s:.0f} us against {1e6 * own_s:.0f}, {mink_s / own_s:.1f} times"
-            )
+            print(f"  mink, {most} steps: {1e6 * mink_s:.0f} us against {1e6 * own_s:.0f}, {mink_s / own_s:.1f} times")
             print(f"    mm at the ends and at all points: {theirs} against {errors_mm(ours)}")
     return bool(mink_s < 20 * own_s or errors_mm(ours)[0] > theirs[0])
 

@@ -89,7 +89,7 @@ def _feet(episode: Episode, body: BodyTrack, links: Array, limits: Thresholds) -
     soles = [body.humanoid.capsules(body.humanoid.marker(ankle)[0], links) for ankle in ankles]
     lowest = np.column_stack([(sole[..., [2, 5]] - sole[..., 6:]).min(axis=(1, 2)) for sole in soles])
     standing = lowest[1:][is_planted]
-    floor_m = float(np.median(standing[standing < standing.min() + 3 * limits.floor_m]))
+    floor_m = float(np.median(standing[standing < np.percentile(standing, 10) + 3 * limits.floor_m]))
     under_m = floor_m - lowest.min()
     places = body.humanoid.marked(links)[:, list(map(MARKED.index, ankles)), :2]
     slides = (np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s)[is_planted]

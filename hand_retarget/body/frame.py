@@ -44,7 +44,7 @@ FIRST_ITERATIONS, ITERATIONS = 200, 12
 
 @kernel
 def advance_body(plan: Record, state: Record, work: Record, grid: Floats, t: float) -> int:
-    """Take `state.points` and `state.palms` at time t, update `state.q` and `state.root_pose`, and return a status code."""
+    """Take `state.points` and `state.hands` at time t, update the pose, and return a status code."""
     status = _screen(state, t)
     if status != OK:
         return status
@@ -103,7 +103,7 @@ def _screen(state: Record, t: float) -> int:
 def _aim(plan: Record, state: Record, seed_from_world: Frame, dt: float) -> None:
     objective = state.objective
     for side in range(2):
-        first, palm = side * VECTORS_A_SIDE, palm_axes(state.palms[side])
+        first, palm = side * VECTORS_A_SIDE, palm_axes(state.hands[side])
         ahead, left, lifted = place_foot(plan, state, side, dt)
         foot = ahead, left
         for k in range(len(MARKED_PARTS)):

@@ -20,7 +20,6 @@ from hand_retarget.solver.jit import Record
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
 from hand_retarget.solver.records import new_record
 
-PALM_KEYPOINTS = [0, 5, 9, 17]
 WEIGHTS = {HIP: 1.0, KNEE: 0.5, ANKLE: 500.0, SHOULDER: 1.0, ELBOW: 1.0, WRIST: 10.0}
 FOOT_WEIGHT, HAND_WEIGHT, KNEE_M, COLLISION_WEIGHT = 10.0, 0.5, 0.05, 2000.0
 REST_WEIGHT, WAIST_WEIGHT, STEADY_WEIGHT, HELD_WEIGHT = 3e-4, 1e-2, 2e-3, 1e6
@@ -73,7 +72,7 @@ def make_body_records(
 
     objective = state.objective
     objective.collision_weight, objective.has_table = COLLISION_WEIGHT, floating
-    objective.longest_step, objective.last_step, objective.least_gain = 0.3, 0.01, 0.02
+    objective.longest_step, objective.last_step, objective.least_gain = 0.3, 0.02, 0.02
     state.q[:motors], state.root_pose[6], state.last_t, state.toe_drop = plan.rest[:motors], 1.0, -np.inf, _TOE_DROP_RAD
     state.hips_from_root, plan.tree = frame_rows(from_xyz_rpy(-hips)), packed.tree
     return plan, state
@@ -107,7 +106,7 @@ def _plan_vectors(humanoid: Humanoid, packed: PackedRobot, settings: BodySetting
             weight = WEIGHTS[part] * (part > ANKLE or not settings.upper_body)
             add_vector(objective, Site(0, np.zeros(3)), packed.site(*humanoid.marker(part + side)), weight, KNEE_M)
         foot, wrist = humanoid.marker(ANKLE + side)[0], _hand_link(humanoid, humanoid.marker(WRIST + side)[0])
-        for link, axes in ((foot, np.eye(3)[:2]), (wrist, np.array(palm_axes(hand[PALM_KEYPOINTS])))):
+        for link, axes in ((foot, np.eye(3)[:2]), (wrist, np.array(palm_axes(hand)))):
             for lever in LEVER_M * axes @ root_from[model.link_index(link), :3, :3]:  # Each frame sets their weights.
                 add_vector(objective, packed.site(link), packed.site(link, lever), 0.0, KNEE_M)
 

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.resources import resource_path
-from hand_retarget.robot.profile import Name, Offset, Side
+from hand_retarget.robot.profile import Name, Offset
 from hand_retarget.robot.urdf import Urdf
 from hand_retarget.schema import Schema, read_yaml
 
@@ -57,7 +57,6 @@ class BodyProfile(Schema):
     shapes: dict[Name, list[Capsule]] = Field(default={})
     keep_apart: list[tuple[list[Name], list[Name]]] = Field(default=[])
     hands: str | None = None
-    palms: dict[Side, Name] = Field(default={})
 
     @model_validator(mode="after")
     def _check_joints(self) -> BodyProfile:

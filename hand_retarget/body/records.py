@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hand_retarget.human.bodies import ANKLE, ELBOW, HIP, KNEE, POINTS, SHOULDER, WRIST
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.solver.records import MAX_DRIVEN, OBJECTIVE, TREE, record_type
 
 MARKED_PARTS = (HIP, KNEE, ANKLE, SHOULDER, ELBOW, WRIST)
@@ -31,7 +32,7 @@ PLAN = record_type(
 
 STATE = record_type(
     points=("f8", (len(POINTS), 3)),
-    palms=("f8", (2, 4, 3)),  # The wrist, and the knuckles of the index, middle and little fingers.
+    hands=("f8", (2, KEYPOINT_COUNT, 3)),
     targets=("f8", (len(POINTS), 3)),  # The fitted human.
     planted=("i8", 2),
     root_pose=("f8", 7),

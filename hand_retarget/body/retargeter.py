@@ -14,7 +14,7 @@ from hand_retarget.body.fit import BodyFit
 from hand_retarget.body.fitting import BodyFitter
 from hand_retarget.body.frame import advance_body
 from hand_retarget.body.humanoid import load_humanoid
-from hand_retarget.body.planning import PALM_KEYPOINTS, BodySettings, make_body_records
+from hand_retarget.body.planning import BodySettings, make_body_records
 from hand_retarget.body.profile import AUTO
 from hand_retarget.errors import ConfigError
 from hand_retarget.files import sha256_of
@@ -88,7 +88,7 @@ class BodyRetargeter:
         self._works = np.zeros(1, WORK)
         self._gpu: Any = None
         self._view = {
-            name: self._states[name][0] for name in ("points", "palms", "q", "root_pose", "targets", "planted")
+            name: self._states[name][0] for name in ("points", "hands", "q", "root_pose", "targets", "planted")
         }
         if self.device == "cuda":
             from hand_retarget.body.cuda_body import CudaBody
@@ -104,8 +104,13 @@ class BodyRetargeter:
             )
             for side in humanoid.hands
         }
-        parts = {"body": humanoid.body.joint_names} | {side: hand.joint_names for side, hand in self._hands.items()}
-        self._columns = {part: np.array(list(map(self.joint_names.index, names))) for part, names in parts.items()}
+        whole, driven = self.model, humanoid.body.driven_names  # The hands' own values overwrite their columns.
+        names = (whole.driven_names[driver] for driver in whole.driver)
+        self._drivers = np.array([driven.index(name) if name in driven else 0 for name in names])
+        self._multipliers, self._offsets = whole.multiplier, whole.offset
+        self._columns = {
+            side: list(map(self.joint_names.index, hand.joint_names)) for side, hand in self._hands.items()
+        }
         self.step(None, 0.0)
         self.reset()
 
@@ -131,16 +136,14 @@ class BodyRetargeter:
         `hand_retarget.human.bodies.Skeleton` makes both from named joints. A bad frame raises nothing: what it spoils
         holds its last good pose, and the statuses say why.
         """
-        view, keypoints = self._view, _shaped(hands, _NO_HANDS.shape)
-        body = _shaped(points, (len(POINTS), 3))
+        view, body, keypoints = self._view, _shaped(points, (len(POINTS), 3)), _shaped(hands, _NO_HANDS.shape)
         keypoints = _NO_HANDS if keypoints is None else keypoints
-        view["points"][:], view["palms"][:] = np.nan if body is None else body, keypoints[:, PALM_KEYPOINTS]
+        view["points"][...], view["hands"][...] = np.nan if body is None else body, keypoints
         if self._gpu:
             status = STATUSES[self._gpu.advance(self._states, float(t))]
         else:
             status = STATUSES[_advance(self._plans, self._states, self._works, NO_GRID, float(t))]
-        positions, statuses = np.empty(len(self.joint_names)), {}
-        positions[self._columns["body"]] = self.humanoid.body.expand(view["q"])
+        positions, statuses = view["q"].take(self._drivers) * self._multipliers + self._offsets, {}
         for side, hand in self._hands.items():
             positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)
         base, status = view["root_pose"].copy(), Status.WRONG_COUNT if body is None else status

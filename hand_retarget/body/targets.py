@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, KNEE, NECK, PELVIS, RIGHT, SHOULDER, TOE, WRIST
+from hand_retarget.human.keypoints import BASES
 from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.vectors import (
     Frame,
@@ -140,7 +141,7 @@ def place_foot(plan: Record, state: Record, side: int, dt: float) -> tuple[Vecto
 
 
 @kernel
-def palm_axes(palm: Floats) -> tuple[Vector, Vector]:
+def palm_axes(keypoints: Floats) -> tuple[Vector, Vector]:
     """Return the way that a hand's fingers point, and the way to its thumb's side."""
-    forward = _way(palm, 0, 2)
-    return forward, unit(cross(cross(forward, _way(palm, 3, 1)), forward))
+    forward = _way(keypoints, 0, BASES[2])
+    return forward, unit(cross(cross(forward, _way(keypoints, BASES[4], BASES[1])), forward))

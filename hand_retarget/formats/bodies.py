@@ -59,7 +59,7 @@ class BodyRecording:
         with np.errstate(all="ignore"):
             is_still = np.linalg.norm(np.diff(ankles, axis=0), axis=2) < _STILL_M_PER_S * np.diff(self.t)[:, None]
         heights = ankles[1:, :, 2][is_still]
-        return float(np.median(heights[heights < heights.min() + 0.03])) if len(heights) else None
+        return float(np.median(heights[heights < np.percentile(heights, 5) + 0.03])) if len(heights) else None
 
 
 def read_body_recording(path: str | os.PathLike[str], source: Source | None = None) -> BodyRecording:

@@ -44,7 +44,7 @@ class BodyNode(Program):
     def __init__(self) -> None:
         super().__init__("body_retarget", BodyParameters, BodySettings, Settings, Source)
         self._own = own = self.read(BodyParameters)
-        settings, self._decoder, self._clock = self.read(Settings), SmplhDecoder(self.read(Source)), InputClock(self)
+        settings, self._decoder, self._times = self.read(Settings), SmplhDecoder(self.read(Source)), InputClock(self)
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
         self._robot = BodyRetargeter(
             own.robot, own.urdf, own.device, fit=own.fit, body_settings=self.read(BodySettings), settings=settings
@@ -62,7 +62,7 @@ class BodyNode(Program):
         return JointState(header=header, name=self._robot.joint_names, position=positions)
 
     def _on_pose(self, message: JointState) -> None:
-        start_s, (t, stamp) = time.perf_counter(), self._clock.read(message.header.stamp)
+        start_s, (t, stamp) = time.perf_counter(), self._times.read(message.header.stamp)
         try:
             body = self._decoder.body(read_named_values(message))
             result, problem = self._robot.step(body.points, t, body.hands), ""

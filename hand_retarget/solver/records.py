@@ -101,6 +101,7 @@ def work_type(bodies: int, driven: int) -> np.dtype[Any]:
         contact_pressed=("i8", MAX_CONTACTS),
         factor=("f8", (driven, driven)),
         pinned=("i8", driven),
+        listed=("i8", driven),
         step=("f8", driven),
         trial=("f8", driven),
     )

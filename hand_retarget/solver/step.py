@@ -13,12 +13,19 @@ FREE, AT_LOWER, AT_UPPER = 0, -1, 1
 
 
 @kernel
-def cholesky_solve(n: int, matrix: Floats, vector: Floats) -> bool:
-    """Solve in place, given a lower triangle. Return whether the matrix was positive definite."""
+def cholesky_solve(n: int, matrix: Floats, vector: Floats, first: Floats) -> bool:
+    """Solve in place, given a lower triangle. Return whether the matrix was positive definite.
+
+    Limbs share few joints, so most rows begin with zeros. Those stay zero, and `first` notes where they end.
+    """
     for i in range(n):
-        for j in range(i + 1):
+        start = 0
+        while start < i and matrix[i, start] == 0.0:
+            start += 1
+        first[i] = start
+        for j in range(start, i + 1):
             rest = matrix[i, j]
-            for k in range(j):
+            for k in range(max(start, first[j]), j):
                 rest -= matrix[i, k] * matrix[j, k]
             if j < i:
                 matrix[i, j] = rest * matrix[j, j]
@@ -26,13 +33,13 @@ def cholesky_solve(n: int, matrix: Floats, vector: Floats) -> bool:
                 matrix[i, i] = 1.0 / math.sqrt(rest)  # The diagonal is kept inverted.
             else:
                 return False
-        for k in range(i):
+        for k in range(start, i):
             vector[i] -= matrix[i, k] * vector[k]
         vector[i] *= matrix[i, i]
     for i in range(n - 1, -1, -1):
-        for k in range(i + 1, n):
-            vector[i] -= matrix[k, i] * vector[k]
         vector[i] *= matrix[i, i]
+        for k in range(first[i], i):
+            vector[k] -= matrix[i, k] * vector[i]
     return True
 
 
@@ -61,7 +68,7 @@ def _solve_free_joints(tree: Record, q: Floats, work: Record) -> bool:
                 work.step[j] -= work.factor[max(i, j), min(i, j)] * move
                 work.factor[max(i, j), min(i, j)] = 0.0
             work.factor[i, i], work.step[i] = 1.0, move
-    return cholesky_solve(tree.driven, work.factor, work.step)
+    return cholesky_solve(tree.driven, work.factor, work.step, work.listed)
 
 
 @kernel

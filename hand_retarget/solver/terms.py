@@ -41,13 +41,17 @@ def vector_term(tree: Record, objective: Record, k: int, work: Record) -> float:
         set_row(work.jacobian, i, (0.0, 0.0, 0.0))
     add_jacobian(tree, work.frames, head_body, head, 1.0, work.jacobian)
     add_jacobian(tree, work.frames, tail_body, tail, -1.0, work.jacobian)
+    moving = 0
     for i in range(tree.driven):
         column = row(work.jacobian, i)
         if dot(column, column) > 0.0:
             pull = dot(column, error)
             work.gradient[i] += weight * pull
             softened = scale(sub(column, scale(error, softening * pull)), weight)
-            for j in range(i + 1):
+            work.listed[moving] = i
+            moving += 1
+            for place_of_j in range(moving):
+                j = work.listed[place_of_j]
                 work.hessian[i, j] += dot(softened, row(work.jacobian, j))
     if objective.exact_hessian:
         add_curvature(tree, work.frames, head_body, head, scale(error, weight), work.hessian)

@@ -115,12 +115,12 @@ def test_an_object_on_the_back_of_the_hand(grasp, windows):
     driven = hand.opened.copy()
     driven[hand.driven_joints(0)[0]], driven[2:] = hand.closed[hand.driven_joints(0)[0]], 1.47
     links = hand.model.link_transforms(hand.model.expand(driven))
-    backs, thumbs = (
-        np.vstack([apply(links[p.link], p.points) for p in skin_of(hand).patches if p.region == region])
-        for region in ("index back", "thumb pad")
-    )
-    gaps, nearest = KDTree(thumbs).query(backs)
-    thumb, finger, radius = thumbs[nearest[gaps.argmin()]], backs[gaps.argmin()], gaps.min() / 2
+    patches = {(hand.model.link_names[patch.link], patch.is_back): patch for patch in skin_of(hand).patches}
+    pad, back = patches["thumb_distal", False], patches["index_intermediate", True]
+    thumbs, backs = (apply(links[patch.link], patch.points) for patch in (pad, back))
+    gaps = np.linalg.norm(thumbs[:, None] - backs, axis=2)
+    i, j = np.unravel_index(gaps.argmin(), gaps.shape)
+    thumb, finger, radius = thumbs[i], backs[j], gaps.min() / 2
     ball = type(grasp.object)(grasp.object.path)
     ball.vertices *= radius / np.linalg.norm(ball.vertices, axis=1).max()
     bases = from_poses(grasp.object_poses) @ invert(from_poses([*(thumb + finger) / 2, 0, 0, 0, 1]))

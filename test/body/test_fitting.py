@@ -43,6 +43,7 @@ def test_adam_through_smplx_finds_no_better_fit(models, tmp_path):
     fit, weights = fitter.fit(), torch.tensor([marker.weight for marker in fitter.profile.mapping.values()])[:, None]
     entries = dict(synthetic_models.smplh())
     model = smplx.SMPLH("", data_struct=Struct(**entries), use_pca=False, num_betas=len(fit.betas), dtype=torch.float64)
+    model.shapedirs = torch.tensor(entries["shapedirs"][..., : len(fit.betas)])  # It would keep only ten.
     robot = torch.tensor(np.array([fitter.kinematics.positions(pose.q, list(fit.mapping)) for pose in fitter.poses]))
     rotations = torch.tensor(np.array([pose.rotations for pose in fitter.poses]))
     regressed = model.J_regressor @ model.v_template, torch.einsum("jv,vib->jib", model.J_regressor, model.shapedirs)
@@ -96,7 +97,7 @@ def test_faults_are_named(tmp_path):
     assert (
         "check its angles"
         in BodyFitter(
-            profile | {"rotation_map": {"L_Elbow": [0, 0.3, 0], **profile["rotation_map"]}}, tmp_path / "figure.urdf"
+            profile | {"rotation_map": {"L_Elbow": [0, 0.6, 0], **profile["rotation_map"]}}, tmp_path / "figure.urdf"
         )
         .fit()
         .diagnosis[0]

@@ -41,7 +41,7 @@ def test_it_mends_the_grasp_and_changes_nothing_else(cli, refined, tmp_path):
     ]
     ((start, stop),) = record["allowance"]["frames"]["right"]
     assert start > 0 and not change[:start].any() and not change[stop:].any()
-    assert change[[start, stop - 1]].max() < 0.1 * change.max()
+    assert change[[start, stop - 1]].max() < 0.1 * record["allowance"]["delta_rad"] < change.max()
     assert 0.05 < change.max() == pytest.approx(record["deltas"]["right"]["joints_rad"], abs=1e-5)
     assert cli("audit refined.npz -o out --no-render").code == 0
     manifest = json.loads((tmp_path / "out" / "pipeline_manifest.json").read_text())
