@@ -33,7 +33,7 @@ class Contact:
         self._object_from_links = self.object_from_root[:, None] @ posture.root_from_links
         patches = self._skin.patches
         moves = self._object_from_links[:, [patch.link for patch in patches]]
-        self.nearest = _surfaces(self._skin).nearest(solid, moves, 2 * limits.touch_m)
+        self.nearest = surfaces_of(self._skin).nearest(solid, moves, 2 * limits.touch_m)
         self._digit = np.array([patch.digit for patch in patches])
         # A digit's side is near whatever lies on its back, so a pad must also face the object.
         facing = np.einsum("fpij,pj->fpi", moves[..., :3, :3], [patch.facing for patch in patches])
@@ -112,5 +112,6 @@ class Contact:
 
 
 @lru_cache(maxsize=8)
-def _surfaces(skin: Skin) -> Surfaces:
+def surfaces_of(skin: Skin) -> Surfaces:
+    """Return a hand's patches, ready to be measured."""
     return Surfaces([patch.points for patch in skin.patches])

@@ -52,6 +52,7 @@ class Findings:
         agreement = {key: (labels["measured"][key] == mask)[grasp.known] for key, mask in labels["expected"].items()}
         return {
             "object_mesh": grasp.mesh.path.name,
+            "scene_origin_xy": self.episode.scene_origin_xy,
             "active_hands": list(grasp.expected.contact),
             "windows": [window._asdict() for window in grasp.expected.windows],
             "closest_contacts": {

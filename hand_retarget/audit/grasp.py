@@ -11,8 +11,7 @@ from hand_retarget.audit.contact import Contact
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.audit.windows import expect, runs
-from hand_retarget.formats.episode import Episode, Mask
-from hand_retarget.robot.profile import SIDES
+from hand_retarget.formats.episode import Episode, Expectation, Mask
 from hand_retarget.robot.transforms import Array, from_poses
 
 
@@ -32,7 +31,7 @@ class Grasp:
         assert episode.object is not None and episode.object_poses is not None
         self.episode, self.limits, self.mesh, self.poses = episode, limits, episode.object, episode.object_poses
         postures = postures or {side: Posture(track, limits) for side, track in episode.hands.items()}
-        self.expected = expect(episode, self.mesh, self.poses, limits)
+        self.expected = episode.expected or expect(episode, self.mesh, self.poses, limits)
         self.contacts = {side: Contact(posture, self.mesh, self.poses, limits) for side, posture in postures.items()}
         self.active = [self.contacts[side] for side in self.expected.contact]
         self.known: Mask = np.all([contact.known for contact in self.active], axis=0)
@@ -49,8 +48,11 @@ class Grasp:
 
     @cached_property
     def supported(self) -> Mask:
-        """Whether the object stands on the table. With no table: whether it is where it rests while nobody holds it."""
-        if self.episode.table:
+        """Whether the object is on a task's support, or on the table, or else where it rests while nobody holds it."""
+        if self.episode.rests is not None:
+            gaps_m = np.linalg.norm(self.poses[:, None, :3] - self.episode.rests[:, :3], axis=2)
+            return np.asarray((gaps_m < self.limits.support_m).any(axis=1))
+        if self.episode.table and not self.episode.body:
             moves, plane = from_poses(self.poses), np.array(self.episode.table)
             lowest = [
                 (self.mesh.vertices @ (plane[:3] @ move[:3, :3])).min() + plane[:3] @ move[:3, 3] for move in moves
@@ -63,17 +65,9 @@ class Grasp:
 
     def labels(self) -> dict[str, dict[str, Mask]]:
         """Return the five labels of each frame, as `expected` and as `measured`."""
-
-        def channels(contact: Mapping[str, Mask], carried: Mask, support: Mask) -> dict[str, Mask]:
-            left, right = (contact.get(side, np.zeros_like(carried)) for side in SIDES)
-            hands = {"left_hand_object": left, "right_hand_object": right, "both_hands_object": left & right}
-            return hands | {"object_carried": carried, "object_support": support}
-
         touching = {side: contact.touching for side, contact in self.contacts.items()}
-        return {
-            "expected": channels(self.expected.contact, self.expected.carried, ~self.expected.carried),
-            "measured": channels(touching, self.held & ~self.supported, self.supported),
-        }
+        measured = Expectation([], touching, self.held & ~self.supported, self.supported)
+        return {"expected": self.expected.labels(), "measured": measured.labels()}
 
     def _opposed(self, pads_only: bool) -> Mask:
         """Two hands may press a box between them, which neither could close on."""

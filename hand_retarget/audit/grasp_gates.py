@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 
+from hand_retarget.audit.contact import surfaces_of
+from hand_retarget.audit.distances import Surfaces
 from hand_retarget.audit.gates import Gate, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.grasp import Grasp
+from hand_retarget.audit.motion_gates import worst
 from hand_retarget.audit.windows import PHASES, runs
 from hand_retarget.formats.episode import Mask
-from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.robot.skin import skin_of, surface_points
+from hand_retarget.robot.transforms import Array, from_poses, invert
 
 NAMES = (
     *(f"{phase}.{kind}" for phase in PHASES for kind in ("distance", "grasp")),
-    *("penetration_elsewhere", "no_contact_after_release", "slip", "teleport", "flicker"),
+    *("penetration_elsewhere", "no_contact_after_release", "slip", "teleport", "flicker", "clutter"),
 )
 _LAST_MOMENT_S = 0.1
 _FEWEST_KNOWN = 0.5
@@ -31,7 +36,15 @@ _FAULTS = {
 def grasp_gates(grasp: Grasp) -> list[Gate]:
     """Return the gates of `NAMES`."""
     windows = [gate for phase in PHASES for gate in (_distance(grasp, phase), strict_gate(grasp, phase))]
-    return [*windows, _elsewhere(grasp), _after_release(grasp), _slip(grasp), _teleport(grasp), _flicker(grasp)]
+    return [
+        *windows,
+        _elsewhere(grasp),
+        _after_release(grasp),
+        _slip(grasp),
+        _teleport(grasp),
+        _flicker(grasp),
+        _clutter(grasp),
+    ]
 
 
 def strict_gate(grasp: Grasp, phase: str) -> Gate:
@@ -180,3 +193,20 @@ def _flicker(grasp: Grasp) -> Gate:
     count = max(0, *(len(runs(hold)) - 1 for hold in holds))
     reason = f"The grip breaks and returns {count} times during a carry."
     return judge("flicker", {"count": count}, (count <= grasp.limits.flickers, reason))
+
+
+def _clutter(grasp: Grasp) -> Gate:
+    episode, depths = grasp.episode, {}
+    if not episode.clutter:
+        return not_applicable("clutter", "The scene has no other objects.")
+    movers = {"object": (Surfaces([surface_points(grasp.mesh)]), from_poses(grasp.poses)[:, None])}
+    for side, track in episode.hands.items():
+        skin = skin_of(track.hand)
+        movers[f"{side} hand"] = surfaces_of(skin), track.world_from_links()[:, [patch.link for patch in skin.patches]]
+    for (name, (surfaces, moves)), (number, prop) in product(movers.items(), enumerate(episode.clutter, start=1)):
+        gaps_m = surfaces.nearest(prop.mesh, invert(prop.world_from_mesh) @ moves, 0.0).distance.min(axis=1)
+        depths[f"{name} and clutter {number} ({prop.mesh.path.name})"] = np.maximum(-gaps_m, 0.0)
+    most, place = worst(np.column_stack(list(depths.values())), list(depths))
+    return judge(
+        "clutter", {"deepest_m": most}, (most <= grasp.limits.penetration_m, f"The {place} overlap by {mm(most)}.")
+    )

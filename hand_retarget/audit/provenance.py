@@ -52,6 +52,10 @@ def freeze_gate(episode: Episode, path: Path, unrefined: Path | None, overrides:
     same_object = _identical(before.object_poses, episode.object_poses)
     figures: dict[str, object] = {"object_identical": same_object}
     demands = [(same_object, "The object's trajectory is not bit-identical to that before refinement.")]
+    for name, old in before.frozen.items():
+        new = episode.frozen.get(name, np.empty(0))
+        is_same = new.shape == old.shape and np.allclose(new, old, rtol=0.0, atol=limits.frozen, equal_nan=True)
+        demands.append((is_same, f"The body's {name} has changed by more than {limits.frozen:g}."))
     for side, track in episode.hands.items():
         inside = np.zeros(len(episode.t), bool)
         for start, stop in allowed.frames.get(side, ()):

@@ -11,8 +11,7 @@ from PIL import Image
 
 from hand_retarget.audit.gates import Gate, judge
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.audit.windows import Window
-from hand_retarget.formats.episode import Episode
+from hand_retarget.formats.episode import Episode, Window
 from hand_retarget.render.films import captioned, count_frames, write_sheet, write_video
 from hand_retarget.render.raster import render
 from hand_retarget.render.staging import Stage
@@ -58,7 +57,12 @@ def film(episode: Episode, windows: list[Window], folder: Path, limits: Threshol
     )
     video = {"file": VIDEO, "frames": decoded, "rate_hz": rate_hz, "speed": rate_hz * step * episode.period_s}
     view = camera._asdict() | {"distance_m": np.linalg.norm(camera.eye - camera.target)}
-    return gate, {"video": video, "review_strip": {"file": STRIP, "frames": shown}, "first_camera": view}
+    return gate, {
+        "video": video,
+        "review_strip": {"file": STRIP, "frames": shown},
+        "first_camera": view,
+        "scene_origin_xy": episode.scene_origin_xy,
+    }
 
 
 def _strip_rows(rows: list[int], windows: list[Window]) -> list[int]:

@@ -3,41 +3,17 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import Episode, Mask
+from hand_retarget.formats.episode import Episode, Expectation, Mask, Window
 from hand_retarget.robot.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array, from_poses
 
 PHASES = ("attach", "carry", "release", "place")
 _BRIDGED_S = 0.3
-_STIRRING_M_PER_S = 0.03
-
-
-class Window(NamedTuple):
-    """Frames `start` to `stop - 1`."""
-
-    phase: str
-    start: int
-    stop: int
-
-
-class Expectation(NamedTuple):
-    """`contact` has a mask for each active hand."""
-
-    windows: list[Window]
-    contact: dict[str, Mask]
-    carried: Mask
-
-    def mask(self, *phases: str) -> Mask:
-        """Return the frames of these phases."""
-        found = np.zeros(len(self.carried), bool)
-        for window in self.windows:
-            found[window.start : window.stop] |= window.phase in phases
-        return found
+_STIRRING_M_PER_S, _AS_NEAR_M = 0.03, 0.08
 
 
 def runs(mask: Mask) -> list[tuple[int, int]]:
@@ -71,12 +47,14 @@ def expect(episode: Episode, mesh: ObjectMesh, poses: Array, limits: Thresholds)
         found = zip(("attach", "carry", "place", "release"), ends, ends[1:], strict=False)
         windows += [Window(*window) for window in found if window[1] < window[2]]
         carried[lift:landing] = True
-    active = [side for side, touch in touches.items() if touch[carried].any()] or list(touches)
+    active = [side for side, touch in touches.items() if touch[carried].any()] or _nearest(
+        episode, mesh, filled, carried
+    )
     contact = {side: carried | touches[side] for side in active}
     for window in windows:  # With no human to say when, the hand must be there just before the lift.
         for mask in contact.values():
             mask[window.stop - 1] |= window.phase == "attach"
-    return Expectation(windows, contact, carried)
+    return Expectation(windows, contact, carried, ~carried)
 
 
 def _human_touches(episode: Episode, mesh: ObjectMesh, poses: Array, limits: Thresholds) -> dict[str, Mask]:
@@ -88,3 +66,14 @@ def _human_touches(episode: Episode, mesh: ObjectMesh, poses: Array, limits: Thr
             points = (track.keypoints[seen] - moves[:, None, :3, 3]) @ moves[:, :3, :3]
             touches[side][seen] = mesh.signed_distance(points).min(axis=1, initial=np.inf) < limits.human_touch_m
     return touches
+
+
+def _nearest(episode: Episode, mesh: ObjectMesh, poses: Array, carried: Mask) -> list[str]:
+    """With no human to tell, the active hands are those whose wrists stay about as near the object as any."""
+    moves, gaps_m = from_poses(poses[carried]), {}
+    for side, track in episode.hands.items():
+        wrists = np.nan_to_num(track.world_from_root[carried] @ track.hand.anatomy.root_from_palm)[:, None, :3, 3]
+        gaps_m[side] = mesh.signed_distance((wrists - moves[:, None, :3, 3]) @ moves[:, :3, :3]).sum() / max(
+            len(moves), 1
+        )
+    return [side for side, gap_m in gaps_m.items() if gap_m < min(gaps_m.values()) + _AS_NEAR_M]

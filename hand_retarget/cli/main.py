@@ -247,6 +247,7 @@ def fit_body(
 
 app.command()(quality.audit)
 app.command()(quality.refine)
+app.command()(quality.attach)
 
 
 def main() -> None:

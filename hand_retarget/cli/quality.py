@@ -1,4 +1,4 @@
-"""The options of `audit` and `refine`. Each imports its work when called, so that `--help` is quick."""
+"""The options of `attach`, `refine` and `audit`. Each imports its work when called, so that `--help` is quick."""
 
 from __future__ import annotations
 
@@ -86,3 +86,25 @@ def refine(
         device, RefineSettings.parse(values), load_thresholds(thresholds), Overrides(robot, urdf, object_mesh)
     )
     raise typer.Exit(refine_all(source, output, options, jobs))
+
+
+@with_source_options
+def attach(
+    source: Annotated[Path, typer.Argument(metavar="MOTION", help="Kimodo, AMASS, named joints, or a humanoid's.")],
+    task: Annotated[Path, typer.Option(metavar="FILE", help="The object, its start and support, and the hand.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUTPUT", help="A folder, or one .npz file.")],
+    chain: Annotated[bool, typer.Option("--chain", help="Then refine, audit and render.")] = False,
+    device: Annotated[str, typer.Option(metavar="cuda|cpu", help="Where the chain refines.")] = "cuda",
+    robot: MovedRobot = None,
+    urdf: MovedUrdf = None,
+    assignments: Assignments = None,
+) -> None:
+    """Add a carried object to a body's motion, which stays as it is.
+
+    Exit status: 0 done, 1 the object is out of reach or a gate fails, 2 bad input.
+    """
+    from hand_retarget.cli.attach import attach_object
+    from hand_retarget.formats.episodes import Overrides
+
+    overrides = Overrides(robot, urdf, source=read_assignments(assignments)[1])
+    raise typer.Exit(attach_object(source, task, output, device if chain else None, overrides))

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from hand_retarget.cli.workers import each
 from hand_retarget.errors import BAD_INPUT, ConfigError, InputError, NoGraspError, RetargetError
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.recording import is_recording
 from hand_retarget.grasp.files import RefineOptions, check_device, describe, refine_file
@@ -48,7 +49,7 @@ def _jobs(source: Path, output: Path) -> list[tuple[Path, Path]]:
         set(map(Path.resolve, paths)),
     )
     for _, target in jobs:
-        if target.resolve() in inputs or is_recording(target):
+        if target.resolve() in inputs or (is_recording(target) and "refinement" not in Archive(target).keys):
             raise ConfigError(f"{target}: is an input or a recording, and would be lost. Choose another output.")
     return jobs
 

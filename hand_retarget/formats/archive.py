@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -70,6 +72,28 @@ class Archive:
     def text(self, key: str) -> str:
         """Return an entry of one string."""
         return self.texts(key, ())[0]
+
+    def numeric_entries(self) -> dict[str, NDArray[np.float64]]:
+        """Return every entry that holds numbers."""
+        found = {}
+        for key in self.keys:
+            with contextlib.suppress(InputError):
+                found[key] = self.numbers(key)
+        return found
+
+    def copy_with(self, path: Path, arrays: Mapping[str, Any]) -> None:
+        """Write a copy that has these entries too. Every other keeps its very bytes, whatever it holds."""
+        with writing(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as copy:
+            for member in self._zip.infolist():
+                if member.filename.removesuffix(".npy") not in arrays:
+                    check_size(self.path, member.file_size)
+                    try:
+                        copy.writestr(zipfile.ZipInfo(member.filename), self._zip.read(member), zipfile.ZIP_DEFLATED)
+                    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+                        raise self.error(f"{member.filename!r} is damaged. Copy the file again.") from error
+            for key, array in arrays.items():
+                with copy.open(f"{key}.npy", "w", force_zip64=True) as entry:
+                    np.lib.format.write_array(entry, np.asarray(array), allow_pickle=False)
 
     def _entry(self, key: str) -> NDArray[Any]:
         if key not in self.keys:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +51,8 @@ class BodyRecording:
     name: str
     sha256: str
     notes: tuple[str, ...] = ()
+    to_ros_axes: Array = field(default_factory=lambda: np.eye(3))
+    """What turned the file's rows of points."""
 
     @property
     def standing_ankle_m(self) -> float | None:
@@ -67,6 +69,8 @@ def read_body_recording(path: str | os.PathLike[str], source: Source | None = No
     path, source = Path(path), source or Source()
     content = read_file(path)
     archive, notes = Archive(path, content), list[str]()
+    if archive.find(*BODY_KEYS) == "posed_joints" and "axes" not in source.model_fields_set:
+        source = Source.parse(source.model_dump(exclude_unset=True) | {"axes": "y_up"})
     if key := archive.find(*BODY_KEYS):
         body = _named_body(archive, key, source)
     elif archive.find(*POSE_KEYS):
@@ -88,19 +92,23 @@ def read_body_recording(path: str | os.PathLike[str], source: Source | None = No
         notes += [f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."] * (
             not stated
         )
-    return BodyRecording(body, t, path.name, hashlib.sha256(content).hexdigest(), tuple(notes))
+    return BodyRecording(body, t, path.name, hashlib.sha256(content).hexdigest(), tuple(notes), source.to_ros_axes)
+
+
+def joint_names_of(archive: Archive) -> list[str]:
+    """Return the names of the joints whose positions a file holds."""
+    key = archive.find(*BODY_KEYS) or BODY_KEYS[0]
+    count = archive.numbers(key, (None, None, 3)).shape[1]
+    if names_key := archive.find("joint_names"):
+        return archive.texts(names_key, (count,))
+    if key == "posed_joints" and count in KIMODO_NAMES:
+        return list(KIMODO_NAMES[count])
+    raise archive.error(f"does not name its {count} joints. Save joint_names too.")
 
 
 def _named_body(archive: Archive, key: str, source: Source) -> Body:
     joints = archive.numbers(key, (None, None, 3))
-    if names_key := archive.find("joint_names"):
-        names = archive.texts(names_key, (joints.shape[1],))
-    elif key == "posed_joints" and joints.shape[1] in KIMODO_NAMES:
-        names = list(KIMODO_NAMES[joints.shape[1]])
-    else:
-        raise archive.error(f"does not name its {joints.shape[1]} joints. Save joint_names too.")
-    if key == "posed_joints" and "axes" not in source.model_fields_set:
-        source = Source.parse(source.model_dump(exclude_unset=True) | {"axes": "y_up"})
+    names = joint_names_of(archive)
     try:
         with np.errstate(all="ignore"):
             return Skeleton(names).body(joints @ source.keypoints_to_ros)

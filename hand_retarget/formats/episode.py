@@ -14,6 +14,43 @@ from hand_retarget.robot.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array
 
 Mask = NDArray[np.bool_]
+LABELS = ("left_hand_object", "right_hand_object", "both_hands_object", "object_carried", "object_support")
+
+
+class Window(NamedTuple):
+    """Frames `start` to `stop - 1`."""
+
+    phase: str
+    start: int
+    stop: int
+
+
+class Expectation(NamedTuple):
+    """`contact` has a mask for each active hand."""
+
+    windows: list[Window]
+    contact: dict[str, Mask]
+    carried: Mask
+    supported: Mask
+
+    def mask(self, *phases: str) -> Mask:
+        """Return the frames of these phases."""
+        found = np.zeros(len(self.carried), bool)
+        for window in self.windows:
+            found[window.start : window.stop] |= window.phase in phases
+        return found
+
+    def labels(self) -> dict[str, Mask]:
+        """Return the channels of `LABELS`."""
+        left, right = (self.contact.get(side, np.zeros_like(self.carried)) for side in ("left", "right"))
+        return dict(zip(LABELS, (left, right, left & right, self.carried, self.supported), strict=True))
+
+
+class Prop(NamedTuple):
+    """Something that stands still."""
+
+    mesh: ObjectMesh
+    world_from_mesh: Array
 
 
 class Hardware(NamedTuple):
@@ -95,6 +132,15 @@ class Episode:
     """The record of `refine`, if that made this episode."""
     notes: list[str] = field(default_factory=list)
     body: BodyTrack | None = None
+    human: Array | None = None
+    """The common 17 points, if the hands are a human body's."""
+    expected: Expectation | None = None
+    rests: Array | None = None
+    """The object's poses on its supports. A task states these two, and the clutter."""
+    clutter: list[Prop] = field(default_factory=list)
+    scene_origin_xy: list[float] | None = None
+    frozen: dict[str, Array] = field(default_factory=dict)
+    """The arrays of a body, which refinement must leave alone."""
 
     @property
     def period_s(self) -> float:

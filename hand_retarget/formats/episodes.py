@@ -13,10 +13,12 @@ import numpy as np
 from hand_retarget.body.humanoid import load_humanoid
 from hand_retarget.body.planning import BodySettings
 from hand_retarget.errors import ConfigError, InputError, unknown_choice
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.body_motion import BodyMotion, is_body_motion, read_body_motion
+from hand_retarget.formats.body_motion import BodyMotion
 from hand_retarget.formats.episode import BodyTrack, Episode, HandTrack
-from hand_retarget.formats.motion import Motion, read_motion
+from hand_retarget.formats.motion import BODY_KEY, Motion, read_motion
+from hand_retarget.formats.recording import BODY_KEYS
 from hand_retarget.human.source import Source
 from hand_retarget.robot.hand import RobotHand, load_hand
 from hand_retarget.robot.model import RobotModel
@@ -60,9 +62,19 @@ def read_episode(path: Path, overrides: Overrides | None = None) -> Episode:
         from hand_retarget.formats.bags.reading import Bag
 
         return episode_of_bag(Bag(path), overrides)
-    if is_body_motion(path):
-        return episode_of_body(read_body_motion(path), path, overrides)
+    if is_of_body(path):
+        from hand_retarget.formats.scenes import read_scene
+
+        return read_scene(path, overrides).episode
     return episode_of(read_motion(path), path, overrides)
+
+
+def is_of_body(path: Path) -> bool:
+    """Return whether an `.npz` file holds a body's motion, a human's or a humanoid's."""
+    archive = Archive(path)
+    if archive.find(BODY_KEY, *BODY_KEYS, "body_pose"):
+        return True
+    return "poses" in archive.keys and archive.numbers("poses").shape[-1:] in ((156,), (165,))
 
 
 def episode_of(motion: Motion, path: Path, overrides: Overrides) -> Episode:

@@ -11,12 +11,16 @@ import numpy as np
 from hand_retarget.audit.thresholds import Thresholds, load_thresholds
 from hand_retarget.errors import ConfigError, InputError, unknown_choice
 from hand_retarget.formats.episode import Episode
-from hand_retarget.formats.episodes import Overrides, episode_of
-from hand_retarget.formats.manifest import manifest_for, read_manifest, reference, sidecar_of, write_manifest
+from hand_retarget.formats.episodes import Overrides, episode_of, is_of_body
+from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, sidecar_of, write_manifest
 from hand_retarget.formats.motion import Motion, read_motion, write_motion
+from hand_retarget.formats.scenes import read_scene, write_refined
 from hand_retarget.grasp.settings import RefineSettings
 from hand_retarget.robot.transforms import to_poses
 from hand_retarget.tracking.devices import torch_lacks
+
+_FOR_OPEN_HANDS = {"delta_rad": 1.4, "steps": 100, "nearness": 0.02}
+"""A generated body's fingers have all the way to close."""
 
 
 @dataclass(frozen=True)
@@ -29,24 +33,36 @@ class RefineOptions:
     overrides: Overrides = field(default_factory=Overrides)
 
 
-def refine_file(path: Path, output: Path, options: RefineOptions, manifest: Path | None = None) -> dict[str, Any]:
-    """Write the refined motion and then its manifest, by default beside it. Return the record of what was done."""
+def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, Any]:
+    """Write the refined motion and then its pipeline's manifest. Return the record of what was done."""
     check_device(options.device)
     from hand_retarget.grasp.refinement import refine
 
-    manifest, source = manifest or sidecar_of(output), reference(path, output.parent)
-    earlier = read_manifest(found, manifest.parent)[1] if (found := manifest_for(path)) else []
-    motion = read_motion(path)
-    if motion.refinement:
+    found, source, settings = manifest_for(path), reference(path, output.parent), options.settings
+    manifest = found if found and found.resolve() == (output.parent / MANIFEST).resolve() else sidecar_of(output)
+    earlier = read_manifest(found, manifest.parent)[1] if found else []
+    scene, motion = (read_scene(path, options.overrides), None) if is_of_body(path) else (None, read_motion(path))
+    if scene:
+        if settings.moves_wrist:
+            raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
+        episode, settings = (
+            scene.episode,
+            RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True)),
+        )
+    elif motion:
+        episode = episode_of(motion, path, options.overrides)
+    if episode.refinement:
         raise InputError(f"{path}: is refined already, and a second pass would double the bounds. Give its input.")
-    episode, settings = episode_of(motion, path, options.overrides), options.settings
     try:
         refined = refine(episode, settings, options.thresholds, options.device)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     bounds = settings.model_dump(include={"delta_rad", "wrist_m", "wrist_deg"})
     record = refined.record | {"allowance": {"input": source, "frames": refined.frames, **bounds}}
-    write_motion(output, _changed(motion, replace(refined.episode, refinement=record), settings.moves_wrist))
+    if scene:
+        write_refined(output, scene, replace(refined.episode, refinement=record))
+    elif motion:
+        write_motion(output, _changed(motion, replace(refined.episode, refinement=record), settings.moves_wrist))
     final = reference(output, manifest.parent)
     stage = {"name": "refine", "input": reference(path, manifest.parent), "output": final, **refined.record}
     write_manifest(manifest, final, [*(one for one in earlier if one["name"] not in ("refine", "audit")), stage])

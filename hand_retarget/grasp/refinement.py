@@ -134,7 +134,7 @@ def _problems(
 def _wanted(grasp: Grasp, track: HandTrack, rows: slice) -> Array:
     """A finger should touch if the human's does, or if there is no human. In a carry the thumb must."""
     digits = len(track.hand.anatomy.fingers)
-    if track.keypoints is None:
+    if track.keypoints is None or grasp.episode.expected:
         return np.ones((rows.stop - rows.start, digits))
     moves = from_poses(grasp.poses[rows])
     tips = np.nan_to_num((track.keypoints[rows, TIPS[:digits]] - moves[:, None, :3, 3]) @ moves[:, :3, :3], nan=1.0)

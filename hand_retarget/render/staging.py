@@ -7,19 +7,20 @@ import math
 import numpy as np
 
 from hand_retarget.formats.episode import Episode
+from hand_retarget.human.bodies import BONES as BODY_BONES
 from hand_retarget.human.bodies import HIP, RIGHT
 from hand_retarget.human.keypoints import BONES
 from hand_retarget.render.pieces import HUMAN_RGB, body_pieces, floor, hand_pieces, sticks
 from hand_retarget.render.raster import Camera, Piece, render
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.objects import OBJECT_RGBA
-from hand_retarget.robot.transforms import Array, frame_along, from_poses, invert
+from hand_retarget.robot.transforms import Array, apply, frame_along, from_poses, invert
 from hand_retarget.tracking.survey import survey
 
 OBJECT, BODY = "object", "body"
 _BODY_DISTANCE_M, _BODY_ELEVATION_DEG, _BODY_FIELD_DEG, _FOLLOW_S = 1.3, 8.0, 78.0, 0.7
 _FIELD_DEG, _ELEVATION_DEG, _BEARINGS = 40.0, 25.0, 8
-_HUMAN_BONE_M = 0.006
+_HUMAN_BONE_M, _BODY_BONE_M, _PROP_RGB = 0.006, 0.022, (0.62, 0.5, 0.42)
 
 
 class Stage:
@@ -31,11 +32,12 @@ class Stage:
         tracked = episode.body.tracked if episode.body else np.any([track.tracked for track in tracks], axis=0)
         self.rows = np.flatnonzero(np.logical_or.accumulate(tracked)) if tracked.any() else np.arange(len(episode.t))
         self._object = from_poses(poses) if episode.object and poses is not None else None
-        self.tags = [BODY] * bool(episode.body) + [OBJECT] * (self._object is not None)
-        self.tags += [f"{side} hand" for side in episode.hands]
-        self._fixed, self._is_scene = list[Piece](), self._object is not None or episode.body is not None
-        if episode.body:
-            self._follow_body(episode.body.fitted_human)
+        points = episode.body.fitted_human if episode.body else episode.human
+        self.tags = [BODY] * (points is not None) + [OBJECT] * (self._object is not None)
+        self.tags += [f"{side} hand" for side in (episode.expected.contact if episode.expected else episode.hands)]
+        self._fixed, self._is_scene = list[Piece](), self._object is not None or points is not None
+        if points is not None:
+            self._follow_body(points)
         else:
             self._cameras = [self._frame_scene() if self._is_scene else palm_camera(tracks[0].hand)] * len(episode.t)
 
@@ -43,6 +45,8 @@ class Stage:
         """Return a frame's."""
         episode, pieces = self.episode, list(self._fixed)
         pieces += body_pieces(episode.body, row, BODY) if episode.body else []
+        if episode.human is not None:
+            pieces.append(sticks(episode.human[row], BODY_BONES, _BODY_BONE_M, HUMAN_RGB)._replace(tag=BODY))
         for side, track in episode.hands.items():
             if not self._is_scene:
                 keypoints = track.keypoints[row] if track.keypoints is not None and track.tracked[row] else None
@@ -63,7 +67,8 @@ class Stage:
         """Keep before the body, turning with its hips, but smoothly."""
         from scipy.ndimage import uniform_filter1d
 
-        points = points[np.maximum(np.arange(len(points)), self.rows[0])]
+        is_whole = np.isfinite(points).all(axis=(1, 2)) & (np.arange(len(points)) >= self.rows[0])
+        points = points[np.maximum.accumulate(np.where(is_whole, np.arange(len(points)), is_whole.argmax()))]
         up, window = self.episode.up, self.episode.frames(_FOLLOW_S)
         centres = uniform_filter1d((points.min(axis=1) + points.max(axis=1)) / 2, window, axis=0)
         ahead = uniform_filter1d(np.cross(points[:, HIP] - points[:, HIP + RIGHT], up), window, axis=0) + 1e-9
@@ -71,8 +76,19 @@ class Stage:
         ways = math.cos(tilt) * ahead / np.linalg.norm(ahead, axis=1, keepdims=True) + math.sin(tilt) * up
         eyes = centres + _BODY_DISTANCE_M * ways
         self._cameras = [Camera(eye, centre, up, _BODY_FIELD_DEG) for eye, centre in zip(eyes, centres, strict=True)]
-        if self.episode.table:
-            self._fixed = floor(self.episode.table, centres.mean(axis=0), 3.0 + np.ptp(centres, axis=0).max())
+        plane = self.episode.table or [*up, float((points @ up).min()) - _BODY_BONE_M]
+        if self.episode.table or not self.episode.body:
+            self._fixed = floor(plane, centres.mean(axis=0), 3.0 + np.ptp(centres, axis=0).max())
+        self._fixed += [
+            Piece(p.mesh.vertices, p.mesh.faces, _PROP_RGB).moved(p.world_from_mesh) for p in self.episode.clutter
+        ]
+        if self.episode.object and self.episode.rests is not None:
+            for rest in from_poses(self.episode.rests):  # A task names no furniture, so a post stands for each support.
+                top = apply(rest, self.episode.object.vertices)
+                post = np.array(
+                    [[*top.mean(axis=0)[:2], height] for height in (plane[3], top[:, 2].min() - _BODY_BONE_M)]
+                )
+                self._fixed.append(sticks(post, [(0, 1)], _BODY_BONE_M, _PROP_RGB))
 
     def _frame_scene(self) -> Camera:
         rows, up = self.rows[np.linspace(0, len(self.rows) - 1, 24).astype(int)], self.episode.up

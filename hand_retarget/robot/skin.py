@@ -103,6 +103,16 @@ def skin_of(hand: RobotHand) -> Skin:
     return Skin(hand)
 
 
+def surface_points(solid: Solid) -> Array:
+    """Return points all over a solid."""
+    import trimesh
+
+    mesh = trimesh.Trimesh(solid.vertices, solid.faces, process=False)
+    return thinned(
+        np.vstack([solid.vertices, trimesh.sample.sample_surface(mesh, _MOST_SAMPLES, seed=0)[0]]), SPACING_M
+    )
+
+
 def thinned(points: Array, spacing_m: float) -> Array:
     """Return the first point in each cube of this size."""
     return points[np.sort(np.unique(np.floor(points / spacing_m).astype(np.int64), axis=0, return_index=True)[1])]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.spatial import KDTree
 
 from hand_retarget import Retargeter
 from hand_retarget.audit import following_gates, grasp_gates
@@ -79,7 +78,8 @@ def test_sound_episodes_pass_and_between_them_meet_every_gate(grasp, teleop):
     assert not [gate for gates in found for gate in gates.values() if gate.fails]
     passed = {name for gates in found for name, gate in gates.items() if gate.outcome == "pass"}
     assert {*grasp_gates.NAMES, *following_gates.NAMES} - passed == {
-        "release.distance"
+        "release.distance",
+        "clutter",
     }  # No contact is expected there.
 
 

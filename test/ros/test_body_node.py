@@ -14,7 +14,7 @@ def test_the_node_gives_the_offline_result_under_the_inputs_stamp(start_node, pr
     profile, clip = write_figure(tmp_path), marching(5)
     (process,) = plan_body({"robot": str(profile), "rviz": "false", "floating_base": "true"})
     robot, node = BodyRetargeter(profile), start_node(process.executable, **process.parameters)
-    node.wait_for("Waiting for poses")
+    node.await_output("Waiting for poses")
     joints, frames = probe.listen(JointState, "/body/joint_states"), probe.listen(TFMessage, "/tf")
     publisher = probe.publisher(JointState, "/body/smplh")
     for row, (angles, shift) in enumerate(zip(clip["poses"], clip["trans"], strict=True)):
