@@ -17,7 +17,7 @@ from hand_retarget.robot.urdf import ROLES, joint_element, shape_element
 
 # A right hand, in millimetres: each digit's base, its direction, its three bones and its radius.
 DIGITS = {
-    "thumb": ((12, 24, 26), (0.25, 0.7, 0.67), (34, 30, 30), 10.0),
+    "thumb": ((3, 26, 26), (0.1, 0.72, 0.68), (34, 30, 30), 10.0),
     "index": ((0, 26, 86), (0, 0.06, 1), (36, 22, 24), 8.5),
     "middle": ((0, 5, 92), (0, 0, 1), (37, 24, 25), 8.5),
     "ring": ((0, -15, 85), (0, -0.06, 1), (34, 24, 24), 8.0),

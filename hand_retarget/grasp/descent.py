@@ -75,17 +75,30 @@ class Descent:
         hand, random = self._problem.hand, np.random.default_rng(0)
         closing = np.sign(hand.closed - hand.opened) * np.linspace(-1.0, 1.0, _TRIALS // 2)[:, None] ** 3
         trials = np.vstack([0.0 * closing[:1], closing, random.uniform(-1.0, 1.0, closing.shape) ** 3])
-        offsets = self._kinematics.tensor(self._settings.delta_rad * trials)
+        trials *= self._settings.delta_rad
+        if hand.is_dexterous:  # Chance seldom finds the flat hand among so many joints.
+            trials = np.vstack([trials, np.outer((0.5, 1.0), hand.opened - self._problem.driven.mean(axis=0))])
+        offsets = self._kinematics.tensor(trials)
         rows = slice(None, None, max(1, len(delta) // _TRIAL_FRAMES))
         changes = self._blend[rows] * offsets[:, None].clamp(self._low[rows], self._high[rows])
         posed = self._kinematics.links(self._kinematics.expand((self._start[rows] + changes).flatten(0, 1)))
         found = [self._objective.of_object(self._base[rows, None] @ links, rows) for links in posed.chunk(len(trials))]
         costs = torch.stack([sum(self._weights[key] * one[key] for key in ("contact", "penetration")) for one in found])
+        if hand.is_dexterous:
+            costs[:, 0] += self._weights["self_penetration"] * self._thumb_overlaps(changes, rows)
         for digit, joints in enumerate(self._digits):
             far = self._weights["nearness"] * (10.0 * changes[..., joints]).square().sum(2).mean(1)
             delta[:, joints] = offsets[(costs[:, digit] + far).argmin(), joints]
         self._bound(delta)
         return delta
+
+    def _thumb_overlaps(self, changes: torch.Tensor, rows: slice) -> torch.Tensor:
+        """Return each trial's cost with only its thumb moved. Folding that into the palm is no way out of an object."""
+        alone = torch.zeros_like(changes)
+        alone[..., self._digits[0]] = changes[..., self._digits[0]]
+        links = self._kinematics.links(self._kinematics.expand((self._start[rows] + alone).flatten(0, 1)))
+        self._objective.itself.watch(links)
+        return (1e3 * self._objective.itself.overlaps(links)).square().reshape(len(changes), -1).mean(1)
 
     def _bound(self, delta: torch.Tensor) -> None:
         delta[:, : self._joints] = delta[:, : self._joints].clamp(self._low, self._high)
