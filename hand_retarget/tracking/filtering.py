@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 
 from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.vectors import lerp, smoothstep
+from hand_retarget.solver.vectors import clip, lerp, smoothstep
 from hand_retarget.tracking.records import POSE_SIZE, POSITION, QUATERNION
 
 PINCH_SMOOTHING = 0.25
 """The share of smoothing left in a closed pinch, whose goal is free of noise and should be met at once."""
+MOST_BEHIND = 0.07
+"""A share of travel. Garbage makes the tracker seem noisy, and the filter would then trail for half a second."""
 NOISE_WINDOW_S = 0.5
 FIRST_NOISE = 0.002
 """A share of travel, between a glove's and a webcam's."""
 FIRST_FADE_S = 0.01
 """The most that a fade's first frame counts for, since the hand stood still while it waited."""
-BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.04
+BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.08
 """After so many bad frames the operator has moved on, and each frame of the fade counts for at least this long."""
 BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
 """The moves of the base that count as a joint's full travel; the second is a turn of about 80 degrees."""
@@ -69,6 +71,8 @@ def smooth(plan: Record, state: Record, dt: float) -> None:
     for i in range(plan.motors):
         share = lerp(1.0, PINCH_SMOOTHING, smoothstep(state.pinching[i], 0.9, 1.0))
         _smooth_group(plan.settings, state, i, i + 1, plan.travel[i], share, dt)
+        most = MOST_BEHIND * abs(plan.travel[i])
+        state.smooth[i] = clip(state.smooth[i], state.wanted[i] - most, state.wanted[i] + most)
     _smooth_group(plan.settings, state, POSITION, QUATERNION, BASE_TRAVEL_M, 1.0, dt)
     _smooth_group(plan.settings, state, QUATERNION, POSE_SIZE, BASE_TRAVEL_QUATERNION, 1.0, dt)
 
@@ -82,8 +86,8 @@ def restart_smoothing(state: Record) -> None:
 
 
 @kernel
-def start_fade(plan: Record, state: Record, dt: float) -> None:
-    """Begin to fade from the pose last given out, for a time in proportion to the longest way to go."""
+def start_fade(plan: Record, state: Record, dt: float) -> float:
+    """Begin to fade from the last pose, for a time in proportion to the way. Return what this frame counts for."""
     for i in range(POSE_SIZE):
         state.held[i] = state.smooth[i] if i >= POSITION and not state.tracked else state.pose[i]
     way = max(
@@ -92,9 +96,13 @@ def start_fade(plan: Record, state: Record, dt: float) -> None:
     )
     for i in range(plan.motors):
         way = max(way, abs((state.smooth[i] - state.held[i]) / plan.travel[i]))
-    state.fade, state.fade_s = 0.0, min(way, 1.0) * plan.settings.recovery_s
+    state.fade_s = min(way, 1.0) * plan.settings.recovery_s
     if state.tracked and BURST_FROM <= state.refused <= BURST_TO:
         state.fade_s *= min(dt / BURST_FRAME_S, 1.0)
+    else:
+        dt = min(dt, FIRST_FADE_S)
+    state.fade = 0.0
+    return dt
 
 
 @kernel

@@ -114,7 +114,8 @@ def _choose_partner(plan: Record, state: Record, dt: float) -> None:
     step, others = dt / HANDOVER_S if state.tracked and not state.holding else 1.0, 0.0
     for finger in range(plan.fingers):
         if finger != state.partner:
-            state.claim[finger] = max(state.claim[finger] - step, 0.0)
+            nearness = smoothstep(_gap_m(state, finger), plan.pinch_open_m, plan.pinch_closed_m)
+            state.claim[finger] = clip(state.claim[finger] - step, 0.0, nearness)
             others += state.claim[finger]
     state.claim[state.partner] = 1.0 - others
 

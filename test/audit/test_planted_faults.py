@@ -114,6 +114,7 @@ def test_an_object_on_the_back_of_the_hand(grasp, windows):
     hand, row = grasp.hands["right"].hand, windows["carry"].start
     driven = hand.opened.copy()
     driven[hand.driven_joints(0)[0]], driven[2:] = hand.closed[hand.driven_joints(0)[0]], 1.47
+    driven[hand.driven_joints(0)[1]] = 0.3
     links = hand.model.link_transforms(hand.model.expand(driven))
     patches = {(hand.model.link_names[patch.link], patch.is_back): patch for patch in skin_of(hand).patches}
     pad, back = patches["thumb_distal", False], patches["index_intermediate", True]

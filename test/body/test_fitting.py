@@ -63,7 +63,7 @@ def test_adam_through_smplx_finds_no_better_fit(models, tmp_path):
         torch.ones(1, requires_grad=True),
     )
     adam = torch.optim.Adam([{"params": [betas], "lr": 0.2}, {"params": [scale], "lr": 0.01}])
-    for _ in range(250):
+    for _ in range(600):
         rest = (regressed[0] + regressed[1] @ betas).expand(2, -1, -1)
         loss = figures(smplx.lbs.batch_rigid_transform(rotations, rest, model.parents)[0], scale).sum()
         adam.zero_grad(), loss.backward(), adam.step()
