@@ -14,9 +14,8 @@ from hand_retarget import Retargeter
 from hand_retarget.cli.pacing import ticks
 from hand_retarget.errors import InputError, ModelError
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.body_motion import is_body_motion
 from hand_retarget.formats.episode import Episode
-from hand_retarget.formats.episodes import Overrides, episode_of, read_episode
+from hand_retarget.formats.episodes import Overrides, episode_of, is_of_body, read_episode
 from hand_retarget.formats.motion import Motion, read_motion
 from hand_retarget.formats.recording import as_recording
 from hand_retarget.formats.retargeting import retarget
@@ -40,8 +39,8 @@ def view_motion(
     source: Source,
 ) -> None:
     """Play a motion in a loop, on the robot that it names unless `robot` or `urdf` is given."""
-    if is_body_motion(path):
-        return _view_body(read_episode(path, Overrides(robot, urdf)), port, duration_s)
+    if not is_bag(path) and is_of_body(path):
+        return _view_body(read_episode(path, Overrides(robot, urdf, source=source)), port, duration_s)
     motion = _motion_of_bag(path, robot, urdf, side, source) if is_bag(path) else read_motion(path)
     bare = replace(motion, recording=replace(motion.recording, object_mesh=None))  # A lost mesh is only a warning.
     episode = episode_of(bare, path, Overrides(robot, urdf))
@@ -56,11 +55,10 @@ def view_motion(
 
 
 def _view_body(episode: Episode, port: int, duration_s: float | None) -> None:
-    assert episode.body
     server, url = open_server(port)
     try:
         with contextlib.suppress(KeyboardInterrupt):
-            _play(BodyPlayer(server, episode, episode.body), episode, url, duration_s)
+            _play(BodyPlayer(server, episode), episode, url, duration_s)
     finally:
         close_server(server)
 

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.body.retargeter import BodyRetargeter
-from hand_retarget.errors import InputError
 from hand_retarget.formats.archive import Archive, write_archive
 from hand_retarget.formats.bodies import BodyRecording
 from hand_retarget.formats.motion import BODY_KEY, FORMAT_VERSION, check_version, read_json, read_poses
@@ -60,14 +59,6 @@ def write_body_motion(path: str | os.PathLike[str], motion: BodyMotion) -> None:
     entries |= {BODY_KEY: recording.body.points, "input_hands": recording.body.hands}
     entries |= {"input_name": recording.name, "input_sha256": recording.sha256, "settings": json.dumps(motion.recipe)}
     write_archive(Path(path), entries)
-
-
-def is_body_motion(path: Path) -> bool:
-    """Return whether a file is a humanoid's motion."""
-    try:
-        return path.is_file() and BODY_KEY in Archive(path).keys
-    except InputError:
-        return False
 
 
 def read_body_motion(path: str | os.PathLike[str]) -> BodyMotion:

@@ -149,6 +149,11 @@ class Episode:
         return float(np.median(steps_s[steps_s > 0.0])) if (steps_s > 0.0).any() else 1.0
 
     @property
+    def skeleton(self) -> Array | None:
+        """The common 17 points to draw, if there is a body."""
+        return self.body.fitted_human if self.body else self.human
+
+    @property
     def up(self) -> Array:
         """The table's normal, or else z."""
         return np.array(self.table[:3]) / np.linalg.norm(self.table[:3]) if self.table else np.array([0.0, 0.0, 1.0])

@@ -1,31 +1,45 @@
-"""A humanoid's motion in the browser."""
+"""A body's motion in the browser: a humanoid's, or a human's with its hands and any object."""
 
 from __future__ import annotations
 
 import numpy as np
 import viser
 
-from hand_retarget.formats.episode import BodyTrack, Episode
-from hand_retarget.human.bodies import BONES
-from hand_retarget.viewer.figures import RobotFigure
+from hand_retarget.formats.episode import BodyTrack, Episode, HandTrack
+from hand_retarget.human.bodies import HIP, PELVIS, RIGHT
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import from_poses
+from hand_retarget.viewer.figures import ObjectFigure, RobotFigure, SkeletonFigure
 from hand_retarget.viewer.player import Playback
-
-_HUMAN_RGB = (226, 124, 62)
 
 
 class BodyPlayer(Playback):
-    """The robot on its floor, with the fitted human's skeleton inside it."""
+    """A humanoid has the fitted human's skeleton inside it. The view starts from the front."""
 
-    def __init__(self, server: viser.ViserServer, episode: Episode, body: BodyTrack) -> None:
+    def __init__(self, server: viser.ViserServer, episode: Episode) -> None:
         super().__init__(server.gui, episode.name, episode.t)
-        self._body, scene = body, server.scene
-        self._robot = RobotFigure(scene, "/robot", body.humanoid.model)
-        self._human = scene.add_line_segments("/human", np.zeros((len(BONES), 2, 3)), _HUMAN_RGB)
-        centre = body.world_from_root[body.tracked.argmax(), :3, 3]
-        scene.add_grid("/floor", 10.0, 10.0, position=(centre[0], centre[1], 0.0), visible=body.stands)
-        server.initial_camera.position, server.initial_camera.look_at = centre + np.array([1.8, 1.0, 0.4]), centre
+        scene, body, points = server.scene, episode.body, episode.skeleton
+        assert points is not None
+        self._points, self._poses = points, episode.object_poses
+        tracks: list[tuple[RobotModel, BodyTrack | HandTrack]] = (
+            [(body.humanoid.model, body)] if body else [(track.hand.model, track) for track in episode.hands.values()]
+        )
+        self._robots = [(RobotFigure(scene, f"/robot{i}", model), track) for i, (model, track) in enumerate(tracks)]
+        self._object = episode.object and ObjectFigure(scene, "/object", episode.object)
+        for number, prop in enumerate(episode.clutter):
+            ObjectFigure(scene, f"/clutter{number}", prop.mesh).show(prop.world_from_mesh)
+        first = points[tracks[0][1].tracked.argmax()]
+        self._skeleton = SkeletonFigure(scene, "/human", first)
+        ahead = np.cross(first[HIP] - first[HIP + RIGHT], (0.0, 0.0, 1.0)) + 1e-9
+        scene.add_grid("/floor", 10.0, 10.0, position=first[PELVIS] * (1, 1, 0), visible=body is None or body.stands)
+        server.initial_camera.position = first[PELVIS] + 2.2 * ahead / np.linalg.norm(ahead) + np.array([0.0, 0.0, 0.4])
+        server.initial_camera.look_at = first[PELVIS]
 
     def _draw(self, frame: int) -> None:
-        body = self._body
-        self._robot.show(body.joint_positions[frame], body.world_from_root[frame])
-        self._human.points = body.fitted_human[frame, np.array(BONES)].astype(np.float32)
+        if not np.isfinite(self._points[frame]).all():
+            return
+        self._skeleton.show(self._points[frame])
+        for figure, track in self._robots:
+            figure.show(track.joint_positions[frame], track.world_from_root[frame])
+        if self._object and self._poses is not None:
+            self._object.show(from_poses(self._poses[frame]))

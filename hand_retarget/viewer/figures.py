@@ -9,6 +9,7 @@ import trimesh
 import viser
 from numpy.typing import ArrayLike
 
+from hand_retarget.human.bodies import BONES as BODY_BONES
 from hand_retarget.human.keypoints import BONES, KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.objects import OBJECT_RGBA, ObjectMesh
@@ -51,6 +52,24 @@ class HumanFigure:
             self._bones.batched_wxyzs = _turns_from_z(bones).astype(np.float32)
             self._bones.batched_scales = np.column_stack([_BONE_RADII_M, _BONE_RADII_M, np.linalg.norm(bones, axis=1)])
         self._joints.visible = self._bones.visible = keypoints is not None
+
+
+class SkeletonFigure:
+    """A rod along each bone of a body. Each is moved as a robot's link is, so that the two never drift apart."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, points: Array) -> None:
+        self._starts, self._ends = np.array(BODY_BONES).T
+        lengths_m = np.linalg.norm(points[self._ends] - points[self._starts], axis=1)
+        rods = (trimesh.creation.capsule(max(length_m, 1e-3), 0.014, count=(12, 12)) for length_m in lengths_m)
+        self._rods = [
+            scene.add_mesh_simple(f"{name}/{i}", rod.vertices, rod.faces, color=_BONE_RGB) for i, rod in enumerate(rods)
+        ]
+
+    def show(self, points: Array) -> None:
+        """Move it."""
+        starts, ends = points[self._starts], points[self._ends]
+        for rod, middle, turn in zip(self._rods, (starts + ends) / 2, _turns_from_z(ends - starts), strict=True):
+            rod.position, rod.wxyz = middle, turn
 
 
 class RobotFigure:

@@ -117,3 +117,20 @@ def test_a_node_that_refuses_its_configuration_ends_the_launch(spawn):
     assert launch.wait() != 0
     assert "Did you mean 'teleop'" in launch.output and "Did you mean 'smoothing_s'" in launch.output
     assert not launch.has_processes()
+
+
+@needs_launch
+def test_ros2_launch_of_any_hand_with_its_audit(spawn, tmp_path):
+    launch = spawn(*ROS2_LAUNCH, "hand.launch.py", "robot:=human", "demo:=true", "rviz:=false", "audit:=episodes")
+    launch.await_output("[hand_retarget_right]: ok").await_output("[hand_audit_right]: pass")
+    assert launch.interrupt() == 0 and not launch.has_processes() and "Traceback" not in launch.output
+    assert (tmp_path / "episodes/right_001/bag/metadata.yaml").is_file()
+
+
+@needs_launch
+def test_ros2_launch_of_a_humanoid(spawn, shared):
+    launch = spawn(
+        *ROS2_LAUNCH, "humanoid.launch.py", f"urdf:={shared}/robots/unitree_h1/h1_with_hand.urdf", "rviz:=false"
+    )
+    launch.await_output("Waiting for poses on /body/smplh")
+    assert launch.interrupt() == 0 and "process has finished cleanly" in launch.output and not launch.has_processes()
