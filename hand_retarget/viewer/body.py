@@ -14,7 +14,7 @@ from hand_retarget.viewer.player import Playback
 
 
 class BodyPlayer(Playback):
-    """A humanoid has the fitted human's skeleton inside it. The view starts from the front."""
+    """A humanoid has the fitted human's skeleton inside it. The view starts from the front, with the whole path in it."""
 
     def __init__(self, server: viser.ViserServer, episode: Episode) -> None:
         super().__init__(server.gui, episode.name, episode.t)
@@ -31,9 +31,11 @@ class BodyPlayer(Playback):
         first = points[tracks[0][1].tracked.argmax()]
         self._skeleton = SkeletonFigure(scene, "/human", first)
         ahead = np.cross(first[HIP] - first[HIP + RIGHT], (0.0, 0.0, 1.0)) + 1e-9
-        scene.add_grid("/floor", 10.0, 10.0, position=first[PELVIS] * (1, 1, 0), visible=body is None or body.stands)
-        server.initial_camera.position = first[PELVIS] + 2.2 * ahead / np.linalg.norm(ahead) + np.array([0.0, 0.0, 0.4])
-        server.initial_camera.look_at = first[PELVIS]
+        path = points[tracks[0][1].tracked, PELVIS]
+        centre, distance_m = (path.min(axis=0) + path.max(axis=0)) / 2, 2.2 + 0.7 * np.ptp(path, axis=0).max()
+        scene.add_grid("/floor", 10.0, 10.0, position=centre * (1, 1, 0), visible=body is None or body.stands)
+        server.initial_camera.position = centre + distance_m * (ahead / np.linalg.norm(ahead) + np.array([0, 0, 0.2]))
+        server.initial_camera.look_at = centre
 
     def _draw(self, frame: int) -> None:
         if not np.isfinite(self._points[frame]).all():
