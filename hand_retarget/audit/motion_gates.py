@@ -63,8 +63,8 @@ def worst(values: Array, names: Sequence[str]) -> tuple[float, str]:
 
 def lag_s(leader: Array, follower: Array, period_s: float) -> float | None:
     """Return the delay at which (frames, n) signals match best, or None if they are too short or too still."""
-    most = min(round(_LONGEST_LAG_S / period_s), len(leader) // 4)
-    if most < 2 or not leader.std(axis=0).any():
+    most = max(round(_LONGEST_LAG_S / period_s), 2)
+    if len(leader) < 6 * most or not leader.std(axis=0).any():
         return None
 
     def shape(values: Array, shift: int) -> Array:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -70,9 +71,9 @@ class AuditNode(Program):
         self.every(FLUSH_S, self._tick)
 
     def close(self) -> None:
-        self._worker.shutdown()
+        self._worker.shutdown(wait=False)
         if self._bag:
-            self._finish_episode()
+            self._finish_episode(renders=False)  # A launch would not wait for the video.
 
     def _keep(self, topic: str, raw: bytes) -> None:
         message = Stored(topic, self._kinds[topic], self.get_clock().now().nanoseconds, raw)
@@ -119,13 +120,13 @@ class AuditNode(Program):
         for message in (*self._latched.values(), *poses):
             self._bag.add(message.topic, self.get_clock().now().nanoseconds, message.raw)
 
-    def _finish_episode(self) -> tuple[bool, str]:
+    def _finish_episode(self, renders: bool = True) -> tuple[bool, str]:
         assert self._bag
         self._bag.close()
         self._bag, passed, message = None, False, "The episode has no joint states."
         try:
             if self._has_joints:
-                verdict = audit(self._folder / "bag", self._folder, self._options)
+                verdict = audit(self._folder / "bag", self._folder, replace(self._options, renders=renders))
                 passed, message = verdict.passed, " ".join([*verdict.reasons, f"See {self._folder / REPORT}"])
         except RetargetError as error:
             message = str(error)

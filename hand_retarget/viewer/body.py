@@ -14,7 +14,7 @@ from hand_retarget.viewer.player import Playback
 
 
 class BodyPlayer(Playback):
-    """A humanoid has the fitted human's skeleton inside it. The view starts from the front, with the whole path in it."""
+    """A humanoid has the fitted human's skeleton inside it. The view starts from the front, on the whole path."""
 
     def __init__(self, server: viser.ViserServer, episode: Episode) -> None:
         super().__init__(server.gui, episode.name, episode.t)
