@@ -22,6 +22,8 @@ from hand_retarget.grasp.settings import TERMS, RefineSettings
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.robot.transforms import Array, from_poses
 
+_SOUND = "It passes every gate as it is."
+
 
 class Refined(NamedTuple):
     """The new episode, the record of what was done, and each active hand's windows."""
@@ -32,7 +34,7 @@ class Refined(NamedTuple):
 
 
 def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, device: str) -> Refined:
-    """Refine the active hands. If the audit would like the result less than the input, the input stands."""
+    """Refine the active hands. The input stands if it passes every gate, or if the audit likes the result less."""
     if lack := lacks_scene(episode):
         raise InputError(lack)
     before = Findings(episode, limits)
@@ -44,12 +46,16 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
     if len(grasp.active) == 2:
         weights["force_closure"], off["force_closure"] = 0.0, "Two hands balance each other, not each itself."
 
+    failed_before = [gate.name for gate in before.gates if gate.fails]
+    if not failed_before:
+        off = dict.fromkeys(TERMS, _SOUND)
+
     hands, frames, costs = dict(episode.hands), {}, {term: np.zeros(2) for term in TERMS}
     for side in grasp.expected.contact:
         track = episode.hands[side]
         positions, bases = track.joint_positions.copy(), track.world_from_root.copy()
         frames[side] = runs(grasp.expected.mask(*PHASES) & _posed(grasp, side))
-        for rows, problem in _problems(grasp, side, frames[side], settings):
+        for rows, problem in _problems(grasp, side, frames[side] if failed_before else [], settings):
             change = Descent(problem, weights, settings, device).run()
             positions[rows] = track.hand.model.expand(change.driven)
             if settings.moves_wrist:
@@ -58,9 +64,7 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
         hands[side] = replace(track, joint_positions=positions, world_from_root=bases)
 
     result = replace(episode, hands=hands)
-    failed_before, failed = (
-        [gate.name for gate in found.gates if gate.fails] for found in (before, Findings(result, limits))
-    )
+    failed = [gate.name for gate in Findings(result, limits).gates if gate.fails] if failed_before else []
     is_worse = len(failed) > len(failed_before) or any(
         name.endswith(".grasp") and name not in failed_before for name in failed
     )
@@ -75,7 +79,11 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
             else {"on": True, "weight": weights[term], "cost_before": costs[term][0], "cost_after": costs[term][1]}
             for term in TERMS
         },
-        "input_kept": f"The change would have failed {', '.join(failed)}." if is_worse else None,
+        "input_kept": f"The change would have failed {', '.join(failed)}."
+        if is_worse
+        else None
+        if failed_before
+        else _SOUND,
         "failed_gates": {"before": failed_before, "after": failed_before if is_worse else failed},
         "deltas": {side: _deltas(episode.hands[side], result.hands[side]) for side in frames},
     }

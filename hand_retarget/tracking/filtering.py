@@ -17,7 +17,7 @@ FIRST_NOISE = 0.002
 """A share of travel, between a glove's and a webcam's."""
 FIRST_FADE_S = 0.01
 """The most that a fade's first frame counts for, since the hand stood still while it waited."""
-BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.08
+BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.04
 """After so many bad frames the operator has moved on, and each frame of the fade counts for at least this long."""
 BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
 """The moves of the base that count as a joint's full travel; the second is a turn of about 80 degrees."""
@@ -86,8 +86,8 @@ def restart_smoothing(state: Record) -> None:
 
 
 @kernel
-def start_fade(plan: Record, state: Record, dt: float) -> float:
-    """Begin to fade from the last pose, for a time in proportion to the way. Return what this frame counts for."""
+def start_fade(plan: Record, state: Record, dt: float) -> None:
+    """Begin to fade from the pose last given out, for a time in proportion to the longest way to go."""
     for i in range(POSE_SIZE):
         state.held[i] = state.smooth[i] if i >= POSITION and not state.tracked else state.pose[i]
     way = max(
@@ -99,10 +99,7 @@ def start_fade(plan: Record, state: Record, dt: float) -> float:
     state.fade_s = min(way, 1.0) * plan.settings.recovery_s
     if state.tracked and BURST_FROM <= state.refused <= BURST_TO:
         state.fade_s *= min(dt / BURST_FRAME_S, 1.0)
-    else:
-        dt = min(dt, FIRST_FADE_S)
     state.fade = 0.0
-    return dt
 
 
 @kernel

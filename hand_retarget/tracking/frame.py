@@ -8,7 +8,7 @@ from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.vectors import Frame, clip, compose, frame_in, quaternion_of
 from hand_retarget.tracking.dexterity import free_if_caught
-from hand_retarget.tracking.filtering import faded, restart_smoothing, smooth, start_fade
+from hand_retarget.tracking.filtering import FIRST_FADE_S, faded, restart_smoothing, smooth, start_fade
 from hand_retarget.tracking.grasping import has_object, solve_grasp
 from hand_retarget.tracking.intent import aim_thumb, shape_fingers
 from hand_retarget.tracking.mapping import aim_vectors, floated
@@ -88,7 +88,8 @@ def _filter(plan: Record, state: Record, dt: float) -> None:
     else:
         restart_smoothing(state)
     if state.holding:
-        dt = start_fade(plan, state, dt)
+        start_fade(plan, state, dt)
+        dt = min(dt, FIRST_FADE_S)
     state.tracked, state.holding, state.refused = 1, 0, 0
     state.fade = min(state.fade + dt / max(state.fade_s, 1e-9), 1.0)
 

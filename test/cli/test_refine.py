@@ -97,7 +97,9 @@ def test_a_change_that_would_spoil_a_clean_grasp_is_not_made(cli, ball_motions, 
     options = (
         "--device cpu --set steps=25 --set penetration=0 --set contact=0 --set force_closure=1000 --set nearness=0"
     )
-    assert "the input stands" in cli(f"refine {ball_motions}/aware.npz -o r.npz {options}").out
+    assert "passes every gate as it is" in cli(f"refine {ball_motions}/aware.npz -o r.npz --device cpu").out
+    (tmp_path / "t.yml").write_text("slip_m: 0.0")  # So that it has a fault, though not in its grasp.
+    assert "would have failed" in cli(f"refine {ball_motions}/aware.npz -o r.npz {options} --thresholds t.yml").out
     assert (
         read_motion(tmp_path / "r.npz").joint_positions == read_motion(ball_motions / "aware.npz").joint_positions
     ).all()
