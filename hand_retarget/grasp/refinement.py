@@ -47,8 +47,9 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
         weights["force_closure"], off["force_closure"] = 0.0, "Two hands balance each other, not each itself."
 
     failed_before = [gate.name for gate in before.gates if gate.fails]
-    if not failed_before:
-        off = dict.fromkeys(TERMS, _SOUND)
+    why_kept = None if failed_before else _SOUND
+    if why_kept:
+        off = dict.fromkeys(TERMS, why_kept)
 
     hands, frames, costs = dict(episode.hands), {}, {term: np.zeros(2) for term in TERMS}
     for side in grasp.expected.contact:
@@ -69,7 +70,8 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
         name.endswith(".grasp") and name not in failed_before for name in failed
     )
     if is_worse:
-        result = episode
+        why_kept = f"The change would have failed {', '.join(failed)}."
+        result, failed = episode, failed_before
     record = {
         "device": device,
         "settings": settings.model_dump(),
@@ -79,12 +81,8 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
             else {"on": True, "weight": weights[term], "cost_before": costs[term][0], "cost_after": costs[term][1]}
             for term in TERMS
         },
-        "input_kept": f"The change would have failed {', '.join(failed)}."
-        if is_worse
-        else None
-        if failed_before
-        else _SOUND,
-        "failed_gates": {"before": failed_before, "after": failed_before if is_worse else failed},
+        "input_kept": why_kept,
+        "failed_gates": {"before": failed_before, "after": failed},
         "deltas": {side: _deltas(episode.hands[side], result.hands[side]) for side in frames},
     }
     return Refined(result, plain(record), frames)
