@@ -58,14 +58,14 @@ setup(
     entry_points={
         "console_scripts": [
             "hand-retarget = hand_retarget.cli.main:main",
-            "hand_retarget_node = hand_retarget.ros.main:retarget",
-            "hand_gesture_node = hand_retarget.ros.main:gestures",
-            "hand_viewer_node = hand_retarget.ros.main:viewer",
-            "hand_recorder_node = hand_retarget.ros.main:recorder",
-            "hand_replay_node = hand_retarget.ros.main:replay",
-            "hand_audit_node = hand_retarget.ros.main:audit",
-            "body_retarget_node = hand_retarget.ros.main:body",
-            "inspire_driver_node = hand_retarget.ros.main:driver",
+            "hand_retarget_node = hand_retarget.ros.main:main",
+            "hand_gesture_node = hand_retarget.ros.main:main",
+            "hand_viewer_node = hand_retarget.ros.main:main",
+            "hand_recorder_node = hand_retarget.ros.main:main",
+            "hand_replay_node = hand_retarget.ros.main:main",
+            "hand_audit_node = hand_retarget.ros.main:main",
+            "body_retarget_node = hand_retarget.ros.main:main",
+            "inspire_driver_node = hand_retarget.ros.main:main",
         ]
     },
 )

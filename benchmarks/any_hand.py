@@ -30,7 +30,8 @@ from hand_retarget.audit.findings import Findings
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.cli.init import init_profile
 from hand_retarget.cli.workers import each
-from hand_retarget.formats.episodes import Overrides, episode_of
+from hand_retarget.episodes.of_motions import episode_of
+from hand_retarget.episodes.overrides import Overrides
 from hand_retarget.formats.motion import Motion
 from hand_retarget.formats.recording import Recording, read_recording
 from hand_retarget.formats.retargeting import retarget

@@ -26,8 +26,8 @@ from hand_retarget.audit.grasp import Grasp
 from hand_retarget.audit.grasp_gates import strict_gate
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.cli.workers import each
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.errors import NoGraspError
-from hand_retarget.formats.episodes import read_episode
 from hand_retarget.grasp.files import RefineOptions, refine_file
 from hand_retarget.grasp.settings import RefineSettings
 

@@ -26,10 +26,11 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.body.humanoid import MARKED
 from hand_retarget.body.planning import FOOT_WEIGHT, HAND_WEIGHT, WEIGHTS
 from hand_retarget.body.records import LEVER_M
+from hand_retarget.episodes.episode import BodyTrack
+from hand_retarget.episodes.of_motions import episode_of_body
+from hand_retarget.episodes.overrides import Overrides
 from hand_retarget.formats.bodies import BodyRecording, read_body_recording
 from hand_retarget.formats.body_motion import retarget_body
-from hand_retarget.formats.episode import BodyTrack
-from hand_retarget.formats.episodes import Overrides, episode_of_body
 from hand_retarget.human.bodies import ANKLE, RIGHT, WRIST
 from hand_retarget.robot.transforms import Array, to_poses
 

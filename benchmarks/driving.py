@@ -32,7 +32,7 @@ from hand_retarget.inspire.wiring import WIRES
 from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.profile import load_profile
 from hand_retarget.ros.demo import LOOPBACK, command_line
-from hand_retarget.ros.launching import plan_hands
+from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.messages import points_message
 
 

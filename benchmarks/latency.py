@@ -22,7 +22,7 @@ from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.ros.demo import LOOPBACK, command_line
-from hand_retarget.ros.launching import Process
+from hand_retarget.ros.launching.plan import Process
 from hand_retarget.ros.messages import points_message
 
 RELAY = """

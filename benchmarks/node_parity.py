@@ -24,7 +24,7 @@ from sensor_msgs.msg import JointState, PointCloud2
 from hand_retarget import Retargeter
 from hand_retarget.formats.recording import Recording, read_recording
 from hand_retarget.ros.demo import LOOPBACK, command_line
-from hand_retarget.ros.launching import Process
+from hand_retarget.ros.launching.plan import Process
 from hand_retarget.ros.messages import keypoints_message, points_message
 
 ROUTES = {"points": (PointCloud2, points_message), "keypoints": (PoseArray, keypoints_message)}

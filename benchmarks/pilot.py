@@ -17,7 +17,7 @@ import yaml
 from pilot_scenes import among_clutter, real_box, scripted
 
 from hand_retarget.cli.attach import attach_object
-from hand_retarget.formats.episodes import Overrides
+from hand_retarget.episodes.overrides import Overrides
 
 
 def out_of_reach(folder: Path) -> tuple[Path, Path]:

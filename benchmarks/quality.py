@@ -21,8 +21,6 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.human.keypoints import mirror
-
 Ranges = dict[str, tuple[float, float]]
 SAFETY: Ranges = {"collision_pct": (0, 0), "deepest_mm": (0, 2), "snap_pct": (0, 8), "out_of_limits_pct": (0, 0)}
 GESTURES: Ranges = {
@@ -50,7 +48,7 @@ def variants(recording: dict[str, Any]) -> dict[str, dict[str, Any]]:
     turned = points @ Rotation.from_rotvec((0.9, -1.7, 0.6)).as_matrix()
     return {
         "as_is": recording,
-        "mirrored": recording | {"keypoints": mirror(points), "side": other_side[str(recording["side"])]},
+        "mirrored": recording | {"keypoints": points * (-1.0, 1.0, 1.0), "side": other_side[str(recording["side"])]},
         "x0.8": recording | {"keypoints": 0.8 * points},
         "x1.2": recording | {"keypoints": 1.2 * points},
         "moved": recording | {"keypoints": turned + np.array([0.7, -1.1, 2.3])},

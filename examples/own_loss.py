@@ -5,7 +5,7 @@ ros2 launch hand_retarget inspire.launch.py solver:=torch torch_loss:=examples/o
 
 import torch
 
-from hand_retarget.tracking.torch_solver import Guess
+from hand_retarget import Guess
 
 
 def pinch(guess: Guess) -> torch.Tensor:

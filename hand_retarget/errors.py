@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 BAD_INPUT = 2
 """The exit status of a command or a node that ends with one of these errors."""
+_LONGEST_NAME = 200
 
 
 class RetargetError(Exception):
@@ -36,6 +37,14 @@ class NoGraspError(RetargetError):
 def unknown_choice(what: str, value: object, choices: Iterable[str]) -> str:
     """Return a message for a name that is not among the choices, with the nearest one."""
     valid = list(choices)
+    if isinstance(value, str) and len(value) > _LONGEST_NAME:
+        value = f"{value[:_LONGEST_NAME]}..."
     nearest = difflib.get_close_matches(str(value), valid, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(valid)}."
+
+
+def check_choice(what: str, value: object, choices: Collection[str], optional: bool = False) -> None:
+    """Refuse a setting or an argument that is not among the choices. An optional one may be None."""
+    if value not in tuple(choices) and not (optional and value is None):
+        raise ConfigError(unknown_choice(what, value, choices))

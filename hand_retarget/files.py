@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,10 +21,13 @@ LARGEST_BYTES = 2 << 30
 """Nine hours of one hand at 120 Hz as float64, or three as text."""
 
 
-def read_file(path: Path) -> bytes:
-    """Return a file's content. One that is empty or too large is refused without being read."""
+def read_file(path: Path, largest_bytes: int = LARGEST_BYTES) -> bytes:
+    """Return a file's content. One that is too large is refused unread, and so is a device, which may have no end."""
     try:
-        check_size(path, path.stat().st_size)
+        status = path.stat()
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            raise InputError(f"{path}: is a device or a pipe. Save its content as a file.")
+        check_size(path, status.st_size, largest_bytes)
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
@@ -32,10 +36,12 @@ def read_file(path: Path) -> bytes:
     return content
 
 
-def check_size(path: Path, size_bytes: int) -> None:
+def check_size(path: Path, size_bytes: int, largest_bytes: int = LARGEST_BYTES) -> None:
     """Refuse a file, or what it unpacks to, if it is over the limit."""
-    if size_bytes > LARGEST_BYTES:
+    if size_bytes > LARGEST_BYTES == largest_bytes:
         raise InputError(f"{path}: holds over {LARGEST_BYTES >> 30} GiB. Split it into shorter recordings.")
+    if size_bytes > largest_bytes:
+        raise InputError(f"{path}: is over {largest_bytes >> 20} MiB, which no such file is. Check the path.")
 
 
 def as_text(content: bytes) -> str:

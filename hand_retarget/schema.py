@@ -8,25 +8,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.documents import read_yaml_file
+from hand_retarget.errors import ConfigError, InputError, unknown_choice
 
 SchemaT = TypeVar("SchemaT", bound="Schema")
 
-_LARGEST_BYTES = 1 << 20
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would quietly keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for place, (key, _) in enumerate(node.value):
-            if key.value in keys[:place]:
-                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
+_MOST_PROBLEMS = 10
 
 
 class Schema(BaseModel):
@@ -49,7 +38,8 @@ class Schema(BaseModel):
             return cls.model_validate(content)
         except ValidationError as error:
             problems = (
-                ": ".join(filter(None, (".".join(map(str, item["loc"])), _reason(item)))) for item in error.errors()
+                ": ".join(filter(None, (".".join(map(str, item["loc"])), _reason(item))))
+                for item in error.errors()[:_MOST_PROBLEMS]
             )
             raise ConfigError(f"{source}: {'; '.join(problems)}") from None
 
@@ -61,17 +51,25 @@ class Schema(BaseModel):
         return cls.parse((defaults.model_dump() if defaults else {}) | content, str(path))
 
 
+class Versioned(Schema):
+    """The content of a file. One of a later release is named as such, whatever keys that release has added."""
+
+    format_version: int = Field(default=1, ge=1, le=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_later_versions(cls, content: Any) -> Any:
+        if isinstance(content, dict) and isinstance(version := content.get("format_version"), int) and version > 1:
+            raise ValueError(f"format_version {version} is of a later release. Upgrade hand_retarget.")
+        return content
+
+
 def read_yaml(path: Path, keys: Iterable[str]) -> dict[Any, Any]:
     """Return a file's mapping. `keys` are those to suggest if it holds none."""
     try:
-        if path.stat().st_size > _LARGEST_BYTES:
-            raise ConfigError(f"{path}: is over 1 MiB, which no profile is. Check the path.")
-        content = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise ConfigError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise ConfigError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
+        content = read_yaml_file(path)
+    except InputError as error:
+        raise ConfigError(str(error)) from error
     if not isinstance(content, dict):
         raise ConfigError(f"{path}: holds no keys. Write these, each with a colon: {', '.join(keys)}.")
     return content

@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from hand_retarget.ros.launch_actions import describe
-from hand_retarget.ros.launching import ANY_HAND_ARGUMENTS, plan_any_hand
+from hand_retarget.ros.launching.actions import describe
+from hand_retarget.ros.launching.hands import ANY_HAND_ARGUMENTS, plan_any_hand
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from hand_retarget.ros.body_launching import BODY_ARGUMENTS, plan_body
-from hand_retarget.ros.launch_actions import describe
+from hand_retarget.ros.launching.actions import describe
+from hand_retarget.ros.launching.body import BODY_ARGUMENTS, plan_body
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from hand_retarget.ros.launch_actions import describe
-from hand_retarget.ros.launching import HAND_ARGUMENTS, plan_hands
+from hand_retarget.ros.launching.actions import describe
+from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, plan_hands
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from hand_retarget.ros.launch_actions import describe
-from hand_retarget.ros.replay_launching import REPLAY_ARGUMENTS, plan_replay
+from hand_retarget.ros.launching.actions import describe
+from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS, plan_replay
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -10,7 +10,7 @@ from hand_retarget.audit.gates import Gate, judge, mm, not_applicable, not_compu
 from hand_retarget.audit.motion_gates import dropouts, joint_gates, worst
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.body.humanoid import MARKED
-from hand_retarget.formats.episode import BodyTrack, Episode
+from hand_retarget.episodes.episode import BodyTrack, Episode
 from hand_retarget.human.bodies import ANKLE, POINTS, RIGHT, WRIST
 from hand_retarget.robot.transforms import Array
 

@@ -13,8 +13,9 @@ from hand_retarget.audit.provenance import final_motion_gate, freeze_gate
 from hand_retarget.audit.report import write_report
 from hand_retarget.audit.thresholds import Thresholds, load_thresholds
 from hand_retarget.audit.visuals import STRIP, VIDEO, film
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.files import write_json
-from hand_retarget.formats.episodes import Overrides, read_episode
 from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, write_manifest
 
 QUALITY, STRICT, VISUAL = "case_quality_audit.json", "strict_hand_object_audit.json", "visual_qa_report.json"
@@ -53,9 +54,9 @@ class Verdict(NamedTuple):
         return {"passed": self.passed, "reasons": self.reasons, "gates": gates}
 
 
-def audit(path: Path, folder: Path, options: AuditOptions | None = None) -> Verdict:
+def audit_file(path: str | Path, folder: str | Path, options: AuditOptions | None = None) -> Verdict:
     """Audit a motion file, a bag, or the final motion of a manifest. The reports go into `folder`."""
-    options = options or AuditOptions()
+    path, folder, options = Path(path), Path(folder), options or AuditOptions()
     limits, manifest = options.thresholds, path if path.suffix == ".json" else manifest_for(path)
     if manifest == path:
         path = (path.parent / read_manifest(path, path.parent)[0]["path"]).resolve()

@@ -10,7 +10,7 @@ import numpy as np
 from hand_retarget.audit.distances import Surfaces
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import Mask
+from hand_retarget.episodes.episode import Mask
 from hand_retarget.robot.skin import BACK_COSINE, PALM, Skin, skin_of
 from hand_retarget.robot.solids import Solid
 from hand_retarget.robot.transforms import Array, from_poses

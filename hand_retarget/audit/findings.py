@@ -15,7 +15,7 @@ from hand_retarget.audit.motion_gates import motion_gates
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.audit.windows import PHASES
-from hand_retarget.formats.episode import Episode
+from hand_retarget.episodes.episode import Episode
 
 
 class Findings:

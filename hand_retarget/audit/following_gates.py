@@ -11,7 +11,7 @@ from hand_retarget.audit.motion_gates import lag_s, worst
 from hand_retarget.audit.posture import Posture, finger_curl_deg
 from hand_retarget.audit.self_contact import self_contact_of
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import Episode, Mask
+from hand_retarget.episodes.episode import Episode, Mask
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.robot.profile import FINGER_NAMES
 from hand_retarget.tracking.survey import Survey

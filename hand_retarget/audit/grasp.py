@@ -11,7 +11,7 @@ from hand_retarget.audit.contact import Contact
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.audit.windows import expect, runs
-from hand_retarget.formats.episode import Episode, Expectation, Mask
+from hand_retarget.episodes.episode import Episode, Expectation, Mask
 from hand_retarget.robot.transforms import Array, from_poses
 
 

@@ -13,7 +13,7 @@ from hand_retarget.audit.gates import Gate, judge, mm, not_applicable, not_compu
 from hand_retarget.audit.grasp import Grasp
 from hand_retarget.audit.motion_gates import worst
 from hand_retarget.audit.windows import PHASES, runs
-from hand_retarget.formats.episode import Mask
+from hand_retarget.episodes.episode import Mask
 from hand_retarget.robot.skin import skin_of, surface_points
 from hand_retarget.robot.transforms import Array, from_poses, invert
 

@@ -10,7 +10,7 @@ from hand_retarget.audit.gates import Gate, judge, mm, not_applicable, not_compu
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.self_contact import self_contact_of
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import Episode, HandTrack, Mask
+from hand_retarget.episodes.episode import Episode, HandTrack, Mask
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array
 

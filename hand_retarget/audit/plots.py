@@ -17,7 +17,7 @@ from hand_retarget.audit.findings import Findings
 from hand_retarget.audit.grasp import Grasp
 from hand_retarget.audit.posture import Posture
 from hand_retarget.audit.windows import runs
-from hand_retarget.formats.episode import BodyTrack, HandTrack
+from hand_retarget.episodes.episode import BodyTrack, HandTrack
 from hand_retarget.robot.profile import FINGER_NAMES
 from hand_retarget.robot.transforms import Array
 

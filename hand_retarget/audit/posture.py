@@ -8,7 +8,7 @@ import numpy as np
 
 from hand_retarget.audit.self_contact import Overlaps, self_contact_of
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import HandTrack, Mask
+from hand_retarget.episodes.episode import HandTrack, Mask
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.transforms import Array
 from hand_retarget.tracking.survey import Survey, survey

@@ -8,10 +8,11 @@ import numpy as np
 
 from hand_retarget.audit.gates import Gate, judge, not_applicable, not_computed
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.episodes.episode import Episode, HandTrack
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.errors import RetargetError
 from hand_retarget.files import sha256_of
-from hand_retarget.formats.episode import Episode, HandTrack
-from hand_retarget.formats.episodes import Overrides, read_episode
 from hand_retarget.robot.transforms import Array
 from hand_retarget.schema import Schema
 

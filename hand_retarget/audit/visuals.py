@@ -11,7 +11,7 @@ from PIL import Image
 
 from hand_retarget.audit.gates import Gate, judge
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import Episode, Window
+from hand_retarget.episodes.episode import Episode, Window
 from hand_retarget.render.films import captioned, count_frames, write_sheet, write_video
 from hand_retarget.render.raster import render
 from hand_retarget.render.staging import Stage

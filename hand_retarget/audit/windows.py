@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.formats.episode import Episode, Expectation, Mask, Window
+from hand_retarget.episodes.episode import Episode, Expectation, Mask, Window
 from hand_retarget.robot.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array, from_poses
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from hand_retarget.body.profile import Marker
-from hand_retarget.errors import InputError
-from hand_retarget.files import as_text, read_file, write_json
+from hand_retarget.documents import read_json_file
+from hand_retarget.files import write_json
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.robot.profile import Offset
-from hand_retarget.schema import Schema
+from hand_retarget.schema import Schema, Versioned
 
 _BANDS = ((0.5, "check the URDF"), (0.15, "check the mapping"), (0.1, "adjust the weights"), (0.08, "fair"))
 
@@ -33,10 +32,9 @@ class PoseFit(Schema):
         return next((words for least, words in _BANDS if self.figure > least), "good")
 
 
-class BodyFit(Schema):
+class BodyFit(Versioned):
     """The human is `scale` times the model with `betas` and `dmpls`, or times the built-in skeleton with its limbs'."""
 
-    format_version: int = Field(default=1, ge=1)
     model: Literal["smplh", "built-in"]
     gender: str
     scale: float
@@ -51,12 +49,6 @@ class BodyFit(Schema):
     poses: list[PoseFit]
     diagnosis: list[str]
 
-    @model_validator(mode="after")
-    def _check_version(self) -> BodyFit:
-        if self.format_version > 1:
-            raise ValueError(f"format_version {self.format_version} is of a later release. Upgrade hand_retarget.")
-        return self
-
     @property
     def is_broken(self) -> bool:
         """Whether the mapping or the URDF is at fault, and not just a build that no human has."""
@@ -69,10 +61,7 @@ class BodyFit(Schema):
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> BodyFit:
         """Read what `save` wrote."""
-        try:
-            return cls.parse(json.loads(as_text(read_file(Path(path).expanduser()))), str(path))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: is not JSON ({error}). Make it with `hand-retarget fit-body`.") from error
+        return cls.parse(read_json_file(Path(path).expanduser(), "Make it with `hand-retarget fit-body`."), str(path))
 
     def report(self) -> str:
         """Return the figures as a table, and then the diagnosis."""

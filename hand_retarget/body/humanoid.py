@@ -14,10 +14,11 @@ from hand_retarget.errors import ConfigError
 from hand_retarget.human.bodies import ANKLE, LIMB_POINTS, POINTS, RIGHT, TOE
 from hand_retarget.robot.hand import RobotHand, load_hand
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
+from hand_retarget.robot.profile import load_profile, shipped_profiles
 from hand_retarget.robot.shapes import capsule_shapes
 from hand_retarget.robot.transforms import Array, apply
 from hand_retarget.robot.urdf import Urdf
+from hand_retarget.sides import SIDES, for_side
 
 MARKED = tuple(point for point in range(LIMB_POINTS) if point % RIGHT != TOE)
 """The common points that a robot must have."""
@@ -91,7 +92,7 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
     wrists = [model.link_index(profile.mapping[f"{side}_Wrist"].link) for side in "LR"]
     for side, wrist in zip(SIDES, wrists, strict=True):
         if hands_robot and model.moving[model.beyond(wrist)[1:]].sum() > 3:
-            hands[side] = load_hand(load_profile(hands_robot.replace("{side}", side)), side, file)
+            hands[side] = load_hand(load_profile(for_side(hands_robot, side)), side, file)
 
     of_hands = {link: hand.model.urdf for hand in hands.values() for link in hand.model.link_names}
     unseen = [link for link in model.link_names if any(shape.missing for shape in model.urdf.shapes(link, "visual"))]

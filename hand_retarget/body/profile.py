@@ -13,7 +13,7 @@ from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.resources import resource_path
 from hand_retarget.robot.profile import Name, Offset
 from hand_retarget.robot.urdf import Urdf
-from hand_retarget.schema import Schema, read_yaml
+from hand_retarget.schema import Schema, Versioned, read_yaml
 
 AUTO = "auto"
 Rotations = dict[str, Offset]
@@ -43,10 +43,9 @@ class Capsule(Schema):
     radius: float = Field(gt=0.0)
 
 
-class BodyProfile(Schema):
+class BodyProfile(Versioned):
     """docs/humanoids.md explains each key."""
 
-    format_version: int = Field(default=1, ge=1, le=1)
     urdf: Path | None = None
     mapping: dict[
         str, Annotated[Marker, BeforeValidator(lambda one: {"link": one} if isinstance(one, str) else one)]

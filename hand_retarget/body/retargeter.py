@@ -20,8 +20,8 @@ from hand_retarget.errors import ConfigError
 from hand_retarget.files import sha256_of
 from hand_retarget.human.bodies import POINTS
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
-from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array
+from hand_retarget.sides import SIDES, for_side
 from hand_retarget.solver.jit import Floats, cpu_entry
 from hand_retarget.solver.records import NO_GRID, WORK
 from hand_retarget.tracking.devices import choose_device
@@ -96,7 +96,7 @@ class BodyRetargeter:
             self._gpu = CudaBody(self._plans)
         self._hands = {
             side: Retargeter(
-                str(humanoid.hands_robot).replace("{side}", side),
+                for_side(str(humanoid.hands_robot), side),
                 side,
                 humanoid.urdf,
                 device=self.device,

@@ -1,1 +1,1 @@
-"""The `hand-retarget` command. It needs no ROS."""
+"""The work of each `hand-retarget` command. It needs no ROS."""

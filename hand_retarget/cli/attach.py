@@ -8,12 +8,11 @@ import typer
 
 from hand_retarget.audit.case import AuditOptions
 from hand_retarget.cli.audit import audit_all
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.scenes import RECORD
 from hand_retarget.errors import ConfigError, NoGraspError
-from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.episodes import Overrides
 from hand_retarget.formats.manifest import MANIFEST, sidecar_of
 from hand_retarget.formats.recording import is_recording
-from hand_retarget.formats.scenes import RECORD
 from hand_retarget.grasp.attachment import attach
 from hand_retarget.grasp.files import RefineOptions, check_device, describe, refine_file
 
@@ -26,8 +25,8 @@ def attach_object(source: Path, task: Path, output: Path, device: str | None, ov
     if device and is_file:
         raise ConfigError(f"{output}: the chain writes several files. Give a folder.")
     augmented, manifest = (output, sidecar_of(output)) if is_file else (output / AUGMENTED, output / MANIFEST)
-    for target in (augmented, *[output / REFINED] * bool(device)):
-        if is_recording(target) and RECORD not in Archive(target).keys:
+    for target in (augmented, output / REFINED) if device else (augmented,):
+        if is_recording(target, RECORD):
             raise ConfigError(f"{target}: is a recording, and would be lost. Choose another output.")
     if device:
         check_device(device)

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 from tqdm import tqdm
 
-from hand_retarget.audit.case import REPORT, AuditOptions, Verdict, audit, withdraw
+from hand_retarget.audit.case import REPORT, AuditOptions, Verdict, audit_file, withdraw
 from hand_retarget.audit.gates import not_computed
 from hand_retarget.audit.summary import PAGE, UNREADABLE, Entry, write_summary
 from hand_retarget.cli.workers import each
@@ -34,7 +34,7 @@ def audit_all(source: Path, output: Path | None, options: AuditOptions, workers:
         source /= MANIFEST
     if source.is_dir() and not is_bag(source):
         return _audit_folder(source, output, options, workers)
-    verdict = audit(source, output, options)
+    verdict = audit_file(source, output, options)
     counts = Counter(gate.outcome.replace("_", " ") for gate in verdict.gates)
     tally = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
     head = f"{'PASS' if verdict.passed else 'FAIL'} {source}: of its gates, {tally}. See {output / REPORT}"
@@ -70,7 +70,7 @@ def _audit_one(options: AuditOptions, job: tuple[Path, Path]) -> Entry:
     if options.unrefined:
         options = replace(options, unrefined=options.unrefined / path.name)
     try:
-        return Entry(path, folder.name, audit(path, folder, options))
+        return Entry(path, folder.name, audit_file(path, folder, options))
     except RetargetError as error:
         withdraw(folder)
         return Entry(path, folder.name, Verdict([not_computed(UNREADABLE, str(error))]))

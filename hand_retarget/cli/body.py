@@ -11,8 +11,8 @@ import typer
 from hand_retarget.body.fitting import BodyFitter
 from hand_retarget.body.planning import BodySettings
 from hand_retarget.body.retargeter import BodyRetargeter
-from hand_retarget.cli.options import sorted_assignments
-from hand_retarget.cli.run import pair_with_outputs
+from hand_retarget.cli.commands.options import sorted_assignments
+from hand_retarget.cli.outputs import exit_status, pair_with_outputs
 from hand_retarget.errors import ConfigError, InputError
 from hand_retarget.formats.bodies import read_body_recording
 from hand_retarget.formats.body_motion import retarget_body, write_body_motion
@@ -34,8 +34,8 @@ def fit_to_file(robot: str, urdf: Path | None, output: Path, source: Source) -> 
     return not fit.is_broken
 
 
-def run_bodies(source: Path, output: Path, assignments: list[str] | None, recipe: dict[str, Any]) -> tuple[int, int]:
-    """Retarget a file or a folder's files; return how many were written and how many failed."""
+def run_bodies(source: Path, output: Path, assignments: list[str] | None, recipe: dict[str, Any]) -> int:
+    """Retarget a file or a folder's files, and return the exit status."""
     of_body, of_hands, of_source = sorted_assignments(assignments, BodySettings, Settings, Source)
     jobs, reading, failed = pair_with_outputs(source, output), Source.parse(of_source), 0
     robot = BodyRetargeter(**recipe, body_settings=of_body, settings=of_hands)
@@ -58,4 +58,4 @@ def run_bodies(source: Path, output: Path, assignments: list[str] | None, recipe
             typer.echo(f"warning: {path}: {note}", err=True)
         write_body_motion(target, motion)
         typer.echo(f"{path} -> {target}: {len(motion.status)} frames, {held.total()} held{causes}, on {robot.device}")
-    return len(jobs) - failed, failed
+    return exit_status(len(jobs) - failed, failed)

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import typer
 
-from hand_retarget.errors import ConfigError, InputError, unknown_choice
+from hand_retarget.errors import InputError, check_choice
 from hand_retarget.formats.recording import Recording, as_recording, read_recording
 from hand_retarget.human.source import Source
-from hand_retarget.robot.profile import SIDES
+from hand_retarget.sides import SIDES
 from hand_retarget.tracking.examination import Finding
 
 _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
@@ -21,8 +21,7 @@ def capture(
     place: str, side: str | None, source: Source, prompts: Sequence[tuple[str, float]]
 ) -> tuple[Recording, list[Finding]]:
     """Read a file, or listen to a topic for each prompt's seconds. The findings are those of the ROS graph."""
-    if side not in (None, *SIDES):
-        raise ConfigError(unknown_choice("side", side, SIDES))
+    check_choice("side", side, SIDES, optional=True)
     if os.path.exists(place) or not _TOPIC.fullmatch(place):
         return read_recording(place, side, source), []
     try:

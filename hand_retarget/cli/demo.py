@@ -12,23 +12,21 @@ import typer
 
 from hand_retarget import Retargeter
 from hand_retarget.cli.pacing import ticks
-from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_name
+from hand_retarget.sides import sides_of
 from hand_retarget.viewer.scene import HandViewer
 
 _RATE_HZ = 60.0
 _REPORT_EVERY_S = 2.0
-_SIDES = {"left": ["left"], "right": ["right"], "both": ["right", "left"]}
 
 
 def play_gestures(side: str, recipe: dict[str, Any], port: int, duration_s: float | None) -> None:
     """Show the gestures on one hand or both. `recipe` holds the retargeter's arguments but the side."""
-    if side not in _SIDES:
-        raise ConfigError(unknown_choice("side", side, _SIDES))
+    sides = sides_of(side)
     if duration_s is None and not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         duration_s = GESTURES_DURATION_S
     typer.echo("Loading the solver. The first run compiles it, which takes longer.")
-    hands = [Retargeter(side=name, **recipe) for name in _SIDES[side]]
+    hands = [Retargeter(side=name, **recipe) for name in sides]
     with HandViewer({hand.side: hand.model for hand in hands}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         typer.echo(f"Open {viewer.url} in a browser. Ctrl-C stops.")
         report_s = min(_REPORT_EVERY_S, (duration_s or _REPORT_EVERY_S) / 2)

@@ -13,12 +13,13 @@ import typer
 from tqdm import tqdm
 
 from hand_retarget.cli.dexycb_work import COLUMNS, Job, collection, convert, retargeter
+from hand_retarget.cli.outputs import exit_status
 from hand_retarget.cli.workers import each
-from hand_retarget.errors import ConfigError, InputError, ModelError, unknown_choice
+from hand_retarget.errors import ConfigError, InputError, ModelError, check_choice, unknown_choice
 from hand_retarget.files import remove_drafts, write_table
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
 from hand_retarget.robot.objects import load_object
-from hand_retarget.robot.profile import SIDES
+from hand_retarget.sides import SIDES
 
 _SEQUENCES_A_WORKER = 16
 
@@ -32,12 +33,11 @@ class Choice(NamedTuple):
     shard: str | None
 
 
-def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> tuple[int, int]:
-    """Convert the chosen sequences; return how many are done and how many failed."""
-    checks = {"frame": (job.frame, FRAMES), "side": (choice.side, SIDES), "storage": (job.storage, ("sqlite3", "mcap"))}
-    for what, (value, choices) in checks.items():
-        if value not in (None, *choices):
-            raise ConfigError(unknown_choice(what, value, choices))
+def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> int:
+    """Convert the chosen sequences, and return the exit status."""
+    check_choice("frame", job.frame, FRAMES)
+    check_choice("side", choice.side, SIDES, optional=True)
+    check_choice("storage", job.storage, ("sqlite3", "mcap"), optional=True)
     part, parts = _shard(choice.shard)
     labels = dict(list(_chosen(job, choice).items())[part % parts :: parts])
     manifest = job.output / ("manifest.csv" if choice.shard is None else f"manifest-{part}-of-{parts}.csv")
@@ -59,7 +59,7 @@ def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> tuple[int, 
     write_table(manifest, COLUMNS, rows)
     done = sum(row["result"] == "done" for row in rows)
     typer.echo(f"{done} of {len(rows)} sequences are in {job.output}, {kept} from an earlier run. See {manifest.name}.")
-    return done, len(rows) - done
+    return exit_status(done, len(rows) - done)
 
 
 def _shard(text: str | None) -> tuple[int, int]:

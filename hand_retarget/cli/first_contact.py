@@ -20,8 +20,9 @@ from hand_retarget.inspire.report import by_channel
 from hand_retarget.inspire.safety import State
 from hand_retarget.inspire.wiring import ANY_UNIT, Address, open_bus, wire_hands
 from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import SIDES, load_profile
+from hand_retarget.robot.profile import load_profile
 from hand_retarget.robot.transforms import Array
+from hand_retarget.sides import SIDES
 
 _GENTLE = Limits(speed=400, force_g=400)
 _NUDGE_COUNTS, _ARRIVED_COUNTS, _MOVE_WITHIN_S = 250.0, 30.0, 10.0

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import ConfigError, check_choice
 from hand_retarget.files import writing
 from hand_retarget.human.gestures import held_keypoints
 from hand_retarget.render.films import captioned, write_sheet
@@ -21,8 +21,9 @@ from hand_retarget.robot.discovery import Discovery, discover
 from hand_retarget.robot.hand import RobotHand, load_hand
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.motors import digit_motors
-from hand_retarget.robot.profile import FINGER_NAMES, SIDES, Profile
+from hand_retarget.robot.profile import FINGER_NAMES, Profile
 from hand_retarget.robot.urdf import Urdf
+from hand_retarget.sides import SIDES
 from hand_retarget.solver.packing import PackedRobot
 from hand_retarget.tracking.contacts import add_collisions, find_pinch
 from hand_retarget.tracking.retargeter import Retargeter
@@ -34,8 +35,7 @@ _SETTLING_FRAMES = 60
 def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool) -> None:
     """Write the profile, then the sheet, and say what was found."""
     sheet = sheet or output.with_suffix(".png")
-    if side not in (None, *SIDES):
-        raise ConfigError(unknown_choice("side", side, SIDES))
+    check_choice("side", side, SIDES, optional=True)
     if output.suffix.lower() not in (".yaml", ".yml") or sheet.suffix.lower() != ".png":
         raise ConfigError(f"{output}, {sheet}: a profile's name ends in .yaml, and a sheet's in .png. Name them so.")
     if output.exists() and not force:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,13 +13,14 @@ import numpy as np
 import typer
 
 import hand_retarget
-from hand_retarget.errors import ConfigError, InputError, ModelError, unknown_choice
+from hand_retarget.cli.outputs import exit_status, pair_with_outputs
+from hand_retarget.errors import ConfigError, InputError, ModelError, check_choice
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion
-from hand_retarget.formats.recording import SUFFIXES, Recording, is_recording, read_recording
+from hand_retarget.formats.recording import Recording, read_recording
 from hand_retarget.formats.retargeting import retarget
 from hand_retarget.human.source import Source
-from hand_retarget.robot.profile import SIDES
+from hand_retarget.sides import SIDES
 from hand_retarget.tracking.status import Status
 
 _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
@@ -34,13 +34,12 @@ def run_files(
     recipe: dict[str, Any],
     scene: Mapping[str, Any],
     heeds_object: bool = True,
-) -> tuple[int, int]:
-    """Retarget a file or a folder's files; return how many were written and how many failed.
+) -> int:
+    """Retarget a file or a folder's files, and return the exit status.
 
     `recipe` holds the retargeter's arguments but the side. A fault of one file is reported, and the rest go on.
     """
-    if side not in (None, *SIDES):
-        raise ConfigError(unknown_choice("side", side, SIDES))
+    check_choice("side", side, SIDES, optional=True)
     if any(scene.values()) and recipe["mode"] != "grasp":
         raise ConfigError("An object or a table needs --mode grasp.")
     jobs = pair_with_outputs(source, output)
@@ -68,51 +67,7 @@ def run_files(
         _warn_of_slow_clock(path, recording, hand.settings.timeout_s)
     if source.is_dir() and not is_bag(source):
         typer.echo(f"{len(jobs) - failed} of {len(jobs)} files written to {output}")
-    return len(jobs) - failed, failed
-
-
-def pair_with_outputs(source: Path, output: Path) -> list[tuple[Path, Path]]:
-    """Pair each input with its output, and refuse before any work if an output would replace a recording."""
-    try:
-        if source.is_dir() and not is_bag(source):
-            if output.exists() and not output.is_dir():
-                raise ConfigError(f"{output}: is a file, but the input is a folder. Give a folder as the output.")
-            jobs = [(path, output / _result_name(path)) for path in _recordings_in(source)]
-        elif not source.exists():
-            raise InputError(f"{source}: does not exist. Give a recording, or a folder of them.")
-        elif output.is_dir():
-            jobs = [(source, output / _result_name(source))]
-        elif output.suffix.lower() == ".npz":
-            jobs = [(source, output)]
-        else:
-            raise ConfigError(f"{output}: a motion file is an .npz. End its name so, or give an existing folder.")
-        inputs = {os.path.realpath(path) for path, _ in jobs}
-        first_for = {target: path for path, target in reversed(jobs)}
-        for path, target in jobs:
-            if first_for[target] != path:
-                raise ConfigError(f"{first_for[target]} and {path} would both become {target}. Rename one.")
-            if os.path.realpath(target) in inputs or is_recording(target):
-                raise ConfigError(f"{target}: is an input or a recording, and would be lost. Choose another output.")
-    except OSError as error:
-        raise ConfigError(f"{error.filename}: {error.strerror}. Check the path and its permissions.") from error
-    return jobs
-
-
-def _result_name(path: Path) -> str:
-    if path.is_dir():
-        return f"{path.resolve().name}.npz"
-    return path.name if path.suffix.lower() == ".npz" else f"{path.stem}.npz"
-
-
-def _recordings_in(folder: Path) -> list[Path]:
-    paths = [
-        path
-        for path in folder.iterdir()
-        if (path.suffix.lower() in SUFFIXES or is_bag(path)) and not path.name.startswith(".")
-    ]
-    if not paths:
-        raise InputError(f"{folder}: holds no {', '.join(SUFFIXES)} file. Give the folder that they are directly in.")
-    return sorted(paths)
+    return exit_status(len(jobs) - failed, failed)
 
 
 def _with_scene(

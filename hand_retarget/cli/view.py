@@ -12,14 +12,17 @@ import typer
 
 from hand_retarget import Retargeter
 from hand_retarget.cli.pacing import ticks
+from hand_retarget.episodes.episode import Episode
+from hand_retarget.episodes.of_motions import episode_of
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.reading import is_of_body, read_episode
 from hand_retarget.errors import InputError, ModelError
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.episode import Episode
-from hand_retarget.formats.episodes import Overrides, episode_of, is_of_body, read_episode
+from hand_retarget.formats.messages import latest
 from hand_retarget.formats.motion import Motion, read_motion
 from hand_retarget.formats.recording import as_recording
 from hand_retarget.formats.retargeting import retarget
-from hand_retarget.formats.streams import latest
 from hand_retarget.human.source import Source
 from hand_retarget.robot.objects import load_object
 from hand_retarget.viewer.body import BodyPlayer
@@ -39,7 +42,7 @@ def view_motion(
     source: Source,
 ) -> None:
     """Play a motion in a loop, on the robot that it names unless `robot` or `urdf` is given."""
-    if not is_bag(path) and is_of_body(path):
+    if not is_bag(path) and is_of_body(Archive(path)):
         return _view_body(read_episode(path, Overrides(robot, urdf, source=source)), port, duration_s)
     motion = _motion_of_bag(path, robot, urdf, side, source) if is_bag(path) else read_motion(path)
     bare = replace(motion, recording=replace(motion.recording, object_mesh=None))  # A lost mesh is only a warning.
@@ -74,9 +77,9 @@ def _play(player: Playback, episode: Episode, url: str, duration_s: float | None
 def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str | None, source: Source) -> Motion:
     """Retarget a bag's poses, and put its own joint states in place of the result's, if it has any."""
     from hand_retarget.formats.bags.poses import read_bag_poses, timed_messages
-    from hand_retarget.formats.bags.reading import Bag
+    from hand_retarget.formats.bags.reading import POSE_KINDS, Bag
 
-    bag = Bag(path)
+    bag = Bag(path, kinds=POSE_KINDS)
     try:
         recording = as_recording(read_bag_poses(bag, side, source), side, source, path.name)
     except InputError as error:

@@ -31,6 +31,7 @@ class Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(content))
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise self.error("is truncated or damaged. Record or copy it again.") from error
+        check_size(path, sum(member.file_size for member in self._zip.infolist()))
         self.keys = [name.removesuffix(".npy") for name in self._zip.namelist() if name.endswith(".npy")]
 
     def find(self, *names: str) -> str | None:
@@ -52,6 +53,7 @@ class Archive:
         array = self._entry(key)
         if array.dtype.kind not in "fiub" or (array.dtype.kind == "b" and array.size > 1):
             raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as real numbers.")
+        check_size(self.path, 8 * array.size)
         return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64)
 
     def flags(self, key: str, shape: Shape) -> NDArray[np.bool_]:
@@ -86,7 +88,6 @@ class Archive:
         with writing(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as copy:
             for member in self._zip.infolist():
                 if member.filename.removesuffix(".npy") not in arrays:
-                    check_size(self.path, member.file_size)
                     try:
                         copy.writestr(zipfile.ZipInfo(member.filename), self._zip.read(member), zipfile.ZIP_DEFLATED)
                     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
@@ -98,7 +99,6 @@ class Archive:
     def _entry(self, key: str) -> NDArray[Any]:
         if key not in self.keys:
             raise self.error(f"has no {key!r} entry, only {self.keys}. Save it with one: see docs/cli.md.")
-        check_size(self.path, self._zip.getinfo(f"{key}.npy").file_size)
         try:
             with self._zip.open(f"{key}.npy") as stream:
                 return np.lib.format.read_array(stream, allow_pickle=False)

@@ -46,19 +46,26 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
         take = read_poses(archive, stated or side or "", source)
 
     frames = len(take.points)
-    take = take._replace(**read_scene(archive, frames))
+    take = take._replace(**read_object_entries(archive, frames))
     if time_key := next((key for key in archive.keys if time_units_of(plain(key)) is not None), None):
         t = archive.numbers(time_key, (frames,)) if frames > 1 else archive.numbers(time_key).ravel()[:frames]
         return take._replace(t=t, time_units=time_units_of(plain(time_key)) or None)
-    if rate_key := archive.find(*_RATE_KEYS):
-        rate_hz = float(archive.numbers(rate_key, ()))
-        if not 0.0 < rate_hz < np.inf:
-            raise InputError(f"{rate_key!r} is {rate_hz:g}. Save the number of frames a second.")
+    if rate_hz := stated_rate_hz(archive):
         return take._replace(t=np.arange(frames) / rate_hz, time_units="s")
     return take
 
 
-def read_scene(archive: Archive, frames: int) -> dict[str, Any]:
+def stated_rate_hz(archive: Archive) -> float | None:
+    """Return a file's frame rate, if it has one."""
+    if not (key := archive.find(*_RATE_KEYS)):
+        return None
+    rate_hz = float(archive.numbers(key, ()))
+    if not 0.0 < rate_hz < np.inf:
+        raise archive.error(f"{key!r} is {rate_hz:g}. Save the number of frames a second.")
+    return rate_hz
+
+
+def read_object_entries(archive: Archive, frames: int) -> dict[str, Any]:
     """Return what a file has of `object_mesh`, `object_poses` and `table`. One pose serves every frame."""
     scene: dict[str, Any] = {}
     if key := archive.find("object_mesh"):

@@ -12,14 +12,14 @@ import numpy as np
 from hand_retarget.errors import InputError
 from hand_retarget.files import read_file
 from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.arrays import stated_rate_hz
 from hand_retarget.formats.poses import POSE_KEYS, read_body_poses
-from hand_retarget.formats.recording import ASSUMED_RATE_HZ, BODY_KEYS
+from hand_retarget.formats.recording import BODY_KEYS, steady_times
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, Body, Skeleton
 from hand_retarget.human.skeleton import BODY
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 
-_RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps")
 _SIDES = ("Left", "Right")
 _SOMA_SPINE = ("Hips", "Spine1", "Spine2", "Chest", "Neck1", "Neck2", "Head")
 _SOMA_ARM, _SOMA_LEG = ("Shoulder", "Arm", "ForeArm", "Hand"), ("Leg", "Shin", "Foot", "ToeBase")
@@ -85,13 +85,8 @@ def read_body_recording(path: str | os.PathLike[str], source: Source | None = No
     if key := archive.find("t"):
         t = archive.numbers(key, (len(body.points),))
     else:
-        stated = source.rate_hz or ((key := archive.find(*_RATE_KEYS)) and float(archive.numbers(key, ())))
-        if key and not 0.0 < float(stated or 0.0) < np.inf:
-            raise archive.error(f"{key!r} is no frame rate. Give the true one with --rate-hz.")
-        t = np.arange(len(body.points)) / float(stated or ASSUMED_RATE_HZ)
-        notes += [f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."] * (
-            not stated
-        )
+        t, assumed = steady_times(len(body.points), source.rate_hz or stated_rate_hz(archive))
+        notes += assumed
     return BodyRecording(body, t, path.name, hashlib.sha256(content).hexdigest(), tuple(notes), source.to_ros_axes)
 
 

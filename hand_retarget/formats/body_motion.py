@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from hand_retarget.body.retargeter import BodyRetargeter
 from hand_retarget.formats.archive import Archive, write_archive
 from hand_retarget.formats.bodies import BodyRecording
-from hand_retarget.formats.motion import BODY_KEY, FORMAT_VERSION, check_version, read_json, read_poses
+from hand_retarget.formats.motion import BODY_KEY, FORMAT_VERSION, check_version, read_json, read_robot_poses
 from hand_retarget.human.bodies import POINTS, Body
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
-from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array
+from hand_retarget.sides import SIDES
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,13 @@ def write_body_motion(path: str | os.PathLike[str], motion: BodyMotion) -> None:
 
 def read_body_motion(path: str | os.PathLike[str]) -> BodyMotion:
     """Read a humanoid's motion file."""
-    archive = Archive(Path(path))
+    return body_motion_in(Archive(Path(path)))
+
+
+def body_motion_in(archive: Archive) -> BodyMotion:
+    """Return the motion of a file that is open already."""
     check_version(archive)
-    t, names, poses = read_poses(archive)
+    t, names, poses = read_robot_poses(archive)
     frames, recipe = len(t), read_json(archive, "settings")
     if not (isinstance(recipe, dict) and all(isinstance(recipe.get(key), str) for key in ("robot", "urdf"))):
         raise archive.error("'settings' is not JSON with a robot and a URDF. Make it again with `hand-retarget run`.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,8 +38,8 @@ def names_axes(header: Sequence[str]) -> bool:
 def find_columns(header: Sequence[str], side: str | None) -> Columns:
     """Read a header. Where it has columns for both hands, `side` chooses."""
     names = [plain(cell) for cell in header]
-    for name in filter(None, names):
-        if names.count(name) > 1 and (name in SIDE_KEYS or _points([name]) or time_units_of(name) is not None):
+    for name, count in Counter(filter(None, names)).items():
+        if count > 1 and (name in SIDE_KEYS or _points([name]) or time_units_of(name) is not None):
             raise InputError(f"has two columns named {name!r}. Give each its own name.")
     time = next((i for i, name in enumerate(names) if time_units_of(name) is not None), None)
     columns = Columns(

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import Any
 
+from hand_retarget.documents import read_json_file
 from hand_retarget.errors import InputError
-from hand_retarget.files import as_text, read_file, sha256_of, write_json
+from hand_retarget.files import sha256_of, write_json
 
 MANIFEST = "pipeline_manifest.json"
 FORMAT_VERSION = 1
@@ -36,8 +36,9 @@ def read_manifest(path: Path, from_folder: Path) -> tuple[dict[str, str], list[d
         file = os.path.relpath((path.parent / found["path"]).resolve(), from_folder.resolve())
         return {"path": file, "sha256": found["sha256"].lower()}
 
+    remedy = "Run the stage that wrote it again."
+    content = read_json_file(path, remedy)
     try:
-        content = json.loads(as_text(read_file(path)))
         if content["format_version"] != FORMAT_VERSION:
             raise InputError(f"{path}: has format_version {content['format_version']!r}. Upgrade hand_retarget.")
         stages = [
@@ -45,8 +46,8 @@ def read_manifest(path: Path, from_folder: Path) -> tuple[dict[str, str], list[d
             for stage in content["stages"]
         ]
         return moved(content["final_motion"]), stages
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: is no pipeline manifest ({error!r}). Run the stage that wrote it again.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
+        raise InputError(f"{path}: is no pipeline manifest ({error!r}). {remedy}") from error
 
 
 def manifest_for(motion: Path) -> Path | None:

@@ -15,8 +15,8 @@ from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, check_count
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array
+from hand_retarget.sides import SIDES
 
 Message: TypeAlias = Any
 _FLOATS = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64.
@@ -61,6 +61,17 @@ def read_object_pose(message: Message) -> Array:
     """Return a PoseStamped's position and xyzw quaternion."""
     position, turn = message.pose.position, message.pose.orientation
     return np.array([position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w])
+
+
+def latest(times_s: Array, at_s: Array) -> Any:
+    """Return, for each of `at_s`, the place of the latest of `times_s` that is not after it, or -1."""
+    order = np.argsort(times_s, kind="stable")
+    return np.append(order, -1)[np.searchsorted(times_s[order], at_s, side="right") - 1]
+
+
+def seconds(stamp: Any) -> float:
+    """Return a stamp's time."""
+    return float(stamp.sec + 1e-9 * stamp.nanosec)
 
 
 def take_of_messages(topic: str, messages: Sequence[Message], t: Array, side: str | None, source: Source) -> Take:

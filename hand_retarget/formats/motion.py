@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.documents import parse_json
 from hand_retarget.formats.archive import Archive, write_archive
-from hand_retarget.formats.arrays import read_scene
+from hand_retarget.formats.arrays import read_object_entries
 from hand_retarget.formats.recording import Recording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.sides import SIDES
 from hand_retarget.tracking.status import TRACKING
 
 FORMAT_VERSION = 1
@@ -78,18 +79,22 @@ def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
 
 def read_motion(path: str | os.PathLike[str]) -> Motion:
     """Read a motion file of this version or an earlier one."""
-    archive = Archive(Path(path))
+    return motion_in(Archive(Path(path)))
+
+
+def motion_in(archive: Archive) -> Motion:
+    """Return the motion of a file that is open already."""
     check_version(archive)
     if BODY_KEY in archive.keys:
         raise archive.error("is a humanoid's motion, and a hand's is needed here.")
-    (t, names, poses), recipe = read_poses(archive), _recipe(archive)
+    (t, names, poses), recipe = read_robot_poses(archive), _recipe(archive)
     keypoints = archive.numbers("input_keypoints", (len(t), KEYPOINT_COUNT, 3))
     origin = archive.text("input_name"), archive.text("input_sha256"), read_json(archive, "source") or {}
-    recording = Recording(keypoints, t, recipe["side"], *origin, **read_scene(archive, len(t)))
+    recording = Recording(keypoints, t, recipe["side"], *origin, **read_object_entries(archive, len(t)))
     return Motion(recording, recipe, names, *poses, archive.texts("status", (len(t),)), read_refinement(archive))
 
 
-def read_poses(archive: Archive) -> tuple[Array, list[str], tuple[Array, Array, Array]]:
+def read_robot_poses(archive: Archive) -> tuple[Array, list[str], tuple[Array, Array, Array]]:
     """Return any motion file's times, its joints' names, and its joint positions, base positions and quaternions."""
     t, names = archive.numbers("t", (None,)), archive.texts("joint_names", (None,))
     if len(t) == 0:
@@ -126,7 +131,7 @@ def check_version(archive: Archive) -> None:
 def read_json(archive: Archive, key: str) -> Any:
     """Return an entry of JSON, or None if it is missing or damaged."""
     try:
-        return json.loads(archive.text(key)) if key in archive.keys else None
+        return parse_json(archive.text(key)) if key in archive.keys else None
     except ValueError:
         return None
 

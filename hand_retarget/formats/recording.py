@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,9 @@ def read_recording(path: str | os.PathLike[str], side: str | None = None, source
     try:
         if is_bag(path):
             from hand_retarget.formats.bags.poses import read_bag_poses
-            from hand_retarget.formats.bags.reading import Bag
+            from hand_retarget.formats.bags.reading import POSE_KINDS, Bag
 
-            take = read_bag_poses(Bag(path), side, source)
+            take = read_bag_poses(Bag(path, kinds=POSE_KINDS), side, source)
             content = take.points.tobytes()
         else:
             content = read_file(path)
@@ -88,11 +89,8 @@ def as_recording(take: Take, side: str | None, source: Source, name: str, sha256
             raise InputError("has no 'side' entry, and the hand's shape does not show which it is. Give --side.")
         notes.append(f"No side is stated, and it looks like a {side} hand. Give --side to be sure.")
     if take.t is None:
-        t = np.arange(len(keypoints)) / (source.rate_hz or ASSUMED_RATE_HZ)
-        if source.rate_hz is None:
-            notes.append(
-                f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."
-            )
+        t, assumed = steady_times(len(keypoints), source.rate_hz)
+        notes += assumed
     else:
         t = take.t * SECONDS[take.time_units or source.time_units]
         if len(t) > 1 and not (t[1:] > t[:-1]).any():
@@ -106,12 +104,25 @@ def as_recording(take: Take, side: str | None, source: Source, name: str, sha256
     return Recording(keypoints, t, side, name, sha256, given, layout, tuple(notes), take.object_mesh, poses, table)
 
 
-def is_recording(path: Path) -> bool:
-    """Return whether an `.npz` file is somebody's recording, even a faulty one."""
-    try:
-        return path.is_file() and Archive(path).find(*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS) is not None
-    except InputError:
+def is_recording(path: Path, own_key: str = "") -> bool:
+    """Return whether an `.npz` file is somebody's recording, even a faulty or an oversized one.
+
+    One that has the entry `own_key` is a command's earlier output instead.
+    """
+    if not path.is_file():
         return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            keys = {name.lower().removesuffix(".npy") for name in archive.namelist()}
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        return False
+    return own_key not in keys and not keys.isdisjoint((*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS))
+
+
+def steady_times(frames: int, rate_hz: float | None) -> tuple[Array, list[str]]:
+    """Return the times of a file that states none, and a note if its rate had to be assumed."""
+    note = f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."
+    return np.arange(frames) / (rate_hz or ASSUMED_RATE_HZ), [] if rate_hz else [note]
 
 
 def _read_take(path: Path, content: bytes, side: str | None, source: Source) -> Take:

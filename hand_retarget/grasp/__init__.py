@@ -1,1 +1,1 @@
-"""Refine the grasp of a finished motion."""
+"""Add a grasp to a finished motion, or refine the one that it has."""

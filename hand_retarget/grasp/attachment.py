@@ -8,10 +8,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.audit.gates import plain
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.scenes import ORIGIN, POSITION, Attachment, Scene, read_scene, write_attached
 from hand_retarget.errors import ConfigError, InputError
-from hand_retarget.formats.episodes import Overrides
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.manifest import reference, write_manifest
-from hand_retarget.formats.scenes import ORIGIN, POSITION, Attachment, Scene, read_scene, write_attached
 from hand_retarget.grasp.holding import held_poses, palm_frames
 from hand_retarget.grasp.schedule import expectation, plan_windows
 from hand_retarget.grasp.task import UPRIGHT, Place, Task
@@ -24,7 +25,7 @@ def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides:
     task, overrides = Task.load(task_file), overrides or Overrides()
     if output.resolve() == path.resolve():
         raise ConfigError(f"{output}: is the input, and would be lost. Choose another output.")
-    scene = read_scene(path, overrides)
+    scene = read_scene(Archive(path), overrides)
     episode, mesh = scene.episode, load_object(task_file.parent / task.object_mesh)
     if POSITION in scene.archive.keys:
         raise InputError(f"{path}: has an object already. Audit it as it is, or give the motion that it was made from.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.audit.thresholds import Thresholds, load_thresholds
-from hand_retarget.errors import ConfigError, InputError, unknown_choice
-from hand_retarget.formats.episode import Episode
-from hand_retarget.formats.episodes import Overrides, episode_of, is_of_body
+from hand_retarget.episodes.episode import Episode
+from hand_retarget.episodes.of_motions import episode_of
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.reading import is_of_body
+from hand_retarget.episodes.scenes import read_scene, write_refined
+from hand_retarget.errors import ConfigError, InputError, check_choice
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, sidecar_of, write_manifest
-from hand_retarget.formats.motion import Motion, read_motion, write_motion
-from hand_retarget.formats.scenes import read_scene, write_refined
+from hand_retarget.formats.motion import Motion, motion_in, write_motion
 from hand_retarget.grasp.settings import RefineSettings
 from hand_retarget.robot.transforms import to_poses
 from hand_retarget.tracking.devices import torch_lacks
@@ -38,19 +42,10 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
     check_device(options.device)
     from hand_retarget.grasp.refinement import refine
 
-    found, source, settings = manifest_for(path), reference(path, output.parent), options.settings
+    found, source = manifest_for(path), reference(path, output.parent)
     manifest = found if found and found.resolve() == (output.parent / MANIFEST).resolve() else sidecar_of(output)
     earlier = read_manifest(found, manifest.parent)[1] if found else []
-    scene, motion = (read_scene(path, options.overrides), None) if is_of_body(path) else (None, read_motion(path))
-    if scene:
-        if settings.moves_wrist:
-            raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
-        episode, settings = (
-            scene.episode,
-            RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True)),
-        )
-    elif motion:
-        episode = episode_of(motion, path, options.overrides)
+    episode, settings, write = _open(Archive(path), options)
     if episode.refinement:
         raise InputError(f"{path}: is refined already, and a second pass would double the bounds. Give its input.")
     try:
@@ -59,20 +54,16 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
         raise InputError(f"{path}: {error}") from None
     bounds = settings.model_dump(include={"delta_rad", "wrist_m", "wrist_deg"})
     record = refined.record | {"allowance": {"input": source, "frames": refined.frames, **bounds}}
-    if scene:
-        write_refined(output, scene, replace(refined.episode, refinement=record))
-    elif motion:
-        write_motion(output, _changed(motion, replace(refined.episode, refinement=record), settings.moves_wrist))
+    write(output, replace(refined.episode, refinement=record))
     final = reference(output, manifest.parent)
-    stage = {"name": "refine", "input": reference(path, manifest.parent), "output": final, **refined.record}
+    stage = {"name": "refine", "input": source, "output": final, **refined.record}
     write_manifest(manifest, final, [*(one for one in earlier if one["name"] not in ("refine", "audit")), stage])
     return record
 
 
 def check_device(device: str) -> None:
     """Refuse a device that cannot be used, and say so if torch is missing."""
-    if device not in ("cuda", "cpu"):
-        raise ConfigError(unknown_choice("device", device, ("cuda", "cpu")))
+    check_choice("device", device, ("cuda", "cpu"))
     if (lack := torch_lacks()) and device == "cuda":
         raise ConfigError(f"Refinement runs on CUDA unless told otherwise, but {lack} Or give --device cpu.")
 
@@ -91,14 +82,28 @@ def describe(record: dict[str, Any]) -> str:
     return f"{outcome} On {record['device']}, with {terms}. Gates that fail: {failing}."
 
 
-def _changed(motion: Motion, episode: Episode, moves_wrist: bool) -> Motion:
+def _open(archive: Archive, options: RefineOptions) -> tuple[Episode, RefineSettings, Callable[[Path, Episode], None]]:
+    """Return a file's episode, the settings that suit it, and what writes the refined episode in the same form."""
+    settings = options.settings
+    if not is_of_body(archive):
+        motion = motion_in(archive)
+        episode = episode_of(motion, archive.path, options.overrides)
+        return episode, settings, lambda path, refined: write_motion(path, _changed(motion, episode, refined))
+    if settings.moves_wrist:
+        raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
+    scene = read_scene(archive, options.overrides)
+    settings = RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True))
+    return scene.episode, settings, lambda path, refined: write_refined(path, scene, refined)
+
+
+def _changed(motion: Motion, before: Episode, episode: Episode) -> Motion:
     """Whatever was not refined keeps its very bytes."""
     track, positions = episode.hands[motion.recording.side], motion.joint_positions.copy()
     positions[:, [motion.joint_names.index(name) for name in track.hand.model.joint_names]] = track.joint_positions
     assert episode.object
     recording = replace(motion.recording, object_mesh=str(episode.object.path))
     motion = replace(motion, recording=recording, joint_positions=positions, refinement=episode.refinement)
-    if not moves_wrist:
+    if np.array_equal(track.world_from_root, before.hands[motion.recording.side].world_from_root):
         return motion
     bases = to_poses(track.world_from_root)
     turns = bases[:, 3:] * np.sign((bases[:, 3:] * motion.base_quaternion).sum(axis=1, keepdims=True))

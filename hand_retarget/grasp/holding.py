@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hand_retarget.formats.episode import HandTrack
+from hand_retarget.episodes.episode import HandTrack
 from hand_retarget.robot.skin import PALM, skin_of
 from hand_retarget.robot.solids import Solid
 from hand_retarget.robot.transforms import Array, apply, invert

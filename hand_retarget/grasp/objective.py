@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from hand_retarget.formats.episode import Mask
+from hand_retarget.episodes.episode import Mask
 from hand_retarget.grasp.fields import ObjectField, SelfField
 from hand_retarget.robot.differentiable import TorchKinematics
 from hand_retarget.robot.hand import RobotHand

@@ -14,8 +14,8 @@ from hand_retarget.audit.grasp import Grasp, lacks_scene
 from hand_retarget.audit.provenance import changes
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.audit.windows import PHASES, runs
+from hand_retarget.episodes.episode import Episode, HandTrack
 from hand_retarget.errors import InputError, NoGraspError
-from hand_retarget.formats.episode import Episode, HandTrack
 from hand_retarget.grasp.descent import Descent
 from hand_retarget.grasp.objective import Problem
 from hand_retarget.grasp.settings import TERMS, RefineSettings

@@ -6,8 +6,8 @@ import numpy as np
 
 from hand_retarget.audit.gates import mm
 from hand_retarget.audit.windows import runs
+from hand_retarget.episodes.episode import Episode, Expectation, Window
 from hand_retarget.errors import ConfigError, NoGraspError
-from hand_retarget.formats.episode import Episode, Expectation, Window
 from hand_retarget.grasp.task import Task
 from hand_retarget.robot.transforms import Array
 

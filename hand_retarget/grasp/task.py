@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt, model_validator
 
 from hand_retarget.robot.profile import Offset
-from hand_retarget.schema import Schema
+from hand_retarget.schema import Schema, Versioned
 
 Category = Literal["cup", "bottle", "bowl", "box", "ball", "tool", "other"]
 Phase = Literal["attach", "carry", "release", "place"]
@@ -49,10 +49,9 @@ class Rules(Schema):
     )
 
 
-class Task(Schema):
+class Task(Versioned):
     """Meshes are relative to the file. A window is its first frame, and the one after its last."""
 
-    format_version: int = Field(default=1, ge=1, le=1)
     object_mesh: Path
     category: Category = "other"
     hand: Literal["left", "right", "both"]

@@ -1,1 +1,1 @@
-"""The human hand: keypoint layout, a built-in skeleton, and gestures."""
+"""The human: keypoint layouts, MANO and SMPL+H, the built-in skeletons, and gestures."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import check_choice
 from hand_retarget.human.model import rotation_matrices
 from hand_retarget.human.parametric import keypoint_rows
 from hand_retarget.human.skeleton import DIRECTIONS, PALM_NORMAL, POSE_ROWS, SPREAD_RAD, built_in_hand
@@ -102,8 +102,7 @@ _MIRRORS = {"left": (1.0, -1.0, 1.0), "right": (1.0, 1.0, 1.0)}
 
 def gesture_keypoints(t_s: float, side: str) -> Array:
     """Return the (21, 3) keypoints in metres at any time; they repeat every `GESTURES_DURATION_S`."""
-    if side not in _MIRRORS:
-        raise ConfigError(unknown_choice("side", side, _MIRRORS))
+    check_choice("side", side, _MIRRORS)
     pose, unshaped = gesture_pose(t_s), np.empty(0)
     rotations = rotation_matrices(np.concatenate([pose["global_orient"], pose["hand_pose"]]))
     right = built_in_hand("right").posed(rotations, unshaped, unshaped)[_KEYPOINTS]

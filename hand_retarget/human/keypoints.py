@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from hand_retarget.errors import InputError
 
@@ -24,8 +23,3 @@ def check_count(count: int) -> None:
     if count not in LAYOUTS:
         known = ", ".join(f"{points} ({name})" for points, name in LAYOUT_NAMES.items())
         raise InputError(f"The hand has {count} points. Give one of: {known}.")
-
-
-def mirror(keypoints: ArrayLike) -> NDArray[np.float64]:
-    """Return the other hand: the same points with x negated."""
-    return np.asarray(keypoints, dtype=np.float64) * (-1.0, 1.0, 1.0)

@@ -6,11 +6,15 @@ so neither chumpy nor the NumPy and SciPy that wrote the file are needed.
 
 from __future__ import annotations
 
+import math
 import pickle
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+_MOST_CELLS = 10**7
+"""Of a sparse matrix. SMPL+H's regressor has 360,000."""
 
 
 class _Kept:
@@ -54,7 +58,10 @@ class _Selection(_Kept):
 class _SparseColumns(_Kept):
     def array(self) -> NDArray[Any]:
         values, rows, starts = (as_array(self.state[key]) for key in ("data", "indices", "indptr"))
-        dense = np.zeros(self.state.get("_shape") or self.state["shape"])
+        shape = self.state.get("_shape") or self.state["shape"]
+        if math.prod(map(int, shape)) > _MOST_CELLS:
+            raise ValueError(f"a matrix of shape {shape}")
+        dense = np.zeros(shape)
         np.add.at(dense, (rows, np.repeat(np.arange(len(starts) - 1), np.diff(starts))), values)
         return dense
 
@@ -82,7 +89,9 @@ _ALLOWED: dict[str, Any] = {
 }
 
 
-class _Unpickler(pickle.Unpickler):
+class _Unpickler(pickle._Unpickler):
+    """The one written in Python. That in C allocates as much memory as a damaged index asks for."""
+
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _ALLOWED:
             raise pickle.UnpicklingError(f"it names {module}.{name}, which no model file needs and may be unsafe")
@@ -96,4 +105,6 @@ def read_pickle(stream: IO[bytes]) -> Any:
 
 def as_array(entry: Any) -> NDArray[Any]:
     """Return an entry of a pickle, or of an `.npz` file, as an array."""
-    return entry.array() if isinstance(entry, _Kept) else np.asarray(entry)
+    if not isinstance(entry, _Kept | np.ndarray):  # A short pickle can nest one list in itself, or a billion times.
+        raise ValueError(f"a {type(entry).__name__}, not an array")
+    return entry.array() if isinstance(entry, _Kept) else entry

@@ -12,7 +12,7 @@ from hand_retarget.errors import ConfigError, InputError, unknown_choice
 from hand_retarget.inspire.registers import OPEN
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.transforms import Array
-from hand_retarget.schema import Schema
+from hand_retarget.schema import Schema, Versioned
 
 _FAR_OUTSIDE_RAD = 1.0
 
@@ -33,10 +33,9 @@ class Curve(Schema):
         return self
 
 
-class CountTable(Schema):
+class CountTable(Versioned):
     """The content of a calibration table's file: curves by joint name."""
 
-    format_version: int = Field(default=1, ge=1, le=1)
     joints: dict[str, Curve]
 
 

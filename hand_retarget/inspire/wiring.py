@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import ConfigError, check_choice
 from hand_retarget.inspire.device import Bus, ByteLayout, WiredHand
 from hand_retarget.inspire.links import SerialLink, TcpLink
 from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
@@ -33,8 +33,7 @@ class Address(Schema):
 
 def open_bus(wire: str, address: Address) -> Bus:
     """Return a bus, which connects when first used."""
-    if wire not in WIRES:
-        raise ConfigError(unknown_choice("hardware", wire, WIRES))
+    check_choice("hardware", wire, WIRES)
     if wire == "tcp":
         if not address.host:
             raise ConfigError("Modbus TCP needs the hand's host. There is no default: give the address of your hand.")

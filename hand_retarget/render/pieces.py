@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from hand_retarget.formats.episode import BodyTrack
+from hand_retarget.episodes.episode import BodyTrack
 from hand_retarget.human.bodies import BONES
 from hand_retarget.render.raster import Piece
 from hand_retarget.robot.hand import RobotHand

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from hand_retarget.formats.episode import Episode
+from hand_retarget.episodes.episode import Episode
 from hand_retarget.human.bodies import BONES as BODY_BONES
 from hand_retarget.human.bodies import HIP, RIGHT
 from hand_retarget.human.keypoints import BONES

@@ -8,9 +8,10 @@ import numpy as np
 
 from hand_retarget.errors import unknown_choice
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import FINGER_NAMES, Naming, Profile, Side
+from hand_retarget.robot.profile import FINGER_NAMES, Naming, Profile
 from hand_retarget.robot.transforms import Array, apply, frame_along
 from hand_retarget.robot.urdf import Urdf
+from hand_retarget.sides import Side
 
 BENDS_COSINE = 0.75
 """A joint whose axis is this near to that of a finger's last one curls the finger."""

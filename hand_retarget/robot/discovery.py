@@ -9,8 +9,9 @@ import numpy as np
 
 from hand_retarget.robot.anatomy import BENDS_COSINE, joint_axes, knuckle_of
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import FINGER_NAMES, FingerLinks, Naming, Side
+from hand_retarget.robot.profile import FINGER_NAMES, FingerLinks, Naming
 from hand_retarget.robot.transforms import Array, apply, invert, unit
+from hand_retarget.sides import Side
 
 _FEWEST_DIGITS, _WIDEST_HAND_M = 4, 0.5
 _PALM_IN_FINGERS = 1.1

@@ -12,10 +12,11 @@ from hand_retarget.robot.anatomy import Anatomy, find_anatomy, isolate_hand, nam
 from hand_retarget.robot.discovery import discover
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.motors import digit_motors, find_poses, is_dexterous, tips_in_palm
-from hand_retarget.robot.profile import FINGER_NAMES, Naming, Profile, Side
+from hand_retarget.robot.profile import FINGER_NAMES, Naming, Profile
 from hand_retarget.robot.standins import improvise_parts, lacks_parts, lend_parts
 from hand_retarget.robot.transforms import Array
 from hand_retarget.robot.urdf import Urdf
+from hand_retarget.sides import Side, for_side
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class RobotHand:
 
 def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> RobotHand:
     """Return the given model of this side, or the profile's own if `urdf` is empty. `{side}` stands for the side."""
-    given = Path(str(urdf).replace("{side}", side)).expanduser() if urdf else None
+    given = Path(for_side(urdf, side)) if urdf else None
     if given is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
     model = RobotModel(Urdf(given or profile.urdf[side]))

@@ -11,11 +11,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from hand_retarget.errors import ConfigError, unknown_choice
 from hand_retarget.resources import resource_path
 from hand_retarget.robot.dex_config import DexFile
-from hand_retarget.schema import Schema, read_yaml
+from hand_retarget.schema import Schema, Versioned, read_yaml
+from hand_retarget.sides import Side
 
-Side = Literal["left", "right"]
 FingerName = Literal["thumb", "index", "middle", "ring", "little"]
-SIDES: tuple[Side, ...] = get_args(Side)
 FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
 
 
@@ -88,20 +87,13 @@ class Objective(Schema):
     release_m: float = Field(default=0.05, gt=0.0)
 
 
-class Profile(Schema):
+class Profile(Versioned):
     """The content of a profile file. `urdf` is relative to that file. With no namings, shape finds the hand."""
 
-    format_version: int = Field(default=1, ge=1)
     urdf: dict[Side, Path] = Field(default={})
     vector_scale: float = Field(default=1.0, gt=0.0, allow_inf_nan=False)
     namings: list[Naming] = Field(default=[])
     objective: Objective = Objective()
-
-    @model_validator(mode="after")
-    def _check_version(self) -> Profile:
-        if self.format_version > 1:
-            raise ValueError(f"format_version {self.format_version} is of a later release. Upgrade hand_retarget.")
-        return self
 
 
 def shipped_profiles() -> dict[str, Path]:

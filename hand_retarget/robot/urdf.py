@@ -12,7 +12,9 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from hand_retarget.errors import ModelError, unknown_choice
+from hand_retarget.documents import DEEPEST
+from hand_retarget.errors import InputError, ModelError, unknown_choice
+from hand_retarget.files import read_file
 from hand_retarget.robot.macros import expand_xacro, package_folders
 from hand_retarget.robot.shapes import Rgba, Shape
 from hand_retarget.robot.transforms import Array, from_xyz_rpy, to_rpy, unit
@@ -20,6 +22,7 @@ from hand_retarget.robot.transforms import Array, from_xyz_rpy, to_rpy, unit
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 SHAPE_KINDS = ("box", "cylinder", "sphere", "mesh")
 ROLES = ("visual", "collision")
+_LARGEST_BYTES, _MOST_LINKS = 8 << 20, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +48,9 @@ class Urdf:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self.root = ET.fromstring(path.read_bytes().lstrip())
-        except OSError as error:
-            raise self.error(f"cannot be read ({error.strerror}). Give the path of a URDF file.") from error
+            self.root = ET.fromstring(read_file(path, _LARGEST_BYTES).lstrip())
+        except InputError as error:
+            raise ModelError(f"{error} It should be a URDF file.") from error
         except (ET.ParseError, LookupError, ValueError) as error:
             raise self.error(f"is not valid XML ({error}). Give the path of a URDF file.") from error
         if any("xacro" in element.tag or "${" in "".join(element.attrib.values()) for element in self.root.iter()):
@@ -55,6 +58,7 @@ class Urdf:
         if self.root.tag != "robot":
             raise self.error(f"begins with <{self.root.tag}>, not <robot>. Give the path of a URDF file.")
         self.links = self._by_name("link")
+        self._check_extent()
 
     def error(self, problem: str) -> ModelError:
         """Return an error that names this file."""
@@ -119,6 +123,14 @@ class Urdf:
         for mesh in root.iter("mesh"):
             mesh.set("filename", self._mesh_file(mesh.get("filename", "")).as_uri())
         return ET.tostring(root, encoding="unicode")
+
+    def _check_extent(self) -> None:
+        level = [self.root]
+        for _ in range(DEEPEST):
+            level = [inner for element in level for inner in element]
+        if level or len(self.links) > _MOST_LINKS:
+            excess = f"is nested over {DEEPEST} deep" if level else f"has over {_MOST_LINKS} links"
+            raise self.error(f"{excess}, unlike any robot's file. Check the path.")
 
     def _by_name(self, tag: str) -> dict[str, ET.Element]:
         found: dict[str, ET.Element] = {}

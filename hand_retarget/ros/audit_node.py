@@ -13,23 +13,24 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from pydantic import Field
 from std_srvs.srv import Trigger
 
-from hand_retarget.audit.case import REPORT, AuditOptions, Verdict, audit
+from hand_retarget.audit.case import REPORT, AuditOptions, Verdict, audit_file
 from hand_retarget.audit.findings import Findings
 from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.episodes.of_bags import episode_of_bag
+from hand_retarget.episodes.overrides import Overrides
 from hand_retarget.errors import RetargetError
-from hand_retarget.formats.bags.episodes import episode_of_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import GrowingBag, is_latched
-from hand_retarget.formats.episodes import Overrides
 from hand_retarget.human.source import Source
 from hand_retarget.robot.objects import load_object
-from hand_retarget.robot.profile import Side, load_profile
+from hand_retarget.robot.profile import load_profile
 from hand_retarget.robot.transforms import read_plane
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.program import Program
 from hand_retarget.ros.recorder_node import FLUSH_S, tap
 from hand_retarget.schema import Schema
+from hand_retarget.sides import Side
 
 
 class AuditParameters(Schema):
@@ -126,7 +127,7 @@ class AuditNode(Program):
         self._bag, passed, message = None, False, "The episode has no joint states."
         try:
             if self._has_joints:
-                verdict = audit(self._folder / "bag", self._folder, replace(self._options, renders=renders))
+                verdict = audit_file(self._folder / "bag", self._folder, replace(self._options, renders=renders))
                 passed, message = verdict.passed, " ".join([*verdict.reasons, f"See {self._folder / REPORT}"])
         except RetargetError as error:
             message = str(error)

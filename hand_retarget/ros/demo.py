@@ -13,7 +13,8 @@ import sys
 import time
 
 from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
-from hand_retarget.ros.launching import Process, plan_hands
+from hand_retarget.ros.launching.hands import plan_hands
+from hand_retarget.ros.launching.plan import Process
 
 LOOPBACK = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
 _DEFAULTS = {"demo": "true", "browser": "true", "hardware": "sim"}

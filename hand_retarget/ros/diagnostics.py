@@ -25,7 +25,7 @@ class Reporter:
     def __init__(self, node: Node, name: str, hardware_id: str) -> None:
         self._node, self._name, self._hardware_id = node, name, hardware_id
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._message, self._due_s = "", 0.0
+        self._message, self._logged, self._due_s = "", "", 0.0
         self._quiet_until_s: dict[str, float] = {}
 
     def is_due(self, message: str) -> bool:
@@ -35,8 +35,8 @@ class Reporter:
     def publish(self, level: bytes, message: str, values: Mapping[str, object]) -> None:
         """Publish the entry. Its message starts with a word and a colon that name the state."""
         now_s, state = time.monotonic(), message.partition(":")[0]
-        if message != self._message and now_s >= self._quiet_until_s.get(state, 0.0):
-            self._quiet_until_s[state] = now_s + _LOG_EVERY_S
+        if message != self._logged and now_s >= self._quiet_until_s.get(state, 0.0):  # Held back, but not lost.
+            self._logged, self._quiet_until_s[state] = message, now_s + _LOG_EVERY_S
             if level == DiagnosticStatus.OK:
                 self._node.get_logger().info(message)
             else:

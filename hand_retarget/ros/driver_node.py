@@ -19,12 +19,12 @@ from hand_retarget.inspire.simulation.wire import SimulatedWire
 from hand_retarget.inspire.unitree import UnitreeHand
 from hand_retarget.inspire.wiring import Address, wire_hands
 from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import SIDES, Side, load_profile
+from hand_retarget.robot.profile import load_profile
 from hand_retarget.ros.controllers import ControlledHand, Controller, unitree_service
 from hand_retarget.ros.driven_hand import DrivenHand
-from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.program import Program, SidesParameters
 from hand_retarget.schema import Schema
+from hand_retarget.sides import SIDES, Side, sides_of
 
 
 class DriverParameters(SidesParameters):

@@ -8,9 +8,9 @@ from pydantic import Field
 from sensor_msgs.msg import PointCloud2
 
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.messages import points_message
 from hand_retarget.ros.program import Program, SidesParameters
+from hand_retarget.sides import sides_of
 
 
 class GestureParameters(SidesParameters):

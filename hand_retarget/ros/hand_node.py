@@ -13,7 +13,6 @@ from std_msgs.msg import Header
 
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
-from hand_retarget.robot.profile import Side
 from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display import HumanMarkers, RobotFrames
@@ -21,6 +20,7 @@ from hand_retarget.ros.held_object import HeldObject
 from hand_retarget.ros.inputs import Frame, PoseInputs
 from hand_retarget.ros.program import Program
 from hand_retarget.schema import Schema
+from hand_retarget.sides import Side
 from hand_retarget.tracking.retargeter import Result, Retargeter
 from hand_retarget.tracking.settings import Settings, TorchSettings
 
@@ -63,7 +63,7 @@ class HandNode(Program):
         self._idle_pose = self._upright_open_hand()
         self._hand.set_scene(options.object_mesh, options.table or None)
         mesh = self._hand.object
-        self._object = mesh and HeldObject(self, side, mesh.path, source)  # Subscribed first, so heard first.
+        self._object = mesh and HeldObject(self, side, mesh.path, source)
         self._tracked, self._frame_id = False, options.frame
 
         self._joints = lru_cache(maxsize=4)(self._joints_template)

@@ -33,10 +33,13 @@ class HeldObject:
         marker.color = ColorRGBA(**dict(zip("rgba", OBJECT_RGBA, strict=True)))
         marker.scale.x = marker.scale.y = marker.scale.z = 1.0
         node.create_publisher(Marker, f"hand/{side}/object", LATCHED).publish(marker)
-        node.create_subscription(PoseStamped, f"hand/{side}/object_pose", self._on_pose, NEWEST)
+        self._poses = node.create_subscription(PoseStamped, f"hand/{side}/object_pose", self._on_pose, NEWEST)
 
     def pose_for(self, frame: Frame) -> tuple[tuple[Array, Array] | None, str]:
         """Return the pose to solve a frame with, or else the reason that there is none."""
+        with self._poses.handle:  # The executor may wake for the hand, and overlook a pose that came just before it.
+            if waiting := self._poses.handle.take_message(PoseStamped, False):
+                self._on_pose(waiting[0])
         if frame.frame_id and self._frame_id and frame.frame_id != self._frame_id:
             return None, f"The object is in {self._frame_id!r} and the hand in {frame.frame_id!r}. Use one frame."
         return (self._pose[:3], self._pose[3:]), ""

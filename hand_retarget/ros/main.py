@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from hand_retarget.errors import BAD_INPUT, RetargetError
@@ -23,44 +24,9 @@ NODES = {
 }
 
 
-def retarget() -> None:
-    """Retarget one hand."""
-    run("hand_retarget_node")
-
-
-def gestures() -> None:
-    """Publish the built-in gestures."""
-    run("hand_gesture_node")
-
-
-def viewer() -> None:
-    """Show the hands in a browser."""
-    run("hand_viewer_node")
-
-
-def recorder() -> None:
-    """Record the hands to a bag."""
-    run("hand_recorder_node")
-
-
-def replay() -> None:
-    """Play a bag."""
-    run("hand_replay_node")
-
-
-def audit() -> None:
-    """Audit a hand."""
-    run("hand_audit_node")
-
-
-def body() -> None:
-    """Retarget a humanoid."""
-    run("body_retarget_node")
-
-
-def driver() -> None:
-    """Drive Inspire hands."""
-    run("inspire_driver_node")
+def main() -> None:
+    """Run the node that the program is named for."""
+    run(Path(sys.argv[0]).name)
 
 
 def run(executable: str) -> None:

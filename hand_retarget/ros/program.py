@@ -13,8 +13,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from hand_retarget.errors import ConfigError, unknown_choice
-from hand_retarget.robot.profile import Side
 from hand_retarget.schema import Schema, SchemaT
+from hand_retarget.sides import Side
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Hears reliable and best-effort publishers alike, and never works through a backlog."""

@@ -16,8 +16,8 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker
 
 from hand_retarget.formats.bags.writing import GrowingBag, is_latched
-from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.program import LATCHED, Program, SidesParameters
+from hand_retarget.sides import sides_of
 
 FLUSH_S = 0.4
 _EVERY_MESSAGE = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -13,9 +13,10 @@ from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.human.source import Source
 from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import SIDES, load_profile
+from hand_retarget.robot.profile import load_profile
 from hand_retarget.ros.display import HumanMarkers, RobotFrames
 from hand_retarget.ros.inputs import Frame, PoseInputs
+from hand_retarget.sides import SIDES
 from hand_retarget.tracking.retargeter import Result
 from hand_retarget.tracking.status import Status
 

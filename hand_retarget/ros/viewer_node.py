@@ -13,12 +13,12 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from hand_retarget.formats.streams import seconds
+from hand_retarget.formats.messages import seconds
 from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import SIDES, Side, load_profile
+from hand_retarget.robot.profile import load_profile
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.launching import sides_of
 from hand_retarget.ros.program import NEWEST, Program, SidesParameters
+from hand_retarget.sides import SIDES, Side, sides_of
 from hand_retarget.tracking.status import Status
 from hand_retarget.viewer.scene import HandViewer
 

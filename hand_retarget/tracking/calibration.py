@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from hand_retarget.errors import InputError
-from hand_retarget.robot.profile import FINGER_NAMES, Side
+from hand_retarget.robot.profile import FINGER_NAMES
 from hand_retarget.robot.transforms import Array
-from hand_retarget.schema import Schema
+from hand_retarget.schema import Versioned
+from hand_retarget.sides import Side
 from hand_retarget.tracking.settings import Settings
 from hand_retarget.tracking.survey import CLEAR_EVIDENCE, survey
 
@@ -26,10 +27,9 @@ PADS_M = 0.022
 """Pads meet with the tips' keypoints this far apart, however near the best pinch brought them."""
 
 
-class Calibration(Schema):
+class Calibration(Versioned):
     """It takes the place of the four settings of the same names. Curls go from index to little finger."""
 
-    format_version: int = Field(default=1, ge=1)
     side: Annotated[Side, BeforeValidator(lambda side: str(side).lower())]
     open_curl_deg: Curls
     closed_curl_deg: Curls
@@ -38,8 +38,6 @@ class Calibration(Schema):
 
     @model_validator(mode="after")
     def _check_order(self) -> Calibration:
-        if self.format_version > 1:
-            raise ValueError(f"format_version {self.format_version} is of a later release. Upgrade hand_retarget.")
         for low, high in (("open_curl_deg", "closed_curl_deg"), ("pinch_closed_m", "pinch_open_m")):
             if not np.less(getattr(self, low), getattr(self, high)).all():
                 raise ValueError(f"{low} must be less than {high}.")

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import operator
+import itertools
 from itertools import combinations, product
 
 import numpy as np
@@ -98,11 +97,7 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
 def _sampled_poses(hand: RobotHand, count: int) -> Array:
     """Return poses, most near the limits, that depend on neither the joints' order in the file nor their signs."""
     model = hand.model
-    order = list(
-        dict.fromkeys(
-            [*functools.reduce(operator.iadd, digit_motors(model, hand.anatomy), []), *range(len(hand.opened))]
-        )
-    )
+    order = list(dict.fromkeys(itertools.chain(*digit_motors(model, hand.anatomy), range(len(hand.opened)))))
     shares = np.random.default_rng(0).beta(0.5, 0.5, (count, len(order)))[:, np.argsort(order)]
     return np.where(hand.closed >= hand.opened, shares, 1.0 - shares) * (model.upper - model.lower) + model.lower
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import ConfigError, check_choice
 
 DEVICES = ("cpu", "cuda", "auto")
 GPU_FROM_HANDS = 2048
@@ -13,8 +13,7 @@ GPU_FROM_HANDS = 2048
 
 def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
     """Return `cpu` or `cuda`. A GPU that was asked for and is missing is an error."""
-    if device not in DEVICES:
-        raise ConfigError(unknown_choice("device", device, DEVICES))
+    check_choice("device", device, DEVICES)
     if device == "cpu" or (device == "auto" and hands < GPU_FROM_HANDS):
         return "cpu"
     lack = torch_lacks() if solver == "torch" else _numba_lacks()

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import ConfigError, check_choice
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.robot.hand import load_hand
 from hand_retarget.robot.objects import DistanceGrid, load_object
-from hand_retarget.robot.profile import SIDES, load_profile, shipped_profiles
+from hand_retarget.robot.profile import load_profile, shipped_profiles
 from hand_retarget.robot.transforms import Array, read_plane
+from hand_retarget.sides import as_side, for_side
 from hand_retarget.solver.jit import Floats, cpu_entry
 from hand_retarget.solver.records import NO_GRID, WORK
 from hand_retarget.tracking.calibration import Calibration
@@ -88,10 +89,10 @@ class Retargeter:
         torch_settings: TorchSettings | Mapping[str, Any] | None = None,
         loss: Callable[..., Any] | None = None,
     ) -> None:
-        for what, value, choices in (("side", side, SIDES), ("mode", mode, MODES), ("solver", solver, SOLVERS)):
-            if value not in choices:
-                raise ConfigError(unknown_choice(what, value, choices))
-        self.side, self.mode, self.solver, self.device = side, mode, solver, choose_device(device, 1, solver)
+        check_choice("mode", mode, MODES)
+        check_choice("solver", solver, SOLVERS)
+        self.side, self.mode, self.solver = as_side(side), mode, solver
+        self.device = choose_device(device, 1, solver)
         self.takes_objects = (mode, solver) == ("grasp", "compiled")
         self._torch_settings = TorchSettings.parse(torch_settings or {})
         if solver != "torch" and (loss or self._torch_settings != TorchSettings()):
@@ -99,10 +100,10 @@ class Retargeter:
         self.settings = settings if isinstance(settings, Settings) else Settings.parse(dict(settings or {}))
         self.calibration = _calibration(calibration, side) if calibration else None
         self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
-        self._urdf = Path(str(urdf).replace("{side}", side)).expanduser().absolute() if urdf else None
+        self._urdf = Path(for_side(urdf, side)).absolute() if urdf else None
 
         profile = load_profile(robot)
-        hand = load_hand(profile, "left" if side == "left" else "right", self._urdf)
+        hand = load_hand(profile, self.side, self._urdf)
         self.model, self.notes = hand.model, hand.notes
         self.joint_names = list(hand.model.joint_names)
         self.tip_links = [finger.tip for finger in hand.anatomy.fingers]
@@ -128,7 +129,7 @@ class Retargeter:
 
             self._torch = TorchSolver(hand, self._torch_settings, self.device, loss)
         self.reset()
-        _log.info("The %s solver runs on %s.", solver, self.device)
+        _log.info("One hand's %s solver is ready on %s.", solver, self.device)
 
     @property
     def recipe(self) -> dict[str, Any]:

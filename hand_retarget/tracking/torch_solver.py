@@ -7,7 +7,6 @@ import runpy
 import time
 from collections.abc import Callable
 from importlib import import_module
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from hand_retarget.errors import ConfigError
 from hand_retarget.human.keypoints import TIPS, WRIST
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
+from hand_retarget.tracking.guess import Guess
 from hand_retarget.tracking.settings import TorchSettings
 
 try:
@@ -27,16 +27,6 @@ except ImportError as error:
     ) from error
 
 KNEE_M, THUMB_WEIGHT = 0.01, 2.0
-
-
-class Guess(NamedTuple):
-    """What a loss is given. All but `keypoints` carry gradients."""
-
-    joint_positions: dict[str, torch.Tensor]
-    links: dict[str, torch.Tensor]
-    """(4, 4) each, in the input's frame."""
-    keypoints: torch.Tensor
-    """The human's (21, 3)."""
 
 
 Loss = Callable[[Guess], torch.Tensor]

@@ -1,1 +1,1 @@
-"""Human and robot hands side by side in the browser."""
+"""Hands and bodies in the browser."""

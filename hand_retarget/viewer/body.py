@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import viser
 
-from hand_retarget.formats.episode import BodyTrack, Episode, HandTrack
+from hand_retarget.episodes.episode import BodyTrack, Episode, HandTrack
 from hand_retarget.human.bodies import HIP, PELVIS, RIGHT
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import from_poses

@@ -11,8 +11,10 @@ from hand_retarget.audit import following_gates, grasp_gates
 from hand_retarget.audit.findings import Findings
 from hand_retarget.audit.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.formats.episode import Hardware
-from hand_retarget.formats.episodes import Overrides, episode_of, read_episode
+from hand_retarget.episodes.episode import Hardware
+from hand_retarget.episodes.of_motions import episode_of
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.formats.recording import Recording
 from hand_retarget.formats.retargeting import retarget
 from hand_retarget.human.gestures import gesture_keypoints

@@ -10,8 +10,8 @@ from figures import marching
 from benchmarks.pilot_scenes import ORIGIN_XY, among_clutter, real_box, scripted
 from hand_retarget.audit.findings import Findings
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.formats.episode import LABELS
-from hand_retarget.formats.episodes import read_episode
+from hand_retarget.episodes.episode import LABELS
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.grasp.holding import palm_frames
 from hand_retarget.resources import resource_path
 from hand_retarget.robot.transforms import from_poses

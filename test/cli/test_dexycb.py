@@ -45,7 +45,7 @@ def test_without_labels_it_needs_mano_and_one_bad_sequence_stops_no_other(cli, d
     (root / names[1] / "meta.yml").write_text("num_frames: !!python/object/apply:os.getpid []")
     assert cli(f"dexycb {root} -o out").code == 1
     rows = {row["sequence"]: row for row in manifest("out")}
-    assert "MANO_RIGHT.pkl" in rows[names[0]]["remarks"] and "not plain YAML" in rows[names[1]]["remarks"]
+    assert "MANO_RIGHT.pkl" in rows[names[0]]["remarks"] and "cannot be read as YAML" in rows[names[1]]["remarks"]
     assert (rows[names[2]]["result"], rows[names[2]]["side"]) == ("done", "left")
     keypoints = DexYcbFolders(root).read(names[0], Source(mano_dir=str(models))).keypoints
     assert np.isnan(keypoints[0]).all() and np.isfinite(keypoints[-1]).all()

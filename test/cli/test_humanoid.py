@@ -12,9 +12,11 @@ from figures import marching, write_figure
 from hand_retarget import BodyFit, BodyRetargeter, Status
 from hand_retarget.audit.body_gates import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.episodes.of_motions import episode_of_body
+from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.formats.bodies import read_body_recording
 from hand_retarget.formats.body_motion import read_body_motion, retarget_body
-from hand_retarget.formats.episodes import Overrides, episode_of_body, read_episode
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, TOE
 
 pytestmark = pytest.mark.xdist_group("humanoid")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hand_retarget.audit.provenance import changes
-from hand_retarget.formats.episodes import read_episode
+from hand_retarget.episodes.reading import read_episode
 from hand_retarget.formats.motion import read_motion, write_motion
 from hand_retarget.grasp.files import RefineOptions, refine_file
 from hand_retarget.grasp.settings import TERMS, RefineSettings

@@ -140,18 +140,3 @@ def test_a_file_of_both_hands_needs_a_side(read):
     assert read("a.jsonl", content, "left").t.tolist() == [0.25, 0.75]
     with pytest.raises(InputError, match=r"both hands.*--side"):
         read("a.jsonl", content, None)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [("a.csv", CLEAN), ("a.csv", ONE_POINT_A_ROW), ("a.jsonl", LINES["objects"])],
-    ids=["wide", "long", "jsonl"],
-)
-def test_random_edits_never_crash_a_reader(read, name, content):
-    random, refusals = np.random.default_rng(0), 0
-    for place in random.integers(len(content), size=300):
-        try:
-            read(name, content[:place] + random.choice(list('",;\n\0 #[]{}x-')) + content[place + random.integers(9) :])
-        except InputError:
-            refusals += 1
-    assert refusals > 50

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.errors import ConfigError, InputError
-from hand_retarget.human.keypoints import BONES, TIPS, mirror
+from hand_retarget.human.keypoints import BONES, TIPS
 from hand_retarget.human.mano import ManoDecoder
 
 ZERO = np.zeros(3)
@@ -81,8 +81,10 @@ def test_curling_one_digit_moves_only_it(first_row, moved):
 def test_left_mirrors_right(seed):
     orient, pose, transl = random_pose(seed)
     right = mano_keypoints(orient, pose, wrist_from_transl(transl, "right"), "right")
-    left = mano_keypoints(orient * (1, -1, -1), pose * (1, -1, -1), wrist_from_transl(mirror(transl), "left"), "left")
-    np.testing.assert_allclose(left, mirror(right), atol=1e-12)
+    left = mano_keypoints(
+        orient * (1, -1, -1), pose * (1, -1, -1), wrist_from_transl(transl * np.array([-1, 1, 1]), "left"), "left"
+    )
+    np.testing.assert_allclose(left, right * (-1, 1, 1), atol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(5))

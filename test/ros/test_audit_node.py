@@ -6,7 +6,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from hand_retarget import Retargeter
-from hand_retarget.ros.launching import plan_hands
+from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.messages import header
 
 

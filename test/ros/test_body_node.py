@@ -6,7 +6,7 @@ from tf2_msgs.msg import TFMessage
 
 from hand_retarget import BodyRetargeter, RetargetError
 from hand_retarget.human.smplh import SmplhDecoder
-from hand_retarget.ros.body_launching import plan_body
+from hand_retarget.ros.launching.body import plan_body
 from hand_retarget.ros.messages import header, pose_message
 
 

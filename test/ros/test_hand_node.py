@@ -12,7 +12,7 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from hand_retarget import Retargeter
-from hand_retarget.formats.streams import seconds
+from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose
 from hand_retarget.ros.messages import header, keypoints_message, points_message, pose_message
 from hand_retarget.ros.program import LATCHED, NEWEST

@@ -14,7 +14,7 @@ from hand_retarget.inspire.wiring import Address
 from hand_retarget.ros.controllers import Controller
 from hand_retarget.ros.driver_node import DriverParameters, HandModel
 from hand_retarget.ros.hand_node import HandParameters
-from hand_retarget.ros.launching import DRIVER_PARAMETERS, DRIVER_SIDE_PARAMETERS, HAND_PARAMETERS, plan_hands
+from hand_retarget.ros.launching.hands import DRIVER_PARAMETERS, DRIVER_SIDE_PARAMETERS, HAND_PARAMETERS, plan_hands
 from hand_retarget.tracking.settings import Settings, TorchSettings
 
 needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
@@ -87,7 +87,7 @@ def test_bad_arguments_are_refused(arguments, words):
 
 def test_planning_needs_only_the_standard_library():
     checkout = Path(__file__).parents[2]
-    subprocess.run([sys.executable, "-S", "-c", "import hand_retarget.ros.launching"], check=True, cwd=checkout)
+    subprocess.run([sys.executable, "-S", "-c", "import hand_retarget.ros.launching.hands"], check=True, cwd=checkout)
 
 
 def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):

@@ -4,7 +4,7 @@ import numpy as np
 from sensor_msgs.msg import JointState, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from hand_retarget.formats.streams import seconds
+from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose
 from hand_retarget.resources import resource_path
 from hand_retarget.ros.messages import points_message, pose_message

@@ -17,12 +17,12 @@ from hand_retarget.errors import ConfigError
 from hand_retarget.formats.bags.motions import START_S, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import GrowingBag
+from hand_retarget.formats.messages import seconds
 from hand_retarget.formats.motion import read_motion
 from hand_retarget.formats.recording import read_recording
 from hand_retarget.formats.retargeting import retarget
-from hand_retarget.formats.streams import seconds
+from hand_retarget.ros.launching.replay import plan_replay
 from hand_retarget.ros.program import LATCHED
-from hand_retarget.ros.replay_launching import plan_replay
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import pytest
 from hand_retarget import Retargeter, Status
 from hand_retarget.errors import ConfigError
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.human.keypoints import mirror
 
 OPEN, FIST = gesture_keypoints(0.0, "right"), gesture_keypoints(1.8, "right")
 
@@ -30,7 +29,7 @@ def with_value(value):
         (OPEN * 1e300, 1.02, Status.WRONG_UNITS),
         (np.full((21, 3), -1.0), 1.02, Status.COLLAPSED),
         (OPEN * (1, 0, 1), 1.02, Status.COLLAPSED),
-        (mirror(FIST), 1.02, Status.BENT_BACKWARD),
+        (FIST * (-1, 1, 1), 1.02, Status.BENT_BACKWARD),
         (OPEN, 0.5, Status.BACKWARD_STAMP),
         (OPEN, 1.0, Status.BACKWARD_STAMP),
     ],

@@ -14,7 +14,7 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.profile import load_profile
 from hand_retarget.robot.transforms import from_poses, rotation_about
 from hand_retarget.robot.urdf import Urdf
-from hand_retarget.ros.launching import plan_any_hand
+from hand_retarget.ros.launching.hands import plan_any_hand
 from hand_retarget.tracking.survey import survey
 
 pytestmark = pytest.mark.xdist_group("other hands")

@@ -11,8 +11,7 @@ import numpy as np
 
 from hand_retarget.errors import InputError, unknown_choice
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.messages import read_object_pose, take_of_messages
-from hand_retarget.formats.streams import latest, seconds
+from hand_retarget.formats.messages import latest, read_object_pose, seconds, take_of_messages
 from hand_retarget.formats.take import Take
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array

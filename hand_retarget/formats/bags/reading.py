@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +16,31 @@ from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage, unp
 from hand_retarget.formats.bags.summary import STORAGE_SUFFIXES, Summary, read_summary
 from hand_retarget.formats.bags.writing import typestore
 
+POSE_KINDS = (
+    *("geometry_msgs/msg/PoseArray", "geometry_msgs/msg/PoseStamped"),
+    *("sensor_msgs/msg/JointState", "sensor_msgs/msg/PointCloud2"),
+)
 KINDS = (
-    *("geometry_msgs/msg/PoseArray", "geometry_msgs/msg/PoseStamped", "sensor_msgs/msg/JointState"),
-    *("sensor_msgs/msg/PointCloud2", "std_msgs/msg/String", "tf2_msgs/msg/TFMessage"),
+    *POSE_KINDS,
+    *("std_msgs/msg/String", "tf2_msgs/msg/TFMessage"),
     *("visualization_msgs/msg/Marker", "visualization_msgs/msg/MarkerArray"),
 )
 _LARGEST_CLOUD_BYTES = 8192  # A hand's; a camera's is passed over.
 
 
 class Bag:
-    """`messages` are those of `KINDS`, in the order of their times. `counts` has every topic.
+    """`messages` are those of `kinds`, in the order of their times. `counts` has every topic.
 
     Given `heard` messages, it holds those, and `path` is only its name.
     """
 
-    def __init__(self, path: Path, heard: list[Stored] | None = None) -> None:
+    def __init__(self, path: Path, heard: list[Stored] | None = None, kinds: Collection[str] = KINDS) -> None:
         if heard is None and not path.exists():
             raise InputError(f"{path}: does not exist. Give a bag's folder, or its .db3 or .mcap file.")
         self.path, self.summary = path, read_summary(path) if heard is None else Summary([], {}, False, {})
         self.messages, self.notes = list(heard or ()), list[str]()
         self.counts = Counter(message.topic for message in self.messages)
-        self._size_bytes = 0
+        self._kinds, self._size_bytes = kinds, 0
         for file in self._files() if heard is None else ():
             self._read(file)
         self.messages.sort(key=lambda message: message.at_ns)
@@ -70,7 +75,7 @@ class Bag:
         try:
             for message in read_storage(file):
                 self.counts[message.topic] += 1
-                if message.kind not in KINDS:
+                if message.kind not in self._kinds:
                     continue
                 raw = unpack_message(message.raw) if self.summary.compresses_messages else message.raw
                 if len(raw) <= _LARGEST_CLOUD_BYTES or not message.kind.endswith("PointCloud2"):

@@ -37,7 +37,9 @@ DAMAGE = (
 """What `read_storage` may raise, after the last message that it could read."""
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
-_LARGEST_CHUNK_BYTES = 1 << 30
+_LARGEST_CHUNK_BYTES = 256 << 20
+_MOST_COMPRESSION = 1000
+"""Of a whole file. Recorded messages shrink about tenfold."""
 
 
 class Stored(NamedTuple):
@@ -54,7 +56,10 @@ def read_storage(path: Path) -> Iterator[Stored]:
     if path.suffix == ".zstd":
         with tempfile.NamedTemporaryFile() as unpacked, zstd.open(path) as packed:
             try:
-                shutil.copyfileobj(packed, unpacked)
+                while block := packed.read(1 << 20):
+                    unpacked.write(block)
+                    if unpacked.tell() > max(_LARGEST_CHUNK_BYTES, _MOST_COMPRESSION * path.stat().st_size):
+                        raise ValueError("it unpacks to far more than any recording does")
             finally:
                 unpacked.flush()
                 yield from read_storage(Path(unpacked.name))
@@ -69,7 +74,11 @@ def read_storage(path: Path) -> Iterator[Stored]:
 
 def unpack_message(raw: bytes) -> bytes:
     """Return a message of a bag that compresses each."""
-    return bytes(zstd.decompress(raw))
+    decompressor = zstd.ZstdDecompressor()
+    message = decompressor.decompress(raw, _LARGEST_CHUNK_BYTES)
+    if not decompressor.eof:
+        raise EOFError("a message is cut short, or far too large")
+    return bytes(message)
 
 
 def _read_sqlite(path: Path) -> Iterator[Stored]:
@@ -100,6 +109,8 @@ class _Mcap:
         while place + 9 <= len(content) and not self._ended:
             code, size = struct.unpack_from("<BQ", content, place)
             body, place = content[place + 9 : place + 9 + min(size, _LARGEST_CHUNK_BYTES)], place + 9 + size
+            if code == 0 or (code == _CHUNK and isinstance(content, bytes)):  # Chunks hold no chunks.
+                raise ValueError("a record is of no valid kind")
             if code == _CHUNK:
                 yield from self._records(_unpacked(body), 0)
             elif len(body) < size:

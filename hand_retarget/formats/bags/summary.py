@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
+from hand_retarget.documents import parse_json, read_yaml_file
+from hand_retarget.errors import InputError
 
 SETTINGS_KEY = "hand_retarget"
 STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")
@@ -31,15 +31,15 @@ def is_bag(path: Path) -> bool:
 
 def read_summary(bag: Path) -> Summary:
     """Read the metadata of a bag's folder, or that beside a storage file if it lists that file."""
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
-        text = ((bag if bag.is_dir() else bag.parent) / "metadata.yaml").read_bytes()
-        information = yaml.safe_load(text)["rosbag2_bagfile_information"]
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, InputError):
+        metadata = read_yaml_file((bag if bag.is_dir() else bag.parent) / "metadata.yaml")
+        information = metadata["rosbag2_bagfile_information"]
         files, counts = [Path(file).name for file in information["relative_file_paths"]], dict[str, int]()
         for entry in information["topics_with_message_count"]:
             topic = entry["topic_metadata"]["name"]
             counts[topic] = counts.get(topic, 0) + int(entry["message_count"])
         compresses_messages = str(information.get("compression_mode")).lower() == "message"
-        recipe = dict(json.loads((information.get("custom_data") or {}).get(SETTINGS_KEY, "{}")))
+        recipe = dict(parse_json((information.get("custom_data") or {}).get(SETTINGS_KEY, "{}")))
         if bag.is_dir() or files == [bag.name]:
             return Summary(files, counts, compresses_messages, recipe)
         if bag.name in files:

@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from hand_retarget.documents import read_yaml_file
 from hand_retarget.errors import InputError
-from hand_retarget.files import read_file
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.dexycb.sequence import Label, Sequence, object_poses
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.robot.profile import Side
 from hand_retarget.robot.transforms import Array, apply, to_poses
+from hand_retarget.sides import Side
 
 OBJECTS = (
     *("002_master_chef_can", "003_cracker_box", "004_sugar_box", "005_tomato_soup_can", "006_mustard_bottle"),
@@ -27,13 +26,6 @@ OBJECTS = (
 )
 """By `ycb_ids`, which count from 1."""
 _mano_decoder = lru_cache(maxsize=2)(ManoDecoder)
-
-
-class _Loader(yaml.SafeLoader):
-    """Also reads the one Python tag that the calibration has."""
-
-
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.yaml_constructors["tag:yaml.org,2002:seq"])
 
 
 class _Entries(BaseModel):
@@ -61,12 +53,10 @@ class _Shape(_Entries):
 
 def _load(kind: type[_Entries], path: Path) -> Any:
     try:
-        return kind.model_validate(yaml.load(read_file(path), _Loader))
+        return kind.model_validate(read_yaml_file(path))
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}. Unpack it again.") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{path}: is not plain YAML ({' '.join(str(error).split())}). Unpack it again.") from None
 
 
 class DexYcbFolders:

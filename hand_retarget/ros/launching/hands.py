@@ -1,42 +1,23 @@
-"""Which processes a launch starts, as plain data.
-
-Only the standard library and PyYAML may be imported here: `ros2` runs on the system's Python, not the nodes'.
-"""
+"""The processes of `inspire.launch.py` and `hand.launch.py`."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import ConfigError, check_choice
 from hand_retarget.resources import resource_path
-
-PACKAGE = "hand_retarget"
-
-
-class Argument(NamedTuple):
-    """A launch argument. An empty value leaves the choice to the parameter file, or to the node."""
-
-    default: str
-    description: str
-
-
-class Process(NamedTuple):
-    """One node to start. Values are text, which the nodes convert and check."""
-
-    executable: str
-    name: str
-    parameters: dict[str, str | bool]
-    parameter_file: str = ""
-    package: str = PACKAGE
-    arguments: tuple[str, ...] = ()
-
-
-SOURCE_PARAMETERS = (
-    *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
-    *("mano_dir", "smplh_model", "dmpl_model", "gender"),
+from hand_retarget.ros.launching.plan import (
+    SOURCE_PARAMETERS,
+    Argument,
+    Process,
+    chosen,
+    is_on,
+    parameter_file,
+    rviz,
+    with_defaults,
 )
+from hand_retarget.sides import sides_of
+
 HAND_PARAMETERS = (
     *("robot", "urdf", "mode", "device", "solver", "calibration", "object_mesh", "table"),
     *("frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
@@ -55,8 +36,6 @@ DRIVER_SIDE_PARAMETERS = (
 )
 HARDWARE = ("none", "sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
 _PER_SIDE = ("urdf", "calibration", "object_mesh", *DRIVER_SIDE_PARAMETERS)
-_SIDES = {"right": ("right",), "left": ("left",), "both": ("right", "left")}
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 HAND_ARGUMENTS = {
     "side": Argument("right", "right, left or both."),
@@ -78,7 +57,7 @@ HAND_ARGUMENTS = {
     **{
         f"{side}_{name}": Argument("", f"{name}, for the {side} hand alone.")
         for name in _PER_SIDE
-        for side in _SIDES["both"]
+        for side in sides_of("both")
     },
 }
 ANY_HAND_ARGUMENTS = {
@@ -90,13 +69,6 @@ ANY_HAND_ARGUMENTS = {
 """The driver speaks only to Inspire hands."""
 
 
-def sides_of(side: str) -> tuple[str, ...]:
-    """Return the hands that `left`, `right` or `both` stands for."""
-    if side not in _SIDES:
-        raise ConfigError(unknown_choice("side", side, _SIDES))
-    return _SIDES[side]
-
-
 def plan_hands(given: Mapping[str, str]) -> list[Process]:
     """Return the processes of `inspire.launch.py` for some of its arguments."""
     values = with_defaults(given, HAND_ARGUMENTS)
@@ -104,9 +76,6 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     for name in ("urdf", "calibration"):
         if len(sides) > 1 and values[name] and not (name == "urdf" and "{side}" in values[name]):
             raise ConfigError(f"One {name} cannot serve both hands. Give left_{name} and right_{name}.")
-    if values["params_file"] and not os.path.isfile(values["params_file"]):
-        raise ConfigError(f"params_file {values['params_file']!r} does not exist. Give a ROS parameter file.")
-
     processes = [_hand(values, side) for side in sides]
     processes += _driver(values, sides)
     if values["record"]:
@@ -121,7 +90,7 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     if is_on(values, "browser"):
         processes.append(_viewer(values, sides))
     if is_on(values, "rviz"):
-        processes.append(_rviz(values))
+        processes.append(rviz(values["side"], values))
     for process in processes:
         process.parameters["use_sim_time"] = is_on(values, "use_sim_time")
     return processes
@@ -140,12 +109,11 @@ def _hand(values: Mapping[str, str], side: str) -> Process:
     if not is_idle_safe and values["idle_joint_states"] and is_on(values, "idle_joint_states"):
         raise ConfigError("idle_joint_states would open a driven hand before any pose arrives. Leave it out.")
     parameters = {"side": side, "idle_joint_states": is_idle_safe, **chosen(_for_side(values, side), HAND_PARAMETERS)}
-    return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, values["params_file"])
+    return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, parameter_file(values))
 
 
 def _driver(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
-    if values["hardware"] not in HARDWARE:
-        raise ConfigError(unknown_choice("hardware", values["hardware"], HARDWARE))
+    check_choice("hardware", values["hardware"], HARDWARE)
     parameters = chosen(values, DRIVER_PARAMETERS)
     for side in sides:
         own = chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
@@ -167,30 +135,5 @@ def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:
     return Process("hand_viewer_node", "hand_viewer", parameters)
 
 
-def _rviz(values: Mapping[str, str]) -> Process:
-    configuration = resource_path("config", f"{values['side']}.rviz")
-    arguments = ("-d", str(configuration), "-f", values["frame"] or "world")
-    return Process("rviz2", "rviz", {}, package="rviz2", arguments=arguments)
-
-
 def _for_side(values: Mapping[str, str], side: str) -> dict[str, str]:
     return {**values, **{name: values[f"{side}_{name}"] or values[name] for name in _PER_SIDE}}
-
-
-def with_defaults(given: Mapping[str, str], arguments: Mapping[str, Argument]) -> dict[str, str]:
-    """Return every argument's value."""
-    for name in given.keys() - arguments.keys():
-        raise ConfigError(unknown_choice("launch argument", name, arguments))
-    return {name: given.get(name, argument.default) for name, argument in arguments.items()}
-
-
-def chosen(values: Mapping[str, str], names: Iterable[str]) -> dict[str, str | bool]:
-    """Return those of the names that have a value."""
-    return {name: values[name] for name in names if values[name]}
-
-
-def is_on(values: Mapping[str, str], name: str) -> bool:
-    """Return a switch's value."""
-    if values[name].lower() not in _TRUTHS:
-        raise ConfigError(unknown_choice(f"value of {name}", values[name], ("true", "false")))
-    return _TRUTHS[values[name].lower()]

@@ -1,4 +1,4 @@
-"""Turns a plan from `launching` into ROS's launch actions."""
+"""Turns a plan into ROS's launch actions."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from hand_retarget.errors import BAD_INPUT, ConfigError
-from hand_retarget.ros.launching import PACKAGE, Argument, Process
+from hand_retarget.ros.launching.plan import PACKAGE, Argument, Process
 
 
 def describe(

@@ -6,13 +6,14 @@ from functools import cache
 
 import numpy as np
 
+from hand_retarget.episodes.episode import HandTrack
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bodies import BodyRecording, joint_names_of
-from hand_retarget.formats.episode import HandTrack
 from hand_retarget.human.bodies import ELBOW, RIGHT, SHOULDER, WRIST, Skeleton
 from hand_retarget.robot.hand import RobotHand, load_hand
-from hand_retarget.robot.profile import SIDES, Side, load_profile
+from hand_retarget.robot.profile import load_profile
 from hand_retarget.robot.transforms import Array
+from hand_retarget.sides import SIDES, Side
 from hand_retarget.tracking.retargeter import Retargeter
 
 _RELAXED_CLOSURE, _RELAXED_THUMB_RAD = 0.1, 0.3

@@ -1,4 +1,4 @@
-"""Which processes `replay.launch.py` starts. Like `launching`, it needs nothing that `ros2` lacks."""
+"""The processes of `replay.launch.py`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hand_retarget.errors import ConfigError
 from hand_retarget.formats.bags.summary import is_bag, read_summary
-from hand_retarget.ros.launching import HAND_ARGUMENTS, SOURCE_PARAMETERS, Argument, Process, chosen, is_on, plan_hands
+from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, plan_hands
+from hand_retarget.ros.launching.plan import SOURCE_PARAMETERS, Argument, Process, chosen, is_on
 
 _OWN = {
     "bag": Argument("", "A bag's folder, or its .db3 or .mcap file."),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.errors import ConfigError, check_choice
 
 if TYPE_CHECKING:
     from hand_retarget.human.source import Source
@@ -85,7 +85,6 @@ def sorted_assignments(assignments: list[str] | None, *schemas: type[Schema]) ->
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise ConfigError(f"--set {assignment!r} has no value. Write NAME=VALUE, as in --set smoothing_s=0.1.")
-        if name not in known:
-            raise ConfigError(unknown_choice("setting", name, known))
+        check_choice("setting", name, known)
         values[name] = value
     return [{name: values[name] for name in schema.model_fields if name in values} for schema in schemas]

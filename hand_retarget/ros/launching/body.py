@@ -1,12 +1,20 @@
-"""Which processes `humanoid.launch.py` starts. As in `launching`, only the standard library may be imported."""
+"""The processes of `humanoid.launch.py`."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
 from hand_retarget.errors import ConfigError
-from hand_retarget.resources import resource_path
-from hand_retarget.ros.launching import SOURCE_PARAMETERS, Argument, Process, chosen, is_on, with_defaults
+from hand_retarget.ros.launching.plan import (
+    SOURCE_PARAMETERS,
+    Argument,
+    Process,
+    chosen,
+    is_on,
+    parameter_file,
+    rviz,
+    with_defaults,
+)
 
 BODY_PARAMETERS = (
     *("urdf", "robot", "fit", "device", "frame", "publish_tf"),
@@ -25,9 +33,6 @@ def plan_body(given: Mapping[str, str]) -> list[Process]:
     values = with_defaults(given, BODY_ARGUMENTS)
     if not (values["urdf"] or values["robot"] or values["params_file"]):
         raise ConfigError("No humanoid's URDF is shipped. Give yours with urdf:=FILE.")
-    clock: dict[str, str | bool] = {"use_sim_time": is_on(values, "use_sim_time")}
-    node = Process(
-        "body_retarget_node", "body_retarget", chosen(values, BODY_PARAMETERS) | clock, values["params_file"]
-    )
-    arguments = ("-d", str(resource_path("config", "humanoid.rviz")), "-f", values["frame"] or "world")
-    return [node, *[Process("rviz2", "rviz", clock, package="rviz2", arguments=arguments)] * is_on(values, "rviz")]
+    parameters = chosen(values, BODY_PARAMETERS) | {"use_sim_time": is_on(values, "use_sim_time")}
+    node = Process("body_retarget_node", "body_retarget", parameters, parameter_file(values))
+    return [node, rviz("humanoid", values)] if is_on(values, "rviz") else [node]

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hand_retarget.episodes.episode import HandTrack, Hardware
 from hand_retarget.errors import InputError
-from hand_retarget.formats.episode import HandTrack, Hardware
+from hand_retarget.formats.messages import latest, seconds
 from hand_retarget.robot.hand import RobotHand
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses
@@ -66,12 +67,6 @@ class Streams:
         return Hardware(t[rows >= 0], commanded[rows >= 0][:, driven], measured[rows >= 0][:, driven])
 
 
-def latest(times_s: Array, at_s: Array) -> Any:
-    """Return, for each of `at_s`, the place of the latest of `times_s` that is not after it, or -1."""
-    order = np.argsort(times_s, kind="stable")
-    return np.append(order, -1)[np.searchsorted(times_s[order], at_s, side="right") - 1]
-
-
 def joints_of(message: Any) -> dict[str, float]:
     """Return a JointState's positions by name."""
     return dict(zip(message.name, message.position, strict=False))
@@ -84,11 +79,6 @@ def base_pose_of(message: Any, root_frame: str) -> Sample | None:
             shift, turn = edge.transform.translation, edge.transform.rotation
             return Sample(seconds(edge.header.stamp), (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w))
     return None
-
-
-def seconds(stamp: Any) -> float:
-    """Return a stamp's time."""
-    return float(stamp.sec + 1e-9 * stamp.nanosec)
 
 
 def _latest_values(samples: list[Sample], at_s: Array, shape: tuple[int, ...], within_s: float) -> Array:

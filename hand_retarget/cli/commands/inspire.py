@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from hand_retarget.cli.options import Duration
-from hand_retarget.errors import ConfigError
+from hand_retarget.cli.commands.options import Duration
+from hand_retarget.errors import ConfigError, check_choice
 
 app = typer.Typer(help="Find and try an Inspire hand.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -69,14 +69,12 @@ def simulate(
     duration_s: Duration = None,
 ) -> None:
     """Serve a simulated hand on a pseudo-terminal or on loopback, until Ctrl-C."""
-    from hand_retarget.errors import unknown_choice
     from hand_retarget.inspire.simulation.hand import SimulatedHand
     from hand_retarget.inspire.simulation.server import SimulatedServer
     from hand_retarget.inspire.simulation.wire import SimulatedWire
     from hand_retarget.inspire.wiring import WIRES
 
-    if hardware not in WIRES:
-        raise ConfigError(unknown_choice("hardware", hardware, WIRES))
+    check_choice("hardware", hardware, WIRES)
     if hardware == "tcp" and hands > 1:
         raise ConfigError("A TCP address is one hand. Run this twice for two.")
     wire = SimulatedWire(str(hardware), {hand_id: SimulatedHand() for hand_id in range(1, hands + 1)})

@@ -1,18 +1,24 @@
-"""The options of `attach`, `refine` and `audit`. Each imports its work when called, so that `--help` is quick."""
+"""The commands that make training data: `dexycb`, `audit`, `refine` and `attach`."""
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hand_retarget.cli.options import (
+from hand_retarget.cli.commands.options import (
     Assignments,
+    Device,
     Jobs,
+    Mode,
     MovedRobot,
     MovedUrdf,
+    NoObject,
+    Robot,
     Side,
+    Solver,
     Table,
     read_assignments,
     sorted_assignments,
@@ -21,6 +27,46 @@ from hand_retarget.cli.options import (
 
 ObjectMesh = Annotated[Path | None, typer.Option(metavar="FILE", help="The object, if the file names none.")]
 ThresholdsFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Thresholds in place of the shipped ones.")]
+
+
+def dexycb(
+    root: Annotated[Path, typer.Argument(metavar="ROOT", help="DexYCB's folder, a part of it, or a packed file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the results go.")],
+    subject: Annotated[list[str] | None, typer.Option(metavar="N|NAME", help="Only these subjects.")] = None,
+    objects: Annotated[list[str] | None, typer.Option("--object", metavar="N|NAME", help="Only these objects.")] = None,
+    side: Annotated[str | None, typer.Option(metavar="left|right", help="Only this side's sequences.")] = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only every Nth, for a job array.")] = None,
+    frame: Annotated[str, typer.Option(metavar="camera|table|object", help="The results' frame.")] = "camera",
+    reach_only: Annotated[bool, typer.Option("--reach-only", help="Stop once the object has moved 4 mm.")] = False,
+    bags: Annotated[bool, typer.Option("--bags", help="Write a bag beside each motion file.")] = False,
+    storage: Annotated[str, typer.Option(metavar="sqlite3|mcap", help="The bags' format.")] = "sqlite3",
+    models: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The objects' meshes, if elsewhere.")] = None,
+    no_object: NoObject = False,
+    no_table: Annotated[bool, typer.Option("--no-table", help="Pay no heed to the table.")] = False,
+    mano_dir: Annotated[str, typer.Option(metavar="DIR", help="MANO's files, for sequences without labels.")] = "",
+    jobs: Jobs = None,
+    robot: Robot = "inspire",
+    urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Another URDF; {side} stands for the side.")] = None,
+    mode: Mode = "grasp",
+    device: Device = "cpu",
+    solver: Solver = "compiled",
+    assignments: Assignments = None,
+) -> None:
+    """Retarget the DexYCB data set. Run it again to resume.
+
+    Exit status: 0 done, 1 some sequences failed, 2 bad input.
+    """
+    from hand_retarget.cli.dexycb import Choice, convert_dexycb
+    from hand_retarget.cli.dexycb_work import Job
+
+    settings, source = read_assignments([f"mano_dir={mano_dir}", *(assignments or ())])
+    recipe = json.dumps(
+        {"robot": robot, "urdf": urdf and str(urdf), "mode": mode, "device": device, "solver": solver, **settings}
+    )
+    job = Job(
+        root, output, recipe, source, frame, reach_only, models, not no_object, not no_table, storage if bags else None
+    )
+    raise typer.Exit(convert_dexycb(job, Choice(subject or (), objects or (), side, shard), jobs))
 
 
 @with_source_options
@@ -48,7 +94,7 @@ def audit(
     from hand_retarget.audit.case import AuditOptions
     from hand_retarget.audit.thresholds import load_thresholds
     from hand_retarget.cli.audit import audit_all
-    from hand_retarget.formats.episodes import Overrides
+    from hand_retarget.episodes.overrides import Overrides
 
     overrides = Overrides(robot, urdf, object_mesh, table, side, mode, read_assignments(assignments)[1])
     raise typer.Exit(
@@ -77,7 +123,7 @@ def refine(
     """
     from hand_retarget.audit.thresholds import load_thresholds
     from hand_retarget.cli.refine import refine_all
-    from hand_retarget.formats.episodes import Overrides
+    from hand_retarget.episodes.overrides import Overrides
     from hand_retarget.grasp.files import RefineOptions
     from hand_retarget.grasp.settings import RefineSettings
 
@@ -104,7 +150,7 @@ def attach(
     Exit status: 0 done, 1 the object is out of reach or a gate fails, 2 bad input.
     """
     from hand_retarget.cli.attach import attach_object
-    from hand_retarget.formats.episodes import Overrides
+    from hand_retarget.episodes.overrides import Overrides
 
     overrides = Overrides(robot, urdf, source=read_assignments(assignments)[1])
     raise typer.Exit(attach_object(source, task, output, device if chain else None, overrides))

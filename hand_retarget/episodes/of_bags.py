@@ -11,17 +11,18 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from hand_retarget.episodes.episode import Episode
+from hand_retarget.episodes.overrides import Overrides, hand_of
+from hand_retarget.episodes.streams import Sample, Streams, base_pose_of, joints_of
 from hand_retarget.errors import InputError
 from hand_retarget.formats.bags.poses import input_topics, read_bag_poses, timed_messages
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.episode import Episode
-from hand_retarget.formats.episodes import Overrides, hand_of
 from hand_retarget.formats.messages import read_object_pose
 from hand_retarget.formats.recording import as_recording
-from hand_retarget.formats.streams import Sample, Streams, base_pose_of, joints_of
 from hand_retarget.human.source import Source
 from hand_retarget.robot.hand import RobotHand, load_hand
-from hand_retarget.robot.profile import SIDES, Side, load_profile
+from hand_retarget.robot.profile import load_profile
+from hand_retarget.sides import SIDES, Side
 
 
 def episode_of_bag(bag: Bag, overrides: Overrides) -> Episode:

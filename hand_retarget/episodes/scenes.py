@@ -8,29 +8,28 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
+from hand_retarget.episodes.episode import LABELS, Episode, Expectation, Prop, Window
+from hand_retarget.episodes.human_hands import hands_of
+from hand_retarget.episodes.of_motions import episode_of_body
+from hand_retarget.episodes.overrides import Overrides
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bodies import read_body_recording
-from hand_retarget.formats.body_motion import read_body_motion
-from hand_retarget.formats.episode import LABELS, Episode, Expectation, Prop, Window
-from hand_retarget.formats.episodes import Overrides, episode_of_body
-from hand_retarget.formats.human_hands import hands_of
+from hand_retarget.formats.body_motion import body_motion_in
 from hand_retarget.formats.motion import BODY_KEY, read_json, read_refinement
 from hand_retarget.human.source import Source
 from hand_retarget.robot.objects import load_object
-from hand_retarget.robot.profile import SIDES
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
-from hand_retarget.schema import Schema
+from hand_retarget.schema import Versioned
+from hand_retarget.sides import SIDES
 
 RECORD, POSITION, ROTATION, ORIGIN = "attachment", "dynamic_object_pos", "dynamic_object_rot_mat", "scene_origin_xy"
 Pose = tuple[float, float, float, float, float, float, float]
 
 
-class Attachment(Schema):
+class Attachment(Versioned):
     """What `attach` recorded. Poses are a position and an xyzw quaternion, in the motion's frame turned z up."""
 
-    format_version: int = Field(default=1, ge=1, le=1)
     source: dict[str, Any]
     object_mesh: str
     windows: list[Window]
@@ -48,12 +47,12 @@ class Scene(NamedTuple):
     to_ros_axes: Array
 
 
-def read_scene(path: Path, overrides: Overrides) -> Scene:
+def read_scene(archive: Archive, overrides: Overrides) -> Scene:
     """Read a human's motion or a humanoid's, with its object if it has one."""
-    archive = Archive(path)
+    path = archive.path
     record = Attachment.parse(read_json(archive, RECORD), f"{path}: {RECORD}") if RECORD in archive.keys else None
     if BODY_KEY in archive.keys:
-        episode, axes = episode_of_body(read_body_motion(path), path, overrides), np.eye(3)
+        episode, axes = episode_of_body(body_motion_in(archive), path, overrides), np.eye(3)
         assert episode.body
         names = episode.body.humanoid.model.joint_names
         frozen = {

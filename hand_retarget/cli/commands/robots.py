@@ -1,0 +1,44 @@
+"""The commands that set up a robot: `init` and `fit-body`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hand_retarget.cli.commands.options import (
+    Assignments,
+    read_assignments,
+    with_source_options,
+)
+
+
+def init(
+    urdf: Annotated[Path, typer.Argument(metavar="URDF", help="A hand, or a robot that has one: URDF or xacro.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The profile to write, as .yaml.")],
+    side: Annotated[str | None, typer.Option(metavar="left|right", help="Which, of a robot with two hands.")] = None,
+    sheet: Annotated[Path | None, typer.Option(metavar="FILE", help="The picture; beside the profile.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing profile.")] = False,
+) -> None:
+    """Make a profile for any hand from its geometry, and draw its poses."""
+    from hand_retarget.cli.init import init_profile
+
+    init_profile(urdf, output, side, sheet, force)
+
+
+@with_source_options
+def fit_body(
+    urdf: Annotated[Path, typer.Argument(metavar="URDF", help="The humanoid.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The fit to write, as .json.")],
+    robot: Annotated[str, typer.Option(metavar="NAME|FILE", help="Its profile: g1, h1 or your own.")] = "auto",
+    assignments: Assignments = None,
+) -> None:
+    """Fit SMPL+H's shape to a humanoid's skeleton, and draw the two together.
+
+    Exit status: 0 done, 1 the mapping or the URDF is at fault, 2 bad input.
+    """
+    from hand_retarget.cli.body import fit_to_file
+
+    if not fit_to_file(robot, urdf, output, read_assignments(assignments)[1]):
+        raise typer.Exit(1)

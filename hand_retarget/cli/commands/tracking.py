@@ -1,0 +1,147 @@
+"""The commands that follow a human: `run`, `demo`, `view`, `check` and `calibrate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hand_retarget.cli.commands.options import (
+    Assignments,
+    Device,
+    Duration,
+    FileOrTopic,
+    Mode,
+    MovedRobot,
+    MovedUrdf,
+    NoObject,
+    Port,
+    Robot,
+    Side,
+    Solver,
+    Table,
+    Urdf,
+    read_assignments,
+    with_source_options,
+)
+from hand_retarget.errors import ConfigError
+
+
+@with_source_options
+def run(
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="INPUT", help="A recording (.npz, .npy, .csv, .jsonl, a bag), or a folder of them."),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUTPUT", help="The motion file, or a folder.")],
+    robot: Robot = "inspire",
+    urdf: Urdf = None,
+    side: Side = None,
+    mode: Mode = "teleop",
+    device: Device = "cpu",
+    solver: Solver = "compiled",
+    calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An operator's profile.")] = None,
+    object_mesh: Annotated[Path | None, typer.Option(metavar="FILE", help="The object, for grasp mode.")] = None,
+    table: Table = None,
+    no_object: NoObject = False,
+    fit: Annotated[Path | None, typer.Option(metavar="FILE", help="For a humanoid: a fit from fit-body.")] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Retarget recordings and write motion files.
+
+    Exit status: 0 done, 1 some inputs failed, 2 bad input.
+    """
+    from hand_retarget.body.profile import is_humanoid
+
+    if is_humanoid(robot):
+        from hand_retarget.cli.body import run_bodies
+
+        if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
+            raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
+        recipe: dict[str, Any] = {"robot": robot, "urdf": urdf, "device": device, "fit": fit}
+        raise typer.Exit(run_bodies(source, output, assignments, recipe))
+    if fit:
+        raise ConfigError("--fit is for a humanoid. Choose one with --robot.")
+
+    from hand_retarget.cli.run import run_files
+
+    settings, reading = read_assignments(assignments)
+    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
+    scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
+    raise typer.Exit(
+        run_files(source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object)
+    )
+
+
+def demo(
+    robot: Robot = "inspire",
+    urdf: Urdf = None,
+    side: Annotated[str, typer.Option(metavar="left|right|both", help="The hands to show.")] = "right",
+    mode: Mode = "teleop",
+    device: Device = "cpu",
+    solver: Solver = "compiled",
+    assignments: Assignments = None,
+    port: Port = 8080,
+    duration_s: Duration = None,
+) -> None:
+    """Retarget built-in gestures live in the browser.
+
+    Runs until Ctrl-C; with no terminal, through the gestures once.
+    """
+    from hand_retarget.cli.demo import play_gestures
+
+    settings, source = read_assignments(assignments)
+    recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
+    if source.model_fields_set:
+        raise ConfigError(f"The gestures need no {', '.join(source.model_fields_set)}. Leave it out.")
+    play_gestures(side, recipe, port, duration_s)
+
+
+@with_source_options
+def view(
+    motion: Annotated[Path, typer.Argument(metavar="MOTION", help="A motion file, as `run` writes it, or a bag.")],
+    robot: MovedRobot = None,
+    urdf: MovedUrdf = None,
+    side: Side = None,
+    assignments: Assignments = None,
+    port: Port = 8080,
+    duration_s: Duration = None,
+) -> None:
+    """Play a motion file or a bag in the browser, with a time slider.
+
+    Runs until Ctrl-C.
+    """
+    from hand_retarget.cli.view import view_motion
+
+    view_motion(motion, robot, urdf, port, duration_s, side, read_assignments(assignments)[1])
+
+
+@with_source_options
+def check(
+    place: FileOrTopic,
+    side: Side = None,
+    duration_s: Annotated[float, typer.Option(min=0.1, metavar="S", help="How long to listen to a topic.")] = 4.0,
+    assignments: Assignments = None,
+) -> None:
+    """Say what an input is, and which settings it needs.
+
+    Exit status: 0 it can be used as it is, 1 it has a fault, 2 it cannot be read.
+    """
+    from hand_retarget.cli.check import check_input
+
+    if not check_input(place, side, read_assignments(assignments)[1], duration_s):
+        raise typer.Exit(1)
+
+
+@with_source_options
+def calibrate(
+    place: FileOrTopic,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The profile to write, as .yaml.")],
+    side: Side = None,
+    assignments: Assignments = None,
+) -> None:
+    """Measure an operator's open hand, fist and pinch. It is optional."""
+    from hand_retarget.cli.calibrate import calibrate_operator
+
+    calibrate_operator(place, output, side, read_assignments(assignments)[1])
