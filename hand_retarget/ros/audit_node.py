@@ -28,7 +28,8 @@ from hand_retarget.robot.profile import load_profile
 from hand_retarget.robot.transforms import read_plane
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.program import Program
-from hand_retarget.ros.recorder_node import FLUSH_S, tap
+from hand_retarget.ros.recorder_node import FLUSH_S
+from hand_retarget.ros.tap import Tap
 from hand_retarget.schema import Schema
 from hand_retarget.sides import Side
 
@@ -65,7 +66,7 @@ class AuditNode(Program):
         self._worker, self._due_s = ThreadPoolExecutor(1), 0.0
         self._live: Future[tuple[bytes, str, dict[str, str]]] | None = None
         self._reporter = Reporter(self, f"hand_retarget: {own.side} audit", f"{own.side}_hand")
-        self._kinds = tap(self, [own.side], self._keep)
+        self._tap = Tap(self, [own.side], self._keep)
         if own.audit:
             self._begin_episode()
             self.create_service(Trigger, f"hand/{own.side}/finish_episode", self._on_finish)
@@ -76,14 +77,14 @@ class AuditNode(Program):
         if self._bag:
             self._finish_episode(renders=False)  # A launch would not wait for the video.
 
-    def _keep(self, topic: str, raw: bytes) -> None:
-        message = Stored(topic, self._kinds[topic], self.get_clock().now().nanoseconds, raw)
+    def _keep(self, message: Stored) -> None:
+        topic = message.topic
         if is_latched(topic):
             self._latched[topic] = message
         else:
             self._recent.append(message)
         if self._bag:
-            self._bag.add(topic, message.at_ns, raw)
+            self._bag.add(topic, message.at_ns, message.raw)
             self._has_joints |= topic.endswith("/joint_states")
 
     def _tick(self) -> None:
@@ -116,13 +117,14 @@ class AuditNode(Program):
     def _begin_episode(self) -> None:
         folders = (Path(self._own.audit).expanduser() / f"{self._own.side}_{number:03d}" for number in count(1))
         self._folder, self._has_joints = next(folder for folder in folders if not folder.exists()), False
-        self._bag = GrowingBag(self._folder / "bag", self._kinds)
+        self._bag = GrowingBag(self._folder / "bag", self._tap.kinds)
         poses = [message for message in self._recent if message.topic.endswith("/object_pose")][-1:]
         for message in (*self._latched.values(), *poses):
             self._bag.add(message.topic, self.get_clock().now().nanoseconds, message.raw)
 
     def _finish_episode(self, renders: bool = True) -> tuple[bool, str]:
         assert self._bag
+        self._tap.drain()
         self._bag.close()
         self._bag, passed, message = None, False, "The episode has no joint states."
         try:

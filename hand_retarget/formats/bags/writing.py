@@ -89,13 +89,17 @@ class GrowingBag:
         try:
             with self._database:
                 self._database.executemany("INSERT INTO messages (topic_id, timestamp, data) VALUES (?, ?, ?)", rows)
-                self._database.execute("UPDATE metadata SET metadata = ?", [yaml.safe_dump(information)])
+                self._database.execute("UPDATE metadata SET metadata = ?", [_as_yaml(information)])
         except sqlite3.Error as error:
             raise ConfigError(f"{self._folder}: cannot be written ({error}). Free some space.") from error
         with writing(self._folder / "metadata.yaml") as stream:
-            stream.write(yaml.safe_dump(self._metadata).encode())
+            stream.write(_as_yaml(self._metadata).encode())
 
     def close(self) -> None:
         """Write the rest."""
         self.flush()
         self._database.close()
+
+
+def _as_yaml(content: object) -> str:
+    return yaml.dump(content, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper))
