@@ -6,8 +6,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hand_retarget.audit.case import AuditOptions as AuditOptions
     from hand_retarget.audit.case import Verdict as Verdict
     from hand_retarget.audit.case import audit_file as audit_file
+    from hand_retarget.audit.thresholds import load_thresholds as load_thresholds
     from hand_retarget.body.fit import BodyFit as BodyFit
     from hand_retarget.body.fitting import BodyFitter as BodyFitter
     from hand_retarget.body.planning import BodySettings as BodySettings
@@ -39,8 +41,10 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `--help` and launch files do not wait for Numba.
 _MODULES = {
+    "AuditOptions": "audit.case",
     "Verdict": "audit.case",
     "audit_file": "audit.case",
+    "load_thresholds": "audit.thresholds",
     "BodyFit": "body.fit",
     "BodyFitter": "body.fitting",
     "BodySettings": "body.planning",

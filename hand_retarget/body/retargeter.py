@@ -133,7 +133,7 @@ class BodyRetargeter:
     def step(self, points: ArrayLike | None, t: float, hands: ArrayLike | None = None) -> BodyResult:
         """Solve one frame: (17, 3) points in metres with z up, and (2, 21, 3) keypoints of the left and right hands.
 
-        `hand_retarget.human.bodies.Skeleton` makes both from named joints. A bad frame raises nothing: what it spoils
+        `Skeleton` makes both from named joints. A bad frame raises nothing: what it spoils
         holds its last good pose, and the statuses say why.
         """
         view, body, keypoints = self._view, _shaped(points, (len(POINTS), 3)), _shaped(hands, _NO_HANDS.shape)

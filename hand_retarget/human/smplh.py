@@ -13,6 +13,7 @@ from hand_retarget.human.parametric import ParametricDecoder, Pose, keypoint_row
 from hand_retarget.human.skeleton import BODY, FIRST_FINGER_JOINTS, WRISTS, built_in_body
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
+from hand_retarget.sides import as_side
 
 NAMES = (
     *("global_orient", "body_pose", "transl", "betas", "dmpls", "flat_hand_mean"),
@@ -48,7 +49,7 @@ class SmplhDecoder(ParametricDecoder):
 
     def keypoints(self, pose: Pose, side: str) -> Array:
         """Return one hand's (21, 3) keypoints."""
-        return self._points(self._sparse, pose).take(_KEYPOINTS[side], axis=0)
+        return self._points(self._sparse, pose).take(_KEYPOINTS[as_side(side)], axis=0)
 
     def joints(self, pose: Pose) -> Array:
         """Return the (52, 3) joints, in the order of `JOINT_NAMES`."""

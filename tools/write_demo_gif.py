@@ -1,0 +1,42 @@
+"""Draw the README's moving picture: the built-in gestures, and the Inspire hand that follows them.
+
+python tools/write_demo_gif.py docs/images/demo.gif
+"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from hand_retarget import Retargeter
+from hand_retarget.files import writing
+from hand_retarget.human.gestures import gesture_keypoints, gesture_name
+from hand_retarget.render.films import captioned
+from hand_retarget.render.raster import render
+from hand_retarget.render.staging import beside_human, palm_camera
+from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.profile import load_profile
+
+RATE_HZ, SHOWN_EVERY, UNTIL_S, COLOURS = 60.0, 5, 11.0, 32
+
+
+def write_gif(path: Path) -> None:
+    """Solve at a tracker's rate, and keep some of the frames."""
+    retargeter, hand, images = Retargeter(), load_hand(load_profile("inspire"), "right"), []
+    for frame, t in enumerate(np.arange(0.0, UNTIL_S, 1 / RATE_HZ).tolist()):
+        keypoints = gesture_keypoints(t, "right")
+        positions = retargeter.step(keypoints, t).joint_positions
+        if frame % SHOWN_EVERY == 0:
+            picture = render(beside_human(hand, positions, keypoints), palm_camera(hand), 960, 600)
+            images.append(captioned(picture.rgb, gesture_name(t), 2))
+    palette = images[0].quantize(COLOURS)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    with writing(path) as stream:
+        first.save(stream, "GIF", save_all=True, append_images=rest, duration=1e3 * SHOWN_EVERY / RATE_HZ, loop=0)
+
+
+if __name__ == "__main__":
+    write_gif(Path(sys.argv[1]))
