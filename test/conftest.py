@@ -60,8 +60,7 @@ def odd_urdf(tmp_path_factory):
 @pytest.fixture(scope="session")
 def overlap_m():
     """MuJoCo's view of our Inspire URDFs: `overlap_m(side)(joints)` is the deepest overlap of two fingers."""
-    import mujoco
-
+    mujoco = pytest.importorskip("mujoco")
     from hand_retarget.resources import resource_path
 
     def for_side(side, digits=("thumb", "index", "middle", "ring", "pinky")):
@@ -102,6 +101,7 @@ def licensed_mano_dir():
 @pytest.fixture(scope="session")
 def yardstick(shared):
     """The independent score's own module."""
+    pytest.importorskip("mujoco")
     specification = importlib.util.spec_from_file_location("score", shared / "yardstick" / "score.py")
     module = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(module)

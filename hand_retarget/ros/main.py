@@ -50,6 +50,7 @@ def run(executable: str) -> None:
         finally:
             _on_stop(signal.SIG_IGN)  # Ctrl-C arrives twice: from the terminal, and from launch.
             node.close()
+            executor.shutdown()
             node.destroy_node()
     except RetargetError as error:
         rclpy.logging.get_logger(executable).fatal(str(error))

@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
-import smplx
 import synthetic_models
-import torch
 import yaml
 from figures import write_figure
 from scipy.spatial.transform import Rotation
-from smplx.utils import Struct
 
 from hand_retarget import BodyFit, BodyFitter, RetargetError
 from hand_retarget.body.fitting import ROBOT_FROM_SMPL
@@ -14,6 +11,9 @@ from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.render.alignment import write_alignment
 
+torch = pytest.importorskip("torch")
+smplx = pytest.importorskip("smplx")
+Struct = smplx.utils.Struct
 FLAT = {"body_pose": np.zeros(63), "left_hand_pose": np.zeros(45), "right_hand_pose": np.zeros(45)}
 
 

@@ -6,17 +6,17 @@ import sys
 
 import numpy as np
 import pytest
-import smplx
 import synthetic_models
-import torch
 from scipy.spatial.transform import Rotation
-from smplx.utils import Struct
 
 from hand_retarget.errors import InputError, ModelError
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 
+torch = pytest.importorskip("torch")
+smplx = pytest.importorskip("smplx")
+Struct = smplx.utils.Struct
 SIDES = pytest.mark.parametrize("side", ["left", "right"])
 COMMON_ORDER = [0, 13, 14, 15, 16, 1, 2, 3, 17, 4, 5, 6, 18, 10, 11, 12, 19, 7, 8, 9, 20]
 TOLERANCE_M = 1e-6

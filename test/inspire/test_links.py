@@ -5,7 +5,6 @@ import time
 from contextlib import closing
 
 import pytest
-from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from rig import FIST, OPEN, PROTOCOLS, assert_safe_writes, clearance
 
 from hand_retarget.cli.first_contact import identify_hand, probe_hands
@@ -54,9 +53,14 @@ def test_it_reconnects_after_a_pulled_cable_and_halts_at_its_end(protocol):
 
 @pytest.mark.parametrize("protocol", ["rtu", "tcp"])
 def test_pymodbus_can_drive_the_simulated_hand(protocol):
+    clients = pytest.importorskip("pymodbus.client")
     with serve(protocol) as server:
         place = server.address
-        client = ModbusTcpClient(place.host, port=place.tcp_port) if place.host else ModbusSerialClient(place.port)
+        client = (
+            clients.ModbusTcpClient(place.host, port=place.tcp_port)
+            if place.host
+            else clients.ModbusSerialClient(place.port)
+        )
         with client:
             assert not client.write_registers(1486, [990, 980, 970, 960, 950, 0xFFFF]).isError()
             time.sleep(0.2)

@@ -4,9 +4,6 @@ import random
 import struct
 
 import pytest
-from pymodbus.framer import FramerRTU, FramerSocket
-from pymodbus.pdu import DecodePDU
-from pymodbus.pdu import register_message as pdus
 from rig import PROTOCOLS, Rig
 
 from hand_retarget.errors import LinkError
@@ -80,9 +77,11 @@ def test_replies(protocol, address, content, reply, data):
     assert all(request.find(H(reply)[:size]) is None for size in range(len(H(reply))))
 
 
-@pytest.mark.parametrize(("protocol", "framer"), [("rtu", FramerRTU), ("tcp", FramerSocket)])
+@pytest.mark.parametrize(("protocol", "framer"), [("rtu", "FramerRTU"), ("tcp", "FramerSocket")])
 def test_driver_and_simulator_frame_modbus_as_pymodbus_does(protocol, framer):
-    chance, framer, ours = random.Random(0), framer(DecodePDU(False)), PROTOCOLS[protocol]()
+    framers, pdu = map(pytest.importorskip, ("pymodbus.framer", "pymodbus.pdu"))
+    pdus = pytest.importorskip("pymodbus.pdu.register_message")
+    chance, framer, ours = random.Random(0), getattr(framers, framer)(pdu.DecodePDU(False)), PROTOCOLS[protocol]()
     for turn in range(100):
         values, hand_id = [chance.randrange(1001) for _ in range(6)], chance.randrange(1, 248)
         wire = SimulatedWire(protocol, {hand_id: SimulatedHand(values)})

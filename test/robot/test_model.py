@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-import pytorch_kinematics
-import torch
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.errors import ModelError
@@ -13,6 +11,7 @@ from hand_retarget.viewer.stage import rigid
 
 
 def assert_agrees_with_pytorch_kinematics(path):
+    torch, pytorch_kinematics = map(pytest.importorskip, ("torch", "pytorch_kinematics"))
     model = RobotModel(Urdf(path))
     chain = pytorch_kinematics.build_chain_from_urdf(path.read_bytes()).to(dtype=torch.float64)
     for driven in np.random.default_rng(0).uniform(-1, 1, (5, len(model.driven_names))):

@@ -1,6 +1,7 @@
+import importlib.util
+
 import numpy as np
 import pytest
-import torch
 from scenes import save_ball_grasp
 
 from hand_retarget import BatchRetargeter, Retargeter
@@ -9,10 +10,11 @@ from hand_retarget.formats.recording import read_recording
 from hand_retarget.formats.retargeting import retarget
 from hand_retarget.human.gestures import gesture_keypoints
 
+HAS_GPU = importlib.util.find_spec("torch") is not None and importlib.import_module("torch").cuda.is_available()
 T = np.arange(0, 14, 1 / 30)
 FRAMES = np.array([gesture_keypoints(t, "right") for t in T])
 FRAMES[100] = np.nan
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not HAS_GPU, reason="no GPU"))]
 
 
 def alone(frames, mode="teleop"):
@@ -35,6 +37,7 @@ def test_ragged_sequences_equal_single_hands(device, mode):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_tensors_are_stepped_together_where_they_lie_and_one_hand_is_reset(device):
+    torch = pytest.importorskip("torch")
     batch, frames = BatchRetargeter(300, device=device), torch.tensor(FRAMES, device=device)
     with torch.cuda.stream(torch.cuda.Stream() if device == "cuda" else None):
         for step in range(40):
@@ -68,9 +71,11 @@ def test_what_does_not_fit_is_refused():
             call()
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+@pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
 @pytest.mark.parametrize("solver", ["compiled", "torch"])
 def test_a_missing_gpu_is_an_error_and_auto_takes_the_cpu(solver):
+    if solver == "torch":
+        pytest.importorskip("torch")
     with pytest.raises(ConfigError, match="Install its driver"):
         Retargeter(device="cuda", solver=solver)
     assert BatchRetargeter(2048, device="auto").recipe["device"] == "cpu"

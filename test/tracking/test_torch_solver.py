@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 from hand_retarget import Retargeter, Status
 from hand_retarget.errors import ConfigError
@@ -8,6 +7,7 @@ from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.resources import resource_path
 from hand_retarget.viewer.stage import rigid
 
+torch = pytest.importorskip("torch")
 PINCH, QUICK = (
     gesture_keypoints(10.6, "right"),
     {"torch_first_steps": 150, "torch_steps": 30, "torch_learning_rate": 0.01},
