@@ -3,6 +3,8 @@ import shutil
 import subprocess
 import sys
 
+from hand_retarget.compiling import compiled
+
 
 def python(code, **options):
     return subprocess.check_output([sys.executable, "-c", code], text=True, **options).strip()
@@ -27,3 +29,8 @@ def test_pip_installs_the_package_whole(sources, tmp_path):
 def test_the_retargeter_loads_neither_torch_nor_ros():
     code = "import sys; from hand_retarget import Retargeter; print(sorted({'torch', 'rclpy'} & set(sys.modules)))"
     assert python(code) == "[]"
+
+
+def test_code_that_cannot_be_kept_is_still_compiled(caplog):
+    """A function with no file stands for one in a read-only folder: Numba has nowhere to keep either."""
+    assert compiled(eval("lambda x: 2 * x"))(4) == 8 and "NUMBA_CACHE_DIR" in caplog.text

@@ -27,6 +27,7 @@ def play_gestures(side: str, recipe: dict[str, Any], port: int, duration_s: floa
         duration_s = GESTURES_DURATION_S
     typer.echo("Loading the solver. The first run compiles it, which takes longer.")
     hands = [Retargeter(side=name, **recipe) for name in sides]
+    gesture_keypoints(0.0, "right")  # Compile before the clock starts.
     with HandViewer({hand.side: hand.model for hand in hands}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         typer.echo(f"Open {viewer.url} in a browser. Ctrl-C stops.")
         report_s = min(_REPORT_EVERY_S, (duration_s or _REPORT_EVERY_S) / 2)

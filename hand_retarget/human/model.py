@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.compiling import compiled
 from hand_retarget.robot.transforms import Array
 
 
@@ -62,7 +62,7 @@ class SkinnedModel:
         return points
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def rotation_matrices(vectors: Array) -> Array:
     """Return (n, 3, 3) from 3n axis-angle values: cos I + sin [axis]x + (1 - cos) axis axis^T."""
     matrices = np.empty((len(vectors) // 3, 3, 3))
@@ -80,7 +80,7 @@ def rotation_matrices(vectors: Array) -> Array:
     return matrices
 
 
-@numba.njit(cache=True)
+@compiled
 def _add_blend(directions: Array, amounts: Array, points: Array) -> None:
     for k in range(min(len(directions), len(amounts))):
         for point in range(len(points)):
@@ -88,7 +88,7 @@ def _add_blend(directions: Array, amounts: Array, points: Array) -> None:
                 points[point, i] += amounts[k] * directions[k, point, i]
 
 
-@numba.njit(cache=True)
+@compiled
 def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array:
     """Move the joints from rest to their pose. Return each one's (3, 4) posed_from_rest."""
     moves, rest = np.zeros((len(parents), 3, 4)), points[: len(parents)].copy()
@@ -109,7 +109,7 @@ def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array
     return moves
 
 
-@numba.njit(cache=True)
+@compiled
 def _skin(parents: NDArray[np.int64], pose_directions: Array, weights: Array, rotations: Array, points: Array) -> None:
     """Pose the points in place: add the pose's corrections to each vertex, then blend its joints' moves."""
     moves, corrected = _chain(parents, rotations, points), np.ones(4)

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.compiling import compiled
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert, unit
 
 BACKGROUND = (244, 245, 247)
@@ -62,7 +62,7 @@ def render(pieces: Sequence[Piece], camera: Camera, width: int, height: int) -> 
     return Picture(rgb, pixels)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _draw(vertices: Any, faces: Any, colour: Any, number: int, focal: float, rgb: Any, owner: Any, near: Any) -> None:
     height, width = owner.shape
     for face in faces:

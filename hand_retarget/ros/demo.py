@@ -52,7 +52,7 @@ def command_line(process: Process) -> list[str]:
     words = [sys.executable, "-m", "hand_retarget.ros.main", process.executable, "--ros-args"]
     words += ["-r", f"__node:={process.name}"]
     words += ["--params-file", process.parameter_file] if process.parameter_file else []
-    for name, value in process.parameters.items():
+    for name, value in process.ros_parameters.items():
         words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     return words
 

@@ -13,6 +13,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from hand_retarget.errors import ConfigError, unknown_choice
+from hand_retarget.ros.launching.plan import OVER_FILE
 from hand_retarget.schema import Schema, SchemaT
 from hand_retarget.sides import Side
 
@@ -40,18 +41,20 @@ class Program(Node):
         sided = [field for schema in per_side for field in schema.model_fields]
         known += [prefix + field for prefix in ("", "left_", "right_") for field in sided]
         for given in self.get_parameters_by_prefix(""):
-            if given not in known and not given.startswith(_ROS_PARAMETERS):
+            if given.removeprefix(OVER_FILE) not in known and not given.startswith(_ROS_PARAMETERS):
                 raise ConfigError(unknown_choice("parameter", given, known))
 
     def read(self, schema: type[SchemaT], prefix: str = "", defaults: Schema | None = None) -> SchemaT:
         """Return a schema's values, and declare each as a read-only parameter."""
         names = {field: prefix + field for field in schema.model_fields}
-        given = {field: self.get_parameter(name).value for field, name in names.items() if self.has_parameter(name)}
+        sources = [(field, start + name) for start in ("", OVER_FILE) for field, name in names.items()]
+        passed = [(field, name) for field, name in sources if self.has_parameter(name)]
+        given = {field: self.get_parameter(name).value for field, name in passed}
         inherited = defaults.model_dump() if defaults else {}
         record = schema.parse(inherited | given, f"{prefix.replace('_', ' ')}parameters of {self.get_name()}")
+        for _, name in passed:
+            self.undeclare_parameter(name)
         for field, value in record.model_dump(mode="json").items():
-            if field in given:
-                self.undeclare_parameter(names[field])
             description = schema.model_fields[field].description or ""
             descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
             self.declare_parameter(names[field], value, descriptor, ignore_override=True)

@@ -7,19 +7,18 @@ the CPU and CUDA. Called from Python, it runs as plain Python.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, cast
 
-import numba
 from numba.extending import register_jitable
+
+from hand_retarget.compiling import Function, compiled
 
 Record: TypeAlias = Any
 """One element of a structured array, with its fields as attributes; a kernel gets it by reference."""
 Floats: TypeAlias = Any
 """A float array, usually a record's field."""
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
@@ -34,7 +33,7 @@ def cpu_entry(function: Function) -> Function:
     qualified name, so a digest of all kernels in that name keeps stale code from ever being loaded.
     """
     function.__qualname__ += f"_{_kernels_digest(function.__module__.split('.')[1])}"
-    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True, _nrt=False)(function))
+    return compiled(function, _nrt=False)
 
 
 @cache

@@ -25,7 +25,7 @@ def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
 def _numba_lacks() -> str:
     install = "pip install 'hand_retarget[cuda]' installs numba-cuda."
     if importlib.util.find_spec("numba_cuda") is None:
-        return install
+        return f"a package is missing. {install}"
     from numba import cuda
 
     return (

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import JointState
 
 from hand_retarget.errors import ConfigError
@@ -12,6 +13,7 @@ from hand_retarget.human.source import Source
 from hand_retarget.inspire.limits import Limits
 from hand_retarget.inspire.wiring import Address
 from hand_retarget.ros.controllers import Controller
+from hand_retarget.ros.demo import command_line
 from hand_retarget.ros.driver_node import DriverParameters, HandModel
 from hand_retarget.ros.hand_node import HandParameters
 from hand_retarget.ros.launching.hands import DRIVER_PARAMETERS, DRIVER_SIDE_PARAMETERS, HAND_PARAMETERS, plan_hands
@@ -87,7 +89,11 @@ def test_bad_arguments_are_refused(arguments, words):
 
 def test_planning_needs_only_the_standard_library():
     checkout = Path(__file__).parents[2]
-    subprocess.run([sys.executable, "-S", "-c", "import hand_retarget.ros.launching.hands"], check=True, cwd=checkout)
+    subprocess.run(
+        [sys.executable, "-S", "-c", "import hand_retarget.ros.launching.hands, hand_retarget.ros.launching.body"],
+        check=True,
+        cwd=checkout,
+    )
 
 
 def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):
@@ -134,3 +140,13 @@ def test_ros2_launch_of_a_humanoid(spawn, shared):
     )
     launch.await_output("Waiting for poses on /body/smplh")
     assert launch.interrupt() == 0 and "process has finished cleanly" in launch.output and not launch.has_processes()
+
+
+@pytest.mark.parametrize("pattern", ["/**", "hand_retarget_right"])
+def test_an_argument_overrides_a_number_in_the_parameter_file(spawn, probe, tmp_path, pattern):
+    (file := tmp_path / "p.yaml").write_text(
+        yaml.dump({pattern: {"ros__parameters": {"timeout_s": 1, "recovery_s": 2.0}}})
+    )
+    spawn(*command_line(planned(params_file=str(file), timeout_s="0.5")["hand_retarget_right"])).await_output("Waiting")
+    reply = probe.call(GetParameters, "/hand_retarget_right/get_parameters", names=["timeout_s", "recovery_s"])
+    assert [value.double_value for value in reply.values] == [0.5, 2.0]

@@ -53,7 +53,7 @@ def _node(process: Process) -> Node:
         package=process.package if by_colcon else None,
         executable=process.executable if by_colcon else str(prefix / "bin" / process.executable),
         name=process.name,
-        parameters=[*filter(None, [process.parameter_file]), process.parameters],
+        parameters=[*filter(None, [process.parameter_file]), process.ros_parameters],
         arguments=list(process.arguments),
         output="screen",
         on_exit=_stop_if_misconfigured,

@@ -10,6 +10,7 @@ from hand_retarget.errors import ConfigError, check_choice, unknown_choice
 from hand_retarget.resources import resource_path
 
 PACKAGE = "hand_retarget"
+OVER_FILE = "over_file."
 
 
 class Argument(NamedTuple):
@@ -28,6 +29,15 @@ class Process(NamedTuple):
     parameter_file: str = ""
     package: str = PACKAGE
     arguments: tuple[str, ...] = ()
+
+    @property
+    def ros_parameters(self) -> dict[str, str | bool]:
+        """The parameters as they are passed. Beside a file, text gets a prefix by which the node prefers it.
+
+        ROS would keep a file's number in place of later text under the same name.
+        """
+        prefix = OVER_FILE if self.parameter_file else ""
+        return {prefix + name if isinstance(value, str) else name: value for name, value in self.parameters.items()}
 
 
 SOURCE_PARAMETERS = (

@@ -38,7 +38,7 @@ def plan_replay(given: Mapping[str, str]) -> list[Process]:
     lacks_joints = bool(topics) and not any(topic.endswith("/joint_states") for topic in topics)
     is_live = is_on(values, "retarget") if values["retarget"] else lacks_joints
 
-    stored = {**summary.recipe.get("settings", {}), **summary.recipe}
+    stored = {**({} if values["params_file"] else summary.recipe.get("settings", {})), **summary.recipe}
     unused = ("device", "calibration", *(("object_mesh", "table") if values["mode"] not in ("", "grasp") else ()))
     for name, value in stored.items():
         if name in values and name not in unused and not values[name] and value is not None:
