@@ -18,7 +18,7 @@ create() {
 
 use_sourced_ros() {
     create --system-site-packages
-    has rclpy || fail "ROS $ROS_DISTRO is sourced, but .venv cannot import its rclpy." \
+    "$python" -c "import rclpy" || fail "ROS $ROS_DISTRO is sourced, but .venv cannot import its rclpy." \
         "Remove .venv, then run make with PYTHON=/usr/bin/python3, or whichever Python ROS was built for."
     # ROS's messages were compiled against the distribution's NumPy: keep that one, if it is new enough.
     local numpy=()

@@ -149,6 +149,7 @@ def test_bad_configuration_stops_the_start(start_node, parameters, words):
 
 
 def test_the_torch_solver_runs_in_the_node(start_node, probe):
+    pytest.importorskip("torch")
     node = start_node(solver="torch", torch_learning_rate=0.02).await_output(READY)
     joints, poses = (
         probe.listen(JointState, "/hand/right/joint_states"),

@@ -74,8 +74,7 @@ def test_what_does_not_fit_is_refused():
 @pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
 @pytest.mark.parametrize("solver", ["compiled", "torch"])
 def test_a_missing_gpu_is_an_error_and_auto_takes_the_cpu(solver):
-    if solver == "torch":
-        pytest.importorskip("torch")
+    pytest.importorskip("torch" if solver == "torch" else "numba_cuda")
     with pytest.raises(ConfigError, match="Install its driver"):
         Retargeter(device="cuda", solver=solver)
     assert BatchRetargeter(2048, device="auto").recipe["device"] == "cpu"
