@@ -3,6 +3,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from hand_retarget.compiling import compiled
 
 
@@ -11,6 +13,7 @@ def python(code, **options):
 
 
 def test_pip_installs_the_package_whole(sources, tmp_path):
+    pytest.importorskip("setuptools", "70.1")  # An older one cannot build a wheel by itself.
     prefix = tmp_path / "prefix"
     options = ["--no-deps", "--no-build-isolation", "--ignore-installed", "--no-index", "--prefix", prefix]
     copy = shutil.copytree(sources, tmp_path / "source")
