@@ -40,7 +40,7 @@ def write_summary(folder: Path, entries: list[Entry]) -> None:
     outcomes = [{gate.name: gate.outcome for gate in entry.verdict.gates} for entry in entries]
     write_table(folder / TABLE, [*rows[0], *gates], (row | found for row, found in zip(rows, outcomes, strict=True)))
     links = [
-        f"{quote(entry.folder, errors='surrogateescape')}/{REPORT}" * (UNREADABLE not in found)
+        "" if UNREADABLE in found else f"{quote(entry.folder, errors='surrogateescape')}/{REPORT}"
         for entry, found in zip(entries, outcomes, strict=True)
     ]
     write_page(

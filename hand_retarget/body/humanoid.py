@@ -106,7 +106,5 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
             lent = of_hands[link].shapes(link, "visual") if link in of_hands else []
             model.urdf.replace_shapes(link, "visual", [*own, *(shape for shape in lent if shape.kind != "mesh")])
     body.fix_joints(joint for hand in hands.values() for joint in hand.model.joint_names)
-    notes = [f"{file.name} lacks the visual meshes of {len(unseen)} links; the profile's capsules are drawn."] * bool(
-        unseen
-    )
-    return Humanoid(name, file, profile, model, RobotModel(body), hands, hands_robot, tuple(notes))
+    note = f"{file.name} lacks the visual meshes of {len(unseen)} links; the profile's capsules are drawn."
+    return Humanoid(name, file, profile, model, RobotModel(body), hands, hands_robot, (note,) if unseen else ())

@@ -47,7 +47,8 @@ def hands_of(archive: Archive, recording: BodyRecording) -> tuple[dict[str, Hand
             positions = np.tile(relaxed, (len(tracked), 1))
         wrists, note = _wrists(archive, recording, side, keypoints if has_fingers else None)
         hands[side] = HandTrack(hand, positions, wrists, tracked, mode="grasp")
-        notes += [note] * bool(note and note not in notes)
+        if note and note not in notes:
+            notes.append(note)
     return hands, notes
 
 

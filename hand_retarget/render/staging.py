@@ -33,7 +33,7 @@ class Stage:
         self.rows = np.flatnonzero(np.logical_or.accumulate(tracked)) if tracked.any() else np.arange(len(episode.t))
         self._object = from_poses(poses) if episode.object and poses is not None else None
         points = episode.skeleton
-        self.tags = [BODY] * (points is not None) + [OBJECT] * (self._object is not None)
+        self.tags = [tag for tag, shown in ((BODY, points), (OBJECT, self._object)) if shown is not None]
         self.tags += [f"{side} hand" for side in (episode.expected.contact if episode.expected else episode.hands)]
         self._fixed, self._is_scene = list[Piece](), self._object is not None or points is not None
         if points is not None:
