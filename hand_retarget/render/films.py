@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +27,9 @@ def write_video(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]
     import av
 
     with writing(path) as file, av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("h264", Fraction(rate_hz).limit_denominator(100), {"preset": "veryfast"})
-        (stream.width, stream.height), stream.pix_fmt = size, "yuv420p"
+        picture: dict[str, Any] = {"width": size[0], "height": size[1], "pix_fmt": "yuv420p"}
+        rate = Fraction(rate_hz).limit_denominator(100)
+        stream = container.add_stream("h264", rate, options={"preset": "veryfast"}, **picture)
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_image(frame)))
         container.mux(stream.encode())
