@@ -75,7 +75,8 @@ class AuditNode(Program):
     def close(self) -> None:
         self._worker.shutdown(wait=False)
         if self._bag:
-            self._finish_episode(renders=False)  # A launch would not wait for the video.
+            self.get_logger().info("Auditing the last episode. Its bag is kept even if this is cut short.")
+            self._finish_episode(renders=False)
 
     def _keep(self, message: Stored) -> None:
         topic = message.topic

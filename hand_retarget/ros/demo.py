@@ -19,7 +19,6 @@ from hand_retarget.ros.launching.plan import Process
 LOOPBACK = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
 _DEFAULTS = {"demo": "true", "browser": "true", "hardware": "sim"}
 _UNATTENDED_S = 12.0
-_STOP_WITHIN_S = 10.0
 
 
 def main(words: list[str]) -> int:
@@ -43,7 +42,7 @@ def main(words: list[str]) -> int:
         while not stops and all(child.poll() is None for child in children):
             time.sleep(0.1)
     finally:
-        statuses = _stop(children)
+        statuses = _stop(children, max(process.ends_within_s for process in processes))
     return 0 if stops or not any(statuses) else max(1, *statuses)
 
 
@@ -73,12 +72,12 @@ def _plan(words: list[str]) -> list[Process]:
     return processes
 
 
-def _stop(children: list[subprocess.Popen[bytes]]) -> list[int]:
+def _stop(children: list[subprocess.Popen[bytes]], within_s: float) -> list[int]:
     for child in children:
         child.terminate()
     for child in children:
         try:
-            child.wait(_STOP_WITHIN_S)
+            child.wait(within_s)
         except subprocess.TimeoutExpired:
             child.kill()
     return [0 if child.wait() == -signal.SIGTERM else child.returncode for child in children]

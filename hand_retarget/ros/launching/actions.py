@@ -56,6 +56,7 @@ def _node(process: Process) -> Node:
         parameters=[*filter(None, [process.parameter_file]), process.ros_parameters],
         arguments=list(process.arguments),
         output="screen",
+        sigterm_timeout=str(process.ends_within_s),
         on_exit=_stop_if_misconfigured,
     )
 

@@ -35,6 +35,7 @@ DRIVER_SIDE_PARAMETERS = (
     *("controller", "controller_joints", "joint_prefix", "state_topic"),
 )
 HARDWARE = ("none", "sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
+_LAST_AUDIT_S = 120.0
 _PER_SIDE = ("urdf", "calibration", "object_mesh", *DRIVER_SIDE_PARAMETERS)
 
 HAND_ARGUMENTS = {
@@ -82,9 +83,8 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
         processes.append(Process("hand_recorder_node", "hand_recorder", chosen(values, ("side", "record"))))
     for side in sides if values["audit"] else ():
         names = ("audit", "thresholds", "robot", "urdf", "mode", "object_mesh", "table", *SOURCE_PARAMETERS)
-        processes.append(
-            Process("hand_audit_node", f"hand_audit_{side}", chosen(_for_side(values, side), names) | {"side": side})
-        )
+        parameters = chosen(_for_side(values, side), names) | {"side": side}
+        processes.append(Process("hand_audit_node", f"hand_audit_{side}", parameters, ends_within_s=_LAST_AUDIT_S))
     if is_on(values, "demo"):
         processes.append(Process("hand_gesture_node", "hand_gestures", chosen(values, ("side", "frame"))))
     if is_on(values, "browser"):

@@ -29,6 +29,8 @@ class Process(NamedTuple):
     parameter_file: str = ""
     package: str = PACKAGE
     arguments: tuple[str, ...] = ()
+    ends_within_s: float = 10.0
+    """After Ctrl-C. It is killed if it takes longer."""
 
     @property
     def ros_parameters(self) -> dict[str, str | bool]:
