@@ -27,7 +27,7 @@ from hand_retarget.formats.bags.motions import STORAGES, write_motion_bag
 from hand_retarget.formats.bodies import read_body_recording
 from hand_retarget.formats.body_motion import retarget_body, write_body_motion
 
-HAND_FRAMES, BODY_FRAMES, MOST_GROWTH = 1000, 200, 15.0
+HAND_FRAMES, BODY_FRAMES, MOST_GROWTH = 2000, 200, 15.0
 
 
 def longer(values: Any, frames: int) -> Any:
