@@ -11,7 +11,7 @@ import typer
 from hand_retarget.body.fitting import BodyFitter
 from hand_retarget.body.planning import BodySettings
 from hand_retarget.body.retargeter import BodyRetargeter
-from hand_retarget.cli.commands.options import sorted_assignments
+from hand_retarget.cli.assignments import sorted_assignments
 from hand_retarget.cli.outputs import exit_status, pair_with_outputs
 from hand_retarget.errors import ConfigError, InputError
 from hand_retarget.formats.bodies import read_body_recording

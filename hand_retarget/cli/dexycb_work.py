@@ -111,7 +111,7 @@ def _converted(job: Job, sequence: Sequence) -> tuple[Motion, bool]:
     if not motion.tracked.any():
         raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.status)))}.")
     if job.storage:
-        from hand_retarget.formats.bags.motions import write_motion_bag
+        from hand_retarget.formats.motion_bags import write_motion_bag
 
         write_motion_bag(bag, motion, hand.model, job.storage)
     write_motion(file, motion)  # Last, since it marks the sequence as done.

@@ -10,9 +10,9 @@ import pytest
 from hand_retarget.audit.case import QUALITY, STRICT, VISUAL
 from hand_retarget.episodes.reading import read_episode
 from hand_retarget.files import sha256_of
-from hand_retarget.formats.bags.motions import write_motion_bag
 from hand_retarget.formats.manifest import MANIFEST
 from hand_retarget.formats.motion import read_motion, write_motion
+from hand_retarget.formats.motion_bags import write_motion_bag
 
 
 def report(folder, name=QUALITY):

@@ -11,9 +11,9 @@ from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter
 from hand_retarget.errors import InputError
-from hand_retarget.formats.bags.motions import STORAGES, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.motion import read_motion
+from hand_retarget.formats.motion_bags import STORAGES, write_motion_bag
 from hand_retarget.formats.recording import read_recording
 from hand_retarget.formats.retargeting import retarget
 

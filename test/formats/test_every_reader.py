@@ -21,13 +21,13 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.body.profile import BodyProfile
 from hand_retarget.episodes.reading import read_episode
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.bags.motions import write_motion_bag
 from hand_retarget.formats.bags.storage import zstd
 from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.bodies import read_body_recording
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.manifest import read_manifest
+from hand_retarget.formats.motion_bags import write_motion_bag
 from hand_retarget.formats.recording import is_recording, read_recording
 from hand_retarget.grasp.task import Task
 from hand_retarget.human.pickles import as_array, read_pickle

@@ -14,11 +14,11 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from hand_retarget import Retargeter
 from hand_retarget.errors import ConfigError
-from hand_retarget.formats.bags.motions import START_S, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import GrowingBag
 from hand_retarget.formats.messages import seconds
 from hand_retarget.formats.motion import read_motion
+from hand_retarget.formats.motion_bags import START_S, write_motion_bag
 from hand_retarget.formats.recording import read_recording
 from hand_retarget.formats.retargeting import retarget
 from hand_retarget.ros.launching.replay import plan_replay

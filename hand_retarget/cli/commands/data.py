@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from hand_retarget.cli.assignments import read_assignments, sorted_assignments
 from hand_retarget.cli.commands.options import (
     Assignments,
     Device,
@@ -20,8 +21,6 @@ from hand_retarget.cli.commands.options import (
     Side,
     Solver,
     Table,
-    read_assignments,
-    sorted_assignments,
     with_source_options,
 )
 

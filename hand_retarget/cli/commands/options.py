@@ -6,15 +6,9 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-from hand_retarget.errors import ConfigError, check_choice
-
-if TYPE_CHECKING:
-    from hand_retarget.human.source import Source
-    from hand_retarget.schema import Schema
 
 Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile's name, or a profile's path.")]
 Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
@@ -67,24 +61,3 @@ def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command, eval_str=True).parameters.values()
     extended.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     return extended
-
-
-def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Source]:
-    """Return the retargeter's arguments `settings` and `torch_settings`, and the source's settings."""
-    from hand_retarget.human.source import Source
-    from hand_retarget.tracking.settings import Settings, TorchSettings
-
-    own, of_torch, of_source = sorted_assignments(assignments, Settings, TorchSettings, Source)
-    return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)
-
-
-def sorted_assignments(assignments: list[str] | None, *schemas: type[Schema]) -> list[dict[str, Any]]:
-    """Return the values of `--set` that belong to each schema."""
-    values, known = {}, [name for schema in schemas for name in schema.model_fields]
-    for assignment in assignments or ():
-        name, equals, value = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise ConfigError(f"--set {assignment!r} has no value. Write NAME=VALUE, as in --set smoothing_s=0.1.")
-        check_choice("setting", name, known)
-        values[name] = value
-    return [{name: values[name] for name in schema.model_fields if name in values} for schema in schemas]

@@ -7,11 +7,8 @@ from typing import Annotated
 
 import typer
 
-from hand_retarget.cli.commands.options import (
-    Assignments,
-    read_assignments,
-    with_source_options,
-)
+from hand_retarget.cli.assignments import read_assignments
+from hand_retarget.cli.commands.options import Assignments, with_source_options
 
 
 def init(

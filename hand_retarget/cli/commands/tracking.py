@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hand_retarget.cli.assignments import read_assignments
 from hand_retarget.cli.commands.options import (
     Assignments,
     Device,
@@ -22,7 +23,6 @@ from hand_retarget.cli.commands.options import (
     Solver,
     Table,
     Urdf,
-    read_assignments,
     with_source_options,
 )
 from hand_retarget.errors import ConfigError
