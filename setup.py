@@ -33,10 +33,11 @@ setup(
     install_requires=[
         "av>=12",
         "backports.zstd; python_version < '3.14'",
+        "coverage>=7.6.1",  # Not ours: Numba imports any coverage that it finds, and fails on Ubuntu 24.04's 7.4.4.
         "jinja2",
         "libigl>=2.6.3",
         "lz4",
-        "matplotlib>=3.7",
+        "matplotlib>=3.6",  # Ubuntu 24.04's. A second copy would be given the first one's mpl_toolkits, and warn.
         "numba>=0.59",
         "numpy>=1.26",
         "pillow",

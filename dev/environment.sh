@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Sets up .venv, for the Makefile: `run` installs what the nodes need, `test` adds the test tools.
+# Both end with `check`, which imports the dependencies.
 # It uses the sourced ROS 2 if there is one, else ROS wheels, and can be repeated safely.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,8 +8,16 @@ venv=$PWD/.venv
 python=$venv/bin/python
 
 fail() { echo "error: $*" >&2; exit 1; }
-install() { echo "Installing $*"; "$python" -m pip install --quiet "$@"; }
 has() { "$python" -c "import $1" 2>/dev/null; }
+
+install() {
+    # A sourced ROS's messages were compiled against the distribution's NumPy: keep that one, if it is new enough.
+    if [ "${ROS_VERSION:-}" = 2 ] && has "numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.26.0'"; then
+        set -- "$@" "numpy==$("$python" -c "import numpy; print(numpy.__version__)")"
+    fi
+    echo "Installing $*"
+    "$python" -m pip install --quiet "$@"
+}
 
 create() {
     [ -x "$python" ] || "${PYTHON:-python3}" -m venv "$@" "$venv" ||
@@ -20,12 +29,7 @@ use_sourced_ros() {
     create --system-site-packages
     "$python" -c "import rclpy" || fail "ROS $ROS_DISTRO is sourced, but .venv cannot import its rclpy." \
         "Remove .venv, then run make with PYTHON=/usr/bin/python3, or whichever Python ROS was built for."
-    # ROS's messages were compiled against the distribution's NumPy: keep that one, if it is new enough.
-    local numpy=()
-    if "$python" -c "import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.26.0'" 2>/dev/null; then
-        numpy=("numpy==$("$python" -c "import numpy; print(numpy.__version__)")")
-    fi
-    install --editable . "${numpy[@]}"
+    install --editable .
 }
 
 use_ros_wheels() {
@@ -56,6 +60,64 @@ build_tf2_msgs() (
     } >"$build/log" 2>&1 || { tail -n 40 "$build/log" >&2; fail "Generating tf2_msgs failed; CMake's words are above."; }
 )
 
+# pip compares only the versions that packages declare. One that comes from outside .venv can still break another.
+check() {
+    [ -x "$python" ] || fail "There is no .venv. Run: $0 run"
+    echo "Checking that the dependencies import"
+    "$python" - <<'PYTHON'
+import os
+import shlex
+import sys
+import traceback
+from importlib import import_module, metadata
+from pathlib import Path
+from types import ModuleType
+
+ROS = ["rclpy.node", "sensor_msgs.msg", "tf2_msgs.msg"]
+OTHERS = """numpy numba scipy.optimize scipy.spatial av igl jinja2 lz4.frame matplotlib.figure PIL.Image pydantic
+rosbags.rosbag2 serial tqdm trimesh typer viser xacro yaml""".split()
+OTHERS.append("backports.zstd" if sys.version_info < (3, 14) else "compression.zstd")
+
+
+def culprit(error: Exception) -> tuple[str, str]:
+    """Return the name and file of the module that lacked something, or else of the one that raised."""
+    lacking = getattr(error, "obj", None)
+    if isinstance(lacking, ModuleType) and getattr(lacking, "__file__", None):
+        return lacking.__name__, lacking.__file__
+    if isinstance(error, ImportError) and error.name and error.path:
+        return error.name, error.path
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    return frame.f_globals.get("__name__", ""), frame.f_code.co_filename
+
+
+def remedy(name: str, error: Exception) -> str:
+    if name in ROS and os.environ.get("ROS_VERSION") == "2":
+        return "It belongs to the sourced ROS. Install what package.xml lists: rosdep install --from-paths src --ignore-src"
+    if isinstance(error, ModuleNotFoundError):
+        return "Remove .venv, then run: dev/environment.sh run"
+    module, file = culprit(error)
+    package = module.partition(".")[0]
+    found = f"The fault is in {package}, at {file}."
+    if Path(file).is_relative_to(sys.prefix):
+        return f"{found} Remove .venv, then run: dev/environment.sh run"
+    for folder in filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
+        if Path(file).is_relative_to(os.path.abspath(folder)):
+            return f"{found} PYTHONPATH puts that before .venv. Upgrade it there, or take {folder} out of PYTHONPATH."
+    words = [sys.executable, "-m", "pip", "install", "--upgrade", metadata.packages_distributions().get(package, [package])[0]]
+    if package != "numpy" and "numpy" in sys.modules:
+        words.append(f"numpy=={sys.modules['numpy'].__version__}")
+    return f"{found} That is outside .venv. Give .venv a newer one: {shlex.join(words)}"
+
+
+for name in OTHERS + ROS:
+    try:
+        import_module(name)
+    except Exception as error:  # An import runs its package's code, which may raise any kind.
+        traceback.print_exc()
+        sys.exit(f"error: .venv cannot import {name}: {type(error).__name__}: {error}\n{remedy(name, error)}")
+PYTHON
+}
+
 case ${1:-} in
 run)
     if [ "${ROS_VERSION:-}" != 2 ]; then
@@ -65,10 +127,13 @@ run)
     else
         use_sourced_ros
     fi
+    check
     ;;
 test)
     install torch==2.13.0  # alone and first, or pytorch-kinematics picks the newest
     install --requirement dev/requirements-test.txt
+    check
     ;;
-*) fail "Usage: $0 run|test" ;;
+check) check ;;
+*) fail "Usage: $0 run|test|check" ;;
 esac

@@ -80,7 +80,10 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    try:
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    except AttributeError as error:  # Python would take it to mean that there is no such name, and drop it.
+        raise ImportError(f"{__name__}.{name} could not be loaded: {type(error).__name__}: {error}") from error
 
 
 def __dir__() -> list[str]:
