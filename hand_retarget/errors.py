@@ -30,6 +30,10 @@ class LinkError(RetargetError):
     """A real hand cannot be reached, or does not answer."""
 
 
+class UnknownHandError(LinkError):
+    """A hand answers, but not as a model whose registers are known."""
+
+
 class NoGraspError(RetargetError):
     """A motion is sound as a file, but holds nothing that could be made a grasp."""
 

@@ -58,6 +58,11 @@ class Humanoid:
             [*ends, np.broadcast_to([[one.radius] for one in own], (*ends[0].shape[:-1], 1))], axis=-1
         )
 
+    def root_height_m(self, driven: Array) -> float:
+        """Return the root's height when the robot stands upright on the floor, given the driven joints of `body`."""
+        by_name = dict(zip(self.body.joint_names, self.body.expand(driven), strict=True))
+        return -self._lowest_m(self.model.link_transforms([by_name.get(name, 0.0) for name in self.model.joint_names]))
+
     @property
     def ankle_height_m(self) -> float:
         """Over the floor, when it stands in its zero pose."""
@@ -65,8 +70,11 @@ class Humanoid:
             self.model.link_transforms(np.zeros(len(self.model.joint_names))),
             self.marker(ANKLE),
         )
+        return float(apply(root_from[self.model.link_index(link)], offset)[2]) - self._lowest_m(root_from)
+
+    def _lowest_m(self, root_from: Array) -> float:
         every = np.vstack([self.capsules(name, root_from) for name in self.profile.shapes])
-        return float(apply(root_from[self.model.link_index(link)], offset)[2] - (every[:, [2, 5]] - every[:, 6:]).min())
+        return float((every[:, [2, 5]] - every[:, 6:]).min())
 
 
 def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | None) -> Humanoid:

@@ -74,6 +74,7 @@ def make_body_records(
     objective.collision_weight, objective.has_table = COLLISION_WEIGHT, floating
     objective.longest_step, objective.last_step, objective.least_gain = 0.3, 0.02, 0.02
     state.q[:motors], state.root_pose[6], state.last_t, state.toe_drop = plan.rest[:motors], 1.0, -np.inf, _TOE_DROP_RAD
+    state.root_pose[2] = floating * humanoid.root_height_m(plan.rest[:motors])  # Until a pose comes, it stands.
     state.hips_from_root, plan.tree = frame_rows(from_xyz_rpy(-hips)), packed.tree
     return plan, state
 

@@ -9,7 +9,7 @@ from contextlib import closing
 import numpy as np
 import typer
 
-from hand_retarget.errors import ConfigError, LinkError
+from hand_retarget.errors import ConfigError, LinkError, UnknownHandError
 from hand_retarget.inspire.clearance import Clearance
 from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.device import WiredHand
@@ -42,6 +42,8 @@ def probe_hands(hardware: str | None, given: Mapping[str, object], last_id: int)
             for hand_id in [address.hand_id or ANY_UNIT] if address.hand_id or wire == "tcp" else range(1, last_id + 1):
                 try:
                     lines = _state(WiredHand(bus, hand_id))
+                except UnknownHandError as error:
+                    raise ConfigError(f"{bus.link.name}, id {hand_id}: {error}") from None
                 except LinkError as error:
                     if error.__cause__:  # The port or the connection itself.
                         raise ConfigError(f"{bus.link.name}: {error}") from None
@@ -101,7 +103,7 @@ def _ask_about_each_move(driver: Driver) -> str:
 
 def _reach(driver: Driver, counts: Array) -> bool:
     deadline_s, safety = time.monotonic() + _MOVE_WITHIN_S, driver.safety
-    while time.monotonic() < deadline_s and safety.state not in (State.FAULT, State.FROZEN):
+    while time.monotonic() < deadline_s and safety.state not in (State.FAULT, State.FROZEN, State.RECONNECTED):
         driver.command(counts)
         time.sleep(0.02)
         if safety.state is State.FOLLOWING and np.abs(safety.feedback.angles - counts).max() < _ARRIVED_COUNTS:
@@ -110,10 +112,8 @@ def _reach(driver: Driver, counts: Array) -> bool:
 
 
 def _state(hand: WiredHand) -> list[str]:
-    angles = hand.read_angles()
-    for read in hand.health_reads:
-        read()
-    rows = zip(angles, by_channel(hand.health).items(), strict=True)
+    hand.survey()
+    rows = zip(hand.read_angles(), by_channel(hand.health).items(), strict=True)
     lines = [f"  {channel:<15}{angle:5.0f} counts, {text}" for angle, (channel, text) in rows]
     return [f"  byte layout: {hand.byte_layout}", *lines]
 

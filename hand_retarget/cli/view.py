@@ -84,7 +84,7 @@ def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str |
         recording = as_recording(read_bag_poses(bag, side, source), side, source, path.name)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    recipe: dict[str, Any] = bag.summary.recipe | {
+    recipe: dict[str, Any] = bag.summary.retargeting | {
         key: value for key, value in (("robot", robot), ("urdf", urdf)) if value
     }
     recipe["side"] = recording.side

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,17 +18,19 @@ from hand_retarget.episodes.streams import Sample, Streams, base_pose_of, joints
 from hand_retarget.errors import InputError
 from hand_retarget.formats.bags.poses import input_topics, read_bag_poses, timed_messages
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.messages import read_object_pose
+from hand_retarget.formats.messages import read_object_pose, seconds
 from hand_retarget.formats.recording import as_recording
 from hand_retarget.human.source import Source
 from hand_retarget.robot.hand import RobotHand, load_hand
 from hand_retarget.robot.profile import load_profile
 from hand_retarget.sides import SIDES, Side
 
+_SAME_CLOCK_S = 1.0
+
 
 def episode_of_bag(bag: Bag, overrides: Overrides) -> Episode:
     """Return one hand of a bag, on the robot that the bag describes."""
-    path, recipe = bag.path, bag.summary.recipe
+    path, recipe = bag.path, bag.summary.retargeting
     found = {side: topic for topic in bag.counts for side in SIDES if topic.endswith(f"/hand/{side}/joint_states")}
     if overrides.side:
         found = {side: topic for side, topic in found.items() if side == overrides.side}
@@ -72,11 +75,20 @@ def _streams(bag: Bag, prefix: str, side: str, root_frame: str, source: Source) 
     if source.topic or input_topics(bag, side):
         recording = as_recording(read_bag_poses(bag, side, source), side, source, bag.path.name)
         streams.keypoints = list(map(Sample, recording.t, recording.keypoints))
+    streams.base_poses = list(_base_poses(bag, f"{prefix}/joint_states", root_frame))
+    return streams
+
+
+def _base_poses(bag: Bag, joints_topic: str, root_frame: str) -> Iterator[Sample]:
+    """Where a tracker has a clock of its own, TF is on the ROS clock, and belongs to the joint state before it."""
+    joints_s = 0.0
     for message in bag.messages:
         with contextlib.suppress(InputError):  # A damaged one leaves its frame without a base, which the audit reports.
-            if message.topic == "/tf" and (base := base_pose_of(bag.decoded(message), root_frame)):
-                streams.base_poses.append(base)
-    return streams
+            if message.topic == joints_topic:
+                joints_s = seconds(bag.decoded(message).header.stamp)
+            elif message.topic == "/tf" and (base := base_pose_of(bag.decoded(message), root_frame)):
+                is_restamped = base.t and joints_s and abs(base.t - joints_s) >= _SAME_CLOCK_S
+                yield base._replace(t=joints_s) if is_restamped else base
 
 
 def _shown_mesh(bag: Bag, prefix: str) -> str | None:

@@ -10,14 +10,16 @@ from typing import Literal
 
 import numpy as np
 
-from hand_retarget.errors import LinkError
+from hand_retarget.errors import LinkError, UnknownHandError
 from hand_retarget.inspire import registers
 from hand_retarget.inspire.links import Link
 from hand_retarget.inspire.protocols import Eb90, Request, WireProtocol
+from hand_retarget.inspire.rest_forces import RestForces
 from hand_retarget.robot.transforms import Array
 
 ByteLayout = Literal["auto", "packed", "swapped", "words"]
 _MOST_NOISE_BYTES = 4096
+_PLAUSIBLE_ANGLES, _PLAUSIBLE_C = range(-100, 1101), range(3, 121)
 
 
 @dataclass
@@ -28,6 +30,12 @@ class Health:
     errors: Sequence[int] = ()
     statuses: Sequence[int] = ()
     temperatures_c: Sequence[int] = ()
+    rest_forces_g: Sequence[int] = (0,) * 6
+
+    @property
+    def contact_forces_g(self) -> list[int]:
+        """The forces, counted from what each sensor reads at rest."""
+        return [force - rest for force, rest in zip(self.forces_g, self.rest_forces_g, strict=False)]
 
 
 @dataclass
@@ -39,6 +47,9 @@ class Device:
     health_reads: Sequence[Callable[[], None]] = ()
     """Each refreshes part of `health`; the driver takes them in turn."""
 
+    def survey(self) -> None:
+        """Read all of `health`. Raise `UnknownHandError` if the readings are not those of a hand that may be driven."""
+
     def read_angles(self) -> Array:
         """Return the measured counts."""
         raise NotImplementedError
@@ -48,7 +59,7 @@ class Device:
         raise NotImplementedError
 
     def write_limits(self, speed: int, force_g: int) -> None:
-        """Set the speed, and the force at which a closing finger stops."""
+        """Set the speed, and the contact force at which a closing finger stops."""
 
     def clear_errors(self) -> None:
         """Clear a stall or an over-current."""
@@ -90,17 +101,33 @@ class WiredHand(Device):
         )
         self._bus, self._id = bus, hand_id
         self._stated_layout = self.byte_layout = "packed" if isinstance(bus.protocol, Eb90) else byte_layout
-        self._in_step = False
+        self._in_step, self._rest = False, RestForces()
+        self._angles: Sequence[int] = ()
+
+    def survey(self) -> None:
+        """No register names the model, so it is told by whether an RH56's registers hold an RH56's values."""
+        self.read_angles()
+        for read in self.health_reads:
+            read()
+        working_sensors = sum(temperature in _PLAUSIBLE_C for temperature in self.health.temperatures_c)
+        if working_sensors < 5 or not all(angle in _PLAUSIBLE_ANGLES for angle in self._angles):
+            raise UnknownHandError(
+                f"its angles {list(self._angles)} and temperatures {list(self.health.temperatures_c)} are not those of "
+                "an RH56DFX, BFX, DFTP or E2, so nothing is written to it. Check the model, and byte_layout. "
+                "The RH56F1 and RH5DG2 have other registers, and cannot be driven."
+            )
 
     def read_angles(self) -> Array:
-        return np.array(struct.unpack("<6h", self._read(registers.ANGLE_ACT, 12)), dtype=np.float64)
+        self._angles = struct.unpack("<6h", self._read(registers.ANGLE_ACT, 12))
+        return np.array(self._angles, dtype=np.float64)
 
     def write_angles(self, counts: Sequence[int]) -> None:
         self._write_block(registers.ANGLE_SET, counts)
 
     def write_limits(self, speed: int, force_g: int) -> None:
         self._write_block(registers.SPEED_SET, [speed] * 6)
-        self._write_block(registers.FORCE_SET, [force_g] * 6)
+        most_g = next(most_g for most_g in registers.MOST_FORCE_G if force_g <= most_g)
+        self._write_block(registers.FORCE_SET, [max(1, min(force_g + rest, most_g)) for rest in self._rest.grams])
 
     def clear_errors(self) -> None:
         self._exchange(lambda: self._bus.protocol.write(self._id, registers.CLEAR_ERROR, b"\x01"))
@@ -127,6 +154,8 @@ class WiredHand(Device):
 
     def _read_forces(self) -> None:
         self.health.forces_g = struct.unpack("<6h", self._read(registers.FORCE_ACT, 12))
+        self._rest.observe(self.health.forces_g, self._angles, self.health.statuses)
+        self.health.rest_forces_g = self._rest.grams
 
     def _read_errors(self) -> None:
         self.health.errors = self._read_bytes(registers.ERROR)

@@ -13,18 +13,16 @@ from hand_retarget.errors import LinkError
 from hand_retarget.inspire.clearance import Clearance
 from hand_retarget.inspire.device import Device
 from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.safety import Safety, State
+from hand_retarget.inspire.safety import RETRY_S, Safety, State
 from hand_retarget.robot.transforms import Array
 
-RETRY_S = 0.4
-"""Between attempts on a hand that is gone, each of which keeps its bus waiting."""
 HEALTH_EVERY = 3
 """Cycles."""
 _HALT_WITHIN_S = 1.0
 
 
 class Driver:
-    """`cycle` belongs to one thread. Any other may call `enable`, `stop` and `command`."""
+    """`cycle` belongs to one thread. Any other may call `enable`, `stop`, `command`, `sustain` and `hold`."""
 
     def __init__(
         self, device: Device, limits: Limits, clearance: Clearance, clock: Callable[[], float] = time.monotonic
@@ -53,6 +51,16 @@ class Driver:
         with self._lock:
             self.safety.command(counts, self._clock())
 
+    def sustain(self) -> None:
+        """Let a move toward the last target finish, though no new target has come."""
+        with self._lock:
+            self.safety.sustain(self._clock())
+
+    def hold(self) -> None:
+        """Forget the target at once."""
+        with self._lock:
+            self.safety.hold()
+
     def cycle(self) -> None:
         """Read, decide and write once."""
         if self._clock() < self._retry_s:
@@ -72,9 +80,8 @@ class Driver:
     def _read(self) -> None:
         device = self.device
         self.tally["cycles"] += 1
-        if not self._is_surveyed:  # At first contact, and after a lost link: know the faults before moving.
-            for read in device.health_reads:
-                read()
+        if not self._is_surveyed:  # At first contact, and after a lost link: know the model and its faults.
+            device.survey()
             self._is_surveyed = True
         elif device.health_reads and self.tally["cycles"] % HEALTH_EVERY == 0 and not self.safety.halting:
             next(self._health_reads)()

@@ -42,7 +42,7 @@ class Feedback:
         """Readings are frozen if none changes while a channel is far from its command, and no object explains that."""
         short_of_closed, gripping = self.angles - commanded, np.ones(6, bool)
         if health.statuses and health.forces_g:
-            gripping = np.isin(health.statuses, STOPPED_SHORT) | (np.abs(health.forces_g) > force_g / 2)
+            gripping = np.isin(health.statuses, STOPPED_SHORT) | (np.abs(health.contact_forces_g) > force_g / 2)
         if ((short_of_closed < -ASTRAY_COUNTS) | ((short_of_closed > ASTRAY_COUNTS) & ~gripping)).any():
             self._still_since_s = min(self._still_since_s, now_s)
             self.frozen = now_s - self._still_since_s > FROZEN_AFTER_S

@@ -12,9 +12,12 @@ class Limits(Schema):
     """Settings of `Safety`."""
 
     speed: int = Field(default=600, ge=10, le=1000, description="The hand's speed setting; 1000 is its fastest.")
-    force_g: int = Field(default=400, ge=1, le=3000, description="The force at which a closing finger stops.")
+    force_g: int = Field(default=400, ge=1, le=3000, description="The contact force at which a closing finger stops.")
     ramp_s: float = Field(default=0.5, ge=0.1, le=10.0, description="The time to reach full speed after a start.")
     command_timeout_s: float = Field(default=0.25, ge=0.02, le=5.0, description="An older command is not followed.")
+    link_timeout_s: float = Field(
+        default=2.0, ge=0.0, le=60.0, description="After the link is lost for longer, the hand must be enabled again."
+    )
     warm_c: int = Field(default=60, ge=0, le=100, description="The temperature from which the driver warns.")
     hot_c: int = Field(default=70, ge=0, le=100, description="The temperature at which it halts, until under warm_c.")
     most_clears: int = Field(default=3, ge=0, le=10, description="Faults cleared in a minute before it gives up.")

@@ -33,7 +33,9 @@ STATUS_NAMES = {
     6: "stopped by stall",
     7: "stopped by actuator fault",
 }
-STOPPED_SHORT = (3, 5, 6, 7)
+MOVING, STOPPED_SHORT = (0, 1), (3, 5, 6, 7)
+MOST_FORCE_G = (1000, 3000)
+"""The greatest FORCE_SET of the DFX, and of the DFTP."""
 
 SLOWEST_COUNTS_PER_S, FASTEST_COUNTS_PER_S = 1250.0, 1670.0
 """At speed 1000: the DFX and the DFTP."""

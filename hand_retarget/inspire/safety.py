@@ -17,6 +17,8 @@ from hand_retarget.robot.transforms import Array
 
 GAP_S = 0.25
 """This long without a reading is a lost link, and without an acknowledged command calls for a new start."""
+RETRY_S = 0.4
+"""Between attempts on a hand that is gone, each of which keeps its bus waiting."""
 FRESH_S = 0.05
 """Nothing is sent on an older reading, and no step counts for a longer time."""
 BACK_OFF_COUNTS, BACK_OFF_S, CLEARED_S, CLEARS_WINDOW_S = 20.0, 0.3, 0.6, 60.0
@@ -27,6 +29,7 @@ class State(Enum):
 
     DISCONNECTED = "The hand gives no steady readings."
     FAULT = "A fault kept returning. Remove its cause, then call the enable service."
+    RECONNECTED = "The link was lost for too long to go on unasked. Call the enable service to move the hand."
     DISABLED = "Nothing is sent. Call the enable service to move the hand."
     FROZEN = "The readings do not follow the commands. Check the hand and its cable, then call the enable service."
     HOT = "Halted until the motors cool."
@@ -55,16 +58,22 @@ class Safety:
         self.halting = False
         """Whether a halt is still owed."""
         self._clearance, self._health = clearance, health
-        self._enabled = self._gave_up = self._hot = self._may_be_moving = False
+        self._enabled = self._gave_up = self._hot = self._may_be_moving = self._lost_link = False
+        self._rest_forces_g, self._has_moved = health.rest_forces_g, False
         self._target, self._target_s = np.full(6, float(OPEN)), -math.inf
         self._started_s, self._sent_s = math.inf, -math.inf
         self._fault_s, self._relief, self._clears_s = -math.inf, self._target, list[float]()
 
+    @property
+    def enabled(self) -> bool:
+        """Whether the hand may move."""
+        return self._enabled
+
     def enable(self) -> None:
         """Allow motion, toward commands that arrive from now on. It also forgives faults."""
         if not self._enabled:
-            self._target_s = -math.inf
-        self._enabled, self._gave_up, self._clears_s = True, False, []
+            self.hold()
+        self._enabled, self._gave_up, self._lost_link, self._clears_s = True, False, False, []
         self.feedback.thaw()
 
     def stop(self) -> None:
@@ -77,8 +86,19 @@ class Safety:
             raise ValueError(f"{counts} are not six finite counts.")
         self._target, self._target_s = np.clip(counts, 0.0, OPEN), now_s
 
+    def sustain(self, now_s: float) -> None:
+        """Keep the target fresh while the hand is on its way there. This never starts a move."""
+        if self.state is State.FOLLOWING and self._target_s > -math.inf and self._has_moved:
+            self._target_s = now_s
+
+    def hold(self) -> None:
+        """Forget the target, so that the hand stays at its last command."""
+        self._target_s = -math.inf
+
     def notice(self, now_s: float) -> None:
         """Update `state`."""
+        if self._enabled and self.limits.link_timeout_s + RETRY_S < now_s - self.feedback.at_s < math.inf:
+            self._enabled, self._lost_link = False, True  # The hand finished its move long ago, so no halt is owed.
         self._watch_health(now_s)
         self.state = self._state(now_s)
 
@@ -87,8 +107,8 @@ class Safety:
         self.notice(now_s)
         measured = self.feedback.angles
         is_active = self.state in (State.CLEARING, State.FOLLOWING)
-        if not is_active or now_s - self._sent_s > GAP_S:
-            self._started_s = math.inf
+        if not is_active or now_s - self._sent_s > GAP_S or self._rest_forces_g != self._health.rest_forces_g:
+            self._started_s, self._rest_forces_g = math.inf, self._health.rest_forces_g
         if now_s - self.feedback.at_s > FRESH_S:
             return Action()
         if self.halting and not self.feedback.frozen:  # A frozen reading is not where the hand is.
@@ -106,6 +126,7 @@ class Safety:
     def sent(self, action: Action, now_s: float) -> None:
         """Note that the hand acknowledged an action that was decided at this time. Steps build only on those."""
         if action.angles is not None:
+            self._has_moved = action.limits or bool((action.angles != self.commanded).any())
             self.commanded, self._sent_s = action.angles, now_s
         if action.limits:
             self._started_s = now_s
@@ -128,6 +149,7 @@ class Safety:
         conditions = {
             State.DISCONNECTED: now_s - self.feedback.at_s > GAP_S,
             State.FAULT: self._gave_up,
+            State.RECONNECTED: self._lost_link,
             State.DISABLED: not self._enabled,
             State.FROZEN: self.feedback.frozen,
             State.HOT: self._hot,

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 from hand_retarget.errors import ModelError
+from hand_retarget.files import read_file
+from hand_retarget.robot.expressions import evaluate
+
+_LARGEST_BYTES = 8 << 20
+_REACH_PYTHON = ("type", "vars")
 
 
 def package_folders(package: str, near: Path) -> Iterator[Path]:
@@ -22,7 +29,7 @@ def package_folders(package: str, near: Path) -> Iterator[Path]:
 
 
 def expand_xacro(path: Path) -> bytes:
-    """Return the URDF of a xacro file, with its arguments at their defaults."""
+    """Return the URDF of a xacro file, with its arguments at their defaults. It runs no code, and opens no device."""
     import xacro
     from xacro import substitution_args
 
@@ -31,13 +38,19 @@ def expand_xacro(path: Path) -> bytes:
             return str(found)
         raise ModelError(f"the package {package!r} is neither sourced nor in a folder around the file")
 
-    own, substitution_args._eval_find = substitution_args._eval_find, find  # Its own needs a sourced workspace.
+    def open_file(name: str) -> io.BytesIO:
+        return io.BytesIO(read_file(Path(name), _LARGEST_BYTES))
+
+    functions = {name: one for name, one in xacro._global_symbols["python"].items() if name not in _REACH_PYTHON}
     try:
-        return str(xacro.process_file(str(path)).toxml()).encode()
+        with (
+            patch.multiple(xacro, safe_eval=evaluate, open=open_file),
+            patch.dict(xacro._global_symbols, python=functions),
+            patch.multiple(substitution_args, eval=evaluate, _eval_find=find),  # Its find needs a sourced workspace.
+        ):
+            return str(xacro.process_file(str(path)).toxml()).encode()
     except Exception as error:  # It raises whatever a macro's expression does.
         raise ModelError(
-            f"{path}: xacro cannot expand it ({' '.join(str(error).split())}). Mend that, or expand it with its "
-            "arguments: xacro FILE NAME:=VALUE -o hand.urdf"
+            f"{path}: xacro cannot expand it ({' '.join(str(error).split())}). Mend that or, if you trust the "
+            "file, expand it with its arguments: xacro FILE NAME:=VALUE -o hand.urdf"
         ) from error
-    finally:
-        substitution_args._eval_find = own

@@ -9,14 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.errors import unknown_choice
-from hand_retarget.robot.shapes import Rgba
+from hand_retarget.robot.shapes import PLAIN_GREY, Rgba
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
 from hand_retarget.robot.urdf import Joint, Urdf
 
 if TYPE_CHECKING:
     import trimesh
-
-PLAIN_GREY = (0.8, 0.8, 0.82, 1.0)
 
 
 class RobotModel:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import trimesh
 
 Rgba = tuple[float, ...]
+PLAIN_GREY = (0.8, 0.8, 0.82, 1.0)
 
 
 @dataclass(frozen=True, eq=False)

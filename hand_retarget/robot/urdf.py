@@ -16,7 +16,7 @@ from hand_retarget.documents import DEEPEST
 from hand_retarget.errors import InputError, ModelError, unknown_choice
 from hand_retarget.files import read_file
 from hand_retarget.robot.macros import expand_xacro, package_folders
-from hand_retarget.robot.shapes import Rgba, Shape
+from hand_retarget.robot.shapes import PLAIN_GREY, Rgba, Shape
 from hand_retarget.robot.transforms import Array, from_xyz_rpy, to_rpy, unit
 
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
@@ -118,10 +118,23 @@ class Urdf:
         return self._numbers(self.links[link].find("inertial/origin"), "xyz", (0, 0, 0), f"link {link!r}")
 
     def text(self) -> str:
-        """Return the document with `file://` mesh addresses, which RViz finds from anywhere."""
+        """Return the document as RViz needs it.
+
+        Meshes have `file://` addresses, which it finds from anywhere. A shape whose mesh is missing is left out, since
+        it loads even hidden ones. Every visual has a colour, since it draws a link without one in bright red.
+        """
         root = copy.deepcopy(self.root)
-        for mesh in root.iter("mesh"):
-            mesh.set("filename", self._mesh_file(mesh.get("filename", "")).as_uri())
+        coloured = {one.get("name") for one in root.iter("material") if len(one)}
+        for link in root.findall("link"):
+            for shape in [*link.findall("visual"), *link.findall("collision")]:
+                for mesh in shape.iter("mesh"):
+                    file = self._mesh_file(mesh.get("filename", ""))
+                    mesh.set("filename", file.as_uri())
+                    if not file.is_file():
+                        link.remove(shape)
+            for visual in link.findall("visual"):
+                if not any(material.get("name") in coloured for material in visual.findall("material")):
+                    visual[:] = [*(part for part in visual if part.tag != "material"), _material_element(PLAIN_GREY)]
         return ET.tostring(root, encoding="unicode")
 
     def _check_extent(self) -> None:
@@ -247,6 +260,11 @@ def shape_element(role: str, primitive: Shape) -> ET.Element:
     element.append(_origin_element(primitive.link_from_shape))
     ET.SubElement(ET.SubElement(element, "geometry"), primitive.kind, attributes[primitive.kind])
     if role == "visual" and primitive.rgba is not None:
-        name = "colour_" + "".join(f"{round(255 * value):02x}" for value in primitive.rgba)
-        ET.SubElement(ET.SubElement(element, "material", name=name), "color", rgba=_words(primitive.rgba))
+        element.append(_material_element(primitive.rgba))
     return element
+
+
+def _material_element(rgba: Rgba) -> ET.Element:
+    material = ET.Element("material", name="colour_" + "".join(f"{round(255 * value):02x}" for value in rgba))
+    ET.SubElement(material, "color", rgba=_words(rgba))
+    return material

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from pydantic import Field
 from sensor_msgs.msg import JointState
@@ -18,24 +19,23 @@ from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.diagnostics import TrackingHealth
-from hand_retarget.ros.display import RobotFrames
+from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
+from hand_retarget.ros.guards.operator import FrozenGuard
 from hand_retarget.ros.inputs import InputClock
 from hand_retarget.ros.program import NEWEST, Program
-from hand_retarget.schema import Schema
 from hand_retarget.tracking.settings import Settings
+from hand_retarget.tracking.status import Status
 
 _TICK_S = 0.1
 
 
-class BodyParameters(Schema):
+class BodyParameters(DisplayParameters):
     """The node's parameters, besides the fields of `BodySettings`, `Settings` and `Source`."""
 
     robot: str = Field(default="auto", description="g1, h1, a profile's path, or auto for the one that fits the URDF.")
     urdf: str = Field(default="", description="The humanoid's URDF.")
     fit: str = Field(default="", description="A file from `hand-retarget fit-body`; the built-in skeleton's if empty.")
     device: str = Field(default="cpu", description="Where the solver runs: cpu, cuda or auto.")
-    frame: str = Field(default="world", min_length=1, description="The root link's parent, whose z = 0 is the floor.")
-    publish_tf: bool = Field(default=True, description="Publish the links' TF and the description.")
 
 
 class BodyNode(Program):
@@ -52,7 +52,7 @@ class BodyNode(Program):
         self._idle, self._tracked = self._robot.step(None, 0.0), False
         self._joints = Template(self._joint_state, len(self._robot.joint_names))
         self._publisher = self.create_publisher(JointState, "body/joint_states", 10)
-        self._frames = RobotFrames(self, "body", self._robot.model, own.publish_tf, True, "body/robot_description")
+        self._display, self._frozen = LiveDisplay(self, "body", self._robot.model, own), FrozenGuard()
         topic = self.create_subscription(JointState, "body/smplh", self._on_pose, NEWEST).topic_name
         self._health = TrackingHealth(self, "body", settings.timeout_s, [topic])
         self.every(_TICK_S, self._tick)
@@ -72,15 +72,17 @@ class BodyNode(Program):
         for side, of_hand in result.hand_statuses.items():
             if status.tracking and not of_hand.tracking:
                 status, problem = of_hand, f"The {side} hand holds its pose. {of_hand.message}"
+        if result.status.tracking and self._frozen.is_frozen(np.asarray(message.position), time.monotonic()):
+            status, problem = Status.FROZEN, ""
         self._health.count(status, problem, time.perf_counter() - start_s)
         self._tracked |= result.status.tracking
         if self._tracked:
             self._publisher.publish(self._joints.filled(stamp, result.joint_positions))
-            self._frames.publish(result, Header(stamp=stamp, frame_id=self._own.frame))
+            self._display.show(result, self._own.frame, stamp)
 
     def _tick(self) -> None:
         self._health.report()
         if not self._tracked:
-            self._frames.publish(self._idle, Header(stamp=Time(), frame_id=self._own.frame))
+            self._display.show_idle(self._idle)
         elif self._health.silent:
-            self._frames.repeat()
+            self._display.repeat()

@@ -88,7 +88,9 @@ def unitree_service(node: Node) -> UnitreeService:
     try:
         from unitree_go.msg import MotorCmd, MotorCmds, MotorStates
     except ImportError as error:
-        raise ConfigError("hardware unitree needs the package unitree_go. Build and source unitree_ros2.") from error
+        raise ConfigError(
+            f"hardware unitree needs the package unitree_go ({error}). Build and source unitree_ros2."
+        ) from error
     publisher = node.create_publisher(MotorCmds, "/inspire/cmd", 1)
     service = UnitreeService(lambda values: publisher.publish(MotorCmds(cmds=[MotorCmd(q=q) for q in values])))
 

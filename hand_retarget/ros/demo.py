@@ -16,13 +16,18 @@ from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
 from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.launching.plan import Process
 
-LOOPBACK = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
+LOOPBACK = {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "ROS_STATIC_PEERS": "",
+    "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",  # Later ones warn of it.
+}
+_BYSTANDERS = ("hand_recorder_node", "hand_audit_node")
 _DEFAULTS = {"demo": "true", "browser": "true", "hardware": "sim"}
 _UNATTENDED_S = 12.0
 
 
 def main(words: list[str]) -> int:
-    """Run until Ctrl-C or the first node's end, and return the exit status."""
+    """Run until Ctrl-C or a node's end, and return the exit status."""
     try:
         processes = _plan(words)
     except RetargetError as error:
@@ -39,7 +44,7 @@ def main(words: list[str]) -> int:
     }
     children = [subprocess.Popen(command_line(process), env=environment) for process in processes]
     try:
-        while not stops and all(child.poll() is None for child in children):
+        while not stops and not any(map(_ends_the_demo, processes, children)):
             time.sleep(0.1)
     finally:
         statuses = _stop(children, max(process.ends_within_s for process in processes))
@@ -70,6 +75,11 @@ def _plan(words: list[str]) -> list[Process]:
         if duration_s and process.executable == "hand_viewer_node":
             process.parameters["duration_s"] = duration_s
     return processes
+
+
+def _ends_the_demo(process: Process, child: subprocess.Popen[bytes]) -> bool:
+    """A recorder that fails later must not stop a driven hand."""
+    return child.poll() is not None and (child.returncode == BAD_INPUT or process.executable not in _BYSTANDERS)
 
 
 def _stop(children: list[subprocess.Popen[bytes]], within_s: float) -> list[int]:

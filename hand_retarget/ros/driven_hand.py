@@ -8,9 +8,9 @@ from collections.abc import Callable
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
 from std_srvs.srv import SetBool, Trigger
 
-from hand_retarget.errors import InputError
 from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.driver import Driver
 from hand_retarget.inspire.report import by_channel, faults
@@ -18,10 +18,11 @@ from hand_retarget.inspire.safety import State
 from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.messages import header
-from hand_retarget.ros.program import NEWEST
+from hand_retarget.ros.program import LATCHED
+from hand_retarget.ros.targets import Targets
 
 _NEWTONS_PER_G = 0.00981
-_CONFIRM_S, _SHOW_REFUSAL_S = 0.15, 1.0
+_CONFIRM_S = 0.15
 _ERRORS = (State.DISCONNECTED, State.FAULT, State.FROZEN, State.HOT, State.CLEARING)
 
 
@@ -36,15 +37,16 @@ class DrivenHand:
         )
         self._reporter = Reporter(node, f"hand_retarget: {side} driver", driver.device.name)
         self._reading_s, self._commands, self._forces_g = driver.safety.feedback.at_s, 0, driver.device.health.forces_g
-        self._refusal, self._refused_s = "", -_SHOW_REFUSAL_S
+        self._targets, self._was_enabled = Targets(node, side, driver, count_map), False
+        self._enabled = node.create_publisher(Bool, f"hand/{side}/enabled", LATCHED)
+        self._enabled.publish(Bool(data=False))
         self._reported = time.monotonic(), 0
-        node.create_subscription(JointState, f"hand/{side}/joint_states", self._on_target, NEWEST)
         node.create_service(SetBool, f"hand/{side}/enable", self._on_enable)
         node.create_service(Trigger, f"hand/{side}/stop", self._on_stop)
 
     def publish_state(self) -> None:
         """Publish what is new since the last cycle."""
-        safety, forces_g, now = self._driver.safety, self._driver.device.health.forces_g, header(self._now().to_msg())
+        safety, health, now = self._driver.safety, self._driver.device.health, header(self._now().to_msg())
 
         def joints(counts: Array) -> JointState:
             by_name = self._map.to_joints(counts)
@@ -56,19 +58,21 @@ class DrivenHand:
         if self._driver.tally["commands"] != self._commands and safety.commanded is not None:
             self._commands = self._driver.tally["commands"]
             self._commanded.publish(joints(safety.commanded.round()))
-        if forces_g is not self._forces_g:
-            self._forces_g, newtons = forces_g, [_NEWTONS_PER_G * force for force in forces_g]
+        if health.forces_g is not self._forces_g:
+            self._forces_g, newtons = health.forces_g, [_NEWTONS_PER_G * force for force in health.contact_forces_g]
             self._forces.publish(JointState(header=now, name=self._map.names, effort=newtons))
 
     def report(self) -> None:
         """Publish a diagnostic if it is time."""
         driver, now_s = self._driver, time.monotonic()
         state, health = driver.safety.state, driver.device.health
+        if driver.safety.enabled != self._was_enabled:
+            self._announce()
         warnings = [f"{fault}." for fault in faults(health)]
         if max(health.temperatures_c, default=-1) >= driver.safety.limits.warm_c:
             warnings.append(f"A motor is at {max(health.temperatures_c)} C.")
-        if now_s - self._refused_s < _SHOW_REFUSAL_S:
-            warnings.append(f"A command was refused: {self._refusal}")
+        if refusal := self._targets.refusal():
+            warnings.append(f"A command was refused: {refusal}")
         if driver.safety.halting:
             warnings.append("A halt has not reached the hand.")
         cause = driver.problem if state is State.DISCONNECTED and driver.problem else state.value
@@ -81,11 +85,10 @@ class DrivenHand:
         level = DiagnosticStatus.OK if state is State.FOLLOWING and not warnings else DiagnosticStatus.WARN
         self._reporter.publish(DiagnosticStatus.ERROR if state in _ERRORS else level, message, values)
 
-    def _on_target(self, message: JointState) -> None:
-        try:
-            self._driver.command(self._map.to_counts(message.name, message.position))
-        except InputError as error:
-            self._refusal, self._refused_s = str(error), time.monotonic()
+    def _announce(self) -> None:
+        """Tell the hand node, which guards its operator's place while the hand is enabled."""
+        self._was_enabled = self._driver.safety.enabled
+        self._enabled.publish(Bool(data=self._was_enabled))
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not request.data:
@@ -93,15 +96,24 @@ class DrivenHand:
         if not _soon(lambda: self._driver.safety.state is not State.DISCONNECTED):  # Or plugging it in would move it.
             response.message = f"Not enabled. {self._driver.problem or State.DISCONNECTED.value}"
         else:
+            self._targets.accept()
             self._driver.enable()
+            self._announce()
             response.success, response.message = True, "Enabled. The hand ramps from where it is to the next command."
         return response
 
     def _on_stop(self, _: object, response: Trigger.Response) -> Trigger.Response:
         self._driver.stop()
-        response.success = _soon(lambda: not self._driver.safety.halting)
-        unconfirmed = "Disabled, but the hand has not confirmed the halt. It is sent as soon as the hand answers."
-        response.message = "Halted and disabled." if response.success else unconfirmed
+        safety, asked_s = self._driver.safety, time.monotonic()
+        response.success = _soon(lambda: not safety.halting and safety.feedback.at_s > asked_s)
+        if response.success:
+            response.message = "Halted and disabled."
+        else:
+            owed = " The halt is sent as soon as it answers." if safety.halting else ""
+            response.message = (
+                f"Disabled, but the hand has not confirmed that it stands still.{owed} If it moves, cut its power. "
+                f"{self._driver.problem}"
+            ).strip()
         return response
 
 

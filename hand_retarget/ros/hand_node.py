@@ -10,25 +10,31 @@ from builtin_interfaces.msg import Time
 from pydantic import Field
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
+from hand_retarget.robot.transforms import Array
+from hand_retarget.ros.admission import Admission
 from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.diagnostics import TrackingHealth
-from hand_retarget.ros.display import HumanMarkers, RobotFrames
+from hand_retarget.ros.display.fixed_frame import FixedFrame
+from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
+from hand_retarget.ros.display.markers import LIFETIME_NS, HumanMarkers
+from hand_retarget.ros.frame_status import StatusPublisher
 from hand_retarget.ros.held_object import HeldObject
 from hand_retarget.ros.inputs import Frame, PoseInputs
 from hand_retarget.ros.program import Program
-from hand_retarget.schema import Schema
 from hand_retarget.sides import Side
 from hand_retarget.tracking.retargeter import Result, Retargeter
 from hand_retarget.tracking.settings import Settings, TorchSettings
+from hand_retarget.tracking.status import Status
 
 _TICK_S = 0.1
 _LIVE_TORCH = TorchSettings(torch_budget_s=0.03)
 
 
-class HandParameters(Schema):
+class HandParameters(DisplayParameters):
     """The node's parameters, besides the fields of `Settings` and `Source`."""
 
     side: Side = Field(default="right", description="left or right.")
@@ -42,8 +48,7 @@ class HandParameters(Schema):
     table: str | list[float] = Field(
         default="", description="For grasp mode: a, b, c, d, where ax + by + cz >= d is above."
     )
-    frame: str = Field(default="world", min_length=1, description="The wrist's parent, if the input names none.")
-    publish_tf: bool = Field(default=True, description="Publish the links' TF and the description.")
+    join_frames: bool = Field(default=False, description="For RViz, join the poses' frame to `frame` if TF does not.")
     publish_wrist_tf: bool | None = Field(default=None, description="Publish the wrist's TF; as publish_tf if unset.")
     idle_joint_states: bool = Field(default=False, description="Publish the open hand's joints until a pose arrives.")
 
@@ -64,14 +69,19 @@ class HandNode(Program):
         self._hand.set_scene(options.object_mesh, options.table or None)
         mesh = self._hand.object
         self._object = mesh and HeldObject(self, side, mesh.path, source)
-        self._tracked, self._frame_id = False, options.frame
+        self._held: Result | None = None
+        self._human: Array | None = None
+        self._frame_id = options.frame
 
         self._joints = lru_cache(maxsize=4)(self._joints_template)
+        self._statuses = StatusPublisher(self, side)
         self._joint_publisher = self.create_publisher(JointState, f"hand/{side}/joint_states", 10)
         wrist_tf = options.publish_tf if options.publish_wrist_tf is None else options.publish_wrist_tf
-        self._frames = RobotFrames(self, side, self._hand.model, options.publish_tf, wrist_tf)
-        self._markers = HumanMarkers(self, side)
-        inputs = PoseInputs(self, side, source, self._on_frame)
+        self._display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
+        self._fixed_frame = FixedFrame(self, side, options.frame, options.join_frames)
+        self._markers, self._admission = HumanMarkers(self, side), Admission(self, side)
+        self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)
+        inputs = PoseInputs(self, side, source, self._admission.senders, self._on_frame)
         self._health = TrackingHealth(self, side, settings.timeout_s, inputs.topics)
         self.every(_TICK_S, self._tick)
 
@@ -82,28 +92,30 @@ class HandNode(Program):
 
     def _on_frame(self, frame: Frame) -> None:
         start_s = time.perf_counter()
+        status, problem = self._solve(frame)
+        self._health.count(status, problem, time.perf_counter() - start_s)
+        if self._held is None:  # There is no pose to hold yet, and an open hand would drop what it carries.
+            return
+        self._publish_joints(self._held, status, frame.stamp)
+        self._human = frame.keypoints if status.tracking else None
+        self._display.show(self._held, self._frame_id, frame.stamp)
+
+    def _solve(self, frame: Frame) -> tuple[Status, str]:
+        """Update the held pose if the frame is good. Return its status, and anything more that is known of a fault."""
+        if objection := self._admission.objection(frame):
+            return objection, ""
         object_pose, problem = self._object.pose_for(frame) if self._object else (None, "")
         result = self._hand.step(frame.keypoints, frame.t, object_pose)
-        self._health.count(result.status, frame.problem or problem, time.perf_counter() - start_s)
-        if result.status.tracking:
-            self._tracked = True
-            self._enter_frame(frame.frame_id or self._options.frame)
-        if not self._tracked:  # There is no pose to hold yet, and an open hand would drop what it carries.
-            return
-        self._publish_joints(result, frame.stamp)
-        header = Header(stamp=frame.stamp, frame_id=self._frame_id)
-        self._frames.publish(result, header)
+        if not result.status.tracking:
+            return result.status, frame.problem
+        self._held, self._frame_id = result, frame.frame_id or self._options.frame
+        return (Status.FROZEN, "") if self._admission.is_frozen(frame) else (result.status, problem)
+
+    def _draw_scene(self, header: Header) -> None:
         if self._object:
             self._object.publish(header)
-        if result.status.tracking and frame.keypoints is not None:
-            self._markers.publish(frame.keypoints, header)
-
-    def _enter_frame(self, frame_id: str) -> None:
-        if frame_id != self._frame_id:
-            self._frame_id = frame_id
-            self.get_logger().info(
-                f"Poses are in the frame {frame_id!r}. If RViz shows nothing, make that its fixed frame.", once=True
-            )
+        if self._human is not None:
+            self._markers.publish(self._human, header)
 
     def _joints_template(self, frame_id: str) -> Template:
         def build(stamp: Time, positions: Sequence[float]) -> JointState:
@@ -112,15 +124,27 @@ class HandNode(Program):
 
         return Template(build, len(self._hand.joint_names))
 
-    def _publish_joints(self, result: Result, stamp: Time) -> None:
+    def _publish_joints(self, result: Result, status: Status, stamp: Time) -> None:
+        self._statuses.publish(status, stamp)
         self._joint_publisher.publish(self._joints(self._frame_id).filled(stamp, result.joint_positions))
+
+    def _on_reset(self, _: object, response: Trigger.Response) -> Trigger.Response:
+        self._hand.reset()
+        self._admission.forget()
+        self._held, response.success, response.message = None, True, "The next pose starts afresh."
+        return response
 
     def _tick(self) -> None:
         self._health.report()
-        if not self._tracked:
-            # Stamp zero: TF would refuse a recording's poses as old, had it seen the present time.
-            self._frames.publish(self._idle_pose, Header(stamp=Time(), frame_id=self._frame_id))
-            if self._options.idle_joint_states:
-                self._publish_joints(self._idle_pose, self.get_clock().now().to_msg())
-        elif self._health.silent:
-            self._frames.repeat()
+        self._admission.check_driver()
+        if self._display.is_idle:
+            stamp = self.get_clock().now().to_msg() if self._options.idle_joint_states else None
+            if stamp:
+                self._publish_joints(self._idle_pose, Status.SILENT, stamp)
+            self._display.show_idle(self._idle_pose, stamp)
+        elif self._health.silent or self._held is None:
+            if self._display.age_ns > LIFETIME_NS:  # While simulated time stands still, the human hand stays.
+                self._human = None
+            self._display.repeat()
+        if self._options.publish_tf and self._options.publish_wrist_tf is not False:
+            self._fixed_frame.check(self._frame_id)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker
@@ -15,15 +14,16 @@ from hand_retarget.formats.messages import read_object_pose
 from hand_retarget.human.source import Source
 from hand_retarget.robot.objects import OBJECT_RGBA
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.display import edge
+from hand_retarget.ros.display.frames import edge
+from hand_retarget.ros.display.markers import RESEND_S
 from hand_retarget.ros.inputs import Frame
-from hand_retarget.ros.program import LATCHED, NEWEST
+from hand_retarget.ros.program import LATCHED, NEWEST, Program
 
 
 class HeldObject:
     """The newest pose stands until another comes, so an object at rest need be stated only once."""
 
-    def __init__(self, node: Node, side: str, mesh: Path, source: Source) -> None:
+    def __init__(self, node: Program, side: str, mesh: Path, source: Source) -> None:
         source.check_serves_objects()
         self._source, self._frame = source, f"{side}/object"
         self._pose, self._frame_id = np.full(7, np.nan), ""
@@ -32,7 +32,9 @@ class HeldObject:
         marker.mesh_resource, marker.frame_locked = mesh.as_uri(), True
         marker.color = ColorRGBA(**dict(zip("rgba", OBJECT_RGBA, strict=True)))
         marker.scale.x = marker.scale.y = marker.scale.z = 1.0
-        node.create_publisher(Marker, f"hand/{side}/object", LATCHED).publish(marker)
+        markers = node.create_publisher(Marker, f"hand/{side}/object", LATCHED)
+        markers.publish(marker)
+        node.every(RESEND_S, lambda: markers.publish(marker))
         self._poses = node.create_subscription(PoseStamped, f"hand/{side}/object_pose", self._on_pose, NEWEST)
 
     def pose_for(self, frame: Frame) -> tuple[tuple[Array, Array] | None, str]:

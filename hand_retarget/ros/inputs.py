@@ -19,7 +19,7 @@ from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.program import NEWEST
+from hand_retarget.ros.senders import Senders
 
 
 class Frame(NamedTuple):
@@ -31,34 +31,54 @@ class Frame(NamedTuple):
     stamp: Time
     frame_id: str
     """Empty if the message names none, or if the keypoints were turned out of that frame's axes."""
+    is_from_owner: bool = True
+    """False while a second publisher is sending."""
+
+
+class PoseReader(NamedTuple):
+    """An input topic's type, and how its messages become keypoints."""
+
+    kind: type
+    read: Callable[[Any], Array]
+    keeps_frame: bool
+
+    def decode(self, message: Any) -> tuple[Array | None, str, str]:
+        """Return a `Frame`'s keypoints, problem and frame_id."""
+        frame_id = message.header.frame_id.lstrip("/") if self.keeps_frame else ""
+        try:
+            with np.errstate(all="ignore"):  # NaN and infinity get a status of their own.
+                return self.read(message), "", frame_id
+        except InputError as error:
+            return None, str(error), frame_id
+
+
+def pose_readers(side: str, source: Source) -> dict[str, PoseReader]:
+    """Return a reader for each of a side's input topics. Model files are read, and decoders compiled, now."""
+    mano, smplh, to_ros = ManoDecoder(side, source), SmplhDecoder(source), source.keypoints_to_ros
+    readers: dict[str, tuple[type, Callable[[Any], Array]]] = {
+        f"hand/{side}/keypoints": (PoseArray, lambda message: read_pose_array(message) @ to_ros),
+        f"hand/{side}/points": (PointCloud2, lambda message: read_point_cloud(message) @ to_ros),
+        f"hand/{side}/mano": (JointState, lambda message: mano.keypoints(read_named_values(message))),
+        "body/smplh": (JointState, lambda message: smplh.keypoints(read_named_values(message), side)),
+    }
+    return {topic: PoseReader(*reader, keeps_frame=source.axes == "ros") for topic, reader in readers.items()}
 
 
 class PoseInputs:
-    """Subscribes to every kind of pose for one side. Model files are read, and decoders compiled, beforehand."""
+    """Subscribes to every kind of pose for one side."""
 
-    def __init__(self, node: Node, side: str, source: Source, on_frame: Callable[[Frame], None]) -> None:
-        mano, smplh, to_ros = ManoDecoder(side, source), SmplhDecoder(source), source.keypoints_to_ros
+    def __init__(
+        self, node: Node, side: str, source: Source, senders: Senders, on_frame: Callable[[Frame], None]
+    ) -> None:
         self._on_frame, self._clock = on_frame, InputClock(node)
-        self._keeps_frame = source.axes == "ros"
-        readers: dict[str, tuple[type, Callable[[Any], Array]]] = {
-            f"hand/{side}/keypoints": (PoseArray, lambda message: read_pose_array(message) @ to_ros),
-            f"hand/{side}/points": (PointCloud2, lambda message: read_point_cloud(message) @ to_ros),
-            f"hand/{side}/mano": (JointState, lambda message: mano.keypoints(read_named_values(message))),
-            "body/smplh": (JointState, lambda message: smplh.keypoints(read_named_values(message), side)),
-        }
         self.topics = [
-            node.create_subscription(kind, topic, partial(self._on_message, read), NEWEST).topic_name
-            for topic, (kind, read) in readers.items()
+            senders.subscribe(reader.kind, topic, partial(self._on_message, reader))
+            for topic, reader in pose_readers(side, source).items()
         ]
 
-    def _on_message(self, read: Callable[[Any], Array], message: Any) -> None:
-        try:
-            with np.errstate(all="ignore"):  # NaN and infinity get a status of their own.
-                keypoints, problem = read(message), ""
-        except InputError as error:
-            keypoints, problem = None, str(error)
-        frame_id = message.header.frame_id.lstrip("/") if self._keeps_frame else ""
-        self._on_frame(Frame(keypoints, problem, *self._clock.read(message.header.stamp), frame_id))
+    def _on_message(self, reader: PoseReader, message: Any, is_from_owner: bool) -> None:
+        keypoints, problem, frame_id = reader.decode(message)
+        self._on_frame(Frame(keypoints, problem, *self._clock.read(message.header.stamp), frame_id, is_from_owner))
 
 
 class InputClock:

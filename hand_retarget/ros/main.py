@@ -17,7 +17,7 @@ NODES = {
     "hand_gesture_node": ("gesture_node", "GestureNode"),
     "hand_viewer_node": ("viewer_node", "ViewerNode"),
     "hand_recorder_node": ("recorder_node", "RecorderNode"),
-    "hand_replay_node": ("replay_node", "ReplayNode"),
+    "hand_replay_node": ("replay.node", "ReplayNode"),
     "hand_audit_node": ("audit_node", "AuditNode"),
     "body_retarget_node": ("body_node", "BodyNode"),
     "inspire_driver_node": ("driver_node", "DriverNode"),
@@ -30,16 +30,21 @@ def main() -> None:
 
 
 def run(executable: str) -> None:
-    """Spin a node until it finishes or a signal stops it. Bad configuration is a message and exit status 2."""
+    """Spin a node until it finishes or a signal stops it.
+
+    Bad configuration is a message and exit status 2, which ends a launch. A later fault, such as a full disk, gives 1,
+    so that the other nodes go on.
+    """
     _on_stop(lambda *_: os._exit(0))  # Start-up may spend a long time compiling, and has nothing to put away.
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    module, name = NODES[executable]
+    (module, name), status = NODES[executable], BAD_INPUT
     try:
         node = getattr(import_module(f"hand_retarget.ros.{module}"), name)()
+        status = 1
         _on_stop(lambda *_: setattr(node, "finished", True))
         executor = SingleThreadedExecutor()
         executor.add_node(node)
@@ -54,7 +59,7 @@ def run(executable: str) -> None:
             node.destroy_node()
     except RetargetError as error:
         rclpy.logging.get_logger(executable).fatal(str(error))
-        sys.exit(BAD_INPUT)
+        sys.exit(status)
     finally:
         rclpy.try_shutdown()
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -20,6 +21,8 @@ from hand_retarget.sides import Side
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Hears reliable and best-effort publishers alike, and never works through a backlog."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+DISCOVERY_S = 4.0
+"""By then a new node knows of the others. Fast DDS repeats a lost announcement after three seconds."""
 
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
@@ -74,6 +77,32 @@ class Program(Node):
 
     def close(self) -> None:
         """Release what the node holds besides ROS. It is called once, however the node ends."""
+
+
+class Inbox:
+    """A subscription that does not wake the executor. Its messages queue in the middleware until they are taken."""
+
+    def __init__(self, node: Node, kind: type, topic: str, qos: QoSProfile | int, raw: bool = False) -> None:
+        self._group = _Unattended()
+        self._subscription = node.create_subscription(
+            kind, topic, lambda _: None, qos, callback_group=self._group, raw=raw
+        )
+
+    def take(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        """Yield the messages that wait, each with what the middleware knows of it."""
+        subscription = self._subscription
+        with subscription.handle:
+            for _ in range(subscription.qos_profile.depth):
+                if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
+                    return
+                yield taken
+
+
+class _Unattended(ReentrantCallbackGroup):
+    """The executor never waits for this group's subscriptions."""
+
+    def can_execute(self, _: object) -> bool:
+        return False
 
 
 class _ToRosLog(logging.Handler):

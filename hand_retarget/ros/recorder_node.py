@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from pydantic import Field
 
+from hand_retarget.errors import ConfigError
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import GrowingBag
+from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.program import Program, SidesParameters
 from hand_retarget.ros.tap import Tap
 from hand_retarget.sides import sides_of
@@ -22,23 +25,33 @@ class RecorderParameters(SidesParameters):
 
 
 class RecorderNode(Program):
-    """Keeps each message's bytes as they came."""
+    """Keeps each message's bytes as they came. If the disk fills, it stops recording, and stays to say so."""
 
     def __init__(self) -> None:
         super().__init__("hand_recorder", RecorderParameters)
         options = self.read(RecorderParameters)
         self._tap = Tap(self, sides_of(options.side), self._keep)
         self._bag = GrowingBag(Path(options.record).expanduser(), self._tap.kinds)
+        self._reporter, self._problem = Reporter(self, "hand_retarget: recorder", options.record), ""
         self.every(FLUSH_S, self._flush)
         self.get_logger().info(f"Recording to {options.record}.")
 
     def close(self) -> None:
+        if self._problem:
+            raise ConfigError(self._problem)
         self._tap.drain()
         self._bag.close()
 
     def _keep(self, message: Stored) -> None:
-        self._bag.add(message.topic, message.at_ns, message.raw)
+        if not self._problem:
+            self._bag.add(message.topic, message.at_ns, message.raw)
 
     def _flush(self) -> None:
-        self._tap.drain()
-        self._bag.flush()
+        if not self._problem:
+            self._tap.drain()
+            try:
+                self._bag.flush()
+            except ConfigError as error:
+                self._problem = f"Recording has stopped, and the bag keeps what came before. {error}"
+        if self._problem and self._reporter.is_due(message := f"stopped: {self._problem}"):
+            self._reporter.publish(DiagnosticStatus.ERROR, message, {})

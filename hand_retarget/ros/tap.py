@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, PoseStamped
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import String
@@ -16,7 +15,7 @@ from visualization_msgs.msg import Marker
 
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import is_latched
-from hand_retarget.ros.program import LATCHED, Program
+from hand_retarget.ros.program import LATCHED, Inbox, Program
 
 _EVERY_MESSAGE = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _SHARED_TOPICS = {"body/smplh": JointState, "/tf": TFMessage, "/diagnostics": DiagnosticArray}
@@ -25,17 +24,11 @@ _HAND_TOPICS = {
     "points": PointCloud2,
     "object_pose": PoseStamped,
     "object": Marker,
+    "status": DiagnosticArray,
     "robot_description": String,
     **dict.fromkeys(("mano", "joint_states", "commanded_joint_states", "measured_joint_states", "forces"), JointState),
 }
 _DRAIN_S = 0.05
-
-
-class _Unattended(ReentrantCallbackGroup):
-    """The executor never waits for this group's subscriptions."""
-
-    def can_execute(self, _: object) -> bool:
-        return False
 
 
 class Tap:
@@ -49,16 +42,9 @@ class Tap:
         topics = {f"hand/{side}/{name}": kind for side in sides for name, kind in _HAND_TOPICS.items()}
         types = {node.resolve_topic_name(topic): kind for topic, kind in (topics | _SHARED_TOPICS).items()}
         self.kinds = {topic: f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}" for topic, kind in types.items()}
-        self._clock, self._keep, self._group = node.get_clock(), keep, _Unattended()
-        self._subscriptions = {
-            topic: node.create_subscription(
-                kind,
-                topic,
-                lambda _: None,
-                LATCHED if is_latched(topic) else _EVERY_MESSAGE,
-                callback_group=self._group,
-                raw=True,
-            )
+        self._clock, self._keep = node.get_clock(), keep
+        self._inboxes = {
+            topic: Inbox(node, kind, topic, LATCHED if is_latched(topic) else _EVERY_MESSAGE, raw=True)
             for topic, kind in types.items()
         }
         node.every(_DRAIN_S, self.drain)
@@ -66,12 +52,9 @@ class Tap:
     def drain(self) -> None:
         """Hand on what has come, in order, each with the time of its arrival. Simulated time knows only the present."""
         messages, simulated_ns = [], self._clock.now().nanoseconds if self._clock.ros_time_is_active else None
-        for topic, subscription in self._subscriptions.items():
-            with subscription.handle:
-                for _ in range(_EVERY_MESSAGE.depth):
-                    if not (taken := subscription.handle.take_message(subscription.msg_type, True)):
-                        break
-                    at_ns = taken[1]["received_timestamp"] or time.time_ns()  # Some middleware leaves it zero.
-                    messages.append(Stored(topic, self.kinds[topic], at_ns, taken[0]))
+        for topic, inbox in self._inboxes.items():
+            for raw, information in inbox.take():
+                at_ns = information["received_timestamp"] or time.time_ns()  # Some middleware leaves it zero.
+                messages.append(Stored(topic, self.kinds[topic], at_ns, raw))
         for message in sorted(messages, key=lambda message: message.at_ns):
             self._keep(message if simulated_ns is None else message._replace(at_ns=simulated_ns))

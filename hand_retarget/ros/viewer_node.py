@@ -32,7 +32,7 @@ class ViewerParameters(SidesParameters):
     left_urdf: str = Field(default="", description="The left hand node's URDF.")
     right_urdf: str = Field(default="", description="The right hand node's URDF.")
     browser_port: int = Field(default=8080, ge=0, le=65535, description="The port on loopback; 0 takes any free one.")
-    duration_s: float | None = Field(default=None, gt=0.0, description="Stop this long after the first tracked frame.")
+    duration_s: float | None = Field(default=None, gt=0.0, description="Stop after this long of tracked frames.")
 
 
 class ViewerNode(Program):
@@ -73,7 +73,7 @@ class ViewerNode(Program):
 
     def _report(self) -> None:
         elapsed_s, self._since_s = time.monotonic() - self._since_s, time.monotonic()
-        if any(hand.keypoints is not None for hand in self._hands):
+        if any(hand.ages_s for hand in self._hands):
             self._remaining_s -= elapsed_s
             self.finished |= self._remaining_s <= 0.0
         for hand in self._hands:

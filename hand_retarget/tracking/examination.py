@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hand_retarget.human.keypoints import TIPS
+from hand_retarget.human.keypoints import TIPS, WRIST
 from hand_retarget.human.source import METRES, Source
 from hand_retarget.robot.transforms import Array
-from hand_retarget.tracking.screening import LARGEST_HAND, SMALLEST_HAND
+from hand_retarget.tracking.screening import LARGEST_HAND, SMALLEST_HAND, WRIST_NOISE_M, wrist_reach_m
 from hand_retarget.tracking.settings import Settings
 from hand_retarget.tracking.status import STATUSES
 from hand_retarget.tracking.survey import Survey, apparent_side, survey, typical_size
@@ -47,7 +48,9 @@ def examine(keypoints: Array, t: Array, side: str, source: Source) -> Iterator[F
         keypoints = keypoints * scales[units]
     yield from _side(keypoints, side, source)
     yield from _timing(t)
-    yield from _frames(keypoints, survey(keypoints, side))
+    found = survey(keypoints, side)
+    yield from _frames(keypoints, found)
+    yield from _wrist_jumps(keypoints[:, WRIST], t, np.flatnonzero(found.good))
 
 
 def _side(keypoints: Array, side: str, source: Source) -> Iterator[Finding]:
@@ -103,3 +106,16 @@ def _frames(keypoints: Array, found: Survey) -> Iterator[Finding]:
         noise_m = float(np.median(np.abs(np.diff(tips, 2, axis=0)))) / (0.6745 * np.sqrt(6.0))
         advice = " That is much: improve the light or the distance, or raise smoothing_s." if noise_m > NOISY_M else ""
         yield Finding("noise", f"{1e3 * noise_m:.2f} mm at the fingertips.{advice}")
+
+
+def _wrist_jumps(wrists: Array, t: Array, good_frames: NDArray[np.intp]) -> Iterator[Finding]:
+    distances_m, steps_s = np.linalg.norm(np.diff(wrists[good_frames], axis=0), axis=1), np.diff(t[good_frames])
+    steps_s = np.where(steps_s > 0.0, steps_s, np.inf)
+    speeds = np.maximum(distances_m - WRIST_NOISE_M, 0.0) / steps_s
+    jumps = np.flatnonzero(distances_m > list(map(wrist_reach_m, [0.0, *speeds], steps_s)))
+    if len(jumps):
+        text = (
+            f"{len(jumps)}, the first by {distances_m[jumps[0]]:.2f} m in frame {good_frames[jumps[0] + 1]}. The robot "
+            "holds its pose in such frames. Check the tracker, and that only one hand is in its view."
+        )
+        yield Finding("wrist jumps", text, True)

@@ -14,7 +14,15 @@ from hand_retarget.tracking.intent import aim_thumb, shape_fingers
 from hand_retarget.tracking.mapping import aim_vectors, floated
 from hand_retarget.tracking.measure import measure
 from hand_retarget.tracking.records import GRASP, JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION, TELEOP
-from hand_retarget.tracking.screening import check_bones, check_numbers, check_shape, check_side, check_stamp, time_step
+from hand_retarget.tracking.screening import (
+    check_bones,
+    check_numbers,
+    check_shape,
+    check_side,
+    check_stamp,
+    check_wrist,
+    time_step,
+)
 from hand_retarget.tracking.status import NO_OBJECT_POSE, OK, RECOVERING
 
 
@@ -63,6 +71,8 @@ def _screen(plan: Record, state: Record, t: float, dt: float) -> int:
         status = check_shape(state.human)
     if status == OK:
         status = check_bones(state)
+    if status == OK:
+        status = check_wrist(state, t)
     return check_side(state, dt) if status == OK else status
 
 

@@ -52,7 +52,7 @@ def make_records(
     plan.opened[:count], plan.closing[:count] = hand.opened, hand.closed - hand.opened
     plan.travel[:count] = np.where(hand.closed >= hand.opened, 1.0, -1.0) * (hand.model.upper - hand.model.lower)
 
-    state.last_t, state.fade, state.noise = -np.inf, 1.0, FIRST_NOISE
+    state.last_t, state.wrist_t, state.fade, state.noise = -np.inf, np.inf, 1.0, FIRST_NOISE
     state.pose[:count] = state.reached[:count] = hand.opened
     state.pose[POSE_SIZE - 1] = state.output[JOINTS_OUT - 1] = 1.0
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)

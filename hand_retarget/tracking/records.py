@@ -129,6 +129,9 @@ STATE = record_type(
     wrong_side="i8",
     bones=("f8", KEYPOINT_COUNT),
     misfits="i8",
+    wrist=("f8", (1, 3)),  # Where it was last believed to be, and when, and how fast it moved.
+    wrist_t="f8",
+    wrist_speed="f8",
     # The operator and the tracker.
     hand_size="f8",
     size_age_s="f8",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.human.keypoints import BASES, KEYPOINT_COUNT
+from hand_retarget.human.keypoints import BASES, KEYPOINT_COUNT, WRIST
 from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.vectors import clip, norm, smoothstep
+from hand_retarget.solver.vectors import clip, norm, row, set_row, smoothstep, sub
 from hand_retarget.tracking.measure import bone, knuckles_centre
 from hand_retarget.tracking.status import (
     ALL_ZEROS,
@@ -16,6 +16,7 @@ from hand_retarget.tracking.status import (
     MISSHAPEN,
     NOT_FINITE,
     OK,
+    WRIST_JUMP,
     WRONG_SIDE,
     WRONG_UNITS,
 )
@@ -27,6 +28,8 @@ SMALLEST_PALM_M, LARGEST_PALM_M, SHORTEST_BONE_M, LONGEST_BONE_M = 0.015, 0.2, 0
 STRAYS_TO_RESTART = 5
 MOST_BONE_CHANGE, MISFITS_TO_RESTART = 0.35, 12
 """Of the bones' whole length, from one frame to the next; and the frames after which it is another hand."""
+WRIST_NOISE_M, WRIST_SPEED_GAIN_M_PER_S = 0.1, 4.0
+"""How far a tracker may misplace the wrist, and how much faster than in the last frame the wrist may move."""
 VOTE_S = 0.5
 """Of clear evidence decide the side."""
 FRAME_S = 1.0 / 30.0
@@ -106,6 +109,26 @@ def check_bones(state: Record) -> int:
     state.misfits = 0
     for i in range(1, KEYPOINT_COUNT - 1):
         state.bones[i] = norm(bone(state.human.points, i))
+    return OK
+
+
+@kernel
+def wrist_reach_m(speed_m_per_s: float, elapsed_s: float) -> float:
+    """Return how far a wrist that moved at this speed can have gone since."""
+    return WRIST_NOISE_M + (speed_m_per_s + WRIST_SPEED_GAIN_M_PER_S) * elapsed_s
+
+
+@kernel
+def check_wrist(state: Record, t: float) -> int:
+    """Refuse a wrist that has leapt, until enough time has passed for it to have moved there."""
+    wrist, elapsed_s, speed = row(state.keypoints, WRIST), t - state.wrist_t, 0.0
+    if elapsed_s > 0.0:  # Otherwise this is the first frame, or the tracker has restarted.
+        distance_m = norm(sub(wrist, row(state.wrist, 0)))
+        if distance_m > wrist_reach_m(state.wrist_speed, elapsed_s):
+            return WRIST_JUMP
+        speed = max(distance_m - WRIST_NOISE_M, 0.0) / elapsed_s
+    set_row(state.wrist, 0, wrist)
+    state.wrist_t, state.wrist_speed = t, speed
     return OK
 
 

@@ -21,6 +21,10 @@ class Status(str, Enum):
     BACKWARD_STAMP = "backward_stamp"
     SILENT = "silent"
     MISSHAPEN = "misshapen"
+    WRIST_JUMP = "wrist_jump"
+    FROZEN = "frozen"
+    OTHER_PERSON = "other_person"
+    SECOND_PUBLISHER = "second_publisher"
 
     def __str__(self) -> str:
         return str(self.value)
@@ -29,6 +33,11 @@ class Status(str, Enum):
     def tracking(self) -> bool:
         """Whether the frame was used."""
         return self in (Status.OK, Status.RECOVERING, Status.NO_OBJECT_POSE)
+
+    @property
+    def is_of_stranger(self) -> bool:
+        """Whether the frame may be of somebody who is not the operator."""
+        return self in (Status.WRIST_JUMP, Status.OTHER_PERSON, Status.SECOND_PUBLISHER)
 
     @property
     def message(self) -> str:
@@ -49,6 +58,10 @@ _MESSAGES = {
     Status.WRONG_SIDE: "This is the other hand, or a mirror image. Swap the sides, or undo the mirroring.",
     Status.BACKWARD_STAMP: "The stamp is not later than the one before. Use one publisher, and stamp each frame.",
     Status.MISSHAPEN: "The bones are suddenly of other lengths. If this recurs, check the tracker's view of the hand.",
+    Status.WRIST_JUMP: "The wrist leapt faster than a hand can move. Check the tracker, and that one hand is in view.",
+    Status.FROZEN: "The tracker repeats one pose exactly, as some do when the hand is out of view. Check the tracker.",
+    Status.OTHER_PERSON: "This hand is of another size than the operator's. Keep other people out of the view.",
+    Status.SECOND_PUBLISHER: "A second publisher has been sending poses for this hand. Keep only the operator's.",
     Status.SILENT: "No pose is arriving. Check that the tracker runs, and its topic and ROS_DOMAIN_ID.",
 }
 
@@ -67,3 +80,4 @@ BENT_BACKWARD = STATUSES.index(Status.BENT_BACKWARD)
 WRONG_SIDE = STATUSES.index(Status.WRONG_SIDE)
 BACKWARD_STAMP = STATUSES.index(Status.BACKWARD_STAMP)
 MISSHAPEN = STATUSES.index(Status.MISSHAPEN)
+WRIST_JUMP = STATUSES.index(Status.WRIST_JUMP)

@@ -23,7 +23,7 @@ try:
     from hand_retarget.robot.differentiable import TorchKinematics
 except ImportError as error:
     raise ConfigError(
-        f"The torch solver and refinement need {error.name}. Run: pip install 'hand_retarget[torch]'"
+        f"The torch solver and refinement need the torch extra ({error}). Run: pip install 'hand_retarget[torch]'"
     ) from error
 
 KNEE_M, THUMB_WEIGHT = 0.01, 2.0

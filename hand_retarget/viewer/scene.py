@@ -25,7 +25,8 @@ TRACKED = frozenset(TRACKING)
 
 _HOST = "127.0.0.1"
 _MEASURED_RGBA = (0.15, 0.5, 0.95, 0.45)
-_SPACING_M = 0.21
+_SPACING_M, _BETWEEN_SIDES_M = 0.21, 0.72
+"""From a human hand to its robot, and between the two sides' pairs, whose robots may lean toward each other."""
 _MESSAGES = {status.value: status.message for status in Status}
 _log = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ class HandViewer:
         self.gui.add_button("Face the palm", hint="Turn each hand upright again.").on_click(self._face_again)
         try:
             for place, side in enumerate(sorted(models, reverse=True)):  # As seen from the front: right, then left.
-                centre_m = 2 * _SPACING_M * (place - (len(models) - 1) / 2)
+                centre_m = _BETWEEN_SIDES_M * (place - (len(models) - 1) / 2)
                 self._hands[side] = _HandPair(self._server, side, models[side], centre_m)
             self._set_camera_and_lights()
         except BaseException:
@@ -115,7 +116,7 @@ class HandViewer:
         camera, scene = self._server.initial_camera, self._server.scene
         camera.fov = np.radians(15.0)  # A long lens, so that both hands are seen from nearly the same angle.
         camera.look_at = (0.0, 0.0, 0.1)
-        camera.position = (0.4 + 1.3 * len(self._hands), 0.0, 0.3)
+        camera.position = (2.1 * len(self._hands) - 0.4, 0.0, 0.3)
         scene.configure_default_lights(enabled=False)
         scene.configure_environment_map(None)
         scene.add_light_ambient("/lights/ambient", intensity=0.7)

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from hostile import write_hostile_bag, write_xacro_bag
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
 from rosbags.typesys import Stores, get_typestore
@@ -98,3 +99,20 @@ def test_a_users_compressed_bag_with_its_own_topic_is_read(cli, write, storage, 
     shutil.move("theirs", "takes/one")
     assert cli("run takes -o out --topic glove/b").code == 0
     assert np.array_equal(read_motion("out/one.npz").recording.keypoints, motion.recording.keypoints)
+
+
+def test_a_bag_that_names_a_python_file_and_a_gpu_is_viewed_and_audited_without_either(cli, tmp_path):
+    write_hostile_bag(tmp_path)
+    viewed, audited = cli("view bag --port 0 --duration-s 0"), cli("audit bag --no-render -o report")
+    assert viewed.code == 0 and "as recorded" in viewed.err
+    assert audited.code in (0, 1) and (tmp_path / "report" / "report.html").is_file()
+    assert cli("run bag -o again.npz").code == 0 and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("in_recipe", "line"), [(True, "view bag --port 0 --duration-s 0"), (True, "audit bag"), (False, "audit bag")]
+)
+def test_a_bags_xacro_runs_no_code(cli, tmp_path, in_recipe, line):
+    write_xacro_bag(tmp_path, in_recipe)
+    result = cli(line)
+    assert result.code == 2 and "not allowed" in result.err and not (tmp_path / "ran").exists()

@@ -36,12 +36,16 @@ def test_no_fault_causes_an_unsafe_command_and_the_hand_recovers_from_each(proto
             rig.plugged = True
         else:
             rig.wire.faults.extend([""] * chance.randrange(3) + [fault] * chance.choice([1, 1, 2, 6]))
+        faulty_from_s = rig.driver.safety.feedback.at_s
         while rig.wire.faults:
             rig.run(0.01, target)
         deadline_s, commands = rig.now_s + 2.0, rig.driver.tally["commands"]
         while rig.driver.tally["commands"] < commands + 5 or rig.state != "following":
             assert rig.now_s < deadline_s, f"No recovery from {fault}: {rig.state}"
             rig.run(0.01, target)
+            if rig.state == "reconnected":  # On TCP, six lost replies in a row are an outage of four seconds.
+                assert rig.now_s - faulty_from_s > rig.limits.link_timeout_s
+                rig.driver.enable()
 
     assert rig.run(5, OPEN).tolist() == OPEN.tolist()
     assert rig.driver.tally["link_errors"] > 100 and {"holding", "disconnected"} < set(rig.states)

@@ -134,3 +134,115 @@ def test_a_slow_hand_gets_only_the_newest_of_a_quick_stream():
     times_s, counts = sent_angles(rig.hand)
     assert np.median(np.diff(times_s)) > 0.03
     assert (times_s - (900 - counts[:, 0]) / 100)[times_s > 1].max() < 0.06
+
+
+def gripping(protocol="serial", **limits):
+    rig = Rig(protocol, **limits).enabled()
+    rig.hand.obstacles[:4] = [400] * 4
+    assert rig.run(3, FIST)[:4].tolist() == [400] * 4
+    return rig
+
+
+def unplug(rig, duration_s, target):
+    rig.plugged = False
+    rig.run(duration_s, target)
+    rig.plugged = True
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize(("limits", "lost_s"), [({}, 2.6), ({}, 12), ({"link_timeout_s": 0.5}, 1.1)])
+def test_after_a_long_loss_of_the_link_nothing_is_written_until_it_is_enabled(protocol, limits, lost_s):
+    rig = gripping(protocol, **limits)
+    writes = len(rig.hand.writes)
+    unplug(rig, lost_s, OPEN)
+    assert rig.run(3, OPEN)[0] == 400 and rig.state == "reconnected" and len(rig.hand.writes) == writes
+    assert rig.enabled().run(3, OPEN).tolist() == OPEN.tolist()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("lost_s", [0.3, 1.0, 1.6, 1.9])
+def test_a_blip_of_the_link_is_recovered_from(protocol, lost_s):
+    rig = gripping(protocol)
+    unplug(rig, lost_s, FIST)
+    assert rig.run(3, OPEN).tolist() == OPEN.tolist()
+
+
+def test_a_driver_that_was_suspended_does_not_start_by_itself():
+    rig = gripping()
+    rig.now_s += 12
+    assert rig.run(2, OPEN)[0] == 400 and rig.state == "reconnected"
+
+
+def sustained(rig, duration_s):
+    return rig.run(duration_s, lambda _: rig.driver.sustain())
+
+
+def test_a_sustained_target_is_reached_but_never_starts_a_move():
+    rig = Rig().enabled()
+    rig.run(0.3, FIST)
+    assert sustained(rig, 3).tolist() == FIST.tolist() and rig.state == "holding"
+    rig.run(0.3, OPEN)
+    rig.driver.stop()
+    stopped = rig.run(0.5)
+    assert np.array_equal(sustained(rig.enabled(), 2), stopped) and stopped[0] < 200
+
+
+def test_hold_drops_the_target_at_once():
+    rig = Rig().enabled()
+    rig.run(3, FIST)
+    rig.run(0.01, OPEN)
+    rig.driver.hold()
+    assert sustained(rig, 1)[0] < 15 and rig.state == "holding"
+
+
+def force_limits(hand):
+    return [np.frombuffer(write.data, "<i2").tolist() for write in hand.writes if write.address == 1498]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_force_is_counted_from_the_reading_at_rest(protocol):
+    rig = Rig(protocol).enabled()
+    rig.hand.rest_forces_g, rig.hand.moving_force_g = [10, -80, 188, 241, 374, 10], 186
+    rig.hand.obstacles[3] = 300
+    assert rig.run(3, FIST).tolist() == [0, 0, 0, 300, 1000, 1000]
+    assert force_limits(rig.hand) == [[400, 320, 588, 641, 774, 400]]
+    assert rig.driver.device.health.contact_forces_g[3] == 400
+
+
+def test_a_grip_is_not_taken_for_the_reading_at_rest_which_is_learnt_once_the_finger_opens():
+    rig = Rig(starts=[HALF]).enabled()
+    rig.hand.rest_forces_g[0] = 450
+    rig.run(1, HALF)
+    assert force_limits(rig.hand) == [[400] * 6]
+    rig.hand.rest_forces_g[0] = 200
+    rig.run(3, OPEN)
+    assert force_limits(rig.hand)[-1] == [600] + [400] * 5
+
+
+def test_a_force_limit_stays_within_what_the_hand_takes():
+    rig = Rig(force_g=900).enabled()
+    rig.hand.rest_forces_g[:2] = 300, 2000
+    rig.run(1, FIST)
+    assert force_limits(rig.hand) == [[1000, 1000, 900, 900, 900, 900]]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize(
+    "oddity", [{"is_rh56": False}, {"frozen_angles": [1740] * 6}, {"temperatures_c": [255] * 6, "errors": [1] * 6}]
+)
+def test_nothing_is_written_to_a_model_that_is_not_known(protocol, oddity):
+    rig = Rig(protocol).enabled()
+    vars(rig.hand).update(oddity)
+    rig.run(3, FIST)
+    rig.driver.stop()
+    rig.run(1, FIST)
+    assert not rig.hand.writes and rig.state == "disconnected" and "RH56F1" in rig.driver.problem
+
+
+def test_a_hand_that_is_swapped_for_an_unknown_model_gets_no_more_writes():
+    rig = gripping()
+    writes = len(rig.hand.writes)
+    unplug(rig, 1, FIST)
+    rig.hand.is_rh56 = False
+    rig.run(1, FIST)
+    assert len(rig.hand.writes) == writes and "RH56F1" in rig.driver.problem

@@ -12,7 +12,7 @@ from hand_retarget.ros.messages import header, pose_message
 
 def test_the_node_gives_the_offline_result_under_the_inputs_stamp(start_node, probe, tmp_path):
     profile, clip = write_figure(tmp_path), marching(5)
-    (process,) = plan_body({"robot": str(profile), "rviz": "false", "floating_base": "true"})
+    (process,) = plan_body({"robot": str(profile), "rviz": "false", "floating_base": "true", "restamp_tf": "false"})
     robot, node = BodyRetargeter(profile), start_node(process.executable, **process.parameters)
     node.await_output("Waiting for poses")
     joints, frames = probe.listen(JointState, "/body/joint_states"), probe.listen(TFMessage, "/tf")

@@ -1,3 +1,4 @@
+import time
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -56,6 +57,9 @@ def test_every_input_topic_gives_the_offline_result_with_the_inputs_stamp(start_
         np.testing.assert_allclose(reply.position, expected.joint_positions, atol=1e-6)
     assert max(reply.position) > 1.0
 
+    stamp = header(time.time() + 0.5).stamp  # TF keeps a stamp that is from the ROS clock.
+    probe.exchange(routes[1][0], points_message(keypoints, stamp, "camera"), joints)
+    expected = offline.step(keypoints, seconds(stamp) - EPOCH)
     probe.until(lambda: tf[-1].transforms[0].header.stamp == stamp and markers)
     links = transforms_in(tf[-1], "camera")
     true = rigid(*expected[1:3]) @ offline.model.link_transforms(expected.joint_positions)

@@ -16,7 +16,15 @@ from hand_retarget.ros.controllers import Controller
 from hand_retarget.ros.demo import command_line
 from hand_retarget.ros.driver_node import DriverParameters, HandModel
 from hand_retarget.ros.hand_node import HandParameters
-from hand_retarget.ros.launching.hands import DRIVER_PARAMETERS, DRIVER_SIDE_PARAMETERS, HAND_PARAMETERS, plan_hands
+from hand_retarget.ros.launching.body import BODY_ARGUMENTS
+from hand_retarget.ros.launching.hands import (
+    ANY_HAND_ARGUMENTS,
+    DRIVER_PARAMETERS,
+    DRIVER_SIDE_PARAMETERS,
+    HAND_PARAMETERS,
+    plan_hands,
+)
+from hand_retarget.ros.launching.unused import check_unused
 from hand_retarget.tracking.settings import Settings, TorchSettings
 
 needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
@@ -87,6 +95,14 @@ def test_bad_arguments_are_refused(arguments, words):
         plan_hands(arguments)
 
 
+@pytest.mark.parametrize(("arguments", "name"), [(ANY_HAND_ARGUMENTS, "hardware"), (BODY_ARGUMENTS, "record")])
+def test_another_launch_files_argument_is_refused_or_in_an_included_file_pointed_out(arguments, name):
+    with pytest.raises(ConfigError, match=f"'{name}' is not used here. Leave it out, or use inspire.launch.py"):
+        list(check_unused(["urdf", name], arguments, is_included=False))
+    assert len(list(check_unused(["urdf", name, "camera_model"], arguments, is_included=True))) == 1
+    assert len(list(check_unused(["urdf", "urfd", "camera_model"], arguments, is_included=False))) == 2
+
+
 def test_planning_needs_only_the_standard_library():
     checkout = Path(__file__).parents[2]
     subprocess.run(
@@ -100,7 +116,7 @@ def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):
     demo = spawn(sys.executable, "-m", "hand_retarget.ros.demo", "browser_port:=0", "duration_s:=1")
     assert demo.wait() == 0, demo.output
     assert "http://127.0.0.1:" in demo.output and "Hz, median latency" in demo.output
-    assert not demo.has_processes()
+    assert "deprecated" not in demo.output and not demo.has_processes()
 
 
 @needs_launch
@@ -123,6 +139,12 @@ def test_a_node_that_refuses_its_configuration_ends_the_launch(spawn):
     assert launch.wait() != 0
     assert "Did you mean 'teleop'" in launch.output and "Did you mean 'smoothing_s'" in launch.output
     assert not launch.has_processes()
+
+
+@needs_launch
+def test_ros2_launch_of_any_hand_refuses_hardware(spawn):
+    launch = spawn(*ROS2_LAUNCH, "hand.launch.py", "robot:=human", "hardware:=sim", "rviz:=false")
+    assert launch.wait() != 0 and "use inspire.launch.py" in launch.output
 
 
 @needs_launch

@@ -1,9 +1,11 @@
 import importlib.util
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hostile import write_hostile_bag
 from rosgraph_msgs.msg import Clock
 from scenes import save_ball_grasp
 from sensor_msgs.msg import JointState
@@ -49,6 +51,27 @@ def test_the_plan_follows_the_bag(ball):
     assert replay.parameters["retarget"] and hand.parameters["side"] == "left" and rviz.parameters["use_sim_time"]
     with pytest.raises(ConfigError, match="is not a bag"):
         plan_replay({})
+
+
+def test_a_bag_brings_its_settings_but_no_code_device_output_or_hardware(start_node, probe, tmp_path):
+    bag, motion = write_hostile_bag(tmp_path)
+    replay, hand = plan_replay({"bag": str(bag), "retarget": "true", "rviz": "false"})
+    brought = hand.parameters.keys() - {"side", "idle_joint_states", "use_sim_time"}
+    assert brought == {"robot", "mode", "object_mesh", *motion.recipe["settings"]}
+    assert (hand.parameters["recovery_s"], hand.parameters["mode"]) == ("0.4", "grasp")
+    start_node(replay.executable, **replay.parameters)
+    start_node(hand.executable, **hand.parameters).await_output("The compiled solver runs on cpu")
+    joints = probe.listen(JointState, "/hand/right/joint_states")
+    probe.until(lambda: len(joints) > 10)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_settings_cannot_smuggle_launch_arguments(ball):
+    bag, motion = ball
+    recipe = motion.recipe | {"settings": {"record": "x", "hardware": "sim", "torch_loss": "x.py:x"}, "urdf": ["x"]}
+    write_motion_bag(bag, replace(motion, recipe=recipe), Retargeter(side="left").model, "mcap")
+    _, hand, _ = plan_replay({"bag": str(bag), "retarget": "true"})
+    assert not {"torch_loss", "urdf"} & hand.parameters.keys()
 
 
 def test_dexycbs_folders_to_a_bag_and_through_the_live_node_give_the_offline_result(

@@ -89,8 +89,8 @@ class Rig:
         while self.now_s < end_s:
             due_s = self.now_s + 1 / 60
             for driver, target in zip(self.drivers, targets, strict=False):
-                if target is not None:
-                    driver.command(np.array(target(self.now_s) if callable(target) else target, float))
+                if (counts := target(self.now_s) if callable(target) else target) is not None:
+                    driver.command(np.array(counts, float))
             for driver in self.drivers:
                 driver.cycle()
             self.poses.append(self.hand.angles())

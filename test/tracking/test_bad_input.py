@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from hand_retarget import Retargeter, Status
+from hand_retarget import Retargeter, Source, Status
 from hand_retarget.errors import ConfigError
 from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.tracking.examination import examine
 
 OPEN, FIST = gesture_keypoints(0.0, "right"), gesture_keypoints(1.8, "right")
 
@@ -30,6 +31,7 @@ def with_value(value):
         (np.full((21, 3), -1.0), 1.02, Status.COLLAPSED),
         (OPEN * (1, 0, 1), 1.02, Status.COLLAPSED),
         (FIST * (-1, 1, 1), 1.02, Status.BENT_BACKWARD),
+        (OPEN + np.array([0.0, 0.3, 0.0]), 1.02, Status.WRIST_JUMP),
         (OPEN, 0.5, Status.BACKWARD_STAMP),
         (OPEN, 1.0, Status.BACKWARD_STAMP),
     ],
@@ -83,3 +85,30 @@ def test_no_input_takes_a_joint_past_its_limits(mode):
 def test_bad_arguments_name_the_choices(arguments, words):
     with pytest.raises(ConfigError, match=words):
         Retargeter(**arguments)
+
+
+@pytest.mark.parametrize("mode", ["teleop", "grasp", "vector"])
+def test_a_wrist_that_leaps_and_stays_is_held_and_then_eased_to(mode):
+    hand = Retargeter(mode=mode)
+    results = [hand.step(FIST + np.array([frame >= 20, 0, 0]), frame / 90) for frame in range(120)]
+    bases = np.array([result.base_position for result in results])
+    assert {result.status for result in results[20:35]} == {Status.WRIST_JUMP} and results[-1].status is Status.OK
+    assert np.linalg.norm(np.diff(bases, axis=0), axis=1).max() < 0.05 and bases[-1, 0] - bases[0, 0] > 0.99
+
+
+@pytest.mark.parametrize("rate_hz", [15, 30, 120])
+def test_a_throw_at_twelve_metres_a_second_is_no_leap(rate_hz):
+    hand, t = Retargeter(), np.arange(0, 1, 1 / rate_hz)
+    way_m = np.cumsum(12 * np.sin(np.pi * np.clip(t / 0.6, 0, 1)) ** 2) / rate_hz
+    assert {hand.step(FIST + np.array([x, 0, 0]), at).status for x, at in zip(way_m, t, strict=True)} == {Status.OK}
+
+
+def test_a_real_headsets_glitch_is_held_and_reported(shared):
+    take, hand = np.load(shared / "cases/teleop/wrist_jump.npz"), Retargeter()
+    results = [hand.step(*frame) for frame in zip(take["keypoints"], take["t"], strict=True)]
+    assert {frame: one.status for frame, one in enumerate(results) if not one.status.tracking} == {
+        90: Status.WRIST_JUMP
+    }
+    assert np.linalg.norm(np.diff([result.base_position for result in results], axis=0), axis=1).max() < 0.05
+    (fault,) = (finding for finding in examine(take["keypoints"], take["t"], "right", Source()) if finding.fault)
+    assert fault.subject == "wrist jumps" and fault.text.startswith("1, the first by 1.00 m in frame 90")

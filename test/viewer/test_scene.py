@@ -109,3 +109,10 @@ def test_a_browser_with_no_network_draws_the_human_beside_the_robot(viewer, hand
             os.killpg(browser.pid, signal.SIGKILL)
     assert min(len(human), len(robot)) >= 1000
     assert human[:, 1].mean() < 160 < robot[:, 1].mean()
+
+
+def test_two_robot_hands_cannot_reach_each_other_however_they_are_turned(hand):
+    reach_m = np.linalg.norm(hand.model.link_transforms(hand.open_positions)[:, :3, 3], axis=1).max()
+    with HandViewer({"left": hand.model, "right": hand.model}) as viewer:
+        left, right = (viewer._hands[side]._places[1].position[1] for side in ("left", "right"))
+    assert left - right > 2 * reach_m

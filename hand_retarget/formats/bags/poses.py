@@ -25,12 +25,12 @@ def read_bag_poses(bag: Bag, side: str | None, source: Source) -> Take:
     topic = _input_topic(bag, side, source.topic)
     messages, t = timed_messages(bag, topic)
     take = take_of_messages(topic, messages, t, side, source)
-    take = take._replace(notes=(*bag.notes, *take.notes), table=bag.summary.recipe.get("table"))
+    take = take._replace(notes=(*bag.notes, *take.notes), table=bag.summary.retargeting.get("table"))
     poses, poses_t = timed_messages(bag, f"{topic.rpartition('/')[0]}/object_pose")
     if not poses:
         return take
     rows = np.array([np.full(7, np.nan), *map(read_object_pose, poses)])[latest(poses_t, t) + 1]
-    return take._replace(object_poses=rows, object_mesh=bag.summary.recipe.get("object_mesh"))
+    return take._replace(object_poses=rows, object_mesh=bag.summary.retargeting.get("object_mesh"))
 
 
 def timed_messages(bag: Bag, topic: str) -> tuple[list[Any], Array]:

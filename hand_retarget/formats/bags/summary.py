@@ -11,6 +11,15 @@ from hand_retarget.errors import InputError
 
 SETTINGS_KEY = "hand_retarget"
 STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")
+_REUSED = {
+    "robot": str,
+    "urdf": str,
+    "mode": str,
+    "object_mesh": str,
+    "table": list,
+    "settings": dict,
+    "calibration": dict,
+}
 
 
 class Summary(NamedTuple):
@@ -20,6 +29,11 @@ class Summary(NamedTuple):
     counts: dict[str, int]
     compresses_messages: bool
     recipe: dict[str, Any]
+
+    @property
+    def retargeting(self) -> dict[str, Any]:
+        """What may be used again of the recipe. A bag is data, so it never chooses a loss, a solver or a device."""
+        return {name: self.recipe[name] for name, kind in _REUSED.items() if isinstance(self.recipe.get(name), kind)}
 
 
 def is_bag(path: Path) -> bool:

@@ -32,6 +32,12 @@ class SimulatedHand:
         self.temperatures_c = [35, 36, 37, 38, 39, 40]
         self.obstacles = [0.0] * 6
         """The count at which each channel meets an object as it closes."""
+        self.rest_forces_g = [10] * 6
+        """What each sensor reads in free air. A finger does not close if that reaches its force limit."""
+        self.moving_force_g = 0
+        """What closing adds to that reading."""
+        self.is_rh56 = True
+        """If false, it is a model whose registers lie elsewhere, and these read as zero."""
         self.jammed = [False] * 6
         """These stall whenever they are asked to move."""
         self.frozen_angles: Sequence[float] | None = None
@@ -60,13 +66,16 @@ class SimulatedHand:
         """Return bytes of the register map."""
         angles = self.angles()
         statuses = [self._status(channel) for channel in range(6)]
-        forces_g = [force if status == 3 else 10 for force, status in zip(self._forces_g, statuses, strict=True)]
+        forces_g = [
+            limit if status == 3 else rest + self.moving_force_g * (status == 1)
+            for limit, rest, status in zip(self._forces_g, self.rest_forces_g, statuses, strict=True)
+        ]
         memory = bytearray(max(2048, address + size))
         for start, values in ((1486, self._targets), (1498, self._forces_g), (1522, self._speeds), (1582, forces_g)):
             struct.pack_into("<6h", memory, start, *map(round, values))
         struct.pack_into("<6h", memory, 1546, *map(round, angles if self.frozen_angles is None else self.frozen_angles))
         memory[1606:1624] = bytes([*self.errors, *statuses, *self.temperatures_c])
-        return bytes(memory[address : address + size])
+        return bytes(memory[address : address + size]) if self.is_rh56 else bytes(size)
 
     def write(self, address: int, data: bytes) -> None:
         """Write bytes of the register map."""
@@ -88,13 +97,18 @@ class SimulatedHand:
                 self.errors[channel] |= 0x01
             if not (self.errors[channel] or self.jammed[channel]):
                 reach = elapsed_s * COUNTS_PER_S * self._speeds[channel] / 1000
-                lowest = min(self.obstacles[channel], angle)
+                lowest = min(self._stop(channel), angle)
                 self._angles[channel] = max(min(target, angle + reach), angle - reach, lowest)
+
+    def _stop(self, channel: int) -> float:
+        """Return the count at which the channel's force limit stops it."""
+        is_felt = self.rest_forces_g[channel] + self.moving_force_g >= self._forces_g[channel]
+        return 1000.0 if is_felt else self.obstacles[channel]
 
     def _status(self, channel: int) -> int:
         angle, target = self._angles[channel], self._targets[channel]
         if self.errors[channel]:
             return 6 if self.errors[channel] & 0x01 else 5 if self.errors[channel] & 0x04 else 7
         if target < angle:
-            return 3 if angle <= self.obstacles[channel] else 1
+            return 3 if angle <= self._stop(channel) else 1
         return 0 if target > angle else 2

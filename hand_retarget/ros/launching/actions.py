@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from launch_ros.actions import Node
 
 from hand_retarget.errors import BAD_INPUT, ConfigError
 from hand_retarget.ros.launching.plan import PACKAGE, Argument, Process
+from hand_retarget.ros.launching.unused import check_unused
 
 
 def describe(
@@ -23,21 +24,22 @@ def describe(
 
     def start(context: LaunchContext) -> list[Action]:
         values = context.launch_configurations
+        warnings = [LogInfo(msg=text) for text in check_unused(values, arguments, _is_included(context))]
         processes = plan({name: values[name] for name in arguments})
-        # A name may belong to a launch file that includes this one, so a likely slip is pointed out, not refused.
-        slips = [
-            LogInfo(msg=f"The argument {name!r} is not used here. Did you mean {nearest!r}?")
-            for name in values
-            if name not in arguments
-            for nearest in difflib.get_close_matches(name, arguments, n=1, cutoff=0.7)
-        ]
-        return [*slips, *map(_node, processes)]
+        return [*warnings, *map(_node, processes)]
 
     declarations = [
         DeclareLaunchArgument(name, default_value=argument.default, description=argument.description)
         for name, argument in arguments.items()
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def _is_included(context: LaunchContext) -> bool:
+    """Return whether the running launch file is not the one that the command line names."""
+    file = Path(context.get_locals_as_dict().get("current_launch_file_path", ""))
+    named = [Path(word) for word in sys.argv if Path(word).name == file.name]
+    return not (named and (PACKAGE in sys.argv or named[0].resolve() == file.resolve()))
 
 
 def _node(process: Process) -> Node:

@@ -17,7 +17,7 @@ from hand_retarget.ros.launching.plan import (
 )
 
 BODY_PARAMETERS = (
-    *("urdf", "robot", "fit", "device", "frame", "publish_tf"),
+    *("urdf", "robot", "fit", "device", "frame", "publish_tf", "restamp_tf"),
     *("floating_base", "upper_body", "standing_ankle_m", "joint_speed_rad_per_s", *SOURCE_PARAMETERS),
 )
 BODY_ARGUMENTS = {

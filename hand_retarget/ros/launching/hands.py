@@ -18,17 +18,20 @@ from hand_retarget.ros.launching.plan import (
 )
 from hand_retarget.sides import sides_of
 
-HAND_PARAMETERS = (
-    *("robot", "urdf", "mode", "device", "solver", "calibration", "object_mesh", "table"),
-    *("frame", "publish_tf", "publish_wrist_tf", "idle_joint_states"),
+SETTINGS = (
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
     *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m"),
+)
+HAND_PARAMETERS = (
+    *("robot", "urdf", "mode", "device", "solver", "calibration", "object_mesh", "table"),
+    *("frame", "publish_tf", "publish_wrist_tf", "restamp_tf", "join_frames", "idle_joint_states"),
+    *SETTINGS,
     *("torch_loss", "torch_learning_rate", "torch_first_steps", "torch_steps", "torch_budget_s"),
     *SOURCE_PARAMETERS,
 )
 DRIVER_PARAMETERS = (
     *("driver_rate_hz", "sim_protocol", "start_enabled"),
-    *("speed", "force_g", "ramp_s", "command_timeout_s", "warm_c", "hot_c", "most_clears"),
+    *("speed", "force_g", "ramp_s", "command_timeout_s", "link_timeout_s", "warm_c", "hot_c", "most_clears"),
 )
 DRIVER_SIDE_PARAMETERS = (
     *("port", "baud", "host", "tcp_port", "hand_id", "byte_layout", "count_table"),
@@ -90,7 +93,8 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     if is_on(values, "browser"):
         processes.append(_viewer(values, sides))
     if is_on(values, "rviz"):
-        processes.append(rviz(values["side"], values))
+        has_object = len(sides) == 1 and _for_side(values, sides[0])["object_mesh"]  # That view stands further back.
+        processes.append(rviz(values["side"] + ("_object" if has_object else ""), values))
     for process in processes:
         process.parameters["use_sim_time"] = is_on(values, "use_sim_time")
     return processes
@@ -108,7 +112,10 @@ def _hand(values: Mapping[str, str], side: str) -> Process:
     is_idle_safe = values["hardware"] == "none"  # A driver would take the idle pose for a command, and let go.
     if not is_idle_safe and values["idle_joint_states"] and is_on(values, "idle_joint_states"):
         raise ConfigError("idle_joint_states would open a driven hand before any pose arrives. Leave it out.")
-    parameters = {"side": side, "idle_joint_states": is_idle_safe, **chosen(_for_side(values, side), HAND_PARAMETERS)}
+    parameters: dict[str, str | bool] = {"side": side, "idle_joint_states": is_idle_safe}
+    if is_on(values, "rviz"):
+        parameters["join_frames"] = True
+    parameters |= chosen(_for_side(values, side), HAND_PARAMETERS)
     return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, parameter_file(values))
 
 

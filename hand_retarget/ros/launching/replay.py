@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from hand_retarget.errors import ConfigError
-from hand_retarget.formats.bags.summary import is_bag, read_summary
-from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, plan_hands
+from hand_retarget.formats.bags.summary import Summary, is_bag, read_summary
+from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, SETTINGS, plan_hands
 from hand_retarget.ros.launching.plan import SOURCE_PARAMETERS, Argument, Process, chosen, is_on
 
 _OWN = {
@@ -38,13 +39,23 @@ def plan_replay(given: Mapping[str, str]) -> list[Process]:
     lacks_joints = bool(topics) and not any(topic.endswith("/joint_states") for topic in topics)
     is_live = is_on(values, "retarget") if values["retarget"] else lacks_joints
 
-    stored = {**({} if values["params_file"] else summary.recipe.get("settings", {})), **summary.recipe}
-    unused = ("device", "calibration", *(("object_mesh", "table") if values["mode"] not in ("", "grasp") else ()))
-    for name, value in stored.items():
-        if name in values and name not in unused and not values[name] and value is not None:
+    for name, value in _stored_arguments(summary, values).items():
+        if not values[name] and value is not None:
             values[name] = value if isinstance(value, str) else json.dumps(value)
     own = {name: value for name, value in values.items() if name not in _OWN}
     others = plan_hands({**own, "use_sim_time": "true", "idle_joint_states": "false"})
     parameters = chosen(values, ("bag", "rate", "loop", "paused", "robot", "urdf", "frame", *SOURCE_PARAMETERS))
-    replay = Process("hand_replay_node", "hand_replay", parameters | {"retarget": is_live})
+    parameters |= {"retarget": is_live, "beside_driver": values["hardware"] != "none"}
+    parameters["join_frames"] = values["join_frames"] or is_on(values, "rviz")
+    replay = Process("hand_replay_node", "hand_replay", parameters)
     return [replay, *(process for process in others if is_live or process.executable != "hand_retarget_node")]
+
+
+def _stored_arguments(summary: Summary, values: Mapping[str, str]) -> dict[str, Any]:
+    """Return the launch arguments that a bag may bring. None of them runs code, writes a file or reaches hardware."""
+    stored = summary.retargeting
+    scene = ("object_mesh", "table") if values["mode"] in ("", "grasp") else ()
+    settings = {} if values["params_file"] else stored.get("settings", {})
+    return {name: stored.get(name) for name in ("robot", "urdf", "mode", *scene)} | {
+        name: settings.get(name) for name in SETTINGS
+    }

@@ -1,0 +1,88 @@
+"""The shipped RViz views, and the descriptions that RViz is given."""
+
+import xml.etree.ElementTree as ET
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from cameras import Camera
+
+from hand_retarget import BodyRetargeter, Retargeter, read_motion
+from hand_retarget.cli.main import app
+from hand_retarget.resources import resource_path
+from hand_retarget.ros.launching.hands import plan_hands
+
+OTHER_HANDS = {
+    "shadow": "shadow/shadow_hand_right",
+    "svh": "schunk_svh/schunk_svh_hand_right",
+    "inspire": "inspire_unitree_ftp/FTP_right_hand",
+}
+
+
+def assert_rviz_can_draw(model):
+    root = ET.fromstring(model.description)
+    assert all(Path(unquote(mesh.get("filename").removeprefix("file://"))).is_file() for mesh in root.iter("mesh"))
+    colours = {material.get("name") for material in root.iter("material") if material.find("color") is not None}
+    visuals = root.findall("link/visual")
+    assert visuals and all(visual.find("material").get("name") in colours for visual in visuals)
+
+
+@pytest.mark.parametrize("name", ["left", "right", "left_object", "right_object", "both", "humanoid"])
+def test_each_view_follows_its_robot_and_has_the_views_panel(name):
+    camera = Camera(resource_path("config", f"{name}.rviz"))
+    assert (
+        camera.target_frame == f"{ {'both': 'right', 'humanoid': 'body'}.get(name, name.removesuffix('_object')) }/base"
+    )
+    assert "rviz_common/Views" in [panel["Class"] for panel in camera.configuration["Panels"]]
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_the_hand_and_its_object_are_in_view_in_every_frame_of_dexycb(shared, tmp_path, side):
+    packed, models = shared / f"data/grasps/dexycb_{side}.npz", shared / "data/ycb"
+    app(["dexycb", str(packed), "-o", str(tmp_path), "--models", str(models), "--no-object"], standalone_mode=False)
+    _, rviz = plan_hands({"side": side, "mode": "grasp", "object_mesh": "any.obj"})
+    camera, model = Camera(rviz.arguments[1]), Retargeter(side=side).model
+    motions = list(map(read_motion, tmp_path.glob("*.npz")))
+    assert len(motions) == {"left": 399, "right": 401}[side]
+    for motion in motions:
+        points = np.hstack([motion.link_transforms(model)[..., :3, 3], motion.recording.object_poses[:, None, :3]])
+        assert camera.sees(points, motion.base_position[:, None])[motion.tracked].all()
+
+
+def test_both_hands_of_a_headset_are_in_view(shared):
+    left, right = (np.load(shared / f"data/headset/quest3_{side}.npz")["keypoints"] for side in ("left", "right"))
+    turned = np.hstack([left, right])[..., [2, 0, 1]] * (-1, -1, 1)  # From y up to z up.
+    turned = turned[np.isfinite(turned).all(axis=(1, 2))]
+    assert len(turned) > 1000 and Camera(resource_path("config", "both.rviz")).sees(turned, turned[:, 21:22]).all()
+
+
+@pytest.mark.parametrize("robot", OTHER_HANDS)
+def test_another_hand_has_its_meshes_and_colours_and_fits_the_view_however_it_is_turned(shared, robot):
+    hand = Retargeter(robot, urdf=shared / f"robots/{OTHER_HANDS[robot]}.urdf")
+    assert_rviz_can_draw(hand.model)
+    reach_m = np.linalg.norm(hand.model.link_transforms(hand.open_positions)[:, :3, 3], axis=1).max()
+    assert Camera(resource_path("config", "right.rviz")).sees(reach_m * np.vstack([np.eye(3), -np.eye(3)]), 0).all()
+
+
+@pytest.mark.parametrize("file", ["unitree_g1/g1_29dof_rev_1_0.urdf", "unitree_h1/h1_with_hand.urdf"])
+def test_a_humanoid_without_meshes_can_be_drawn_and_stands_on_the_floor_before_any_pose(shared, file):
+    robot = BodyRetargeter(urdf=shared / "robots" / file)
+    assert_rviz_can_draw(robot.model)
+    idle = robot.step(None, 0.0)
+    links = robot.model.link_transforms(idle.joint_positions)
+    capsules = np.vstack([robot.humanoid.capsules(name, links) for name in robot.humanoid.profile.shapes])
+    assert idle.base_position[2] + (capsules[:, [2, 5]] - capsules[:, 6:]).min() == pytest.approx(0, abs=1e-3)
+    assert Camera(resource_path("config", "humanoid.rviz")).sees(links[:, :3, 3], 0).all()
+
+
+def test_a_missing_mesh_is_left_out_of_the_description_and_a_bare_shape_gets_a_colour(tmp_path):
+    root = ET.parse(resource_path("urdf", "inspire_right.urdf")).getroot()
+    for visual in root.iter("visual"):
+        visual.remove(visual.find("material"))
+    ET.ElementTree(root).write(tmp_path / "hand.urdf")
+    model = Retargeter(urdf=tmp_path / "hand.urdf").model
+    model.urdf.links["base"].append(
+        ET.fromstring('<collision><geometry><mesh filename="x.stl"/></geometry></collision>')
+    )
+    assert_rviz_can_draw(model)
