@@ -28,7 +28,10 @@ BODY_KEY = "input_points"
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """One row for each frame of `recording`. `Retargeter(**recipe)` builds the retargeter that made them."""
+    """One row for each frame of `recording`. `Retargeter(**recipe)` builds the retargeter that made them.
+
+    That would run a `torch_loss` that the recipe names, so this package never does it with a stored one.
+    """
 
     recording: Recording
     recipe: dict[str, Any]
