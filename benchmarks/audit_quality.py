@@ -22,14 +22,14 @@ from typing import Any
 
 import numpy as np
 
-from hand_retarget.audit.grasp import Grasp
-from hand_retarget.audit.grasp_gates import strict_gate
+from hand_retarget.audit.gates.grasp import strict_gate
+from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.cli.workers import each
-from hand_retarget.episodes.reading import read_episode
-from hand_retarget.errors import NoGraspError
+from hand_retarget.core.errors import NoGraspError
 from hand_retarget.grasp.files import RefineOptions, refine_file
 from hand_retarget.grasp.settings import RefineSettings
+from hand_retarget.pipeline.loading import open_episode
 
 SIDES = ("right", "left")
 WAYS = {"with the object term": (), "object-blind": ("--no-object",)}
@@ -53,7 +53,7 @@ def verdicts(data: Path, path: Path) -> dict[str, Any]:
     result |= {key: result[key][valid] for key in ("joint_positions", "base_position", "base_quaternion")}
     human = sequences["keypoints"][rows[valid]], sequences["pose_y"][rows[valid]].astype(float), sequences["object"][i]
     gate, score = (
-        strict_gate(Grasp(read_episode(path), load_thresholds()), "carry"),
+        strict_gate(Grasp(open_episode(path), load_thresholds()), "carry"),
         module.score_sequence(hand, *human, result),
     )
     why = (

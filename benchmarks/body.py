@@ -21,17 +21,17 @@ from typing import Any
 import numpy as np
 
 from hand_retarget import BodyRetargeter
-from hand_retarget.audit.body_gates import body_gates
+from hand_retarget.audit.gates.body import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.body.humanoid import MARKED
-from hand_retarget.body.planning import FOOT_WEIGHT, HAND_WEIGHT, WEIGHTS
-from hand_retarget.body.records import LEVER_M
-from hand_retarget.episodes.episode import BodyTrack
-from hand_retarget.episodes.of_motions import episode_of_body
-from hand_retarget.episodes.overrides import Overrides
-from hand_retarget.formats.bodies import BodyRecording, read_body_recording
-from hand_retarget.formats.body_motion import retarget_body
+from hand_retarget.formats.recordings.bodies import BodyRecording, read_body_recording
 from hand_retarget.human.bodies import ANKLE, RIGHT, WRIST
+from hand_retarget.pipeline.loaded import LoadedBody
+from hand_retarget.pipeline.of_motions import episode_of_body
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.run import retarget_body
+from hand_retarget.retargeting.body.humanoid import MARKED
+from hand_retarget.retargeting.body.records import LEVER_M
+from hand_retarget.retargeting.body.setup import FOOT_WEIGHT, HAND_WEIGHT, WEIGHTS
 from hand_retarget.robot.transforms import Array, to_poses
 
 G1 = "unitree_g1/g1_29dof_rev_1_0"
@@ -50,7 +50,7 @@ def step_s(robot: BodyRetargeter, recording: BodyRecording) -> float:
     return float(np.median(seconds))
 
 
-def against_mink(python: str, robot: BodyRetargeter, recording: BodyRecording, body: BodyTrack) -> bool:
+def against_mink(python: str, robot: BodyRetargeter, recording: BodyRecording, body: LoadedBody) -> bool:
     """Give mink our targets and weights, in alternating passes. The feet's and hands' turns are those we reached."""
     humanoid, links, targets = robot.humanoid, body.world_from_links(), body.fitted_human[:, MARKED].copy()
     ours = humanoid.marked(links)

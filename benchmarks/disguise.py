@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from hand_retarget.robot.description.urdf import Urdf, joint_element
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import from_poses
-from hand_retarget.robot.urdf import Urdf, joint_element
 
 
 def disguise(source: Path, target: Path, seed: int) -> dict[str, tuple[str, float]]:

@@ -22,15 +22,15 @@ import rclpy
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import SetBool
 
-from hand_retarget.formats.recording import Recording, read_recording
+from hand_retarget.formats.recordings.hands import Recording, read_recording
 from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.limits import Limits
 from hand_retarget.inspire.simulation.hand import SimulatedHand
 from hand_retarget.inspire.simulation.server import SimulatedServer
 from hand_retarget.inspire.simulation.wire import SimulatedWire
 from hand_retarget.inspire.wiring import WIRES
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.demo import LOOPBACK, command_line
 from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.messages import points_message

@@ -29,12 +29,12 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState, PointCloud2
 
+from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.bags.storage import read_storage
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints
 from hand_retarget.ros.demo import LOOPBACK, command_line
 from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.messages import points_message
-from hand_retarget.sides import SIDES
 
 RATE_HZ, BURST_HZ, BURST_S, PERIODS = 120.0, 2000.0, 5.0, 10
 STAMP = struct.Struct("<iI")

@@ -19,7 +19,7 @@ import numpy as np
 from hand_retarget import Retargeter
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import find_mesh
-from hand_retarget.formats.recording import Recording
+from hand_retarget.formats.recordings.hands import Recording
 from hand_retarget.human.source import Source
 
 

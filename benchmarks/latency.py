@@ -28,7 +28,7 @@ from hand_retarget.ros.messages import points_message
 RELAY = """
 import rclpy
 from sensor_msgs.msg import JointState, PointCloud2
-from hand_retarget.ros.program import NEWEST
+from hand_retarget.ros.base_node import NEWEST
 rclpy.init()
 node, reply = rclpy.create_node("relay"), JointState(name=["finger_proximal_joint"] * 12, position=[0.0] * 12)
 publisher = node.create_publisher(JointState, "hand/left/joint_states", 10)

@@ -16,8 +16,8 @@ import trimesh
 import yaml
 from pilot_scenes import among_clutter, real_box, scripted
 
-from hand_retarget.cli.attach import attach_object
-from hand_retarget.episodes.overrides import Overrides
+from hand_retarget.cli.data.attach import attach_object
+from hand_retarget.pipeline.overrides import Overrides
 
 
 def out_of_reach(folder: Path) -> tuple[Path, Path]:

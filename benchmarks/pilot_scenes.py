@@ -10,9 +10,9 @@ import trimesh
 import yaml
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.episodes.reading import read_episode
 from hand_retarget.grasp.holding import palm_faces, palm_frames
 from hand_retarget.human.skeleton import WRISTS, built_in_body
+from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.robot.transforms import Array, frame_along, to_poses
 
 TIMES_S = (0.0, 0.5, 1.0, 1.5, 2.1, 2.7, 3.3, 3.8, 4.2)
@@ -55,7 +55,7 @@ def scripted(folder: Path, side: str, mesh: trimesh.Trimesh, category: str, **mo
 
 def real_box(folder: Path, motion: Path) -> tuple[Path, Path]:
     """Write a box that fits between the palms while the clip's own object is carried, and the task."""
-    episode, lifted = read_episode(motion), np.load(motion)["object_position"][:, 2]
+    episode, lifted = open_episode(motion), np.load(motion)["object_position"][:, 2]
     carried = np.flatnonzero(lifted > lifted[0] + 0.05)[[0, -1]]
     left, right = (palm_frames(track)[:, :3, 3] for track in episode.hands.values())
     width_m = np.subtract(*palm_faces(list(episode.hands.values()))[1:])[carried[0] : carried[1]].min()

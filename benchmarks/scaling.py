@@ -22,10 +22,11 @@ from typing import Any
 import numpy as np
 
 from hand_retarget import BodyRetargeter, Retargeter, audit_file, read_recording, retarget, write_motion
-from hand_retarget.audit.case import AuditOptions
-from hand_retarget.formats.bodies import read_body_recording
-from hand_retarget.formats.body_motion import retarget_body, write_body_motion
+from hand_retarget.audit.run import AuditOptions
+from hand_retarget.formats.body_motion import write_body_motion
 from hand_retarget.formats.motion_bags import STORAGES, write_motion_bag
+from hand_retarget.formats.recordings.bodies import read_body_recording
+from hand_retarget.pipeline.run import retarget_body
 
 HAND_FRAMES, BODY_FRAMES, MOST_GROWTH = 2000, 200, 15.0
 

@@ -20,8 +20,8 @@ import numpy as np
 
 from hand_retarget import Retargeter
 from hand_retarget.human.keypoints import BASES, TIPS
-from hand_retarget.robot.hand import RobotHand, load_hand
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.robot.hand.loading import RobotHand, load_hand
+from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.transforms import Array, frame_along
 
 PEERS = ("dexi-rs", "dex-retargeting")

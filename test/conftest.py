@@ -61,7 +61,7 @@ def odd_urdf(tmp_path_factory):
 def overlap_m():
     """MuJoCo's view of our Inspire URDFs: `overlap_m(side)(joints)` is the deepest overlap of two fingers."""
     mujoco = pytest.importorskip("mujoco")
-    from hand_retarget.resources import resource_path
+    from hand_retarget.core.resources import resource_path
 
     def for_side(side, digits=("thumb", "index", "middle", "ring", "pinky")):
         model = mujoco.MjModel.from_xml_path(str(resource_path("urdf", f"inspire_{side}.urdf")))
@@ -125,8 +125,8 @@ def ball_motions(tmp_path_factory):
 
     from hand_retarget import Retargeter
     from hand_retarget.formats.motion import write_motion
-    from hand_retarget.formats.recording import read_recording
-    from hand_retarget.formats.retargeting import retarget
+    from hand_retarget.formats.recordings.hands import read_recording
+    from hand_retarget.pipeline.run import retarget
 
     folder = tmp_path_factory.mktemp("ball")
     recording, hand = read_recording(save_ball_grasp(folder)), Retargeter(mode="grasp")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hand_retarget.compiling import compiled
+from hand_retarget.kernels.compiling import compiled
 
 
 def python(code, **options):
@@ -19,7 +19,7 @@ def test_pip_installs_the_package_whole(sources, tmp_path):
     copy = shutil.copytree(sources, tmp_path / "source")
     subprocess.run([sys.executable, "-m", "pip", "install", *options, copy], check=True, capture_output=True)
     (package,) = prefix.glob("**/*-packages/hand_retarget")
-    code = "from hand_retarget.resources import resource_path; print(resource_path())"
+    code = "from hand_retarget.core.resources import resource_path; print(resource_path())"
     share = python(code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)})
     assert share.startswith(str(prefix))
     for folder in ("config", "launch", "urdf"):

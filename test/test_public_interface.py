@@ -9,11 +9,11 @@ import typer
 
 import hand_retarget
 from hand_retarget.cli.main import app
+from hand_retarget.core.schema import Schema
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
 from hand_retarget.ros.launching.hands import ANY_HAND_ARGUMENTS, HAND_ARGUMENTS
 from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS
 from hand_retarget.ros.main import NODES
-from hand_retarget.schema import Schema
 
 PROMISED = Path(__file__).with_name("public_interface.txt")
 API_PAGE = Path(__file__).parents[1] / "docs" / "api.md"

@@ -12,13 +12,13 @@ import numpy as np
 from PIL import Image
 
 from hand_retarget import Retargeter
-from hand_retarget.files import writing
+from hand_retarget.core.files import writing
 from hand_retarget.human.gestures import gesture_keypoints, gesture_name
-from hand_retarget.render.films import captioned
 from hand_retarget.render.raster import render
-from hand_retarget.render.staging import beside_human, palm_camera
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.render.shots import beside_human, palm_camera
+from hand_retarget.render.video import captioned
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 
 RATE_HZ, SHOWN_EVERY, UNTIL_S, COLOURS = 60.0, 5, 11.0, 32
 

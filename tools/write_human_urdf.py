@@ -10,10 +10,10 @@ import xml.etree.ElementTree as ET
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.resources import resource_path
-from hand_retarget.robot.shapes import capsule_shapes
+from hand_retarget.core.resources import resource_path
+from hand_retarget.robot.description.shapes import capsule_shapes
+from hand_retarget.robot.description.urdf import ROLES, joint_element, shape_element
 from hand_retarget.robot.transforms import frame_along, from_xyz_rpy
-from hand_retarget.robot.urdf import ROLES, joint_element, shape_element
 
 # A right hand, in millimetres: each digit's base, its direction, its three bones and its radius.
 DIGITS = {

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hand_retarget.resources import resource_path
-from hand_retarget.robot.shapes import Rgba, Shape
+from hand_retarget.core.resources import resource_path
+from hand_retarget.robot.description.shapes import Rgba, Shape
+from hand_retarget.robot.description.urdf import joint_element, shape_element
 from hand_retarget.robot.transforms import frame_along, from_xyz_rpy
-from hand_retarget.robot.urdf import joint_element, shape_element
 
 Triple = Sequence[float]
 SHELL, RUBBER, METAL = (0.92, 0.92, 0.9, 1.0), (0.16, 0.17, 0.19, 1.0), (0.58, 0.6, 0.64, 1.0)

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat
 
-from hand_retarget.resources import resource_path
-from hand_retarget.schema import Schema
+from hand_retarget.core.resources import resource_path
+from hand_retarget.core.schema import Schema
 
 Share = Annotated[float, Field(ge=0.0, le=1.0)]
 

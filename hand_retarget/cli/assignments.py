@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from hand_retarget.errors import ConfigError, check_choice
+from hand_retarget.core.errors import ConfigError, check_choice
 
 if TYPE_CHECKING:
+    from hand_retarget.core.schema import Schema
     from hand_retarget.human.source import Source
-    from hand_retarget.schema import Schema
 
 
 def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Source]:
     """Return the retargeter's arguments `settings` and `torch_settings`, and the source's settings."""
     from hand_retarget.human.source import Source
-    from hand_retarget.tracking.settings import Settings, TorchSettings
+    from hand_retarget.retargeting.settings import Settings, TorchSettings
 
     own, of_torch, of_source = sorted_assignments(assignments, Settings, TorchSettings, Source)
     return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from hand_retarget.cli.commands import data, inspire, robots, tracking
-from hand_retarget.errors import BAD_INPUT, RetargetError
+from hand_retarget.core.errors import BAD_INPUT, RetargetError
 
 app = typer.Typer(
     help="Turn human hand poses into robot hand motion.",

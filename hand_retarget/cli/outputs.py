@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from hand_retarget.errors import BAD_INPUT, ConfigError, InputError
+from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.recording import SUFFIXES, is_recording
+from hand_retarget.formats.recordings.hands import SUFFIXES, is_recording
 
 
 def pair_with_outputs(

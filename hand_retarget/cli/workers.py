@@ -11,8 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
-from hand_retarget.errors import ConfigError
-from hand_retarget.tracking.cpu_hands import usable_cores
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.retargeting.backends.cpu import usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.errors import InputError
-from hand_retarget.files import check_size, read_file, writing
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.files import check_size, read_file, writing
 
 Shape = tuple[int | None, ...]  # None stands for any number of frames.
 

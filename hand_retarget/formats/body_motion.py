@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.body.retargeter import BodyRetargeter
+from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.archive import Archive, write_archive
-from hand_retarget.formats.bodies import BodyRecording
 from hand_retarget.formats.motion import BODY_KEY, FORMAT_VERSION, check_version, read_json, read_robot_poses
+from hand_retarget.formats.recordings.bodies import BodyRecording
 from hand_retarget.human.bodies import POINTS, Body
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.transforms import Array
-from hand_retarget.sides import SIDES
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +34,6 @@ class BodyMotion:
     hand_status: dict[str, list[str]]
     fitted_human: Array
     planted: NDArray[np.bool_]
-
-
-def retarget_body(robot: BodyRetargeter, recording: BodyRecording) -> BodyMotion:
-    """Solve every frame from a fresh state."""
-    robot.reset(recording.standing_ankle_m)
-    results = [robot.step(points, t, hands) for points, hands, t in zip(*recording.body, recording.t, strict=True)]
-    joints, positions, quaternions, statuses, hands, fitted, planted = zip(*results, strict=True)
-    by_side = {side: [frame[side].value for frame in hands] for side in hands[0]}
-    arrays = np.array(joints), np.array(positions), np.array(quaternions)
-    status = [one.value for one in statuses]
-    return BodyMotion(
-        recording, robot.recipe, robot.joint_names, *arrays, status, by_side, np.array(fitted), np.array(planted)
-    )
 
 
 def write_body_motion(path: str | os.PathLike[str], motion: BodyMotion) -> None:

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hand_retarget.documents import read_json_file
-from hand_retarget.errors import InputError
-from hand_retarget.files import sha256_of, write_json
+from hand_retarget.core.documents import read_json_file
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.files import sha256_of, write_json
 
 MANIFEST = "pipeline_manifest.json"
 FORMAT_VERSION = 1

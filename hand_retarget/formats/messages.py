@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.take import Take
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, check_count
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
-from hand_retarget.sides import SIDES
 
 Message: TypeAlias = Any
 _FLOATS = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64.

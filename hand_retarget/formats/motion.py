@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.documents import parse_json
+from hand_retarget.core.documents import parse_json
+from hand_retarget.core.sides import SIDES
+from hand_retarget.core.status import TRACKING
 from hand_retarget.formats.archive import Archive, write_archive
-from hand_retarget.formats.arrays import read_object_entries
-from hand_retarget.formats.recording import Recording
+from hand_retarget.formats.recordings.arrays import read_object_entries
+from hand_retarget.formats.recordings.hands import Recording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses
-from hand_retarget.sides import SIDES
-from hand_retarget.tracking.status import TRACKING
 
 FORMAT_VERSION = 1
 BODY_KEY = "input_points"

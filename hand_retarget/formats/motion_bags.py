@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from hand_retarget.errors import ConfigError
-from hand_retarget.files import draft_of
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.files import draft_of
 from hand_retarget.formats.bags.summary import SETTINGS_KEY, read_summary
 from hand_retarget.formats.bags.writing import VERSION, add_topics, typestore
 from hand_retarget.formats.motion import Motion
+from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.objects import OBJECT_RGBA
 
 STORAGES = {"sqlite3": StoragePlugin.SQLITE3, "mcap": StoragePlugin.MCAP}
 FRAME = "world"

@@ -6,10 +6,10 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from hand_retarget.errors import InputError, unknown_choice
+from hand_retarget.core.errors import InputError, unknown_choice
+from hand_retarget.core.sides import SIDES
 from hand_retarget.human.keypoints import LAYOUTS
 from hand_retarget.robot.transforms import Array
-from hand_retarget.sides import SIDES
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 KEYPOINT_KEYS = ("keypoints", "world_landmarks", "landmarks", "points", "joint_3d")

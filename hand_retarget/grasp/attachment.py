@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.audit.gates import plain
-from hand_retarget.episodes.overrides import Overrides
-from hand_retarget.episodes.scenes import ORIGIN, POSITION, Attachment, Scene, read_scene, write_attached
-from hand_retarget.errors import ConfigError, InputError
+from hand_retarget.audit.gates.result import plain
+from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.manifest import reference, write_manifest
 from hand_retarget.grasp.holding import held_poses, palm_frames
 from hand_retarget.grasp.schedule import expectation, plan_windows
 from hand_retarget.grasp.task import UPRIGHT, Place, Task
-from hand_retarget.robot.objects import load_object
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.scenes import ORIGIN, POSITION, Attachment, Scene, read_scene, write_attached
+from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import torch
 
-from hand_retarget.robot.capsules import fit_capsules, moved_capsules
 from hand_retarget.robot.differentiable import TorchKinematics
-from hand_retarget.robot.hand import RobotHand
-from hand_retarget.robot.objects import ObjectMesh
-from hand_retarget.robot.skin import skin_of
+from hand_retarget.robot.geometry.capsules import fit_capsules, moved_capsules
+from hand_retarget.robot.geometry.objects import ObjectMesh
+from hand_retarget.robot.geometry.surface_points import skin_of
+from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.transforms import invert
 
 _WATCHED_M = 0.006

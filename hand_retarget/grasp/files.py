@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.audit.thresholds import Thresholds, load_thresholds
-from hand_retarget.episodes.episode import Episode
-from hand_retarget.episodes.of_motions import episode_of
-from hand_retarget.episodes.overrides import Overrides
-from hand_retarget.episodes.reading import is_of_body
-from hand_retarget.episodes.scenes import read_scene, write_refined
-from hand_retarget.errors import ConfigError, InputError, check_choice
+from hand_retarget.core.errors import ConfigError, InputError, check_choice
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, sidecar_of, write_manifest
 from hand_retarget.formats.motion import Motion, motion_in, write_motion
 from hand_retarget.grasp.settings import RefineSettings
+from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.pipeline.loading import is_of_body
+from hand_retarget.pipeline.of_motions import episode_of
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.scenes import read_scene, write_refined
+from hand_retarget.retargeting.backends.devices import torch_lacks
 from hand_retarget.robot.transforms import to_poses
-from hand_retarget.tracking.devices import torch_lacks
 
 _FOR_OPEN_HANDS = {"delta_rad": 1.4, "steps": 100, "nearness": 0.02}
 """A generated body's fingers have all the way to close."""
@@ -82,7 +82,9 @@ def describe(record: dict[str, Any]) -> str:
     return f"{outcome} On {record['device']}, with {terms}. Gates that fail: {failing}."
 
 
-def _open(archive: Archive, options: RefineOptions) -> tuple[Episode, RefineSettings, Callable[[Path, Episode], None]]:
+def _open(
+    archive: Archive, options: RefineOptions
+) -> tuple[LoadedEpisode, RefineSettings, Callable[[Path, LoadedEpisode], None]]:
     """Return a file's episode, the settings that suit it, and what writes the refined episode in the same form."""
     settings = options.settings
     if not is_of_body(archive):
@@ -96,7 +98,7 @@ def _open(archive: Archive, options: RefineOptions) -> tuple[Episode, RefineSett
     return scene.episode, settings, lambda path, refined: write_refined(path, scene, refined)
 
 
-def _changed(motion: Motion, before: Episode, episode: Episode) -> Motion:
+def _changed(motion: Motion, before: LoadedEpisode, episode: LoadedEpisode) -> Motion:
     """Whatever was not refined keeps its very bytes."""
     track, positions = episode.hands[motion.recording.side], motion.joint_positions.copy()
     positions[:, [motion.joint_names.index(name) for name in track.hand.model.joint_names]] = track.joint_positions

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hand_retarget.episodes.episode import HandTrack
-from hand_retarget.robot.skin import PALM, skin_of
-from hand_retarget.robot.solids import Solid
+from hand_retarget.pipeline.loaded import LoadedHand
+from hand_retarget.robot.geometry.solids import Solid
+from hand_retarget.robot.geometry.surface_points import PALM, skin_of
 from hand_retarget.robot.transforms import Array, apply, invert
 
 _ALONG_PALM, _TOWARD_THUMB = 0.92, 0.3
@@ -16,7 +16,7 @@ _ALONG_PALM, _TOWARD_THUMB = 0.92, 0.3
 _PALM_SPACING_M, _CLEARING_ROUNDS = 0.008, 6
 
 
-def palm_frames(track: HandTrack) -> Array:
+def palm_frames(track: LoadedHand) -> Array:
     """Return each frame's palm frame, moved to the middle of the grasp. Its x leads out between thumb and fingers."""
     anatomy = track.hand.anatomy
     knuckles, middle = apply(invert(anatomy.root_from_palm), anatomy.knuckles), np.eye(4)
@@ -25,7 +25,7 @@ def palm_frames(track: HandTrack) -> Array:
 
 
 def held_poses(
-    tracks: Sequence[HandTrack], solid: Solid, start_turn: Array, lift: int, stays_upright: bool, gap_m: float
+    tracks: Sequence[LoadedHand], solid: Solid, start_turn: Array, lift: int, stays_upright: bool, gap_m: float
 ) -> Array:
     """Return (frames, 4, 4): the object as it would be held in each frame, turned as it rested in frame `lift`."""
     palms = [palm_frames(track) for track in tracks]
@@ -54,7 +54,7 @@ def held_poses(
     return moves
 
 
-def palm_faces(tracks: Sequence[HandTrack]) -> tuple[Array, Array, Array]:
+def palm_faces(tracks: Sequence[LoadedHand]) -> tuple[Array, Array, Array]:
     """Return the way from the right palm to the left, and how far along it from their middle each one's surface is."""
     left, right = (palm_frames(track)[:, :3, 3] for track in tracks)
     way = (left - right) / np.linalg.norm(left - right, axis=1, keepdims=True)
@@ -69,7 +69,7 @@ def _frames(x: Array) -> Array:
     return np.stack([x, y, np.cross(x, y)], axis=2)
 
 
-def _palm_points(track: HandTrack) -> Array:
+def _palm_points(track: LoadedHand) -> Array:
     """Return (frames, points, 3) of the palm, which cannot move out of an object's way."""
     skin = skin_of(track.hand)
     points, patches = skin.spread(_PALM_SPACING_M)

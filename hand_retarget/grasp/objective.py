@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from hand_retarget.episodes.episode import Mask
+from hand_retarget.episode.phases import Mask
 from hand_retarget.grasp.fields import ObjectField, SelfField
 from hand_retarget.robot.differentiable import TorchKinematics
-from hand_retarget.robot.hand import RobotHand
-from hand_retarget.robot.objects import ObjectMesh
-from hand_retarget.robot.skin import skin_of
+from hand_retarget.robot.geometry.objects import ObjectMesh
+from hand_retarget.robot.geometry.surface_points import skin_of
+from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.transforms import Array
 
 _SPACING_M = 0.005

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hand_retarget.audit.findings import Findings
-from hand_retarget.audit.gates import mm, plain
-from hand_retarget.audit.grasp import Grasp, lacks_scene
-from hand_retarget.audit.provenance import changes
+from hand_retarget.audit.gates.provenance import changes
+from hand_retarget.audit.gates.result import mm, plain
+from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.measures.grasp import Grasp, lacks_scene
+from hand_retarget.audit.measures.windows import PHASES, runs
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.audit.windows import PHASES, runs
-from hand_retarget.episodes.episode import Episode, HandTrack
-from hand_retarget.errors import InputError, NoGraspError
+from hand_retarget.core.errors import InputError, NoGraspError
 from hand_retarget.grasp.descent import Descent
 from hand_retarget.grasp.objective import Problem
 from hand_retarget.grasp.settings import TERMS, RefineSettings
 from hand_retarget.human.keypoints import TIPS
+from hand_retarget.pipeline.loaded import LoadedEpisode, LoadedHand
 from hand_retarget.robot.transforms import Array, from_poses
 
 _SOUND = "It passes every gate as it is."
@@ -28,16 +28,16 @@ _SOUND = "It passes every gate as it is."
 class Refined(NamedTuple):
     """The new episode, the record of what was done, and each active hand's windows."""
 
-    episode: Episode
+    episode: LoadedEpisode
     record: dict[str, Any]
     frames: dict[str, list[tuple[int, int]]]
 
 
-def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, device: str) -> Refined:
+def refine(episode: LoadedEpisode, settings: RefineSettings, limits: Thresholds, device: str) -> Refined:
     """Refine the active hands. The input stands if it passes every gate, or if the audit likes the result less."""
     if lack := lacks_scene(episode):
         raise InputError(lack)
-    before = Findings(episode, limits)
+    before = Measurements(episode, limits)
     grasp = before.grasp
     assert grasp
     _check_start(grasp, settings)
@@ -65,7 +65,7 @@ def refine(episode: Episode, settings: RefineSettings, limits: Thresholds, devic
         hands[side] = replace(track, joint_positions=positions, world_from_root=bases)
 
     result = replace(episode, hands=hands)
-    failed = [gate.name for gate in Findings(result, limits).gates if gate.fails] if failed_before else []
+    failed = [gate.name for gate in Measurements(result, limits).gates if gate.fails] if failed_before else []
     is_worse = len(failed) > len(failed_before) or any(
         name.endswith(".grasp") and name not in failed_before for name in failed
     )
@@ -137,7 +137,7 @@ def _problems(
         )
 
 
-def _wanted(grasp: Grasp, track: HandTrack, rows: slice) -> Array:
+def _wanted(grasp: Grasp, track: LoadedHand, rows: slice) -> Array:
     """A finger should touch if the human's does, or if there is no human. In a carry the thumb must."""
     digits = len(track.hand.anatomy.fingers)
     if track.keypoints is None or grasp.episode.expected:
@@ -150,7 +150,7 @@ def _wanted(grasp: Grasp, track: HandTrack, rows: slice) -> Array:
     return wanted
 
 
-def _deltas(before: HandTrack, after: HandTrack) -> dict[str, Any]:
+def _deltas(before: LoadedHand, after: LoadedHand) -> dict[str, Any]:
     by_joint = np.abs(after.driven - before.driven).max(axis=0)
     most = {name: change.max() for name, change in changes(before, after).items()}
     return most | {"by_joint_rad": dict(zip(before.hand.model.driven_names, by_joint, strict=True))}

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from hand_retarget.audit.gates import mm
-from hand_retarget.audit.windows import runs
-from hand_retarget.episodes.episode import Episode, Expectation, Window
-from hand_retarget.errors import ConfigError, NoGraspError
+from hand_retarget.audit.gates.result import mm
+from hand_retarget.audit.measures.windows import runs
+from hand_retarget.core.errors import ConfigError, NoGraspError
+from hand_retarget.episode.phases import ExpectedContact, Window
 from hand_retarget.grasp.task import Task
+from hand_retarget.pipeline.loaded import LoadedEpisode
 from hand_retarget.robot.transforms import Array
 
 _SAME_VISIT_M = 0.04
 
 
-def plan_windows(episode: Episode, task: Task, to_start_m: Array, to_support_m: Array) -> dict[str, Window]:
+def plan_windows(episode: LoadedEpisode, task: Task, to_start_m: Array, to_support_m: Array) -> dict[str, Window]:
     """Return the four windows, given how far the grasp is from the start and from the support in each frame."""
     rules, given, frames = task.rules, task.windows, len(episode.t)
     for phase, (start, stop) in given.items():
@@ -62,7 +63,7 @@ def _visits(distances_m: Array, pause_m: float) -> list[tuple[int, int]]:
     return found
 
 
-def expectation(episode: Episode, task: Task, windows: dict[str, Window]) -> tuple[Expectation, Array, Array]:
+def expectation(episode: LoadedEpisode, task: Task, windows: dict[str, Window]) -> tuple[ExpectedContact, Array, Array]:
     """Return the labels, and in each frame how far the object has come into the grasp, and onto the support."""
     rows, (attach, carry, place, release) = np.arange(len(episode.t)), windows.values()
     stirs = max(attach.start, attach.stop - episode.frames(task.rules.settle_s))
@@ -73,5 +74,5 @@ def expectation(episode: Episode, task: Task, windows: dict[str, Window]) -> tup
 
     contact = (rows >= stirs) & (rows < release.start)
     carried, supported = (rows >= carry.start) & (rows < carry.stop), (rows < stirs) | (rows >= place.stop - 1)
-    expected = Expectation(list(windows.values()), dict.fromkeys(task.sides, contact), carried, supported)
+    expected = ExpectedContact(list(windows.values()), dict.fromkeys(task.sides, contact), carried, supported)
     return expected, eased(stirs, attach.stop), eased(carry.stop, place.stop)

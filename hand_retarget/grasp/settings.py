@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import Field
 
-from hand_retarget.schema import Schema
+from hand_retarget.core.schema import Schema
 
 TERMS = ("contact", "penetration", "self_penetration", "force_closure", "nearness", "smoothness")
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from hand_retarget.robot.profile import Offset
-from hand_retarget.schema import Schema, Versioned
+from hand_retarget.core.schema import Schema, Versioned
+from hand_retarget.robot.hand.profile import Offset
 
 Category = Literal["cup", "bottle", "bowl", "box", "ball", "tool", "other"]
 Phase = Literal["attach", "carry", "release", "place"]

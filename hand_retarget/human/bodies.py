@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 from hand_retarget.robot.transforms import Array
 
 LIMB_PARTS = ("Hip", "Knee", "Ankle", "Foot", "Shoulder", "Elbow", "Wrist")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 
 KEYPOINT_COUNT = 21
+FINGERS = 4
+"""Without the thumb."""
 WRIST = 0
 BASES = (1, 5, 9, 13, 17)
 TIPS = (4, 8, 12, 16, 20)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.compiling import compiled
+from hand_retarget.kernels.compiling import compiled
 from hand_retarget.robot.transforms import Array
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hand_retarget.errors import ModelError
+from hand_retarget.core.errors import ModelError
 from hand_retarget.human.model import HandSpace, SkinnedModel
 from hand_retarget.human.pickles import as_array, read_pickle
 from hand_retarget.robot.transforms import Array

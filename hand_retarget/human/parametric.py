@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hand_retarget.errors import InputError, unknown_choice
+from hand_retarget.core.errors import InputError, unknown_choice
 from hand_retarget.human.model import HandSpace, SkinnedModel, rotation_matrices
 from hand_retarget.human.skeleton import POSE_ROWS
 from hand_retarget.human.source import Source

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.schema import Schema
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
-from hand_retarget.schema import Schema
 
 MeanPose = Literal["pca", "always", "never"]
 Fingertips = Literal["smplx", "manopth"]

@@ -9,11 +9,12 @@ import numpy as np
 
 from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.registers import BEND, FINGERS, OPEN, ROTATION, THUMB
+from hand_retarget.kernels.records import new_record
+from hand_retarget.retargeting.hand.contacts import find_pairs
 from hand_retarget.robot.transforms import Array
 from hand_retarget.solver.cpu import least_gap
 from hand_retarget.solver.packing import PackedRobot
-from hand_retarget.solver.records import WORK, new_record
-from hand_retarget.tracking.contacts import find_pairs
+from hand_retarget.solver.records import WORK
 
 RESTING_M, PASSING_M = -0.0004, -0.0006
 """The least gap of a goal, and of the way to it. A pinch is a slight overlap of the model's shapes."""

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from hand_retarget.errors import ConfigError, InputError, unknown_choice
+from hand_retarget.core.errors import ConfigError, InputError, unknown_choice
+from hand_retarget.core.schema import Schema, Versioned
 from hand_retarget.inspire.registers import OPEN
-from hand_retarget.robot.hand import RobotHand
+from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.transforms import Array
-from hand_retarget.schema import Schema, Versioned
 
 _FAR_OUTSIDE_RAD = 1.0
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from hand_retarget.errors import LinkError, UnknownHandError
+from hand_retarget.core.errors import LinkError, UnknownHandError
 from hand_retarget.inspire import registers
 from hand_retarget.inspire.links import Link
 from hand_retarget.inspire.protocols import Eb90, Request, WireProtocol

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from hand_retarget.errors import LinkError
+from hand_retarget.core.errors import LinkError
 from hand_retarget.inspire.clearance import Clearance
 from hand_retarget.inspire.device import Device
 from hand_retarget.inspire.limits import Limits

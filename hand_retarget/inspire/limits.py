@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pydantic import Field, model_validator
 
+from hand_retarget.core.schema import Schema
 from hand_retarget.inspire.registers import SLOWEST_COUNTS_PER_S
-from hand_retarget.schema import Schema
 
 
 class Limits(Schema):

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from hand_retarget.errors import LinkError
+from hand_retarget.core.errors import LinkError
 
 
 class Request(NamedTuple):

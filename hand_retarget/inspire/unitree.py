@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hand_retarget.errors import LinkError
+from hand_retarget.core.errors import LinkError
 from hand_retarget.inspire.device import Device
 from hand_retarget.inspire.registers import OPEN
 from hand_retarget.robot.transforms import Array

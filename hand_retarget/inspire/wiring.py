@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from hand_retarget.errors import ConfigError, check_choice
+from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.schema import Schema
 from hand_retarget.inspire.device import Bus, ByteLayout, WiredHand
 from hand_retarget.inspire.links import SerialLink, TcpLink
 from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
-from hand_retarget.schema import Schema
 
 Name = TypeVar("Name", bound=str)
 WIRES = ("serial", "rtu", "tcp")

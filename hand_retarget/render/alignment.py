@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.body.fit import BodyFit
-from hand_retarget.body.fitting import BodyFitter, Pose
 from hand_retarget.human.skeleton import built_in_body
-from hand_retarget.render.films import captioned, write_sheet
-from hand_retarget.render.pieces import HUMAN_RGB, sticks
+from hand_retarget.render.meshes import HUMAN_RGB, sticks
 from hand_retarget.render.raster import Camera, Piece, render
+from hand_retarget.render.video import captioned, write_sheet
+from hand_retarget.retargeting.body.fit import BodyFit
+from hand_retarget.retargeting.body.fitting import BodyFitter, Pose
 
 _ROBOT_RGB, _MARKER_RGB = (0.55, 0.58, 0.66), (0.2, 0.4, 0.9)
 _VIEWS = {"front": (1.0, 0.0, 0.0), "side": (0.0, 1.0, 0.0)}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.compiling import compiled
+from hand_retarget.kernels.compiling import compiled
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert, unit
 
 BACKGROUND = (244, 245, 247)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.errors import unknown_choice
-from hand_retarget.robot.shapes import PLAIN_GREY, Rgba
+from hand_retarget.core.errors import unknown_choice
+from hand_retarget.robot.description.shapes import PLAIN_GREY, Rgba
+from hand_retarget.robot.description.urdf import Joint, Urdf
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
-from hand_retarget.robot.urdf import Joint, Urdf
 
 if TYPE_CHECKING:
     import trimesh

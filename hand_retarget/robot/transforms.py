@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 
 Array = NDArray[np.float64]
 

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 
-from hand_retarget.errors import BAD_INPUT, ConfigError, RetargetError
+from hand_retarget.core.errors import BAD_INPUT, ConfigError, RetargetError
 from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.launching.plan import Process
 

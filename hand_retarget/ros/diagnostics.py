@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from hand_retarget.core.status import Status
 from hand_retarget.ros.messages import header
-from hand_retarget.tracking.status import Status
 
 _PERIOD_S = 1.0
 _LOG_EVERY_S = 5.0

@@ -10,17 +10,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from hand_retarget.errors import BAD_INPUT, RetargetError
+from hand_retarget.core.errors import BAD_INPUT, RetargetError
 
 NODES = {
-    "hand_retarget_node": ("hand_node", "HandNode"),
-    "hand_gesture_node": ("gesture_node", "GestureNode"),
-    "hand_viewer_node": ("viewer_node", "ViewerNode"),
-    "hand_recorder_node": ("recorder_node", "RecorderNode"),
+    "hand_retarget_node": ("nodes.hand", "HandNode"),
+    "hand_gesture_node": ("nodes.gestures", "GestureNode"),
+    "hand_viewer_node": ("nodes.viewer", "ViewerNode"),
+    "hand_recorder_node": ("nodes.recorder", "RecorderNode"),
     "hand_replay_node": ("replay.node", "ReplayNode"),
-    "hand_audit_node": ("audit_node", "AuditNode"),
-    "body_retarget_node": ("body_node", "BodyNode"),
-    "inspire_driver_node": ("driver_node", "DriverNode"),
+    "hand_audit_node": ("nodes.audit", "AuditNode"),
+    "body_retarget_node": ("nodes.body", "BodyNode"),
+    "inspire_driver_node": ("nodes.driver", "DriverNode"),
 }
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 from std_msgs.msg import Header
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 from hand_retarget.robot.transforms import Array
 
 Stamp: TypeAlias = Time | float

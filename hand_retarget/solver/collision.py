@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.kinematics import velocity
-from hand_retarget.solver.records import MAX_CONTACTS
-from hand_retarget.solver.vectors import (
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import (
     Frame,
     Vector,
     add,
@@ -21,6 +19,8 @@ from hand_retarget.solver.vectors import (
     unit,
     unrotate,
 )
+from hand_retarget.solver.kinematics import velocity
+from hand_retarget.solver.records import MAX_CONTACTS
 
 NEAR_M = 0.002
 """Capsules this close are listed as contacts, so that a step stops at a surface instead of finding it by trial."""

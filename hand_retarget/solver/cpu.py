@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from hand_retarget.kernels.jit import Floats, Record, cpu_entry
 from hand_retarget.solver.collision import NEAR_M, pair_term
-from hand_retarget.solver.jit import Floats, Record, cpu_entry
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.minimise import minimise
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.solver.jit import Floats, Record, kernel
-from hand_retarget.solver.vectors import Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
 
 
 @kernel

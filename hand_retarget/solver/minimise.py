@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import clip
 from hand_retarget.solver.collision import collision_term
-from hand_retarget.solver.jit import Floats, Record, kernel
 from hand_retarget.solver.kinematics import forward
+from hand_retarget.solver.object_terms import surroundings_term
 from hand_retarget.solver.step import damped_step
-from hand_retarget.solver.surroundings import surroundings_term
 from hand_retarget.solver.terms import posture_term, vector_term
-from hand_retarget.solver.vectors import clip
 
 
 @kernel

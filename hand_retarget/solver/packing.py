@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.robot.capsules import enclosing_capsule, fit_capsules, moved_capsules, spheres_in
+from hand_retarget.kernels.jit import Record
+from hand_retarget.kernels.records import new_record
+from hand_retarget.robot.geometry.capsules import enclosing_capsule, fit_capsules, moved_capsules, spheres_in
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert
-from hand_retarget.solver.jit import Record
-from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, TREE, new_record
+from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, TREE
 
 
 class Site(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hand_retarget.solver.jit import Record
+from hand_retarget.kernels.records import record_type
 
 MAX_BODIES = 40
 MAX_DRIVEN = 40
@@ -21,16 +21,6 @@ MAX_VECTORS = 20
 MAX_CONTACTS = 48
 
 NO_GRID = np.zeros((2, 2, 2), np.float32)
-
-
-def record_type(**fields: Any) -> np.dtype[Any]:
-    """Return a structured type. Each field is a type, or a type and a shape."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
-
-
-def new_record(dtype: np.dtype[Any]) -> Record:
-    """Return a zeroed record."""
-    return np.zeros(1, dtype)[0]
 
 
 TREE = record_type(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
+from hand_retarget.kernels.jit import Floats, Record, kernel
 from hand_retarget.solver.collision import add_spring
-from hand_retarget.solver.jit import Floats, Record, kernel
 
 ROUNDS = 10
 """Of guessing which limits and contacts bind."""

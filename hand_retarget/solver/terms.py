@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.solver.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import dot, frame_in, place, row, scale, set_row, sub
 from hand_retarget.solver.kinematics import add_curvature, add_jacobian
-from hand_retarget.solver.vectors import dot, frame_in, place, row, scale, set_row, sub
 
 
 @kernel

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import viser
 
-from hand_retarget.episodes.episode import BodyTrack, Episode, HandTrack
 from hand_retarget.human.bodies import HIP, PELVIS, RIGHT
+from hand_retarget.pipeline.loaded import LoadedBody, LoadedEpisode, LoadedHand
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import from_poses
 from hand_retarget.viewer.figures import ObjectFigure, RobotFigure, SkeletonFigure
@@ -16,12 +16,12 @@ from hand_retarget.viewer.player import Playback
 class BodyPlayer(Playback):
     """A humanoid has the fitted human's skeleton inside it. The view starts from the front, on the whole path."""
 
-    def __init__(self, server: viser.ViserServer, episode: Episode) -> None:
+    def __init__(self, server: viser.ViserServer, episode: LoadedEpisode) -> None:
         super().__init__(server.gui, episode.name, episode.t)
         scene, body, points = server.scene, episode.body, episode.skeleton
         assert points is not None
         self._points, self._poses = points, episode.object_poses
-        tracks: list[tuple[RobotModel, BodyTrack | HandTrack]] = (
+        tracks: list[tuple[RobotModel, LoadedBody | LoadedHand]] = (
             [(body.humanoid.model, body)] if body else [(track.hand.model, track) for track in episode.hands.values()]
         )
         self._robots = [(RobotFigure(scene, f"/robot{i}", model), track) for i, (model, track) in enumerate(tracks)]

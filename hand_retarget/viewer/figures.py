@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from hand_retarget.human.bodies import BONES as BODY_BONES
 from hand_retarget.human.keypoints import BONES, KEYPOINT_COUNT
+from hand_retarget.robot.description.shapes import Rgba
+from hand_retarget.robot.geometry.objects import OBJECT_RGBA, ObjectMesh
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.objects import OBJECT_RGBA, ObjectMesh
-from hand_retarget.robot.shapes import Rgba
 from hand_retarget.robot.transforms import Array, to_poses
 
 _KNUCKLE_LINE = ((5, 9), (9, 13), (13, 17))

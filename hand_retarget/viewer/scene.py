@@ -13,13 +13,13 @@ import numpy as np
 import viser
 from numpy.typing import ArrayLike
 
+from hand_retarget.core.status import TRACKING, Status
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array, apply, from_poses
-from hand_retarget.tracking.status import TRACKING, Status
 from hand_retarget.viewer.figures import HumanFigure, ObjectFigure, RobotFigure
-from hand_retarget.viewer.stage import Stage, rigid
+from hand_retarget.viewer.placement import Stage, rigid
 
 TRACKED = frozenset(TRACKING)
 

@@ -1,12 +1,12 @@
 import numpy as np
 import trimesh
 
-from hand_retarget.audit.distances import Surfaces
-from hand_retarget.audit.self_contact import self_contact_of
+from hand_retarget.audit.measures.distances import Surfaces
+from hand_retarget.audit.measures.self_contact import self_contact_of
 from hand_retarget.render.raster import Camera, Piece, render
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import load_profile
-from hand_retarget.robot.solids import Solid
+from hand_retarget.robot.geometry.solids import Solid
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.transforms import from_poses
 
 

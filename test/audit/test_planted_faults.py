@@ -7,18 +7,19 @@ import numpy as np
 import pytest
 
 from hand_retarget import Retargeter
-from hand_retarget.audit import following_gates, grasp_gates
-from hand_retarget.audit.findings import Findings
-from hand_retarget.audit.grasp import Grasp
+from hand_retarget.audit.gates import following as following_gates
+from hand_retarget.audit.gates import grasp as grasp_gates
+from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.episodes.episode import Hardware
-from hand_retarget.episodes.of_motions import episode_of
-from hand_retarget.episodes.overrides import Overrides
-from hand_retarget.episodes.reading import read_episode
-from hand_retarget.formats.recording import Recording
-from hand_retarget.formats.retargeting import retarget
+from hand_retarget.formats.recordings.hands import Recording
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.robot.skin import skin_of
+from hand_retarget.pipeline.loaded import Hardware
+from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.pipeline.of_motions import episode_of
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.run import retarget
+from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.transforms import apply, from_poses, invert, to_poses
 
 LIMITS = load_thresholds()
@@ -26,7 +27,7 @@ LIMITS = load_thresholds()
 
 @pytest.fixture(scope="module")
 def grasp(ball_motions):
-    return read_episode(ball_motions / "aware.npz")
+    return open_episode(ball_motions / "aware.npz")
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def teleop():
 
 
 def gates_of(episode):
-    return {gate.name: gate for gate in Findings(episode, LIMITS).gates}
+    return {gate.name: gate for gate in Measurements(episode, LIMITS).gates}
 
 
 def failing(episode):
@@ -225,6 +226,8 @@ def test_couplings_speed_and_dropouts(teleop):
 def test_hardware_against_its_commands(teleop, late, stuck, reason):
     commanded = teleop.hands["right"].driven
     measured = commanded[np.maximum(np.arange(len(commanded)) - late, 0)] * (np.arange(6) != (3 if stuck else -1))
-    gate = gates_of(with_hand(teleop, hardware=Hardware(teleop.t, commanded, measured)))["hardware"]
+    gate = gates_of(with_hand(teleop, hardware=Hardware(teleop.t, commanded, commanded, measured, np.nan * measured)))[
+        "hardware"
+    ]
     assert gate.fails == bool(reason) and reason in gate.reason
     assert gate.figures["lag_s"] == pytest.approx(0.05 * late, abs=0.02)

@@ -8,12 +8,12 @@ import yaml
 from figures import marching
 
 from benchmarks.pilot_scenes import ORIGIN_XY, among_clutter, real_box, scripted
-from hand_retarget.audit.findings import Findings
+from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.episodes.episode import LABELS
-from hand_retarget.episodes.reading import read_episode
+from hand_retarget.core.resources import resource_path
+from hand_retarget.episode.phases import LABELS
 from hand_retarget.grasp.holding import palm_frames
-from hand_retarget.resources import resource_path
+from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.robot.transforms import from_poses
 from tools.write_human_urdf import hand_text
 
@@ -30,7 +30,7 @@ def edit(task, **keys):
 
 
 def failing(path):
-    return {gate.name: gate.reason for gate in Findings(read_episode(path), load_thresholds()).gates if gate.fails}
+    return {gate.name: gate.reason for gate in Measurements(open_episode(path), load_thresholds()).gates if gate.fails}
 
 
 def test_the_shipped_hands_are_what_their_generator_writes():
@@ -76,7 +76,7 @@ def test_the_object_rests_is_held_upright_and_rests_again(cli, cup, tmp_path):
     assert (found["left_hand_object"] >= carried).all() and not (found["right_hand_object"] | found["object_support"])[
         carried
     ].any()
-    episode = read_episode(tmp_path / "a.npz")
+    episode = open_episode(tmp_path / "a.npz")
     in_palm = (np.linalg.inv(palm_frames(episode.hands["left"])) @ from_poses(episode.object_poses))[carried, :3, 3]
     np.testing.assert_allclose(in_palm, np.tile([0.011 + 0.002 + 0.033, 0, 0], (len(in_palm), 1)), atol=0.008)
 
@@ -114,7 +114,7 @@ def test_a_box_lies_between_real_palms_and_the_clip_is_audited_untouched(cli, sh
     shutil.copy(shared / "data/bodies/omomo_box.npz", tmp_path / "motion.npz")
     real_box(tmp_path, tmp_path / "motion.npz")
     assert cli("attach motion.npz --task task.yaml -o a.npz").code == 0
-    episode = read_episode(tmp_path / "a.npz")
+    episode = open_episode(tmp_path / "a.npz")
     both = episode.expected.labels()["both_hands_object"] & episode.expected.carried
     middles = np.mean([palm_frames(track)[:, :3, 3] for track in episode.hands.values()], axis=0)
     assert both.sum() > 100 and np.linalg.norm(episode.object_poses[:, :3] - middles, axis=1)[both].max() < 0.02
@@ -128,12 +128,12 @@ def test_amass_and_kimodo_without_rotations(cli, cup, tmp_path):
     assert cli("attach bare.npz --task task.yaml -o a.npz").code == 0
     assert (
         "prompt" in np.load(tmp_path / "a.npz").files
-        and "continues its forearm" in read_episode(tmp_path / "a.npz").notes[-1]
+        and "continues its forearm" in open_episode(tmp_path / "a.npz").notes[-1]
     )
     assert "has an object already" in cli("attach a.npz --task task.yaml -o b.npz").err
     assert "would be lost" in cli("attach bare.npz --task task.yaml -o motion.npz").err
     np.savez(tmp_path / "amass.npz", **marching())
-    rest = {"position": palm_frames(read_episode(tmp_path / "amass.npz").hands["left"])[0, :3, 3].tolist()}
+    rest = {"position": palm_frames(open_episode(tmp_path / "amass.npz").hands["left"])[0, :3, 3].tolist()}
     edit(cup[1], start=rest, support=rest, scene_origin_xy=[0, 0])
     assert (
         cli("attach amass.npz --task task.yaml -o c.npz").code == 0
@@ -144,10 +144,10 @@ def test_amass_and_kimodo_without_rotations(cli, cup, tmp_path):
 def test_a_humanoids_motion(cli, cup, shared, tmp_path):
     urdf = shared / "robots/unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf"
     assert cli(f"run motion.npz -o g1.npz --robot g1 --urdf {urdf}").code == 0
-    palms = palm_frames(read_episode(tmp_path / "g1.npz").hands["left"])[:, :3, 3]
+    palms = palm_frames(open_episode(tmp_path / "g1.npz").hands["left"])[:, :3, 3]
     edit(cup[1], start={"position": palms[40].tolist()}, support={"position": palms[90].tolist()})
     assert cli("attach g1.npz --task task.yaml -o a.npz").code == 0
-    episode = read_episode(tmp_path / "a.npz")
+    episode = open_episode(tmp_path / "a.npz")
     assert (
         episode.body
         and episode.expected.carried[65]

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hand_retarget.audit.case import QUALITY, STRICT, VISUAL
-from hand_retarget.episodes.reading import read_episode
-from hand_retarget.files import sha256_of
+from hand_retarget.audit.run import QUALITY, STRICT, VISUAL
+from hand_retarget.core.files import sha256_of
 from hand_retarget.formats.manifest import MANIFEST
 from hand_retarget.formats.motion import read_motion, write_motion
 from hand_retarget.formats.motion_bags import write_motion_bag
+from hand_retarget.pipeline.loading import open_episode
 
 
 def report(folder, name=QUALITY):
@@ -71,7 +71,7 @@ def test_a_folder_gets_a_summary_in_which_names_stay_text(cli, ball_motions, tmp
 
 
 def test_a_bag_gets_the_verdict_of_its_motion(cli, ball_motions, tmp_path):
-    model = read_episode(ball_motions / "blind.npz").hands["right"].hand.model
+    model = open_episode(ball_motions / "blind.npz").hands["right"].hand.model
     write_motion_bag(tmp_path / "bag", read_motion(ball_motions / "blind.npz"), model, "mcap")
     assert [
         cli(f"audit {name} -o {i} --no-render").code for i, name in enumerate(("bag", ball_motions / "blind.npz"))

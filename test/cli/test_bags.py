@@ -11,12 +11,12 @@ from rosbags.typesys import Stores, get_typestore
 from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.motion import read_motion
 from hand_retarget.formats.motion_bags import STORAGES, write_motion_bag
-from hand_retarget.formats.recording import read_recording
-from hand_retarget.formats.retargeting import retarget
+from hand_retarget.formats.recordings.hands import read_recording
+from hand_retarget.pipeline.run import retarget
 
 EVERY_STORAGE = pytest.mark.parametrize("storage", STORAGES)
 

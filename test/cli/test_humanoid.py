@@ -10,14 +10,15 @@ import pytest
 from figures import marching, write_figure
 
 from hand_retarget import BodyFit, BodyRetargeter, Status
-from hand_retarget.audit.body_gates import body_gates
+from hand_retarget.audit.gates.body import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.episodes.of_motions import episode_of_body
-from hand_retarget.episodes.overrides import Overrides
-from hand_retarget.episodes.reading import read_episode
-from hand_retarget.formats.bodies import read_body_recording
-from hand_retarget.formats.body_motion import read_body_motion, retarget_body
+from hand_retarget.formats.body_motion import read_body_motion
+from hand_retarget.formats.recordings.bodies import read_body_recording
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, TOE
+from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.pipeline.of_motions import episode_of_body
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.run import retarget_body
 
 pytestmark = pytest.mark.xdist_group("humanoid")
 G1 = "unitree_g1/g1_29dof_rev_1_0"
@@ -130,7 +131,7 @@ def test_files_of_version_one_open(march):
     fixtures = Path(__file__).parents[1] / "formats"
     assert BodyFit.read(fixtures / "body_fit_v1.json").scale == pytest.approx(1.0, abs=1e-3)
     assert (
-        len(read_episode(fixtures / "body_motion_v1.npz", Overrides(str(march[0]), march[0].with_suffix(".urdf"))).t)
+        len(open_episode(fixtures / "body_motion_v1.npz", Overrides(str(march[0]), march[0].with_suffix(".urdf"))).t)
         == 3
     )
 
@@ -138,7 +139,8 @@ def test_files_of_version_one_open(march):
 def test_the_gpus_launcher_in_numbas_simulator(march, tmp_path):
     pytest.importorskip("numba_cuda")
     program = (
-        "import numpy as np; from hand_retarget import BodyRetargeter as R; import hand_retarget.formats.bodies as b\n"
+        "import numpy as np; from hand_retarget import BodyRetargeter as R\n"
+        "import hand_retarget.formats.recordings.bodies as b\n"
         "points = b.read_body_recording('march.npz').body.points[20]\n"
         "print(np.abs(np.subtract(*(R('figure.yaml', device=d).step(points, 0.0)[0] for d in ('cuda', 'cpu')))).max())"
     )

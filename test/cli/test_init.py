@@ -6,9 +6,9 @@ from PIL import Image
 
 from benchmarks.disguise import disguise
 from hand_retarget import Retargeter
+from hand_retarget.core.resources import resource_path
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.resources import resource_path
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.robot.hand.profile import load_profile
 
 OURS = resource_path("urdf", "inspire_left.urdf")
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hand_retarget.audit.provenance import changes
-from hand_retarget.episodes.reading import read_episode
+from hand_retarget.audit.gates.provenance import changes
 from hand_retarget.formats.motion import read_motion, write_motion
 from hand_retarget.grasp.files import RefineOptions, refine_file
 from hand_retarget.grasp.settings import TERMS, RefineSettings
+from hand_retarget.pipeline.loading import open_episode
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.xdist_group("refine")
@@ -36,7 +36,7 @@ def test_it_mends_the_grasp_and_changes_nothing_else(cli, refined, tmp_path):
     assert record["device"] == "cpu" and all(record["terms"][term]["on"] for term in TERMS)
     old, new = (np.load(tmp_path / name) for name in ("blind.npz", "refined.npz"))
     assert [key for key in old if old[key].tobytes() != new[key].tobytes()] == ["joint_positions"]
-    change = changes(*(read_episode(tmp_path / name).hands["right"] for name in ("blind.npz", "refined.npz")))[
+    change = changes(*(open_episode(tmp_path / name).hands["right"] for name in ("blind.npz", "refined.npz")))[
         "joints_rad"
     ]
     ((start, stop),) = record["allowance"]["frames"]["right"]

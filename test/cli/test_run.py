@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from hand_retarget import Retargeter
+from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.motion import read_motion
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.resources import resource_path
 
 
 def millimetres(entries):

@@ -18,26 +18,26 @@ import yaml
 
 from hand_retarget import BodyFit, Retargeter, RetargetError, gesture_keypoints, read_body_motion, read_motion
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.body.profile import BodyProfile
-from hand_retarget.episodes.reading import read_episode
+from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.storage import zstd
 from hand_retarget.formats.bags.summary import read_summary
-from hand_retarget.formats.bodies import read_body_recording
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.manifest import read_manifest
 from hand_retarget.formats.motion_bags import write_motion_bag
-from hand_retarget.formats.recording import is_recording, read_recording
+from hand_retarget.formats.recordings.bodies import read_body_recording
+from hand_retarget.formats.recordings.hands import is_recording, read_recording
 from hand_retarget.grasp.task import Task
 from hand_retarget.human.pickles import as_array, read_pickle
 from hand_retarget.human.source import Source
 from hand_retarget.inspire.counts import CountTable
-from hand_retarget.resources import resource_path
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.objects import ObjectMesh
-from hand_retarget.robot.profile import load_profile
-from hand_retarget.tracking.calibration import Calibration
+from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.retargeting.body.profile import BodyProfile
+from hand_retarget.retargeting.calibration import Calibration
+from hand_retarget.robot.geometry.objects import ObjectMesh
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 
 ROUNDS = int(os.environ.get("HAND_RETARGET_TEST_ROUNDS", "25"))
 HERE, T = Path(__file__).parent, np.arange(4) / 30
@@ -104,7 +104,7 @@ READERS = {
     "mano.npz": (recording, npz(hand_pose=np.zeros((4, 45)), global_orient=np.ones((4, 3)), trans=[0, 0, 1], fps=30)),
     "amass.npz": (read_body_recording, npz(poses=np.zeros((4, 156)), betas=np.zeros(16), gender="male", fps=60)),
     "kimodo.npz": (read_body_recording, npz(posed_joints=np.random.default_rng(0).random((4, 30, 3)), t=T)),
-    "motion.npz": (read_episode, (HERE / "motion_v1.npz").read_bytes()),
+    "motion.npz": (open_episode, (HERE / "motion_v1.npz").read_bytes()),
     "body_motion.npz": (read_body_motion, (HERE / "body_motion_v1.npz").read_bytes()),
     "packed.npz": (
         packed,
@@ -166,7 +166,7 @@ def test_damage_to_a_bag_is_read_or_refused(tmp_path, storage, name):
 
     def read(_):
         recording(bag)
-        assert len(read_episode(bag).t)
+        assert len(open_episode(bag).t)
 
     assert outcomes(bag / name, read, (bag / name).read_bytes())["read"] > ROUNDS / 5
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hand_retarget import Retargeter
-from hand_retarget.errors import ConfigError, InputError
+from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.formats.motion import read_motion, write_motion
 
 # The built-in gestures closing to a fist, with one lost frame. Every release must read this file: never rewrite it.

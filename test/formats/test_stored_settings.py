@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from hand_retarget import Retargeter
-from hand_retarget.resources import resource_path
+from hand_retarget.core.resources import resource_path
 
 HERE = Path(__file__).parent
 

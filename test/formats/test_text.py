@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from hand_retarget.errors import InputError
-from hand_retarget.formats.recording import read_recording
+from hand_retarget.core.errors import InputError
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
 

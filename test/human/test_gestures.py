@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_name
 from hand_retarget.human.keypoints import TIPS
 

@@ -9,7 +9,7 @@ import pytest
 import synthetic_models
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.errors import InputError, ModelError
+from hand_retarget.core.errors import InputError, ModelError
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source

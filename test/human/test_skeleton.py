@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.errors import ConfigError, InputError
+from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.human.keypoints import BONES, TIPS
 from hand_retarget.human.mano import ManoDecoder
 

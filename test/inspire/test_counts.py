@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from rig import count_map
 
-from hand_retarget.errors import ConfigError, InputError
+from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.inspire.counts import CountMap, CountTable
 
 

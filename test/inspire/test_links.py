@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 from rig import FIST, OPEN, PROTOCOLS, assert_safe_writes, clearance
 
-from hand_retarget.cli.first_contact import identify_hand, probe_hands
-from hand_retarget.errors import ConfigError
+from hand_retarget.cli.robots.inspire_probe import identify_hand, probe_hands
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.inspire.driver import Driver, DriverThread
 from hand_retarget.inspire.limits import Limits
 from hand_retarget.inspire.simulation.hand import SimulatedHand

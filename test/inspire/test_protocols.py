@@ -6,7 +6,7 @@ import struct
 import pytest
 from rig import PROTOCOLS, Rig
 
-from hand_retarget.errors import LinkError
+from hand_retarget.core.errors import LinkError
 from hand_retarget.inspire.device import WiredHand
 from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
 from hand_retarget.inspire.simulation.hand import SimulatedHand

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hand_retarget.errors import LinkError
+from hand_retarget.core.errors import LinkError
 from hand_retarget.inspire.unitree import UnitreeHand, UnitreeService
 
 STATE = np.linspace(0.3, 0.85, 12)

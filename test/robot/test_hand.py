@@ -3,11 +3,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from hand_retarget.errors import ConfigError, ModelError
-from hand_retarget.resources import resource_path
-from hand_retarget.robot.capsules import fit_capsules, surface_distances
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.core.errors import ConfigError, ModelError
+from hand_retarget.core.resources import resource_path
+from hand_retarget.robot.geometry.capsules import fit_capsules, surface_distances
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 from tools.write_inspire_urdf import Hand
 
 SIDES = pytest.mark.parametrize("side", ["left", "right"])

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.errors import ModelError
-from hand_retarget.resources import resource_path
+from hand_retarget.core.errors import ModelError
+from hand_retarget.core.resources import resource_path
+from hand_retarget.robot.description.urdf import Urdf
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import from_poses, to_poses
-from hand_retarget.robot.urdf import Urdf
-from hand_retarget.viewer.stage import rigid
+from hand_retarget.viewer.placement import rigid
 
 
 def assert_agrees_with_pytorch_kinematics(path):

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from hand_retarget.errors import ModelError
-from hand_retarget.robot.urdf import Urdf
+from hand_retarget.core.errors import ModelError
+from hand_retarget.robot.description.urdf import Urdf
 
 
 def expanded(folder, text, before=""):

@@ -15,9 +15,9 @@ from visualization_msgs.msg import MarkerArray
 from hand_retarget import Retargeter
 from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose
+from hand_retarget.ros.base_node import LATCHED, NEWEST
 from hand_retarget.ros.messages import header, keypoints_message, points_message, pose_message
-from hand_retarget.ros.program import LATCHED, NEWEST
-from hand_retarget.viewer.stage import rigid
+from hand_retarget.viewer.placement import rigid
 
 READY = "Waiting for poses on"
 EPOCH = 1_700_000_000

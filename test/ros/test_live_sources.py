@@ -4,12 +4,12 @@ import numpy as np
 from sensor_msgs.msg import JointState, PointCloud2
 from tf2_msgs.msg import TFMessage
 
+from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose
-from hand_retarget.resources import resource_path
+from hand_retarget.retargeting.calibration import Calibration
+from hand_retarget.ros.base_node import NEWEST
 from hand_retarget.ros.messages import points_message, pose_message
-from hand_retarget.ros.program import NEWEST
-from hand_retarget.tracking.calibration import Calibration
 
 READY = "Waiting for poses on"
 COMMAND = (sys.executable, "-m", "hand_retarget")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 from hand_retarget.formats.messages import read_named_values, read_point_cloud, read_pose_array
 from hand_retarget.ros.messages import header, keypoints_message, points_message, pose_message
 

@@ -13,7 +13,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from hand_retarget import gesture_keypoints
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.bags.writing import GrowingBag
+from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.inspire.simulation.hand import SimulatedHand
 from hand_retarget.inspire.simulation.server import SimulatedServer
 from hand_retarget.inspire.simulation.wire import SimulatedWire
@@ -180,7 +180,7 @@ def test_an_old_bag_is_not_followed_but_a_tracker_with_its_own_clock_is_and_may_
 
 def test_a_replay_leaves_a_running_drivers_topics_alone(bench, start_node, probe, tmp_path):
     topics = [f"/hand/right/{name}" for name in ("measured_joint_states", "commanded_joint_states", "forces")]
-    bag = GrowingBag(tmp_path / "bag", dict.fromkeys(topics, "sensor_msgs/msg/JointState"))
+    bag = BagRecorder(tmp_path / "bag", dict.fromkeys(topics, "sensor_msgs/msg/JointState"))
     for frame in range(90):
         bag.add(topics[frame % 3], 10**9 + frame * 10**7, serialize_message(JointState(name=["recorded"])))
     bag.close()

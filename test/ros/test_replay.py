@@ -15,16 +15,16 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from hand_retarget import Retargeter
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.bags.writing import GrowingBag
+from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.formats.messages import seconds
 from hand_retarget.formats.motion import read_motion
 from hand_retarget.formats.motion_bags import START_S, write_motion_bag
-from hand_retarget.formats.recording import read_recording
-from hand_retarget.formats.retargeting import retarget
+from hand_retarget.formats.recordings.hands import read_recording
+from hand_retarget.pipeline.run import retarget
+from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.replay import plan_replay
-from hand_retarget.ros.program import LATCHED
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def ball(tmp_path):
 def only(bag, *endings):
     """Copy some topics to another bag, as a user might have recorded them."""
     messages = [message for message in Bag(bag).messages if message.topic.endswith(endings)]
-    copy = GrowingBag(bag.with_name("own"), {message.topic: message.kind for message in messages})
+    copy = BagRecorder(bag.with_name("own"), {message.topic: message.kind for message in messages})
     for message in messages:
         copy.add(message.topic, message.at_ns, message.raw)
     copy.close()

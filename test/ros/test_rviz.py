@@ -16,8 +16,8 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from hand_retarget import Retargeter, gesture_keypoints, read_recording, retarget
-from hand_retarget.episodes.reading import read_episode
 from hand_retarget.formats.motion_bags import write_motion_bag
+from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.ros.display.frames import edge
 from hand_retarget.ros.launching.body import plan_body
 from hand_retarget.ros.launching.hands import plan_any_hand, plan_hands
@@ -87,7 +87,7 @@ def test_a_recording_of_a_tracker_on_its_own_clock_keeps_the_base_with_its_joint
     Tracker(probe, clock=lambda: time.monotonic() % 1e5)
     probe.until(lambda: len(joints) > 60)
     assert recorder.interrupt() == 0
-    positions = read_episode(tmp_path / "bag").hands["right"].world_from_root[10:-1, :3, 3]
+    positions = open_episode(tmp_path / "bag").hands["right"].world_from_root[10:-1, :3, 3]
     assert len(positions) > 20 and np.abs(positions - FAR).max() < 0.1
 
 

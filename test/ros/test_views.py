@@ -10,7 +10,7 @@ from cameras import Camera
 
 from hand_retarget import BodyRetargeter, Retargeter, read_motion
 from hand_retarget.cli.main import app
-from hand_retarget.resources import resource_path
+from hand_retarget.core.resources import resource_path
 from hand_retarget.ros.launching.hands import plan_hands
 
 OTHER_HANDS = {

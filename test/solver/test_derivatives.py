@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from hand_retarget.robot.hand import load_hand
+from hand_retarget.kernels.records import new_record
+from hand_retarget.kernels.vectors import frame_in, place
+from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import load_profile
-from hand_retarget.robot.urdf import Urdf
 from hand_retarget.solver.collision import pair_term
 from hand_retarget.solver.kinematics import add_jacobian, forward
 from hand_retarget.solver.minimise import evaluate, minimise
 from hand_retarget.solver.packing import PackedRobot, add_vector
-from hand_retarget.solver.records import NO_GRID, OBJECTIVE, WORK, new_record
-from hand_retarget.solver.vectors import frame_in, place
+from hand_retarget.solver.records import NO_GRID, OBJECTIVE, WORK
 
 POSES = pytest.mark.parametrize("q", np.random.default_rng(0).uniform(-1, 1, (3, 4)) * (1, 0.05, 3, 1))
 POINT = (0.01, -0.02, 0.03)

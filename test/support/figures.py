@@ -3,9 +3,9 @@
 import numpy as np
 import yaml
 
-from hand_retarget.body.fitting import ARMS_DOWN, ROBOT_FROM_SMPL
 from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES
+from hand_retarget.retargeting.body.fitting import ARMS_DOWN, ROBOT_FROM_SMPL
 
 
 def write_figure(folder, rest=None, joints=22):

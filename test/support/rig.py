@@ -15,8 +15,8 @@ from hand_retarget.inspire.links import SerialLink, TcpLink
 from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
 from hand_retarget.inspire.simulation.hand import SimulatedHand
 from hand_retarget.inspire.simulation.wire import SimulatedWire
-from hand_retarget.robot.hand import load_hand
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 
 PROTOCOLS = {"serial": Eb90, "rtu": ModbusRtu, "tcp": ModbusTcp}
 OPEN = np.full(6, 1000.0)

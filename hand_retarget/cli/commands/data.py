@@ -55,8 +55,8 @@ def dexycb(
 
     Exit status: 0 done, 1 some sequences failed, 2 bad input.
     """
-    from hand_retarget.cli.dexycb import Choice, convert_dexycb
-    from hand_retarget.cli.dexycb_work import Job
+    from hand_retarget.cli.data.dexycb import Choice, convert_dexycb
+    from hand_retarget.cli.data.dexycb_work import Job
 
     settings, source = read_assignments([f"mano_dir={mano_dir}", *(assignments or ())])
     recipe = json.dumps(
@@ -90,10 +90,10 @@ def audit(
 
     Exit status: 0 all pass, 1 some fail, 2 bad input.
     """
-    from hand_retarget.audit.case import AuditOptions
+    from hand_retarget.audit.run import AuditOptions
     from hand_retarget.audit.thresholds import load_thresholds
-    from hand_retarget.cli.audit import audit_all
-    from hand_retarget.episodes.overrides import Overrides
+    from hand_retarget.cli.data.audit import audit_all
+    from hand_retarget.pipeline.overrides import Overrides
 
     overrides = Overrides(robot, urdf, object_mesh, table, side, mode, read_assignments(assignments)[1])
     raise typer.Exit(
@@ -121,10 +121,10 @@ def refine(
     Exit status: 0 done, 1 some motions hold no grasp to refine, 2 bad input.
     """
     from hand_retarget.audit.thresholds import load_thresholds
-    from hand_retarget.cli.refine import refine_all
-    from hand_retarget.episodes.overrides import Overrides
+    from hand_retarget.cli.data.refine import refine_all
     from hand_retarget.grasp.files import RefineOptions
     from hand_retarget.grasp.settings import RefineSettings
+    from hand_retarget.pipeline.overrides import Overrides
 
     values = {"wrist_m": wrist_m, "wrist_deg": wrist_deg} | sorted_assignments(assignments, RefineSettings)[0]
     options = RefineOptions(
@@ -148,8 +148,8 @@ def attach(
 
     Exit status: 0 done, 1 the object is out of reach or a gate fails, 2 bad input.
     """
-    from hand_retarget.cli.attach import attach_object
-    from hand_retarget.episodes.overrides import Overrides
+    from hand_retarget.cli.data.attach import attach_object
+    from hand_retarget.pipeline.overrides import Overrides
 
     overrides = Overrides(robot, urdf, source=read_assignments(assignments)[1])
     raise typer.Exit(attach_object(source, task, output, device if chain else None, overrides))

@@ -19,7 +19,7 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace an existing profile.")] = False,
 ) -> None:
     """Make a profile for any hand from its geometry, and draw its poses."""
-    from hand_retarget.cli.init import init_profile
+    from hand_retarget.cli.robots.init import init_profile
 
     init_profile(urdf, output, side, sheet, force)
 
@@ -35,7 +35,7 @@ def fit_body(
 
     Exit status: 0 done, 1 the mapping or the URDF is at fault, 2 bad input.
     """
-    from hand_retarget.cli.body import fit_to_file
+    from hand_retarget.cli.tracking.body import fit_to_file
 
     if not fit_to_file(robot, urdf, output, read_assignments(assignments)[1]):
         raise typer.Exit(1)

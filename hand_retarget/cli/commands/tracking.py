@@ -25,7 +25,7 @@ from hand_retarget.cli.commands.options import (
     Urdf,
     with_source_options,
 )
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 
 
 @with_source_options
@@ -52,10 +52,10 @@ def run(
 
     Exit status: 0 done, 1 some inputs failed, 2 bad input.
     """
-    from hand_retarget.body.profile import is_humanoid
+    from hand_retarget.retargeting.body.profile import is_humanoid
 
     if is_humanoid(robot):
-        from hand_retarget.cli.body import run_bodies
+        from hand_retarget.cli.tracking.body import run_bodies
 
         if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
             raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
@@ -64,7 +64,7 @@ def run(
     if fit:
         raise ConfigError("--fit is for a humanoid. Choose one with --robot.")
 
-    from hand_retarget.cli.run import run_files
+    from hand_retarget.cli.tracking.run import run_files
 
     settings, reading = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
@@ -89,7 +89,7 @@ def demo(
 
     Runs until Ctrl-C; with no terminal, through the gestures once.
     """
-    from hand_retarget.cli.demo import play_gestures
+    from hand_retarget.cli.tracking.demo import play_gestures
 
     settings, source = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
@@ -112,7 +112,7 @@ def view(
 
     Runs until Ctrl-C.
     """
-    from hand_retarget.cli.view import view_motion
+    from hand_retarget.cli.tracking.view import view_motion
 
     view_motion(motion, robot, urdf, port, duration_s, side, read_assignments(assignments)[1])
 
@@ -128,7 +128,7 @@ def check(
 
     Exit status: 0 it can be used as it is, 1 it has a fault, 2 it cannot be read.
     """
-    from hand_retarget.cli.check import check_input
+    from hand_retarget.cli.tracking.check import check_input
 
     if not check_input(place, side, read_assignments(assignments)[1], duration_s):
         raise typer.Exit(1)
@@ -142,6 +142,6 @@ def calibrate(
     assignments: Assignments = None,
 ) -> None:
     """Measure an operator's open hand, fist and pinch. It is optional."""
-    from hand_retarget.cli.calibrate import calibrate_operator
+    from hand_retarget.cli.tracking.calibrate import calibrate_operator
 
     calibrate_operator(place, output, side, read_assignments(assignments)[1])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hand_retarget.errors import InputError, unknown_choice
+from hand_retarget.core.errors import InputError, unknown_choice
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.messages import latest, read_object_pose, seconds, take_of_messages
 from hand_retarget.formats.take import Take

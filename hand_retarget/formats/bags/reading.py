@@ -10,8 +10,8 @@ from typing import Any
 
 from rosbags.serde import SerdeError
 
-from hand_retarget.errors import InputError
-from hand_retarget.files import check_size
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.files import check_size
 from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage, unpack_message
 from hand_retarget.formats.bags.summary import STORAGE_SUFFIXES, Summary, read_summary
 from hand_retarget.formats.bags.writing import typestore

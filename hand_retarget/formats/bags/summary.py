@@ -6,8 +6,8 @@ import contextlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hand_retarget.documents import parse_json, read_yaml_file
-from hand_retarget.errors import InputError
+from hand_retarget.core.documents import parse_json, read_yaml_file
+from hand_retarget.core.errors import InputError
 
 SETTINGS_KEY = "hand_retarget"
 STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")

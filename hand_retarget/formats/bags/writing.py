@@ -17,8 +17,8 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
-from hand_retarget.errors import ConfigError
-from hand_retarget.files import writing
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.files import writing
 
 VERSION: Final = 8
 """The last that Humble can read: version 9 changed how QoS is written."""
@@ -50,7 +50,7 @@ def add_topics(writer: Writer, types: Mapping[str, str]) -> dict[str, Connection
     }
 
 
-class GrowingBag:
+class BagRecorder:
     """A sqlite3 bag that is whole after every `flush`. rosbags lays it out, but would commit only at the end."""
 
     def __init__(self, folder: Path, types: Mapping[str, str]) -> None:

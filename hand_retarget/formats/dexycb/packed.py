@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.dexycb.sequence import Label, Sequence, object_poses, table_frame
+from hand_retarget.human.hand_statistics import apparent_side
 from hand_retarget.human.source import Source
-from hand_retarget.tracking.survey import apparent_side
 
 
 class PackedDexYcb:

@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
 from hand_retarget.formats.motion import Motion
-from hand_retarget.formats.recording import Recording
+from hand_retarget.formats.recordings.hands import Recording
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array, frame_along, from_poses, to_poses
 

@@ -13,13 +13,13 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 
+from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.cdr import Template
-from hand_retarget.ros.program import LATCHED
-from hand_retarget.tracking.retargeter import Result
 
 if TYPE_CHECKING:
-    from hand_retarget.body.retargeter import BodyResult
+    from hand_retarget.retargeting.body.retargeter import BodyResult
 
 FOLLOWED_LINK = "base"
 """The shipped RViz views follow `<side>/base`. A robot that has no such link gets that frame on its root."""

@@ -10,14 +10,14 @@ from pydantic import Field
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from hand_retarget.core.schema import Schema
+from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.display.clock import SAME_CLOCK_NS, DisplayClock, nanoseconds
 from hand_retarget.ros.display.frames import RobotFrames, publish_description
-from hand_retarget.schema import Schema
-from hand_retarget.tracking.retargeter import Result
 
 if TYPE_CHECKING:
-    from hand_retarget.body.retargeter import BodyResult
+    from hand_retarget.retargeting.body.retargeter import BodyResult
 
 
 class DisplayParameters(Schema):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hand_retarget.core.status import Status
+from hand_retarget.human.frame_checks import WRIST_NOISE_M, wrist_reach_m
+from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.robot.transforms import Array
-from hand_retarget.tracking.screening import WRIST_NOISE_M, wrist_reach_m
-from hand_retarget.tracking.status import Status
-from hand_retarget.tracking.survey import survey
 
 FROZEN_S = 2.0
 """A live tracker's noise never repeats a pose, but an animation may hold one for a second."""

@@ -12,7 +12,7 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
-from hand_retarget.errors import BAD_INPUT, ConfigError
+from hand_retarget.core.errors import BAD_INPUT, ConfigError
 from hand_retarget.ros.launching.plan import PACKAGE, Argument, Process
 from hand_retarget.ros.launching.unused import check_unused
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.ros.launching.plan import (
     SOURCE_PARAMETERS,
     Argument,

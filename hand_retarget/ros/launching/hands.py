@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from hand_retarget.errors import ConfigError, check_choice
-from hand_retarget.resources import resource_path
+from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.resources import resource_path
+from hand_retarget.core.sides import sides_of
 from hand_retarget.ros.launching.plan import (
     SOURCE_PARAMETERS,
     Argument,
@@ -16,7 +17,6 @@ from hand_retarget.ros.launching.plan import (
     rviz,
     with_defaults,
 )
-from hand_retarget.sides import sides_of
 
 SETTINGS = (
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from hand_retarget.errors import ConfigError, check_choice, unknown_choice
-from hand_retarget.resources import resource_path
+from hand_retarget.core.errors import ConfigError, check_choice, unknown_choice
+from hand_retarget.core.resources import resource_path
 
 PACKAGE = "hand_retarget"
 OVER_FILE = "over_file."

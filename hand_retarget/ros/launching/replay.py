@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.formats.bags.summary import Summary, is_bag, read_summary
 from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, SETTINGS, plan_hands
 from hand_retarget.ros.launching.plan import SOURCE_PARAMETERS, Argument, Process, chosen, is_on

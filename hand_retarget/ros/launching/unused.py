@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Collection, Iterable, Iterator
 
-from hand_retarget.errors import ConfigError
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
 from hand_retarget.ros.launching.hands import HAND_ARGUMENTS
 from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS

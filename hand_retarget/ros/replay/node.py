@@ -12,22 +12,22 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64
 from std_srvs.srv import SetBool, Trigger
 
-from hand_retarget.errors import InputError
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.schema import Schema
+from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import is_latched
 from hand_retarget.human.source import Source
-from hand_retarget.robot.hand import load_hand
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.profile import load_profile
+from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.display.clock import as_stamp
-from hand_retarget.ros.program import Program
 from hand_retarget.ros.replay.moments import INPUTS, Moments
 from hand_retarget.ros.replay.outlets import Outlets
 from hand_retarget.ros.replay.playhead import Playhead
 from hand_retarget.ros.replay.scene import RecordedScene, is_picture
-from hand_retarget.schema import Schema
-from hand_retarget.sides import SIDES, Side
 
 _TICK_S, _CLOCK_S, _REPEAT_S, _LONGEST_TICK_S = 0.002, 0.01, 0.1, 0.02
 _SETTLE_S, _BETWEEN_LOOPS_S, _CLOCK_ARRIVES_S, _RESET_WITHIN_S = 1.0, 0.5, 0.1, 5.0
@@ -49,7 +49,7 @@ class ReplayParameters(Schema):
     beside_driver: bool = Field(default=False, description="Keep off a driver's topics, even before one is seen.")
 
 
-class ReplayNode(Program):
+class ReplayNode(BaseNode):
     """`~/pause` pauses and resumes, `~/seek` goes to so many seconds from the start, and `~/rate` sets the speed."""
 
     def __init__(self) -> None:

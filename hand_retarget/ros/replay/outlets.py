@@ -9,7 +9,7 @@ from typing import Any
 from rclpy.node import Node
 
 from hand_retarget.formats.bags.writing import is_latched
-from hand_retarget.ros.program import DISCOVERY_S, LATCHED
+from hand_retarget.ros.base_node import DISCOVERY_S, LATCHED
 from hand_retarget.ros.replay.moments import message_type
 
 _OF_DRIVER = ("measured_joint_states", "commanded_joint_states", "forces")

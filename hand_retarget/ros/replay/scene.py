@@ -10,20 +10,20 @@ import numpy as np
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.core.status import Status
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import is_latched
+from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.cdr import edges_in, restamped
 from hand_retarget.ros.display.clock import as_stamp, nanoseconds
 from hand_retarget.ros.display.fixed_frame import FixedFrame
 from hand_retarget.ros.display.frames import FOLLOWED_LINK, RobotFrames, publish_description, publish_identity
 from hand_retarget.ros.display.markers import RESEND_S, HumanMarkers
-from hand_retarget.ros.program import Program
 from hand_retarget.ros.replay.moments import INPUTS, Moments, decoded
 from hand_retarget.ros.replay.outlets import Outlets
-from hand_retarget.sides import SIDES, Side
-from hand_retarget.tracking.retargeter import Result
-from hand_retarget.tracking.status import Status
 
 Restamp = Callable[[int], int]
 
@@ -38,7 +38,7 @@ class RecordedScene:
 
     def __init__(
         self,
-        node: Program,
+        node: BaseNode,
         outlets: Outlets,
         moments: Moments,
         first: Sequence[Stored],

@@ -1,0 +1,1 @@
+"""The checks that an episode must pass."""

@@ -1,0 +1,212 @@
+"""The gates of a hand and an object. Each window has its own, so that a good carry cannot hide a bad start."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.audit.gates.motion import worst
+from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.measures.contact import surfaces_of
+from hand_retarget.audit.measures.distances import Surfaces
+from hand_retarget.audit.measures.grasp import Grasp
+from hand_retarget.audit.measures.windows import PHASES, runs
+from hand_retarget.episode.phases import Mask
+from hand_retarget.robot.geometry.surface_points import skin_of, surface_points
+from hand_retarget.robot.transforms import Array, from_poses, invert
+
+NAMES = (
+    *(f"{phase}.{kind}" for phase in PHASES for kind in ("distance", "grasp")),
+    *("penetration_elsewhere", "no_contact_after_release", "slip", "teleport", "flicker", "clutter"),
+)
+_LAST_MOMENT_S = 0.1
+_FEWEST_KNOWN = 0.5
+_UNKNOWN = "Most of its frames lack the hand's tracking, its base's pose or the object's pose."
+_FAULTS = {
+    "touching": "the hand does not touch it",
+    "opposed": "the thumb is not opposed by a finger",
+    "on_pads": "the contact is on the back of the hand, not on the pads",
+    "shallow": "the hand is too deep in it",
+    "possible_pose": "the hand is beyond its limits or collides with itself",
+}
+
+
+def grasp_gates(grasp: Grasp) -> list[GateResult]:
+    """Return the gates of `NAMES`."""
+    windows = [gate for phase in PHASES for gate in (_distance(grasp, phase), strict_gate(grasp, phase))]
+    return [
+        *windows,
+        _elsewhere(grasp),
+        _after_release(grasp),
+        _slip(grasp),
+        _teleport(grasp),
+        _flicker(grasp),
+        _clutter(grasp),
+    ]
+
+
+def strict_gate(grasp: Grasp, phase: str) -> GateResult:
+    """Nothing goes too deep, a carried object is held, and the window ends as its phase should."""
+    name, window, limits = f"{phase}.grasp", grasp.expected.mask(phase), grasp.limits
+    if stand_in := _unmeasurable(grasp, name, window, f"The episode has no {phase} window."):
+        return stand_in
+    window = window & grasp.known
+    figures, demands = {"frames": window.sum(), "deepest_m": grasp.depth_m[window].max()}, [_depth(grasp, window)]
+    if (carried := window & grasp.expected.carried).any():
+        share = grasp.held[carried].mean()
+        figures |= {"held_share": share} | {key: mask[carried].mean() for key, mask in grasp.criteria.items()}
+        reason = f"The object is held in {share:.0%} of the frames that carry it: {_why_not_held(grasp, carried)}."
+        demands.append((share >= limits.held_share, reason))
+    for found in (found for found in grasp.expected.windows if found.phase == phase):
+        end = np.zeros_like(window)
+        end[found.start + np.flatnonzero(window[found.start : found.stop])[-grasp.episode.frames(_LAST_MOMENT_S) :]] = 1
+        last = found.stop - 1
+        if phase == "attach":
+            demands.append(
+                (grasp.held[end].any(), f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}.")
+            )
+        elif phase == "place":
+            demands.append((grasp.supported[end].any(), f"The object is not on its support in frame {last}."))
+        elif phase == "release" and found.stop < len(window):  # Or the recording may have cut it short.
+            demands.append((not _any_touch(grasp)[end].all(), f"The hand still touches the object in frame {last}."))
+    return judge(name, figures, *demands)
+
+
+def _unmeasurable(grasp: Grasp, name: str, frames: Mask, if_none: str) -> GateResult | None:
+    if not frames.any():
+        return not_applicable(name, if_none)
+    return not_computed(name, _UNKNOWN) if grasp.known[frames].mean() < _FEWEST_KNOWN else None
+
+
+def _any_touch(grasp: Grasp) -> Mask:
+    return np.any([contact.touching for contact in grasp.contacts.values()], axis=0)
+
+
+def _depth(grasp: Grasp, frames: Mask) -> tuple[Any, str]:
+    frame = int((grasp.depth_m * frames).argmax())
+    deepest_m = grasp.depth_m[frame] * frames[frame]
+    return deepest_m < grasp.limits.deepest_m, f"The hand is {mm(deepest_m)} inside the object in frame {frame}."
+
+
+def _why_not_held(grasp: Grasp, frames: Mask) -> str:
+    """Return the commonest fault. A frame that fails one of the first three criteria fails those after it too."""
+    shares, explained = {}, np.zeros_like(frames)
+    for key in ("shallow", "touching", "opposed", "on_pads", "possible_pose"):
+        shares[key] = (frames & ~grasp.criteria[key] & ~explained).sum()
+        explained |= ~grasp.criteria[key]
+    return _FAULTS[max(shares, key=shares.__getitem__)]
+
+
+def _distance(grasp: Grasp, phase: str) -> GateResult:
+    """Passes on distances pooled over the hand. Those of each frame's nearest point are milder, and only reported."""
+    name, limits, window = f"{phase}.distance", grasp.limits, grasp.expected.mask(phase)
+    expected = window & np.any(list(grasp.expected.contact.values()), axis=0)
+    absent = "No contact is expected in this window." if window.any() else f"The episode has no {phase} window."
+    if stand_in := _unmeasurable(grasp, name, expected, absent):
+        return stand_in
+
+    def statistics(distances: Array) -> dict[str, float]:
+        p05, median = np.percentile(distances, (5, 50))
+        return {"p05_m": p05, "median_m": median, "near_share": float((distances < limits.near_m).mean())}
+
+    figures, demands = {}, []
+    for side in grasp.expected.contact:
+        contact, frames = grasp.contacts[side], expected & grasp.known
+        pooled = statistics(contact.pooled_m[frames])
+        figures[side] = {"pooled": pooled, "per_frame": statistics(np.maximum(contact.gap_m[frames], 0.0))}
+        p05, median, share = pooled.values()
+        demands += [
+            (p05 <= limits.distance_p05_m, f"The {side} hand's nearest twentieth is {mm(p05)} from the object."),
+            (median <= limits.distance_median_m, f"The {side} hand's median distance is {mm(median)}."),
+            (share >= limits.near_share, f"Only {share:.0%} of the {side} hand is within {mm(limits.near_m)}."),
+        ]
+    return judge(name, figures, *demands)
+
+
+def _elsewhere(grasp: Grasp) -> GateResult:
+    name, outside = "penetration_elsewhere", ~grasp.expected.mask(*PHASES)
+    if not grasp.known.any():
+        return not_computed(name, _UNKNOWN)
+    if not (frames := outside & grasp.known).any():
+        return not_applicable(name, "Every tracked frame is in a window.")
+    return judge(name, {"deepest_m": grasp.depth_m[frames].max()}, _depth(grasp, frames))
+
+
+def _after_release(grasp: Grasp) -> GateResult:
+    name, after = "no_contact_after_release", np.zeros_like(grasp.known)
+    for window in sorted(grasp.expected.windows, key=lambda window: window.start):
+        if window.phase in ("attach", "release"):
+            after[window.stop if window.phase == "release" else window.start :] = window.phase == "release"
+    after &= ~np.any(list(grasp.expected.contact.values()), axis=0)
+    if not after.any():
+        return not_applicable(name, "The episode has no frame after a release.")
+    touches = np.flatnonzero(after & _any_touch(grasp))
+    reason = f"The hand touches the object in {len(touches)} frames after its release, from {touches[:1].tolist()}."
+    return judge(name, {"frames": after.sum(), "touching": len(touches)}, (len(touches) == 0, reason))
+
+
+def _slip(grasp: Grasp) -> GateResult:
+    if stand_in := _unmeasurable(grasp, "slip", grasp.expected.carried, "The object is never carried."):
+        return stand_in
+    slip_m = 0.0
+    for start, stop in runs(grasp.expected.carried):
+        frames = np.zeros_like(grasp.known)
+        frames[start:stop] = grasp.known[start:stop]
+        for contact in grasp.active if frames.any() else ():
+            place = contact.grasped_place(frames)
+            place = grasp.mesh.vertices.mean(axis=0) if place is None else place
+            in_hand = np.linalg.inv(contact.object_from_root[frames])[:, :3] @ np.append(place, 1.0)
+            slip_m = max(slip_m, float(np.linalg.norm(in_hand - np.median(in_hand, axis=0), axis=1).max()))
+    return judge("slip", {"slip_m": slip_m}, (slip_m <= grasp.limits.slip_m, f"The object slips {mm(slip_m)}."))
+
+
+def _teleport(grasp: Grasp) -> GateResult:
+    episode, limits = grasp.episode, grasp.limits
+    tracks = {"object": from_poses(grasp.poses)}
+    for side, track in episode.hands.items():
+        world_from_palm = track.world_from_root @ track.hand.anatomy.root_from_palm
+        tracks[f"{side} wrist"] = np.where(track.tracked[:, None, None], world_from_palm, np.nan)
+    figures, demands = {}, []
+    for name, moves in tracks.items():
+        rows = np.flatnonzero(np.isfinite(moves).all(axis=(1, 2)) & np.isfinite(episode.t))
+        if len(rows) < 2:
+            return not_computed("teleport", f"The {name} has under two poses.")
+        steps_s, moves = np.maximum(np.diff(episode.t[rows]), episode.period_s), moves[rows]
+        speeds = np.linalg.norm(np.diff(moves[:, :3, 3], axis=0), axis=1) / steps_s
+        cosines = ((moves[1:, :3, :3] * moves[:-1, :3, :3]).sum(axis=(1, 2)) - 1.0) / 2.0
+        turns = np.degrees(np.arccos(np.clip(cosines, -1.0, 1.0))) / steps_s
+        figures[name] = {"m_per_s": speeds.max(), "deg_per_s": turns.max()}
+        for values, most, unit in ((speeds, limits.teleport_m_per_s, "m"), (turns, limits.teleport_deg_per_s, "deg")):
+            reason = f"The {name} leaps at {values.max():.1f} {unit}/s in frame {rows[1 + values.argmax()]}."
+            demands.append((values.max() <= most, reason))
+    return judge("teleport", figures, *demands)
+
+
+def _flicker(grasp: Grasp) -> GateResult:
+    if stand_in := _unmeasurable(grasp, "flicker", grasp.expected.carried, "The object is never carried."):
+        return stand_in
+    holds = [
+        grasp.criteria["opposed"][start:stop][grasp.known[start:stop]] for start, stop in runs(grasp.expected.carried)
+    ]
+    count = max(0, *(len(runs(hold)) - 1 for hold in holds))
+    reason = f"The grip breaks and returns {count} times during a carry."
+    return judge("flicker", {"count": count}, (count <= grasp.limits.flickers, reason))
+
+
+def _clutter(grasp: Grasp) -> GateResult:
+    episode, depths = grasp.episode, {}
+    if not episode.clutter:
+        return not_applicable("clutter", "The scene has no other objects.")
+    movers = {"object": (Surfaces([surface_points(grasp.mesh)]), from_poses(grasp.poses)[:, None])}
+    for side, track in episode.hands.items():
+        skin = skin_of(track.hand)
+        movers[f"{side} hand"] = surfaces_of(skin), track.world_from_links()[:, [patch.link for patch in skin.patches]]
+    for (name, (surfaces, moves)), (number, prop) in product(movers.items(), enumerate(episode.clutter, start=1)):
+        gaps_m = surfaces.nearest(prop.mesh, invert(prop.world_from_mesh) @ moves, 0.0).distance.min(axis=1)
+        depths[f"{name} and clutter {number} ({prop.mesh.path.name})"] = np.maximum(-gaps_m, 0.0)
+    most, place = worst(np.column_stack(list(depths.values())), list(depths))
+    return judge(
+        "clutter", {"deepest_m": most}, (most <= grasp.limits.penetration_m, f"The {place} overlap by {mm(most)}.")
+    )

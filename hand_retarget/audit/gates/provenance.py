@@ -1,0 +1,103 @@
+"""The gates of where a motion came from: that refinement froze what it must, and that this is the final file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from hand_retarget.audit.gates.result import GateResult, judge, not_applicable, not_computed
+from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.errors import RetargetError
+from hand_retarget.core.files import sha256_of
+from hand_retarget.core.schema import Schema
+from hand_retarget.pipeline.loaded import LoadedEpisode, LoadedHand
+from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.robot.transforms import Array
+
+
+class Reference(Schema):
+    """A file, by its path from the one that names it, and by its hash."""
+
+    path: str
+    sha256: str
+
+
+class Allowance(Schema):
+    """What a refinement says that it may have changed. `frames` has each active hand's windows."""
+
+    input: Reference
+    frames: dict[str, list[tuple[int, int]]]
+    delta_rad: float
+    wrist_m: float
+    wrist_deg: float
+
+
+def freeze_gate(
+    episode: LoadedEpisode, path: Path, unrefined: Path | None, overrides: Overrides, limits: Thresholds
+) -> GateResult:
+    """Compare a refined episode with the very file that it was made from."""
+    if episode.refinement is None:
+        if unrefined:
+            return not_computed("freeze", f"It is to be compared with {unrefined}, but has no record of a refinement.")
+        return not_applicable("freeze", "The motion is not refined.")
+    try:
+        allowed = Allowance.parse(episode.refinement.get("allowance"), "its record of refinement")
+        source = unrefined or path.parent / allowed.input.path
+        if sha256_of(source) != allowed.input.sha256:
+            return not_computed("freeze", f"{source} is not the file that was refined. Give that with --unrefined.")
+        before = open_episode(source, overrides)
+    except RetargetError as error:
+        return not_computed("freeze", f"{error} The file that was refined may be given with --unrefined.")
+    if not _identical(before.t, episode.t) or before.hands.keys() != episode.hands.keys():
+        return judge("freeze", {}, (False, "The times or the hands differ from those before refinement."))
+    same_object = _identical(before.object_poses, episode.object_poses)
+    figures: dict[str, object] = {"object_identical": same_object}
+    demands = [(same_object, "The object's trajectory is not bit-identical to that before refinement.")]
+    for name, old in before.frozen.items():
+        new = episode.frozen.get(name, np.empty(0))
+        is_same = new.shape == old.shape and np.allclose(new, old, rtol=0.0, atol=limits.frozen, equal_nan=True)
+        demands.append((is_same, f"The body's {name} has changed by more than {limits.frozen:g}."))
+    for side, track in episode.hands.items():
+        inside = np.zeros(len(episode.t), bool)
+        for start, stop in allowed.frames.get(side, ()):
+            inside[start:stop] = True
+        bounds = allowed.delta_rad, allowed.wrist_m, np.radians(allowed.wrist_deg)
+        for (what, change), bound in zip(changes(before.hands[side], track).items(), bounds, strict=True):
+            figures[f"{side}_{what}"] = change.max()
+            frame = int((change - bound * inside).argmax())
+            reason = f"The {side} hand's {what} changed by {change[frame]:.5f} in frame {frame}."
+            demands.append((change[frame] <= bound * inside[frame] + limits.frozen, reason))
+    return judge("freeze", figures, *demands)
+
+
+def changes(before: LoadedHand, after: LoadedHand) -> dict[str, Array]:
+    """Return each frame's greatest change of a driven joint, and the wrist's shift and turn."""
+    old, new = (np.nan_to_num(track.world_from_root @ after.hand.anatomy.root_from_palm) for track in (before, after))
+    chord = np.linalg.norm(new[:, :3, :3] - old[:, :3, :3], axis=(1, 2)) / np.sqrt(8.0)
+    return {
+        "joints_rad": np.abs(after.driven - before.driven).max(axis=1),
+        "wrist_m": np.linalg.norm(new[:, :3, 3] - old[:, :3, 3], axis=1),
+        "wrist_rad": 2.0 * np.arcsin(np.minimum(chord, 1.0)),
+    }
+
+
+def final_motion_gate(path: Path, measured_sha256: str, final: dict[str, str]) -> GateResult:
+    """The manifest's file, the one read for measuring and drawing, and the one on disk now must be the same."""
+    now = sha256_of(path)
+    name = Path(final["path"]).name
+    return judge(
+        "final_motion",
+        {"manifest_sha256": final["sha256"], "measured_and_rendered_sha256": measured_sha256, "on_disk_sha256": now},
+        (
+            final["sha256"] == measured_sha256,
+            f"The manifest's final motion, {name}, is not the file that was measured. Run its pipeline again, or "
+            "remove the manifest if the file was replaced on purpose.",
+        ),
+        (now == measured_sha256, "The file changed while it was being audited."),
+    )
+
+
+def _identical(first: Array | None, second: Array | None) -> bool:
+    return first is second if first is None or second is None else first.tobytes() == second.tobytes()

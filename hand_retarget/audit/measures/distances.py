@@ -1,0 +1,87 @@
+"""The nearest point of a moving surface to a solid.
+
+A surface has thousands of points, and few of them matter. They are kept in a tree of ever smaller cubes, and since a
+distance changes no faster than its point moves, a cube that cannot hold the nearest point is never opened.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.robot.geometry.solids import Solid
+from hand_retarget.robot.geometry.surface_points import SPACING_M, Indices
+from hand_retarget.robot.transforms import Array
+
+_CUBES_M = (np.inf, 16 * SPACING_M, 8 * SPACING_M, 4 * SPACING_M, 2 * SPACING_M, 0.0)
+_TOLERANCE_M = 0.0002
+_FRAMES_AT_ONCE = 256
+
+
+class Nearest(NamedTuple):
+    """(frames, surfaces): the least signed distance; and, in the solid's frame, where it is and which way is out."""
+
+    distance: Array
+    point: Array
+    normal: Array
+
+
+class _Level(NamedTuple):
+    """Cubes, each stood for by one of its points. Those inside cube i are `first[i]:first[i + 1]` of the next level."""
+
+    surface: Indices
+    point: Array
+    radius: Array
+    first: Indices
+
+
+class Surfaces:
+    """Some rigid sets of points."""
+
+    def __init__(self, point_sets: Sequence[Array]) -> None:
+        self._count, points = len(point_sets), np.vstack(point_sets)
+        surface = np.repeat(np.arange(self._count), list(map(len, point_sets)))
+        cubes = [np.floor(points / size_m).astype(np.int64) for size_m in _CUBES_M[1:-1]]
+        keys = np.column_stack([surface, *cubes, np.arange(len(points))])
+        order = np.lexsort(keys.T[::-1])
+        points, surface, differs = points[order], surface[order], np.diff(keys[order], axis=0, prepend=-1) != 0
+        starts = [np.flatnonzero(differs[:, : 1 + 3 * level].any(axis=1)) for level in range(len(_CUBES_M))]
+        self._levels = []
+        for start, finer in zip(starts, [*starts[1:], starts[-1]], strict=True):
+            counts = np.diff(start, append=len(points))
+            cube = np.repeat(np.arange(len(start)), counts)
+            off_centre = np.linalg.norm(points - (np.add.reduceat(points, start) / counts[:, None])[cube], axis=1)
+            chosen = points[np.lexsort((off_centre, cube))[start]]
+            radius = np.maximum.reduceat(np.linalg.norm(points - chosen[cube], axis=1), start)
+            first = np.append(np.searchsorted(finer, start), len(finer))
+            self._levels.append(_Level(surface[start], chosen, radius, first))
+
+    def nearest(self, solid: Solid, solid_from_surface: Array, exact_m: float) -> Nearest:
+        """Measure, given (frames, surfaces, 4, 4) transforms. Distances over `exact_m` may be given as infinite."""
+        chunks = np.array_split(solid_from_surface, 1 + len(solid_from_surface) // _FRAMES_AT_ONCE)
+        return Nearest(*map(np.concatenate, zip(*(self._descend(solid, c, exact_m) for c in chunks), strict=True)))
+
+    def _descend(self, solid: Solid, transforms: Array, exact_m: float) -> Nearest:
+        shape = (len(transforms), self._count)
+        best = Nearest(np.full(shape, np.inf), np.full((*shape, 3), np.nan), np.full((*shape, 3), np.nan))
+        frame, cube = np.indices(shape).reshape(2, -1)
+        for level in self._levels:
+            moves = transforms[frame, level.surface[cube]]
+            points = np.einsum("nij,nj->ni", moves[:, :3, :3], level.point[cube]) + moves[:, :3, 3]
+            is_near = solid.box_distance(points) - level.radius[cube] < exact_m
+            frame, cube, points = frame[is_near], cube[is_near], points[is_near]
+            (distance, normal), surface = solid.nearest(points), level.surface[cube]
+            np.minimum.at(best.distance, (frame, surface), distance)
+            least = best.distance[frame, surface]
+            wins = distance == least
+            best.point[frame[wins], surface[wins]], best.normal[frame[wins], surface[wins]] = points[wins], normal[wins]
+            is_open = distance - level.radius[cube] < np.minimum(least - _TOLERANCE_M, exact_m)
+            frame, cube = frame[is_open], cube[is_open]
+            if len(cube) == 0:
+                break
+            counts = level.first[cube + 1] - level.first[cube]
+            frame = frame.repeat(counts)
+            cube = np.arange(counts.sum()) + (level.first[cube + 1] - counts.cumsum()).repeat(counts)
+        return best

@@ -1,0 +1,62 @@
+"""The HTML report of an episode, and the summary of a folder. Each is one file that loads nothing."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from hand_retarget.audit.gates.result import GateResult, plain
+from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.reports.plots import plot
+from hand_retarget.audit.reports.visuals import STRIP, VIDEO
+from hand_retarget.core.files import writing
+
+_PAGES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "pages"), autoescape=True, undefined=jinja2.StrictUndefined
+)
+_ORDER = ("fail", "not_computed", "pass")
+REPORT = "report.html"
+
+
+def write_report(path: Path, findings: Measurements, gates: list[GateResult], sha256: str) -> None:
+    """Write an episode's page, with the video and the strip that are beside it."""
+    media = {name: path.with_name(name) for name in (VIDEO, STRIP)}
+    encoded = {name: base64.b64encode(file.read_bytes()).decode() for name, file in media.items() if file.is_file()}
+    counted = sorted((gate for gate in gates if gate.outcome in _ORDER), key=lambda gate: _ORDER.index(gate.outcome))
+    write_page(
+        path,
+        "report.html",
+        episode=findings.episode,
+        sha256=sha256,
+        failed=[gate for gate in gates if gate.fails],
+        gates=[(gate, "; ".join(_worded(gate.figures))) for gate in counted],
+        skipped=[gate for gate in gates if gate.outcome not in _ORDER],
+        contacts=plain(findings.contact_details().get("closest_contacts", {})),
+        video=encoded.get(VIDEO),
+        strip=encoded.get(STRIP),
+        plots=base64.b64encode(plot(findings)).decode(),
+    )
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    """Fill a template. Every value is escaped, so that it stays text."""
+    with writing(path) as stream:
+        stream.write(_PAGES.get_template(template).render(values).encode(errors="replace"))
+
+
+def _worded(figures: Mapping[str, Any], within: Sequence[str] = ()) -> Iterator[str]:
+    for key, value in figures.items():
+        if isinstance(value, Mapping):
+            yield from _worded(value, (*within, key))
+        elif key.endswith("_m") and isinstance(value, float):
+            yield f"{' '.join((*within, key[:-2]))} {1e3 * value:.1f} mm"
+        elif value is not None:
+            yield (
+                f"{' '.join((*within, key))} {value:.3g}"
+                if isinstance(value, float)
+                else f"{' '.join((*within, key))} {str(value)[:12]}"
+            )

@@ -1,0 +1,77 @@
+"""An episode's video and review strip, and the gate that they show what matters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from hand_retarget.audit.gates.result import GateResult, judge
+from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.episode.phases import Window
+from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.render.raster import render
+from hand_retarget.render.shots import Stage
+from hand_retarget.render.video import captioned, count_frames, write_sheet, write_video
+
+VIDEO, STRIP = "video.mp4", "review_strip.png"
+_SIZE = (640, 480)
+_RATE_HZ, _MOST_FRAMES, _STRIP_FRAMES = 30.0, 1800, 8
+
+
+def film(
+    episode: LoadedEpisode, windows: list[Window], folder: Path, limits: Thresholds
+) -> tuple[GateResult, dict[str, Any]]:
+    """Write both, and return the gate and what `visual_qa_report.json` says of them. Over a minute is sped up."""
+    stage = Stage(episode)
+    step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(stage.rows) // _MOST_FRAMES), 1)
+    rows, rate_hz = stage.rows[::step], float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
+    rate_hz = max(rate_hz, _RATE_HZ) if len(rows) > _MOST_FRAMES / 2 else rate_hz
+    pixels: dict[str, list[int]] = {tag: [] for tag in stage.tags}
+
+    def caption(row: int) -> str:
+        return "  ".join([f"frame {row}", *(window.phase for window in windows if window.start <= row < window.stop)])
+
+    def frames() -> Iterator[Image.Image]:
+        for row in rows:
+            picture = render(stage.pieces(row), stage.camera(row), *_SIZE)
+            for tag, counts in pixels.items():
+                counts.append(picture.pixels[tag])
+            yield captioned(picture.rgb, caption(row))
+
+    write_video(folder / VIDEO, frames(), _SIZE, rate_hz)
+    shown = _strip_rows(stage.rows.tolist(), windows)
+    images = [captioned(render(stage.pieces(row), stage.camera(row), *_SIZE).rgb, caption(row), 2) for row in shown]
+    write_sheet(folder / STRIP, images, _STRIP_FRAMES // 2)
+
+    shares = {tag: np.mean(np.array(counts) >= limits.visible_pixels) for tag, counts in pixels.items()}
+    decoded, camera = count_frames(folder / VIDEO), stage.camera(rows[0])
+    gate = judge(
+        "in_view",
+        {"visible_share": shares, "fewest_pixels": {tag: min(counts) for tag, counts in pixels.items()}},
+        *(
+            (share >= limits.visible_share, f"The {tag} shows in {share:.0%} of the video.")
+            for tag, share in shares.items()
+        ),
+        (decoded == len(rows), f"The video has {decoded} of its {len(rows)} frames."),
+    )
+    video = {"file": VIDEO, "frames": decoded, "rate_hz": rate_hz, "speed": rate_hz * step * episode.period_s}
+    view = camera._asdict() | {"distance_m": np.linalg.norm(camera.eye - camera.target)}
+    return gate, {
+        "video": video,
+        "review_strip": {"file": STRIP, "frames": shown},
+        "first_camera": view,
+        "scene_origin_xy": episode.scene_origin_xy,
+    }
+
+
+def _strip_rows(rows: list[int], windows: list[Window]) -> list[int]:
+    """Return both ends and each window's last frame, then halve the longest stretches between them."""
+    chosen = sorted({rows[0], rows[-1], *(window.stop - 1 for window in windows[: _STRIP_FRAMES - 2])})
+    while len(chosen) < _STRIP_FRAMES and np.diff(chosen).max(initial=0) > 1:
+        place = int(np.diff(chosen).argmax())
+        chosen.insert(place + 1, (chosen[place] + chosen[place + 1]) // 2)
+    return chosen

@@ -1,0 +1,82 @@
+"""`hand-retarget audit`: one episode's verdict, or a folder's."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import typer
+from tqdm import tqdm
+
+from hand_retarget.audit.gates.result import Verdict, not_computed
+from hand_retarget.audit.reports.report import REPORT
+from hand_retarget.audit.reports.summary import PAGE, UNREADABLE, Entry, write_summary
+from hand_retarget.audit.run import AuditOptions, audit_file, withdraw
+from hand_retarget.cli.workers import each
+from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError, RetargetError
+from hand_retarget.formats.bags.summary import is_bag
+from hand_retarget.formats.manifest import MANIFEST, read_manifest
+
+_EPISODES_A_WORKER = 4
+
+
+def audit_all(source: Path, output: Path | None, options: AuditOptions, workers: int | None) -> int:
+    """Audit the input, and return the exit status."""
+    if not source.exists():
+        raise InputError(f"{source}: does not exist. Give a motion file, a bag, or a folder of them.")
+    whole = source.resolve()
+    output = output or whole.with_name(f"{whole.name if whole.is_dir() else whole.stem}_audit")
+    _check_output(output)
+    if (source / MANIFEST).is_file() and any(
+        "output" in stage for stage in read_manifest(source / MANIFEST, source)[1]
+    ):
+        source /= MANIFEST
+    if source.is_dir() and not is_bag(source):
+        return _audit_folder(source, output, options, workers)
+    verdict = audit_file(source, output, options)
+    counts = Counter(gate.outcome.replace("_", " ") for gate in verdict.gates)
+    tally = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+    head = f"{'PASS' if verdict.passed else 'FAIL'} {source}: of its gates, {tally}. See {output / REPORT}"
+    typer.echo("\n  ".join([head, *verdict.reasons]))
+    return int(not verdict.passed)
+
+
+def _audit_folder(source: Path, output: Path, options: AuditOptions, workers: int | None) -> int:
+    shown = sorted(path for path in source.iterdir() if not path.name.startswith("."))
+    paths = [path for path in shown if path.suffix.lower() == ".npz" or is_bag(path)]
+    if not paths:
+        raise InputError(f"{source}: holds no motion file or bag. Give the folder that they are directly in.")
+    stems = Counter(path.stem for path in paths)
+    jobs = [(path, output / (path.stem if stems[path.stem] == 1 else f"{path.name}_audit")) for path in paths]
+    for _, folder in jobs:
+        _check_output(folder)
+    entries = []
+    for entry in tqdm(
+        each(partial(_audit_one, options), jobs, workers, _EPISODES_A_WORKER), total=len(jobs), disable=None
+    ):
+        entries.append(entry)
+        if not entry.verdict.passed:
+            tqdm.write("\n  ".join([f"FAIL {entry.path}", *entry.verdict.reasons]))
+    write_summary(output, entries)
+    passed = sum(entry.verdict.passed for entry in entries)
+    typer.echo(f"{passed} of {len(entries)} episodes pass. See {output / PAGE}")
+    is_all_bad = all(entry.verdict.gates[0].name == UNREADABLE for entry in entries)
+    return BAD_INPUT if is_all_bad else int(passed < len(entries))
+
+
+def _audit_one(options: AuditOptions, job: tuple[Path, Path]) -> Entry:
+    path, folder = job
+    if options.unrefined:
+        options = replace(options, unrefined=options.unrefined / path.name)
+    try:
+        return Entry(path, folder.name, audit_file(path, folder, options))
+    except RetargetError as error:
+        withdraw(folder)
+        return Entry(path, folder.name, Verdict([not_computed(UNREADABLE, str(error))]))
+
+
+def _check_output(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or is_bag(folder)):
+        raise ConfigError(f"{folder}: is a file or a bag. Give another folder for the reports.")

@@ -1,0 +1,111 @@
+"""`hand-retarget dexycb`: choose the sequences, share them among the cores, and write the manifest."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import typer
+from tqdm import tqdm
+
+from hand_retarget.cli.data.dexycb_work import COLUMNS, Job, collection, convert, retargeter
+from hand_retarget.cli.outputs import exit_status
+from hand_retarget.cli.workers import each
+from hand_retarget.core.errors import ConfigError, InputError, ModelError, check_choice, unknown_choice
+from hand_retarget.core.files import remove_drafts, write_table
+from hand_retarget.core.sides import SIDES
+from hand_retarget.formats.dexycb.sequence import FRAMES, Label
+from hand_retarget.robot.geometry.objects import load_object
+
+_SEQUENCES_A_WORKER = 16
+
+
+class Choice(NamedTuple):
+    """Which sequences to take. An empty list is all."""
+
+    subjects: Sequence[str]
+    objects: Sequence[str]
+    side: str | None
+    shard: str | None
+
+
+def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> int:
+    """Convert the chosen sequences, and return the exit status."""
+    check_choice("frame", job.frame, FRAMES)
+    check_choice("side", choice.side, SIDES, optional=True)
+    check_choice("storage", job.storage, ("sqlite3", "mcap"), optional=True)
+    part, parts = _shard(choice.shard)
+    labels = dict(list(_chosen(job, choice).items())[part % parts :: parts])
+    manifest = job.output / ("manifest.csv" if choice.shard is None else f"manifest-{part}-of-{parts}.csv")
+    if job.output.exists() and not job.output.is_dir():
+        raise ConfigError(f"{job.output}: is a file. Give a folder as the output.")
+    remove_drafts(job.output, [manifest, *(path for name in labels for path in job.results(name))])
+    _prepare(job, set(filter(None, labels.values())))
+
+    rows, kept = [], 0
+    outcomes = each(partial(convert, job), list(labels), workers, _SEQUENCES_A_WORKER)
+    for row, was_there in tqdm(outcomes, total=len(labels), unit="sequence", disable=None):
+        rows.append(row)
+        kept += was_there
+        if row["remarks"]:
+            tqdm.write(
+                f"{'error' if row['result'] == 'failed' else 'warning'}: {row['sequence']}: {row['remarks']}",
+                sys.stderr,
+            )
+    write_table(manifest, COLUMNS, rows)
+    done = sum(row["result"] == "done" for row in rows)
+    typer.echo(f"{done} of {len(rows)} sequences are in {job.output}, {kept} from an earlier run. See {manifest.name}.")
+    return exit_status(done, len(rows) - done)
+
+
+def _shard(text: str | None) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text or "0/1")
+    if not match or not int(match[1]) <= int(match[2]) > 0:
+        raise ConfigError(f"--shard {text!r} is not I/N. Count I from 0 to N - 1, or from 1 to N.")
+    return int(match[1]), int(match[2])
+
+
+def _chosen(job: Job, choice: Choice) -> dict[str, Label | None]:
+    """Return the labels by name. A sequence whose label cannot be read is kept, so that the manifest says why."""
+    labels: dict[str, Label | None] = dict.fromkeys(collection(job.root).names)
+    for name in labels:
+        with contextlib.suppress(InputError):
+            labels[name] = collection(job.root).label(name)
+    subjects = _matching("subject", choice.subjects, {name.partition("/")[0] for name in labels})
+    objects = _matching("object", choice.objects, {label.object for label in labels.values() if label})
+    chosen = {
+        name: label
+        for name, label in labels.items()
+        if name.partition("/")[0] in subjects
+        if label is None or (label.object in objects and choice.side in (None, label.side))
+    }
+    if not chosen:
+        raise ConfigError(f"None of the {len(labels)} sequences has that subject, object and side. Loosen the choice.")
+    return chosen
+
+
+def _matching(what: str, wanted: Sequence[str], names: set[str]) -> set[str]:
+    """Return the names that are wanted: whole, by their number, or by their ending, as `3`, `subject-03` or `mug`."""
+    found = set()
+    for word in (word.strip().lower() for words in wanted for word in words.split(",")):
+        pattern = rf"0*{int(word)}_.*|.*-0*{int(word)}" if word.isdecimal() else rf"(\d+[-_])?{re.escape(word)}"
+        matches = {name for name in names if re.fullmatch(pattern, name.lower())}
+        if not matches:
+            raise ConfigError(unknown_choice(what, word, sorted(names)))
+        found |= matches
+    return found or names
+
+
+def _prepare(job: Job, labels: set[Label]) -> None:
+    """Fill the caches once, and meet a bad option now. A bad mesh is left for its sequences to report."""
+    hands = [retargeter(job.recipe, side) for side in {label.side for label in labels}]
+    names = (
+        {label.object for label in labels} if job.uses_object and any(hand.takes_objects for hand in hands) else set()
+    )
+    for name in tqdm(sorted(names), "Distances", unit="object", disable=None, delay=1.0, leave=False):
+        with contextlib.suppress(InputError, ModelError):
+            _ = (mesh := job.mesh(name)) and load_object(mesh).grid

@@ -1,0 +1,110 @@
+"""`hand-retarget init`: a URDF in, a profile and a sheet of its poses out."""
+
+from __future__ import annotations
+
+import json
+import os
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.files import writing
+from hand_retarget.core.sides import SIDES
+from hand_retarget.human.gestures import held_keypoints
+from hand_retarget.render.raster import render
+from hand_retarget.render.shots import beside_human, palm_camera
+from hand_retarget.render.video import captioned, write_sheet
+from hand_retarget.retargeting.hand.contacts import add_collisions, find_pinch
+from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.hand.discovery import Discovery, discover
+from hand_retarget.robot.hand.loading import RobotHand, load_hand
+from hand_retarget.robot.hand.motors import digit_motors
+from hand_retarget.robot.hand.profile import FINGER_NAMES, Profile
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.solver.packing import PackedRobot
+
+_PINCHES = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
+_SETTLING_FRAMES = 60
+
+
+def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool) -> None:
+    """Write the profile, then the sheet, and say what was found."""
+    sheet = sheet or output.with_suffix(".png")
+    check_choice("side", side, SIDES, optional=True)
+    if output.suffix.lower() not in (".yaml", ".yml") or sheet.suffix.lower() != ".png":
+        raise ConfigError(f"{output}, {sheet}: a profile's name ends in .yaml, and a sheet's in .png. Name them so.")
+    if output.exists() and not force:
+        raise ConfigError(f"{output}: exists, and may hold your edits. Choose another output, or give --force.")
+    found = discover(RobotModel(Urdf(urdf)), side)
+    hand = load_hand(Profile(namings=[found.naming]), found.side, urdf)
+    add_collisions(hand, packed := PackedRobot(hand.model))
+    pinches = {
+        str(name): find_pinch(hand, packed, digit)[1] for digit, name in enumerate(found.naming.fingers) if digit
+    }
+    place = os.path.relpath(urdf.resolve(), output.resolve().parent)
+    with writing(output) as stream:
+        stream.write("\n".join([*_lines(found, hand, place, pinches, packed.tree.pairs), ""]).encode())
+    _write_poses(output, sheet, hand)
+
+    typer.echo(f"{urdf}: a {found.side} hand with {len(found.naming.fingers)} digits and {len(hand.opened)} motors.")
+    typer.echo(
+        f"The thumb can touch: {', '.join(name for name, touches in pinches.items() if touches) or 'no finger'}."
+    )
+    for doubt in found.doubts:
+        typer.echo(f"unsure: {doubt}", err=True)
+    typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
+
+
+def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool], pairs: int) -> Iterator[str]:
+    """Names are written as JSON, which YAML reads as text whatever they hold."""
+    model, naming, text = hand.model, found.naming, json.dumps
+
+    def comment(words: str, indent: str = "") -> list[str]:
+        words = "".join(letter if letter.isprintable() else " " for letter in words)
+        return textwrap.wrap(words, 118, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# ")
+
+    yield from comment(f"A {found.side} hand, as `hand-retarget init` found it. docs/robots.md explains each key.")
+    for doubt in found.doubts:
+        yield from comment(f"Unsure: {doubt}")
+    yield from ("format_version: 1", f"urdf: {{{found.side}: {text(urdf)}}}")
+    yield f"vector_scale: {found.vector_scale}  # Its length over a human hand's. Only vector mode uses it."
+    yield from ("namings:", f'  - prefixes: {{{found.side}: [""]}}', f"    palm: {text(naming.palm)}")
+    if naming.wrist_offset:
+        yield f"    wrist_offset: {list(naming.wrist_offset)}  # No link's origin is where a wrist would be."
+    yield "    fingers:"
+    for name, links in naming.fingers.items():
+        offset = f", tip_offset: {list(links.tip_offset)}" if links.tip_offset else ""
+        yield f"      {name}: {{end: {text(links.end)}, tip: {text(links.tip)}{offset}}}"
+    yield "    poses:  # Each motor in the open hand and in the fist."
+    for motor in dict.fromkeys(motor for motors in digit_motors(model, hand.anatomy) for motor in motors):
+        followers = (model.driver == motor).sum() - 1
+        coupled = f"  # {followers} coupled joint{'s' * int(followers > 1)}" if followers else ""
+        ends = np.round([hand.opened[motor], hand.closed[motor]], 5) + 0.0
+        yield f"      {text(model.driven_names[motor])}: {ends.tolist()}{coupled}"
+    far = [name for name, touches in pinches.items() if not touches]
+    reach = f"It cannot touch the {', '.join(far)}, and goes as near as it can." if far else "It can touch them all."
+    yield from comment(f"The fingers that the thumb seeks in a pinch. {reach}", "    ")
+    yield f"    pinches: [{', '.join(pinches)}]"
+    yield from comment(f"{pairs} pairs of links can meet, and are kept apart. Name here any that may overlap.", "    ")
+    yield "    ignore_collisions: []"
+
+
+def _write_poses(profile: Path, sheet: Path, hand: RobotHand) -> None:
+    """Retarget held gestures with the very file that was written."""
+    retargeter, images = Retargeter(profile, hand.side), []
+    pinches = {
+        gesture: f"{name} pinch"
+        for gesture, name in zip(_PINCHES, FINGER_NAMES[1 : len(hand.anatomy.fingers)], strict=False)
+    }
+    for gesture in ("open", "fist", "point", "thumbs up", *pinches):
+        keypoints = held_keypoints(gesture, hand.side)
+        retargeter.reset()
+        positions = [retargeter.step(keypoints, frame / 30).joint_positions for frame in range(_SETTLING_FRAMES)][-1]
+        picture = render(beside_human(hand, positions, keypoints), palm_camera(hand), 880, 640)
+        images.append(captioned(picture.rgb, pinches.get(gesture, gesture), 2))
+    write_sheet(sheet, images, 4)

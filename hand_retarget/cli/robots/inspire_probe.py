@@ -1,0 +1,123 @@
+"""The work of `hand-retarget inspire probe` and `identify`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+
+import numpy as np
+import typer
+
+from hand_retarget.core.errors import ConfigError, LinkError, UnknownHandError
+from hand_retarget.core.sides import SIDES
+from hand_retarget.inspire.clearance import Clearance
+from hand_retarget.inspire.counts import CountMap
+from hand_retarget.inspire.device import WiredHand
+from hand_retarget.inspire.driver import Driver, DriverThread
+from hand_retarget.inspire.limits import Limits
+from hand_retarget.inspire.registers import CHANNELS, OPEN
+from hand_retarget.inspire.report import by_channel
+from hand_retarget.inspire.safety import State
+from hand_retarget.inspire.wiring import ANY_UNIT, Address, open_bus, wire_hands
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.transforms import Array
+
+_GENTLE = Limits(speed=400, force_g=400)
+_NUDGE_COUNTS, _ARRIVED_COUNTS, _MOVE_WITHIN_S = 250.0, 30.0, 10.0
+_MOVES = (
+    *(f"the {finger} finger bend" for finger in CHANNELS[:4]),
+    "the thumb bend",
+    "the thumb swing toward the front of the palm",
+)
+
+
+def probe_hands(hardware: str | None, given: Mapping[str, object], last_id: int) -> bool:
+    """Print each hand that answers, and return whether any did. Without `hardware`, try what the address allows."""
+    address, found, problem = Address.parse(dict(given), "the address"), False, ""
+    for wire in [hardware] if hardware else ["tcp"] if address.host else ["serial", "rtu"]:
+        bus = open_bus(wire, address)
+        with closing(bus.link):
+            for hand_id in [address.hand_id or ANY_UNIT] if address.hand_id or wire == "tcp" else range(1, last_id + 1):
+                try:
+                    lines = _state(WiredHand(bus, hand_id))
+                except UnknownHandError as error:
+                    raise ConfigError(f"{bus.link.name}, id {hand_id}: {error}") from None
+                except LinkError as error:
+                    if error.__cause__:  # The port or the connection itself.
+                        raise ConfigError(f"{bus.link.name}: {error}") from None
+                    problem = str(error).partition(". ")[0]
+                    continue
+                found = True
+                typer.echo("\n".join([f"A hand answers: {_arguments(wire, address, hand_id)}", *lines]))
+    if not found:
+        typer.echo(f"No hand answers: {problem}. Check the power, the wiring and --baud, or raise --last-id.")
+    return found
+
+
+def identify_hand(wire: str, given: Mapping[str, object]) -> bool:
+    """Nudge each channel under the driver's own rules, and return whether the operator saw what was expected."""
+    address = Address.parse(dict(given), "the address")
+    ((bus, hands),) = wire_hands(wire, {"tested": address}).items()
+    with closing(bus.link):
+        try:
+            typer.echo("\n".join(_state(hands["tested"])))
+        except LinkError as error:
+            raise ConfigError(f"{hands['tested'].name}: {error}") from None
+        if not typer.confirm(
+            "The hand will open, then move one motor at a time. Is it empty, and clear of everything?"
+        ):
+            return False
+        # The two sides are near mirror images, so either model serves for moves this small.
+        driver = Driver(hands["tested"], _GENTLE, Clearance(CountMap(load_hand(load_profile("inspire"), "right"))))
+        thread = DriverThread([driver], 50.0, lambda _: None)
+        thread.start()
+        try:
+            side = _ask_about_each_move(driver)
+        finally:
+            thread.end()
+            thread.join()
+    if side:
+        typer.echo(f"All is as expected. Launch with: side:={side} {_arguments(wire, address, address.hand_id)}")
+    return bool(side)
+
+
+def _ask_about_each_move(driver: Driver) -> str:
+    """Return the side, or nothing if a move went wrong."""
+    driver.enable()
+    opened = np.full(6, float(OPEN))
+    for channel, move in enumerate(_MOVES):
+        if not (_reach(driver, opened) and _reach(driver, opened - _NUDGE_COUNTS * np.eye(6)[channel])):
+            typer.echo(f"The hand did not get there. {driver.problem or driver.safety.state.value}")
+            return ""
+        if not typer.confirm(f"Did {move}?", default=None):
+            typer.echo(f"Channel {channel} is not {CHANNELS[channel]} as the RH56's manual has it. Do not drive it.")
+            return ""
+    _reach(driver, opened)
+    side = ""
+    while side not in SIDES:
+        side = typer.prompt("Is the hand that moved a left or a right one?").strip().lower()
+    return side
+
+
+def _reach(driver: Driver, counts: Array) -> bool:
+    deadline_s, safety = time.monotonic() + _MOVE_WITHIN_S, driver.safety
+    while time.monotonic() < deadline_s and safety.state not in (State.FAULT, State.FROZEN, State.RECONNECTED):
+        driver.command(counts)
+        time.sleep(0.02)
+        if safety.state is State.FOLLOWING and np.abs(safety.feedback.angles - counts).max() < _ARRIVED_COUNTS:
+            return True
+    return False
+
+
+def _state(hand: WiredHand) -> list[str]:
+    hand.survey()
+    rows = zip(hand.read_angles(), by_channel(hand.health).items(), strict=True)
+    lines = [f"  {channel:<15}{angle:5.0f} counts, {text}" for angle, (channel, text) in rows]
+    return [f"  byte layout: {hand.byte_layout}", *lines]
+
+
+def _arguments(wire: str, address: Address, hand_id: int | None) -> str:
+    values = address.model_dump(exclude_defaults=True) | ({} if wire == "tcp" else {"hand_id": hand_id})
+    return " ".join([f"hardware:={wire}", *(f"{name}:={value}" for name, value in values.items())])

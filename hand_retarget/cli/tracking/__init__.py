@@ -1,0 +1,1 @@
+"""The commands that retarget, show and examine poses."""

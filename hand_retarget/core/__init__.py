@@ -1,0 +1,1 @@
+"""What every other folder uses: errors, statuses, files and checked settings."""

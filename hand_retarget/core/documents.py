@@ -1,0 +1,93 @@
+"""YAML and JSON files, within limits of size and depth. The launch files use this, so it needs only PyYAML."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.files import as_text, read_file
+
+LARGEST_YAML_BYTES, LARGEST_JSON_BYTES = 1 << 20, 16 << 20
+DEEPEST = 32
+_MOST_VALUES = 200_000
+"""With every alias written out. A few lines of aliases can stand for billions."""
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Refuses a repeated key, of which YAML would quietly keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set[Hashable]()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# DexYCB's calibration has this tag. It is read as a list, and no other Python tag is read at all.
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.yaml_constructors["tag:yaml.org,2002:seq"])
+
+
+def read_yaml_file(path: Path) -> Any:
+    """Return a YAML file's plain data."""
+    content = read_file(path, LARGEST_YAML_BYTES)
+    try:
+        _check_extent(content)
+        return yaml.load(content, _Loader)
+    except (
+        yaml.YAMLError,
+        ValueError,
+        LookupError,
+        AttributeError,
+        OverflowError,
+    ) as error:  # Tags raise the last four.
+        reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise InputError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
+
+
+def read_json_file(path: Path, remedy: str) -> Any:
+    """Return a JSON file's plain data."""
+    try:
+        return parse_json(as_text(read_file(path, LARGEST_JSON_BYTES)))
+    except ValueError as error:
+        raise InputError(f"{path}: is not JSON ({error}). {remedy}") from error
+
+
+def parse_json(text: str) -> Any:
+    """Return JSON's plain data. Whatever is wrong with it raises `ValueError`."""
+    try:
+        level = [content := json.loads(text)]
+        for _ in range(DEEPEST):
+            nests = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+            level = [inner for nest in nests for inner in nest]
+    except RecursionError:
+        level = [None]
+    if level:
+        raise ValueError(f"it is nested over {DEEPEST} deep")
+    return content
+
+
+def _check_extent(content: bytes) -> None:
+    """Measure a document from its events, before anything is built of it."""
+    count, sizes, opened = 0, dict[str | None, int](), list[tuple[str | None, int]]()
+    for event in yaml.parse(content, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = _MOST_VALUES  # Until it ends, an alias of it would lie inside it.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, count_before = opened.pop()
+            sizes[anchor] = count - count_before
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > DEEPEST:
+            raise ValueError(f"it is nested over {DEEPEST} deep")
+        if count > _MOST_VALUES:
+            raise ValueError(f"it holds over {_MOST_VALUES:,} values, with its aliases written out")

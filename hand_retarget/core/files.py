@@ -1,0 +1,115 @@
+"""Reading a file within a size limit, and writing one whole or not at all."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from hand_retarget.core.errors import ConfigError, InputError
+
+LARGEST_BYTES = 2 << 30
+"""Nine hours of one hand at 120 Hz as float64, or three as text."""
+
+
+def read_file(path: Path, largest_bytes: int = LARGEST_BYTES) -> bytes:
+    """Return a file's content. One that is too large is refused unread, and so is a device, which may have no end."""
+    try:
+        status = path.stat()
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            raise InputError(f"{path}: is a device or a pipe. Save its content as a file.")
+        check_size(path, status.st_size, largest_bytes)
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
+    if not content:
+        raise InputError(f"{path}: is empty. Record or copy it again.")
+    return content
+
+
+def check_size(path: Path, size_bytes: int, largest_bytes: int = LARGEST_BYTES) -> None:
+    """Refuse a file, or what it unpacks to, if it is over the limit."""
+    if size_bytes > LARGEST_BYTES == largest_bytes:
+        raise InputError(f"{path}: holds over {LARGEST_BYTES >> 30} GiB. Split it into shorter recordings.")
+    if size_bytes > largest_bytes:
+        raise InputError(f"{path}: is over {largest_bytes >> 20} MiB, which no such file is. Check the path.")
+
+
+def as_text(content: bytes) -> str:
+    """Decode UTF-8, or what a byte-order mark says. Other encodings differ only in letters that no reader needs."""
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file, and any folders on the way. An existing file is replaced only by a complete one."""
+    target = Path(os.path.realpath(path))
+    draft = draft_of(target)
+    try:
+        if target.exists() and not target.is_file():
+            raise ConfigError(f"{path}: is not a regular file. Choose another output.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ConfigError(
+            f"{path}: cannot be written ({error.strerror}). Choose a writable folder with free space."
+        ) from error
+
+
+def draft_of(target: Path) -> Path:
+    """Return the hidden name under which this process builds a file or a folder."""
+    return target.with_name(f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{os.getpid()}.part")
+
+
+def remove_drafts(folder: Path, targets: Iterable[Path]) -> None:
+    """Remove what killed processes have left of these targets in their folder."""
+    keys = {draft_of(target).name.split(".")[1] for target in targets}
+    for draft in folder.glob(".*.part"):
+        if draft.name.split(".")[1] in keys:
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def write_json(path: Path, content: object) -> None:
+    """Write strict JSON, in which there is no NaN."""
+    with writing(path) as stream:
+        stream.write(json.dumps(content, indent=1, allow_nan=False).encode() + b"\n")
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """Write a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    text = io.StringIO()
+    table = csv.DictWriter(text, columns)
+    table.writeheader()
+    for row in rows:
+        table.writerow({key: re.sub(r"^(?!-[\d.]+$)(?=\s*[-+=@]|[\t\r])", "'", str(cell)) for key, cell in row.items()})
+    with writing(path) as stream:
+        stream.write(text.getvalue().encode(errors="replace"))
+
+
+def sha256_of(path: Path) -> str:
+    """Return the hash of a file, or of a folder's files in the order of their names."""
+    digest = hashlib.sha256()
+    try:
+        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+            with file.open("rb") as stream:
+                while block := stream.read(1 << 20):
+                    digest.update(block)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Users' recordings of human hands and bodies."""

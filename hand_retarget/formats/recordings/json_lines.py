@@ -1,0 +1,107 @@
+"""Keypoints in JSON Lines: one frame a line, as an object or as the bare points."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.formats.take import (
+    KEYPOINT_KEYS,
+    SIDE_KEYS,
+    Take,
+    as_frames,
+    plain,
+    read_side,
+    read_time,
+    time_units_of,
+)
+from hand_retarget.robot.transforms import Array
+
+_VALUE_START = re.compile(r"[^\s\ufeff]")
+_plain_key = lru_cache(maxsize=256)(plain)
+
+
+def read_json_lines(text: str) -> Take:
+    """Read the frames. A first line without keypoints is a header, and may state the side."""
+    frames: list[Array | None] = []
+    times: list[float] = []
+    sides: list[str] = []
+    header: dict[str, Any] = {}
+    time_key = None
+    for count, (start, record) in enumerate(_records(text)):
+        try:
+            key = next((key for key in KEYPOINT_KEYS if key in record), None)
+            own_time_key = next((name for name in record if time_units_of(name) is not None), None)
+            if key is None and own_time_key is None:
+                if count > 0:
+                    raise InputError(f"there is no 'keypoints' entry, only {list(record)}. Give each frame one.")
+                header = record
+                continue
+            if frames and own_time_key != time_key:
+                raise InputError(f"the time is {own_time_key!r} here and {time_key!r} before. Give every frame one.")
+            time_key = own_time_key
+            frames.append(_points(record.get(key or "")))
+            times += [_time(record[time_key])] if time_key else []
+            sides.append(
+                read_side(next((held[key] for held in (record, header) for key in SIDE_KEYS if key in held), ""))
+            )
+        except InputError as error:
+            raise InputError(f"line {text.count(chr(10), 0, start) + 1}: {error}") from None
+    counts = sorted({len(frame) for frame in frames if frame is not None})
+    if not counts:
+        raise InputError('has no keypoints. Write each frame as {"t": 0.0, "keypoints": [[x, y, z], ...]}.')
+    if len(counts) > 1:
+        raise InputError(f"has frames of {counts[0]} and of {counts[1]} points. Give each tracker its own file.")
+    points = np.array([np.full((counts[0], 3), np.nan) if frame is None else frame for frame in frames])
+    return Take(points, np.array(times) if time_key else None, time_units_of(time_key or "t") or None, sides)
+
+
+def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each frame with its place in the text. Frames may span lines, or be gathered in one list."""
+    decoder, end = json.JSONDecoder(object_pairs_hook=_with_plain_keys), 0
+    while found := _VALUE_START.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"is not valid JSON ({error}). Correct or remove that line.") from None
+        is_list_of_frames = isinstance(value, list) and value and isinstance(value[0], dict) and "x" not in value[0]
+        for frame in value if is_list_of_frames else [value]:
+            yield found.start(), frame if isinstance(frame, dict) else {"keypoints": frame}
+
+
+def _with_plain_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for key, value in pairs:
+        name = _plain_key(key) or key
+        if name in record:
+            raise ValueError(f"a frame has the key {key!r} twice")
+        record[name] = value
+    return record
+
+
+def _points(value: Any) -> Array | None:
+    if value is None or value == []:
+        return None
+    try:
+        rows = [[point[axis] for axis in "xyz"] if isinstance(point, dict) else point for point in value]
+        numbers = np.array([[None] * 3 if row is None else row for row in rows] if len(rows) < 63 else rows, np.float64)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise InputError("the keypoints are not all numbers. Give x, y and z for each point, or null.") from None
+    frames = as_frames(numbers, "'keypoints'")
+    if len(frames) != 1:
+        raise InputError(f"there are {len(frames)} hands or frames. Give one a line.")
+    frame: Array = frames[0]
+    return frame
+
+
+def _time(value: object) -> float:
+    try:
+        return read_time(value)
+    except ValueError:
+        raise InputError(f"the time {str(value)[:40]!r} cannot be read. Give seconds.") from None

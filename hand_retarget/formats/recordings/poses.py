@@ -1,0 +1,124 @@
+"""MANO, SMPL+H and AMASS poses in an `.npz` file, decoded to one hand's keypoints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.take import Take
+from hand_retarget.human import mano, smplh
+from hand_retarget.human.bodies import Body
+from hand_retarget.human.source import Source
+from hand_retarget.robot.transforms import Array
+
+_PACKED_KEYS = ("poses", "pose", "axis_angle", "pose_m")
+_FINGER_KEYS = ("hand_pose", "hand_pca", "left_hand_pose", "left_hand_pca", "right_hand_pose", "right_hand_pca")
+POSE_KEYS = (*_PACKED_KEYS, *_FINGER_KEYS)
+
+# The parts of a packed pose, by its length: MANO, DexYCB, SMPL+H, and SMPL-X with its jaw and eyes.
+_PACKINGS = {
+    48: {"global_orient": 3, "hand_pose": 45},
+    51: {"global_orient": 3, "hand_pca": 45, "transl": 3},
+    156: {"global_orient": 3, "body_pose": 63, "left_hand_pose": 45, "right_hand_pose": 45},
+    165: {"global_orient": 3, "body_pose": 63, "face": 9, "left_hand_pose": 45, "right_hand_pose": 45},
+}
+_ONE_POSE = ((15, 3), (16, 3), (15, 3, 3))
+_ALIASES = {"transl": ("transl", "trans"), "global_orient": ("global_orient", "root_orient")}
+_STILL_RAD = 1e-4
+
+_mano_decoder = lru_cache(maxsize=2)(mano.ManoDecoder)
+_smplh_decoder = lru_cache(maxsize=2)(smplh.SmplhDecoder)
+
+
+def read_poses(archive: Archive, side: str, source: Source) -> Take:
+    """Decode every frame. The file's `gender` chooses the model, and `pose_m` implies the `dexycb` preset."""
+    values, notes = _values(archive), []
+    if values.pop("face", None) is not None:
+        values.pop("betas", None)
+        notes.append("This is SMPL-X. Its pose is decoded as SMPL+H, without its betas, which are another model's.")
+    if archive.find("pose_m") and "preset" not in source.model_fields_set:
+        source = source.model_copy(update={"preset": "dexycb"})
+    is_body = "body_pose" in values
+    decode: Callable[..., Array]
+    if is_body:
+        decode = partial(_smplh_decoder(_with_gender(archive, source)).keypoints, side=side)
+    else:
+        decode = _mano_decoder(side, source).keypoints
+    points = np.array(_decoded(archive, values, decode))
+    hand = f"{side}_hand" if is_body else "hand"
+    fingers = values.get(f"{hand}_pose", values.get(f"{hand}_pca"))
+    if fingers is not None and len(fingers) > 1 and np.ptp(fingers, axis=0).max() < _STILL_RAD:
+        notes.append(f"The clip has no finger motion: the {side} hand keeps one pose throughout.")
+    return Take(points, sides=[side], decoded_from="SMPL+H" if is_body else "MANO", notes=tuple(notes))
+
+
+def read_body_poses(archive: Archive, source: Source) -> Body:
+    """Decode every frame of SMPL+H. SMPL-X is decoded as that, without its betas, which are another model's."""
+    values = _values(archive)
+    if "body_pose" not in values:
+        raise archive.error("holds a hand's poses, not a body's. Choose a hand as the robot.")
+    if values.pop("face", None) is not None:
+        values.pop("betas", None)
+    bodies = _decoded(archive, values, _smplh_decoder(_with_gender(archive, source)).body)
+    return Body(*map(np.array, zip(*bodies, strict=True)))
+
+
+def _decoded(archive: Archive, values: dict[str, Array], decode: Callable[..., Any]) -> list[Any]:
+    try:
+        with np.errstate(all="ignore"):
+            return [decode(dict(zip(values, frame, strict=True))) for frame in zip(*values.values(), strict=True)]
+    except InputError as error:
+        raise archive.error(str(error)) from None
+
+
+def _values(archive: Archive) -> dict[str, Array]:
+    """Return each value of a pose as (frames, numbers)."""
+    leading_key = archive.find(*POSE_KEYS) or ""
+    leading = archive.numbers(leading_key)
+    if leading.size == 0:
+        raise archive.error("has no frames. Record it again.")
+    frames = 1 if leading.ndim < 2 or (leading.shape in _ONE_POSE and not leading_key.endswith("pca")) else len(leading)
+    values = _unpacked(archive, leading_key, leading.reshape(frames, -1)) if archive.find(*_PACKED_KEYS) else {}
+    is_body = "body_pose" in values or archive.find("body_pose")
+    for name in smplh.NAMES if is_body else mano.NAMES:
+        key = archive.find(*_ALIASES.get(name, (name,)))
+        if key and name not in values:
+            values[name] = _by_frame(archive, key, frames)
+    if (key := archive.find("use_pca")) and archive.numbers(key).any():
+        values = {name.replace("hand_pose", "hand_pca"): numbers for name, numbers in values.items()}
+    return values
+
+
+def _unpacked(archive: Archive, key: str, poses: Array) -> dict[str, Array]:
+    parts = _PACKINGS.get(poses.shape[1])
+    if parts is None or (poses.shape[1] == 51) != (key == archive.find("pose_m")):
+        raise archive.error(
+            f"{key!r} has {poses.shape[1]} values a frame. Give 48 (MANO), 156 (SMPL+H) or 165 (SMPL-X), "
+            "or DexYCB's 51 as 'pose_m'. SMPL's 72 have no fingers."
+        )
+    return dict(zip(parts, np.split(poses, np.cumsum(list(parts.values()))[:-1], axis=1), strict=True))
+
+
+def _by_frame(archive: Archive, key: str, frames: int) -> Array:
+    """Return an entry with a row for each frame. A single row serves them all."""
+    numbers = archive.numbers(key)
+    if numbers.ndim < 2 or len(numbers) == 1 or frames == 1:
+        return np.broadcast_to(numbers.ravel(), (frames, numbers.size))
+    if len(numbers) != frames:
+        raise archive.error(f"{key!r} has {len(numbers)} rows for {frames} frames. Give one a frame, or one for all.")
+    return numbers.reshape(frames, -1)
+
+
+def _with_gender(archive: Archive, source: Source) -> Source:
+    key = archive.find("gender")
+    if key is None or "gender" in source.model_fields_set:
+        return source
+    gender = archive.text(key).strip().lower().removeprefix("b'").removesuffix("'")  # Some were saved as str(bytes).
+    if gender not in ("neutral", "male", "female"):
+        raise archive.error(f"'gender' is {gender!r}. Choose a model with --set gender=neutral, male or female.")
+    return source.model_copy(update={"gender": gender})

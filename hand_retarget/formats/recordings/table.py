@@ -1,0 +1,185 @@
+"""Keypoints in CSV, as programs and spreadsheets save it: one frame a row, or one point a row."""
+
+from __future__ import annotations
+
+import array
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+from itertools import chain, groupby, islice
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, Columns, find_columns, in_hand_order, names_axes
+from hand_retarget.formats.take import Take, plain, read_side, read_time
+from hand_retarget.human.keypoints import LAYOUTS
+
+Row = tuple[int, list[str]]
+"""A line's number, and its cells."""
+
+_LOOK_AHEAD_LINES = 200
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
+_MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "null", "none"))
+
+
+def read_table(text: str, side: str | None) -> Take:
+    """Read a table. Lines above its header, comments and blank rows are passed over; empty cells are a lost frame."""
+    rows = _rows(text)
+    first = next((row for row in islice(rows, _LOOK_AHEAD_LINES) if _starts_table(row[1])), None)
+    if first is None:
+        raise InputError("has no header with x, y and z, and no row of 63 numbers. See docs/sources.md for the forms.")
+    if _is_header(first[1]):
+        return _Table(find_columns(first[1], side), first[1]).read(rows)
+    width = len(first[1]) if len(first[1]) - 1 in FLAT_WIDTHS and not any(first[1][1:]) else _filled_width(first[1])
+    if width not in FLAT_WIDTHS and width - 1 not in FLAT_WIDTHS:
+        raise InputError(f"has no header, and {width} columns. Give 63, 75 or 78 numbers, after a time or alone.")
+    timed = width not in FLAT_WIDTHS
+    take = _Table(Columns(list(range(timed, width)), 0 if timed else None), [""] * width).read(chain([first], rows))
+    if take.t is not None and len(take.t) > 1 and not np.median(np.diff(take.t)) > 0.0:
+        raise InputError(f"has no header, and the first of its {width} columns is no time. Add a header.")
+    is_count = take.t is not None and len(take.t) > 1 and (np.diff(take.t) == 1.0).all()
+    return take._replace(t=None) if is_count else take
+
+
+def _rows(text: str) -> Iterator[Row]:
+    """Split at whatever separates the numbers in the fullest of the first lines."""
+    lines = islice(io.StringIO(text, newline=None), _LOOK_AHEAD_LINES)
+    sample = max(lines, key=lambda line: len(re.findall(r"\d+", line[:10_000])), default="")
+    spaced = len(re.findall(r"\d +-?\d", sample)) > 1
+    separator = next((mark for mark in ";\t|" if sample.count(mark) > 1), " " if spaced else ",")
+    stripped = (line.strip(" \n") + "\n" for line in io.StringIO(text, newline=None))
+    reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if separator == " " and cells[:1] == ["#"] and names_axes(cells):  # As numpy.savetxt writes a header.
+                del cells[0]
+            if any(map(str.strip, cells)):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}. Check that it is CSV, with every quote closed.") from error
+
+
+def _filled_width(cells: list[str]) -> int:
+    return max(place for place, cell in enumerate(cells, start=1) if cell.strip())
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+\u2212]?(nan|[\d.,]+(e[-+]?\d+)?)\s*", cell, re.IGNORECASE))
+
+
+def _starts_table(cells: list[str]) -> bool:
+    wide = len(cells) >= min(FLAT_WIDTHS)
+    return names_axes(cells) or (wide and (_is_number(cells[0]) or _filled_width(cells) >= min(FLAT_WIDTHS)))
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Names are a header, and so are the columns' own numbers."""
+    numbers = [cell.strip() for cell in cells if _is_number(cell)]
+    counted = any(numbers == [str(start + i) for i in range(len(numbers))] for start in (0, 1))
+    if len(numbers) >= min(FLAT_WIDTHS):
+        return counted
+    return sum(not _is_number(cell) and cell.strip().lower() not in _MISSING for cell in cells) >= 3
+
+
+class _Table:
+    """Collects the rows below a header."""
+
+    def __init__(self, columns: Columns, header: list[str]) -> None:
+        self._columns, self._header = columns, header
+        self._width = 1 + max(
+            place for place in (*columns.coordinates, columns.time, columns.side) if place is not None
+        )
+        self._values, self._times = array.array("d"), array.array("d")
+        self._sides: list[str] = []
+        self._labels: list[tuple[object, str]] = []
+        self._decimal_marks: dict[str, int] = {}
+
+    def read(self, rows: Iterator[Row]) -> Take:
+        for line, cells in rows:
+            if not self._is_remark(cells):
+                try:
+                    self._add(line, cells)
+                except InputError as error:
+                    raise InputError(f"line {line}: {error}") from None
+        if len(self._decimal_marks) > 1:
+            comma, point = self._decimal_marks[","], self._decimal_marks["."]
+            raise InputError(
+                f"line {comma} has commas in its numbers and line {point} points, so one may mark thousands. "
+                "Use one decimal mark, and nothing between thousands."
+            )
+        columns = self._columns
+        take = Take(
+            np.array(self._values).reshape(-1, len(columns.coordinates) // 3, 3),
+            None if columns.time is None else np.array(self._times),
+            columns.time_units,
+            [columns.stated_side] if columns.side is None else self._sides,
+        )
+        return self._gathered(take) if self._labels else take
+
+    def _is_remark(self, cells: list[str]) -> bool:
+        """A comment, the header again, or a row of units below it."""
+        is_comment = cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0])
+        is_units = not self._values and all(plain(cell) in ("", "s", "m", "cm", "mm") for cell in cells)
+        return is_comment or is_units or cells == self._header
+
+    def _add(self, line: int, cells: list[str]) -> None:
+        columns, width = self._columns, len(self._header)
+        is_lost = len(cells) <= min(columns.coordinates)
+        if (len(cells) < self._width and not is_lost) or any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"there are {len(cells)} cells, not {width}. Complete or remove the row; "
+                "with decimal commas, separate the cells by semicolons."
+            )
+        cells += [""] * (width - len(cells))
+        numbers = [cells[place] for place in columns.coordinates]
+        joined = "".join(numbers)
+        self._decimal_marks = {mark: line for mark in ",." if mark in joined} | self._decimal_marks
+        try:
+            self._values.extend(list(map(float, numbers)))
+        except ValueError:
+            self._values.extend(map(_number, numbers))
+        if columns.time is not None:
+            self._times.append(_time(cells[columns.time]))
+        if columns.side is not None:
+            self._sides.append(read_side(cells[columns.side]))
+        if len(numbers) == 3:
+            frame = columns.frame if columns.time is None else columns.time
+            if frame is None:
+                raise InputError("each row is one point, but nothing says of which frame. Add a t or frame column.")
+            label = "" if columns.point is None else plain(cells[columns.point])
+            self._labels.append(((cells[frame], self._sides[-1:]), label))
+
+    def _gathered(self, take: Take) -> Take:
+        """Turn one point a row into frames."""
+        frames: list[list[int]] = []
+        for _, members in groupby(range(len(self._labels)), key=lambda row: self._labels[row][0]):
+            rows = list(members)
+            by_label = {self._labels[row][1] or str(row): row for row in rows}
+            if len(by_label) != len(rows) or len(rows) not in LAYOUTS or (frames and len(rows) != len(frames[0])):
+                raise InputError(
+                    f"frame {len(frames) + 1} has {len(by_label)} different points in {len(rows)} rows. "
+                    "Give each frame the same 21, 25 or 26, one after another."
+                )
+            frames.append([by_label[label] for label in in_hand_order(list(by_label))])
+        starts = [rows[0] for rows in frames]
+        sides = [self._sides[row] for row in starts] if self._sides else take.sides
+        return take._replace(points=take.points[frames, 0], t=None if take.t is None else take.t[starts], sides=sides)
+
+
+def _number(cell: str) -> float:
+    if cell.strip().lower() in _MISSING:
+        return math.nan
+    try:
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        raise InputError(f"{cell[:40]!r} is not a number. Write it plainly, or leave a lost point empty.") from None
+
+
+def _time(cell: str) -> float:
+    try:
+        return read_time(cell)
+    except ValueError:
+        raise InputError(f"the time {cell[:40]!r} cannot be read. Give seconds, or remove the row.") from None

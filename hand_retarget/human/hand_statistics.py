@@ -1,0 +1,76 @@
+"""Measure a whole recording as the retargeter would, without a robot."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.core.status import OK
+from hand_retarget.human.frame_checks import check_numbers, check_shape, side_evidence
+from hand_retarget.human.hand_features import HUMAN, measure
+from hand_retarget.human.keypoints import TIPS
+from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.robot.transforms import Array
+
+CLEAR_EVIDENCE = 0.1
+_SIDE_FRAMES = 2000
+
+
+class Survey(NamedTuple):
+    """One row for each frame. Only those whose status is OK have a meaning."""
+
+    status: NDArray[np.int64]
+    """Places in `STATUSES`, from the checks that need no history."""
+    size: Array
+    """Over an average hand's."""
+    points: Array
+    """In the palm frame."""
+    curl_deg: Array
+    evidence: Array
+    """Positive for the side that was given."""
+
+    @property
+    def good(self) -> NDArray[np.bool_]:
+        """Which frames are of a hand."""
+        good: NDArray[np.bool_] = self.status == OK
+        return good
+
+    @property
+    def gaps_m(self) -> Array:
+        """From the thumb to each fingertip, in an average hand."""
+        gaps: Array = np.linalg.norm(self.points[:, TIPS[1:]] - self.points[:, TIPS[:1]], axis=2)
+        return gaps / float(np.median(self.size[self.good]))
+
+
+@cpu_entry
+def _measure_all(keypoints: Floats, handedness: float, humans: Floats, status: Floats, evidence: Floats) -> None:
+    for i in range(len(keypoints)):
+        measure(keypoints[i], handedness, humans[i])
+        evidence[i], status[i] = side_evidence(humans[i]), check_numbers(keypoints[i])
+        if status[i] == OK:
+            status[i] = check_shape(humans[i])
+
+
+def survey(keypoints: Array, side: str) -> Survey:
+    """Measure (frames, 21, 3) keypoints."""
+    frames = len(keypoints)
+    humans, status, evidence = np.zeros(frames, HUMAN), np.zeros(frames, np.int64), np.zeros(frames)
+    _measure_all(np.array(keypoints, np.float64, order="C"), 1.0 if side == "right" else -1.0, humans, status, evidence)
+    return Survey(status, humans["hand_size"], humans["points"], np.degrees(humans["curl"]), evidence)
+
+
+def typical_size(keypoints: Array) -> float:
+    """Return the median size over an average hand's, in whatever unit; NaN if no frame has one."""
+    sizes = survey(keypoints, "right").size
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0.0)]
+    return float(np.median(sizes)) if len(sizes) else np.nan
+
+
+def apparent_side(keypoints: Array) -> str | None:
+    """Return the side that the keypoints look like, in whatever unit, or None if they do not show it."""
+    sample = keypoints[:: 1 + len(keypoints) // _SIDE_FRAMES]
+    found = survey(sample / typical_size(sample), "right")
+    evidence = found.evidence[found.good].mean() if found.good.any() else 0.0
+    return None if abs(evidence) < CLEAR_EVIDENCE else "right" if evidence > 0.0 else "left"

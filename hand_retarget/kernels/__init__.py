@@ -1,0 +1,1 @@
+"""How code is compiled with Numba, and the vector arithmetic that compiled code uses."""

@@ -1,0 +1,46 @@
+"""How kernels are declared and compiled.
+
+A kernel allocates nothing and uses only numbers, tuples, `math` and the fields of records, so that one source serves
+the CPU and CUDA. Called from Python, it runs as plain Python.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+from numba.extending import register_jitable
+
+from hand_retarget.kernels.compiling import Function, compiled
+
+Record: TypeAlias = Any
+"""One element of a structured array, with its fields as attributes; a kernel gets it by reference."""
+Floats: TypeAlias = Any
+"""A float array, usually a record's field."""
+
+_PACKAGE = Path(__file__).parent.parent
+_KERNEL_SOURCES = ("kernels/**/*.py", "solver/**/*.py", "human/**/*.py", "retargeting/**/*.py", "core/status.py")
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call this function."""
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def cpu_entry(function: Function) -> Function:
+    """Compile a function for calls from Python, and keep the result on disk.
+
+    Numba notices edits to the entry's own file only, not to the kernels that it calls. It files its cache under the
+    qualified name, so a digest of all kernels in that name keeps stale code from ever being loaded.
+    """
+    function.__qualname__ += f"_{kernels_digest()}"
+    return compiled(function, _nrt=False)
+
+
+@cache
+def kernels_digest(package: Path = _PACKAGE) -> str:
+    """Return a hash of every file that holds a kernel, or a constant that one uses."""
+    sources = sorted(path for pattern in _KERNEL_SOURCES for path in package.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

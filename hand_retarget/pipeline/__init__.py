@@ -1,0 +1,1 @@
+"""Loading an episode's models, and running a retargeter over it."""

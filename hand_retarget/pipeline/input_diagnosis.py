@@ -1,0 +1,121 @@
+"""What a recording says of its tracker, and the settings that it needs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.core.status import STATUSES
+from hand_retarget.human.frame_checks import LARGEST_HAND, SMALLEST_HAND, WRIST_NOISE_M, wrist_reach_m
+from hand_retarget.human.hand_statistics import Survey, apparent_side, survey, typical_size
+from hand_retarget.human.keypoints import TIPS, WRIST
+from hand_retarget.human.source import METRES, Source
+from hand_retarget.retargeting.settings import Settings
+from hand_retarget.robot.transforms import Array
+
+SLOWEST_HZ = 10.0
+MOST_LOST, MOST_FROZEN = 0.5, 0.9
+"""Shares of the frames. Animated poses that are held, and resampled streams, repeat many frames harmlessly."""
+NOISY_M = 0.004
+
+
+class Finding(NamedTuple):
+    """One line of a report. A fault stops or spoils retargeting; `setting` is the name and value that mend it."""
+
+    subject: str
+    text: str
+    fault: bool = False
+    setting: tuple[str, str] | None = None
+
+
+def examine(keypoints: Array, t: Array, side: str, source: Source) -> Iterator[Finding]:
+    """Yield the findings on keypoints that were read with `source`. Each assumes that those before are acted on."""
+    size = typical_size(keypoints)
+    scales = {name: metres / METRES[source.units] for name, metres in METRES.items()}
+    units = next((name for name, scale in scales.items() if SMALLEST_HAND <= size * scale <= LARGEST_HAND), None)
+    if np.isnan(size):
+        yield Finding("units", "No frame holds a hand. Bring it into the tracker's view.", True)
+    elif units is None:
+        text = f"The hand is {size:.3g} times an average one. Send metres, not pixels or shares of the image."
+        yield Finding("units", text, True)
+    else:
+        text = f"{units}; the hand is {size * scales[units]:.2f} times an average one."
+        yield Finding("units", text, units != source.units, ("units", units))
+        keypoints = keypoints * scales[units]
+    yield from _side(keypoints, side, source)
+    yield from _timing(t)
+    found = survey(keypoints, side)
+    yield from _frames(keypoints, found)
+    yield from _wrist_jumps(keypoints[:, WRIST], t, np.flatnonzero(found.good))
+
+
+def _side(keypoints: Array, side: str, source: Source) -> Iterator[Finding]:
+    apparent = apparent_side(keypoints)
+    if apparent is None:
+        yield Finding("side", f"{side}, which the shape neither confirms nor denies. Bend the fingers to show it.")
+        yield Finding("mirroring", "Unknown, for the same reason.")
+    elif apparent == side:
+        yield Finding("side", f"{side}, and the shape agrees.")
+        yield Finding("mirroring", "None remains.")
+    else:
+        yield Finding("side", f"{side}, but the shape is a {apparent} hand's. If it is one, change the side.", True)
+        text = "If the side is right, this is a mirror image. For left-handed axes, set left_handed instead."
+        yield Finding("mirroring", text, True, ("mirrored", str(not source.mirrored).lower()))
+
+
+def _timing(t: Array) -> Iterator[Finding]:
+    steps_s = np.diff(t[np.isfinite(t)])
+    if not (steps_s > 0.0).any():
+        yield Finding("rate", "Unknown: no frame follows another.")
+        return
+    step_s, backward = float(np.median(steps_s[steps_s > 0.0])), int((steps_s <= 0.0).sum())
+    if step_s > 2.0:
+        units = "ms" if step_s < 1e3 else "us" if step_s < 1e6 else "ns"
+        yield Finding(
+            "rate", f"Frames are {step_s:g} apart, so times seem to be in {units}.", True, ("time_units", units)
+        )
+        return
+    slow = 1.0 / step_s < SLOWEST_HZ
+    yield Finding("rate", f"{1.0 / step_s:.1f} Hz{', too slow for smooth motion' if slow else ''}.", slow)
+    gaps = steps_s > max(Settings().timeout_s, 3.0 * step_s)
+    text = f"{gaps.sum()} long enough to count as lost tracking; the longest wait is {steps_s.max():.3f} s."
+    yield Finding("gaps", text)
+    if backward:
+        text = f"{backward} are not later than the one before. Use one publisher, and stamp each frame."
+        yield Finding("stamps", text, backward > 0.1 * len(steps_s))
+
+
+def _frames(keypoints: Array, found: Survey) -> Iterator[Finding]:
+    good, frames = found.good, len(keypoints)
+    causes = Counter(STATUSES[code].value for code in found.status[~good])
+    text = f"{frames - good.sum()} of {frames}{''.join(f', {count} {cause}' for cause, count in causes.items())}."
+    yield Finding("bad frames", text, bool(good.mean() < 1.0 - MOST_LOST))
+    if good.sum() < 3:
+        return
+    repeats = (np.diff(keypoints[good], axis=0) == 0.0).all(axis=(1, 2))
+    frozen = bool(repeats.mean() > MOST_FROZEN)
+    advice = " The tracker repeats its last pose, as some do when the hand is out of view." if frozen else ""
+    yield Finding("frozen frames", f"{repeats.sum()} repeat the one before.{advice}", frozen)
+    tips = found.points[good][1:][~repeats][:, TIPS]
+    if len(tips) >= 3:
+        # White noise of deviation s has second differences of s * sqrt(6), whose median size is 0.6745 of that.
+        noise_m = float(np.median(np.abs(np.diff(tips, 2, axis=0)))) / (0.6745 * np.sqrt(6.0))
+        advice = " That is much: improve the light or the distance, or raise smoothing_s." if noise_m > NOISY_M else ""
+        yield Finding("noise", f"{1e3 * noise_m:.2f} mm at the fingertips.{advice}")
+
+
+def _wrist_jumps(wrists: Array, t: Array, good_frames: NDArray[np.intp]) -> Iterator[Finding]:
+    distances_m, steps_s = np.linalg.norm(np.diff(wrists[good_frames], axis=0), axis=1), np.diff(t[good_frames])
+    steps_s = np.where(steps_s > 0.0, steps_s, np.inf)
+    speeds = np.maximum(distances_m - WRIST_NOISE_M, 0.0) / steps_s
+    jumps = np.flatnonzero(distances_m > list(map(wrist_reach_m, [0.0, *speeds], steps_s)))
+    if len(jumps):
+        text = (
+            f"{len(jumps)}, the first by {distances_m[jumps[0]]:.2f} m in frame {good_frames[jumps[0] + 1]}. The robot "
+            "holds its pose in such frames. Check the tracker, and that only one hand is in its view."
+        )
+        yield Finding("wrist jumps", text, True)

@@ -1,0 +1,1 @@
+"""The retargeters, which turn one frame of a human into one frame of a robot."""

@@ -1,0 +1,1 @@
+"""Running many hands at once, on the CPU or on a GPU."""

@@ -1,0 +1,36 @@
+"""Many frames of many hands, as the launchers of both devices see them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.retargeting.hand.frame import advance
+
+
+class Rows(NamedTuple):
+    """One row for each frame. Hand i has the rows `starts[i]` to `starts[i + 1]`, in the order of time."""
+
+    starts: Any
+    keypoints: Any
+    t: Any
+    object_poses: Any
+    """(rows, 7), or (0, 7) if there are none."""
+    outputs: Any
+    statuses: Any
+
+
+@kernel
+def advance_rows(plan: Record, state: Record, work: Record, grid: Floats, hand: int, rows: Any) -> None:
+    """Take one hand through its rows. `rows` is a plain tuple in the order of `Rows`."""
+    starts, keypoints, t, object_poses, outputs, statuses = rows
+    for row in range(starts[hand], starts[hand + 1]):
+        for point in range(KEYPOINT_COUNT):
+            for axis in range(3):
+                state.keypoints[point, axis] = keypoints[row, point, axis]
+        for i in range(7):
+            state.scene.object_pose[i] = object_poses[row, i] if object_poses.shape[0] else 0.0
+        statuses[row] = advance(plan, state, work, grid, float(t[row]))
+        for i in range(outputs.shape[1]):
+            outputs[row, i] = state.output[i]

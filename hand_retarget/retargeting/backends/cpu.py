@@ -1,0 +1,61 @@
+"""Many hands on the CPU's cores."""
+
+from __future__ import annotations
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.retargeting.backends.buffers import Rows, advance_rows
+from hand_retarget.solver.records import WORK
+
+_ROWS_A_TASK = 256
+"""About a millisecond: long beside the cost of handing it out, and short enough to share the work evenly."""
+
+
+def usable_cores() -> int:
+    """Return the number of cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cpu_entry
+def _advance_hands(plans: Floats, states: Floats, works: Floats, grid: Floats, first: int, end: int, rows: Any) -> None:
+    for hand in range(first, end):
+        advance_rows(plans[0], states[hand], works[0], grid, hand, rows)
+
+
+class CpuHands:
+    """Threads take runs of hands in turn. The compiled code releases Python's lock."""
+
+    def __init__(self, plans: Floats, fresh: Floats, grid: Floats, count: int, threads: int | None = None) -> None:
+        self._plans, self._fresh, self._grid, self._states = plans, fresh, grid, fresh.repeat(count)
+        self._works = np.zeros((threads or usable_cores(), 1), WORK)
+        self._pool = ThreadPoolExecutor(len(self._works), "hand_retarget")
+
+    def reset(self, chosen: Any) -> None:
+        """Give the hands of a mask a fresh state."""
+        self._states[np.asarray(chosen)] = self._fresh
+
+    def advance(self, rows: Rows) -> None:
+        """Fill the rows' outputs and statuses."""
+        cuts = np.searchsorted(rows.starts, np.arange(0, len(rows.t), _ROWS_A_TASK))
+        edges = np.unique([*cuts, len(rows.starts) - 1]).tolist()
+        tasks, lock = list(pairwise(edges)), threading.Lock()
+
+        def work_through(works: Floats) -> None:
+            while True:
+                with lock:
+                    if not tasks:
+                        return
+                    first, end = tasks.pop()
+                _advance_hands(self._plans, self._states, works, self._grid, first, end, tuple(rows))
+
+        helpers = [self._pool.submit(work_through, works) for works in self._works[1 : len(tasks)]]
+        work_through(self._works[0])
+        for helper in helpers:
+            helper.result()

@@ -1,0 +1,40 @@
+"""Where the solver runs."""
+
+from __future__ import annotations
+
+import importlib.util
+
+from hand_retarget.core.errors import ConfigError, check_choice
+
+DEVICES = ("cpu", "cuda", "auto")
+GPU_FROM_HANDS = 2048
+"""A GPU thread is far slower than a core, so it wins only with thousands of hands. An estimate, not a measurement."""
+
+
+def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
+    """Return `cpu` or `cuda`. A GPU that was asked for and is missing is an error."""
+    check_choice("device", device, DEVICES)
+    if device == "cpu" or (device == "auto" and hands < GPU_FROM_HANDS):
+        return "cpu"
+    lack = torch_lacks() if solver == "torch" else _numba_lacks()
+    if lack and device == "cuda":
+        raise ConfigError(f"device cuda cannot be used: {lack} Or choose the device cpu.")
+    return "cpu" if lack else "cuda"
+
+
+def _numba_lacks() -> str:
+    install = "pip install 'hand_retarget[cuda]' installs numba-cuda."
+    if importlib.util.find_spec("numba_cuda") is None:
+        return f"a package is missing. {install}"
+    from numba import cuda
+
+    return (
+        "" if cuda.is_available() else f"no NVIDIA GPU was found. Install its driver, and check nvidia-smi; {install}"
+    )
+
+
+def torch_lacks() -> str:
+    """Return what torch lacks to use a GPU, if anything. A missing torch is an error."""
+    from hand_retarget.retargeting.torch_solver import has_cuda
+
+    return "" if has_cuda() else "torch finds no NVIDIA GPU. Install its driver, and a CUDA build of torch."

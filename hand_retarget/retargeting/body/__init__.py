@@ -1,0 +1,1 @@
+"""Retargeting a humanoid, and fitting a human to it."""

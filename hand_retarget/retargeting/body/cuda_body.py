@@ -1,0 +1,35 @@
+"""A body's frame on a GPU. Import this only to use it."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numba import cuda
+
+from hand_retarget.kernels.jit import Floats
+from hand_retarget.retargeting.body.frame import advance_body
+from hand_retarget.solver.records import NO_GRID, WORK
+
+
+def advance_one(plans: Floats, states: Floats, works: Floats, grid: Floats, t: float, codes: Any) -> None:
+    """The kernel."""
+    codes[0] = advance_body(plans[0], states[0], works[0], grid, t)
+
+
+class CudaBody:
+    """One thread solves the body. Its plan and state are copied for each frame, so the host always has them."""
+
+    def __init__(self, plans: Floats) -> None:
+        self._kernel = cuda.jit(advance_one)
+        self._plans, self._works, self._grid = plans, cuda.to_device(np.zeros(1, WORK)), cuda.to_device(NO_GRID)
+
+    def advance(self, states: Floats, t: float) -> int:
+        """Update the state, and return the status code."""
+        on_device, codes = cuda.to_device(states), cuda.to_device(np.zeros(1, np.int64))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Grid size")
+            self._kernel[1, 1](cuda.to_device(self._plans), on_device, self._works, self._grid, t, codes)
+        on_device.copy_to_host(states)
+        return int(codes.copy_to_host()[0])

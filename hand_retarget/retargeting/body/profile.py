@@ -1,0 +1,101 @@
+"""A humanoid's profile: which link stands for which human joint, and the shapes that keep it whole."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from hand_retarget.core.errors import ConfigError, unknown_choice
+from hand_retarget.core.resources import resource_path
+from hand_retarget.core.schema import Schema, Versioned, read_yaml
+from hand_retarget.human.smplh import JOINT_NAMES
+from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.hand.profile import Name, Offset
+
+AUTO = "auto"
+Rotations = dict[str, Offset]
+"""By SMPL+H joint: its rotation as extrinsic x, y, z angles, in SMPL's axes."""
+
+
+class Marker(Schema):
+    """A point fixed to a link. As in GBC, its weight counts squared."""
+
+    link: Name
+    offset: Offset = (0.0, 0.0, 0.0)
+    weight: float = Field(default=1.0, ge=0.0)
+
+
+class PosePair(Schema):
+    """A human pose, on SMPL's zero pose, and the robot's joints in the same pose. Joints that are left out are zero."""
+
+    human: Rotations = Field(default={})
+    robot: dict[Name, float] = Field(default={})
+
+
+class Capsule(Schema):
+    """In a link's frame."""
+
+    start: Offset
+    end: Offset
+    radius: float = Field(gt=0.0)
+
+
+class BodyProfile(Versioned):
+    """docs/humanoids.md explains each key."""
+
+    urdf: Path | None = None
+    mapping: dict[
+        str, Annotated[Marker, BeforeValidator(lambda one: {"link": one} if isinstance(one, str) else one)]
+    ] = Field(min_length=2)
+    rotation_map: Rotations = Field(default={})
+    t_pose: dict[Name, float] | None = None
+    poses: list[PosePair] = Field(default=[])
+    shapes: dict[Name, list[Capsule]] = Field(default={})
+    keep_apart: list[tuple[list[Name], list[Name]]] = Field(default=[])
+    hands: str | None = None
+
+    @model_validator(mode="after")
+    def _check_joints(self) -> BodyProfile:
+        for name in (*self.mapping, *self.rotation_map, *(name for pose in self.poses for name in pose.human)):
+            if name not in JOINT_NAMES:
+                raise ValueError(unknown_choice("SMPL+H joint", name, JOINT_NAMES))
+        if "Pelvis" not in self.mapping:
+            raise ValueError("The mapping has no Pelvis, from which all else is measured. Add it.")
+        return self
+
+
+def shipped_humanoids() -> dict[str, Path]:
+    """Return the files of the shipped profiles, by name."""
+    return {path.stem: path for path in sorted(resource_path("config", "humanoids").glob("*.yaml"))}
+
+
+def is_humanoid(robot: str) -> bool:
+    """Return whether a name or a file is a humanoid's profile, and not a hand's."""
+    path = Path(robot).expanduser()
+    return robot in (AUTO, *shipped_humanoids()) or (path.is_file() and "mapping" in read_yaml(path, ["namings"]))
+
+
+def find_body_profile(robot: str | os.PathLike[str], urdf: Path | None) -> tuple[str, BodyProfile, Path]:
+    """Return a profile's name or absolute path, its content, and the URDF. `auto` is the shipped one that fits that."""
+    shipped, name = shipped_humanoids(), str(robot)
+    if name == AUTO and urdf:
+        links = Urdf(urdf).links
+        fitting = (
+            key
+            for key, file in shipped.items()
+            if all(m.link in links for m in BodyProfile.load(file).mapping.values())
+        )
+        if (name := next(fitting, AUTO)) == AUTO:
+            raise ConfigError(
+                f"{urdf}: fits none of the profiles {', '.join(shipped)}. Write one: see docs/humanoids.md."
+            )
+    path = shipped.get(name, Path(name).expanduser())
+    if name != AUTO and not path.is_file():
+        raise ConfigError(f"{unknown_choice('humanoid', name, shipped)} Or give the path of a profile.")
+    profile = None if name == AUTO else BodyProfile.load(path)
+    if profile is None or not (file := urdf or (profile.urdf and path.parent / profile.urdf)):
+        raise ConfigError("No humanoid's URDF is shipped. Give yours as urdf.")
+    return name if name in shipped else os.path.abspath(path), profile, Path(file).expanduser().absolute()

@@ -1,0 +1,166 @@
+"""The one class through which a humanoid's topics, files and benchmarks all pass."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.files import sha256_of
+from hand_retarget.core.sides import SIDES, for_side
+from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.human.bodies import POINTS
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.retargeting.backends.devices import choose_device
+from hand_retarget.retargeting.body.fit import BodyFit
+from hand_retarget.retargeting.body.fitting import BodyFitter
+from hand_retarget.retargeting.body.frame import advance_body
+from hand_retarget.retargeting.body.humanoid import load_humanoid
+from hand_retarget.retargeting.body.profile import AUTO
+from hand_retarget.retargeting.body.setup import BodySettings, make_body_records
+from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.retargeting.settings import Settings
+from hand_retarget.robot.transforms import Array
+from hand_retarget.solver.records import NO_GRID, WORK
+
+_NO_HANDS = np.full((2, KEYPOINT_COUNT, 3), np.nan)
+_log = logging.getLogger(__name__)
+
+
+class BodyResult(NamedTuple):
+    """One frame's outcome. The arrays are the caller's to keep."""
+
+    joint_positions: Array
+    """Radians, in the order of `BodyRetargeter.joint_names`, fingers included."""
+    base_position: Array
+    """Of the URDF's root link. The floor is z = 0, and the human's path is scaled to the robot's legs."""
+    base_quaternion: Array
+    status: Status
+    hand_statuses: dict[str, Status]
+    fitted_human: Array
+    """(17, 3): the human's pose with the fitted bones, in the same frame."""
+    planted: Array
+    """Whether the left and the right foot stand still."""
+
+
+@cpu_entry
+def _advance(plans: Floats, states: Floats, works: Floats, grid: Floats, t: float) -> int:
+    return advance_body(plans[0], states[0], works[0], grid, t)
+
+
+class BodyRetargeter:
+    """Turns a human body into a humanoid's motion, fingers included. It is a kinematic reference, and knows no balance.
+
+    Args:
+        robot: A shipped humanoid's name, a profile's path, or `auto` for the shipped one that fits the URDF.
+        urdf: The robot's file.
+        device: `cpu`, `cuda`, or `auto`, which for one body is the CPU.
+        fit: A `BodyFit`, its content or its file. By default the built-in skeleton is fitted.
+        body_settings: A `BodySettings`, or a mapping of its fields.
+        settings: The hands' `Settings`, or a mapping of its fields.
+    """
+
+    def __init__(
+        self,
+        robot: str | os.PathLike[str] = AUTO,
+        urdf: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
+        *,
+        fit: str | os.PathLike[str] | Mapping[str, Any] | BodyFit | None = None,
+        body_settings: BodySettings | Mapping[str, Any] | None = None,
+        settings: Settings | Mapping[str, float] | None = None,
+    ) -> None:
+        self.device, self.humanoid = choose_device(device, 1), load_humanoid(robot, urdf)
+        self.body_settings, self.settings = BodySettings.parse(body_settings or {}), Settings.parse(settings or {})
+        humanoid = self.humanoid
+        self.model, self.joint_names = humanoid.model, list(humanoid.model.joint_names)
+        self.fit = self._checked(fit) if fit else BodyFitter(humanoid.profile, humanoid.urdf, built_in=True).fit()
+        for note in (*humanoid.notes, *(self.fit.diagnosis if self.fit.is_broken else ())):
+            _log.warning("%s", note)
+        plan, state = make_body_records(humanoid, self.fit, self.body_settings, self.settings.timeout_s)
+        self._plans, self._fresh, self._states = np.array([plan]), np.array([state]), np.array([state])
+        self._works = np.zeros(1, WORK)
+        self._gpu: Any = None
+        self._view = {
+            name: self._states[name][0] for name in ("points", "hands", "q", "root_pose", "targets", "planted")
+        }
+        if self.device == "cuda":
+            from hand_retarget.retargeting.body.cuda_body import CudaBody
+
+            self._gpu = CudaBody(self._plans)
+        self._hands = {
+            side: Retargeter(
+                for_side(str(humanoid.hands_robot), side),
+                side,
+                humanoid.urdf,
+                device=self.device,
+                settings=self.settings,
+            )
+            for side in humanoid.hands
+        }
+        whole, driven = self.model, humanoid.body.driven_names  # The hands' own values overwrite their columns.
+        names = (whole.driven_names[driver] for driver in whole.driver)
+        self._drivers = np.array([driven.index(name) if name in driven else 0 for name in names])
+        self._multipliers, self._offsets = whole.multiplier, whole.offset
+        self._columns = {
+            side: list(map(self.joint_names.index, hand.joint_names)) for side, hand in self._hands.items()
+        }
+        self.step(None, 0.0)
+        self.reset()
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """The arguments that build this retargeter again, as plain data."""
+        robot = {"robot": self.humanoid.robot, "urdf": str(self.humanoid.urdf), "device": self.device}
+        return robot | {
+            name: getattr(self, name).model_dump(mode="json") for name in ("fit", "body_settings", "settings")
+        }
+
+    def reset(self, standing_ankle_m: float | None = None) -> None:
+        """Forget every frame so far. The ankle's height may be given for the next clip, unless a setting fixes it."""
+        self._states[:] = self._fresh
+        heights = self.body_settings.standing_ankle_m, standing_ankle_m, np.nan
+        self._plans["standing_ankle_m"] = next(height for height in heights if height is not None)
+        for hand in self._hands.values():
+            hand.reset()
+
+    def step(self, points: ArrayLike | None, t: float, hands: ArrayLike | None = None) -> BodyResult:
+        """Solve one frame: (17, 3) points in metres with z up, and (2, 21, 3) keypoints of the left and right hands.
+
+        `Skeleton` makes both from named joints. A bad frame raises nothing: what it spoils
+        holds its last good pose, and the statuses say why.
+        """
+        view, body, keypoints = self._view, _shaped(points, (len(POINTS), 3)), _shaped(hands, _NO_HANDS.shape)
+        keypoints = _NO_HANDS if keypoints is None else keypoints
+        view["points"][...], view["hands"][...] = np.nan if body is None else body, keypoints
+        if self._gpu:
+            status = STATUSES[self._gpu.advance(self._states, float(t))]
+        else:
+            status = STATUSES[_advance(self._plans, self._states, self._works, NO_GRID, float(t))]
+        positions, statuses = view["q"].take(self._drivers) * self._multipliers + self._offsets, {}
+        for side, hand in self._hands.items():
+            positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)
+        base, status = view["root_pose"].copy(), Status.WRONG_COUNT if body is None else status
+        return BodyResult(positions, base[:3], base[3:], status, statuses, view["targets"].copy(), view["planted"] > 0)
+
+    def _checked(self, given: str | os.PathLike[str] | Mapping[str, Any] | BodyFit) -> BodyFit:
+        fit = BodyFit.read(given) if isinstance(given, str | os.PathLike) else BodyFit.parse(given, "the fit")
+        if fit.urdf_sha256 != sha256_of(self.humanoid.urdf):
+            raise ConfigError(
+                f"The fit is of another {fit.urdf_name}, not of {self.humanoid.urdf}. Run fit-body again."
+            )
+        return fit
+
+
+def _shaped(values: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+    try:
+        numbers = np.asarray(values, np.float64)
+    except (TypeError, ValueError):
+        return None
+    return numbers if numbers.shape == shape else None

@@ -1,0 +1,147 @@
+"""From a human's points to the fitted human's, and to where the robot's feet should stand."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.human.bodies import ANKLE, HEAD, HIP, KNEE, NECK, PELVIS, RIGHT, SHOULDER, TOE, WRIST
+from hand_retarget.human.keypoints import BASES
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import (
+    Frame,
+    Vector,
+    add,
+    clip,
+    cross,
+    dot,
+    lerp,
+    norm,
+    row,
+    scale,
+    set_row,
+    smoothstep,
+    sub,
+    unit,
+)
+
+PLANTED_M_PER_S, FARTHEST_HOLD_M = 0.32, 0.08
+"""A slower ankle is planted, unless holding it has left it this far behind the human's."""
+CREEP_M_PER_S, CREEP_RAD_PER_S, RELEASE_S = 0.015, 0.05, 0.06
+FLAT_BELOW_M, TILTED_FROM_M = 0.015, 0.05
+LEARNING_S, HIPS_SHARE = 0.5, 0.15
+
+
+@kernel
+def between(points: Floats, left: int) -> Vector:
+    return scale(add(row(points, left), row(points, left + RIGHT)), 0.5)
+
+
+@kernel
+def _way(points: Floats, start: int, end: int) -> Vector:
+    return unit(sub(row(points, end), row(points, start)))
+
+
+@kernel
+def leg_m(points: Floats) -> float:
+    """Return the mean length from hip to knee to ankle."""
+    total = 0.0
+    for side in range(0, 2 * RIGHT, RIGHT):
+        for joint in range(side + HIP, side + ANKLE):
+            total += norm(sub(row(points, joint + 1), row(points, joint)))
+    return 0.5 * total
+
+
+@kernel
+def hips_frame(points: Floats, upright: bool) -> Frame:
+    """Return the frame between the hips: y to the left, and z along the spine, or else straight up."""
+    left = _way(points, HIP + RIGHT, HIP)
+    up = (0.0, 0.0, 1.0) if upright else sub(between(points, SHOULDER), between(points, HIP))
+    x = unit(cross(left, up))
+    z = up if upright else cross(x, left)
+    return x, cross(z, x), z, between(points, HIP)
+
+
+@kernel
+def fit_human(plan: Record, state: Record, dt: float) -> None:
+    """Fill `state.targets`: the human's pose with the fitted bones, its path scaled as its legs are, on z = 0."""
+    points, targets = state.points, state.targets
+    share = dt / (dt + LEARNING_S) if state.tracked else 1.0
+    state.scale = lerp(state.scale, plan.leg_m / leg_m(points), share)
+    lowest = min(points[ANKLE, 2], points[ANKLE + RIGHT, 2])
+    if math.isfinite(plan.standing_ankle_m):
+        state.ground_m = plan.standing_ankle_m
+    elif not state.tracked or lowest < state.ground_m:
+        state.ground_m = lowest
+    hips = between(points, HIP)
+    shoulders = add(hips, scale(unit(sub(between(points, SHOULDER), hips)), plan.torso_m))
+    for side in range(0, 2 * RIGHT, RIGHT):
+        for first, centre, last in ((HIP, hips, TOE), (SHOULDER, shoulders, WRIST)):
+            outward = _way(points, first + RIGHT - side, first + side)
+            set_row(targets, first + side, add(centre, scale(outward, plan.bone_m[first + side])))
+            for joint in range(first + side + 1, last + side + 1):
+                set_row(
+                    targets,
+                    joint,
+                    add(row(targets, joint - 1), scale(_way(points, joint - 1, joint), plan.bone_m[joint])),
+                )
+    set_row(targets, PELVIS, hips)
+    set_row(targets, NECK, shoulders)
+    set_row(targets, HEAD, add(shoulders, scale(sub(row(points, HEAD), between(points, SHOULDER)), state.scale)))
+
+    # It is placed by its feet and not by its hips, so that other proportions do not drag a standing foot about.
+    left_share = smoothstep(points[ANKLE + RIGHT, 2] - points[ANKLE, 2], -0.1, 0.1)
+    shift = (0.0, 0.0, plan.ankle_m - state.scale * state.ground_m)
+    for side, weight in ((0, left_share), (RIGHT, 1.0 - left_share)):
+        shift = add(
+            shift, scale(sub(scale(row(points, ANKLE + side), state.scale), row(targets, ANKLE + side)), weight)
+        )
+    for point in range(HEAD + 1):
+        set_row(targets, point, add(row(targets, point), shift))
+
+
+@kernel
+def place_foot(plan: Record, state: Record, side: int, dt: float) -> tuple[Vector, Vector, float]:
+    """Update where a foot is wanted. Return its forward and left axes, and how far it is off the floor, from 0 to 1.
+
+    A planted foot only creeps toward the fitted human's. One that is near the floor lies flat on it.
+    """
+    points, at = state.points, side * RIGHT
+    ankle, goal, toe = row(points, ANKLE + at), row(state.targets, ANKLE + at), _way(points, ANKLE + at, TOE + at)
+    # The ankle's hinge gives the heading even when the toe points down or back. A pointed foot has only the hips'.
+    left = add(cross(_way(points, ANKLE + at, KNEE + at), toe), scale(_way(points, HIP + RIGHT, HIP), HIPS_SHARE))
+    heading = math.atan2(-left[0], left[1])
+    moved = sub(ankle, row(state.last_ankle, side))
+    behind = sub(goal, row(state.foot, side))
+    behind_m, turn = (
+        math.hypot(behind[0], behind[1]),
+        math.atan2(math.sin(heading - state.heading[side]), math.cos(heading - state.heading[side])),
+    )
+    is_planted = state.tracked != 0 and norm(moved) < PLANTED_M_PER_S * dt
+    state.planted[side] = is_planted
+    if not state.tracked:
+        step, state.heading[side] = behind, heading
+    elif is_planted:
+        step = scale(behind, min(max(CREEP_M_PER_S * dt, behind_m - FARTHEST_HOLD_M) / (behind_m + 1e-12), 1.0))
+        state.heading[side] += clip(turn, -CREEP_RAD_PER_S * dt, CREEP_RAD_PER_S * dt) + turn - clip(turn, -0.5, 0.5)
+    else:
+        step = scale(moved, state.scale)
+        step = add(step, scale(sub(behind, step), dt / (dt + RELEASE_S)))
+        state.heading[side] += turn * dt / (dt + RELEASE_S)
+    set_row(
+        state.foot, side, (state.foot[side, 0] + step[0], state.foot[side, 1] + step[1], max(goal[2], plan.ankle_m))
+    )
+    set_row(state.last_ankle, side, ankle)
+
+    flat = (math.cos(state.heading[side]), math.sin(state.heading[side]), 0.0)
+    drop, tilt = math.atan2(-toe[2], dot(toe, flat)), smoothstep(goal[2] - plan.ankle_m, FLAT_BELOW_M, TILTED_FROM_M)
+    if is_planted:
+        state.toe_drop[side] = lerp(state.toe_drop[side], drop, (1.0 - tilt) * dt / (dt + LEARNING_S))
+    pitch = tilt * clip(drop - state.toe_drop[side], -1.5, 2.5)
+    return add(scale(flat, math.cos(pitch)), (0.0, 0.0, -math.sin(pitch))), (-flat[1], flat[0], 0.0), tilt
+
+
+@kernel
+def palm_axes(keypoints: Floats) -> tuple[Vector, Vector]:
+    """Return the way that a hand's fingers point, and the way to its thumb's side."""
+    forward = _way(keypoints, 0, BASES[2])
+    return forward, unit(cross(cross(forward, _way(keypoints, BASES[4], BASES[1])), forward))

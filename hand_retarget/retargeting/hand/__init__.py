@@ -1,0 +1,1 @@
+"""The compiled steps of one hand's frame, and their set-up."""

@@ -1,0 +1,131 @@
+"""`grasp` mode: the whole hand, base included, is laid on the human's at true scale, and on the object.
+
+Each frame is solved in a *seed* frame: where the robot's root would be, had it moved just as the human hand did.
+"""
+
+from __future__ import annotations
+
+from hand_retarget.human.hand_features import bone, knuckles_centre
+from hand_retarget.human.keypoints import BASES, TIPS
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import (
+    Frame,
+    Vector,
+    add,
+    compose,
+    dot,
+    frame_in,
+    frame_of_pose,
+    inverse,
+    lerp,
+    norm,
+    orthonormal,
+    place,
+    row,
+    scale,
+    set_frame,
+    set_row,
+    smoothstep,
+    sub,
+    unrotate,
+)
+from hand_retarget.retargeting.hand.records import DIGITS, MIDDLE_VECTORS, PALM_POINTS, PALM_VECTORS, STEADY_VECTORS
+from hand_retarget.solver.kinematics import forward
+from hand_retarget.solver.minimise import minimise
+from hand_retarget.solver.object_terms import field_at
+
+
+@kernel
+def solve_grasp(plan: Record, state: Record, work: Record, grid: Floats, dt: float) -> Frame:
+    """Update `state.reached`, and return world_from_root."""
+    tree, reach = plan.tree, state.reach
+    is_fresh = state.holding or not state.tracked
+    palm_from_seed = frame_in(plan.palm_from_root if is_fresh else state.palm_from_root)
+    world_from_seed = compose(frame_in(state.human.world_from_palm), palm_from_seed)
+    _aim(plan, state, inverse(palm_from_seed))
+    _place_surroundings(plan, state, grid, world_from_seed, 1e9 if is_fresh else dt)
+    _hold_steady(plan, state, 0.0 if is_fresh else plan.grasp.steady_s / dt)
+
+    if is_fresh:  # First find the human's side of the object, which a start inside it could lose.
+        has_object, reach.has_object, reach.iterations = reach.has_object, 0, plan.grasp.first_iterations
+        minimise(tree, reach, grid, state.reached[:], work)
+        reach.has_object = has_object
+    minimise(tree, reach, grid, state.reached[:], work)
+    reach.iterations = plan.grasp.iterations
+
+    forward(tree, state.reached[:], work.frames)
+    seed_from_root = compose(frame_in(work.frames[tree.root]), frame_in(tree.body_from_root))
+    set_frame(state.palm_from_root, orthonormal(compose(palm_from_seed, seed_from_root)))
+    for k in range(DIGITS):
+        tip = place(frame_in(work.frames[reach.vector_body[k, 1]]), row(reach.vector_site[k], 1))
+        set_row(state.tip_offset, k, sub(place(palm_from_seed, tip), row(state.human.points, TIPS[k])))
+    return compose(world_from_seed, seed_from_root)
+
+
+@kernel
+def _behind_tip(points: Floats, digit: int, length_m: float) -> Vector:
+    """Return the point on a human finger that is so far from its tip, or its base if the finger is shorter."""
+    for start in range(TIPS[digit] - 1, BASES[digit] - 1, -1):
+        bone_m = norm(bone(points, start))
+        if length_m <= bone_m:
+            return sub(row(points, start + 1), scale(bone(points, start), length_m / bone_m))
+        length_m -= bone_m
+    return row(points, BASES[digit])
+
+
+@kernel
+def _aim(plan: Record, state: Record, seed_from_palm: Frame) -> None:
+    points, targets = state.human.points, state.reach.vector_target
+    for k in range(DIGITS):
+        set_row(targets, k, place(seed_from_palm, row(points, TIPS[k])))
+        set_row(targets, MIDDLE_VECTORS + k, place(seed_from_palm, _behind_tip(points, k, plan.end_link_m[k])))
+        set_row(targets, STEADY_VECTORS + k, place(seed_from_palm, add(row(points, TIPS[k]), row(state.tip_offset, k))))
+    for k in range(len(PALM_POINTS)):
+        set_row(targets, PALM_VECTORS + k, place(seed_from_palm, add(knuckles_centre(points), PALM_POINTS[k])))
+
+
+@kernel
+def _hold_steady(plan: Record, state: Record, stiffness: float) -> None:
+    """Resist changes in how the robot differs from the human. That smooths without lagging behind them."""
+    reach = state.reach
+    for i in range(plan.tree.driven):
+        if i >= plan.motors:
+            state.reached[i] = 0.0
+        reach.posture[i], reach.posture_weight[i] = state.reached[i], (0.01 + stiffness) * plan.inertia[i]
+    for k in range(1 + plan.fingers):
+        reach.vector_weight[STEADY_VECTORS + k] = stiffness * plan.grasp.steady_tip
+
+
+@kernel
+def _place_surroundings(plan: Record, state: Record, grid: Floats, world_from_seed: Frame, dt: float) -> None:
+    """Put the table and the object in the seed frame, and let each finger touch as surely as the human's does."""
+    reach, scene, up = state.reach, state.scene, row(state.scene.table_up, 0)
+    reach.has_table, reach.has_object, reach.cell_m = dot(up, up) > 0.0, has_object(scene), scene.cell_m
+    set_row(reach.table_up, 0, unrotate(world_from_seed, up))
+    reach.table_height = scene.table_height - dot(up, world_from_seed[3])
+    if not reach.has_object:
+        return
+    x, y, z, origin = inverse(frame_of_pose(scene.object_pose))
+    grid_from_world = x, y, z, sub(origin, row(scene.grid_corner, 0))
+    set_frame(reach.grid_from_root, compose(grid_from_world, world_from_seed))
+    for k in range(1 + plan.fingers):
+        gap_m = 1.0
+        for point in range(TIPS[k] - 2, TIPS[k] + 1):
+            gap_m = min(gap_m, field_at(grid, place(grid_from_world, row(state.keypoints, point)), scene.cell_m)[0])
+        body, weight = reach.vector_body[k, 1], plan.grasp.thumb_touch if k == 0 else plan.grasp.finger_touch
+        wanted = weight * smoothstep(gap_m, plan.grasp.touch_from_m, plan.grasp.touching_m)
+        reach.touch_weight[body] = lerp(reach.touch_weight[body], wanted, dt / (dt + plan.grasp.touch_s))
+    thumb = reach.vector_body[0, 1]
+    heel = plan.tree.parent[thumb]
+    reach.touch_weight[heel], reach.touch_gap[heel] = (
+        plan.grasp.thumb_heel * reach.touch_weight[thumb],
+        plan.grasp.heel_gap_m,
+    )
+
+
+@kernel
+def has_object(scene: Record) -> bool:
+    """Return whether there is a mesh, and a pose for it that is finite and has a rotation."""
+    pose = scene.object_pose
+    squares = pose[3] ** 2 + pose[4] ** 2 + pose[5] ** 2 + pose[6] ** 2
+    return bool(scene.cell_m > 0.0 and 0.25 < squares < 4.0 and abs(pose[0]) + abs(pose[1]) + abs(pose[2]) < 1e6)

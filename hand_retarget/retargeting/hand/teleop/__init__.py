@@ -1,0 +1,1 @@
+"""The `teleop` mode, which follows what the operator means at any hand size."""

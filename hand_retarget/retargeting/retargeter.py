@@ -1,0 +1,233 @@
+"""The one class through which live topics, files and benchmarks all pass."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.sides import as_side, for_side
+from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
+from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.retargeting.backends.buffers import Rows
+from hand_retarget.retargeting.backends.devices import choose_device
+from hand_retarget.retargeting.calibration import Calibration
+from hand_retarget.retargeting.hand.frame import advance
+from hand_retarget.retargeting.hand.records import GRASP, JOINTS_OUT, TELEOP, VECTOR
+from hand_retarget.retargeting.hand.setup import make_records
+from hand_retarget.retargeting.settings import Settings, TorchSettings
+from hand_retarget.robot.geometry.objects import DistanceGrid, load_object
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
+from hand_retarget.robot.transforms import Array, read_plane
+from hand_retarget.solver.records import NO_GRID, WORK
+
+MODES = {"teleop": TELEOP, "grasp": GRASP, "vector": VECTOR}
+SOLVERS = ("compiled", "torch")
+_SHAPE = (KEYPOINT_COUNT, 3)
+_log = logging.getLogger(__name__)
+
+
+class Result(NamedTuple):
+    """One frame's outcome. The arrays are the caller's to keep."""
+
+    joint_positions: Array
+    """Radians, in the order of `Retargeter.joint_names`."""
+    base_position: Array
+    """Of the URDF's root link, in the input's frame."""
+    base_quaternion: Array
+    """xyzw."""
+    status: Status
+
+
+@cpu_entry
+def _advance(plans: Floats, states: Floats, works: Floats, grid: Floats, t: float) -> int:
+    return advance(plans[0], states[0], works[0], grid, t)
+
+
+class Retargeter:
+    """Turns one human hand's keypoints into one robot hand's motion, each frame starting from the last.
+
+    Args:
+        robot: A shipped profile's name, or a profile's path.
+        side: `left` or `right`.
+        urdf: A model to use in place of the profile's own. `{side}` in its path stands for the side.
+        mode: `teleop` follows the operator's intent; `grasp` lays the whole hand on theirs, at true scale;
+            `vector` minimises the profile's objective, by default plain wrist-to-tip vectors.
+        device: `cpu`, `cuda`, or `auto`, which for one hand is the CPU.
+        settings: A `Settings`, or a mapping of its fields.
+        calibration: An operator's profile from `hand-retarget calibrate`: its path, or its content.
+        object_mesh: In `grasp` mode, the file of an object to touch and to keep out of.
+        table: In `grasp` mode, a plane to keep above: (a, b, c, d), where a x + b y + c z >= d is above it.
+        solver: `compiled`, or `torch`, which has an objective of its own in place of the mode's.
+        torch_settings: A `TorchSettings`, or a mapping of its fields.
+        loss: For the torch solver, a function of a `Guess` to add to its cost.
+
+    The constructor compiles the solver or loads it from disk, so the first step is as quick as any.
+    """
+
+    def __init__(
+        self,
+        robot: str | os.PathLike[str] = "inspire",
+        side: str = "right",
+        urdf: str | os.PathLike[str] | None = None,
+        mode: str = "teleop",
+        device: str = "cpu",
+        *,
+        settings: Settings | Mapping[str, float] | None = None,
+        calibration: str | os.PathLike[str] | Mapping[str, Any] | Calibration | None = None,
+        object_mesh: str | os.PathLike[str] | None = None,
+        table: ArrayLike | None = None,
+        solver: str = "compiled",
+        torch_settings: TorchSettings | Mapping[str, Any] | None = None,
+        loss: Callable[..., Any] | None = None,
+    ) -> None:
+        check_choice("mode", mode, MODES)
+        check_choice("solver", solver, SOLVERS)
+        self.side, self.mode, self.solver = as_side(side), mode, solver
+        self.device = choose_device(device, 1, solver)
+        self.takes_objects = (mode, solver) == ("grasp", "compiled")
+        self._torch_settings = TorchSettings.parse(torch_settings or {})
+        if solver != "torch" and (loss or self._torch_settings != TorchSettings()):
+            raise ConfigError("Only the torch solver takes a loss or torch settings. Choose the solver torch.")
+        self.settings = settings if isinstance(settings, Settings) else Settings.parse(dict(settings or {}))
+        self.calibration = _calibration(calibration, side) if calibration else None
+        self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
+        self._urdf = Path(for_side(urdf, side)).absolute() if urdf else None
+
+        profile = load_profile(robot)
+        hand = load_hand(profile, self.side, self._urdf)
+        self.model, self.notes = hand.model, hand.notes
+        self.joint_names = list(hand.model.joint_names)
+        self.tip_links = [finger.tip for finger in hand.anatomy.fingers]
+        self.open_positions = hand.model.expand(hand.opened)
+        for note in self.notes:
+            _log.warning("%s", note)
+
+        operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
+        plan, state = make_records(
+            hand, MODES["vector" if solver == "torch" else mode], profile, self.settings, operator
+        )
+        self._plans, self._fresh_states = np.array([plan]), np.array([state])
+        self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
+        self._gpu: Any = None
+        self._torch: Any = None
+        self._keypoints = self._states["keypoints"][0]
+        self._output = self._states["output"][0, : JOINTS_OUT + len(self.joint_names)]
+        self._object_pose = self._states["scene"]["object_pose"][0]
+        self.set_scene(object_mesh, table)
+        self.step(self._keypoints, 0.0)
+        if solver == "torch":
+            from hand_retarget.retargeting.torch_solver import TorchSolver
+
+            self._torch = TorchSolver(hand, self._torch_settings, self.device, loss)
+        self.reset()
+        _log.info("One hand's %s solver is ready on %s.", solver, self.device)
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """The arguments that build this retargeter again, as plain data."""
+        return {
+            "robot": self._robot,
+            "side": self.side,
+            "urdf": self._urdf and str(self._urdf),
+            "mode": self.mode,
+            "device": self.device,
+            "settings": self.settings.model_dump(),
+            "calibration": self.calibration and self.calibration.model_dump(),
+            "object_mesh": self.object and str(self.object.path),
+            "table": self._table,
+            "solver": self.solver,
+            "torch_settings": self._torch_settings.model_dump(exclude_defaults=True),
+        }
+
+    @property
+    def kernel_data(self) -> tuple[Floats, Floats, Floats]:
+        """The plan, a fresh state and the object's grid, from which a launcher runs many such hands."""
+        return self._plans, self._fresh_states, self._grid
+
+    def set_scene(self, object_mesh: str | os.PathLike[str] | None = None, table: ArrayLike | None = None) -> None:
+        """Change the object and the table, as the constructor takes them, and start afresh."""
+        if not self.takes_objects and (object_mesh or table is not None):
+            raise ConfigError("An object or a table has no use here. Choose the mode grasp, and the compiled solver.")
+        plane = np.zeros(4) if table is None else read_plane(table)
+        self.object = load_object(object_mesh) if object_mesh else None
+        self._table = None if table is None else plane.tolist()
+        self._grid, corner, cell_m = self.object.grid if self.object else DistanceGrid(NO_GRID, np.zeros(3), 0.0)
+        length = np.linalg.norm(plane[:3]) or 1.0
+        self._fresh_states["scene"][0] = np.nan, corner, cell_m, plane[:3] / length, plane[3] / length
+        if (self.device, self.solver) == ("cuda", "compiled"):
+            from hand_retarget.retargeting.backends.cuda import CudaHands
+
+            self._gpu = CudaHands(*self.kernel_data, 1)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every frame so far: the pose, the filter, the operator's size and the clock."""
+        self._states[:] = self._fresh_states
+        self._torch_output = self._output.copy()
+        if self._gpu:
+            self._gpu.reset(np.ones(1, bool))
+        if self._torch:
+            self._torch.reset()
+
+    def step(
+        self, keypoints: ArrayLike | None, t: float, object_pose: tuple[ArrayLike, ArrayLike] | None = None
+    ) -> Result:
+        """Solve one frame: (21, 3) keypoints in metres, in any right-handed frame, at t seconds.
+
+        An XR tracker's 25 or 26 points are taken too. `object_pose` is the object's position and xyzw quaternion.
+        A bad frame raises nothing: the hand holds its last good pose, and the status says why.
+        """
+        try:
+            points = np.asarray(keypoints)
+            if points.shape != _SHAPE and points.ndim == 2 and len(points) in LAYOUTS:
+                points = points[LAYOUTS[len(points)]]
+            well_formed = points.shape == _SHAPE
+            self._keypoints[...] = points if well_formed else np.nan
+        except (TypeError, ValueError):
+            well_formed, self._keypoints[...] = False, np.nan
+        if self.object or object_pose is not None:
+            self._take_object_pose(object_pose)
+        if self._gpu:
+            status = self._advance_on_gpu(float(t))
+        else:
+            status = STATUSES[_advance(self._plans, self._states, self._works, self._grid, float(t))]
+        if self._torch and status.tracking:  # The compiled solver has screened the frame, and aligned the base.
+            self._torch_output = self._torch.solve(self._keypoints, self._output[:JOINTS_OUT])
+        output = (self._torch_output if self._torch else self._output).copy()
+        return Result(
+            output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status if well_formed else Status.WRONG_COUNT
+        )
+
+    def _advance_on_gpu(self, t: float) -> Status:
+        points, pose, out = self._keypoints[None].copy(), self._object_pose[None].copy(), self._output[None].copy()
+        rows = Rows(np.arange(2), points, np.array([t]), pose, out, np.zeros(1, np.int8))
+        self._gpu.advance(rows)
+        self._output[:] = out[0]
+        return STATUSES[int(rows.statuses[0])]
+
+    def _take_object_pose(self, pose: tuple[ArrayLike, ArrayLike] | None) -> None:
+        if self.object is None:
+            raise ConfigError("object_pose was given, but there is no object. Give object_mesh, in grasp mode.")
+        try:
+            self._object_pose[:3], self._object_pose[3:] = (np.nan, np.nan) if pose is None else pose
+        except (TypeError, ValueError):
+            self._object_pose[:] = np.nan
+
+
+def _calibration(given: str | os.PathLike[str] | Mapping[str, Any] | Calibration, side: str) -> Calibration:
+    is_path = isinstance(given, str | os.PathLike)
+    found = Calibration.load(str(given)) if is_path else Calibration.parse(given, "calibration")
+    if found.side != side:
+        raise ConfigError(
+            f"{given if is_path else 'The calibration'} is of a {found.side} hand. Calibrate the {side} hand too."
+        )
+    return found

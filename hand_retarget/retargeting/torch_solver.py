@@ -1,0 +1,107 @@
+"""The common recipe in torch, for users who add a differentiable loss. Import this only to use it."""
+
+from __future__ import annotations
+
+import math
+import runpy
+import time
+from collections.abc import Callable
+from importlib import import_module
+
+import numpy as np
+
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.human.keypoints import TIPS, WRIST
+from hand_retarget.retargeting.guess import Guess
+from hand_retarget.retargeting.settings import TorchSettings
+from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.transforms import Array, from_poses, to_poses
+
+try:
+    import torch
+
+    from hand_retarget.robot.differentiable import TorchKinematics
+except ImportError as error:
+    raise ConfigError(
+        f"The torch solver and refinement need the torch extra ({error}). Run: pip install 'hand_retarget[torch]'"
+    ) from error
+
+KNEE_M, THUMB_WEIGHT = 0.01, 2.0
+
+
+Loss = Callable[[Guess], torch.Tensor]
+
+
+def has_cuda() -> bool:
+    """Return whether torch can use a GPU."""
+    return bool(torch.cuda.is_available())
+
+
+class TorchSolver:
+    """Adam on the driven joints, the base's position and its rotation as two columns, from the last frame's."""
+
+    def __init__(self, hand: RobotHand, settings: TorchSettings, device: str, loss: Loss | None) -> None:
+        self._model, self._settings, self._kinematics = hand.model, settings, TorchKinematics(hand.model, device)
+        self._loss = loss or (_named_loss(settings.torch_loss) if settings.torch_loss else None)
+        self._sites = [hand.anatomy.palm, *(finger.tip for finger in hand.anatomy.fingers)]
+        self._rows = [WRIST, *TIPS][: len(self._sites)]
+        self._weights = self._kinematics.tensor([1.0, THUMB_WEIGHT, *[1.0] * (len(self._sites) - 2)])[:, None]
+        self._unknowns: list[torch.Tensor] = []
+
+    def reset(self) -> None:
+        """Forget the last frame."""
+        self._unknowns = []
+
+    def solve(self, keypoints: Array, aligned_base: Array) -> Array:
+        """Return the base's pose and then every joint. The first frame starts mid-range, at `aligned_base`."""
+        settings, kinematics, is_first = self._settings, self._kinematics, not self._unknowns
+        if is_first:
+            start = (self._model.lower + self._model.upper) / 2, aligned_base[:3], from_poses(aligned_base)[:3, :2].T
+            self._unknowns = [kinematics.tensor(values).requires_grad_() for values in start]
+        steps = settings.torch_first_steps if is_first else settings.torch_steps
+        deadline_s = time.monotonic() + (settings.torch_budget_s or math.inf) * steps / settings.torch_steps
+        points, adam = kinematics.tensor(keypoints), torch.optim.Adam(self._unknowns, settings.torch_learning_rate)
+        with torch.enable_grad():
+            for _ in range(steps):
+                adam.zero_grad()
+                self._cost(points).backward()
+                if not all(unknown.grad is None or unknown.grad.isfinite().all() for unknown in self._unknowns):
+                    raise ConfigError("The loss has a gradient that is not finite. Correct the loss.")
+                adam.step()
+                self._unknowns[0].data.clamp_(kinematics.lower, kinematics.upper)
+                if time.monotonic() > deadline_s:
+                    break
+        driven, base = (values.detach().cpu().double().numpy() for values in (self._unknowns[0], self._base()))
+        return np.concatenate([to_poses(base), self._model.expand(driven.clip(self._model.lower, self._model.upper))])
+
+    def _base(self) -> torch.Tensor:
+        _, position, (first, second) = self._unknowns
+        x = torch.nn.functional.normalize(first, dim=0)
+        z = torch.nn.functional.normalize(torch.linalg.cross(x, second), dim=0)
+        top = torch.stack([x, torch.linalg.cross(z, x), z, position], dim=1)
+        return torch.cat([top, top.new_tensor([[0.0, 0.0, 0.0, 1.0]])])
+
+    def _cost(self, keypoints: torch.Tensor) -> torch.Tensor:
+        positions = self._kinematics.expand(self._unknowns[0])
+        links = dict(
+            zip(self._model.link_names, self._base() @ self._kinematics.links(positions[None])[0], strict=True)
+        )
+        sites = torch.stack([links[name][:3, 3] for name in self._sites])
+        errors = torch.nn.functional.smooth_l1_loss(sites, keypoints[self._rows], reduction="none", beta=KNEE_M)
+        cost = (self._weights * errors).mean()
+        if self._loss:
+            cost = cost + self._loss(
+                Guess(dict(zip(self._model.joint_names, positions, strict=True)), links, keypoints)
+            )
+        return cost
+
+
+def _named_loss(name: str) -> Loss:
+    place, _, function = name.rpartition(":")
+    try:
+        loss: Loss = (runpy.run_path(place) if place.endswith(".py") else vars(import_module(place)))[function]
+    except (OSError, ImportError, KeyError, ValueError) as error:
+        raise ConfigError(
+            f"torch_loss {name!r} was not found ({error!r}). Give FILE.py:FUNCTION or MODULE:FUNCTION."
+        ) from None
+    return loss

@@ -1,0 +1,1 @@
+"""Robot description files: URDF and xacro."""

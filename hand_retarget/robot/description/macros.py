@@ -1,0 +1,56 @@
+"""Expand xacro, and find the ROS packages that descriptions refer to."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+from hand_retarget.core.errors import ModelError
+from hand_retarget.core.files import read_file
+from hand_retarget.robot.description.expressions import evaluate
+
+_LARGEST_BYTES = 8 << 20
+_REACH_PYTHON = ("type", "vars")
+
+
+def package_folders(package: str, near: Path) -> Iterator[Path]:
+    """Yield where a package may be: in a sourced workspace, or around a folder."""
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        yield Path(prefix, "share", package).absolute()
+    for up in (near, *near.parents):
+        yield up / package
+        if (manifest := up / "package.xml").is_file() and f"<name>{package}</name>" in manifest.read_text(
+            errors="replace"
+        ):
+            yield up
+
+
+def expand_xacro(path: Path) -> bytes:
+    """Return the URDF of a xacro file, with its arguments at their defaults. It runs no code, and opens no device."""
+    import xacro
+    from xacro import substitution_args
+
+    def find(package: str) -> str:
+        if found := next(filter(Path.is_dir, package_folders(package, path.resolve().parent)), None):
+            return str(found)
+        raise ModelError(f"the package {package!r} is neither sourced nor in a folder around the file")
+
+    def open_file(name: str) -> io.BytesIO:
+        return io.BytesIO(read_file(Path(name), _LARGEST_BYTES))
+
+    functions = {name: one for name, one in xacro._global_symbols["python"].items() if name not in _REACH_PYTHON}
+    try:
+        with (
+            patch.multiple(xacro, safe_eval=evaluate, open=open_file),
+            patch.dict(xacro._global_symbols, python=functions),
+            patch.multiple(substitution_args, eval=evaluate, _eval_find=find),  # Its find needs a sourced workspace.
+        ):
+            return str(xacro.process_file(str(path)).toxml()).encode()
+    except Exception as error:  # It raises whatever a macro's expression does.
+        raise ModelError(
+            f"{path}: xacro cannot expand it ({' '.join(str(error).split())}). Mend that or, if you trust the "
+            "file, expand it with its arguments: xacro FILE NAME:=VALUE -o hand.urdf"
+        ) from error

@@ -1,0 +1,76 @@
+"""One visual or collision shape of a link."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hand_retarget.core.errors import ModelError
+from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy
+
+if TYPE_CHECKING:
+    import trimesh
+
+Rgba = tuple[float, ...]
+PLAIN_GREY = (0.8, 0.8, 0.82, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A box, cylinder, sphere or mesh. `size` is a primitive's extent along its own axes, or a mesh's scale."""
+
+    kind: str
+    link_from_shape: Array
+    size: Array
+    file: Path | None = None
+    rgba: Rgba | None = None
+
+    @property
+    def missing(self) -> bool:
+        """Whether this is a mesh whose file is not there."""
+        return self.kind == "mesh" and (self.file is None or not self.file.is_file())
+
+    def stretched(self, new_from_link: Array) -> Shape:
+        """Return a primitive carried by a transform that may stretch. Radii stay as they are."""
+        axes = new_from_link[:3, :3] @ self.link_from_shape[:3, :3]
+        stretches = {"box": (True, True, True), "cylinder": (False, False, True)}.get(self.kind, False)
+        return replace(
+            self,
+            link_from_shape=frame_along(axes[:, 2], axes[:, 1], apply(new_from_link, self.link_from_shape[:3, 3])),
+            size=self.size * np.where(stretches, np.linalg.norm(axes, axis=0), 1.0),
+        )
+
+    def mesh(self) -> trimesh.Trimesh:
+        """Return the shape's triangles in its link's frame."""
+        import trimesh  # Slow to import, and not needed once the capsules are cached.
+
+        if self.kind == "box":
+            mesh = trimesh.creation.box()
+        elif self.kind == "cylinder":
+            mesh = trimesh.creation.cylinder(radius=0.5, height=1.0, sections=32)
+        elif self.kind == "sphere":
+            mesh = trimesh.creation.icosphere(subdivisions=3, radius=0.5)
+        else:
+            remedy = "Export it again as STL, OBJ or GLB, or remove the file to use a stand-in shape."
+            try:
+                mesh = trimesh.load(str(self.file), force="mesh")
+            except Exception as error:  # Each of trimesh's readers raises errors of its own.
+                raise ModelError(f"{self.file}: cannot read this mesh ({error}). {remedy}") from error
+            if not isinstance(mesh, trimesh.Trimesh) or len(mesh.faces) == 0:
+                raise ModelError(f"{self.file}: this mesh has no triangles. {remedy}")
+        mesh.apply_transform(self.link_from_shape @ np.diag([*self.size, 1.0]))
+        return mesh
+
+
+def capsule_shapes(start: ArrayLike, end: ArrayLike, radius: float) -> list[Shape]:
+    """Return a cylinder with a sphere at each end."""
+    ends = np.array([start, end], np.float64)
+    balls = [Shape("sphere", from_xyz_rpy(centre), np.full(3, 2 * radius)) for centre in ends]
+    if (length := float(np.linalg.norm(ends[1] - ends[0]))) < 1e-4:
+        return balls[:1]
+    frame = frame_along(ends[1] - ends[0], origin=ends.mean(0))
+    return [Shape("cylinder", frame, np.array([2 * radius, 2 * radius, length])), *balls]

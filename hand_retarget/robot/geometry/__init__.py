@@ -1,0 +1,1 @@
+"""Shapes for collision and contact: capsules, surface points and objects."""

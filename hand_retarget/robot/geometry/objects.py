@@ -1,0 +1,80 @@
+"""An object's mesh, and a grid of signed distances around it."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.core.errors import InputError, ModelError
+from hand_retarget.core.files import read_file
+from hand_retarget.robot.geometry.cache import cached_array
+from hand_retarget.robot.geometry.solids import Solid
+from hand_retarget.robot.transforms import Array
+
+CELL_M, MARGIN_M, MOST_CELLS = 0.003, 0.03, 2_000_000
+"""The grid is asked about the centres of finger-sized spheres, where cells of 3 mm err by about 0.1 mm."""
+OBJECT_RGBA = (0.45, 0.7, 0.45, 1.0)
+SMALLEST_M, LARGEST_M = 0.003, 3.0
+
+
+class DistanceGrid(NamedTuple):
+    """`values[i, j, k]` is the signed distance at `corner + cell_m * (i, j, k)`, in the object's frame."""
+
+    values: NDArray[np.float32]
+    corner: Array
+    cell_m: float
+
+
+class ObjectMesh(Solid):
+    """A file's triangles: in metres, in the object's frame."""
+
+    def __init__(self, path: Path) -> None:
+        import trimesh
+
+        self.path = path
+        try:
+            content = read_file(path)
+            mesh = trimesh.load_mesh(io.BytesIO(content), file_type=path.suffix[1:].lower(), skip_materials=True)
+        except InputError as error:
+            raise ModelError(str(error)) from None
+        except Exception as error:  # Each of trimesh's readers raises kinds of its own.
+            raise ModelError(
+                f"{path}: cannot be read as a mesh ({error}). Give an OBJ, STL, PLY or GLB file."
+            ) from error
+        if len(mesh.faces) == 0:
+            raise ModelError(f"{path}: has no triangles. Give the object's surface, not a point cloud.")
+        super().__init__(mesh.vertices, mesh.faces)
+        size_m = np.ptp(self.vertices, axis=0).max()
+        if not SMALLEST_M <= size_m <= LARGEST_M:
+            raise ModelError(f"{path}: is {size_m:.3g} m across, which no hand holds. Scale it to metres.")
+        self._digest = hashlib.sha256(Path(__file__).read_bytes() + content).hexdigest()[:32]
+
+    @cached_property
+    def grid(self) -> DistanceGrid:
+        """The distances around the object. They take seconds to find, and are kept on disk."""
+        corner, span = self.vertices.min(axis=0) - MARGIN_M, np.ptp(self.vertices, axis=0) + 2 * MARGIN_M
+        cell_m = max(CELL_M, float(span.prod() / MOST_CELLS) ** (1 / 3))
+
+        def compute() -> Array:
+            cells = np.moveaxis(np.indices(np.ceil(span / cell_m).astype(int) + 1), 0, -1)
+            return self.signed_distance(corner + cell_m * cells).astype(np.float32)
+
+        return DistanceGrid(np.array(cached_array(f"distances-{self._digest}", compute), np.float32), corner, cell_m)
+
+
+def load_object(file: str | os.PathLike[str]) -> ObjectMesh:
+    """Return a file's mesh. The last few are kept in memory while their files stay as they are."""
+    path = Path(file).expanduser().absolute()
+    return _load(path, path.stat().st_mtime_ns if path.is_file() else 0)
+
+
+@lru_cache(maxsize=32)
+def _load(path: Path, _modified_ns: int) -> ObjectMesh:
+    return ObjectMesh(path)

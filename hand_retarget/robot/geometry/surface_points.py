@@ -1,0 +1,133 @@
+"""Points on a hand's true collision shapes, each with its digit and whether it is on the pad side or the back."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hand_retarget.robot.geometry.solids import Solid
+from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.hand.profile import FINGER_NAMES
+from hand_retarget.robot.transforms import Array, apply, invert, unit
+
+Indices = NDArray[np.int64]
+
+SPACING_M = 0.002
+PALM = -1
+BACK_COSINE = -(0.5**0.5)
+"""A digit has four equal faces: the pad, two sides and the back. Sides and tips can grip."""
+_MOST_SAMPLES = 60_000
+
+
+class Patch(NamedTuple):
+    """One side of one rigid part. `points` are in the frame of `link`."""
+
+    link: int
+    digit: int
+    """0 for the thumb, or `PALM`."""
+    is_back: bool
+    points: Array
+    facing: Array
+    """The way that the part's pad faces."""
+
+    @property
+    def region(self) -> str:
+        """Its name for people."""
+        if self.digit == PALM:
+            return "back of hand" if self.is_back else "palm"
+        return f"{FINGER_NAMES[self.digit]} {'back' if self.is_back else 'pad'}"
+
+
+class Skin:
+    """A hand's rigid parts, each named by the link that it moves with, and their surfaces."""
+
+    def __init__(self, hand: RobotHand) -> None:
+        import trimesh
+
+        model = hand.model
+        root_from = model.link_transforms(model.expand(hand.opened))
+        self.digits = [[model.link_index(link) for link in finger.links] for finger in hand.anatomy.fingers]
+        meshes: dict[int, list[trimesh.Trimesh]] = {}
+        for link, name in enumerate(model.link_names):
+            part = (model.chain(link) or [0])[-1]
+            for shape in model.urdf.shapes(name, "collision"):
+                mesh = shape.mesh().apply_transform(invert(root_from[part]) @ root_from[link])
+                meshes.setdefault(part, []).append(mesh)
+        if not meshes:
+            raise model.urdf.error("has no collision shapes, so no contact can be measured. Supply them.")
+        self.solids = {part: [Solid(mesh.vertices, mesh.faces) for mesh in found] for part, found in meshes.items()}
+        self.patches = list[Patch]()
+        for part, found in meshes.items():
+            owners = [digit for digit, links in enumerate(self.digits) if part in links]
+            digit = owners[0] if len(owners) == 1 else PALM  # A part that carries several fingers is of the palm.
+            pad = root_from[part, :3, :3].T @ _pad_direction(hand, root_from, part, digit)
+            mesh = sum(found[1:], found[0])
+            count = min(int(4 * mesh.area / SPACING_M**2) + 1, _MOST_SAMPLES)
+            samples, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
+            points = np.vstack([mesh.triangles.reshape(-1, 3), samples])  # Corners first: they go deepest.
+            is_back = np.vstack([mesh.face_normals.repeat(3, axis=0), mesh.face_normals[faces]]) @ pad < BACK_COSINE
+            for back in np.unique(is_back):
+                self.patches.append(Patch(part, digit, bool(back), thinned(points[is_back == back], SPACING_M), pad))
+
+    def spread(self, spacing_m: float) -> tuple[Array, Indices]:
+        """Return points evenly spread over the hand, and the patch of each."""
+        found = [thinned(patch.points, spacing_m) for patch in self.patches]
+        return np.vstack(found), np.repeat(np.arange(len(found)), list(map(len, found)))
+
+    def placed(self, transforms: Array, points: Array, patches: Indices) -> Array:
+        """Return (frames, points, 3): points of `spread`, moved by (frames, links, 4, 4) transforms."""
+        moved = np.empty((len(transforms), len(points), 3))
+        for index, patch in enumerate(self.patches):
+            moves, own = transforms[:, patch.link], patches == index
+            moved[:, own] = points[own] @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3]
+        return moved
+
+    def clashing_parts(self) -> list[tuple[int, int]]:
+        """Return the pairs that must not overlap: two digits' parts, and the palm with a digit's outer half."""
+        digit_of = {patch.link: patch.digit for patch in self.patches}
+        outer = {link for links in self.digits for link in links[(len(links) + 1) // 2 :]}
+        return [
+            (a, b)
+            for a in digit_of
+            for b in digit_of
+            if digit_of[a] > digit_of[b] and (digit_of[b] != PALM or a in outer)
+        ]
+
+
+@lru_cache(maxsize=8)
+def skin_of(hand: RobotHand) -> Skin:
+    """Return a hand's skin, which takes a moment to make."""
+    return Skin(hand)
+
+
+def surface_points(solid: Solid) -> Array:
+    """Return points all over a solid."""
+    import trimesh
+
+    mesh = trimesh.Trimesh(solid.vertices, solid.faces, process=False)
+    return thinned(
+        np.vstack([solid.vertices, trimesh.sample.sample_surface(mesh, _MOST_SAMPLES, seed=0)[0]]), SPACING_M
+    )
+
+
+def thinned(points: Array, spacing_m: float) -> Array:
+    """Return the first point in each cube of this size."""
+    return points[np.sort(np.unique(np.floor(points / spacing_m).astype(np.int64), axis=0, return_index=True)[1])]
+
+
+def _pad_direction(hand: RobotHand, root_from: Array, part: int, digit: int) -> Array:
+    """Return, in the open hand, the way that the palm faces, or that a part moves as its digit's last joint closes."""
+    if digit == PALM:
+        return hand.anatomy.root_from_palm[:3, 0]
+    model, finger = hand.model, hand.anatomy.fingers[digit]
+    links = [model.link_index(name) for name in (*finger.links, finger.tip)]
+    last, joint = links[-2], model.joint_index(links[-2])
+    closing = np.sign(model.expand(hand.closed)[joint] - model.expand(hand.opened)[joint]) or 1.0
+    axis = closing * root_from[last, :3, :3] @ model.joints[last - 1].axis
+    if model.joints[last - 1].kind == "prismatic":
+        return np.asarray(axis)
+    ahead = apply(root_from[links[-1]], np.zeros(3)) - root_from[part, :3, 3]
+    return unit(np.cross(axis, ahead) + 1e-9 * hand.anatomy.root_from_palm[:3, 0])

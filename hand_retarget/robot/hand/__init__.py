@@ -1,0 +1,1 @@
+"""What makes a robot model a hand: its palm, digits, motors and profile."""

@@ -1,0 +1,112 @@
+"""Where a model's palm and fingers are: found by name, then measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hand_retarget.core.errors import unknown_choice
+from hand_retarget.core.sides import Side
+from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.hand.profile import FINGER_NAMES, Naming, Profile
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply, frame_along
+
+BENDS_COSINE = 0.75
+"""A joint whose axis is this near to that of a finger's last one curls the finger."""
+_FINGER_RADIUS_M = 0.008
+
+
+@dataclass(frozen=True)
+class Finger:
+    """A finger's moving links, from the palm outward, and the link that marks its tip."""
+
+    links: tuple[str, ...]
+    tip: str
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """The parts of a hand. Fingers come thumb first.
+
+    The palm frame is built as the human's is: its origin is the wrist, z points at the middle of the knuckles, and x
+    out of the palm. So y points to the thumb of a right hand, and fingers on both sides curl about +y.
+    """
+
+    palm: str
+    fingers: tuple[Finger, ...]
+    root_from_palm: Array
+    knuckles: Array
+    """One for each finger but the thumb, in the root's frame, index first."""
+
+
+def naming_for(urdf: Urdf, profile: Profile, side: Side) -> Naming:
+    """Return the first of the profile's namings that fits, with its prefix put before every name."""
+    lacking = []
+    for naming in (own.prefixed(prefix) for own in profile.namings for prefix in own.prefixes.get(side, ())):
+        needed = naming.palm, *(finger.end for finger in naming.fingers.values())
+        lacking.append([link for link in needed if link not in urdf.links])
+        if not lacking[-1]:
+            return naming
+    if not lacking:
+        raise urdf.error(
+            f"the profile describes no {side} hand. Change the side, or make one with `hand-retarget init`."
+        )
+    missing = min(lacking, key=len)
+    raise urdf.error(
+        f"is not a {side} hand of this profile: it lacks the links {missing}. Check the side, or make one with "
+        f"`hand-retarget init`. {unknown_choice('link', missing[0], urdf.links)}"
+    )
+
+
+def isolate_hand(model: RobotModel, naming: Naming) -> list[str]:
+    """Amend `model.urdf` so that only the digits move, and mark any tips that are offsets. Return what was given up."""
+    urdf, above = model.urdf, model.chain(model.link_index(naming.palm))
+    hand, notes = model.beyond((above or [0])[-1]), []
+    if set(np.flatnonzero(model.moving).tolist()) - {*above, *hand}:
+        urdf.keep_links(model.link_names[link] for link in hand)
+        notes.append(f"The hand is taken out of its robot, with {model.link_names[hand[0]]} as its root.")
+    elif names := [model.joints[link - 1].name for link in above]:
+        urdf.fix_joints(names)
+        notes.append(f"The joints above the palm are held at zero, and are not published: {', '.join(names)}.")
+    for finger in naming.fingers.values():
+        if finger.tip_offset and finger.tip not in urdf.links:
+            urdf.add_marker(finger.tip, finger.end, np.array(finger.tip_offset))
+    return notes
+
+
+def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
+    """Return the parts of a model."""
+    named = [naming.fingers[name] for name in FINGER_NAMES if name in naming.fingers]
+    chains = [model.chain(model.link_index(finger.end)) for finger in named]
+    for finger, chain in zip(named, chains, strict=True):
+        if not chain or sum(chain[-1] in other for other in chains) > 1:
+            raise model.urdf.error(f"no joint of its own moves the link {finger.end!r}. Name each finger's last link.")
+    root_from = model.link_transforms(model.expand(model.neutral))
+    origins, axes = root_from[:, :3, 3], joint_axes(model, root_from)
+    tips = [origins[model.link_index(finger.tip if finger.tip in model.link_names else finger.end)] for finger in named]
+    knuckles = np.array([knuckle_of(chain, origins, axes, tip)[1] for chain, tip in zip(chains, tips, strict=True)])[1:]
+    wrist = apply(root_from[model.link_index(naming.palm)], naming.wrist_offset or (0.0, 0.0, 0.0))
+    across = (knuckles[0] - knuckles[-1]) * (1.0 if side == "right" else -1.0)
+    forward = knuckles.mean(0) - wrist
+    if np.linalg.norm(np.cross(across, forward)) < 1e-6:
+        raise model.urdf.error("the palm link and the knuckles span no palm. Check the profile's links.")
+    fingers = (
+        Finger(tuple(model.link_names[link] for link in chain), finger.tip)
+        for chain, finger in zip(chains, named, strict=True)
+    )
+    return Anatomy(naming.palm, tuple(fingers), frame_along(forward, across, wrist), knuckles)
+
+
+def joint_axes(model: RobotModel, root_from_links: Array) -> Array:
+    """Return the axis of the joint that carries each link, in the root's frame."""
+    own = np.array([np.zeros(3), *(joint.axis for joint in model.joints)])
+    return np.asarray(np.einsum("lij,lj->li", root_from_links[:, :3, :3], own))
+
+
+def knuckle_of(chain: list[int], origins: Array, axes: Array, tip: Array) -> tuple[int, Array]:
+    """Return a finger's first link that curls it, and its knuckle. A joint's origin may lie anywhere on its axis."""
+    link = next(link for link in chain if abs(axes[link] @ axes[chain[-1]]) > BENDS_COSINE)
+    aside_m = (tip - origins[link]) @ axes[link]
+    return link, origins[link] + axes[link] * aside_m * (abs(aside_m) > _FINGER_RADIUS_M)

@@ -1,0 +1,94 @@
+"""A configuration file of dex-retargeting, read as a profile."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from hand_retarget.core.schema import Schema
+
+_ASSET_FOLDERS = ("", "assets/robots/hands", "robots/hands")
+
+
+class DexConfig(Schema):
+    """The keys under `retargeting`."""
+
+    type: Annotated[Literal["vector", "position", "dexpilot"], BeforeValidator(lambda name: str(name).lower())]
+    urdf_path: Path
+    add_dummy_free_joint: bool = False
+    target_link_human_indices: list[int] | tuple[list[int], list[int]] | None = None
+    wrist_link_name: str | None = None
+    target_link_names: list[str] | None = None
+    target_joint_names: list[Annotated[str, BeforeValidator(str)]] | None = None
+    target_origin_link_names: list[str] | None = None
+    target_task_link_names: list[str] | None = None
+    finger_tip_link_names: list[str] | None = Field(default=None, min_length=2, max_length=5)
+    scaling_factor: float = Field(default=1.0, gt=0.0)
+    normal_delta: float = Field(default=4e-3, ge=0.0)
+    huber_delta: float = Field(default=2e-2, gt=0.0)
+    project_dist: float = Field(default=0.03, gt=0.0)
+    escape_dist: float = Field(default=0.05, gt=0.0)
+    has_joint_limits: bool = True
+    ignore_mimic_joint: bool = False
+    low_pass_alpha: float = 0.1
+
+    @model_validator(mode="after")
+    def _check(self) -> DexConfig:
+        if self.low_pass_alpha == 0.0:
+            raise ValueError("low_pass_alpha is 0, which would freeze the hand. Make it 1, or leave it out.")
+        if self.ignore_mimic_joint or not self.has_joint_limits:
+            raise ValueError(
+                "Limits and couplings always hold here. Leave out has_joint_limits and ignore_mimic_joint."
+            )
+        self.points()
+        return self
+
+    def points(self) -> list[dict[str, Any]]:
+        """Return the map from keypoints to links."""
+        indices: Any = self.target_link_human_indices or []
+        if self.type == "dexpilot":
+            tips = self.finger_tip_link_names or []
+            keys, columns = (
+                ("link", "keypoint", "from_link"),
+                [tips, [4 + 4 * i for i in range(len(tips))], [self.wrist_link_name] * len(tips)],
+            )
+            lists, needs = columns if self.wrist_link_name else [[]], "wrist_link_name and finger_tip_link_names"
+            return _rows(keys, lists, needs)
+        if self.type == "position":
+            lists = [self.target_link_names or [], indices]
+            return _rows(("link", "keypoint"), lists, "target_link_names, and as many target_link_human_indices")
+        lists = [
+            self.target_origin_link_names or [],
+            self.target_task_link_names or [],
+            *(indices if isinstance(indices, tuple) else [[]]),
+        ]
+        needs = (
+            "target_origin_link_names, target_task_link_names and two lists of target_link_human_indices, all as long"
+        )
+        return _rows(("from_link", "link", "from_keypoint", "keypoint"), lists, needs)
+
+    def as_profile(self, file: Path) -> dict[str, Any]:
+        """Return a profile's content. The URDF is looked for from the file upward, as in dex-retargeting's checkout."""
+        places = (up / folder / self.urdf_path for up in file.absolute().parents for folder in _ASSET_FOLDERS)
+        urdf = next(filter(Path.is_file, places), None)
+        objective: dict[str, Any] = {"type": self.type, "points": self.points(), "joints": self.target_joint_names}
+        objective |= {"floating": self.add_dummy_free_joint, "knee_m": self.huber_delta}
+        return {
+            "urdf": dict.fromkeys(("left", "right"), urdf) if urdf else {},
+            "vector_scale": 1.0 if self.type == "position" else self.scaling_factor,
+            "objective": objective | {"snap_m": self.project_dist, "release_m": self.escape_dist},
+        }
+
+
+class DexFile(Schema):
+    """The whole file."""
+
+    retargeting: DexConfig
+
+
+def _rows(keys: tuple[str, ...], columns: list[Any], needs: str) -> list[dict[str, Any]]:
+    if len(set(map(len, columns))) != 1 or not columns[0]:
+        raise ValueError(f"This type needs {needs}.")
+    return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -1,0 +1,197 @@
+"""Find a hand in a URDF from its geometry alone. No name, axis sign or order in the file has any bearing."""
+
+from __future__ import annotations
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.core.sides import Side
+from hand_retarget.robot.hand.anatomy import BENDS_COSINE, joint_axes, knuckle_of
+from hand_retarget.robot.hand.profile import FINGER_NAMES, FingerLinks, Naming
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply, invert, unit
+
+_FEWEST_DIGITS, _WIDEST_HAND_M = 4, 0.5
+_PALM_IN_FINGERS = 1.1
+"""From the wrist to the knuckles, over the length of a finger."""
+_ON_LINE_COSINE = np.cos(np.radians(8.0))
+
+
+class Discovery(NamedTuple):
+    """`vector_scale` is the hand's length over an average human's. `doubts` are for the user to check."""
+
+    side: Side
+    naming: Naming
+    vector_scale: float
+    doubts: list[str]
+
+
+def discover(model: RobotModel, side: str | None = None) -> Discovery:
+    """Return the model's hand, or that of a side if it has two."""
+    ends = [link for link in np.flatnonzero(model.moving).tolist() if not model.moving[model.beyond(link)[1:]].any()]
+    bodies = [0, *np.flatnonzero(model.moving).tolist()]
+    carried = {
+        body: own for body in bodies if len(own := [e for e in ends if e in model.beyond(body)]) >= _FEWEST_DIGITS
+    }
+    origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
+    hands = [
+        _Hand(model, body, own).discovery()
+        for body, own in carried.items()
+        if not carried.keys() & model.beyond(body)[1:] and len(own) <= len(FINGER_NAMES)
+        if np.linalg.norm(origins[own] - origins[own].mean(axis=0), axis=1).max() < _WIDEST_HAND_M / 2
+    ]
+    if not hands:
+        raise model.urdf.error(
+            f"has no hand of four or five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
+            f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is a hand, in metres."
+        )
+    chosen = [hand for hand in hands if side in (None, hand.side)]
+    if len(chosen) != 1:
+        found = " and ".join(f"a {hand.side} hand at {hand.naming.palm}" for hand in hands)
+        raise model.urdf.error(f"has {found}. Choose a side that it has just one of.")
+    return chosen[0]
+
+
+class _Hand:
+    """The digits that one body carries, measured with every joint as near zero as its limits allow."""
+
+    def __init__(self, model: RobotModel, body: int, ends: list[int]) -> None:
+        self.model, self.body, self.doubts = model, body, list[str]()
+        self.root_from = model.link_transforms(model.expand(model.neutral))
+        self.origins, self.axes = self.root_from[:, :3, 3], joint_axes(model, self.root_from)
+        self.chains = {end: model.chain(end)[len(model.chain(body)) :] for end in ends}
+        self.tips = {end: self._tip(end) for end in ends}
+        self.thumb = self._thumb()
+        self.fingers = [end for end in ends if end != self.thumb]
+
+    def discovery(self) -> Discovery:
+        model, across = self.model, self._curl_axis()
+        tips = {end: apply(self.root_from[end], point) for end, (_, point) in self.tips.items()}
+        found = {end: knuckle_of(self.chains[end], self.origins, self.axes, tips[end]) for end in self.fingers}
+        knuckles = np.array([point for _, point in found.values()])
+        thumbward = (
+            np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0) - knuckles.mean(0)
+        ) @ across
+        order = [self.fingers[i] for i in np.argsort(-np.sign(thumbward) * knuckles @ across)]
+        if abs(thumbward) < 0.1 * np.ptp(knuckles @ across):
+            self.doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
+
+        bones = {
+            end: np.diff([*self.origins[self.chains[end][self.chains[end].index(link) :]], tips[end]], axis=0)
+            for end, (link, _) in found.items()
+        }
+        flat = {end: own - np.outer(own @ across, across) for end, own in bones.items()}
+        finger_m = float(np.mean([np.linalg.norm(own, axis=1).sum() for own in flat.values()]))
+        forward = unit(sum(unit(own[: max(1, len(own) - 2)].sum(axis=0)) for own in flat.values()))
+        palm, wrist = self._wrist(knuckles.mean(axis=0), forward, finger_m)
+        length_m = finger_m + np.linalg.norm(apply(self.root_from[palm], wrist) - knuckles.mean(axis=0))
+
+        fingers = {}
+        for name, end in zip(FINGER_NAMES, (self.thumb, *order), strict=False):
+            link, point = self.tips[end]
+            tip = link or model.urdf.unused_name(f"{model.link_names[end]}_tip")
+            fingers[name] = FingerLinks(
+                end=model.link_names[end], tip=tip, tip_offset=None if link else _rounded(point)
+            )
+        side: Side = "right" if thumbward > 0.0 else "left"
+        offset = _rounded(wrist) if wrist.any() else None
+        naming = Naming(prefixes={side: [""]}, palm=model.link_names[palm], wrist_offset=offset, fingers=fingers)
+        return Discovery(side, naming, round(float(length_m) / 0.18, 2), list(dict.fromkeys(self.doubts)))
+
+    def _tip(self, end: int) -> tuple[str, Array]:
+        """Return the link that marks a digit's tip, if one does, and the tip in the frame of its last link."""
+        model, axis = self.model, self.model.joints[end - 1].axis
+        end_from = {link: invert(self.root_from[end]) @ self.root_from[link] for link in model.beyond(end)}
+
+        def reach(points: Array) -> Array:
+            return np.asarray(np.linalg.norm(np.cross(points, axis), axis=-1))
+
+        surface = np.empty((0, 3))
+        for role in ("collision", "visual"):
+            shapes = [(link, shape) for link in end_from for shape in model.urdf.shapes(model.link_names[link], role)]
+            if len(surface) == 0 and shapes and not any(shape.missing for _, shape in shapes):
+                surface = np.vstack([apply(end_from[link], shape.mesh().vertices) for link, shape in shapes])
+        marker = max(end_from, key=lambda link: float(reach(end_from[link][:3, 3])))
+        if reach(end_from[marker][:3, 3]) > max(0.005, 0.7 * reach(surface).max(initial=0.0)):
+            return model.link_names[marker], end_from[marker][:3, 3]
+        if len(surface):
+            self.doubts.append("Some tips have no link, and are put at the far end of the last link's shape.")
+            far = surface[reach(surface) > reach(surface).max() - 0.002]
+            return "", (far.min(axis=0) + far.max(axis=0)) / 2
+        centre = model.urdf.centre_of_mass(model.link_names[end])
+        if reach(centre) > 0.005:
+            self.doubts.append("Some tips have no link or shape, and are put twice as far out as the centre of mass.")
+            return "", 2.0 * centre - axis * (centre @ axis)
+        self.doubts.append("Some tips have no link, shape or mass, and are a guess. Measure each tip_offset.")
+        before = apply(invert(self.root_from[end]), self.origins[([self.body, *self.chains[end]])[-2]])
+        return "", -0.8 * (before - axis * (before @ axis))
+
+    def _thumb(self) -> int:
+        """The thumb is the digit without which the others are most alike: bending one way, and side by side."""
+
+        def unlikeness(thumb: int) -> float:
+            others = [end for end in self.chains if end != thumb]
+            places = self.origins[others] - self.origins[others].mean(axis=0)
+            spread = np.linalg.svd(places, compute_uv=False)
+            return float(
+                1.0 - np.abs(self.axes[others] @ self.axes[others].T).mean() + 0.3 * spread[1] / (spread[0] + 1e-9)
+            )
+
+        first, second = sorted(self.chains, key=unlikeness)[:2]
+        if unlikeness(second) < 1.5 * unlikeness(first):
+            self.doubts.append(f"The thumb may be the digit of {self.model.link_names[second]} instead.")
+        return first
+
+    def _curl_axis(self) -> Array:
+        """Return the axis about which the fingers close: in the middle of their ranges, they are bent that way."""
+        model, axis = self.model, np.linalg.svd(self.axes[self.fingers])[2][0]
+        middle = np.where(np.isfinite(model.upper - model.lower), np.nan_to_num(model.lower + model.upper) / 2, 0.0)
+        moved = {
+            model.driver[model.joint_index(link)]
+            for end in self.fingers
+            for link in self.chains[end]
+            if abs(self.axes[link] @ axis) > BENDS_COSINE
+        }
+        posed = model.link_transforms(
+            model.expand(np.where(np.isin(range(len(middle)), list(moved)), middle, model.neutral))
+        )
+        bend = 0.0
+        for end in self.fingers:
+            joints = [link for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE]
+            tip, start = apply(posed[end], self.tips[end][1]), self.origins[self.chains[self.thumb][0]]
+            bones = np.diff([*([start] if len(joints) < 2 else []), *posed[joints, :3, 3], tip], axis=0)
+            bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in itertools.pairwise(bones))
+        if abs(bend) < 0.2 * len(self.fingers):
+            self.doubts.append("The fingers bend about as far each way, so the palm's face and the side are a guess.")
+        return np.asarray(axis if bend > 0.0 else -axis)
+
+    def _wrist(self, knuckles: Array, forward: Array, finger_m: float) -> tuple[int, Array]:
+        """Return the palm's link, and the wrist in its frame. A link's own origin serves if it is about right."""
+        model, guess = self.model, knuckles - _PALM_IN_FINGERS * finger_m * forward
+        links = [link for link in model.beyond(self.body) if model.chain(link) == model.chain(self.body)]
+        links = [
+            link for link in links if self.thumb in model.beyond(link) or not model.moving[model.beyond(link)].any()
+        ]
+        for link in sorted(
+            links,
+            key=lambda link: (
+                round(float(np.linalg.norm(self.origins[link] - guess)), 5),
+                self.thumb not in model.beyond(link),
+                -len(model.ancestors(link)),
+            ),
+        ):
+            way = knuckles - self.origins[link]
+            if 0.7 < way @ forward / finger_m < 2.0 and unit(way) @ forward > _ON_LINE_COSINE:
+                return link, np.zeros(3)
+        holder = max(
+            (link for link in links if set(self.chains) <= set(model.beyond(link))),
+            key=lambda link: len(model.ancestors(link)),
+        )
+        return holder, apply(invert(self.root_from[holder]), guess)
+
+
+def _rounded(point: Array) -> tuple[float, float, float]:
+    x, y, z = (point.round(4) + 0.0).tolist()
+    return x, y, z

@@ -1,0 +1,146 @@
+"""Shapes and fingertips for a URDF that lacks them: the profile's own model lends its, or else plain ones are made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from hand_retarget.core.errors import unknown_choice
+from hand_retarget.robot.description.shapes import Shape, capsule_shapes
+from hand_retarget.robot.description.urdf import ROLES
+from hand_retarget.robot.hand.anatomy import Anatomy, Finger
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply, frame_along, invert, unit
+
+_RADIUS_IN_SPACINGS = 0.33
+
+
+def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
+    """Return whether any tip or shape is absent."""
+    no_tip = any(finger.tip not in model.link_names for finger in anatomy.fingers)
+    return no_tip or any(_bare_links(model, anatomy, role) for role in ROLES)
+
+
+def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_anatomy: Anatomy) -> list[str]:
+    """Amend `model.urdf` with the donor's tips and primitives, stretched to fit. Return a note for each kind lent."""
+    urdf, notes = model.urdf, []
+    fits = {anatomy.palm: (donor_anatomy.palm, _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy)))}
+    lent_tips = []
+    for finger, twin in zip(anatomy.fingers, donor_anatomy.fingers, strict=True):
+        if len(finger.links) != len(twin.links) or twin.tip not in donor.link_names:
+            raise urdf.error(f"lacks meshes or tips, and no stand-in fits the finger {finger.links}. Supply them.")
+        own, lent = _segments(model, finger), _segments(donor, twin)
+        if finger.tip not in model.link_names:
+            urdf.add_marker(finger.tip, finger.links[-1], _lent_tip(model, finger, donor, twin))
+            own = _segments(RobotModel(urdf), finger)
+            lent_tips.append(finger.tip)
+        for link, source, link_from_unit, source_from_unit in zip(finger.links, twin.links, own, lent, strict=True):
+            fits[link] = source, link_from_unit @ invert(source_from_unit)
+    if lent_tips:
+        notes.append(f"{urdf.path.name} has no tip links: the profile's own stand in as {', '.join(lent_tips)}.")
+
+    for role in ROLES:
+        bare = _bare_links(model, anatomy, role)
+        for link in bare:
+            source, link_from_source = fits.get(link, ("", np.eye(4)))
+            shapes = donor.urdf.shapes(source, role) if source else []
+            if any(shape.kind == "mesh" for shape in shapes):
+                raise urdf.error(f"link {link!r} lacks its {role} mesh, and only primitives can stand in. Supply it.")
+            urdf.replace_shapes(link, role, (shape.stretched(link_from_source) for shape in shapes))
+        if bare:
+            notes.append(
+                f"{urdf.path.name} lacks the {role} shapes of {len(bare)} links, such as {bare[0]}: the profile's own "
+                "stand in, and may be millimetres off. To use the true ones, put the meshes where the URDF says."
+            )
+    return notes
+
+
+def improvise_parts(model: RobotModel, anatomy: Anatomy) -> list[str]:
+    """With no donor, amend `model.urdf` with plain shapes, and draw a link that has no looks as it collides."""
+    urdf, notes = model.urdf, []
+    for finger in anatomy.fingers:
+        if finger.tip not in model.link_names:
+            raise urdf.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
+    bare = _bare_links(model, anatomy, "collision")
+    if not any(shape.missing for link in model.link_names for shape in urdf.shapes(link, "collision")):
+        bare = bare if len(bare) > sum(len(finger.links) for finger in anatomy.fingers) / 2 else []  # A hub has none.
+    plain = _plain_shapes(model, anatomy)
+    for link in bare:
+        urdf.replace_shapes(link, "collision", plain.get(link, ()))
+    if bare:
+        notes.append(
+            f"{urdf.path.name} lacks the collision shapes of {len(bare)} links, such as {bare[0]}. Capsules along its "
+            "bones stand in, so pinches and collisions may be millimetres off, and an audit measures only those. "
+            "To use the true ones, put the meshes where the URDF says."
+        )
+    if unseen := [
+        link for link in _bare_links(model, anatomy, "visual") if urdf.links[link].find("*/geometry") is not None
+    ]:
+        urdf.draw_as_they_collide(unseen)
+        notes.append(
+            f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are drawn as they collide."
+        )
+    return notes
+
+
+def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]:
+    """Return capsules for each link of a digit, and for the palm, as thick as the knuckles' spacing suggests."""
+    root_from, knuckles = _zero_pose(model), anatomy.knuckles
+    radius = _RADIUS_IN_SPACINGS * float(np.linalg.norm(np.diff(knuckles, axis=0), axis=1).mean())
+
+    def capsule(link: str, start: Array, end: Array) -> list[Shape]:
+        return capsule_shapes(apply(invert(root_from[link]), start), apply(invert(root_from[link]), end), radius)
+
+    toward_wrist = 0.5 * (anatomy.root_from_palm[:3, 3] - knuckles.mean(0))
+    shapes = {anatomy.palm: [shape for k in knuckles for shape in capsule(anatomy.palm, k, k + toward_wrist)]}
+    for finger in anatomy.fingers:
+        points = [root_from[link][:3, 3] for link in (*finger.links, finger.tip)]
+        points[-1] = points[-1] - 0.7 * radius * unit(points[-1] - points[-2])
+        shapes |= {link: capsule(link, *ends) for link, ends in zip(finger.links, pairwise(points), strict=True)}
+    return shapes
+
+
+def _bare_links(model: RobotModel, anatomy: Anatomy, role: str) -> list[str]:
+    """Return the links with a missing mesh, and the parts of the hand with no shape on them or on a fixed child."""
+    shapes = [model.urdf.shapes(link, role) for link in model.link_names]
+    clothed = {tuple(model.chain(link)) for link, found in enumerate(shapes) if found}
+    parts = {anatomy.palm, *(link for finger in anatomy.fingers for link in finger.links)}
+    return [
+        name
+        for link, name in enumerate(model.link_names)
+        if any(shape.missing for shape in shapes[link]) or (name in parts and tuple(model.chain(link)) not in clothed)
+    ]
+
+
+def _zero_pose(model: RobotModel) -> dict[str, Array]:
+    return dict(zip(model.link_names, model.link_transforms(np.zeros(len(model.joint_names))), strict=True))
+
+
+def _palm_box(model: RobotModel, anatomy: Anatomy) -> Array:
+    """Return the map into the palm link from a palm frame in which width and length are one."""
+    width = np.linalg.norm(anatomy.knuckles[0] - anatomy.knuckles[-1])
+    length = np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3])
+    return invert(_zero_pose(model)[anatomy.palm]) @ anatomy.root_from_palm @ np.diag([1.0, width, length, 1.0])
+
+
+def _segments(model: RobotModel, finger: Finger) -> Iterator[Array]:
+    """Yield, per link, the map into it from a frame with z on its joint's axis and the next joint at y = 1."""
+    root_from = _zero_pose(model)
+    for link, after in zip(finger.links, (*finger.links[1:], finger.tip), strict=True):
+        if after in root_from:
+            reach = (invert(root_from[link]) @ root_from[after])[:3, 3]
+            frame = frame_along(model.joints[model.link_index(link) - 1].axis, reach)
+            yield frame @ np.diag([1.0, reach @ frame[:3, 1], 1.0, 1.0])
+
+
+def _lent_tip(model: RobotModel, finger: Finger, donor: RobotModel, twin: Finger) -> Array:
+    """Return the donor's tip in the finger's last link, placed alike relative to the link before."""
+    root_from, donor_from = _zero_pose(model), _zero_pose(donor)
+    if len(finger.links) < 2:
+        raise model.urdf.error(f"lacks the tip link {finger.tip!r}. Add it, or name another in the profile.")
+    root_from_unit = root_from[finger.links[-2]] @ list(_segments(model, finger))[-1]
+    donor_from_unit = donor_from[twin.links[-2]] @ list(_segments(donor, twin))[-2]
+    end_from_donor = invert(root_from[finger.links[-1]]) @ root_from_unit @ invert(donor_from_unit)
+    return apply(end_from_donor, donor_from[twin.tip][:3, 3])

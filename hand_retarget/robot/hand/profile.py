@@ -1,0 +1,114 @@
+"""A robot profile: which links of a URDF are the palm and the fingers."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from hand_retarget.core.errors import ConfigError, unknown_choice
+from hand_retarget.core.resources import resource_path
+from hand_retarget.core.schema import Schema, Versioned, read_yaml
+from hand_retarget.core.sides import Side
+from hand_retarget.robot.hand.dex_config import DexFile
+
+FingerName = Literal["thumb", "index", "middle", "ring", "little"]
+FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
+
+
+Offset = tuple[float, float, float]
+Keypoint = Annotated[int, Field(ge=0, le=20)]
+Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
+
+
+class FingerLinks(Schema):
+    """A finger's last moving link, and the link that marks its tip. Given an offset from `end`, that link is made."""
+
+    end: Name
+    tip: Name
+    tip_offset: Offset | None = None
+
+
+class Naming(Schema):
+    """One family of URDFs. Names of links and joints are less the prefix that each side's may have."""
+
+    prefixes: dict[Side, list[str]] = Field(default={"left": [""], "right": [""]})
+    palm: Name
+    wrist_offset: Offset | None = None
+    fingers: dict[FingerName, FingerLinks] = Field(min_length=4)
+    poses: dict[Name, tuple[float, float]] = Field(default={})
+    pinches: list[FingerName] | None = None
+    ignore_collisions: list[tuple[Name, Name]] = Field(default=[])
+
+    @model_validator(mode="after")
+    def _check_fingers(self) -> Naming:
+        if lacking := [name for name in FINGER_NAMES[:4] if name not in self.fingers]:
+            raise ValueError(f"There is no {lacking[0]} finger. Only the little finger may be left out.")
+        others = [name for name in self.fingers if name != "thumb"]
+        for name in set(self.pinches or ()).difference(others):
+            raise ValueError(unknown_choice("finger to pinch with", name, others))
+        return self
+
+    def prefixed(self, prefix: str) -> Naming:
+        """Return it with whole names."""
+        fingers = {
+            name: links.model_copy(update={"end": prefix + links.end, "tip": prefix + links.tip})
+            for name, links in self.fingers.items()
+        }
+        poses = {prefix + name: ends for name, ends in self.poses.items()}
+        pairs = [(prefix + first, prefix + second) for first, second in self.ignore_collisions]
+        return self.model_copy(
+            update={"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs}
+        )
+
+
+class Point(Schema):
+    """A human keypoint, and the point of a link that follows it. By default a vector starts at the wrist."""
+
+    keypoint: Keypoint
+    link: Name
+    offset: Offset = (0.0, 0.0, 0.0)
+    weight: float = Field(default=1.0, ge=0.0)
+    from_keypoint: Keypoint = 0
+    from_link: Name | None = None
+
+
+class Objective(Schema):
+    """What `vector` mode minimises. Only `joints` move, if they are given."""
+
+    type: Literal["vector", "dexpilot", "position"] = "vector"
+    points: list[Point] = Field(default=[])
+    joints: list[Name] | None = None
+    floating: bool = False
+    knee_m: float = Field(default=0.02, gt=0.0)
+    snap_m: float = Field(default=0.03, gt=0.0)
+    release_m: float = Field(default=0.05, gt=0.0)
+
+
+class Profile(Versioned):
+    """The content of a profile file. `urdf` is relative to that file. With no namings, shape finds the hand."""
+
+    urdf: dict[Side, Path] = Field(default={})
+    vector_scale: float = Field(default=1.0, gt=0.0, allow_inf_nan=False)
+    namings: list[Naming] = Field(default=[])
+    objective: Objective = Objective()
+
+
+def shipped_profiles() -> dict[str, Path]:
+    """Return the files of the shipped profiles, by name."""
+    return {path.stem: path for path in sorted(resource_path("config").glob("*.yaml"))}
+
+
+def load_profile(robot: str | os.PathLike[str]) -> Profile:
+    """Read a shipped profile by its name, or by its path any other, or a configuration of dex-retargeting."""
+    shipped = shipped_profiles()
+    path = shipped.get(str(robot), Path(robot).expanduser())
+    if not path.is_file():
+        raise ConfigError(f"{unknown_choice('robot', str(robot), shipped)} Or give the path of a profile.")
+    content = read_yaml(path, Profile.model_fields)
+    if "retargeting" in content:
+        content = DexFile.parse(content, str(path)).retargeting.as_profile(path)
+    profile = Profile.parse(content, str(path))
+    return profile.model_copy(update={"urdf": {side: path.parent / file for side, file in profile.urdf.items()}})

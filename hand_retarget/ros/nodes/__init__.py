@@ -1,0 +1,1 @@
+"""The nodes. Each converts messages, calls the library and publishes."""

@@ -1,0 +1,145 @@
+"""Audits one hand's live topics: the last seconds all the time, and each episode as a whole."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from pydantic import Field
+from std_srvs.srv import Trigger
+
+from hand_retarget.audit.gates.result import Verdict
+from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.reports.report import REPORT
+from hand_retarget.audit.run import AuditOptions, audit_file
+from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.core.errors import RetargetError
+from hand_retarget.core.schema import Schema
+from hand_retarget.core.sides import Side
+from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.formats.bags.storage import Stored
+from hand_retarget.formats.bags.writing import BagRecorder, is_latched
+from hand_retarget.human.source import Source
+from hand_retarget.pipeline.of_bags import episode_of_bag
+from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.transforms import read_plane
+from hand_retarget.ros.base_node import BaseNode
+from hand_retarget.ros.diagnostics import Reporter
+from hand_retarget.ros.nodes.recorder import FLUSH_S
+from hand_retarget.ros.topics.raw_subscriber import RawSubscriber
+
+
+class AuditParameters(Schema):
+    """The node's parameters, besides the fields of `Source`."""
+
+    side: Side = Field(default="right", description="left or right.")
+    robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
+    urdf: str = Field(default="", description="A URDF to use in place of the published description.")
+    mode: str = Field(default="teleop", description="The retargeter's.")
+    object_mesh: str = Field(default="", description="The object's mesh, in place of the published one.")
+    table: str | list[float] = Field(default="", description="a, b, c, d, where ax + by + cz >= d is above.")
+    thresholds: str = Field(default="", description="A file of thresholds, in place of the shipped ones.")
+    audit: str = Field(default="", description="A folder for each episode's bag and reports; none if empty.")
+    window_s: float = Field(default=10.0, gt=0.0, le=120.0, description="How far back the live verdict looks.")
+    period_s: float = Field(default=3.0, gt=0.0, description="The least time between two live verdicts.")
+
+
+class AuditNode(BaseNode):
+    """An episode is recorded as a bag and audited as any bag is, so its verdict can be checked later."""
+
+    def __init__(self) -> None:
+        super().__init__("hand_audit", AuditParameters, Source)
+        self._own = own = self.read(AuditParameters)
+        load_profile(own.robot)  # A bad file should stop the start, and not spoil an episode.
+        mesh = load_object(own.object_mesh).path if own.object_mesh else None
+        urdf, table = Path(own.urdf) if own.urdf else None, read_plane(own.table).tolist() if own.table else None
+        overrides = Overrides(own.robot, urdf, mesh, table, own.side, own.mode, self.read(Source))
+        self._options = AuditOptions(load_thresholds(own.thresholds), overrides)
+        self._recent, self._latched = deque[Stored](), dict[str, Stored]()
+        self._bag: BagRecorder | None = None
+        self._folder, self._has_joints = Path(), False
+        self._worker, self._due_s = ThreadPoolExecutor(1), 0.0
+        self._live: Future[tuple[bytes, str, dict[str, str]]] | None = None
+        self._reporter = Reporter(self, f"hand_retarget: {own.side} audit", f"{own.side}_hand")
+        self._tap = RawSubscriber(self, [own.side], self._keep)
+        if own.audit:
+            self._begin_episode()
+            self.create_service(Trigger, f"hand/{own.side}/finish_episode", self._on_finish)
+        self.every(FLUSH_S, self._tick)
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False)
+        if self._bag:
+            self.get_logger().info("Auditing the last episode. Its bag is kept even if this is cut short.")
+            self._finish_episode(renders=False)
+
+    def _keep(self, message: Stored) -> None:
+        topic = message.topic
+        if is_latched(topic):
+            self._latched[topic] = message
+        else:
+            self._recent.append(message)
+        if self._bag:
+            self._bag.add(topic, message.at_ns, message.raw)
+            self._has_joints |= topic.endswith("/joint_states")
+
+    def _tick(self) -> None:
+        now_ns = self.get_clock().now().nanoseconds
+        while self._recent and not 0 <= now_ns - self._recent[0].at_ns <= 1e9 * self._own.window_s:
+            if (old := self._recent.popleft()).topic.endswith("/object_pose"):  # It stands until another comes.
+                self._latched[old.topic] = old
+        if self._bag:
+            self._bag.flush()
+        if self._live and self._live.done():
+            self._reporter.publish(*self._live.result())
+            self._live = None
+        if self._live is None and time.monotonic() >= self._due_s:
+            self._due_s = time.monotonic() + self._own.period_s
+            self._live = self._worker.submit(self._judge, [*self._latched.values(), *self._recent])
+
+    def _judge(self, messages: list[Stored]) -> tuple[bytes, str, dict[str, str]]:
+        if not any(message.topic.endswith("/joint_states") for message in messages):
+            return DiagnosticStatus.STALE, f"waiting: Nothing is on hand/{self._own.side}/joint_states.", {}
+        try:
+            episode = episode_of_bag(Bag(Path("live topics"), messages), self._options.overrides)
+            verdict = Verdict(Measurements(episode, self._options.thresholds).gates)
+        except RetargetError as error:
+            return DiagnosticStatus.ERROR, f"unreadable: {error}", {}
+        values = {gate.name: f"{gate.outcome} {dict(gate.figures) or gate.reason}" for gate in verdict.gates}
+        if verdict.passed:
+            return DiagnosticStatus.OK, f"pass: No gate fails in the last {self._own.window_s:g} s.", values
+        return DiagnosticStatus.WARN, f"fail: {' '.join(verdict.reasons)}", values
+
+    def _begin_episode(self) -> None:
+        folders = (Path(self._own.audit).expanduser() / f"{self._own.side}_{number:03d}" for number in count(1))
+        self._folder, self._has_joints = next(folder for folder in folders if not folder.exists()), False
+        self._bag = BagRecorder(self._folder / "bag", self._tap.kinds)
+        poses = [message for message in self._recent if message.topic.endswith("/object_pose")][-1:]
+        for message in (*self._latched.values(), *poses):
+            self._bag.add(message.topic, self.get_clock().now().nanoseconds, message.raw)
+
+    def _finish_episode(self, renders: bool = True) -> tuple[bool, str]:
+        assert self._bag
+        self._tap.drain()
+        self._bag.close()
+        self._bag, passed, message = None, False, "The episode has no joint states."
+        try:
+            if self._has_joints:
+                verdict = audit_file(self._folder / "bag", self._folder, replace(self._options, renders=renders))
+                passed, message = verdict.passed, " ".join([*verdict.reasons, f"See {self._folder / REPORT}"])
+        except RetargetError as error:
+            message = str(error)
+        self.get_logger().info(f"{self._folder.name}: {'PASS' if passed else 'FAIL'}. {message}")
+        return passed, message
+
+    def _on_finish(self, _: object, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = self._finish_episode()
+        self._begin_episode()
+        return response

@@ -1,0 +1,1 @@
+"""The parts of nodes that each serve one group of topics."""

@@ -1,0 +1,34 @@
+"""Subscriptions that tell their callback whether a message is from the hand's one publisher."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+
+from hand_retarget.ros.base_node import NEWEST
+from hand_retarget.ros.guards.publishers import PublisherGuard
+
+
+class Senders:
+    """All the topics that command one hand. `is_locked` says whether a real hand is enabled."""
+
+    def __init__(self, node: Node, is_locked: Callable[[], bool]) -> None:
+        self._node, self._is_locked, self.guard = node, is_locked, PublisherGuard()
+
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any, bool], None]) -> str:
+        """Call back with each message, and with whether its publisher may be followed. Return the topic's full name."""
+        topic = self._node.resolve_topic_name(topic)
+
+        def hear(message: Any, information: Mapping[str, Any]) -> None:
+            number = information.get("publication_sequence_number")
+            is_allowed = self.guard.allows(topic, number, time.monotonic(), self._is_locked())
+            is_alone = bool(number) or self._node.count_publishers(topic) < 2  # Cyclone DDS numbers no messages.
+            callback(message, is_allowed and is_alone)
+
+        gives_information = hasattr(Subscription, "CallbackType")  # Humble does not.
+        self._node.create_subscription(kind, topic, hear if gives_information else lambda one: hear(one, {}), NEWEST)
+        return topic

@@ -1,0 +1,127 @@
+"""The terms of an object and a table. The hand is a set of spheres, and the object a grid of signed distances."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.vectors import (
+    Frame,
+    Vector,
+    add,
+    clip,
+    compose,
+    dot,
+    frame_in,
+    lerp,
+    place,
+    row,
+    scale,
+    sub,
+    unrotate,
+)
+from hand_retarget.solver.collision import NEAR_M, add_spring, keep_contact, start_slope
+
+
+@kernel
+def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]:
+    """Return the distance at a point given in metres from the grid's corner, and its gradient.
+
+    Outside the grid it is a lower bound, from the nearest point inside.
+    """
+    x = clip(point[0] / cell_m, 0.0, grid.shape[0] - 1.001)
+    y = clip(point[1] / cell_m, 0.0, grid.shape[1] - 1.001)
+    z = clip(point[2] / cell_m, 0.0, grid.shape[2] - 1.001)
+    i, j, k = int(x), int(y), int(z)
+    low, low_y, low_z = _on_face(grid, i, j, k, y - j, z - k)
+    high, high_y, high_z = _on_face(grid, i + 1, j, k, y - j, z - k)
+    distance = lerp(low, high, x - i)
+    slope = (high - low) / cell_m, lerp(low_y, high_y, x - i) / cell_m, lerp(low_z, high_z, x - i) / cell_m
+    beyond = sub(point, scale((x, y, z), cell_m))
+    if dot(beyond, beyond) < 1e-18:
+        return distance, slope
+    along = slope[0] * (abs(beyond[0]) < 1e-9), slope[1] * (abs(beyond[1]) < 1e-9), slope[2] * (abs(beyond[2]) < 1e-9)
+    farther = math.sqrt(distance * distance + dot(beyond, beyond))
+    return farther, scale(add(scale(along, distance), beyond), 1.0 / farther)
+
+
+@kernel
+def _on_face(grid: Floats, i: int, j: int, k: int, v: float, w: float) -> Vector:
+    """Return the bilinear value on one face of a cell, and its derivatives along the face."""
+    a, b, c, d = 1.0 * grid[i, j, k], 1.0 * grid[i, j, k + 1], 1.0 * grid[i, j + 1, k], 1.0 * grid[i, j + 1, k + 1]
+    near, far = lerp(a, b, w), lerp(c, d, w)
+    return lerp(near, far, v), far - near, lerp(b - a, d - c, v)
+
+
+@kernel
+def _press(tree: Record, body: int, sphere: int, gap: float, normal: Vector, weight: float, work: Record) -> float:
+    """List a sphere's contact, and return its cost."""
+    centre = place(frame_in(work.frames[body]), row(tree.sphere_centre, sphere))
+    start_slope(tree, body, centre, normal, work)
+    keep_contact(tree, gap, weight, work)
+    return 0.5 * weight * min(gap, 0.0) ** 2
+
+
+@kernel
+def table_term(tree: Record, objective: Record, body: int, work: Record) -> float:
+    """Keep a body above the plane up . x = height."""
+    frame, up, cost = frame_in(work.frames[body]), row(objective.table_up, 0), 0.0
+    up_in_body, height = unrotate(frame, up), dot(up, frame[3]) - objective.table_height
+    lowest = min(dot(up_in_body, row(tree.capsule_start, body)), dot(up_in_body, row(tree.capsule_end, body)))
+    if height + lowest - tree.capsule_radius[body] < NEAR_M:
+        for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
+            gap = height + dot(up_in_body, row(tree.sphere_centre, sphere)) - tree.sphere_radius[sphere]
+            if gap < NEAR_M:
+                cost += _press(tree, body, sphere, gap, up, objective.collision_weight, work)
+    return cost
+
+
+@kernel
+def object_term(tree: Record, objective: Record, grid: Floats, body: int, work: Record) -> float:
+    """Keep a body out of the object. One with a touch weight is also drawn to it, by its nearest sphere."""
+    grid_from_root = frame_in(objective.grid_from_root)
+    grid_from_body = compose(grid_from_root, frame_in(work.frames[body]))
+    cost, least, nearest, clear_by = 0.0, math.inf, -1, -math.inf
+    for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
+        clear_by -= tree.sphere_step[sphere]  # Distance changes no faster than the way gone, so far ones are skipped.
+        if (
+            clear_by
+            > (max(least, NEAR_M) if objective.touch_weight[body] > 0.0 else NEAR_M) + tree.sphere_radius[sphere]
+        ):
+            continue
+        clear_by, normal = field_at(grid, place(grid_from_body, row(tree.sphere_centre, sphere)), objective.cell_m)
+        gap = clear_by - tree.sphere_radius[sphere]
+        if gap < least:
+            least, nearest = gap, sphere
+        if gap < NEAR_M:
+            cost += _press(tree, body, sphere, gap, unrotate(grid_from_root, normal), objective.collision_weight, work)
+    if objective.touch_weight[body] > 0.0 and objective.touch_gap[body] < least < math.inf:
+        cost += _touch(tree, objective, grid, grid_from_body, body, nearest, work)
+    return cost
+
+
+@kernel
+def _touch(
+    tree: Record, objective: Record, grid: Floats, grid_from_body: Frame, body: int, sphere: int, work: Record
+) -> float:
+    """The robust loss of `vector_term`, on a sphere's gap."""
+    centre, slope = row(tree.sphere_centre, sphere), work.contact_slope[work.contacts]
+    distance, normal = field_at(grid, place(grid_from_body, centre), objective.cell_m)
+    gap = distance - tree.sphere_radius[sphere] - objective.touch_gap[body]
+    normal = unrotate(frame_in(objective.grid_from_root), normal)
+    start_slope(tree, body, place(frame_in(work.frames[body]), centre), normal, work)
+    root = math.sqrt(1.0 + (gap / objective.touch_knee_m) ** 2)
+    add_spring(tree.driven, objective.touch_weight[body] / root, gap, slope, work.gradient, work.hessian)
+    return float(objective.touch_weight[body] * gap * gap / (1.0 + root))
+
+
+@kernel
+def surroundings_term(tree: Record, objective: Record, grid: Floats, work: Record) -> float:
+    """Return the cost of the object and the table, where there are any, and add to the list of contacts."""
+    cost = 0.0
+    for body in range(tree.root, tree.bodies):
+        if objective.has_object:
+            cost += object_term(tree, objective, grid, body, work)
+        if objective.has_table:
+            cost += table_term(tree, objective, body, work)
+    return cost

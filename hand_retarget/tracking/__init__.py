@@ -1,1 +1,0 @@
-"""From keypoints to robot motion, frame after frame: screening, intent, filtering and the `Retargeter`."""

@@ -1,0 +1,69 @@
+"""What can be known of the CUDA path without a GPU. test_batch.py has the tests that need one."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numba
+import pytest
+from scenes import save_ball_grasp
+
+from hand_retarget.retargeting.hand.records import PLAN, STATE
+
+pytest.importorskip("numba_cuda")
+
+IN_THE_SIMULATOR = """
+import numpy as np, pathlib, sys
+from hand_retarget import BatchRetargeter, Retargeter
+from hand_retarget.formats.recordings.hands import read_recording
+from hand_retarget.human.gestures import gesture_keypoints
+
+ball, t = read_recording(sys.argv[1]), np.arange(3) / 30
+frames = np.array([[gesture_keypoints(start + step, "right") for step in t] for start in (0.8, 1.8, 10.6)])
+frames[0, 1] = 0.0
+for mode in ("teleop", "vector"):
+    gpu, cpu = BatchRetargeter(3, mode=mode, device="cuda"), [Retargeter(mode=mode) for _ in frames]
+    for step in range(3):
+        if step == 2:
+            gpu.reset([1]), cpu[1].reset()
+        result, expected = gpu.step(frames[:, step], t[step]), [h.step(f[step], t[step]) for h, f in zip(cpu, frames)]
+        assert result.statuses == [one.status for one in expected] and result.device == "cuda"
+        np.testing.assert_allclose(result.joint_positions, [one.joint_positions for one in expected], atol=1e-7)
+hands = [Retargeter(mode="grasp", device=device, object_mesh=ball.object_mesh) for device in ("cuda", "cpu")]
+for row in (60, 61):
+    pose = ball.object_poses[row]
+    one, other = (np.concatenate(hand.step(ball.keypoints[row], row / 30, (pose[:3], pose[3:]))[:3]) for hand in hands)
+    np.testing.assert_allclose(one, other, atol=1e-4)
+print(hands[0].recipe["device"])
+"""
+
+
+def test_the_launcher_gives_the_cpus_result_in_numbas_simulator(tmp_path):
+    command = [sys.executable, "-c", IN_THE_SIMULATOR, save_ball_grasp(tmp_path)]
+    run = subprocess.run(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}, capture_output=True, text=True)
+    assert run.stdout == "cuda\n", run.stderr[-3000:]
+
+
+@pytest.mark.parametrize("capability", [(8, 0), (9, 0)])
+def test_the_kernels_compile_to_ptx(monkeypatch, capability):
+    from numba import cuda
+
+    from hand_retarget.retargeting.backends.cuda import launcher, reset_hands
+
+    monkeypatch.setattr(
+        "numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=capability)
+    )
+    plans, states, single, double = (
+        numba.from_dtype(PLAN)[::1],
+        numba.from_dtype(STATE)[::1],
+        numba.float32,
+        numba.float64,
+    )
+    rows = (numba.int64[::1], single[:, :, ::1], double[::1], double[:, ::1], double[:, ::1], numba.int8[::1])
+    for kernel, signature in (
+        (launcher(13, 6), (plans, states, single[:, :, ::1], *rows)),
+        (reset_hands, (states, states, numba.boolean[::1])),
+    ):
+        ptx, _ = cuda.compile_ptx(kernel, signature, cc=capability)
+        assert f".target sm_{capability[0]}0" in ptx and ".entry" in ptx and "NRT_" not in ptx
