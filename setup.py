@@ -33,6 +33,7 @@ setup(
     install_requires=[
         "av>=12",
         "backports.zstd; python_version < '3.14'",
+        "charset-normalizer>=3.3",
         "coverage>=7.6.1",  # Not ours: Numba imports any coverage that it finds, and fails on Ubuntu 24.04's 7.4.4.
         "jinja2",
         "libigl>=2.6.3",

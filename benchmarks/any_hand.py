@@ -25,17 +25,14 @@ from typing import Any
 import numpy as np
 from disguise import disguise
 
-from hand_retarget import Retargeter
+from hand_retarget import Motion, Recording, Retargeter, read_recording, retarget
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.cli.robots.init import init_profile
 from hand_retarget.cli.workers import each
-from hand_retarget.formats.motion import Motion
-from hand_retarget.formats.recordings.hands import Recording, read_recording
+from hand_retarget.compat import episode_of
 from hand_retarget.human.hand_statistics import survey
-from hand_retarget.pipeline.of_motions import episode_of
-from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import retarget
+from hand_retarget.pipeline.loading import load
 from hand_retarget.robot.transforms import Array
 
 PEER_NAMES = {
@@ -53,7 +50,7 @@ SAME_RAD, ON_TRACK = 0.02, 0.1
 
 def audited(motion: Motion) -> dict[str, Any]:
     """Return the audit's figures."""
-    gates = {gate.name: gate for gate in Measurements(episode_of(motion, Path(), Overrides()), load_thresholds()).gates}
+    gates = {gate.name: gate for gate in Measurements(load(episode_of(motion)), load_thresholds()).gates}
     return {
         "pinch": gates["pinch_hits"].figures["share"],
         "collision": gates["self_collision"].figures["share_of_frames"],

@@ -23,12 +23,13 @@ import numpy as np
 from hand_retarget import BodyRetargeter
 from hand_retarget.audit.gates.body import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.formats.recordings.bodies import BodyRecording, read_body_recording
+from hand_retarget.episode.episode import Episode
+from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.human.bodies import ANKLE, RIGHT, WRIST
 from hand_retarget.pipeline.loaded import LoadedBody
-from hand_retarget.pipeline.of_motions import episode_of_body
-from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import retarget_body
+from hand_retarget.pipeline.loading import load
+from hand_retarget.pipeline.run import BodyStepper, run
 from hand_retarget.retargeting.body.humanoid import MARKED
 from hand_retarget.retargeting.body.records import LEVER_M
 from hand_retarget.retargeting.body.setup import FOOT_WEIGHT, HAND_WEIGHT, WEIGHTS
@@ -39,18 +40,19 @@ ROBOTS = {"G1": G1, "H1": "unitree_h1/h1", "G1 with hands": f"{G1}_with_inspire_
 ENDS = [i for i, point in enumerate(MARKED) if point % RIGHT in (ANKLE, WRIST)]
 
 
-def step_s(robot: BodyRetargeter, recording: BodyRecording) -> float:
+def step_s(robot: BodyRetargeter, recording: Episode) -> float:
     """Return the median time of a step, over one pass."""
-    robot.reset(recording.standing_ankle_m)
+    BodyStepper(robot).start(recording)
     seconds = []
-    for points, hands, t in zip(*recording.body, recording.t, strict=True):
+    both = np.stack([recording.tracks[f"human/{side}"].values for side in ("left", "right")], axis=1)
+    for points, hands, t in zip(recording.human.values, both, recording.t, strict=True):
         start = time.perf_counter()
         robot.step(points, t, hands)
         seconds.append(time.perf_counter() - start)
     return float(np.median(seconds))
 
 
-def against_mink(python: str, robot: BodyRetargeter, recording: BodyRecording, body: LoadedBody) -> bool:
+def against_mink(python: str, robot: BodyRetargeter, recording: Episode, body: LoadedBody) -> bool:
     """Give mink our targets and weights, in alternating passes. The feet's and hands' turns are those we reached."""
     humanoid, links, targets = robot.humanoid, body.world_from_links(), body.fitted_human[:, MARKED].copy()
     ours = humanoid.marked(links)
@@ -97,8 +99,8 @@ def main() -> int:
     for name, file in ROBOTS.items():
         robot = BodyRetargeter(urdf=args.data / f"robots/{file}.urdf")
         for clip in ("omomo_box", "mocap_climb"):
-            recording = read_body_recording(args.data / f"data/bodies/{clip}.npz")
-            episode = episode_of_body(retarget_body(robot, recording), Path(clip), Overrides())
+            recording = read_body(Archive(args.data / f"data/bodies/{clip}.npz"))
+            episode = load(run(BodyStepper(robot), recording))
             assert episode.body
             gates, took_s = (
                 {gate.name[5:]: gate for gate in body_gates(episode, episode.body, load_thresholds())},

@@ -22,7 +22,7 @@ import rclpy
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import SetBool
 
-from hand_retarget.formats.recordings.hands import Recording, read_recording
+from hand_retarget import Recording, read_recording
 from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.limits import Limits
 from hand_retarget.inspire.simulation.hand import SimulatedHand

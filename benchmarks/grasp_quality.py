@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.formats.motion import read_motion
+from hand_retarget import read_motion
 from hand_retarget.robot.description.urdf import Urdf
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.model import RobotModel

@@ -12,14 +12,15 @@ import json
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from hand_retarget import Retargeter
+from hand_retarget import Recording, Retargeter
+from hand_retarget.compat import recording_of
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import find_mesh
-from hand_retarget.formats.recordings.hands import Recording
 from hand_retarget.human.source import Source
 
 
@@ -66,8 +67,8 @@ def main() -> int:
         PackedDexYcb(args.data / "data/grasps/dexycb_right.npz"),
         args.data / "robots/inspire_dexurdf/inspire_hand_right.urdf",
     )
-    sequences = [data.read(name, Source()) for name in data.names[::20]]
-    recordings = [one.recording(find_mesh(data.models, one.label.object), with_table=True) for one in sequences]
+    meshes = {name: str(find_mesh(data.models, data.label(name).object)) for name in data.names[::20]}
+    recordings = [replace(recording_of(data.read(name, Source())), object_mesh=mesh) for name, mesh in meshes.items()]
     hand = Retargeter(urdf=urdf, mode="grasp")
     seconds = {
         "grasp": own_seconds(hand, recordings, False),

@@ -21,8 +21,7 @@ from geometry_msgs.msg import PoseArray
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState, PointCloud2
 
-from hand_retarget import Retargeter
-from hand_retarget.formats.recordings.hands import Recording, read_recording
+from hand_retarget import Recording, Retargeter, read_recording
 from hand_retarget.ros.demo import LOOPBACK, command_line
 from hand_retarget.ros.launching.plan import Process
 from hand_retarget.ros.messages import keypoints_message, points_message

@@ -23,10 +23,12 @@ import numpy as np
 
 from hand_retarget import BodyRetargeter, Retargeter, audit_file, read_recording, retarget, write_motion
 from hand_retarget.audit.run import AuditOptions
-from hand_retarget.formats.body_motion import write_body_motion
-from hand_retarget.formats.motion_bags import STORAGES, write_motion_bag
-from hand_retarget.formats.recordings.bodies import read_body_recording
-from hand_retarget.pipeline.run import retarget_body
+from hand_retarget.compat import episode_of
+from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
+from hand_retarget.formats.motion import write_motion_file
+from hand_retarget.formats.recordings.bodies import read_body
+from hand_retarget.pipeline.run import BodyStepper, run
 
 HAND_FRAMES, BODY_FRAMES, MOST_GROWTH = 2000, 200, 15.0
 
@@ -48,12 +50,12 @@ def jobs(data: Path, folder: Path, times: int) -> dict[str, Callable[[], object]
     lines = (json.dumps({"t": at, "keypoints": frame}) for at, frame in zip(t, points.tolist(), strict=True))
     (folder / "take.jsonl").write_text("\n".join(lines))
 
-    def run(name: str) -> None:
+    def run_hand(name: str) -> None:
         write_motion(folder / "motion.npz", retarget(hand, read_recording(folder / name, "right")))
 
     motion = retarget(hand, read_recording(folder / "take.npz"))
     for storage in STORAGES:
-        write_motion_bag(folder / storage, motion, hand.model, storage)
+        write_motion_bag(folder / storage, episode_of(motion), hand.model, storage)
 
     clip = np.load(data / "data/bodies/omomo_box.npz")
     positions = longer(clip["positions"], times * BODY_FRAMES)
@@ -61,10 +63,10 @@ def jobs(data: Path, folder: Path, times: int) -> dict[str, Callable[[], object]
     robot = BodyRetargeter("g1", data / "robots/unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf")
 
     def run_body() -> None:
-        write_body_motion(folder / "g1.npz", retarget_body(robot, read_body_recording(folder / "body.npz")))
+        write_motion_file(folder / "g1.npz", run(BodyStepper(robot), read_body(Archive(folder / "body.npz"))))
 
     work: dict[str, Callable[[], object]] = {
-        f"run {name}": partial(run, name) for name in ("take.npz", "take.csv", "take.jsonl", *STORAGES)
+        f"run {name}": partial(run_hand, name) for name in ("take.npz", "take.csv", "take.jsonl", *STORAGES)
     }
     audit = partial(audit_file, folder / "motion.npz", folder / "audit", AuditOptions(renders=False))
     return work | {"audit, without video": audit, "run a humanoid": run_body}

@@ -18,8 +18,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from hand_retarget import BatchRetargeter, Retargeter
-from hand_retarget.formats.recordings.hands import Recording, read_recording
+from hand_retarget import BatchRetargeter, Recording, Retargeter, read_recording
 
 LENGTH, GPU_HANDS = 500, 16_384
 

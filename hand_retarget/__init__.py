@@ -10,21 +10,21 @@ if TYPE_CHECKING:
     from hand_retarget.audit.run import AuditOptions as AuditOptions
     from hand_retarget.audit.run import audit_file as audit_file
     from hand_retarget.audit.thresholds import load_thresholds as load_thresholds
+    from hand_retarget.compat import BodyMotion as BodyMotion
+    from hand_retarget.compat import Motion as Motion
+    from hand_retarget.compat import Recording as Recording
+    from hand_retarget.compat import read_body_motion as read_body_motion
+    from hand_retarget.compat import read_motion as read_motion
+    from hand_retarget.compat import read_recording as read_recording
+    from hand_retarget.compat import retarget as retarget
+    from hand_retarget.compat import write_motion as write_motion
     from hand_retarget.core.errors import RetargetError as RetargetError
     from hand_retarget.core.status import Status as Status
-    from hand_retarget.formats.body_motion import BodyMotion as BodyMotion
-    from hand_retarget.formats.body_motion import read_body_motion as read_body_motion
-    from hand_retarget.formats.motion import Motion as Motion
-    from hand_retarget.formats.motion import read_motion as read_motion
-    from hand_retarget.formats.motion import write_motion as write_motion
-    from hand_retarget.formats.recordings.hands import Recording as Recording
-    from hand_retarget.formats.recordings.hands import read_recording as read_recording
     from hand_retarget.human.bodies import Skeleton as Skeleton
     from hand_retarget.human.gestures import gesture_keypoints as gesture_keypoints
     from hand_retarget.human.mano import ManoDecoder as ManoDecoder
     from hand_retarget.human.smplh import SmplhDecoder as SmplhDecoder
     from hand_retarget.human.source import Source as Source
-    from hand_retarget.pipeline.run import retarget as retarget
     from hand_retarget.retargeting.batch import BatchResult as BatchResult
     from hand_retarget.retargeting.batch import BatchRetargeter as BatchRetargeter
     from hand_retarget.retargeting.body.fit import BodyFit as BodyFit
@@ -51,14 +51,14 @@ _MODULES = {
     "BodyResult": "retargeting.body.retargeter",
     "BodyRetargeter": "retargeting.body.retargeter",
     "RetargetError": "core.errors",
-    "BodyMotion": "formats.body_motion",
-    "read_body_motion": "formats.body_motion",
-    "Motion": "formats.motion",
-    "read_motion": "formats.motion",
-    "write_motion": "formats.motion",
-    "Recording": "formats.recordings.hands",
-    "read_recording": "formats.recordings.hands",
-    "retarget": "pipeline.run",
+    "BodyMotion": "compat",
+    "read_body_motion": "compat",
+    "Motion": "compat",
+    "read_motion": "compat",
+    "write_motion": "compat",
+    "Recording": "compat",
+    "read_recording": "compat",
+    "retarget": "compat",
     "Skeleton": "human.bodies",
     "gesture_keypoints": "human.gestures",
     "ManoDecoder": "human.mano",

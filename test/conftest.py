@@ -19,7 +19,8 @@ def shared():
     """The folder of recordings and third-party robots, which is not part of the project."""
     folder = Path(os.environ.get("HAND_RETARGET_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
     if not (folder / "data").is_dir():
-        pytest.skip(f"no test data in {folder}: set HAND_RETARGET_TEST_DATA")
+        give_up = pytest.fail if os.environ.get("HAND_RETARGET_TEST_DATA_REQUIRED") else pytest.skip
+        give_up(f"no test data in {folder}: set HAND_RETARGET_TEST_DATA")
     return folder.resolve()
 
 
@@ -123,10 +124,7 @@ def ball_motions(tmp_path_factory):
     """Motion files of the made-up grasp: `aware.npz` heeds the ball, and `blind.npz` does not."""
     from scenes import save_ball_grasp
 
-    from hand_retarget import Retargeter
-    from hand_retarget.formats.motion import write_motion
-    from hand_retarget.formats.recordings.hands import read_recording
-    from hand_retarget.pipeline.run import retarget
+    from hand_retarget import Retargeter, read_recording, retarget, write_motion
 
     folder = tmp_path_factory.mktemp("ball")
     recording, hand = read_recording(save_ball_grasp(folder)), Retargeter(mode="grasp")

@@ -20,6 +20,16 @@ def read_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Sou
     return {"settings": own, "torch_settings": of_torch}, Source.parse(of_source)
 
 
+def read_body_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Source]:
+    """Return a humanoid retargeter's arguments `body_settings` and `settings`, and the source's settings."""
+    from hand_retarget.human.source import Source
+    from hand_retarget.retargeting.body.setup import BodySettings
+    from hand_retarget.retargeting.settings import Settings
+
+    of_body, of_hands, of_source = sorted_assignments(assignments, BodySettings, Settings, Source)
+    return {"body_settings": of_body, "settings": of_hands}, Source.parse(of_source)
+
+
 def sorted_assignments(assignments: list[str] | None, *schemas: type[Schema]) -> list[dict[str, Any]]:
     """Return the values of `--set` that belong to each schema."""
     values, known = {}, [name for schema in schemas for name in schema.model_fields]

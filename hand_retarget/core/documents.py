@@ -56,9 +56,10 @@ def read_yaml_file(path: Path) -> Any:
 
 def read_json_file(path: Path, remedy: str) -> Any:
     """Return a JSON file's plain data."""
+    content = read_file(path, LARGEST_JSON_BYTES)
     try:
-        return parse_json(as_text(read_file(path, LARGEST_JSON_BYTES)))
-    except ValueError as error:
+        return parse_json(as_text(content))
+    except (ValueError, InputError) as error:
         raise InputError(f"{path}: is not JSON ({error}). {remedy}") from error
 
 

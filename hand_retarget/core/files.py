@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import stat
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,21 +20,29 @@ from hand_retarget.core.errors import ConfigError, InputError
 
 LARGEST_BYTES = 2 << 30
 """Nine hours of one hand at 120 Hz as float64, or three as text."""
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_file(path: Path, largest_bytes: int = LARGEST_BYTES) -> bytes:
-    """Return a file's content. One that is too large is refused unread, and so is a device, which may have no end."""
+    """Return a file's content."""
+    with reading(path, largest_bytes) as stream:
+        return stream.read()
+
+
+@contextmanager
+def reading(path: Path, largest_bytes: int = LARGEST_BYTES) -> Iterator[BinaryIO]:
+    """Open a file that is neither empty, nor too large, nor a device, which may have no end."""
     try:
         status = path.stat()
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             raise InputError(f"{path}: is a device or a pipe. Save its content as a file.")
         check_size(path, status.st_size, largest_bytes)
-        content = path.read_bytes()
+        with path.open("rb") as stream:
+            if not stream.peek(1):
+                raise InputError(f"{path}: is empty. Record or copy it again.")
+            yield stream
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from error
-    if not content:
-        raise InputError(f"{path}: is empty. Record or copy it again.")
-    return content
 
 
 def check_size(path: Path, size_bytes: int, largest_bytes: int = LARGEST_BYTES) -> None:
@@ -45,8 +54,12 @@ def check_size(path: Path, size_bytes: int, largest_bytes: int = LARGEST_BYTES) 
 
 
 def as_text(content: bytes) -> str:
-    """Decode UTF-8, or what a byte-order mark says. Other encodings differ only in letters that no reader needs."""
-    return content.decode(json.detect_encoding(content), errors="replace")
+    """Decode a text file as Unicode, or as Windows saves it in Western languages."""
+    import charset_normalizer  # The launch files use this module on the system's Python, which may lack it.
+
+    if (found := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()) is None:
+        raise InputError("is not text. Save it as UTF-8.")
+    return str(found)
 
 
 @contextmanager
@@ -73,8 +86,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 
 
 def draft_of(target: Path) -> Path:
-    """Return the hidden name under which this process builds a file or a folder."""
-    return target.with_name(f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{os.getpid()}.part")
+    """Return a new hidden name under which to build a file or a folder. No other writer gets the same."""
+    return target.with_name(f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{uuid.uuid4().hex}.part")
 
 
 def remove_drafts(folder: Path, targets: Iterable[Path]) -> None:

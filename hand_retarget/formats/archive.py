@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import io
+import sys
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.core.documents import parse_json
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.files import check_size, read_file, writing
+from hand_retarget.core.files import check_size, reading, writing
 
 Shape = tuple[int | None, ...]  # None stands for any number of frames.
 
@@ -22,14 +23,14 @@ Shape = tuple[int | None, ...]  # None stands for any number of frames.
 class Archive:
     """An `.npz` file whose entries are checked as they are asked for, so that unknown ones do no harm."""
 
-    def __init__(self, path: Path, content: bytes | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        content = content or read_file(path)
-        if not content.startswith(b"PK"):
-            raise self.error("is not an .npz file. Save the arrays with numpy.savez.")
+        with reading(path) as stream:
+            if stream.read(2) != b"PK":
+                raise self.error("is not an .npz file. Save the arrays with numpy.savez.")
         try:
-            self._zip = zipfile.ZipFile(io.BytesIO(content))
-        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            self._zip = zipfile.ZipFile(path)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
             raise self.error("is truncated or damaged. Record or copy it again.") from error
         check_size(path, sum(member.file_size for member in self._zip.infolist()))
         self.keys = [name.removesuffix(".npy") for name in self._zip.namelist() if name.endswith(".npy")]
@@ -54,7 +55,7 @@ class Archive:
         if array.dtype.kind not in "fiub" or (array.dtype.kind == "b" and array.size > 1):
             raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as real numbers.")
         check_size(self.path, 8 * array.size)
-        return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64)
+        return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64, copy=False)
 
     def flags(self, key: str, shape: Shape) -> NDArray[np.bool_]:
         """Return an entry of truths."""
@@ -69,11 +70,18 @@ class Archive:
         if array.dtype.kind not in "US":
             raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as text.")
         items = self._shaped(key, array, shape).ravel().tolist()
-        return [item.decode(errors="replace") if isinstance(item, bytes) else item for item in items]
+        return [sys.intern(item.decode(errors="replace") if isinstance(item, bytes) else item) for item in items]
 
     def text(self, key: str) -> str:
         """Return an entry of one string."""
         return self.texts(key, ())[0]
+
+    def json(self, key: str) -> Any:
+        """Return an entry of JSON, or None if it is missing or damaged."""
+        try:
+            return parse_json(self.text(key)) if key in self.keys else None
+        except ValueError:
+            return None
 
     def numeric_entries(self) -> dict[str, NDArray[np.float64]]:
         """Return every entry that holds numbers."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from array import array
+from collections import Counter
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -63,46 +65,47 @@ def read_object_pose(message: Message) -> Array:
     return np.array([position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w])
 
 
-def latest(times_s: Array, at_s: Array) -> Any:
-    """Return, for each of `at_s`, the place of the latest of `times_s` that is not after it, or -1."""
-    order = np.argsort(times_s, kind="stable")
-    return np.append(order, -1)[np.searchsorted(times_s[order], at_s, side="right") - 1]
-
-
 def seconds(stamp: Any) -> float:
     """Return a stamp's time."""
     return float(stamp.sec + 1e-9 * stamp.nanosec)
 
 
-def take_of_messages(topic: str, messages: Sequence[Message], t: Array, side: str | None, source: Source) -> Take:
-    """Decode a topic's messages. A side in its name counts as stated, unless one is given."""
-    if not messages:
-        raise InputError(f"{topic} has no message that can be read. Record it again.")
-    side = side or next((name for name in SIDES if name in topic.lower()), "")
-    read, model = _reader(topic, messages[0], side, source)
-    frames, problems = [], []
-    for message in messages:
+class HandMessages:
+    """Decodes one topic's messages as they come. A side in its name counts as stated, unless one is given."""
+
+    def __init__(self, topic: str, side: str | None, source: Source) -> None:
+        self._topic, self._source = topic, source
+        self._side = side or next((name for name in SIDES if name in topic.lower()), "")
+        self._reader: tuple[Callable[[Message], Array], str] | None = None
+        self._points, self._problems, self._count = array("d"), Counter[str](), 0
+
+    def add(self, message: Message) -> None:
+        """Keep a message's keypoints, or NaN if it has none."""
         try:
-            frames.append(read(message))
+            read, model = self._reader = self._reader or _reader(message, self._side, self._source)
+            self._points.frombytes(np.asarray(read(message), np.float64).tobytes())
+            self._count = max(self._count, KEYPOINT_COUNT if model else _count(message))
         except InputError as error:
-            frames.append(np.full((KEYPOINT_COUNT, 3), np.nan))
-            problems.append(str(error))
-    if len(problems) == len(frames):
-        raise InputError(f"{topic}: {problems[0]}")
-    count = KEYPOINT_COUNT if model else max(count for count in map(_count, messages) if count in LAYOUTS)
-    points = np.zeros((len(frames), count, 3))
-    points[:, LAYOUTS[count]] = frames
-    notes = tuple(f"{problems.count(text)} messages could not be read. {text}" for text in dict.fromkeys(problems))
-    return Take(points, t, "s", [side], model, notes)
+            self._points.extend([np.nan] * 3 * KEYPOINT_COUNT)
+            self._problems[str(error)] += 1
+
+    def take(self, t: Array) -> Take:
+        """Return all that was added, with its times."""
+        if not (self._reader and self._count):
+            problem = next(iter(self._problems), "has no message that can be read. Record it again.")
+            raise InputError(f"{self._topic}: {problem}")
+        points = np.frombuffer(self._points).reshape(-1, KEYPOINT_COUNT, 3)
+        notes = tuple(f"{count} messages could not be read. {text}" for text, count in self._problems.items())
+        return Take(points, t, "s", [self._side], self._reader[1], notes, stated_count=self._count)
 
 
-def _reader(topic: str, first: Message, side: str, source: Source) -> tuple[Callable[[Message], Array], str]:
+def _reader(first: Message, side: str, source: Source) -> tuple[Callable[[Message], Array], str]:
     if hasattr(first, "poses") or hasattr(first, "fields"):
         return read_pose_array if hasattr(first, "poses") else read_point_cloud, ""
     if not hasattr(first, "name"):
-        raise InputError(f"{topic} holds no hand. Choose a topic of PoseArray, PointCloud2 or JointState.")
+        raise InputError("holds no hand. Choose a topic of PoseArray, PointCloud2 or JointState.")
     if not side:
-        raise InputError(f"{topic}: a pose does not show which hand is meant. Give --side.")
+        raise InputError("a pose does not show which hand is meant. Give --side.")
     if any(name.startswith("body_pose") for name in first.name):
         body = SmplhDecoder(source)
         return lambda message: body.keypoints(read_named_values(message), side), "SMPL+H"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,16 @@ from scipy.spatial.transform import Rotation
 
 from hand_retarget.audit.gates.result import plain
 from hand_retarget.core.errors import ConfigError, InputError
+from hand_retarget.episode.episode import HELD
+from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.attached import ORIGIN, POSITION, Attachment, read_body_file, write_body_file
 from hand_retarget.formats.manifest import reference, write_manifest
 from hand_retarget.grasp.holding import held_poses, palm_frames
 from hand_retarget.grasp.schedule import expectation, plan_windows
 from hand_retarget.grasp.task import UPRIGHT, Place, Task
+from hand_retarget.pipeline.loading import load, with_fingers
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.scenes import ORIGIN, POSITION, Attachment, Scene, read_scene, write_attached
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
 
@@ -25,9 +29,10 @@ def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides:
     task, overrides = Task.load(task_file), overrides or Overrides()
     if output.resolve() == path.resolve():
         raise ConfigError(f"{output}: is the input, and would be lost. Choose another output.")
-    scene = read_scene(Archive(path), overrides)
-    episode, mesh = scene.episode, load_object(task_file.parent / task.object_mesh)
-    if POSITION in scene.archive.keys:
+    stored = read_body_file(archive := Archive(path), overrides.source)
+    episode, mesh = load(stored, path, overrides), load_object(task_file.parent / task.object_mesh)
+    axes = stored.provenance.to_ros_axes
+    if POSITION in archive.keys:
         raise InputError(f"{path}: has an object already. Audit it as it is, or give the motion that it was made from.")
     if lacking := [side for side in task.sides if side not in episode.hands]:
         raise InputError(f"{path}: its robot has no {lacking[0]} hand. Retarget to a URDF that has hands.")
@@ -37,7 +42,7 @@ def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides:
     origin_xy = np.array(task.scene_origin_xy or episode.scene_origin_xy or (0.0, 0.0))
     if episode.scene_origin_xy and not np.allclose(origin_xy, episode.scene_origin_xy):
         raise ConfigError(f"{task_file}: its {ORIGIN} is not the motion's, {episode.scene_origin_xy}. Leave it out.")
-    start, support = (_placed(place, origin_xy, scene) for place in (task.start, task.support))
+    start, support = (_placed(place, origin_xy, axes) for place in (task.start, task.support))
 
     centre = np.append((mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2, 1.0)
     middles = np.mean([palm_frames(track)[:, :3, 3] for track in tracks], axis=0)
@@ -64,21 +69,23 @@ def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides:
         windows=expected.windows,
         rests=to_poses(np.array([start, support])).tolist(),
         clutter=[
-            (str(load_object(task_file.parent / one.mesh).path), to_poses(_placed(one, origin_xy, scene)).tolist())
+            (str(load_object(task_file.parent / one.mesh).path), to_poses(_placed(one, origin_xy, axes)).tolist())
             for one in task.clutter
         ],
         details=plain(details | {"proposed_windows": [phase for phase in windows if phase not in task.windows]}),
     )
-    write_attached(output, scene, moves, expected, record, origin_xy)
+    added = {HELD: to_poses(moves)} | {f"label/{name}": mask for name, mask in expected.labels().items()}
+    stored = with_fingers(stored, episode).changed({name: Track(stored.t, values) for name, values in added.items()})
+    write_body_file(output, archive, replace(stored, scene=replace(stored.scene, origin_xy=origin_xy.tolist())), record)
     final = reference(output, manifest.parent)
     stage = {"name": "attach", "input": reference(path, manifest.parent), "output": final}
     write_manifest(manifest, final, [stage | record.model_dump(mode="json")])
     return record
 
 
-def _placed(place: Place, origin_xy: Array, scene: Scene) -> Array:
+def _placed(place: Place, origin_xy: Array, axes: Array) -> Array:
     """Return a task's pose in the episode's frame. The origin is in the motion's two level axes."""
-    axes, move = scene.to_ros_axes, from_poses([*place.position, *(place.quaternion or (0, 0, 0, 1))])
+    move = from_poses([*place.position, *(place.quaternion or (0, 0, 0, 1))])
     move[np.flatnonzero(axes[:, 2] == 0.0), 3] += origin_xy
     move[:3] = axes.T @ move[:3]
     if place.quaternion is None:

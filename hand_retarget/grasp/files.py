@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,17 @@ import numpy as np
 
 from hand_retarget.audit.thresholds import Thresholds, load_thresholds
 from hand_retarget.core.errors import ConfigError, InputError, check_choice
+from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.attached import write_body_file
 from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, sidecar_of, write_manifest
-from hand_retarget.formats.motion import Motion, motion_in, write_motion
+from hand_retarget.formats.motion import write_motion_file
+from hand_retarget.formats.reading import read_episode
 from hand_retarget.grasp.settings import RefineSettings
 from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.pipeline.loading import is_of_body
-from hand_retarget.pipeline.of_motions import episode_of
+from hand_retarget.pipeline.loading import load, with_fingers
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.scenes import read_scene, write_refined
 from hand_retarget.retargeting.backends.devices import torch_lacks
 from hand_retarget.robot.transforms import to_poses
 
@@ -45,16 +46,21 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
     found, source = manifest_for(path), reference(path, output.parent)
     manifest = found if found and found.resolve() == (output.parent / MANIFEST).resolve() else sidecar_of(output)
     earlier = read_manifest(found, manifest.parent)[1] if found else []
-    episode, settings, write = _open(Archive(path), options)
-    if episode.refinement:
+    episode, settings = read_episode(path, options.overrides.side, options.overrides.source), options.settings
+    if episode.has_body:
+        if settings.moves_wrist:
+            raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
+        settings = RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True))
+    loaded = load(episode, path, options.overrides)
+    if loaded.refinement:
         raise InputError(f"{path}: is refined already, and a second pass would double the bounds. Give its input.")
     try:
-        refined = refine(episode, settings, options.thresholds, options.device)
+        refined = refine(loaded, settings, options.thresholds, options.device)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     bounds = settings.model_dump(include={"delta_rad", "wrist_m", "wrist_deg"})
     record = refined.record | {"allowance": {"input": source, "frames": refined.frames, **bounds}}
-    write(output, replace(refined.episode, refinement=record))
+    _write(output, path, episode.changed(refinement=record), loaded, refined.episode)
     final = reference(output, manifest.parent)
     stage = {"name": "refine", "input": source, "output": final, **refined.record}
     write_manifest(manifest, final, [*(one for one in earlier if one["name"] not in ("refine", "audit")), stage])
@@ -82,31 +88,14 @@ def describe(record: dict[str, Any]) -> str:
     return f"{outcome} On {record['device']}, with {terms}. Gates that fail: {failing}."
 
 
-def _open(
-    archive: Archive, options: RefineOptions
-) -> tuple[LoadedEpisode, RefineSettings, Callable[[Path, LoadedEpisode], None]]:
-    """Return a file's episode, the settings that suit it, and what writes the refined episode in the same form."""
-    settings = options.settings
-    if not is_of_body(archive):
-        motion = motion_in(archive)
-        episode = episode_of(motion, archive.path, options.overrides)
-        return episode, settings, lambda path, refined: write_motion(path, _changed(motion, episode, refined))
-    if settings.moves_wrist:
-        raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
-    scene = read_scene(archive, options.overrides)
-    settings = RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True))
-    return scene.episode, settings, lambda path, refined: write_refined(path, scene, refined)
-
-
-def _changed(motion: Motion, before: LoadedEpisode, episode: LoadedEpisode) -> Motion:
-    """Whatever was not refined keeps its very bytes."""
-    track, positions = episode.hands[motion.recording.side], motion.joint_positions.copy()
-    positions[:, [motion.joint_names.index(name) for name in track.hand.model.joint_names]] = track.joint_positions
-    assert episode.object
-    recording = replace(motion.recording, object_mesh=str(episode.object.path))
-    motion = replace(motion, recording=recording, joint_positions=positions, refinement=episode.refinement)
-    if np.array_equal(track.world_from_root, before.hands[motion.recording.side].world_from_root):
-        return motion
-    bases = to_poses(track.world_from_root)
-    turns = bases[:, 3:] * np.sign((bases[:, 3:] * motion.base_quaternion).sum(axis=1, keepdims=True))
-    return replace(motion, base_position=bases[:, :3], base_quaternion=turns)
+def _write(output: Path, path: Path, episode: Episode, before: LoadedEpisode, after: LoadedEpisode) -> None:
+    """Write the refined episode in its input's form. Whatever was not refined keeps its very bytes."""
+    episode = with_fingers(episode, after)
+    if episode.has_body:
+        return write_body_file(output, Archive(path), episode)
+    side, mesh = episode.side, str(after.object.path) if after.object else None
+    if not np.array_equal(after.hands[side].world_from_root, before.hands[side].world_from_root):
+        bases, old = to_poses(after.hands[side].world_from_root), episode.tracks[f"{side}/base"].values
+        bases[:, 3:] *= np.sign((bases[:, 3:] * old[:, 3:]).sum(axis=1, keepdims=True))
+        episode = episode.changed({f"{side}/base": Track(episode.t, bases)})
+    write_motion_file(output, replace(episode, scene=episode.scene.holding(mesh)))

@@ -1,4 +1,4 @@
-"""What audits, refinement and pictures work on: hands, and perhaps an object, on one timeline in one frame."""
+"""An episode with its models loaded and posed in every frame, for audits, refinement and pictures."""
 
 from __future__ import annotations
 

@@ -1,35 +1,155 @@
-"""An episode from a file of any kind."""
+"""Load the robots and objects that an episode names, and pose them in each of its frames."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
-from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.motion import BODY_KEY, motion_in
-from hand_retarget.formats.recordings.hands import BODY_KEYS
-from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.pipeline.of_motions import episode_of
-from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.scenes import read_scene
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.sides import SIDES
+from hand_retarget.episode.episode import BODY, HELD, Episode
+from hand_retarget.episode.phases import ExpectedContact
+from hand_retarget.episode.tracks import Track
+from hand_retarget.formats.reading import read_episode
+from hand_retarget.pipeline.human_hands import human_hands
+from hand_retarget.pipeline.loaded import Hardware, LoadedBody, LoadedEpisode, LoadedHand, PlacedMesh
+from hand_retarget.pipeline.overrides import Overrides, hand_of, urdf_of
+from hand_retarget.pipeline.run import HandStepper, run
+from hand_retarget.retargeting.body.humanoid import load_humanoid
+from hand_retarget.retargeting.body.setup import BodySettings
+from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, from_poses, read_plane
 
 
 def open_episode(path: Path, overrides: Overrides | None = None) -> LoadedEpisode:
-    """Read a motion file or a bag, as it is."""
+    """Read a motion file or a bag, and load it."""
     overrides = overrides or Overrides()
-    if is_bag(path):  # rosbags is slow to import.
-        from hand_retarget.formats.bags.reading import Bag
-        from hand_retarget.pipeline.of_bags import episode_of_bag
-
-        return episode_of_bag(Bag(path), overrides)
-    archive = Archive(path)
-    if is_of_body(archive):
-        return read_scene(archive, overrides).episode
-    return episode_of(motion_in(archive), path, overrides)
+    return load(read_episode(path, overrides.side, overrides.source), path, overrides)
 
 
-def is_of_body(archive: Archive) -> bool:
-    """Return whether a file holds a body's motion, a human's or a humanoid's."""
-    if archive.find(BODY_KEY, *BODY_KEYS, "body_pose"):
-        return True
-    return "poses" in archive.keys and archive.numbers("poses").shape[-1:] in ((156,), (165,))
+def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = None) -> LoadedEpisode:
+    """Return an episode with its models. `path` is the file that it came from, which errors name."""
+    overrides, scene, origin = overrides or Overrides(), episode.scene, episode.provenance
+    mesh, table = overrides.object_mesh or scene.held_mesh, overrides.table or scene.table
+    loaded = LoadedEpisode(
+        path.resolve().name if path.name else origin.name,
+        episode.t,
+        hands={},
+        object=load_object(mesh) if mesh else None,
+        object_poses=episode.values(HELD),
+        table=read_plane(table).tolist() if table and not episode.has_body else None,
+        refinement=origin.refinement,
+        notes=list(origin.notes),
+        rests=scene.objects[HELD].rests if HELD in scene.objects else None,
+        clutter=[
+            PlacedMesh(load_object(one.mesh), from_poses(one.rests[0]))
+            for name, one in scene.objects.items()
+            if name != HELD and one.rests is not None
+        ],
+        scene_origin_xy=scene.origin_xy,
+        frozen=origin.frozen,
+    )
+    try:
+        if not episode.has_body:
+            return _with_hand(loaded, episode, path, overrides)
+        if f"{BODY}/joints" in episode.tracks:
+            loaded = _with_humanoid(loaded, episode, path, overrides)
+        else:
+            hands, notes = human_hands(episode)
+            loaded = replace(loaded, hands=hands, notes=loaded.notes + notes, human=episode.human.values)
+        return replace(loaded, expected=_expected(episode, loaded)) if episode.phases else loaded
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _with_hand(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: Overrides) -> LoadedEpisode:
+    side, hand = episode.side, hand_of(path, episode, overrides)
+    joints, human = episode.tracks[f"{side}/joints"], episode.tracks.get(f"human/{side}")
+    if human and human.status is None:  # A bag without statuses gets those that the retargeter gives its input.
+        human = run(HandStepper(Retargeter(side=side, mode="vector")), episode).human
+    tracked = human.tracked if human else joints.tracked
+    positions = joint_positions(joints, hand.model)
+    is_unpublished = np.isnan(positions).all(axis=1) & ~np.logical_or.accumulate(tracked)
+    if is_unpublished.any():  # Until its first good frame, the hand is open.
+        positions = np.where(is_unpublished[:, None], hand.model.expand(hand.opened), positions)
+    track = LoadedHand(
+        *(hand, positions, from_poses(episode.tracks[f"{side}/base"].values), tracked),
+        keypoints=human.values if human else None,
+        mode=overrides.mode or str(episode.provenance.recipe.get("mode", "")),
+        hardware=_hardware(episode, hand.model),
+    )
+    return replace(loaded, hands={side: track}, notes=[*loaded.notes, *hand.notes])
+
+
+def _hardware(episode: Episode, model: RobotModel) -> Hardware | None:
+    if not (measured := episode.tracks.get(f"{episode.side}/measured")):
+        return None
+
+    def at_reports(role: str) -> Array:
+        track = episode.tracks.get(f"{episode.side}/{role}")
+        if track is None:
+            return np.full((len(measured.t), len(model.driven_names)), np.nan)
+        return Track(track.t, _columns(track, model.driven_names)).at(measured.t)
+
+    return Hardware(measured.t, *map(at_reports, ("joints", "command", "measured", "forces")))
+
+
+def _with_humanoid(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: Overrides) -> LoadedEpisode:
+    """Each of the humanoid's hands is also a hand of its own."""
+    recipe, joints, human = episode.provenance.recipe, episode.tracks[f"{BODY}/joints"], episode.human
+    stands = BodySettings.parse(recipe.get("body_settings", {}), str(path)).stands
+    humanoid = load_humanoid(overrides.robot or recipe["robot"], urdf_of(path, recipe, overrides))
+    model, bases = humanoid.model, from_poses(episode.tracks[f"{BODY}/base"].values)
+    fitted = episode.tracks["human/fitted"].values
+    body = LoadedBody(humanoid, joint_positions(joints, model), bases, human.tracked, human.values, fitted, stands)
+    links, hands = body.world_from_links(), {}
+    for side, hand in humanoid.hands.items():
+        fingers, root = episode.tracks[f"human/{side}"], links[:, model.link_index(hand.model.link_names[0])]
+        is_led = fingers.status and fingers.tracked.any()  # Without fingers the hand stays open, which is no dropout.
+        tracked, keypoints = (fingers.tracked, fingers.values) if is_led else (body.tracked, None)
+        hands[side] = LoadedHand(hand, joint_positions(joints, hand.model), root, tracked, keypoints, "teleop")
+    frozen = {"body": _columns(joints, humanoid.body.joint_names), "base": bases}
+    table = [0.0, 0.0, 1.0, 0.0] if stands else None
+    return replace(loaded, hands=hands, body=body, table=table, notes=list(humanoid.notes), frozen=frozen)
+
+
+def _expected(episode: Episode, loaded: LoadedEpisode) -> ExpectedContact:
+    labels = {name.removeprefix("label/"): track.values for name, track in episode.tracks.items()}
+    contact = {str(side): mask for side in SIDES if (mask := labels[f"{side}_hand_object"]).any()}
+    if contact.keys() - loaded.hands.keys():
+        raise InputError("its windows or contact labels do not fit it. Run `hand-retarget attach` again.")
+    return ExpectedContact(episode.phases, contact, labels["object_carried"], labels["object_support"])
+
+
+def joint_positions(joints: Track, model: RobotModel) -> Array:
+    """Return a track in the order of a model's joints. A mimic joint that it lacks is where its coupling puts it."""
+    if list(joints.names) == model.joint_names:
+        return joints.values
+    positions = model.expand(_columns(joints, model.driven_names))
+    stated = [name for name in model.joint_names if name in joints.names]
+    positions[:, list(map(model.joint_names.index, stated))] = _columns(joints, stated)
+    return positions
+
+
+def _columns(joints: Track, names: list[str]) -> Array:
+    if missing := [name for name in names if name not in joints.names]:
+        raise InputError(
+            f"has no positions for the model's joints {', '.join(missing)}. "
+            "Give the robot and the URDF that it was made with, or make it again with this one."
+        )
+    return joints.values[:, list(map(joints.names.index, names))]
+
+
+def with_fingers(episode: Episode, loaded: LoadedEpisode) -> Episode:
+    """Return an episode with the joints of its loaded hands. Every other number keeps its very bytes."""
+    for side, hand in loaded.hands.items():
+        names, name = tuple(hand.hand.model.joint_names), f"{BODY if loaded.body else side}/joints"
+        joints = episode.tracks.get(name, Track(episode.t, hand.joint_positions, names))
+        positions, stored = joints.values.copy(), [place for place, joint in enumerate(names) if joint in joints.names]
+        positions[:, [joints.names.index(names[place]) for place in stored]] = hand.joint_positions[:, stored]
+        episode = episode.changed({name: replace(joints, values=positions)})
+    return episode

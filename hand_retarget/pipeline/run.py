@@ -1,40 +1,97 @@
-"""From a recording to a motion."""
+"""Run a retargeter over an episode, frame by frame."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
 import numpy as np
 
-from hand_retarget.formats.body_motion import BodyMotion
-from hand_retarget.formats.motion import Motion
-from hand_retarget.formats.recordings.bodies import BodyRecording
-from hand_retarget.formats.recordings.hands import Recording
+from hand_retarget.core.sides import SIDES
+from hand_retarget.core.status import Status
+from hand_retarget.episode.episode import BODY, HELD, Episode
+from hand_retarget.episode.tracks import Track
+from hand_retarget.human.bodies import ANKLE, RIGHT
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.transforms import Array
+
+Row = dict[str, Any]
+"""One frame's value of each track, by name."""
+_STILL_M_PER_S = 0.15
 
 
-def retarget(hand: Retargeter, recording: Recording, heeds_object: bool = True) -> Motion:
-    """Solve every frame from a fresh state. In `grasp` mode, the recording's object and table become the hand's."""
-    hand.reset()
-    if hand.takes_objects:
-        hand.set_scene(recording.object_mesh if heeds_object else None, recording.table)
-    poses = recording.object_poses if hand.object else None
-    results = [
-        hand.step(keypoints, t, None if poses is None else (poses[row, :3], poses[row, 3:]))
-        for row, (keypoints, t) in enumerate(zip(recording.keypoints, recording.t, strict=True))
-    ]
-    joints, positions, quaternions, statuses = zip(*results, strict=True)
-    arrays = np.array(joints), np.array(positions), np.array(quaternions)
-    return Motion(recording, hand.recipe, hand.joint_names, *arrays, [status.value for status in statuses])
+class Stepper(Protocol):
+    """A retargeter, as the loop below sees it."""
+
+    @property
+    def robot(self) -> Retargeter | BodyRetargeter: ...
+
+    def start(self, episode: Episode) -> None:
+        """Forget every earlier frame, and take what is needed of the episode as a whole."""
+
+    def advance(self, t: float, inputs: Row) -> tuple[Row, dict[str, Status]]:
+        """Return the robot's tracks in this frame, and the status of each input track that was judged."""
 
 
-def retarget_body(robot: BodyRetargeter, recording: BodyRecording) -> BodyMotion:
-    """Solve every frame from a fresh state."""
-    robot.reset(recording.standing_ankle_m)
-    results = [robot.step(points, t, hands) for points, hands, t in zip(*recording.body, recording.t, strict=True)]
-    joints, positions, quaternions, statuses, hands, fitted, planted = zip(*results, strict=True)
-    by_side = {side: [frame[side].value for frame in hands] for side in hands[0]}
-    arrays = np.array(joints), np.array(positions), np.array(quaternions)
-    status = [one.value for one in statuses]
-    return BodyMotion(
-        recording, robot.recipe, robot.joint_names, *arrays, status, by_side, np.array(fitted), np.array(planted)
-    )
+def run(stepper: Stepper, episode: Episode) -> Episode:
+    """Return the episode with the robot's tracks added, every frame being solved from a fresh state."""
+    stepper.start(episode)
+    t, outputs, statuses = episode.t, dict[str, Array](), dict[str, list[str]]()
+    inputs = {name: track.values for name, track in episode.tracks.items() if len(track.t) == len(t)}
+    for frame, at_s in enumerate(t.tolist()):
+        row, verdicts = stepper.advance(at_s, {name: values[frame] for name, values in inputs.items()})
+        outputs = outputs or {name: np.empty((len(t), *value.shape), value.dtype) for name, value in row.items()}
+        for name, value in row.items():
+            outputs[name][frame] = value
+        for name, status in verdicts.items():
+            statuses.setdefault(name, []).append(status.value)
+    names = tuple(stepper.robot.joint_names)
+    tracks = {name: Track(t, values, names if name.endswith("/joints") else ()) for name, values in outputs.items()}
+    tracks |= {name: replace(episode.tracks[name], status=status) for name, status in statuses.items()}
+    return episode.changed(tracks, recipe=stepper.robot.recipe)
+
+
+@dataclass(frozen=True)
+class HandStepper:
+    """In `grasp` mode, the episode's object and table become the hand's."""
+
+    robot: Retargeter
+    heeds_object: bool = True
+
+    def start(self, episode: Episode) -> None:
+        self.robot.reset()
+        if self.robot.takes_objects:
+            self.robot.set_scene(episode.scene.held_mesh if self.heeds_object else None, episode.scene.table)
+
+    def advance(self, t: float, inputs: Row) -> tuple[Row, dict[str, Status]]:
+        side, pose = self.robot.side, inputs.get(HELD) if self.robot.object else None
+        joints, position, turn, status = self.robot.step(
+            inputs[human := f"human/{side}"], t, None if pose is None else (pose[:3], pose[3:])
+        )
+        return {f"{side}/joints": joints, f"{side}/base": np.concatenate([position, turn])}, {human: status}
+
+
+@dataclass(frozen=True)
+class BodyStepper:
+    """The floor is found from the whole episode: it is where a low ankle stands still."""
+
+    robot: BodyRetargeter
+
+    def start(self, episode: Episode) -> None:
+        self.robot.reset(standing_ankle_m(episode.human.values, episode.t))
+
+    def advance(self, t: float, inputs: Row) -> tuple[Row, dict[str, Status]]:
+        result = self.robot.step(inputs[f"human/{BODY}"], t, [inputs[f"human/{side}"] for side in SIDES])
+        row = {f"{BODY}/joints": result.joint_positions, f"{BODY}/base": np.concatenate(result[1:3])}
+        row |= {"human/fitted": result.fitted_human, f"{BODY}/planted": result.planted}
+        return row, {f"human/{part}": one for part, one in {BODY: result.status, **result.hand_statuses}.items()}
+
+
+def standing_ankle_m(points: Array, t: Array) -> float | None:
+    """Return the height of an ankle that stands on the floor: a low one among those that are still."""
+    ankles = points[:, (ANKLE, ANKLE + RIGHT)]
+    with np.errstate(all="ignore"):
+        is_still = np.linalg.norm(np.diff(ankles, axis=0), axis=2) < _STILL_M_PER_S * np.diff(t)[:, None]
+    heights = ankles[1:, :, 2][is_still]
+    return float(np.median(heights[heights < np.percentile(heights, 5) + 0.03])) if len(heights) else None

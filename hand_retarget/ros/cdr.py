@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -15,7 +15,6 @@ from hand_retarget.robot.transforms import Array
 _MARK = Time(sec=0x7A5B3C1D, nanosec=0x1D3C5B7A)
 _STAMP = struct.Struct("=iI")
 _NO_NUMBERS = np.empty(0)
-_HEADER_BYTES, _TRANSFORM_BYTES = 4, 56
 
 
 class Template:
@@ -40,42 +39,3 @@ def _places(raw: bytes, marks: Sequence[bytes]) -> Any:
     """Return the places of each byte of each mark, a row for each time that one occurs."""
     starts = [start for mark in marks for start in range(0, len(raw), 4) if raw.startswith(mark, start)]
     return np.array(starts, dtype=np.intp)[:, None] + np.arange(8)
-
-
-class Edge(NamedTuple):
-    """One transform of a serialized TFMessage. Its stamp's bytes begin at `place`."""
-
-    parent: str
-    child: str
-    stamp_ns: int
-    place: int
-
-
-def edges_in(raw: bytes) -> Iterator[Edge]:
-    """Yield a serialized TFMessage's transforms without decoding their numbers. A damaged one ends early."""
-    order, place = _byte_order(raw), _HEADER_BYTES + 4
-    try:
-        for _ in range(struct.unpack_from(f"{order}I", raw, _HEADER_BYTES)[0]):
-            (seconds, nanoseconds), start, names = struct.unpack_from(f"{order}iI", raw, place), place, []
-            place += _STAMP.size
-            for _ in ("parent", "child"):
-                (size,) = struct.unpack_from(f"{order}I", raw, place)
-                names.append(raw[place + 4 : place + 3 + size].decode().lstrip("/"))
-                place += 4 + size + -size % 4
-            place += -(place - _HEADER_BYTES) % 8 + _TRANSFORM_BYTES
-            if place <= len(raw):
-                yield Edge(names[0], names[1], seconds * 10**9 + nanoseconds, start)
-    except (struct.error, UnicodeDecodeError):
-        return
-
-
-def restamped(raw: bytes, new_stamp_ns: Callable[[int], int]) -> bytes:
-    """Return a serialized TFMessage with each stamp changed."""
-    changed = bytearray(raw)
-    for edge in edges_in(raw):
-        struct.pack_into(f"{_byte_order(raw)}iI", changed, edge.place, *divmod(new_stamp_ns(edge.stamp_ns), 10**9))
-    return bytes(changed)
-
-
-def _byte_order(raw: bytes) -> str:
-    return "<" if raw[1:2] == b"\x01" else ">"

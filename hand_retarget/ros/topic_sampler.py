@@ -19,7 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.messages import take_of_messages
+from hand_retarget.formats.messages import HandMessages
 from hand_retarget.formats.take import Take
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
@@ -77,8 +77,10 @@ class Listener:
 
     def take(self, side: str | None, source: Source) -> Take:
         """Decode what was heard."""
-        times_s, messages = zip(*self._heard, strict=True)
-        return take_of_messages(self._topic, messages, np.array(times_s), side, source)
+        hand = HandMessages(self._topic, side, source)
+        for _, message in self._heard:
+            hand.add(message)
+        return hand.take(np.array([t for t, _ in self._heard]))
 
     def findings(self) -> Iterator[Finding]:
         """Yield what the ROS graph shows: who cannot hear whom."""

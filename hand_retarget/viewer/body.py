@@ -10,14 +10,12 @@ from hand_retarget.pipeline.loaded import LoadedBody, LoadedEpisode, LoadedHand
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import from_poses
 from hand_retarget.viewer.figures import ObjectFigure, RobotFigure, SkeletonFigure
-from hand_retarget.viewer.player import Playback
 
 
-class BodyPlayer(Playback):
+class BodyScene:
     """A humanoid has the fitted human's skeleton inside it. The view starts from the front, on the whole path."""
 
     def __init__(self, server: viser.ViserServer, episode: LoadedEpisode) -> None:
-        super().__init__(server.gui, episode.name, episode.t)
         scene, body, points = server.scene, episode.body, episode.skeleton
         assert points is not None
         self._points, self._poses = points, episode.object_poses
@@ -37,7 +35,8 @@ class BodyPlayer(Playback):
         server.initial_camera.position = centre + distance_m * (ahead / np.linalg.norm(ahead) + np.array([0, 0, 0.2]))
         server.initial_camera.look_at = centre
 
-    def _draw(self, frame: int) -> None:
+    def draw(self, frame: int) -> None:
+        """Show a frame."""
         if not np.isfinite(self._points[frame]).all():
             return
         self._skeleton.show(self._points[frame])

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 import viser
+from scipy.spatial.transform import Rotation
 
-from hand_retarget.formats.motion import Motion
+from hand_retarget.core.status import Status
+from hand_retarget.episode.episode import Episode
+from hand_retarget.pipeline.loaded import LoadedEpisode
 from hand_retarget.robot.transforms import Array
-from hand_retarget.viewer.scene import TRACKED, HandViewer
+from hand_retarget.viewer.scene import HandViewer
 
 _LONGEST_PAUSE_S = 1.0
 _USUAL_STEP_S = 1.0 / 30.0
 
 
-class Playback(ABC):
-    """The controls of anything that has frames. Call `update` steadily."""
+class Player:
+    """The controls of anything that has frames. `draw` is given the frame that is due. Call `update` steadily."""
 
-    def __init__(self, gui: viser.GuiApi, name: str, t: Array) -> None:
-        self._t, self._clock_s = t, playback_times(t)
+    def __init__(self, gui: viser.GuiApi, name: str, t: Array, draw: Callable[[int], None]) -> None:
+        self._t, self._clock_s, self._draw = t, playback_times(t), draw
         self._position_s, self._last_update_s = 0.0, 0.0
         self._sought: int | None = None
         self.frame, self.playing = 0, True
@@ -60,42 +62,25 @@ class Playback(ABC):
         if event.client is not None:  # Playback moves the slider too.
             self.seek(int(event.target.value))
 
-    @abstractmethod
-    def _draw(self, frame: int) -> None: ...
 
+def hand_drawer(viewer: HandViewer, episode: Episode, loaded: LoadedEpisode) -> Callable[[int], None]:
+    """Return what draws a frame of one hand. The view faces its usual pose: a hand often enters at an odd angle."""
+    side, hand, poses = episode.side, loaded.hands[episode.side], loaded.object_poses
+    bases, human = episode.tracks[f"{side}/base"].values, episode.tracks.get(f"human/{side}")
+    is_placed = np.isfinite(bases).all(axis=1) & bases[:, 3:].any(axis=1)
+    statuses = (human and human.status) or np.where(hand.tracked, Status.OK.value, Status.SILENT.value).tolist()
+    if hand.keypoints is not None and len(rows := np.flatnonzero(hand.tracked & is_placed)):
+        turns = Rotation.from_quat(bases[rows, 3:])
+        row = rows[(turns * turns.mean().inv()).magnitude().argmin()]
+        viewer.face(side, hand.keypoints[row], bases[row, :3], bases[row, 3:])
 
-class Player(Playback):
-    """A hand's motion. `joint_names` is the order that the viewer's model wants."""
+    def draw(frame: int) -> None:
+        if is_placed[frame]:
+            keypoints, pose = (None if track is None else track[frame] for track in (hand.keypoints, poses))
+            base = bases[frame, :3], bases[frame, 3:]
+            viewer.show(side, keypoints, hand.joint_positions[frame], *base, statuses[frame], pose)
 
-    def __init__(self, viewer: HandViewer, motion: Motion, joint_names: Sequence[str]) -> None:
-        super().__init__(viewer.gui, motion.recording.name, motion.recording.t)
-        self._viewer, self._motion = viewer, motion
-        self._columns = [motion.joint_names.index(name) for name in joint_names]
-        self._face_typical_frame()
-
-    def _draw(self, frame: int) -> None:
-        motion, recording = self._motion, self._motion.recording
-        self._viewer.show(
-            recording.side,
-            recording.keypoints[frame],
-            motion.joint_positions[frame, self._columns],
-            motion.base_position[frame],
-            motion.base_quaternion[frame],
-            motion.status[frame],
-            None if recording.object_poses is None else recording.object_poses[frame],
-        )
-
-    def _face_typical_frame(self) -> None:
-        """Face the tracked frame nearest the mean orientation: a hand often enters the view at an odd angle."""
-        motion, recording = self._motion, self._motion.recording
-        tracked = np.flatnonzero([status in TRACKED for status in motion.status])
-        if len(tracked):
-            quaternions = motion.base_quaternion[tracked]
-            mean = np.linalg.eigh(quaternions.T @ quaternions)[1][:, -1]
-            row = tracked[np.abs(quaternions @ mean).argmax()]
-            self._viewer.face(
-                recording.side, recording.keypoints[row], motion.base_position[row], motion.base_quaternion[row]
-            )
+    return draw
 
 
 def playback_times(t: Array) -> Array:

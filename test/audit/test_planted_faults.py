@@ -1,24 +1,20 @@
 """Each gate passes a sound episode, and fails it once the fault that it is for has been planted."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from hand_retarget import Retargeter
+from hand_retarget import Recording, Retargeter, retarget
 from hand_retarget.audit.gates import following as following_gates
 from hand_retarget.audit.gates import grasp as grasp_gates
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.formats.recordings.hands import Recording
+from hand_retarget.compat import episode_of
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.pipeline.loaded import Hardware
-from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.pipeline.of_motions import episode_of
-from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import retarget
+from hand_retarget.pipeline.loading import load, open_episode
 from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.transforms import apply, from_poses, invert, to_poses
 
@@ -39,7 +35,7 @@ def windows(grasp):
 def teleop():
     t = np.arange(0.0, 13.0, 0.05)
     recording = Recording(np.array([gesture_keypoints(t_s, "right") for t_s in t]), t, "right", "gestures", "")
-    return episode_of(retarget(Retargeter(), recording), Path("gestures"), Overrides())
+    return load(episode_of(retarget(Retargeter(), recording)))
 
 
 def gates_of(episode):

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hand_retarget import read_motion, write_motion
 from hand_retarget.audit.run import QUALITY, STRICT, VISUAL
+from hand_retarget.compat import episode_of
 from hand_retarget.core.files import sha256_of
+from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.formats.manifest import MANIFEST
-from hand_retarget.formats.motion import read_motion, write_motion
-from hand_retarget.formats.motion_bags import write_motion_bag
 from hand_retarget.pipeline.loading import open_episode
 
 
@@ -72,7 +73,7 @@ def test_a_folder_gets_a_summary_in_which_names_stay_text(cli, ball_motions, tmp
 
 def test_a_bag_gets_the_verdict_of_its_motion(cli, ball_motions, tmp_path):
     model = open_episode(ball_motions / "blind.npz").hands["right"].hand.model
-    write_motion_bag(tmp_path / "bag", read_motion(ball_motions / "blind.npz"), model, "mcap")
+    write_motion_bag(tmp_path / "bag", episode_of(read_motion(ball_motions / "blind.npz")), model, "mcap")
     assert [
         cli(f"audit {name} -o {i} --no-render").code for i, name in enumerate(("bag", ball_motions / "blind.npz"))
     ] == [1, 1]

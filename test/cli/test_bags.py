@@ -10,13 +10,11 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
 from rosbags.typesys import Stores, get_typestore
 from scenes import save_ball_grasp
 
-from hand_retarget import Retargeter
+from hand_retarget import Retargeter, read_motion, read_recording, retarget
+from hand_retarget.compat import episode_of
 from hand_retarget.core.errors import InputError
+from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.motion import read_motion
-from hand_retarget.formats.motion_bags import STORAGES, write_motion_bag
-from hand_retarget.formats.recordings.hands import read_recording
-from hand_retarget.pipeline.run import retarget
 
 EVERY_STORAGE = pytest.mark.parametrize("storage", STORAGES)
 
@@ -26,7 +24,7 @@ def write(tmp_path):
     def write(storage):
         hand = Retargeter(mode="grasp")
         motion = retarget(hand, read_recording(save_ball_grasp(tmp_path)))
-        write_motion_bag(tmp_path / "bag", motion, hand.model, storage)
+        write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, storage)
         return tmp_path / "bag", motion
 
     return write
@@ -65,7 +63,7 @@ def test_a_truncated_bag_gives_its_start_and_says_what_is_missing(write, storage
     for size in (0, 5, 60):
         file.write_bytes(whole[:size])
         with pytest.raises(InputError, match="no message that can be read"):
-            Bag(folder)
+            Bag(folder).load()
 
 
 @EVERY_STORAGE
@@ -91,7 +89,7 @@ def test_a_users_compressed_bag_with_its_own_topic_is_read(cli, write, storage, 
     with writer:
         kind, types = "sensor_msgs/msg/PointCloud2", get_typestore(Stores.ROS2_JAZZY)
         topics = [writer.add_connection(name, kind, typestore=types) for name in ("/glove/a", "/glove/b")]
-        for message in Bag(folder).messages:
+        for message in Bag(folder).load():
             for topic in topics if message.kind == kind else ():
                 writer.write(topic, message.at_ns, message.raw + bytes(8))
     assert "/glove/a and /glove/b. Choose" in cli("run theirs -o out.npz").err

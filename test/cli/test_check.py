@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 import yaml
 
-from hand_retarget import Retargeter
+from hand_retarget import Retargeter, read_motion
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.formats.motion import read_motion
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_pose
 from hand_retarget.human.mano import ManoDecoder
 

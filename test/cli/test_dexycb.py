@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from scenes import MASTER, OTHER
 
+from hand_retarget import read_motion
+from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
-from hand_retarget.formats.motion import read_motion
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import from_poses
 
@@ -121,3 +123,16 @@ def test_a_sample_of_the_data_set_meets_the_yardstick(cli, shared):
     command = [sys.executable, shared / "yardstick/score_grasp.py", packed, "out", "--every", "40", "--json"]
     score = json.loads(subprocess.check_output(command))
     assert score["clean_grasp_pct"] >= 90 and score["tip_mm"] <= 8 and score["shake"] <= 1.2
+
+
+def test_a_result_is_made_again_if_its_mesh_or_its_robot_has_changed_in_place(cli, dexycb, tmp_path):
+    root, (name, *_) = dexycb
+    shutil.copy(resource_path("urdf", "inspire_right.urdf"), urdf := tmp_path / "hand.urdf")
+    line = f"dexycb {root / name} -o out --urdf hand.urdf"
+    assert "0 from an earlier run" in cli(f"{line} --bags").out and "1 from an earlier run" in cli(f"{line} --bags").out
+    mesh = Path(read_motion(next((tmp_path / "out").glob("*.npz"))).recording.object_mesh)
+    trimesh.load(mesh, force="mesh").apply_scale(0.9).export(mesh)
+    assert "0 from an earlier run" in cli(line).out and "1 from an earlier run" in cli(line).out
+    assert "0 from an earlier run" in cli(f"{line} --bags").out  # Its bag was of the old mesh.
+    urdf.write_text(urdf.read_text().replace('upper="1.47"', 'upper="1.4"'))
+    assert "0 from an earlier run" in cli(line).out

@@ -9,16 +9,15 @@ import numpy as np
 import pytest
 from figures import marching, write_figure
 
-from hand_retarget import BodyFit, BodyRetargeter, Status
+from hand_retarget import BodyFit, BodyRetargeter, Source, Status, read_body_motion
 from hand_retarget.audit.gates.body import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.formats.body_motion import read_body_motion
-from hand_retarget.formats.recordings.bodies import read_body_recording
+from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, TOE
-from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.pipeline.of_motions import episode_of_body
+from hand_retarget.pipeline.loading import load, open_episode
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import retarget_body
+from hand_retarget.pipeline.run import BodyStepper, run
 
 pytestmark = pytest.mark.xdist_group("humanoid")
 G1 = "unitree_g1/g1_29dof_rev_1_0"
@@ -28,10 +27,14 @@ def failing(episode):
     return {gate.name[5:] for gate in body_gates(episode, episode.body, load_thresholds()) if gate.fails}
 
 
+def joints_of(robot, recording):
+    return run(BodyStepper(robot), recording).values("body/joints")
+
+
 @pytest.fixture
 def march(tmp_path):
     np.savez(tmp_path / "march.npz", **marching())
-    return write_figure(tmp_path), read_body_recording(tmp_path / "march.npz")
+    return write_figure(tmp_path), read_body(Archive(tmp_path / "march.npz"))
 
 
 @pytest.mark.parametrize("robot", [f"{G1}_with_inspire_hand_FTP", "unitree_h1/h1"])
@@ -40,15 +43,20 @@ def test_the_shared_clips(shared, robot):
     assert [pose.band for pose in body.fit.poses] == ["good", "good"]
     found = {}
     for clip in ("omomo_box", "mocap_climb"):
-        motion = retarget_body(body, read_body_recording(shared / f"data/bodies/{clip}.npz"))
-        found[clip] = failing(episode_of_body(motion, Path(clip), Overrides()))
+        found[clip] = failing(load(run(BodyStepper(body), read_body(Archive(shared / f"data/bodies/{clip}.npz")))))
     assert found["omomo_box"] == set() and found["mocap_climb"] <= {"skating"}
 
 
+def test_a_bodys_times_are_converted_as_a_hands_are(tmp_path):
+    for name, times, source in (("t", 1000.0, Source(time_units="ms")), ("timestamp_us", 1e6, Source())):
+        np.savez(tmp_path / "body.npz", **marching(4), **{name: times * np.arange(4) / 8})
+        assert read_body(Archive(tmp_path / "body.npz"), source).t == pytest.approx(np.arange(4) / 8)
+
+
 def test_kimodos_file_is_the_right_way_up(shared):
-    recording = read_body_recording(shared / "data/bodies/kimodo_soma30.npz")
-    points = recording.body.points[0]
-    assert points[HEAD, 2] > 1.5 > 0.1 > points[ANKLE, 2] and "30 Hz is assumed" in recording.notes[0]
+    recording = read_body(Archive(shared / "data/bodies/kimodo_soma30.npz"))
+    points = recording.human.values[0]
+    assert points[HEAD, 2] > 1.5 > 0.1 > points[ANKLE, 2] and "30 Hz is assumed" in recording.provenance.notes[0]
     assert np.cross(points[HIP] - points[HIP + RIGHT], (0, 0, 1)) @ (points[TOE] - points[ANKLE]) > 0.01
 
 
@@ -64,9 +72,7 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
         1.3 * np.sin(np.radians(8)), abs=1e-5
     )
     motion = read_body_motion(tmp_path / "m.npz")
-    np.testing.assert_array_equal(
-        retarget_body(BodyRetargeter(**motion.recipe), march[1]).joint_positions, motion.joint_positions
-    )
+    np.testing.assert_array_equal(joints_of(BodyRetargeter(**motion.recipe), march[1]), motion.joint_positions)
     assert "would be lost" in cli("run march.npz -o march.npz --robot figure.yaml").err
     (tmp_path / "figure.urdf").write_text((tmp_path / "figure.urdf").read_text() + " ")
     assert "Run fit-body again" in cli("run march.npz -o m.npz --robot figure.yaml --fit fit.json").err
@@ -74,7 +80,7 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
 
 def test_each_gate_of_a_body_catches_its_fault(march):
     robot = BodyRetargeter(march[0])
-    episode = episode_of_body(retarget_body(robot, march[1]), Path(), Overrides())
+    episode = load(run(BodyStepper(robot), march[1]))
     body, rows = episode.body, np.arange(60)
 
     def moved(axis, by):
@@ -87,7 +93,7 @@ def test_each_gate_of_a_body_catches_its_fault(march):
     assert "tracking" in moved(1, 0.05) and "flips" in moved(1, 0.2 * (rows > 30))
     heedless = BodyRetargeter(write_without_pairs(march[0]))
     assert "self_collision" in failing(
-        replace(episode, body=replace(body, joint_positions=retarget_body(heedless, march[1]).joint_positions))
+        replace(episode, body=replace(body, joint_positions=joints_of(heedless, march[1])))
     )
 
 
@@ -98,15 +104,15 @@ def write_without_pairs(profile):
 
 def test_upper_body_and_fixed_base(march):
     for settings, knee_moves in (({"upper_body": True}, False), ({"floating_base": False}, True)):
-        motion = retarget_body(BodyRetargeter(march[0], body_settings=settings), march[1])
-        swept = dict(zip(motion.joint_names, np.ptp(motion.joint_positions, axis=0), strict=True))
-        assert not motion.base_position.any() and swept["L_Elbow_z_joint"] > 1.0
+        tracks = run(BodyStepper(BodyRetargeter(march[0], body_settings=settings)), march[1]).tracks
+        swept = dict(zip(tracks["body/joints"].names, np.ptp(tracks["body/joints"].values, axis=0), strict=True))
+        assert not tracks["body/base"].values[:, :3].any() and swept["L_Elbow_z_joint"] > 1.0
         assert swept["L_Knee_y_joint"] > 1.0 if knee_moves else swept["L_Knee_y_joint"] < 1e-4
 
 
 def test_fingers_follow_under_the_same_frame(march, shared):
     robot = BodyRetargeter(urdf=shared / f"robots/{G1}_with_inspire_hand_DFQ.urdf")
-    swept = dict(zip(robot.joint_names, np.ptp(retarget_body(robot, march[1]).joint_positions, axis=0), strict=True))
+    swept = dict(zip(robot.joint_names, np.ptp(joints_of(robot, march[1]), axis=0), strict=True))
     assert swept["R_index_proximal_joint"] > 1.2 and swept["L_index_proximal_joint"] < 0.01 < swept["left_knee_joint"]
 
 
@@ -140,8 +146,8 @@ def test_the_gpus_launcher_in_numbas_simulator(march, tmp_path):
     pytest.importorskip("numba_cuda")
     program = (
         "import numpy as np; from hand_retarget import BodyRetargeter as R\n"
-        "import hand_retarget.formats.recordings.bodies as b\n"
-        "points = b.read_body_recording('march.npz').body.points[20]\n"
+        "import pathlib, hand_retarget.formats.recordings.bodies as b\n"
+        "points = b.read_body(b.Archive(pathlib.Path('march.npz'))).human.values[20]\n"
         "print(np.abs(np.subtract(*(R('figure.yaml', device=d).step(points, 0.0)[0] for d in ('cuda', 'cpu')))).max())"
     )
     simulated = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hand_retarget import read_motion, write_motion
 from hand_retarget.audit.gates.provenance import changes
-from hand_retarget.formats.motion import read_motion, write_motion
 from hand_retarget.grasp.files import RefineOptions, refine_file
 from hand_retarget.grasp.settings import TERMS, RefineSettings
 from hand_retarget.pipeline.loading import open_episode

@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hand_retarget import Retargeter
+from hand_retarget import Retargeter, read_motion
 from hand_retarget.core.resources import resource_path
-from hand_retarget.formats.motion import read_motion
 from hand_retarget.human.gestures import gesture_keypoints
 
 

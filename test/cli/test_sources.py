@@ -7,7 +7,7 @@ import pytest
 import synthetic_models
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.formats.motion import read_motion
+from hand_retarget import read_motion
 from hand_retarget.human.gestures import gesture_pose
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source

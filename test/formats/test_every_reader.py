@@ -16,18 +16,27 @@ import pytest
 import trimesh
 import yaml
 
-from hand_retarget import BodyFit, Retargeter, RetargetError, gesture_keypoints, read_body_motion, read_motion
+from hand_retarget import (
+    BodyFit,
+    Retargeter,
+    RetargetError,
+    gesture_keypoints,
+    read_body_motion,
+    read_motion,
+    read_recording,
+)
 from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.compat import episode_of
 from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.formats.bags.storage import zstd
 from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.manifest import read_manifest
-from hand_retarget.formats.motion_bags import write_motion_bag
-from hand_retarget.formats.recordings.bodies import read_body_recording
-from hand_retarget.formats.recordings.hands import is_recording, read_recording
+from hand_retarget.formats.recordings.bodies import read_body
+from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.task import Task
 from hand_retarget.human.pickles import as_array, read_pickle
 from hand_retarget.human.source import Source
@@ -102,8 +111,14 @@ READERS = {
         npz(keypoints=POINTS, t=T, side="right", table=[0, 0, 1, 0], object_pose=np.tile(np.eye(4), (4, 1, 1))),
     ),
     "mano.npz": (recording, npz(hand_pose=np.zeros((4, 45)), global_orient=np.ones((4, 3)), trans=[0, 0, 1], fps=30)),
-    "amass.npz": (read_body_recording, npz(poses=np.zeros((4, 156)), betas=np.zeros(16), gender="male", fps=60)),
-    "kimodo.npz": (read_body_recording, npz(posed_joints=np.random.default_rng(0).random((4, 30, 3)), t=T)),
+    "amass.npz": (
+        lambda path: read_body(Archive(path)),
+        npz(poses=np.zeros((4, 156)), betas=np.zeros(16), gender="male", fps=60),
+    ),
+    "kimodo.npz": (
+        lambda path: read_body(Archive(path)),
+        npz(posed_joints=np.random.default_rng(0).random((4, 30, 3)), t=T),
+    ),
     "motion.npz": (open_episode, (HERE / "motion_v1.npz").read_bytes()),
     "body_motion.npz": (read_body_motion, (HERE / "body_motion_v1.npz").read_bytes()),
     "packed.npz": (
@@ -162,7 +177,9 @@ def test_damage_is_read_or_refused(tmp_path, name):
     ("storage", "name"), [("sqlite3", "motion.db3"), ("mcap", "motion.mcap"), ("mcap", "metadata.yaml")]
 )
 def test_damage_to_a_bag_is_read_or_refused(tmp_path, storage, name):
-    write_motion_bag(bag := tmp_path / "bag", read_motion(HERE / "motion_v1.npz"), Retargeter().model, storage)
+    write_motion_bag(
+        bag := tmp_path / "bag", episode_of(read_motion(HERE / "motion_v1.npz")), Retargeter().model, storage
+    )
 
     def read(_):
         recording(bag)

@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hand_retarget import Retargeter
+from hand_retarget import Retargeter, read_motion, write_motion
 from hand_retarget.core.errors import ConfigError, InputError
-from hand_retarget.formats.motion import read_motion, write_motion
 
 # The built-in gestures closing to a fist, with one lost frame. Every release must read this file: never rewrite it.
 VERSION_1 = Path(__file__).with_name("motion_v1.npz")

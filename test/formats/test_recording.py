@@ -6,9 +6,9 @@ import zipfile
 import numpy as np
 import pytest
 
+from hand_retarget import read_recording
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import LARGEST_BYTES
-from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
 

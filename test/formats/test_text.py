@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
+from hand_retarget import read_recording
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
 
@@ -140,3 +140,16 @@ def test_a_file_of_both_hands_needs_a_side(read):
     assert read("a.jsonl", content, "left").t.tolist() == [0.25, 0.75]
     with pytest.raises(InputError, match=r"both hands.*--side"):
         read("a.jsonl", content, None)
+
+
+@pytest.mark.parametrize(("unit", "encoding"), [("µs", "cp1252"), ("µs", "utf-8"), ("\u03bcs", "utf-16")])
+def test_microseconds_are_read_in_any_encoding(tmp_path, unit, encoding):
+    (tmp_path / "take.csv").write_bytes(table([f"time ({unit})", *NUMBERED], 1e6 * T).encode(encoding))
+    assert read_recording(tmp_path / "take.csv", "right").t == pytest.approx(T)
+
+
+@pytest.mark.parametrize("header", ["time (?s)", "time (\ufffds)", "Time [min]"])
+def test_a_time_whose_unit_cannot_be_read_is_refused(tmp_path, header):
+    (tmp_path / "take.csv").write_text(table([header, *NUMBERED]))
+    with pytest.raises(InputError, match="unit of its column"):
+        read_recording(tmp_path / "take.csv", "right")

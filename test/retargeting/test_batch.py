@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 from scenes import save_ball_grasp
 
-from hand_retarget import BatchRetargeter, Retargeter
+from hand_retarget import BatchRetargeter, Retargeter, read_recording, retarget
 from hand_retarget.core.errors import ConfigError, InputError
-from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.pipeline.run import retarget
 
 HAS_GPU = importlib.util.find_spec("torch") is not None and importlib.import_module("torch").cuda.is_available()
 T = np.arange(0, 14, 1 / 30)

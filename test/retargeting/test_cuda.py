@@ -16,7 +16,7 @@ pytest.importorskip("numba_cuda")
 IN_THE_SIMULATOR = """
 import numpy as np, pathlib, sys
 from hand_retarget import BatchRetargeter, Retargeter
-from hand_retarget.formats.recordings.hands import read_recording
+from hand_retarget import read_recording
 from hand_retarget.human.gestures import gesture_keypoints
 
 ball, t = read_recording(sys.argv[1]), np.arange(3) / 30

@@ -196,4 +196,4 @@ def test_a_recorder_whose_disk_is_full_says_so_and_ends_no_launch(bench, start_n
     resource.prlimit(recorder.process.pid, resource.RLIMIT_FSIZE, (400_000, 400_000))
     assert bench.says("recorder", "stopped: ").level == DiagnosticStatus.ERROR
     assert recorder.process.poll() is None and recorder.interrupt() == 1 and "Traceback" not in recorder.output
-    assert Bag(tmp_path / "bag").counts["/hand/right/status"] > 10
+    assert sum(message.topic == "/hand/right/status" for message in Bag(tmp_path / "bag").scan()) > 10

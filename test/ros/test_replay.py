@@ -14,15 +14,13 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
-from hand_retarget import Retargeter
+from hand_retarget import Retargeter, read_motion, read_recording, retarget
+from hand_retarget.compat import episode_of
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.formats.bags.motion import START_S, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.formats.messages import seconds
-from hand_retarget.formats.motion import read_motion
-from hand_retarget.formats.motion_bags import START_S, write_motion_bag
-from hand_retarget.formats.recordings.hands import read_recording
-from hand_retarget.pipeline.run import retarget
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.replay import plan_replay
 
@@ -31,13 +29,13 @@ from hand_retarget.ros.launching.replay import plan_replay
 def ball(tmp_path):
     hand = Retargeter(side="left", mode="grasp")
     motion = retarget(hand, read_recording(save_ball_grasp(tmp_path, "left")))
-    write_motion_bag(tmp_path / "bag", motion, hand.model, "mcap")
+    write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, "mcap")
     return tmp_path / "bag", motion
 
 
 def only(bag, *endings):
     """Copy some topics to another bag, as a user might have recorded them."""
-    messages = [message for message in Bag(bag).messages if message.topic.endswith(endings)]
+    messages = [message for message in Bag(bag).load() if message.topic.endswith(endings)]
     copy = BagRecorder(bag.with_name("own"), {message.topic: message.kind for message in messages})
     for message in messages:
         copy.add(message.topic, message.at_ns, message.raw)
@@ -69,7 +67,7 @@ def test_a_bag_brings_its_settings_but_no_code_device_output_or_hardware(start_n
 def test_settings_cannot_smuggle_launch_arguments(ball):
     bag, motion = ball
     recipe = motion.recipe | {"settings": {"record": "x", "hardware": "sim", "torch_loss": "x.py:x"}, "urdf": ["x"]}
-    write_motion_bag(bag, replace(motion, recipe=recipe), Retargeter(side="left").model, "mcap")
+    write_motion_bag(bag, episode_of(replace(motion, recipe=recipe)), Retargeter(side="left").model, "mcap")
     _, hand, _ = plan_replay({"bag": str(bag), "retarget": "true"})
     assert not {"torch_loss", "urdf"} & hand.parameters.keys()
 

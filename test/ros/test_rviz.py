@@ -16,7 +16,8 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from hand_retarget import Retargeter, gesture_keypoints, read_recording, retarget
-from hand_retarget.formats.motion_bags import write_motion_bag
+from hand_retarget.compat import episode_of
+from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.ros.display.frames import edge
 from hand_retarget.ros.launching.body import plan_body
@@ -193,7 +194,7 @@ def far_grasp(tmp_path):
     keypoints, poses = recording.keypoints + FAR, recording.object_poses + np.r_[FAR, 0, 0, 0, 0]
     keypoints[:10] = np.nan
     motion = retarget(hand, replace(recording, keypoints=keypoints, object_poses=poses, t=3 * recording.t))
-    write_motion_bag(tmp_path / "bag", motion, hand.model, "mcap")
+    write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, "mcap")
     return tmp_path / "bag", motion
 
 

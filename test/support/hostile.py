@@ -6,7 +6,8 @@ from types import SimpleNamespace
 from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter, read_recording, retarget
-from hand_retarget.formats.motion_bags import write_motion_bag
+from hand_retarget.compat import episode_of
+from hand_retarget.formats.bags.motion import write_motion_bag
 
 
 def write_hostile_bag(folder):
@@ -18,7 +19,7 @@ def write_hostile_bag(folder):
     hand = Retargeter(mode="grasp", settings={"recovery_s": 0.4})
     motion = retarget(hand, read_recording(save_ball_grasp(folder)))
     recipe = motion.recipe | launch | {"solver": "torch", "torch_settings": loss}
-    write_motion_bag(folder / "bag", replace(motion, recipe=recipe), hand.model, "sqlite3")
+    write_motion_bag(folder / "bag", episode_of(replace(motion, recipe=recipe)), hand.model, "sqlite3")
     return folder / "bag", motion
 
 
@@ -31,4 +32,6 @@ def write_xacro_bag(folder, in_recipe):
     (folder / "hand.urdf").write_text(text)
     parts = {name: getattr(model, name) for name in ("link_names", "parents", "local_poses")}
     recipe = motion.recipe | {"urdf": str(folder / "hand.urdf")} if in_recipe else {}
-    write_motion_bag(folder / "bag", replace(motion, recipe=recipe), SimpleNamespace(description=text, **parts), "mcap")
+    write_motion_bag(
+        folder / "bag", episode_of(replace(motion, recipe=recipe)), SimpleNamespace(description=text, **parts), "mcap"
+    )

@@ -4,14 +4,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hand_retarget.formats.motion import read_motion
-from hand_retarget.viewer.player import Player, playback_times
+from hand_retarget import read_motion
+from hand_retarget.compat import episode_of
+from hand_retarget.pipeline.loading import load
+from hand_retarget.viewer.player import Player, hand_drawer, playback_times
 
 
 @pytest.fixture
 def motion():
     """Eight frames an eighth of a second apart; frame 5 is lost."""
     return read_motion(Path(__file__).parents[1] / "formats/motion_v1.npz")
+
+
+def player_of(viewer, motion):
+    episode = episode_of(motion)
+    return Player(viewer.gui, "motion", episode.t, hand_drawer(viewer, episode, load(episode)))
 
 
 def frames_at(player, *times_s):
@@ -22,12 +29,12 @@ def frames_at(player, *times_s):
     return frames
 
 
-def test_it_plays_in_real_time_and_loops(viewer, hand, motion):
-    assert frames_at(Player(viewer, motion, hand.joint_names), 0.0, 0.3, 0.95, 1.2) == [0, 2, 7, 1]
+def test_it_plays_in_real_time_and_loops(viewer, motion):
+    assert frames_at(player_of(viewer, motion), 0.0, 0.3, 0.95, 1.2) == [0, 2, 7, 1]
 
 
-def test_it_pauses_and_plays_on_from_a_sought_frame(viewer, hand, motion, node):
-    player = Player(viewer, motion, hand.joint_names)
+def test_it_pauses_and_plays_on_from_a_sought_frame(viewer, motion, node):
+    player = player_of(viewer, motion)
     player.update(0.3)
     player.toggle()
     assert frames_at(player, 0.6, 5.0) == [2, 2]
@@ -39,11 +46,11 @@ def test_it_pauses_and_plays_on_from_a_sought_frame(viewer, hand, motion, node):
     assert node("/right/human/joints").visible
 
 
-def test_joints_are_matched_by_name(viewer, hand, motion, monkeypatch):
+def test_joints_are_matched_by_name(viewer, motion, monkeypatch):
     shown = []
     monkeypatch.setattr(viewer, "show", lambda side, keypoints, positions, *rest: shown.append(positions))
     backward = replace(motion, joint_names=motion.joint_names[::-1], joint_positions=motion.joint_positions[:, ::-1])
-    Player(viewer, backward, hand.joint_names).update(0.95)
+    player_of(viewer, backward).update(0.95)
     np.testing.assert_array_equal(shown, motion.joint_positions[7:])
 
 

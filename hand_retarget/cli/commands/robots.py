@@ -35,7 +35,7 @@ def fit_body(
 
     Exit status: 0 done, 1 the mapping or the URDF is at fault, 2 bad input.
     """
-    from hand_retarget.cli.tracking.body import fit_to_file
+    from hand_retarget.cli.robots.fit_body import fit_to_file
 
     if not fit_to_file(robot, urdf, output, read_assignments(assignments)[1]):
         raise typer.Exit(1)

@@ -52,25 +52,23 @@ def run(
 
     Exit status: 0 done, 1 some inputs failed, 2 bad input.
     """
+    from hand_retarget.cli.assignments import read_body_assignments
+    from hand_retarget.cli.tracking.run import run_bodies, run_hands
     from hand_retarget.retargeting.body.profile import is_humanoid
 
     if is_humanoid(robot):
-        from hand_retarget.cli.tracking.body import run_bodies
-
         if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
             raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
-        recipe: dict[str, Any] = {"robot": robot, "urdf": urdf, "device": device, "fit": fit}
-        raise typer.Exit(run_bodies(source, output, assignments, recipe))
+        settings, reading = read_body_assignments(assignments)
+        recipe: dict[str, Any] = {"robot": robot, "urdf": urdf, "device": device, "fit": fit, **settings}
+        raise typer.Exit(run_bodies(source, output, reading, recipe))
     if fit:
         raise ConfigError("--fit is for a humanoid. Choose one with --robot.")
-
-    from hand_retarget.cli.tracking.run import run_files
-
     settings, reading = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
     scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
     raise typer.Exit(
-        run_files(source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object)
+        run_hands(source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object)
     )
 
 
@@ -113,8 +111,9 @@ def view(
     Runs until Ctrl-C.
     """
     from hand_retarget.cli.tracking.view import view_motion
+    from hand_retarget.pipeline.overrides import Overrides
 
-    view_motion(motion, robot, urdf, port, duration_s, side, read_assignments(assignments)[1])
+    view_motion(motion, Overrides(robot, urdf, side=side, source=read_assignments(assignments)[1]), port, duration_s)
 
 
 @with_source_options

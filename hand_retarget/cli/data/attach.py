@@ -9,12 +9,12 @@ import typer
 from hand_retarget.audit.run import AuditOptions
 from hand_retarget.cli.data.audit import audit_all
 from hand_retarget.core.errors import ConfigError, NoGraspError
+from hand_retarget.formats.attached import RECORD
 from hand_retarget.formats.manifest import MANIFEST, sidecar_of
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.attachment import attach
 from hand_retarget.grasp.files import RefineOptions, check_device, describe, refine_file
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.scenes import RECORD
 
 AUGMENTED, REFINED = "motion_augmented.npz", "motion_hoi_refined.npz"
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,20 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import ConfigError, InputError, ModelError
+from hand_retarget.core.files import sha256_of
+from hand_retarget.episode.episode import Episode, Scene
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
-from hand_retarget.formats.dexycb.sequence import Collection, Sequence, find_mesh
-from hand_retarget.formats.motion import Motion, read_motion, write_motion
+from hand_retarget.formats.dexycb.sequence import Collection, find_mesh, in_frame, reach_of
+from hand_retarget.formats.motion import read_motion_file, write_motion_file
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.run import retarget
+from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.transforms import from_poses
 
 COLUMNS = ("sequence", "side", "object", "result", "frames", "tracked", "tip_mm", "first_tip_mm", "remarks")
 
@@ -74,51 +79,51 @@ def convert(job: Job, name: str) -> tuple[dict[str, Any], bool]:
     try:
         row |= collection(job.root).label(name)._asdict()
         sequence = collection(job.root).read(name, job.source)
-        motion, was_there = _converted(job, sequence.reach() if job.reach_only else sequence)
+        motion, was_there = _converted(job, reach_of(sequence) if job.reach_only else sequence, row["object"])
     except (InputError, ModelError) as error:
         return row | {"result": "failed", "remarks": str(error)}, False
-    hand, tracked = retargeter(job.recipe, row["side"]), motion.tracked
-    tips = motion.link_transforms(hand.model)[..., :3, 3][:, list(map(hand.model.link_index, hand.tip_links))]
-    human_tips = motion.recording.keypoints[:, TIPS[: len(hand.tip_links)]]
-    errors_mm = 1e3 * np.linalg.norm(tips - human_tips, axis=2).mean(axis=1)[tracked]
-    row |= {
-        "result": "done",
-        "frames": len(tracked),
-        "tracked": int(tracked.sum()),
-        "remarks": " ".join(sequence.notes),
-    }
-    return row | {"tip_mm": f"{errors_mm.mean():.2f}", "first_tip_mm": f"{errors_mm[0]:.2f}"}, was_there
+    hand, tracked = retargeter(job.recipe, motion.side), motion.human.tracked
+    bases, joints = (motion.tracks[f"{motion.side}/{role}"].values for role in ("base", "joints"))
+    links = from_poses(bases)[:, None] @ hand.model.link_transforms(joints)
+    tips = links[..., :3, 3][:, list(map(hand.model.link_index, hand.tip_links))]
+    errors_mm = 1e3 * np.linalg.norm(tips - motion.human.values[:, TIPS[: tips.shape[1]]], axis=2).mean(axis=1)[tracked]
+    row |= {"result": "done", "frames": len(tracked), "tracked": int(tracked.sum())}
+    row |= {"tip_mm": f"{errors_mm.mean():.2f}", "first_tip_mm": f"{errors_mm[0]:.2f}"}
+    return row | {"remarks": " ".join(sequence.provenance.notes)}, was_there
 
 
-def _converted(job: Job, sequence: Sequence) -> tuple[Motion, bool]:
-    if not np.isfinite(sequence.keypoints).all(axis=(1, 2)).any():
+def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, bool]:
+    if not np.isfinite(sequence.human.values).all(axis=(1, 2)).any():
         raise InputError(f"has no frame with a hand{' before the object moves' if job.reach_only else ''}.")
-    hand, (file, bag) = retargeter(job.recipe, sequence.label.side), job.results(sequence.name)
-    recording = sequence.recording(job.mesh(sequence.label.object), job.uses_table)
-    if hand.takes_objects:
-        hand.set_scene(recording.object_mesh if job.uses_object else None, recording.table)
-    made_with = {"frame": job.frame, "recipe": hand.recipe}
-    with contextlib.suppress(InputError):
-        motion = read_motion(file)
-        is_same = (motion.recording.sha256, motion.recording.source) == (recording.sha256, made_with)
-        is_same &= motion.recording.object_mesh == recording.object_mesh
-        if is_same and (job.storage is None or _is_bag_of(bag, motion, job.storage)):
+    stepper, mesh = HandStepper(retargeter(job.recipe, sequence.side), job.uses_object), job.mesh(object_name)
+    scene = Scene(table=sequence.scene.table if job.uses_table else None).holding(
+        str(mesh.absolute()) if mesh else None
+    )
+    stepper.start(sequence := replace(sequence, scene=scene))
+    hand, (file, bag) = stepper.robot, job.results(sequence.provenance.name)
+    models = {"mesh": mesh and sha256_of(mesh), "robot": hashlib.sha256(hand.kernel_data[0].tobytes()).hexdigest()}
+    sequence = sequence.changed(source={"frame": job.frame, "recipe": hand.recipe, "sha256": models})
+    with contextlib.suppress(InputError):  # A file that was changed in its place has the same name, so hashes decide.
+        motion = read_motion_file(Archive(file))
+        made_from = [(one.provenance.sha256, one.provenance.source, one.scene.held_mesh) for one in (motion, sequence)]
+        if made_from[0] == made_from[1] and (job.storage is None or _is_bag_of(bag, motion, job.storage)):
             return motion, True
     if is_recording(file):
         raise ConfigError(f"{file}: is a recording, and would be lost. Choose another output.")
-    recording.source.update(made_with)
-    motion = sequence.in_frame(retarget(hand, recording, job.uses_object), job.frame)
-    if not motion.tracked.any():
-        raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.status)))}.")
+    motion = in_frame(run(stepper, sequence), job.frame)
+    if not motion.human.tracked.any():
+        raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.human.status or ())))}.")
     if job.storage:
-        from hand_retarget.formats.motion_bags import write_motion_bag
+        from hand_retarget.formats.bags.motion import write_motion_bag
 
         write_motion_bag(bag, motion, hand.model, job.storage)
-    write_motion(file, motion)  # Last, since it marks the sequence as done.
+    write_motion_file(file, motion)  # Last, since it marks the sequence as done.
     return motion, False
 
 
-def _is_bag_of(bag: Path, motion: Motion, storage: str) -> bool:
+def _is_bag_of(bag: Path, motion: Episode, storage: str) -> bool:
+    from hand_retarget.formats.bags.motion import stated_input
+
     summary, name = read_summary(bag), "motion.mcap" if storage == "mcap" else "motion.db3"
-    frames = summary.counts.get(f"/hand/{motion.recording.side}/points")
-    return (summary.recipe, frames) == (motion.recipe, len(motion.status)) and (bag / name).is_file()
+    is_whole = summary.counts.get(f"/hand/{motion.side}/points") == len(motion.t) and (bag / name).is_file()
+    return is_whole and (summary.recipe, summary.input) == (motion.provenance.recipe, stated_input(motion))

@@ -30,11 +30,11 @@ def calibrate_operator(place: str, output: Path, side: str | None, source: Sourc
             Calibration.load(output)
         except ConfigError:
             raise ConfigError(f"{output}: is no operator profile, and would be lost. Choose another output.") from None
-    recording, _ = capture(place, side, source, _PROMPTS)
-    for note in recording.notes:
+    episode, _ = capture(place, side, source, _PROMPTS)
+    for note in episode.provenance.notes:
         typer.echo(f"warning: {place}: {note}", err=True)
     try:
-        calibration = calibrate(recording.keypoints, recording.t, recording.side)
+        calibration = calibrate(episode.human.values, episode.t, episode.side)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     text = yaml.safe_dump(calibration.model_dump(), sort_keys=False, default_flow_style=None)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import typer
 
 from hand_retarget.core.errors import InputError, check_choice
 from hand_retarget.core.sides import SIDES
-from hand_retarget.formats.recordings.hands import Recording, as_recording, read_recording
+from hand_retarget.episode.episode import Episode
+from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.take import as_episode
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
 
@@ -19,11 +22,11 @@ _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 def capture(
     place: str, side: str | None, source: Source, prompts: Sequence[tuple[str, float]]
-) -> tuple[Recording, list[Finding]]:
+) -> tuple[Episode, list[Finding]]:
     """Read a file, or listen to a topic for each prompt's seconds. The findings are those of the ROS graph."""
     check_choice("side", side, SIDES, optional=True)
     if os.path.exists(place) or not _TOPIC.fullmatch(place):
-        return read_recording(place, side, source), []
+        return read_hand(Path(place), side, source), []
     try:
         from hand_retarget.ros.topic_sampler import listening
     except ImportError as error:
@@ -34,6 +37,6 @@ def capture(
             listener.record(duration_s)
         take, findings = listener.take(side, source), list(listener.findings())
     try:
-        return as_recording(take, side, source, place), findings
+        return as_episode(take, side, source, place), findings
     except InputError as error:
         raise InputError(f"{place}: {error}") from None

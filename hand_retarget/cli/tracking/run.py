@@ -1,9 +1,9 @@
-"""`hand-retarget run`: recordings in, motion files out."""
+"""`hand-retarget run`: recordings in, motion files out, for a hand or for a humanoid."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,21 +12,25 @@ from typing import Any
 import numpy as np
 import typer
 
-import hand_retarget
 from hand_retarget.cli.outputs import exit_status, pair_with_outputs
 from hand_retarget.core.errors import ConfigError, InputError, ModelError, check_choice
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
+from hand_retarget.episode.episode import HELD, Episode
+from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.motion import write_motion
-from hand_retarget.formats.recordings.hands import Recording, read_recording
+from hand_retarget.formats.motion import write_motion_file
+from hand_retarget.formats.recordings.bodies import read_body
+from hand_retarget.formats.recordings.hands import read_hand
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.run import retarget
+from hand_retarget.pipeline.run import BodyStepper, HandStepper, Stepper, run
+from hand_retarget.retargeting.body.retargeter import BodyRetargeter
+from hand_retarget.retargeting.retargeter import Retargeter
 
 _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
 
 
-def run_files(
+def run_hands(
     source: Path,
     output: Path,
     side: str | None,
@@ -35,80 +39,90 @@ def run_files(
     scene: Mapping[str, Any],
     heeds_object: bool = True,
 ) -> int:
-    """Retarget a file or a folder's files, and return the exit status.
-
-    `recipe` holds the retargeter's arguments but the side. A fault of one file is reported, and the rest go on.
-    """
+    """Retarget hands, and return the exit status. `recipe` holds the retargeter's arguments but the side."""
     check_choice("side", side, SIDES, optional=True)
     if any(scene.values()) and recipe["mode"] != "grasp":
         raise ConfigError("An object or a table needs --mode grasp.")
-    jobs = pair_with_outputs(source, output)
-    hand_for = cache(lambda side: hand_retarget.Retargeter(side=side, **recipe))
-    failed = 0
+    hand_for = cache(lambda side: Retargeter(side=side, **recipe))
+
+    def prepare(path: Path) -> tuple[Stepper, Episode]:
+        episode = read_hand(path, side, reading)
+        hand, given = hand_for(episode.side), episode.scene.holding(scene["object_mesh"])
+        if hand.takes_objects and given.held_mesh:
+            reading.check_serves_objects()
+            if HELD not in episode.tracks:
+                raise InputError(f"{path}: has no object poses. Save object_position and object_quaternion in it.")
+        elif HELD in episode.tracks:
+            remedy = (
+                "Give its mesh with --object-mesh." if hand.takes_objects else "Use --mode grasp to keep out of it."
+            )
+            _warn(path, f"its object is not heeded. {remedy}")
+        return HandStepper(hand, heeds_object), replace(
+            episode, scene=replace(given, table=scene["table"] or given.table)
+        )
+
+    return _run_files(source, output, prepare)
+
+
+def run_bodies(source: Path, output: Path, reading: Source, recipe: dict[str, Any]) -> int:
+    """Retarget bodies, and return the exit status."""
+    robot = cache(lambda: BodyRetargeter(**recipe))
+    return _run_files(source, output, lambda path: (BodyStepper(robot()), read_body(Archive(path), reading)))
+
+
+def _run_files(source: Path, output: Path, prepare: Callable[[Path], tuple[Stepper, Episode]]) -> int:
+    """A fault of one file is reported, and the rest go on."""
+    jobs, failed = pair_with_outputs(source, output), 0
     for path, target in jobs:
         try:
-            recording = read_recording(path, side, reading)
-            for note in recording.notes:
-                typer.echo(f"warning: {path}: {note}", err=True)
-            hand = hand_for(recording.side)
-            motion = retarget(hand, _with_scene(path, recording, scene, hand.takes_objects, reading), heeds_object)
-            held = Counter(status for status in map(Status, motion.status) if not status.tracking)
-            _check_usable(path, recording, held)
+            stepper, episode = prepare(path)
+            for note in episode.provenance.notes:
+                _warn(path, note)
+            episode = run(stepper, episode)
+            statuses = Counter(map(Status, episode.human.status or ()))
+            held = Counter({status: count for status, count in statuses.items() if not status.tracking})
+            _check_usable(path, episode, held)
         except (InputError, ModelError) as error:
             typer.echo(f"error: {error}" if isinstance(error, InputError) else f"error: {path}: {error}", err=True)
             failed += 1
             continue
-        write_motion(target, motion)
-        counts = f"{len(recording.t)} frames, {recording.side} hand, {held.total()} held"
-        summary = f"{path} -> {target}: {counts}, on {hand.device}"
-        typer.echo("\n".join([summary, *_causes(held)]))
-        if blind := motion.status.count(Status.NO_OBJECT_POSE):
-            typer.echo(f"warning: {path}: {blind} frames have no object pose, and may pierce the object.", err=True)
-        _warn_of_slow_clock(path, recording, hand.settings.timeout_s)
+        write_motion_file(target, episode)
+        counts = f"{len(episode.t)} frames, {'' if episode.has_body else f'{episode.side} hand, '}{held.total()} held"
+        typer.echo(f"{path} -> {target}: {counts}, on {stepper.robot.device}{_causes(held)}")
+        _warn_of_doubts(path, episode, statuses[Status.NO_OBJECT_POSE], stepper.robot.settings.timeout_s)
     if source.is_dir() and not is_bag(source):
         typer.echo(f"{len(jobs) - failed} of {len(jobs)} files written to {output}")
     return exit_status(len(jobs) - failed, failed)
 
 
-def _with_scene(
-    path: Path, recording: Recording, scene: Mapping[str, Any], is_heeded: bool, reading: Source
-) -> Recording:
-    """Put the options' object and table in place of the recording's."""
-    recording = replace(recording, **{name: value for name, value in scene.items() if value})
-    if is_heeded and recording.object_mesh:
-        reading.check_serves_objects()
-        if recording.object_poses is None:
-            raise InputError(f"{path}: has no object poses. Save object_position and object_quaternion in it.")
-    elif recording.object_poses is not None:
-        remedy = "Give its mesh with --object-mesh." if is_heeded else "Use --mode grasp to keep out of it."
-        typer.echo(f"warning: {path}: its object is not heeded. {remedy}", err=True)
-    return recording
-
-
-def _check_usable(path: Path, recording: Recording, held: Counter[Status]) -> None:
-    frames = len(recording.t)
-    if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * frames:
+def _check_usable(path: Path, episode: Episode, held: Counter[Status]) -> None:
+    if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * len(episode.t):
         raise InputError(
-            "\n".join(
-                [f"{path}: is not a {recording.side} hand. Correct its 'side', or give --mirrored.", *_causes(held)]
-            )
+            f"{path}: is not a {episode.side} hand. Correct its 'side', or give --mirrored.{_causes(held)}"
         )
-    if held.total() == frames:
-        raise InputError(
-            "\n".join([f"{path}: has no usable frame. `hand-retarget check` finds its settings.", *_causes(held)])
+    if held.total() == len(episode.t):
+        remedy = "Check its --units and --axes." if episode.has_body else "`hand-retarget check` finds its settings."
+        raise InputError(f"{path}: has no usable frame. {remedy}{_causes(held)}")
+
+
+def _causes(held: Counter[Status]) -> str:
+    return "".join(f"\n  {count} {status.value}: {status.message}" for status, count in held.most_common())
+
+
+def _warn_of_doubts(path: Path, episode: Episode, blind_frames: int, timeout_s: float) -> None:
+    if blind_frames:
+        _warn(path, f"{blind_frames} frames have no object pose, and may pierce the object.")
+    for side in SIDES if episode.has_body else ():
+        if not episode.tracks[f"human/{side}"].tracked.any():
+            _warn(path, f"It has no usable {side} fingers, so that hand stays open.")
+    steps_s = np.diff(episode.t[np.isfinite(episode.t)])
+    if len(steps_s) and np.median(steps_s) > timeout_s:  # The times may be milliseconds, or frame numbers.
+        _warn(
+            path,
+            f"frames are {np.median(steps_s):g} s apart, so each counts as a return from lost tracking. "
+            f"Save 't' in seconds, or --set time_units=ms, or raise timeout_s ({timeout_s:g}).",
         )
 
 
-def _causes(held: Counter[Status]) -> list[str]:
-    return [f"  {count} {status.value}: {status.message}" for status, count in held.most_common()]
-
-
-def _warn_of_slow_clock(path: Path, recording: Recording, timeout_s: float) -> None:
-    """Times in milliseconds, or frame numbers, make every frame seem the first after a loss of tracking."""
-    steps_s = np.diff(recording.t[np.isfinite(recording.t)])
-    if len(steps_s) and np.median(steps_s) > timeout_s:
-        typer.echo(
-            f"warning: {path}: frames are {np.median(steps_s):g} s apart, so each counts as a return from lost "
-            f"tracking. Save 't' in seconds, or --set time_units=ms, or raise timeout_s ({timeout_s:g}).",
-            err=True,
-        )
+def _warn(path: Path, text: str) -> None:
+    typer.echo(f"warning: {path}: {text}", err=True)

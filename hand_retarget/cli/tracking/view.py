@@ -1,102 +1,82 @@
-"""`hand-retarget view`: a motion file in the browser."""
+"""`hand-retarget view`: a motion file or a bag in the browser."""
 
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import typer
+import viser
 
-from hand_retarget import Retargeter
 from hand_retarget.cli.tracking.pacing import ticks
 from hand_retarget.core.errors import InputError, ModelError
-from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.messages import latest
-from hand_retarget.formats.motion import Motion, read_motion
-from hand_retarget.formats.recordings.hands import as_recording
-from hand_retarget.human.source import Source
+from hand_retarget.episode.episode import HELD, Episode, Scene
+from hand_retarget.formats.bags.summary import is_bag, read_summary
+from hand_retarget.formats.reading import read_episode
+from hand_retarget.formats.recordings.hands import read_hand
 from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.pipeline.loading import is_of_body, open_episode
-from hand_retarget.pipeline.of_motions import episode_of
+from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import retarget
+from hand_retarget.pipeline.run import HandStepper, run
+from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.geometry.objects import load_object
-from hand_retarget.viewer.body import BodyPlayer
-from hand_retarget.viewer.player import Playback, Player
+from hand_retarget.viewer.body import BodyScene
+from hand_retarget.viewer.player import Player, hand_drawer
 from hand_retarget.viewer.scene import HandViewer, close_server, open_server
 
 _RATE_HZ = 60.0
 
 
-def view_motion(
-    path: Path,
-    robot: str | None,
-    urdf: Path | None,
-    port: int,
-    duration_s: float | None,
-    side: str | None,
-    source: Source,
+def view_motion(path: Path, overrides: Overrides, port: int, duration_s: float | None) -> None:
+    """Play a motion in a loop, on the robot that it names unless the user names another."""
+    episode = _of_bag(path, overrides) if is_bag(path) else read_episode(path, overrides.side, overrides.source)
+    if episode.has_body:
+        loaded, (server, url) = load(episode, path, overrides), open_server(port)
+        try:
+            return _play(loaded, server.gui, BodyScene(server, loaded).draw, url, duration_s)
+        finally:
+            close_server(server)
+    loaded = load(replace(episode, scene=Scene(description=episode.scene.description)), path, overrides)
+    with HandViewer({episode.side: loaded.hands[episode.side].hand.model}, port) as viewer:
+        try:
+            if episode.scene.held_mesh and HELD in episode.tracks:
+                viewer.add_object(episode.side, load_object(episode.scene.held_mesh))
+        except ModelError as error:
+            typer.echo(f"warning: the object is not shown. {error}", err=True)
+        _play(loaded, viewer.gui, hand_drawer(viewer, episode, loaded), viewer.url, duration_s)
+
+
+def _play(
+    episode: LoadedEpisode, gui: viser.GuiApi, draw: Callable[[int], None], url: str, duration_s: float | None
 ) -> None:
-    """Play a motion in a loop, on the robot that it names unless `robot` or `urdf` is given."""
-    if not is_bag(path) and is_of_body(Archive(path)):
-        return _view_body(open_episode(path, Overrides(robot, urdf, source=source)), port, duration_s)
-    motion = _motion_of_bag(path, robot, urdf, side, source) if is_bag(path) else read_motion(path)
-    bare = replace(motion, recording=replace(motion.recording, object_mesh=None))  # A lost mesh is only a warning.
-    episode = episode_of(bare, path, Overrides(robot, urdf))
-    model = episode.hands[motion.recording.side].hand.model
-    with HandViewer({motion.recording.side: model}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
-        if motion.recording.object_mesh and motion.recording.object_poses is not None:
-            try:
-                viewer.add_object(motion.recording.side, load_object(motion.recording.object_mesh))
-            except ModelError as error:
-                typer.echo(f"warning: the object is not shown. {error}", err=True)
-        _play(Player(viewer, motion, model.joint_names), episode, viewer.url, duration_s)
-
-
-def _view_body(episode: LoadedEpisode, port: int, duration_s: float | None) -> None:
-    server, url = open_server(port)
-    try:
-        with contextlib.suppress(KeyboardInterrupt):
-            _play(BodyPlayer(server, episode), episode, url, duration_s)
-    finally:
-        close_server(server)
-
-
-def _play(player: Playback, episode: LoadedEpisode, url: str, duration_s: float | None) -> None:
+    player = Player(gui, episode.name, episode.t, draw)
     for note in episode.notes:
         typer.echo(note, err=True)
     typer.echo(f"{episode.name}: {len(episode.t)} frames. Open {url} in a browser. Ctrl-C stops.")
-    for now_s in ticks(_RATE_HZ, duration_s):
-        player.update(now_s)
+    with contextlib.suppress(KeyboardInterrupt):
+        for now_s in ticks(_RATE_HZ, duration_s):
+            player.update(now_s)
 
 
-def _motion_of_bag(path: Path, robot: str | None, urdf: Path | None, side: str | None, source: Source) -> Motion:
-    """Retarget a bag's poses, and put its own joint states in place of the result's, if it has any."""
-    from hand_retarget.formats.bags.poses import read_bag_poses, timed_messages
-    from hand_retarget.formats.bags.reading import POSE_KINDS, Bag
-
-    bag = Bag(path, kinds=POSE_KINDS)
-    try:
-        recording = as_recording(read_bag_poses(bag, side, source), side, source, path.name)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    recipe: dict[str, Any] = bag.summary.retargeting | {
-        key: value for key, value in (("robot", robot), ("urdf", urdf)) if value
+def _of_bag(path: Path, overrides: Overrides) -> Episode:
+    """Return what a bag recorded. Only what it lacks of this robot's joints and wrist is solved from its poses."""
+    recorded = None
+    with contextlib.suppress(InputError):  # Reading its poses, below, names any fault that matters.
+        found = read_episode(path, overrides.side, overrides.source)
+        hand = load(replace(found, scene=Scene(description=found.scene.description)), path, overrides).hands[found.side]
+        recorded = found.tracks[f"{found.side}/joints"]
+        if np.isfinite(hand.world_from_root).any():
+            return found.changed(notes=(*found.provenance.notes, f"{path}: The joints are as recorded."))
+    episode = read_hand(path, overrides.side, overrides.source)
+    recipe = read_summary(path).retargeting | {
+        key: value for key in ("robot", "urdf") if (value := getattr(overrides, key))
     }
-    recipe["side"] = recording.side
-    motion = retarget(Retargeter(**recipe), recording)
-    messages, times_s = timed_messages(bag, f"/hand/{recording.side}/joint_states")
-    is_recorded = bool(messages) and all(message.name == motion.joint_names for message in messages)
-    if is_recorded:
-        rows = np.maximum(latest(times_s, recording.t), 0)
-        motion = replace(motion, joint_positions=np.array([messages[row].position for row in rows]))
-    shown = (
-        "The joints are as recorded." if is_recorded else "It has no joint states of this robot, so they are solved."
-    )
-    for note in (*recording.notes, shown):
-        typer.echo(f"{path}: {note}", err=True)
-    return motion
+    episode = run(HandStepper(Retargeter(side=episode.side, **recipe)), episode)
+    shown, tracks = "It has no joint states of this robot, so they are solved.", {}
+    if recorded:
+        shown = "The joints are as recorded. It has no TF, so the wrist is solved."
+        tracks[f"{episode.side}/joints"] = replace(recorded, t=episode.t, values=recorded.at(episode.t))
+    return episode.changed(tracks, notes=(*episode.provenance.notes, f"{path}: {shown}"))

@@ -5,7 +5,7 @@ rosbags reads by the index, and refuses a file that lacks its end: just the one 
 
 from __future__ import annotations
 
-import mmap
+import io
 import shutil
 import sqlite3
 import struct
@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import lz4.frame
 
@@ -68,8 +68,7 @@ def read_storage(path: Path) -> Iterator[Stored]:
         if stream.read(len(_MCAP_MAGIC)) != _MCAP_MAGIC:
             yield from _read_sqlite(path)
             return
-        with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            yield from _Mcap().read(content)
+        yield from _Mcap().read(stream)
 
 
 def unpack_message(raw: bytes) -> bytes:
@@ -95,24 +94,26 @@ def _read_sqlite(path: Path) -> Iterator[Stored]:
 
 
 class _Mcap:
+    """The mcap library's stream reader passes over zeroed and damaged records in silence, so it is not used."""
+
     def __init__(self) -> None:
         self._kinds: dict[int, str] = {}
         self._channels: dict[int, tuple[str, str]] = {}
         self._ended = False
 
-    def read(self, content: mmap.mmap) -> Iterator[Stored]:
-        yield from self._records(content, len(_MCAP_MAGIC))
+    def read(self, stream: BinaryIO) -> Iterator[Stored]:
+        yield from self._records(stream)
         if not self._ended:
             raise EOFError("it has no end")
 
-    def _records(self, content: mmap.mmap | bytes, place: int) -> Iterator[Stored]:
-        while place + 9 <= len(content) and not self._ended:
-            code, size = struct.unpack_from("<BQ", content, place)
-            body, place = content[place + 9 : place + 9 + min(size, _LARGEST_CHUNK_BYTES)], place + 9 + size
-            if code == 0 or (code == _CHUNK and isinstance(content, bytes)):  # Chunks hold no chunks.
+    def _records(self, stream: BinaryIO) -> Iterator[Stored]:
+        while len(head := stream.read(9)) == 9 and not self._ended:
+            code, size = struct.unpack("<BQ", head)
+            body = stream.read(min(size, _LARGEST_CHUNK_BYTES))
+            if code == 0 or (code == _CHUNK and isinstance(stream, io.BytesIO)):  # Chunks hold no chunks.
                 raise ValueError("a record is of no valid kind")
             if code == _CHUNK:
-                yield from self._records(_unpacked(body), 0)
+                yield from self._records(io.BytesIO(_unpacked(body)))
             elif len(body) < size:
                 raise EOFError("it ends within a record")
             elif code == _MESSAGE:

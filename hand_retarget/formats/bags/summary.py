@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hand_retarget.core.documents import parse_json, read_yaml_file
 from hand_retarget.core.errors import InputError
 
-SETTINGS_KEY = "hand_retarget"
+SETTINGS_KEY, INPUT_KEY = "hand_retarget", "hand_retarget_input"
 STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")
 _REUSED = {
     "robot": str,
@@ -29,6 +29,8 @@ class Summary(NamedTuple):
     counts: dict[str, int]
     compresses_messages: bool
     recipe: dict[str, Any]
+    input: dict[str, Any]
+    """What such a bag was made from: the recording's `sha256`, its `source` settings and its `table`."""
 
     @property
     def retargeting(self) -> dict[str, Any]:
@@ -53,9 +55,10 @@ def read_summary(bag: Path) -> Summary:
             topic = entry["topic_metadata"]["name"]
             counts[topic] = counts.get(topic, 0) + int(entry["message_count"])
         compresses_messages = str(information.get("compression_mode")).lower() == "message"
-        recipe = dict(parse_json((information.get("custom_data") or {}).get(SETTINGS_KEY, "{}")))
+        custom = information.get("custom_data") or {}
+        ours = [dict(parse_json(custom.get(key, "{}"))) for key in (SETTINGS_KEY, INPUT_KEY)]
         if bag.is_dir() or files == [bag.name]:
-            return Summary(files, counts, compresses_messages, recipe)
+            return Summary(files, counts, compresses_messages, *ours)
         if bag.name in files:
-            return Summary([bag.name], {}, compresses_messages, recipe)
-    return Summary([], {}, False, {})
+            return Summary([bag.name], {}, compresses_messages, *ours)
+    return Summary([], {}, False, {}, {})

@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from hand_retarget.core.documents import read_yaml_file
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import Side
+from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.dexycb.sequence import Label, Sequence, object_poses
+from hand_retarget.formats.dexycb.sequence import Label, as_sequence, object_poses
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array, apply, to_poses
@@ -76,7 +77,7 @@ class DexYcbFolders:
         meta = self._meta(name)
         return Label(meta.mano_sides[0], OBJECTS[meta.ycb_ids[meta.ycb_grasp_ind] - 1])
 
-    def read(self, name: str, source: Source) -> Sequence:
+    def read(self, name: str, source: Source) -> Episode:
         folder, meta, notes = self._folders[name], self._meta(name), []
         cameras = self._cameras(meta)
         table = cameras.pop("apriltag", None)
@@ -93,7 +94,7 @@ class DexYcbFolders:
         if not labelled or (is_calibrated and (folder / "pose.npz").is_file()):
             pose_y = Archive(folder / "pose.npz").numbers("pose_y", (meta.num_frames, len(meta.ycb_ids), 7))
             poses = object_poses(pose_y[:, meta.ycb_grasp_ind])
-        return Sequence(name, self.label(name), keypoints, poses, table, tuple(notes))
+        return as_sequence(name, self.label(name).side, keypoints, poses, table, notes)
 
     def _meta(self, name: str) -> _Meta:
         path = self._folders[name] / "meta.yml"

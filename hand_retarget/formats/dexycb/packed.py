@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.dexycb.sequence import Label, Sequence, object_poses, table_frame
+from hand_retarget.formats.dexycb.sequence import Label, as_sequence, object_poses, table_frame
 from hand_retarget.human.hand_statistics import apparent_side
 from hand_retarget.human.source import Source
 
@@ -36,11 +37,11 @@ class PackedDexYcb:
     def label(self, name: str) -> Label:
         return Label(self._side, self._objects[self.names.index(name)])
 
-    def read(self, name: str, source: Source) -> Sequence:
+    def read(self, name: str, source: Source) -> Episode:
         place = self.names.index(name)
         (start, end), table = self._starts[place : place + 2], self._tables[place]
         if not 0 <= start < end <= len(self._keypoints):
             raise InputError(f"its rows {start:g} to {end:g} are not in the file. Pack it again.")
         rows, has_table = slice(int(start), int(end)), np.isfinite(table).all() and table[:3].any()
         camera_from_table = table_frame(table[:3], table[3]) if has_table else None
-        return Sequence(name, self.label(name), self._keypoints[rows], self._poses[rows], camera_from_table)
+        return as_sequence(name, self._side, self._keypoints[rows], self._poses[rows], camera_from_table)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.motion import Motion
-from hand_retarget.formats.recordings.hands import Recording
+from hand_retarget.episode.episode import HELD, Episode, Provenance, Scene
+from hand_retarget.episode.tracks import Track
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array, frame_along, from_poses, to_poses
 
 RATE_HZ = 30.0
 FRAMES = ("camera", "table", "object")
 MOVED_M = 0.004
+_TABLE = "table/frame"
 
 
 class Label(NamedTuple):
@@ -27,60 +29,51 @@ class Label(NamedTuple):
     object: str
 
 
-@dataclass(frozen=True, eq=False)
-class Sequence:
-    """In the master camera's frame. A frame without a hand or an object is NaN."""
+def as_sequence(
+    name: str, side: str, keypoints: Array, poses: Array, camera_from_table: Array | None, notes: Sequence[str] = ()
+) -> Episode:
+    """Return a sequence in the master camera's frame. A frame without a hand or an object is NaN."""
+    t = np.arange(len(keypoints)) / RATE_HZ
+    tracks, scene = {f"human/{side}": Track(t, keypoints), HELD: Track(t, poses)}, Scene()
+    if camera_from_table is not None:
+        up = camera_from_table[:3, 2]
+        tracks[_TABLE] = Track(t, np.broadcast_to(camera_from_table, (len(t), 4, 4)))
+        scene = Scene(table=[*up.tolist(), float(up @ camera_from_table[:3, 3])])
+    return _hashed(Episode(tracks, Provenance(name, notes=tuple(notes)), scene))
 
-    name: str
-    label: Label
-    keypoints: Array
-    object_poses: Array
-    """Position, then xyzw."""
-    camera_from_table: Array | None
-    notes: tuple[str, ...] = ()
 
-    def reach(self) -> Sequence:
-        """Return the frames before the object has moved 4 mm."""
-        places = self.object_poses[:, :3]
-        moved = np.linalg.norm(places - places[np.isfinite(places).all(axis=1).argmax()], axis=1) > MOVED_M
-        end = int(moved.argmax()) if moved.any() else len(moved)
-        return replace(self, keypoints=self.keypoints[:end], object_poses=self.object_poses[:end])
+def reach_of(sequence: Episode) -> Episode:
+    """Return the frames before the object has moved 4 mm."""
+    places = sequence.tracks[HELD].values[:, :3]
+    moved = np.linalg.norm(places - places[np.isfinite(places).all(axis=1).argmax()], axis=1) > MOVED_M
+    rows = slice(int(moved.argmax()) if moved.any() else None)
+    return _hashed(sequence.changed({name: track.rows(rows) for name, track in sequence.tracks.items()}))
 
-    def recording(self, mesh: Path | None, with_table: bool) -> Recording:
-        """Return it as the retargeter's input. Its hash is that of its numbers, whichever files they came from."""
-        digest = hashlib.sha256(self.keypoints.tobytes() + self.object_poses.tobytes()).hexdigest()
-        table = self.camera_from_table if with_table else None
-        return Recording(
-            *(self.keypoints, np.arange(len(self.keypoints)) / RATE_HZ, self.label.side, self.name, digest),
-            notes=self.notes,
-            object_mesh=str(mesh.absolute()) if mesh else None,
-            object_poses=self.object_poses,
-            table=None if table is None else [*table[:3, 2].tolist(), float(table[:3, 2] @ table[:3, 3])],
-        )
 
-    def in_frame(self, motion: Motion, frame: str) -> Motion:
-        """Return this sequence's motion in the frame of the camera, of the table or of the moving object."""
-        if frame == "camera":
-            return motion
-        if frame == "table" and self.camera_from_table is None:
-            raise InputError("has no calibration, so no table frame. Download calibration.tar.gz too.")
-        camera_from_new = from_poses(self.object_poses) if frame == "object" else self.camera_from_table
-        if camera_from_new is None or not np.isfinite(camera_from_new).all():
-            raise InputError("lacks the object in some frames, so has no object frame. Choose another --frame.")
-        moves = np.broadcast_to(np.linalg.inv(camera_from_new), (len(self.keypoints), 4, 4))
-        table = [0.0, 0.0, 1.0, 0.0] if frame == "table" else None
-        recording = replace(
-            motion.recording,
-            keypoints=self.keypoints @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3],
-            object_poses=to_poses(moves @ from_poses(self.object_poses)),
-            table=table,
-        )
-        bases = to_poses(moves @ from_poses(np.hstack([motion.base_position, motion.base_quaternion])))
-        bases[~np.logical_or.accumulate(motion.tracked)] = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
-        recipe = motion.recipe | {"table": motion.recipe["table"] and table}
-        return replace(
-            motion, recording=recording, recipe=recipe, base_position=bases[:, :3], base_quaternion=bases[:, 3:]
-        )
+def in_frame(motion: Episode, frame: str) -> Episode:
+    """Return a retargeted sequence in the frame of the camera, of the table or of the moving object."""
+    if frame == "camera":
+        return motion
+    human, poses, base = motion.human, motion.tracks[HELD].values, f"{motion.side}/base"
+    camera_from_new = from_poses(poses) if frame == "object" else motion.values(_TABLE)
+    if camera_from_new is None:
+        raise InputError("has no calibration, so no table frame. Download calibration.tar.gz too.")
+    if not np.isfinite(camera_from_new).all():
+        raise InputError("lacks the object in some frames, so has no object frame. Choose another --frame.")
+    moves, table = np.linalg.inv(camera_from_new), [0.0, 0.0, 1.0, 0.0] if frame == "table" else None
+    bases = to_poses(moves @ from_poses(motion.tracks[base].values))
+    bases[~np.logical_or.accumulate(human.tracked)] = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
+    human = replace(human, values=human.values @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3])
+    tracks = {HELD: Track(motion.t, to_poses(moves @ from_poses(poses))), base: Track(motion.t, bases)}
+    recipe = motion.provenance.recipe | {"table": motion.provenance.recipe["table"] and table}
+    moved = motion.changed(tracks | {f"human/{motion.side}": human}, recipe=recipe)
+    return replace(moved, scene=replace(motion.scene, table=table))
+
+
+def _hashed(sequence: Episode) -> Episode:
+    """A sequence's hash is that of its numbers, whichever files they came from."""
+    numbers = sequence.human.values.tobytes() + sequence.tracks[HELD].values.tobytes()
+    return sequence.changed(sha256=hashlib.sha256(numbers).hexdigest())
 
 
 class Collection(Protocol):
@@ -91,7 +84,7 @@ class Collection(Protocol):
     """Where the objects' meshes are, unless the user says otherwise."""
 
     def label(self, name: str) -> Label: ...
-    def read(self, name: str, source: Source) -> Sequence: ...
+    def read(self, name: str, source: Source) -> Episode: ...
 
 
 def object_poses(pose_y: Array) -> Array:

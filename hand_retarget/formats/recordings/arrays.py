@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.files import read_file
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses
 from hand_retarget.formats.take import (
@@ -27,8 +28,9 @@ from hand_retarget.robot.transforms import Array, to_poses
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz")
 
 
-def read_npy(content: bytes) -> Take:
+def read_npy(path: Path) -> Take:
     """Read an array of keypoints."""
+    content = read_file(path)
     try:
         values = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # NumPy's header parser raises many kinds.
@@ -53,24 +55,21 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
     else:
         take = read_poses(archive, stated or side or "", source)
 
+    return with_times(archive, take._replace(**read_object_entries(archive, len(take.points))))
+
+
+def with_times(archive: Archive, take: Take) -> Take:
+    """Give a take the times that a file states, as a list or as a frame rate."""
     frames = len(take.points)
-    take = take._replace(**read_object_entries(archive, frames))
     if time_key := next((key for key in archive.keys if time_units_of(plain(key)) is not None), None):
         t = archive.numbers(time_key, (frames,)) if frames > 1 else archive.numbers(time_key).ravel()[:frames]
         return take._replace(t=t, time_units=time_units_of(plain(time_key)) or None)
-    if rate_hz := stated_rate_hz(archive):
-        return take._replace(t=np.arange(frames) / rate_hz, time_units="s")
-    return take
-
-
-def stated_rate_hz(archive: Archive) -> float | None:
-    """Return a file's frame rate, if it has one."""
     if not (key := archive.find(*_RATE_KEYS)):
-        return None
+        return take
     rate_hz = float(archive.numbers(key, ()))
     if not 0.0 < rate_hz < np.inf:
         raise archive.error(f"{key!r} is {rate_hz:g}. Save the number of frames a second.")
-    return rate_hz
+    return take._replace(t=np.arange(frames) / rate_hz, time_units="s")
 
 
 def read_object_entries(archive: Archive, frames: int) -> dict[str, Any]:

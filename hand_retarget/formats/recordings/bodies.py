@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-from dataclasses import dataclass, field
-from pathlib import Path
-
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.files import read_file
+from hand_retarget.core.files import sha256_of
+from hand_retarget.core.sides import SIDES
+from hand_retarget.episode.episode import BODY, Episode, Provenance
+from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.recordings.arrays import stated_rate_hz
-from hand_retarget.formats.recordings.hands import BODY_KEYS, steady_times
+from hand_retarget.formats.recordings.arrays import with_times
+from hand_retarget.formats.recordings.hands import BODY_KEYS
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_body_poses
-from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, Body, Skeleton
-from hand_retarget.human.skeleton import BODY
+from hand_retarget.formats.take import Take, in_seconds
+from hand_retarget.human import skeleton
+from hand_retarget.human.bodies import HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 
@@ -26,7 +25,7 @@ _SOMA_ARM, _SOMA_LEG = ("Shoulder", "Arm", "ForeArm", "Hand"), ("Leg", "Shin", "
 _SOMA_FINGERS = [f"HandThumb{n}" for n in (1, 2, 3, "End")]
 _SOMA_FINGERS += [f"Hand{digit}{n}" for digit in ("Index", "Middle", "Ring", "Pinky") for n in (1, 2, 3, 4, "End")]
 KIMODO_NAMES = {
-    22: tuple(BODY),
+    22: tuple(skeleton.BODY),
     30: (
         *(*_SOMA_SPINE, "Jaw", "LeftEye", "RightEye"),
         *(side + part for side in _SIDES for part in (*_SOMA_ARM, "HandThumbEnd", "HandMiddleEnd")),
@@ -39,36 +38,11 @@ KIMODO_NAMES = {
     ),
 }
 """Kimodo's files name no joint, so its skeletons are known by their sizes."""
-_STILL_M_PER_S = 0.15
 
 
-@dataclass(frozen=True, eq=False)
-class BodyRecording:
-    """In metres, with z up. `name` and `sha256` are the file's."""
-
-    body: Body
-    t: Array
-    name: str
-    sha256: str
-    notes: tuple[str, ...] = ()
-    to_ros_axes: Array = field(default_factory=lambda: np.eye(3))
-    """What turned the file's rows of points."""
-
-    @property
-    def standing_ankle_m(self) -> float | None:
-        """The height of an ankle that stands on the floor: a low one among those that are still."""
-        ankles = self.body.points[:, (ANKLE, ANKLE + RIGHT)]
-        with np.errstate(all="ignore"):
-            is_still = np.linalg.norm(np.diff(ankles, axis=0), axis=2) < _STILL_M_PER_S * np.diff(self.t)[:, None]
-        heights = ankles[1:, :, 2][is_still]
-        return float(np.median(heights[heights < np.percentile(heights, 5) + 0.03])) if len(heights) else None
-
-
-def read_body_recording(path: str | os.PathLike[str], source: Source | None = None) -> BodyRecording:
-    """Read an `.npz` file. Bad frames are kept: the retargeter gives each its status."""
-    path, source = Path(path), source or Source()
-    content = read_file(path)
-    archive, notes = Archive(path, content), list[str]()
+def read_body(archive: Archive, source: Source | None = None) -> Episode:
+    """Read a body, in metres and with z up. Bad frames are kept: the retargeter gives each its status."""
+    source, notes = source or Source(), list[str]()
     if archive.find(*BODY_KEYS) == "posed_joints" and "axes" not in source.model_fields_set:
         source = Source.parse(source.model_dump(exclude_unset=True) | {"axes": "y_up"})
     if key := archive.find(*BODY_KEYS):
@@ -82,15 +56,29 @@ def read_body_recording(path: str | os.PathLike[str], source: Source | None = No
         raise archive.error("has no frame with a whole body. Record it again.")
     if np.abs(np.median(spine, axis=0)).argmax() != 2 and "axes" not in source.model_fields_set:
         notes.append("The body is not upright along z. Unless it lies down, give --axes y_up.")
-    if key := archive.find("t"):
-        t = archive.numbers(key, (len(body.points),))
-    else:
-        t, assumed = steady_times(len(body.points), source.rate_hz or stated_rate_hz(archive))
-        notes += assumed
-    return BodyRecording(body, t, path.name, hashlib.sha256(content).hexdigest(), tuple(notes), source.to_ros_axes)
+    take = Take(body.points)
+    if not (source.rate_hz and not archive.find("t")):  # A rate that the user gives goes before the file's.
+        take = with_times(archive, take)
+    try:
+        t = in_seconds(take, source, notes)
+    except InputError as error:
+        raise archive.error(str(error)) from None
+    tracks = {f"human/{BODY}": Track(t, body.points)}
+    tracks |= {f"human/{side}": Track(t, body.hands[:, place]) for place, side in enumerate(SIDES)}
+    origin = Provenance(archive.path.name, sha256_of(archive.path), notes=tuple(notes), to_ros_axes=source.to_ros_axes)
+    return Episode(tracks, origin)
 
 
-def joint_names_of(archive: Archive) -> list[str]:
+def wrist_axes(archive: Archive, side: str, to_ros_axes: Array) -> Array | None:
+    """Return (frames, 2, 3): the ways that a hand's fingers and thumb point, if the file has its wrist's rotation."""
+    if not (key := archive.find("global_rot_mats")):
+        return None
+    names, is_right = _joint_names(archive), side == "right"
+    turns = archive.numbers(key, (None, len(names), 3, 3))[:, Skeleton(names).rows[WRIST + RIGHT * is_right]]
+    return np.stack([turns[..., 0] * (-1 if is_right else 1), turns[..., 2]], axis=1) @ to_ros_axes  # From a T-pose.
+
+
+def _joint_names(archive: Archive) -> list[str]:
     """Return the names of the joints whose positions a file holds."""
     key = archive.find(*BODY_KEYS) or BODY_KEYS[0]
     count = archive.numbers(key, (None, None, 3)).shape[1]
@@ -103,7 +91,7 @@ def joint_names_of(archive: Archive) -> list[str]:
 
 def _named_body(archive: Archive, key: str, source: Source) -> Body:
     joints = archive.numbers(key, (None, None, 3))
-    names = joint_names_of(archive)
+    names = _joint_names(archive)
     try:
         with np.errstate(all="ignore"):
             return Skeleton(names).body(joints @ source.keypoints_to_ros)

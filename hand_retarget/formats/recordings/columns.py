@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.take import SIDE_KEYS, plain, time_units_of
+from hand_retarget.formats.take import SIDE_KEYS, check_time_unit, plain, time_units_of
 from hand_retarget.human.keypoints import LAYOUTS
 
 FLAT_WIDTHS = tuple(3 * count for count in LAYOUTS)
@@ -38,6 +38,8 @@ def names_axes(header: Sequence[str]) -> bool:
 def find_columns(header: Sequence[str], side: str | None) -> Columns:
     """Read a header. Where it has columns for both hands, `side` chooses."""
     names = [plain(cell) for cell in header]
+    for cell in header:
+        check_time_unit(cell)
     for name, count in Counter(filter(None, names)).items():
         if count > 1 and (name in SIDE_KEYS or _points([name]) or time_units_of(name) is not None):
             raise InputError(f"has two columns named {name!r}. Give each its own name.")

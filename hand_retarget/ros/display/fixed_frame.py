@@ -10,8 +10,8 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
+from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.ros.base_node import DISCOVERY_S, Inbox
-from hand_retarget.ros.cdr import edges_in
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.frames import OWN_STATIC_STAMP_NS, publish_identity
 

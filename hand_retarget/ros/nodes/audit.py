@@ -21,11 +21,12 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import Side
+from hand_retarget.formats.bags.episodes import read_bag_episode
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import BagRecorder, is_latched
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.of_bags import episode_of_bag
+from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.profile import load_profile
@@ -108,7 +109,8 @@ class AuditNode(BaseNode):
         if not any(message.topic.endswith("/joint_states") for message in messages):
             return DiagnosticStatus.STALE, f"waiting: Nothing is on hand/{self._own.side}/joint_states.", {}
         try:
-            episode = episode_of_bag(Bag(Path("live topics"), messages), self._options.overrides)
+            bag, overrides = Bag(Path("live topics"), messages), self._options.overrides
+            episode = load(read_bag_episode(bag, overrides.side, overrides.source or Source()), bag.path, overrides)
             verdict = Verdict(Measurements(episode, self._options.thresholds).gates)
         except RetargetError as error:
             return DiagnosticStatus.ERROR, f"unreadable: {error}", {}

@@ -15,9 +15,9 @@ from rclpy.serialization import deserialize_message
 
 from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.bags.storage import Stored
+from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.cdr import edges_in
 from hand_retarget.ros.topics.inputs import pose_readers
 
 INPUTS = ("/keypoints", "/points", "/mano", "/smplh")

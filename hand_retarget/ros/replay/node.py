@@ -92,7 +92,7 @@ class ReplayNode(BaseNode):
     def _read_bag(self) -> list[Stored]:
         bag, retargets = Bag(Path(self._options.bag).expanduser()), self._options.retarget
         wanted = (*INPUTS, "/object_pose", "/tf_static") if retargets else ("",)
-        messages = [message for message in bag.messages if message.topic.endswith(wanted)]
+        messages = [message for message in bag.load() if message.topic.endswith(wanted)]
         topics = {message.topic for message in messages}
         if not any(topic.endswith(INPUTS if retargets else "") for topic in topics):
             lack = "no input topic to retarget" if retargets else "nothing about hands"

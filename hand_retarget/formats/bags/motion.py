@@ -13,9 +13,10 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import draft_of
-from hand_retarget.formats.bags.summary import SETTINGS_KEY, read_summary
+from hand_retarget.core.status import TRACKING
+from hand_retarget.episode.episode import HELD, Episode
+from hand_retarget.formats.bags.summary import INPUT_KEY, SETTINGS_KEY, read_summary
 from hand_retarget.formats.bags.writing import VERSION, add_topics, typestore
-from hand_retarget.formats.motion import Motion
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 from hand_retarget.robot.model import RobotModel
 
@@ -23,19 +24,21 @@ STORAGES = {"sqlite3": StoragePlugin.SQLITE3, "mcap": StoragePlugin.MCAP}
 FRAME = "world"
 START_S = 1.0
 """Added to the motion's times, since ROS takes a stamp of zero to mean none."""
-_MESH_RESOURCE = 10
+_MESH_RESOURCE, _FRAME_NS = 10, 10_000
 
 
-def write_motion_bag(folder: Path, motion: Motion, model: RobotModel, storage: str) -> None:
+def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage: str) -> None:
     """Write a bag, whole or not at all. Only an earlier bag of this package's is replaced."""
     if folder.exists() and not read_summary(folder).recipe:
         raise ConfigError(f"{folder}: is no bag of this package's, and would be lost. Choose another output.")
-    draft, messages = draft_of(folder), list(_messages(motion, model))
+    draft, connections = draft_of(folder), dict[str, Any]()
     try:
         with Writer(draft / "motion", version=VERSION, storage_plugin=STORAGES[storage]) as writer:
-            writer.set_custom_data(SETTINGS_KEY, json.dumps(motion.recipe))
-            connections = add_topics(writer, {topic: message.__msgtype__ for topic, _, message in messages})
-            for topic, at_ns, message in messages:
+            writer.set_custom_data(SETTINGS_KEY, json.dumps(episode.provenance.recipe))
+            writer.set_custom_data(INPUT_KEY, json.dumps(stated_input(episode)))
+            for topic, at_ns, message in _messages(episode, model):
+                if topic not in connections:
+                    connections |= add_topics(writer, {topic: message.__msgtype__})
                 writer.write(connections[topic], at_ns, typestore().serialize_cdr(message, message.__msgtype__))
         if folder.exists():
             folder.rename(draft / "replaced")
@@ -48,39 +51,46 @@ def write_motion_bag(folder: Path, motion: Motion, model: RobotModel, storage: s
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def stated_input(episode: Episode) -> dict[str, Any]:
+    """Return what an episode's bag says that it was made from."""
+    return {"sha256": episode.provenance.sha256, "source": episode.provenance.source, "table": episode.scene.table}
+
+
 def _new(kind: str, *values: Any, **fields: Any) -> Any:
     return typestore().types[kind.replace("/", "/msg/")](*values, **fields)
 
 
-def _messages(motion: Motion, model: RobotModel) -> Iterator[tuple[str, int, Any]]:
-    recording, side = motion.recording, motion.recording.side
+def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, Any]]:
+    side, human, objects = episode.side, episode.human, episode.values(HELD)
+    joints, bases = episode.tracks[f"{side}/joints"], episode.tracks[f"{side}/base"].values
     hand, frames = f"/hand/{side}", [f"{side}/{link}" for link in model.link_names]
     parents = [FRAME, *(frames[parent] for parent in model.parents[1:])]
     fields = [_new("sensor_msgs/PointField", name, 8 * axis, 8, 1) for axis, name in enumerate("xyz")]
-    times_ns = np.round(1e9 * (recording.t + START_S)).astype(np.int64).tolist()
-    has_pose = np.logical_or.accumulate(motion.tracked)
+    stamps_ns = np.round(1e9 * np.nan_to_num(episode.t + START_S, posinf=0.0).clip(0.0, 2.0**31 - 1)).astype(np.int64)
+    spacing_ns = _FRAME_NS * np.arange(len(stamps_ns))  # Frames are stored in their order, whatever their stamps do.
+    times_ns = (np.maximum.accumulate(stamps_ns - spacing_ns) + spacing_ns).tolist()
+    has_pose, nothing = np.logical_or.accumulate(human.tracked), np.empty(0)
     yield f"{hand}/robot_description", times_ns[0], _new("std_msgs/String", model.description)
-    if recording.object_mesh:
-        yield f"{hand}/object", times_ns[0], _object_marker(side, Path(recording.object_mesh))
-    for row, at_ns in enumerate(times_ns):
-        stamp, edges = _new("builtin_interfaces/Time", *divmod(at_ns, 10**9)), []
+    if mesh := episode.scene.held_mesh:
+        yield f"{hand}/object", times_ns[0], _object_marker(side, Path(mesh))
+    for row, (at_ns, status) in enumerate(zip(times_ns, human.status or (), strict=True)):
+        stamp, edges = _new("builtin_interfaces/Time", *divmod(int(stamps_ns[row]), 10**9)), []
         header = _new("std_msgs/Header", stamp, FRAME)
-        if recording.object_poses is not None:  # Before the hand, so that a live node has it in time.
-            pose = recording.object_poses[row].tolist()
+        if objects is not None:  # Before the hand, so that a live node has it in time.
+            pose = objects[row].tolist()
             yield f"{hand}/object_pose", at_ns, _new("geometry_msgs/PoseStamped", header, _pose(pose))
             edges += [_edge(stamp, FRAME, f"{side}/object", pose)] if np.isfinite(pose).all() else []
-        data = np.frombuffer(recording.keypoints[row].astype("<f8").tobytes(), np.uint8)
-        yield (
-            f"{hand}/points",
-            at_ns + 1,
-            _new("sensor_msgs/PointCloud2", header, 1, 21, fields, False, 24, 504, data, False),
-        )
+        data = np.frombuffer(human.values[row].astype("<f8").tobytes(), np.uint8)
+        cloud = _new("sensor_msgs/PointCloud2", header, 1, 21, fields, False, 24, 504, data, False)
+        yield f"{hand}/points", at_ns + 1, cloud
+        entry = _new("diagnostic_msgs/DiagnosticStatus", int(status not in TRACKING), "frame", status, "", [])
+        yield f"{hand}/status", at_ns + 1, _new("diagnostic_msgs/DiagnosticArray", header, [entry])
         if has_pose[row]:
-            positions, nothing = np.ascontiguousarray(motion.joint_positions[row]), np.empty(0)
-            joints = _new("sensor_msgs/JointState", header, motion.joint_names, positions, nothing, nothing)
-            yield f"{hand}/joint_states", at_ns + 2, joints
+            positions = np.ascontiguousarray(joints.values[row])
+            state = _new("sensor_msgs/JointState", header, list(joints.names), positions, nothing, nothing)
+            yield f"{hand}/joint_states", at_ns + 2, state
             poses = model.local_poses(positions)
-            poses[0] = *motion.base_position[row], *motion.base_quaternion[row]
+            poses[0] = bases[row]
             edges += [_edge(stamp, *edge) for edge in zip(parents, frames, poses.tolist(), strict=True)]
         if edges:
             yield "/tf", at_ns + 3, _new("tf2_msgs/TFMessage", edges)

@@ -1,0 +1,79 @@
+"""One motion gets the same result from every gate, whichever file it is stored in."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import save_ball_grasp
+
+from hand_retarget import (
+    AuditOptions,
+    Recording,
+    Retargeter,
+    audit_file,
+    gesture_keypoints,
+    read_recording,
+    retarget,
+    write_motion,
+)
+from hand_retarget.compat import episode_of
+from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
+from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.formats.bags.writing import BagRecorder
+from hand_retarget.pipeline.overrides import Overrides
+
+T = np.arange(240) / 30
+GESTURES = np.array([gesture_keypoints(t, "right") for t in T])
+
+
+def spoilt(rows, change):
+    keypoints = GESTURES.copy()
+    keypoints[rows] = change(keypoints[rows])
+    return keypoints, T
+
+
+INPUTS = {
+    "good": (GESTURES, T),
+    "mirrored for three seconds": spoilt(slice(40, 130), lambda points: points * (-1, 1, 1)),
+    "lost at the start": spoilt(slice(0, 90), lambda points: points * np.nan),
+    "lost at the end": spoilt(slice(30, None), lambda points: points * 0),
+    "a leap of the wrist": spoilt(100, lambda points: points + 1),
+    "a clock that restarts": (GESTURES, T % 5),
+    "repeated stamps": (GESTURES, np.floor(15 * T) / 15),
+}
+
+
+def assert_same_gates(folder, hand, motion):
+    write_motion(folder / "motion.npz", motion)
+    for storage in STORAGES:
+        write_motion_bag(folder / storage, episode_of(motion), hand.model, storage)
+    messages = [message for message in Bag(folder / "mcap").scan() if not message.topic.endswith("/status")]
+    older = BagRecorder(folder / "without_status", {message.topic: message.kind for message in messages})
+    for message in messages:
+        older.add(message.topic, message.at_ns, message.raw)
+    older.close()
+
+    def gates(name):
+        overrides = Overrides(mode=hand.mode, table=motion.recording.table) if name == "without_status" else Overrides()
+        found = audit_file(folder / name, folder / "report", AuditOptions(overrides=overrides, renders=False)).gates
+        return {gate.name: gate.outcome for gate in found}
+
+    expected = gates("motion.npz")
+    assert [gates(name) for name in (*STORAGES, "without_status")] == [expected] * 3
+    return expected
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_gestures(tmp_path, name):
+    hand = Retargeter()
+    outcomes = assert_same_gates(tmp_path, hand, retarget(hand, Recording(*INPUTS[name], "right", name, "")))
+    assert outcomes["dropouts"] == "fail" or not name.startswith(("mirrored", "lost at the end"))
+
+
+@pytest.mark.parametrize("mode", ["grasp", "teleop"])
+def test_a_grasp_on_a_table_with_its_object_lost_for_a_while(tmp_path, mode):
+    recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode=mode)
+    poses = recording.object_poses.copy()
+    poses[70:80] = np.nan
+    motion = retarget(hand, replace(recording, object_poses=poses, table=[0, 0, 1, -0.1]))
+    assert assert_same_gates(tmp_path, hand, motion)["carry.grasp"] != "not_applicable"
