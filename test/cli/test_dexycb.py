@@ -12,6 +12,7 @@ import trimesh
 from scenes import MASTER, OTHER
 
 from hand_retarget import read_motion
+from hand_retarget.cli.data.dexycb_work import retargeter
 from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
@@ -34,10 +35,11 @@ def test_whole_or_partial_folders_read_as_the_packed_file(shared, dexycb, remove
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     found = DexYcbFolders(root / name).read(name, Source())
     expected = PackedDexYcb(shared / "data/grasps/dexycb_right.npz").read(name, Source())
-    assert found.label == expected.label and np.isnan(found.keypoints[0]).all()
-    np.testing.assert_allclose(found.keypoints, expected.keypoints, atol=1e-6)
-    np.testing.assert_allclose(from_poses(found.object_poses), from_poses(expected.object_poses), atol=1e-6)
-    np.testing.assert_allclose(found.camera_from_table, expected.camera_from_table, atol=1e-6)
+    assert DexYcbFolders(root).label(name) == PackedDexYcb(shared / "data/grasps/dexycb_right.npz").label(name)
+    assert np.isnan(found.human.values[0]).all()
+    np.testing.assert_allclose(found.human.values, expected.human.values, atol=1e-6)
+    np.testing.assert_allclose(*(from_poses(one.values("object/held")) for one in (found, expected)), atol=1e-6)
+    np.testing.assert_allclose(found.values("table/frame"), expected.values("table/frame"), atol=1e-6)
 
 
 def test_without_labels_it_needs_mano_and_one_bad_sequence_stops_no_other(cli, dexycb, models):
@@ -49,7 +51,7 @@ def test_without_labels_it_needs_mano_and_one_bad_sequence_stops_no_other(cli, d
     rows = {row["sequence"]: row for row in manifest("out")}
     assert "MANO_RIGHT.pkl" in rows[names[0]]["remarks"] and "cannot be read as YAML" in rows[names[1]]["remarks"]
     assert (rows[names[2]]["result"], rows[names[2]]["side"]) == ("done", "left")
-    keypoints = DexYcbFolders(root).read(names[0], Source(mano_dir=str(models))).keypoints
+    keypoints = DexYcbFolders(root).read(names[0], Source(mano_dir=str(models))).human.values
     assert np.isnan(keypoints[0]).all() and np.isfinite(keypoints[-1]).all()
 
 
@@ -135,4 +137,5 @@ def test_a_result_is_made_again_if_its_mesh_or_its_robot_has_changed_in_place(cl
     assert "0 from an earlier run" in cli(line).out and "1 from an earlier run" in cli(line).out
     assert "0 from an earlier run" in cli(f"{line} --bags").out  # Its bag was of the old mesh.
     urdf.write_text(urdf.read_text().replace('upper="1.47"', 'upper="1.4"'))
+    retargeter.cache_clear()  # As in a new process.
     assert "0 from an earlier run" in cli(line).out

@@ -192,7 +192,7 @@ def test_hold_drops_the_target_at_once():
     rig.run(3, FIST)
     rig.run(0.01, OPEN)
     rig.driver.hold()
-    assert sustained(rig, 1)[0] < 15 and rig.state == "holding"
+    assert sustained(rig, 1)[0] <= 0.05 * rig.limits.counts_per_s and rig.state == "holding"
 
 
 def force_limits(hand):

@@ -16,7 +16,7 @@ COMMAND = (sys.executable, "-m", "hand_retarget")
 
 
 def test_one_smplh_message_moves_both_hands_and_wrists_with_one_stamp(start_node, probe):
-    nodes = [start_node(side=side) for side in ("left", "right")]
+    nodes = [start_node(side=side, restamp_tf=False) for side in ("left", "right")]
     for node in nodes:
         node.await_output(READY)
     joints = [probe.listen(JointState, f"/hand/{side}/joint_states") for side in ("left", "right")]

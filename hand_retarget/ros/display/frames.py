@@ -21,6 +21,8 @@ from hand_retarget.ros.cdr import Template
 if TYPE_CHECKING:
     from hand_retarget.retargeting.body.retargeter import BodyResult
 
+    Pose = Result | BodyResult
+
 FOLLOWED_LINK = "base"
 """The shipped RViz views follow `<side>/base`. A robot that has no such link gets that frame on its root."""
 OWN_STATIC_STAMP_NS = 1
@@ -40,7 +42,7 @@ class RobotFrames:
         self._rows = slice(0 if wrist else 1, None if links else 1)
         self._template = lru_cache(maxsize=4)(self._new_template)
 
-    def publish(self, result: Result | BodyResult, header: Header) -> None:
+    def publish(self, result: Pose, header: Header) -> None:
         """Publish a pose."""
         if self._publisher:
             poses = self._model.local_poses(result.joint_positions)

@@ -11,13 +11,12 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from hand_retarget.core.schema import Schema
-from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.display.clock import SAME_CLOCK_NS, DisplayClock, nanoseconds
 from hand_retarget.ros.display.frames import RobotFrames, publish_description
 
 if TYPE_CHECKING:
-    from hand_retarget.retargeting.body.retargeter import BodyResult
+    from hand_retarget.ros.display.frames import Pose
 
 
 class DisplayParameters(Schema):
@@ -45,7 +44,8 @@ class LiveDisplay:
             publish_description(node, side, model)
         self._node, self._options, self._also_draw, self._clock = node, options, also_draw, DisplayClock(node)
         self._restamps = options.restamp_tf and options.publish_tf  # robot_state_publisher keeps the input's stamps.
-        self._shown: tuple[Result | BodyResult, Header] | None = None
+        self.fixed_frame = options.frame
+        self._shown: tuple[Pose, Header] | None = None
 
     @property
     def is_idle(self) -> bool:
@@ -57,7 +57,7 @@ class LiveDisplay:
         """How far the ROS clock has gone since the last pose's stamp."""
         return self._clock.now_ns() - nanoseconds(self._shown[1].stamp) if self._shown else 0
 
-    def show(self, result: Result | BodyResult, frame_id: str, input_stamp: Time) -> None:
+    def show(self, result: Pose, frame_id: str, input_stamp: Time) -> None:
         """Show a frame's result."""
         if not self._options.publish_tf and abs(nanoseconds(input_stamp) - self._clock.now_ns()) > 10 * SAME_CLOCK_NS:
             self._node.get_logger().warning(
@@ -69,12 +69,12 @@ class LiveDisplay:
         self._shown = result, Header(stamp=stamp, frame_id=frame_id)
         self._draw(*self._shown)
 
-    def show_idle(self, result: Result | BodyResult, joints_stamp: Time | None = None) -> None:
+    def show_idle(self, result: Pose, joints_stamp: Time | None = None) -> None:
         """Show the pose of a robot that has had no input, under the stamp of its joint state if it has one."""
         if self._restamps and self._clock.now_ns():
-            self._frames.publish(result, Header(stamp=self._clock.stamp(joints_stamp), frame_id=self._options.frame))
+            self._frames.publish(result, Header(stamp=self._clock.stamp(joints_stamp), frame_id=self.fixed_frame))
         elif joints_stamp and nanoseconds(joints_stamp):
-            self._frames.publish(result, Header(stamp=joints_stamp, frame_id=self._options.frame))
+            self._frames.publish(result, Header(stamp=joints_stamp, frame_id=self.fixed_frame))
 
     def repeat(self) -> None:
         """Show the last pose again, for listeners that have just started. Its stamp still tells its age."""
@@ -83,6 +83,6 @@ class LiveDisplay:
                 self._shown[1].stamp = self._clock.stamp()
             self._draw(*self._shown)
 
-    def _draw(self, result: Result | BodyResult, header: Header) -> None:
+    def _draw(self, result: Pose, header: Header) -> None:
         self._frames.publish(result, header)
         self._also_draw(header)

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
 
 import numpy as np
-from builtin_interfaces.msg import Time
 from pydantic import Field
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.status import Status
@@ -19,14 +16,12 @@ from hand_retarget.human.source import Source
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.body.setup import BodySettings
 from hand_retarget.retargeting.settings import Settings
-from hand_retarget.ros.base_node import NEWEST, BaseNode
-from hand_retarget.ros.cdr import Template
+from hand_retarget.ros.base_node import NEWEST
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
 from hand_retarget.ros.guards.operator import FrozenGuard
+from hand_retarget.ros.nodes.retargeting import RetargetingNode
 from hand_retarget.ros.topics.inputs import InputClock
-
-_TICK_S = 0.1
 
 
 class BodyParameters(DisplayParameters):
@@ -38,28 +33,21 @@ class BodyParameters(DisplayParameters):
     device: str = Field(default="cpu", description="Where the solver runs: cpu, cuda or auto.")
 
 
-class BodyNode(BaseNode):
+class BodyNode(RetargetingNode):
     """Body and fingers go out as one message, with the input's stamp. It commands no motor."""
 
     def __init__(self) -> None:
         super().__init__("body_retarget", BodyParameters, BodySettings, Settings, Source)
-        self._own = own = self.read(BodyParameters)
+        own = self.read(BodyParameters)
         settings, self._decoder, self._times = self.read(Settings), SmplhDecoder(self.read(Source)), InputClock(self)
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
         self._robot = BodyRetargeter(
             own.robot, own.urdf, own.device, fit=own.fit, body_settings=self.read(BodySettings), settings=settings
         )
-        self._idle, self._tracked = self._robot.step(None, 0.0), False
-        self._joints = Template(self._joint_state, len(self._robot.joint_names))
-        self._publisher = self.create_publisher(JointState, "body/joint_states", 10)
-        self._display, self._frozen = LiveDisplay(self, "body", self._robot.model, own), FrozenGuard()
+        self._frozen, idle = FrozenGuard(), self._robot.step(None, 0.0)
         topic = self.create_subscription(JointState, "body/smplh", self._on_pose, NEWEST).topic_name
-        self._health = TrackingHealth(self, "body", settings.timeout_s, [topic])
-        self.every(_TICK_S, self._tick)
-
-    def _joint_state(self, stamp: Time, positions: Sequence[float]) -> JointState:
-        header = Header(stamp=stamp, frame_id=self._own.frame)
-        return JointState(header=header, name=self._robot.joint_names, position=positions)
+        health = TrackingHealth(self, "body", settings.timeout_s, [topic])
+        self.serve("body", self._robot.joint_names, idle, LiveDisplay(self, "body", self._robot.model, own), health)
 
     def _on_pose(self, message: JointState) -> None:
         start_s, (t, stamp) = time.perf_counter(), self._times.read(message.header.stamp)
@@ -74,15 +62,5 @@ class BodyNode(BaseNode):
                 status, problem = of_hand, f"The {side} hand holds its pose. {of_hand.message}"
         if result.status.tracking and self._frozen.is_frozen(np.asarray(message.position), time.monotonic()):
             status, problem = Status.FROZEN, ""
-        self._health.count(status, problem, time.perf_counter() - start_s)
-        self._tracked |= result.status.tracking
-        if self._tracked:
-            self._publisher.publish(self._joints.filled(stamp, result.joint_positions))
-            self._display.show(result, self._own.frame, stamp)
-
-    def _tick(self) -> None:
-        self._health.report()
-        if not self._tracked:
-            self._display.show_idle(self._idle)
-        elif self._health.silent:
-            self._display.repeat()
+        self.held = result if self.held or result.status.tracking else None
+        self.answer(status, problem, stamp, start_s)

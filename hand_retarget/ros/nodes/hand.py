@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from functools import lru_cache
 
 from builtin_interfaces.msg import Time
 from pydantic import Field
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -16,21 +13,18 @@ from hand_retarget.core.sides import Side
 from hand_retarget.core.status import Status
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
-from hand_retarget.retargeting.retargeter import Result, Retargeter
+from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings, TorchSettings
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.base_node import BaseNode
-from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display.fixed_frame import FixedFrame
 from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
 from hand_retarget.ros.display.markers import LIFETIME_NS, HumanMarkers
+from hand_retarget.ros.nodes.retargeting import RetargetingNode
 from hand_retarget.ros.topics.admission import Admission
-from hand_retarget.ros.topics.frame_status import StatusPublisher
 from hand_retarget.ros.topics.held_object import HeldObject
 from hand_retarget.ros.topics.inputs import Frame, PoseInputs
 
-_TICK_S = 0.1
 _LIVE_TORCH = TorchSettings(torch_budget_s=0.03)
 
 
@@ -53,8 +47,8 @@ class HandParameters(DisplayParameters):
     idle_joint_states: bool = Field(default=False, description="Publish the open hand's joints until a pose arrives.")
 
 
-class HandNode(BaseNode):
-    """Each frame is solved as it arrives. A timer only reports, and keeps the last pose visible."""
+class HandNode(RetargetingNode):
+    """A frame that is not the operator's is never solved, so it leaves no trace in the filter or the warm start."""
 
     def __init__(self) -> None:
         super().__init__("hand_retarget", HandParameters, Settings, TorchSettings, Source)
@@ -65,40 +59,34 @@ class HandNode(BaseNode):
         arguments = options.model_dump(include={"robot", "side", "urdf", "mode", "device", "solver", "calibration"})
         self._hand = Retargeter(**arguments, settings=settings, torch_settings=torch_settings)
         self.get_logger().info(f"The {options.solver} solver runs on {self._hand.device}.")
-        self._idle_pose = self._upright_open_hand()
+        upright = self._hand.step(gesture_keypoints(0.0, side), 0.0)._replace(joint_positions=self._hand.open_positions)
         self._hand.set_scene(options.object_mesh, options.table or None)
         mesh = self._hand.object
         self._object = mesh and HeldObject(self, side, mesh.path, source)
-        self._held: Result | None = None
         self._human: Array | None = None
-        self._frame_id = options.frame
 
-        self._joints = lru_cache(maxsize=4)(self._joints_template)
-        self._statuses = StatusPublisher(self, side)
-        self._joint_publisher = self.create_publisher(JointState, f"hand/{side}/joint_states", 10)
         wrist_tf = options.publish_tf if options.publish_wrist_tf is None else options.publish_wrist_tf
-        self._display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
+        display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
         self._fixed_frame = FixedFrame(self, side, options.frame, options.join_frames)
         self._markers, self._admission = HumanMarkers(self, side), Admission(self, side)
         self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)
         inputs = PoseInputs(self, side, source, self._admission.senders, self._on_frame)
-        self._health = TrackingHealth(self, side, settings.timeout_s, inputs.topics)
-        self.every(_TICK_S, self._tick)
+        health = TrackingHealth(self, side, settings.timeout_s, inputs.topics)
+        self.serve(f"hand/{side}", self._hand.joint_names, upright, display, health)
 
-    def _upright_open_hand(self) -> Result:
-        upright = self._hand.step(gesture_keypoints(0.0, self._hand.side), 0.0)
-        self._hand.reset()
-        return upright._replace(joint_positions=self._hand.open_positions)
+    def tick(self, idle_stamp: Time | None = None) -> None:
+        self._admission.check_driver()
+        if self.health.silent and self.display.age_ns > LIFETIME_NS:  # While a replay is paused, the human stays.
+            self._human = None
+        super().tick(self.get_clock().now().to_msg() if self._options.idle_joint_states else idle_stamp)
+        if self._options.publish_tf and self._options.publish_wrist_tf is not False:
+            self._fixed_frame.check(self.frame_id)
 
     def _on_frame(self, frame: Frame) -> None:
         start_s = time.perf_counter()
         status, problem = self._solve(frame)
-        self._health.count(status, problem, time.perf_counter() - start_s)
-        if self._held is None:  # There is no pose to hold yet, and an open hand would drop what it carries.
-            return
-        self._publish_joints(self._held, status, frame.stamp)
         self._human = frame.keypoints if status.tracking else None
-        self._display.show(self._held, self._frame_id, frame.stamp)
+        self.answer(status, problem, frame.stamp, start_s)
 
     def _solve(self, frame: Frame) -> tuple[Status, str]:
         """Update the held pose if the frame is good. Return its status, and anything more that is known of a fault."""
@@ -108,7 +96,7 @@ class HandNode(BaseNode):
         result = self._hand.step(frame.keypoints, frame.t, object_pose)
         if not result.status.tracking:
             return result.status, frame.problem
-        self._held, self._frame_id = result, frame.frame_id or self._options.frame
+        self.held, self.frame_id = result, frame.frame_id or self._options.frame
         return (Status.FROZEN, "") if self._admission.is_frozen(frame) else (result.status, problem)
 
     def _draw_scene(self, header: Header) -> None:
@@ -117,34 +105,8 @@ class HandNode(BaseNode):
         if self._human is not None:
             self._markers.publish(self._human, header)
 
-    def _joints_template(self, frame_id: str) -> Template:
-        def build(stamp: Time, positions: Sequence[float]) -> JointState:
-            header = Header(stamp=stamp, frame_id=frame_id)
-            return JointState(header=header, name=self._hand.joint_names, position=positions)
-
-        return Template(build, len(self._hand.joint_names))
-
-    def _publish_joints(self, result: Result, status: Status, stamp: Time) -> None:
-        self._statuses.publish(status, stamp)
-        self._joint_publisher.publish(self._joints(self._frame_id).filled(stamp, result.joint_positions))
-
     def _on_reset(self, _: object, response: Trigger.Response) -> Trigger.Response:
         self._hand.reset()
         self._admission.forget()
-        self._held, response.success, response.message = None, True, "The next pose starts afresh."
+        self.held, response.success, response.message = None, True, "The next pose starts afresh."
         return response
-
-    def _tick(self) -> None:
-        self._health.report()
-        self._admission.check_driver()
-        if self._display.is_idle:
-            stamp = self.get_clock().now().to_msg() if self._options.idle_joint_states else None
-            if stamp:
-                self._publish_joints(self._idle_pose, Status.SILENT, stamp)
-            self._display.show_idle(self._idle_pose, stamp)
-        elif self._health.silent or self._held is None:
-            if self._display.age_ns > LIFETIME_NS:  # While simulated time stands still, the human hand stays.
-                self._human = None
-            self._display.repeat()
-        if self._options.publish_tf and self._options.publish_wrist_tf is not False:
-            self._fixed_frame.check(self._frame_id)

@@ -23,8 +23,8 @@ _STATUSES = {status.value: status for status in Status}
 class StatusPublisher:
     """Publish just before the joint state that the status is of."""
 
-    def __init__(self, node: Node, side: str) -> None:
-        self._publisher = node.create_publisher(DiagnosticArray, f"hand/{side}/status", _QUEUE)
+    def __init__(self, node: Node, namespace: str) -> None:
+        self._publisher = node.create_publisher(DiagnosticArray, f"{namespace}/status", _QUEUE)
 
     def publish(self, status: Status, stamp: Time) -> None:
         """Publish a status, under its joint state's stamp."""

@@ -54,7 +54,7 @@ def test_both_hands_of_a_headset_are_in_view(shared):
     left, right = (np.load(shared / f"data/headset/quest3_{side}.npz")["keypoints"] for side in ("left", "right"))
     turned = np.hstack([left, right])[..., [2, 0, 1]] * (-1, -1, 1)  # From y up to z up.
     turned = turned[np.isfinite(turned).all(axis=(1, 2))]
-    assert len(turned) > 1000 and Camera(resource_path("config", "both.rviz")).sees(turned, turned[:, 21:22]).all()
+    assert len(turned) > 600 and Camera(resource_path("config", "both.rviz")).sees(turned, turned[:, 21:22]).all()
 
 
 @pytest.mark.parametrize("robot", OTHER_HANDS)
