@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.robot.description.urdf import Urdf, joint_element
+from hand_retarget.robot.description.urdf import joint_element, read_urdf
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import from_poses
 
 
 def disguise(source: Path, target: Path, seed: int) -> dict[str, tuple[str, float]]:
     """Turn the root, shuffle the elements, flip half the axes and rename everything. Return joints' names and signs."""
-    random, model = np.random.default_rng(seed), RobotModel(Urdf(source))
+    random, model = np.random.default_rng(seed), RobotModel(read_urdf(source))
     root = ET.fromstring(model.description)
     root.extend(
         [

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.formats.motion import read_motion
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses
@@ -36,9 +36,9 @@ def depths_mm(folder: Path, urdf: Path) -> tuple[Array, Array]:
     """
     import trimesh
 
-    model, below, inside = RobotModel(Urdf(urdf)), [], []
+    model, below, inside = RobotModel(read_urdf(urdf)), [], []
     shapes = [
-        (i, shape.mesh()) for i, link in enumerate(model.link_names) for shape in model.urdf.shapes(link, "collision")
+        (i, shape.mesh()) for i, link in enumerate(model.link_names) for shape in model.robot.shapes(link, "collision")
     ]
     links = np.repeat([link for link, _ in shapes], POINTS_A_SHAPE)
     local = np.vstack([trimesh.sample.sample_surface(mesh, POINTS_A_SHAPE, seed=0)[0] for _, mesh in shapes])

@@ -49,7 +49,7 @@ class SelfField:
         model = hand.model
         opened, links, capsules = model.link_transforms(model.expand(hand.opened)), [], []
         for link, name in enumerate(model.link_names):
-            part, fitted = (model.chain(link) or [0])[-1], fit_capsules(model.urdf.shapes(name, "collision"))
+            part, fitted = (model.chain(link) or [0])[-1], fit_capsules(model.robot.shapes(name, "collision"))
             capsules.append(moved_capsules(invert(opened[part]) @ opened[link], fitted))
             links += [part] * len(fitted)
         rows, clashing = np.vstack(capsules), set(skin_of(hand).clashing_parts())

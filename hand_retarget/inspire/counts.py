@@ -46,7 +46,7 @@ class CountMap:
         self.hand, model = hand, hand.model
         fingers = [hand.driven_joints(finger) for finger in range(len(hand.anatomy.fingers))]
         if list(map(len, fingers)) != [2, 1, 1, 1, 1]:
-            raise model.urdf.error("is no Inspire hand, whose thumb has two motors and each finger one.")
+            raise model.robot.error("is no Inspire hand, whose thumb has two motors and each finger one.")
         self._driven = [joint for finger in fingers for joint in finger][::-1]
         self.names = [model.driven_names[joint] for joint in self._driven]
         """The driven joints, by channel."""

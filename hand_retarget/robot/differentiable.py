@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import xml.etree.ElementTree as ET
+from dataclasses import replace
 
 import pytorch_kinematics
 import torch
 from numpy.typing import ArrayLike
 
+from hand_retarget.robot.description.robot_description import Link
+from hand_retarget.robot.description.urdf import urdf_text
 from hand_retarget.robot.model import RobotModel
 
 
@@ -16,11 +18,8 @@ class TorchKinematics:
 
     def __init__(self, model: RobotModel, device: str) -> None:
         self._model, self._device = model, device
-        skeleton = ET.Element("robot", name="hand")  # Without the shapes and materials, some of which it refuses.
-        skeleton.extend(
-            [*(ET.Element("link", name=name) for name in model.link_names), *model.urdf.root.findall("joint")]
-        )
-        self._chain = pytorch_kinematics.build_chain_from_urdf(ET.tostring(skeleton)).to(torch.float32, device)
+        bare = replace(model.robot, links=dict.fromkeys(model.link_names, Link()))  # The library refuses some shapes.
+        self._chain = pytorch_kinematics.build_chain_from_urdf(urdf_text(bare).encode()).to(torch.float32, device)
         self._order = [model.joint_names.index(name) for name in self._chain.get_joint_parameter_names()]
         self._multiplier, self._offset = self.tensor(model.multiplier), self.tensor(model.offset)
         self.lower, self.upper = self.tensor(model.lower), self.tensor(model.upper)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses
 
@@ -30,7 +30,7 @@ class Kinematics:
     def __init__(
         self, urdf: str | os.PathLike[str] | RobotModel, markers: Mapping[str, tuple[str, ArrayLike]] | None = None
     ) -> None:
-        self.model = model = urdf if isinstance(urdf, RobotModel) else RobotModel(Urdf(Path(urdf).expanduser()))
+        self.model = model = urdf if isinstance(urdf, RobotModel) else RobotModel(read_urdf(Path(urdf).expanduser()))
         self.joint_names, self.link_names = list(model.driven_names), list(model.link_names)
         self.lower, self.upper = model.lower.copy(), model.upper.copy()
         origins = {joint.name: joint.child for joint in model.joints} | {link: link for link in model.link_names}

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import unknown_choice
+from hand_retarget.robot.description.robot_description import Joint, RobotDescription
 from hand_retarget.robot.description.shapes import PLAIN_GREY, Rgba
-from hand_retarget.robot.description.urdf import Joint, Urdf
+from hand_retarget.robot.description.urdf import urdf_text
 from hand_retarget.robot.transforms import Array, from_poses, to_poses
 
 if TYPE_CHECKING:
@@ -24,9 +25,9 @@ class RobotModel:
     `joint_positions = multiplier * driven[driver] + offset`. `lower` and `upper` bound the driven joints.
     """
 
-    def __init__(self, urdf: Urdf) -> None:
-        self.urdf = urdf
-        root, self.joints = _sorted_tree(urdf)  # joints[i] carries link i + 1.
+    def __init__(self, robot: RobotDescription) -> None:
+        self.robot = robot
+        root, self.joints = _sorted_tree(robot)  # joints[i] carries link i + 1.
         self.link_names = [root, *(joint.child for joint in self.joints)]
         self.parents = np.array([-1, *(self.link_names.index(joint.parent) for joint in self.joints)])
         self.moving = np.array([False, *(joint.kind != "fixed" for joint in self.joints)])
@@ -41,12 +42,12 @@ class RobotModel:
         self.offset = np.array([offset for _, _, offset in couplings])
         self.lower = np.array([joint.lower for joint in driven])
         self.upper = np.array([joint.upper for joint in driven])
-        self._respect_followers_limits()
+        self._respect_mimic_limits()
 
     def link_index(self, name: str) -> int:
         """Return a link's row."""
         if name not in self.link_names:
-            raise self.urdf.error(unknown_choice("link", name, self.link_names))
+            raise self.robot.error(unknown_choice("link", name, self.link_names))
         return self.link_names.index(name)
 
     @property
@@ -100,13 +101,13 @@ class RobotModel:
 
     def visuals(self) -> list[tuple[str, trimesh.Trimesh, Rgba]]:
         """Return each visual shape's link, its triangles in that link's frame, and its colour."""
-        shapes = ((link, shape) for link in self.link_names for shape in self.urdf.shapes(link, "visual"))
+        shapes = ((link, shape) for link in self.link_names for shape in self.robot.shapes(link, "visual"))
         return [(link, shape.mesh(), shape.rgba or PLAIN_GREY) for link, shape in shapes]
 
     @property
     def description(self) -> str:
         """The URDF text to publish."""
-        return self.urdf.text()
+        return urdf_text(self.robot)
 
     @cached_property
     def _pose_basis(self) -> tuple[Array, Array, Array, Array]:
@@ -128,19 +129,18 @@ class RobotModel:
                 return joint.name, multiplier, offset
             if joint.leader not in self.joint_names:
                 choice = unknown_choice("joint to mimic", joint.leader, self.joint_names)
-                raise self.urdf.error(f"joint {joint.name!r}: {choice}")
+                raise self.robot.error(f"joint {joint.name!r}: {choice}")
             multiplier, offset = multiplier * joint.multiplier, offset + multiplier * joint.offset
             joint = self.moving_joints[self.joint_names.index(joint.leader)]
-        raise self.urdf.error(f"the mimics from joint {follower!r} form a loop. One of them must be driven.")
+        raise self.robot.error(f"the mimics from joint {follower!r} form a loop. One of them must be driven.")
 
-    def _respect_followers_limits(self) -> None:
+    def _respect_mimic_limits(self) -> None:
         """Narrow each driven range so that its followers stay within theirs.
 
         A follower's limit that would take away over half the range is a mistake in the file, and is passed over.
         """
-        for joint, i, multiplier, offset in zip(
-            self.moving_joints, self.driver, self.multiplier, self.offset, strict=True
-        ):
+        couplings = zip(self.moving_joints, self.driver, self.multiplier, self.offset, strict=True)
+        for joint, i, multiplier, offset in couplings:
             if multiplier == 0.0:
                 continue
             low, high = sorted(((joint.lower - offset) / multiplier, (joint.upper - offset) / multiplier))
@@ -150,17 +150,17 @@ class RobotModel:
                 self.lower[i], self.upper[i] = low, high
 
 
-def _sorted_tree(urdf: Urdf) -> tuple[str, list[Joint]]:
+def _sorted_tree(robot: RobotDescription) -> tuple[str, list[Joint]]:
     """Return the root link and the joints, depth first and otherwise in the file's order."""
-    joints = urdf.joints()
+    joints = robot.joints
     children = {joint.child for joint in joints}
-    roots = [link for link in urdf.links if link not in children]
+    roots = [link for link in robot.links if link not in children]
     if len(roots) != 1:
-        raise urdf.error(f"has {len(roots)} root links {roots}. Join the links into one tree.")
+        raise robot.error(f"has {len(roots)} root links {roots}. Join the links into one tree.")
     ordered, pending = [], [joint for joint in reversed(joints) if joint.parent == roots[0]]
     while pending and len(children) == len(joints):
         ordered.append(pending.pop())
         pending += [joint for joint in reversed(joints) if joint.parent == ordered[-1].child]
     if len(ordered) != len(joints):
-        raise urdf.error("has a closed loop, or a link with two parents. Join the links into one tree.")
+        raise robot.error("has a closed loop, or a link with two parents. Join the links into one tree.")
     return roots[0], ordered

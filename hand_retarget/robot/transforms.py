@@ -96,6 +96,5 @@ def to_poses(transforms: Array) -> Array:
     products[..., 3, 3] = 1.0 + trace
     largest = np.diagonal(products, axis1=-2, axis2=-1).argmax(axis=-1)
     quaternions = np.take_along_axis(products, largest[..., None, None], axis=-2)[..., 0, :]
-    return np.concatenate(
-        [transforms[..., :3, 3], quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)], -1
-    )
+    quaternions = quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)
+    return np.concatenate([transforms[..., :3, 3], quaternions], -1)

@@ -69,10 +69,10 @@ class PackedRobot:
 
     def add_capsules(self, bare_m: float = np.inf) -> None:
         """Fit capsules to every link's collision shapes, whose corners may stick out by `bare_m`."""
-        tree, urdf = self.tree, self.model.urdf
+        tree, robot = self.tree, self.model.robot
         groups = [np.empty((0, 7))] * tree.bodies
         for name, body, body_from_link in zip(self.model.link_names, self.body_of, self.body_from_link, strict=True):
-            fitted = moved_capsules(body_from_link, fit_capsules(urdf.shapes(name, "collision"), bare_m))
+            fitted = moved_capsules(body_from_link, fit_capsules(robot.shapes(name, "collision"), bare_m))
             groups[body] = np.vstack([groups[body], fitted])
         capsules = np.vstack([*(enclosing_capsule(group) if len(group) else np.zeros(7) for group in groups), *groups])
         self._require("collision capsules", len(capsules), MAX_CAPSULES)
@@ -99,7 +99,7 @@ class PackedRobot:
 
     def _require(self, what: str, count: int, most: int) -> None:
         if count > most:
-            raise self.model.urdf.error(
+            raise self.model.robot.error(
                 f"needs {count} {what}; the solver holds {most}. Fix some joints, or simplify its shapes."
             )
 

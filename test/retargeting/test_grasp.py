@@ -20,7 +20,7 @@ def skin(hand, motion):
     """Each link's true collision surface, in every frame."""
     frames = motion.link_transforms(hand.model)
     for link, name in enumerate(hand.model.link_names):
-        if shapes := hand.model.urdf.shapes(name, "collision"):
+        if shapes := hand.model.robot.shapes(name, "collision"):
             points = np.vstack([shape.mesh().vertices[::3] for shape in shapes])
             yield name, points @ frames[:, link, :3, :3].swapaxes(1, 2) + frames[:, link, None, :3, 3]
 

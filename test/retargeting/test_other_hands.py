@@ -9,7 +9,7 @@ from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.human.gestures import gesture_keypoints, held_keypoints
 from hand_retarget.human.hand_statistics import survey
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
@@ -37,7 +37,7 @@ def tips(hand, transforms):
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("name", ["allegro", "leap", "shadow", "ability", "svh"])
 def test_shipped_profiles_load_and_agree_with_geometry(shared, name, side):
-    found = discover(RobotModel(Urdf(urdf_of(shared, name, side))))
+    found = discover(RobotModel(read_urdf(urdf_of(shared, name, side))))
     hand = load_hand(load_profile(name), side, urdf_of(shared, name, side))
     assert found.side == side and [f.links[-1] for f in hand.anatomy.fingers] == [
         f.end for f in found.naming.fingers.values()

@@ -53,7 +53,7 @@ def test_the_other_sides_urdf_is_refused():
 def test_capsules_follow_the_meshes_of_the_pinching_links(shared, link):
     import trimesh
 
-    shapes = inspire("right", shared / "robots/inspire_dexurdf/inspire_hand_right.urdf").model.urdf.shapes(
+    shapes = inspire("right", shared / "robots/inspire_dexurdf/inspire_hand_right.urdf").model.robot.shapes(
         link, "collision"
     )
     (shape,) = shapes

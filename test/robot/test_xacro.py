@@ -3,7 +3,7 @@ import os
 import pytest
 
 from hand_retarget.core.errors import ModelError
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 
 
 def expanded(folder, text, before=""):
@@ -13,7 +13,7 @@ def expanded(folder, text, before=""):
         '<xacro:property name="unused" value="${never_defined}"/><xacro:arg name="side" default="left"/>'
         f'{before}<link name="{text}"/></robot>'
     )
-    return next(iter(Urdf(file).links))
+    return next(iter(read_urdf(file).links))
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from cameras import Camera
 from hand_retarget import BodyRetargeter, Retargeter, read_motion
 from hand_retarget.cli.main import app
 from hand_retarget.core.resources import resource_path
+from hand_retarget.robot.description.shapes import Shape
+from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.launching.hands import plan_hands
 
 OTHER_HANDS = {
@@ -82,7 +84,6 @@ def test_a_missing_mesh_is_left_out_of_the_description_and_a_bare_shape_gets_a_c
         visual.remove(visual.find("material"))
     ET.ElementTree(root).write(tmp_path / "hand.urdf")
     model = Retargeter(urdf=tmp_path / "hand.urdf").model
-    model.urdf.links["base"].append(
-        ET.fromstring('<collision><geometry><mesh filename="x.stl"/></geometry></collision>')
-    )
+    missing = Shape("mesh", np.eye(4), np.ones(3), tmp_path / "x.stl")
+    model = RobotModel(model.robot.with_shapes("base", "collision", [missing]))
     assert_rviz_can_draw(model)

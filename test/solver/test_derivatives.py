@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 from hand_retarget.kernels.records import new_record
 from hand_retarget.kernels.vectors import frame_in, place
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
@@ -26,7 +26,7 @@ def differences(function, q, step=1e-6):
 
 @pytest.fixture
 def packed(odd_urdf):
-    return PackedRobot(RobotModel(Urdf(odd_urdf)))
+    return PackedRobot(RobotModel(read_urdf(odd_urdf)))
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from hand_retarget.render.shots import beside_human, palm_camera
 from hand_retarget.render.video import captioned, write_sheet
 from hand_retarget.retargeting.hand.contacts import add_collisions, find_pinch
 from hand_retarget.retargeting.retargeter import Retargeter
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.discovery import Discovery, discover
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.motors import digit_motors
@@ -40,7 +40,7 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
         raise ConfigError(f"{output}, {sheet}: a profile's name ends in .yaml, and a sheet's in .png. Name them so.")
     if output.exists() and not force:
         raise ConfigError(f"{output}: exists, and may hold your edits. Choose another output, or give --force.")
-    found = discover(RobotModel(Urdf(urdf)), side)
+    found = discover(RobotModel(read_urdf(urdf)), side)
     hand = load_hand(Profile(namings=[found.naming]), found.side, urdf)
     add_collisions(hand, packed := PackedRobot(hand.model))
     pinches = {

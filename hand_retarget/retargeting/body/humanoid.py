@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.human.bodies import ANKLE, LIMB_POINTS, POINTS, RIGHT, TOE
 from hand_retarget.retargeting.body.profile import BodyProfile, find_body_profile
 from hand_retarget.robot.description.shapes import capsule_shapes
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
@@ -50,13 +49,10 @@ class Humanoid:
     def capsules(self, link: str, transforms: Array) -> Array:
         """Return (..., capsules, 7) of a link: both ends, and the radius."""
         moves, own = transforms[..., None, self.model.link_index(link), :3, :], self.profile.shapes[link]
-        ends = [
-            (moves @ np.array([(*getattr(one, end), 1.0) for one in own])[..., None])[..., 0]
-            for end in ("start", "end")
-        ]
-        return np.concatenate(
-            [*ends, np.broadcast_to([[one.radius] for one in own], (*ends[0].shape[:-1], 1))], axis=-1
-        )
+        starts = (moves @ np.array([(*one.start, 1.0) for one in own])[..., None])[..., 0]
+        ends = (moves @ np.array([(*one.end, 1.0) for one in own])[..., None])[..., 0]
+        radii = np.broadcast_to([[one.radius] for one in own], (*ends.shape[:-1], 1))
+        return np.concatenate([starts, ends, radii], axis=-1)
 
     def root_height_m(self, driven: Array) -> float:
         """Return the root's height when the robot stands upright on the floor, given the driven joints of `body`."""
@@ -66,10 +62,8 @@ class Humanoid:
     @property
     def ankle_height_m(self) -> float:
         """Over the floor, when it stands in its zero pose."""
-        root_from, (link, offset) = (
-            self.model.link_transforms(np.zeros(len(self.model.joint_names))),
-            self.marker(ANKLE),
-        )
+        root_from = self.model.link_transforms(np.zeros(len(self.model.joint_names)))
+        link, offset = self.marker(ANKLE)
         return float(apply(root_from[self.model.link_index(link)], offset)[2]) - self._lowest_m(root_from)
 
     def _lowest_m(self, root_from: Array) -> float:
@@ -82,17 +76,14 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
     name, profile, file = find_body_profile(robot, Path(urdf).expanduser() if urdf else None)
     if lacking := [POINTS[point] for point in MARKED if POINTS[point] not in profile.mapping]:
         raise ConfigError(f"{name}: tracking needs {', '.join(lacking)} in the mapping. Add them.")
-    model = RobotModel(Urdf(file))
+    model = RobotModel(read_urdf(file))
     for link in (*(marker.link for marker in profile.mapping.values()), *profile.shapes):
         model.link_index(link)
     feet = [profile.mapping[POINTS[ANKLE + side]].link for side in (0, RIGHT)]
-    for link in {
-        *feet,
-        *(link for pair in profile.keep_apart for group in pair for link in group),
-    } - profile.shapes.keys():
-        raise ConfigError(
-            f"{name}: {link!r} has no shapes. Give capsules to both soles, and to each link in keep_apart."
-        )
+    kept_apart = (link for pair in profile.keep_apart for group in pair for link in group)
+    for link in {*feet, *kept_apart} - profile.shapes.keys():
+        remedy = "Give capsules to both soles, and to each link in keep_apart."
+        raise ConfigError(f"{name}: {link!r} has no shapes. {remedy}")
 
     hands_robot, hands = profile.hands, dict[str, RobotHand]()
     if hands_robot and hands_robot not in shipped_profiles():
@@ -102,17 +93,17 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
         if hands_robot and model.moving[model.beyond(wrist)[1:]].sum() > 3:
             hands[side] = load_hand(load_profile(for_side(hands_robot, side)), side, file)
 
-    of_hands = {link: hand.model.urdf for hand in hands.values() for link in hand.model.link_names}
-    unseen = [link for link in model.link_names if any(shape.missing for shape in model.urdf.shapes(link, "visual"))]
-    body = copy.deepcopy(model.urdf)
+    drawn = body = model.robot
+    of_hands = {link: hand.model.robot for hand in hands.values() for link in hand.model.link_names}
+    unseen = [link for link in model.link_names if any(shape.missing for shape in drawn.shapes(link, "visual"))]
     for link in model.link_names:
-        own = [
-            shape for one in profile.shapes.get(link, ()) for shape in capsule_shapes(one.start, one.end, one.radius)
-        ]
-        body.replace_shapes(link, "collision", own)
+        capsules = profile.shapes.get(link, ())
+        own = [shape for one in capsules for shape in capsule_shapes(one.start, one.end, one.radius)]
+        body = body.with_shapes(link, "collision", own)
         if link in unseen:
             lent = of_hands[link].shapes(link, "visual") if link in of_hands else []
-            model.urdf.replace_shapes(link, "visual", [*own, *(shape for shape in lent if shape.kind != "mesh")])
-    body.fix_joints(joint for hand in hands.values() for joint in hand.model.joint_names)
+            drawn = drawn.with_shapes(link, "visual", [*own, *(shape for shape in lent if shape.kind != "mesh")])
+    body = body.with_fixed_joints([joint for hand in hands.values() for joint in hand.model.joint_names])
     note = f"{file.name} lacks the visual meshes of {len(unseen)} links; the profile's capsules are drawn."
-    return Humanoid(name, file, profile, model, RobotModel(body), hands, hands_robot, (note,) if unseen else ())
+    notes = (note,) if unseen else ()
+    return Humanoid(name, file, profile, RobotModel(drawn), RobotModel(body), hands, hands_robot, notes)

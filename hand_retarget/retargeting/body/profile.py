@@ -12,7 +12,7 @@ from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.schema import Schema, Versioned, read_yaml
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.profile import Name, Offset
 
 AUTO = "auto"
@@ -82,7 +82,7 @@ def find_body_profile(robot: str | os.PathLike[str], urdf: Path | None) -> tuple
     """Return a profile's name or absolute path, its content, and the URDF. `auto` is the shipped one that fits that."""
     shipped, name = shipped_humanoids(), str(robot)
     if name == AUTO and urdf:
-        links = Urdf(urdf).links
+        links = read_urdf(urdf).links
         fitting = (
             key
             for key, file in shipped.items()

@@ -22,9 +22,8 @@ def package_folders(package: str, near: Path) -> Iterator[Path]:
         yield Path(prefix, "share", package).absolute()
     for up in (near, *near.parents):
         yield up / package
-        if (manifest := up / "package.xml").is_file() and f"<name>{package}</name>" in manifest.read_text(
-            errors="replace"
-        ):
+        manifest = up / "package.xml"
+        if manifest.is_file() and f"<name>{package}</name>".encode() in manifest.read_bytes():
             yield up
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ModelError
-from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy
+from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy, to_rpy
 
 if TYPE_CHECKING:
     import trimesh
@@ -28,6 +29,7 @@ class Shape:
     size: Array
     file: Path | None = None
     rgba: Rgba | None = None
+    texture: Path | None = None
 
     @property
     def missing(self) -> bool:
@@ -43,6 +45,13 @@ class Shape:
             link_from_shape=frame_along(axes[:, 2], axes[:, 1], apply(new_from_link, self.link_from_shape[:3, 3])),
             size=self.size * np.where(stretches, np.linalg.norm(axes, axis=0), 1.0),
         )
+
+    def rounded(self) -> Shape:
+        """Return a computed shape with rounded numbers, so that floating-point noise cannot change its capsules."""
+        pose, diameters = self.link_from_shape, np.array({"cylinder": (2, 2, 1), "sphere": 2}.get(self.kind, 1))
+        pose = from_xyz_rpy(rounded(pose[:3, 3]), rounded(to_rpy(pose)))
+        size = self.size if self.kind == "mesh" else diameters * rounded(self.size / diameters)
+        return replace(self, link_from_shape=pose, size=size)
 
     def mesh(self) -> trimesh.Trimesh:
         """Return the shape's triangles in its link's frame."""
@@ -64,6 +73,11 @@ class Shape:
                 raise ModelError(f"{self.file}: this mesh has no triangles. {remedy}")
         mesh.apply_transform(self.link_from_shape @ np.diag([*self.size, 1.0]))
         return mesh
+
+
+def rounded(values: Iterable[float], digits: int = 7) -> Array:
+    """Return numbers with at most this many decimals and significant digits."""
+    return np.array([float(f"{round(float(value), digits) + 0.0:.{digits}g}") for value in values])
 
 
 def capsule_shapes(start: ArrayLike, end: ArrayLike, radius: float) -> list[Shape]:

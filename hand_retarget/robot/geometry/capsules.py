@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -82,9 +80,8 @@ def spheres_in(capsules: Array) -> Array:
 
 def _cached_fit(shape: Shape, bare_m: float) -> Array:
     content = shape.file.read_bytes() if shape.file else shape.kind.encode()
-    key = hashlib.sha256(Path(__file__).read_bytes() + content + np.append(shape.size, bare_m).tobytes()).hexdigest()
-    at_origin = replace(shape, link_from_shape=np.eye(4))
-    capsules = cached_array(f"capsules-{key[:32]}", lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
+    inputs, at_origin = content + np.append(shape.size, bare_m).tobytes(), replace(shape, link_from_shape=np.eye(4))
+    capsules = cached_array("capsules", inputs, lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
     return moved_capsules(shape.link_from_shape, capsules)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 from functools import cached_property, lru_cache
@@ -40,21 +39,19 @@ class ObjectMesh(Solid):
 
         self.path = path
         try:
-            content = read_file(path)
-            mesh = trimesh.load_mesh(io.BytesIO(content), file_type=path.suffix[1:].lower(), skip_materials=True)
+            content = io.BytesIO(read_file(path))
+            mesh = trimesh.load_mesh(content, file_type=path.suffix[1:].lower(), skip_materials=True)
         except InputError as error:
             raise ModelError(str(error)) from None
         except Exception as error:  # Each of trimesh's readers raises kinds of its own.
-            raise ModelError(
-                f"{path}: cannot be read as a mesh ({error}). Give an OBJ, STL, PLY or GLB file."
-            ) from error
+            remedy = "Give an OBJ, STL, PLY or GLB file."
+            raise ModelError(f"{path}: cannot be read as a mesh ({error}). {remedy}") from error
         if len(mesh.faces) == 0:
             raise ModelError(f"{path}: has no triangles. Give the object's surface, not a point cloud.")
         super().__init__(mesh.vertices, mesh.faces)
         size_m = np.ptp(self.vertices, axis=0).max()
         if not SMALLEST_M <= size_m <= LARGEST_M:
             raise ModelError(f"{path}: is {size_m:.3g} m across, which no hand holds. Scale it to metres.")
-        self._digest = hashlib.sha256(Path(__file__).read_bytes() + content).hexdigest()[:32]
 
     @cached_property
     def grid(self) -> DistanceGrid:
@@ -66,7 +63,8 @@ class ObjectMesh(Solid):
             cells = np.moveaxis(np.indices(np.ceil(span / cell_m).astype(int) + 1), 0, -1)
             return self.signed_distance(corner + cell_m * cells).astype(np.float32)
 
-        return DistanceGrid(np.array(cached_array(f"distances-{self._digest}", compute), np.float32), corner, cell_m)
+        values = cached_array("distances", self.vertices.tobytes() + self.faces.tobytes(), compute)
+        return DistanceGrid(np.array(values, np.float32), corner, cell_m)
 
 
 def load_object(file: str | os.PathLike[str]) -> ObjectMesh:

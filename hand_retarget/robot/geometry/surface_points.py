@@ -53,11 +53,11 @@ class Skin:
         meshes: dict[int, list[trimesh.Trimesh]] = {}
         for link, name in enumerate(model.link_names):
             part = (model.chain(link) or [0])[-1]
-            for shape in model.urdf.shapes(name, "collision"):
+            for shape in model.robot.shapes(name, "collision"):
                 mesh = shape.mesh().apply_transform(invert(root_from[part]) @ root_from[link])
                 meshes.setdefault(part, []).append(mesh)
         if not meshes:
-            raise model.urdf.error("has no collision shapes, so no contact can be measured. Supply them.")
+            raise model.robot.error("has no collision shapes, so no contact can be measured. Supply them.")
         self.solids = {part: [Solid(mesh.vertices, mesh.faces) for mesh in found] for part, found in meshes.items()}
         self.patches = list[Patch]()
         for part, found in meshes.items():
@@ -108,9 +108,8 @@ def surface_points(solid: Solid) -> Array:
     import trimesh
 
     mesh = trimesh.Trimesh(solid.vertices, solid.faces, process=False)
-    return thinned(
-        np.vstack([solid.vertices, trimesh.sample.sample_surface(mesh, _MOST_SAMPLES, seed=0)[0]]), SPACING_M
-    )
+    samples = trimesh.sample.sample_surface(mesh, _MOST_SAMPLES, seed=0)[0]
+    return thinned(np.vstack([solid.vertices, samples]), SPACING_M)
 
 
 def thinned(points: Array, spacing_m: float) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hand_retarget.core.errors import unknown_choice
 from hand_retarget.core.sides import Side
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.robot_description import RobotDescription
 from hand_retarget.robot.hand.profile import FINGER_NAMES, Naming, Profile
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along
@@ -41,39 +41,38 @@ class Anatomy:
     """One for each finger but the thumb, in the root's frame, index first."""
 
 
-def naming_for(urdf: Urdf, profile: Profile, side: Side) -> Naming:
+def naming_for(robot: RobotDescription, profile: Profile, side: Side) -> Naming:
     """Return the first of the profile's namings that fits, with its prefix put before every name."""
     lacking = []
     for naming in (own.prefixed(prefix) for own in profile.namings for prefix in own.prefixes.get(side, ())):
         needed = naming.palm, *(finger.end for finger in naming.fingers.values())
-        lacking.append([link for link in needed if link not in urdf.links])
+        lacking.append([link for link in needed if link not in robot.links])
         if not lacking[-1]:
             return naming
     if not lacking:
-        raise urdf.error(
-            f"the profile describes no {side} hand. Change the side, or make one with `hand-retarget init`."
-        )
+        remedy = "Change the side, or make one with `hand-retarget init`."
+        raise robot.error(f"the profile describes no {side} hand. {remedy}")
     missing = min(lacking, key=len)
-    raise urdf.error(
+    raise robot.error(
         f"is not a {side} hand of this profile: it lacks the links {missing}. Check the side, or make one with "
-        f"`hand-retarget init`. {unknown_choice('link', missing[0], urdf.links)}"
+        f"`hand-retarget init`. {unknown_choice('link', missing[0], robot.links)}"
     )
 
 
-def isolate_hand(model: RobotModel, naming: Naming) -> list[str]:
-    """Amend `model.urdf` so that only the digits move, and mark any tips that are offsets. Return what was given up."""
-    urdf, above = model.urdf, model.chain(model.link_index(naming.palm))
+def isolate_hand(model: RobotModel, naming: Naming) -> tuple[RobotModel, list[str]]:
+    """Return a model in which only the digits move and each `tip_offset` is a link, with notes on what was removed."""
+    robot, above = model.robot, model.chain(model.link_index(naming.palm))
     hand, notes = model.beyond((above or [0])[-1]), []
     if set(np.flatnonzero(model.moving).tolist()) - {*above, *hand}:
-        urdf.keep_links(model.link_names[link] for link in hand)
+        robot = robot.with_only_links([model.link_names[link] for link in hand])
         notes.append(f"The hand is taken out of its robot, with {model.link_names[hand[0]]} as its root.")
     elif names := [model.joints[link - 1].name for link in above]:
-        urdf.fix_joints(names)
+        robot = robot.with_fixed_joints(names)
         notes.append(f"The joints above the palm are held at zero, and are not published: {', '.join(names)}.")
     for finger in naming.fingers.values():
-        if finger.tip_offset and finger.tip not in urdf.links:
-            urdf.add_marker(finger.tip, finger.end, np.array(finger.tip_offset))
-    return notes
+        if finger.tip_offset and finger.tip not in robot.links:
+            robot = robot.with_marker(finger.tip, finger.end, np.array(finger.tip_offset))
+    return RobotModel(robot), notes
 
 
 def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
@@ -82,7 +81,7 @@ def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
     chains = [model.chain(model.link_index(finger.end)) for finger in named]
     for finger, chain in zip(named, chains, strict=True):
         if not chain or sum(chain[-1] in other for other in chains) > 1:
-            raise model.urdf.error(f"no joint of its own moves the link {finger.end!r}. Name each finger's last link.")
+            raise model.robot.error(f"no joint of its own moves the link {finger.end!r}. Name each finger's last link.")
     root_from = model.link_transforms(model.expand(model.neutral))
     origins, axes = root_from[:, :3, 3], joint_axes(model, root_from)
     tips = [origins[model.link_index(finger.tip if finger.tip in model.link_names else finger.end)] for finger in named]
@@ -91,7 +90,7 @@ def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
     across = (knuckles[0] - knuckles[-1]) * (1.0 if side == "right" else -1.0)
     forward = knuckles.mean(0) - wrist
     if np.linalg.norm(np.cross(across, forward)) < 1e-6:
-        raise model.urdf.error("the palm link and the knuckles span no palm. Check the profile's links.")
+        raise model.robot.error("the palm link and the knuckles span no palm. Check the profile's links.")
     fingers = (
         Finger(tuple(model.link_names[link] for link in chain), finger.tip)
         for chain, finger in zip(chains, named, strict=True)

@@ -49,25 +49,16 @@ class DexConfig(Schema):
         """Return the map from keypoints to links."""
         indices: Any = self.target_link_human_indices or []
         if self.type == "dexpilot":
-            tips = self.finger_tip_link_names or []
-            keys, columns = (
-                ("link", "keypoint", "from_link"),
-                [tips, [4 + 4 * i for i in range(len(tips))], [self.wrist_link_name] * len(tips)],
-            )
-            lists, needs = columns if self.wrist_link_name else [[]], "wrist_link_name and finger_tip_link_names"
-            return _rows(keys, lists, needs)
+            tips = (self.finger_tip_link_names or []) if self.wrist_link_name else []
+            keypoints, wrists = [4 + 4 * i for i in range(len(tips))], [self.wrist_link_name] * len(tips)
+            return _rows("wrist_link_name and finger_tip_link_names", link=tips, keypoint=keypoints, from_link=wrists)
         if self.type == "position":
-            lists = [self.target_link_names or [], indices]
-            return _rows(("link", "keypoint"), lists, "target_link_names, and as many target_link_human_indices")
-        lists = [
-            self.target_origin_link_names or [],
-            self.target_task_link_names or [],
-            *(indices if isinstance(indices, tuple) else [[]]),
-        ]
-        needs = (
-            "target_origin_link_names, target_task_link_names and two lists of target_link_human_indices, all as long"
-        )
-        return _rows(("from_link", "link", "from_keypoint", "keypoint"), lists, needs)
+            needs = "target_link_names, and as many target_link_human_indices"
+            return _rows(needs, link=self.target_link_names or [], keypoint=indices)
+        tails, heads = indices if isinstance(indices, tuple) else ([], [])
+        origins, tasks = self.target_origin_link_names or [], self.target_task_link_names or []
+        needs = "target_origin_link_names, target_task_link_names and two lists of target_link_human_indices"
+        return _rows(f"{needs}, all as long", from_link=origins, link=tasks, from_keypoint=tails, keypoint=heads)
 
     def as_profile(self, file: Path) -> dict[str, Any]:
         """Return a profile's content. The URDF is looked for from the file upward, as in dex-retargeting's checkout."""
@@ -88,7 +79,7 @@ class DexFile(Schema):
     retargeting: DexConfig
 
 
-def _rows(keys: tuple[str, ...], columns: list[Any], needs: str) -> list[dict[str, Any]]:
-    if len(set(map(len, columns))) != 1 or not columns[0]:
+def _rows(needs: str, **columns: Any) -> list[dict[str, Any]]:
+    if len(set(map(len, columns.values()))) != 1 or not columns["link"]:
         raise ValueError(f"This type needs {needs}.")
-    return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -43,14 +43,14 @@ def discover(model: RobotModel, side: str | None = None) -> Discovery:
         if np.linalg.norm(origins[own] - origins[own].mean(axis=0), axis=1).max() < _WIDEST_HAND_M / 2
     ]
     if not hands:
-        raise model.urdf.error(
+        raise model.robot.error(
             f"has no hand of four or five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
             f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is a hand, in metres."
         )
     chosen = [hand for hand in hands if side in (None, hand.side)]
     if len(chosen) != 1:
         found = " and ".join(f"a {hand.side} hand at {hand.naming.palm}" for hand in hands)
-        raise model.urdf.error(f"has {found}. Choose a side that it has just one of.")
+        raise model.robot.error(f"has {found}. Choose a side that it has just one of.")
     return chosen[0]
 
 
@@ -71,9 +71,8 @@ class _Hand:
         tips = {end: apply(self.root_from[end], point) for end, (_, point) in self.tips.items()}
         found = {end: knuckle_of(self.chains[end], self.origins, self.axes, tips[end]) for end in self.fingers}
         knuckles = np.array([point for _, point in found.values()])
-        thumbward = (
-            np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0) - knuckles.mean(0)
-        ) @ across
+        thumb_centre = np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0)
+        thumbward = (thumb_centre - knuckles.mean(0)) @ across
         order = [self.fingers[i] for i in np.argsort(-np.sign(thumbward) * knuckles @ across)]
         if abs(thumbward) < 0.1 * np.ptp(knuckles @ across):
             self.doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
@@ -91,10 +90,11 @@ class _Hand:
         fingers = {}
         for name, end in zip(FINGER_NAMES, (self.thumb, *order), strict=False):
             link, point = self.tips[end]
-            tip = link or model.urdf.unused_name(f"{model.link_names[end]}_tip")
-            fingers[name] = FingerLinks(
-                end=model.link_names[end], tip=tip, tip_offset=None if link else _rounded(point)
-            )
+            tip = link or f"{model.link_names[end]}_tip"
+            while not link and tip in model.link_names:
+                tip += "_"
+            offset = None if link else _rounded(point)
+            fingers[name] = FingerLinks(end=model.link_names[end], tip=tip, tip_offset=offset)
         side: Side = "right" if thumbward > 0.0 else "left"
         offset = _rounded(wrist) if wrist.any() else None
         naming = Naming(prefixes={side: [""]}, palm=model.link_names[palm], wrist_offset=offset, fingers=fingers)
@@ -110,7 +110,7 @@ class _Hand:
 
         surface = np.empty((0, 3))
         for role in ("collision", "visual"):
-            shapes = [(link, shape) for link in end_from for shape in model.urdf.shapes(model.link_names[link], role)]
+            shapes = [(link, shape) for link in end_from for shape in model.robot.shapes(model.link_names[link], role)]
             if len(surface) == 0 and shapes and not any(shape.missing for _, shape in shapes):
                 surface = np.vstack([apply(end_from[link], shape.mesh().vertices) for link, shape in shapes])
         marker = max(end_from, key=lambda link: float(reach(end_from[link][:3, 3])))
@@ -120,7 +120,8 @@ class _Hand:
             self.doubts.append("Some tips have no link, and are put at the far end of the last link's shape.")
             far = surface[reach(surface) > reach(surface).max() - 0.002]
             return "", (far.min(axis=0) + far.max(axis=0)) / 2
-        centre = model.urdf.centre_of_mass(model.link_names[end])
+        inertial = model.robot.links[model.link_names[end]].inertial
+        centre = inertial.link_from_inertial[:3, 3] if inertial else np.zeros(3)
         if reach(centre) > 0.005:
             self.doubts.append("Some tips have no link or shape, and are put twice as far out as the centre of mass.")
             return "", 2.0 * centre - axis * (centre @ axis)
@@ -135,9 +136,8 @@ class _Hand:
             others = [end for end in self.chains if end != thumb]
             places = self.origins[others] - self.origins[others].mean(axis=0)
             spread = np.linalg.svd(places, compute_uv=False)
-            return float(
-                1.0 - np.abs(self.axes[others] @ self.axes[others].T).mean() + 0.3 * spread[1] / (spread[0] + 1e-9)
-            )
+            parallel = np.abs(self.axes[others] @ self.axes[others].T).mean()
+            return float(1.0 - parallel + 0.3 * spread[1] / (spread[0] + 1e-9))
 
         first, second = sorted(self.chains, key=unlikeness)[:2]
         if unlikeness(second) < 1.5 * unlikeness(first):
@@ -148,18 +148,14 @@ class _Hand:
         """Return the axis about which the fingers close: in the middle of their ranges, they are bent that way."""
         model, axis = self.model, np.linalg.svd(self.axes[self.fingers])[2][0]
         middle = np.where(np.isfinite(model.upper - model.lower), np.nan_to_num(model.lower + model.upper) / 2, 0.0)
-        moved = {
-            model.driver[model.joint_index(link)]
+        benders = {
+            end: [link for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE]
             for end in self.fingers
-            for link in self.chains[end]
-            if abs(self.axes[link] @ axis) > BENDS_COSINE
         }
-        posed = model.link_transforms(
-            model.expand(np.where(np.isin(range(len(middle)), list(moved)), middle, model.neutral))
-        )
-        bend = 0.0
-        for end in self.fingers:
-            joints = [link for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE]
+        moved = [model.driver[model.joint_index(link)] for links in benders.values() for link in links]
+        driven = np.where(np.isin(range(len(middle)), moved), middle, model.neutral)
+        posed, bend = model.link_transforms(model.expand(driven)), 0.0
+        for end, joints in benders.items():
             tip, start = apply(posed[end], self.tips[end][1]), self.origins[self.chains[self.thumb][0]]
             bones = np.diff([*([start] if len(joints) < 2 else []), *posed[joints, :3, 3], tip], axis=0)
             bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in itertools.pairwise(bones))
@@ -174,21 +170,17 @@ class _Hand:
         links = [
             link for link in links if self.thumb in model.beyond(link) or not model.moving[model.beyond(link)].any()
         ]
-        for link in sorted(
-            links,
-            key=lambda link: (
-                round(float(np.linalg.norm(self.origins[link] - guess)), 5),
-                self.thumb not in model.beyond(link),
-                -len(model.ancestors(link)),
-            ),
-        ):
+
+        def rank(link: int) -> tuple[float, bool, int]:
+            miss_m = round(float(np.linalg.norm(self.origins[link] - guess)), 5)
+            return miss_m, self.thumb not in model.beyond(link), -len(model.ancestors(link))
+
+        for link in sorted(links, key=rank):
             way = knuckles - self.origins[link]
             if 0.7 < way @ forward / finger_m < 2.0 and unit(way) @ forward > _ON_LINE_COSINE:
                 return link, np.zeros(3)
-        holder = max(
-            (link for link in links if set(self.chains) <= set(model.beyond(link))),
-            key=lambda link: len(model.ancestors(link)),
-        )
+        holders = (link for link in links if set(self.chains) <= set(model.beyond(link)))
+        holder = max(holders, key=lambda link: len(model.ancestors(link)))
         return holder, apply(invert(self.root_from[holder]), guess)
 
 

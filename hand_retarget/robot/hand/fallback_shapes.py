@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from hand_retarget.core.errors import unknown_choice
+from hand_retarget.robot.description.robot_description import RobotDescription
 from hand_retarget.robot.description.shapes import Shape, capsule_shapes
 from hand_retarget.robot.description.urdf import ROLES
 from hand_retarget.robot.hand.anatomy import Anatomy, Finger
@@ -15,6 +16,8 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert, unit
 
 _RADIUS_IN_SPACINGS = 0.33
+Amended = tuple[RobotDescription, list[str]]
+"""A completed description, and notes that tell the user what was added."""
 
 
 def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
@@ -23,66 +26,66 @@ def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
     return no_tip or any(_bare_links(model, anatomy, role) for role in ROLES)
 
 
-def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_anatomy: Anatomy) -> list[str]:
+def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_anatomy: Anatomy) -> Amended:
     """Amend `model.urdf` with the donor's tips and primitives, stretched to fit. Return a note for each kind lent."""
-    urdf, notes = model.urdf, []
+    robot, notes = model.robot, []
     fits = {anatomy.palm: (donor_anatomy.palm, _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy)))}
     lent_tips = []
     for finger, twin in zip(anatomy.fingers, donor_anatomy.fingers, strict=True):
         if len(finger.links) != len(twin.links) or twin.tip not in donor.link_names:
-            raise urdf.error(f"lacks meshes or tips, and no stand-in fits the finger {finger.links}. Supply them.")
+            raise robot.error(f"lacks meshes or tips, and no stand-in fits the finger {finger.links}. Supply them.")
         own, lent = _segments(model, finger), _segments(donor, twin)
         if finger.tip not in model.link_names:
-            urdf.add_marker(finger.tip, finger.links[-1], _lent_tip(model, finger, donor, twin))
-            own = _segments(RobotModel(urdf), finger)
+            robot = robot.with_marker(finger.tip, finger.links[-1], _lent_tip(model, finger, donor, twin))
+            own = _segments(RobotModel(robot), finger)
             lent_tips.append(finger.tip)
         for link, source, link_from_unit, source_from_unit in zip(finger.links, twin.links, own, lent, strict=True):
             fits[link] = source, link_from_unit @ invert(source_from_unit)
     if lent_tips:
-        notes.append(f"{urdf.path.name} has no tip links: the profile's own stand in as {', '.join(lent_tips)}.")
+        notes.append(f"{robot.path.name} has no tip links: the profile's own stand in as {', '.join(lent_tips)}.")
 
     for role in ROLES:
         bare = _bare_links(model, anatomy, role)
         for link in bare:
             source, link_from_source = fits.get(link, ("", np.eye(4)))
-            shapes = donor.urdf.shapes(source, role) if source else []
+            shapes = donor.robot.shapes(source, role) if source else []
             if any(shape.kind == "mesh" for shape in shapes):
-                raise urdf.error(f"link {link!r} lacks its {role} mesh, and only primitives can stand in. Supply it.")
-            urdf.replace_shapes(link, role, (shape.stretched(link_from_source) for shape in shapes))
+                raise robot.error(f"link {link!r} lacks its {role} mesh, and only primitives can stand in. Supply it.")
+            robot = robot.with_shapes(link, role, (shape.stretched(link_from_source) for shape in shapes))
         if bare:
             notes.append(
-                f"{urdf.path.name} lacks the {role} shapes of {len(bare)} links, such as {bare[0]}: the profile's own "
+                f"{robot.path.name} lacks the {role} shapes of {len(bare)} links, such as {bare[0]}: the profile's own "
                 "stand in, and may be millimetres off. To use the true ones, put the meshes where the URDF says."
             )
-    return notes
+    return robot, notes
 
 
-def improvise_parts(model: RobotModel, anatomy: Anatomy) -> list[str]:
+def improvise_parts(model: RobotModel, anatomy: Anatomy) -> Amended:
     """With no donor, amend `model.urdf` with plain shapes, and draw a link that has no looks as it collides."""
-    urdf, notes = model.urdf, []
+    robot, notes = model.robot, []
     for finger in anatomy.fingers:
         if finger.tip not in model.link_names:
-            raise urdf.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
+            raise robot.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
     bare = _bare_links(model, anatomy, "collision")
-    if not any(shape.missing for link in model.link_names for shape in urdf.shapes(link, "collision")):
+    if not any(shape.missing for link in model.link_names for shape in robot.shapes(link, "collision")):
         bare = bare if len(bare) > sum(len(finger.links) for finger in anatomy.fingers) / 2 else []  # A hub has none.
     plain = _plain_shapes(model, anatomy)
     for link in bare:
-        urdf.replace_shapes(link, "collision", plain.get(link, ()))
+        robot = robot.with_shapes(link, "collision", plain.get(link, ()))
     if bare:
         notes.append(
-            f"{urdf.path.name} lacks the collision shapes of {len(bare)} links, such as {bare[0]}. Capsules along its "
+            f"{robot.path.name} lacks the collision shapes of {len(bare)} links, such as {bare[0]}. Capsules along its "
             "bones stand in, so pinches and collisions may be millimetres off, and an audit measures only those. "
             "To use the true ones, put the meshes where the URDF says."
         )
-    if unseen := [
-        link for link in _bare_links(model, anatomy, "visual") if urdf.links[link].find("*/geometry") is not None
-    ]:
-        urdf.draw_as_they_collide(unseen)
+    unseen = [link for link in _bare_links(model, anatomy, "visual") if any(robot.links[link].shapes.values())]
+    for link in unseen:
+        robot = robot.with_shapes(link, "visual", robot.shapes(link, "collision"))
+    if unseen:
         notes.append(
-            f"{urdf.path.name} lacks the visual meshes of {len(unseen)} links, which are drawn as they collide."
+            f"{robot.path.name} lacks the visual meshes of {len(unseen)} links, which are drawn as they collide."
         )
-    return notes
+    return robot, notes
 
 
 def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]:
@@ -104,7 +107,7 @@ def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]
 
 def _bare_links(model: RobotModel, anatomy: Anatomy, role: str) -> list[str]:
     """Return the links with a missing mesh, and the parts of the hand with no shape on them or on a fixed child."""
-    shapes = [model.urdf.shapes(link, role) for link in model.link_names]
+    shapes = [model.robot.shapes(link, role) for link in model.link_names]
     clothed = {tuple(model.chain(link)) for link, found in enumerate(shapes) if found}
     parts = {anatomy.palm, *(link for finger in anatomy.fingers for link in finger.links)}
     return [
@@ -139,7 +142,7 @@ def _lent_tip(model: RobotModel, finger: Finger, donor: RobotModel, twin: Finger
     """Return the donor's tip in the finger's last link, placed alike relative to the link before."""
     root_from, donor_from = _zero_pose(model), _zero_pose(donor)
     if len(finger.links) < 2:
-        raise model.urdf.error(f"lacks the tip link {finger.tip!r}. Add it, or name another in the profile.")
+        raise model.robot.error(f"lacks the tip link {finger.tip!r}. Add it, or name another in the profile.")
     root_from_unit = root_from[finger.links[-2]] @ list(_segments(model, finger))[-1]
     donor_from_unit = donor_from[twin.links[-2]] @ list(_segments(donor, twin))[-2]
     end_from_donor = invert(root_from[finger.links[-1]]) @ root_from_unit @ invert(donor_from_unit)

@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.sides import Side, for_side
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import Anatomy, find_anatomy, isolate_hand, naming_for
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.fallback_shapes import improvise_parts, lacks_parts, lend_parts
@@ -48,22 +48,21 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
     given = Path(for_side(urdf, side)) if urdf else None
     if given is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
-    model = RobotModel(Urdf(given or profile.urdf[side]))
-    naming = naming_for(model.urdf, profile, side) if profile.namings else discover(model, side).naming
+    model = RobotModel(read_urdf(given or profile.urdf[side]))
+    naming = naming_for(model.robot, profile, side) if profile.namings else discover(model, side).naming
     _check_objective(model, profile)
-    notes = isolate_hand(model, naming)
-    model = RobotModel(model.urdf)
+    model, notes = isolate_hand(model, naming)
     for name, low, high in zip(model.driven_names, model.lower, model.upper, strict=True):
         if not np.isfinite(high - low):
-            raise model.urdf.error(f"joint {name!r} has no limits, so no open or closed pose. Make it revolute.")
+            raise model.robot.error(f"joint {name!r} has no limits, so no open or closed pose. Make it revolute.")
     anatomy = find_anatomy(model, naming, side)
     if lacks_parts(model, anatomy):
         donor = _donor(profile, side) if given else None
-        notes += lend_parts(model, anatomy, *donor) if donor else improvise_parts(model, anatomy)
-        model = RobotModel(model.urdf)
+        robot, more_notes = lend_parts(model, anatomy, *donor) if donor else improvise_parts(model, anatomy)
+        model, notes = RobotModel(robot), notes + more_notes
         anatomy = find_anatomy(model, naming, side)
     if tips_in_palm(model, anatomy, (model.lower + model.upper) / 2)[:, 0].mean() < 0.0:
-        raise model.urdf.error(f"is not a {side} hand: its fingers close the other way. Change the side or the file.")
+        raise model.robot.error(f"is not a {side} hand: its fingers close the other way. Change the side or the file.")
     for pair in naming.ignore_collisions:
         list(map(model.link_index, pair))
     pinches = None if naming.pinches is None else tuple(map(FINGER_NAMES.index, naming.pinches))
@@ -75,8 +74,8 @@ def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:
     """Return the profile's own model, if it has one that is whole."""
     if not (profile.namings and side in profile.urdf and profile.urdf[side].is_file()):
         return None
-    donor = RobotModel(Urdf(profile.urdf[side]))
-    anatomy = find_anatomy(donor, naming_for(donor.urdf, profile, side), side)
+    donor = RobotModel(read_urdf(profile.urdf[side]))
+    anatomy = find_anatomy(donor, naming_for(donor.robot, profile, side), side)
     return None if lacks_parts(donor, anatomy) else (donor, anatomy)
 
 
@@ -86,17 +85,17 @@ def _check_objective(model: RobotModel, profile: Profile) -> None:
     for link in {link for point in profile.objective.points for link in (point.link, point.from_link) if link} - tips:
         model.link_index(link)
     for name in set(profile.objective.joints or ()) - set(model.joint_names):
-        raise model.urdf.error(f"the profile's objective: {unknown_choice('joint', name, model.driven_names)}")
+        raise model.robot.error(f"the profile's objective: {unknown_choice('joint', name, model.driven_names)}")
 
 
 def _poses(model: RobotModel, anatomy: Anatomy, naming: Naming) -> tuple[Array, Array]:
     opened, closed = find_poses(model, anatomy)
     for name, ends in naming.poses.items():
         if name not in model.driven_names:
-            raise model.urdf.error(f"the profile's poses: {unknown_choice('driven joint', name, model.driven_names)}")
+            raise model.robot.error(f"the profile's poses: {unknown_choice('driven joint', name, model.driven_names)}")
         motor = model.driven_names.index(name)
         low, high = model.lower[motor], model.upper[motor]
         if min(ends) < low - 1e-3 or max(ends) > high + 1e-3:
-            raise model.urdf.error(f"the profile's poses of {name!r} must lie between {low:.4f} and {high:.4f}.")
+            raise model.robot.error(f"the profile's poses of {name!r} must lie between {low:.4f} and {high:.4f}.")
         opened[motor], closed[motor] = np.clip(ends, low, high)
     return opened, closed

@@ -49,9 +49,8 @@ def find_benders(model: RobotModel, anatomy: Anatomy) -> dict[int, Bender]:
             if abs(along) > BENDS_COSINE and (motor := int(model.driver[joint])) not in thumb:
                 gains[motor] = gains.get(motor, 0.0) + np.sign(along) * model.multiplier[joint]
         bends = _BENDS_OF.get(len(gains)) or np.eye(3)[np.minimum(np.arange(len(gains)), 2)]
-        found |= {
-            motor: Bender(number, gain, np.array(own)) for (motor, gain), own in zip(gains.items(), bends, strict=True)
-        }
+        for (motor, gain), own in zip(gains.items(), bends, strict=True):
+            found[motor] = Bender(number, gain, np.array(own))
     return found
 
 
@@ -76,10 +75,8 @@ def find_poses(model: RobotModel, anatomy: Anatomy) -> tuple[Array, Array]:
         closes_upward[motor] = at_upper <= at_lower
     for motor, bender in (benders := find_benders(model, anatomy)).items():
         closes_upward[motor] = bender.gain > 0.0
-    opened, closed = (
-        np.where(closes_upward, model.lower, model.upper),
-        np.where(closes_upward, model.upper, model.lower),
-    )
+    opened = np.where(closes_upward, model.lower, model.upper)
+    closed = np.where(closes_upward, model.upper, model.lower)
     if not is_dexterous(model, anatomy):
         return opened, closed
     thumb = digit_motors(model, anatomy)[0]

@@ -16,8 +16,6 @@ from hand_retarget.robot.hand.dex_config import DexFile
 
 FingerName = Literal["thumb", "index", "middle", "ring", "little"]
 FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
-
-
 Offset = tuple[float, float, float]
 Keypoint = Annotated[int, Field(ge=0, le=20)]
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
@@ -59,9 +57,8 @@ class Naming(Schema):
         }
         poses = {prefix + name: ends for name, ends in self.poses.items()}
         pairs = [(prefix + first, prefix + second) for first, second in self.ignore_collisions]
-        return self.model_copy(
-            update={"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs}
-        )
+        renamed = {"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs}
+        return self.model_copy(update=renamed)
 
 
 class Point(Schema):
