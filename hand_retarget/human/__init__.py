@@ -1,1 +1,1 @@
-"""The human: keypoint layouts, MANO and SMPL+H, the built-in skeletons, and gestures."""
+"""Human hands and bodies: keypoint layouts, frame checks, MANO and SMPL+H, built-in skeletons and gestures."""

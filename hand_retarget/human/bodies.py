@@ -1,4 +1,4 @@
-"""The common body: 17 points and both hands' keypoints, from whatever a skeleton calls its joints."""
+"""The package's body layout, 17 points and both hands' keypoints, found among a skeleton's named joints."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from hand_retarget.robot.transforms import Array
 LIMB_PARTS = ("Hip", "Knee", "Ankle", "Foot", "Shoulder", "Elbow", "Wrist")
 HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(len(LIMB_PARTS))
 RIGHT = len(LIMB_PARTS)
-"""Added to a left point's place, it gives the right one's."""
+"""Adding this to the index of a left point gives the index of the right one."""
 POINTS = (*(f"{side}_{part}" for side in "LR" for part in LIMB_PARTS), "Pelvis", "Neck", "Head")
 LIMB_POINTS, PELVIS, NECK, HEAD = 2 * RIGHT, 2 * RIGHT, 2 * RIGHT + 1, 2 * RIGHT + 2
 _LEFT_BONES = ((HIP, KNEE), (KNEE, ANKLE), (ANKLE, TOE), (SHOULDER, ELBOW), (ELBOW, WRIST))
@@ -25,21 +25,21 @@ BONES = (
 
 _DIGITS = ("thumb", "index", "middle", "ring", "pinky")
 _OTHER_NAMES = {"pelvis": ("hips", "root"), "neck": ("neck1",), "foot": ("toe", "toebase")}
-# Skeletons of motion capture name the bone that starts at a joint. SOMA's leg is the thigh, and the others' the shin.
+# Motion capture skeletons name a joint after the bone that starts there. "Leg" is the thigh in SOMA, else the shin.
 _BY_BONE = {"hip": ("upleg", "leg"), "knee": ("shin", "leg"), "ankle": ("foot",), "foot": ("toebase", "toe")}
 _BY_BONE |= {"shoulder": ("arm",), "elbow": ("forearm",), "wrist": ("hand",)}
 _LAST_BONE_SHARE = 0.9
 
 
 class Body(NamedTuple):
-    """(..., 17, 3) in the order of `POINTS`, and (..., 2, 21, 3) for the left and right hands, NaN where unknown."""
+    """`points` is (..., 17, 3), ordered as `POINTS`. `hands` is (..., 2, 21, 3), left first, and NaN where unknown."""
 
     points: Array
     hands: Array
 
 
 class Skeleton:
-    """Knows where the common points are among some named joints: SMPL's names, SOMA's, or those of BVH and Mixamo."""
+    """Finds the body's points among joints that are named as in SMPL, SOMA, BVH or Mixamo."""
 
     def __init__(self, joint_names: Sequence[str]) -> None:
         self._rows = {_plain(name): row for row, name in enumerate(joint_names)}
@@ -47,15 +47,14 @@ class Skeleton:
         self.rows = []
         for point in POINTS:
             side, _, part = point.lower().rpartition("_")
-            self.rows.append(
-                self._find(*(side + name for name in others.get(part) or (part, *_OTHER_NAMES.get(part, ()))))
-            )
+            names = others.get(part) or (part, *_OTHER_NAMES.get(part, ()))
+            self.rows.append(self._find(*(side + name for name in names)))
         if lacking := [point for point, row in zip(POINTS[:LIMB_POINTS], self.rows, strict=False) if row < 0]:
             raise InputError(f"has no joint for {', '.join(lacking)}. Name them so. It has: {', '.join(joint_names)}.")
         self._hands = np.array([self._hand(side, self.rows[WRIST + place]) for side, place in (("l", 0), ("r", RIGHT))])
 
     def body(self, joints: Array) -> Body:
-        """Return the body of (..., joints, 3). A tip that the skeleton lacks continues its finger's curve."""
+        """Return the body for (..., joints, 3) positions. A missing fingertip is extrapolated along its finger."""
         padded = np.concatenate([joints, np.full((*joints.shape[:-2], 1, 3), np.nan)], axis=-2)
         points, hands = padded[..., self.rows, :], padded[..., self._hands, :]
         for point, between in ((PELVIS, HIP), (NECK, SHOULDER), (HEAD, SHOULDER)):
@@ -64,14 +63,9 @@ class Skeleton:
         first, second = (hands[..., k + 1 :: 4, :] - hands[..., k::4, :] for k in (1, 2))
         with np.errstate(all="ignore"):
             mirrored = 2 * second * (first * second).sum(-1, keepdims=True) / (second**2).sum(-1, keepdims=True) - first
-            way = mirrored / np.linalg.norm(first, axis=-1, keepdims=True) + second / np.linalg.norm(
-                second, axis=-1, keepdims=True
-            )
-            way *= (
-                _LAST_BONE_SHARE
-                * np.linalg.norm(second, axis=-1, keepdims=True)
-                / np.linalg.norm(way, axis=-1, keepdims=True)
-            )
+            first_m, second_m = (np.linalg.norm(bone, axis=-1, keepdims=True) for bone in (first, second))
+            way = mirrored / first_m + second / second_m
+            way *= _LAST_BONE_SHARE * second_m / np.linalg.norm(way, axis=-1, keepdims=True)
         hands[..., 4::4, :] = np.where(self._hands[:, 4::4, None] < 0, hands[..., 3::4, :] + way, hands[..., 4::4, :])
         return Body(points, hands)
 

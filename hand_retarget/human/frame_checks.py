@@ -3,46 +3,62 @@
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
-from hand_retarget.core.status import (
-    ALL_ZEROS,
-    BACKWARD_STAMP,
-    BENT_BACKWARD,
-    COLLAPSED,
-    MISSHAPEN,
-    NOT_FINITE,
-    OK,
-    WRIST_JUMP,
-    WRONG_SIDE,
-    WRONG_UNITS,
-)
-from hand_retarget.human.hand_features import bone, knuckles_centre
+from hand_retarget.core import status
+from hand_retarget.human.hand_features import Human, bone, knuckles_centre, measure
 from hand_retarget.human.keypoints import BASES, KEYPOINT_COUNT, WRIST
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats, Record
 from hand_retarget.kernels.vectors import clip, norm, row, set_row, smoothstep, sub
 
 SMALLEST_HAND, LARGEST_HAND = 0.35, 2.5
-"""Over an average hand."""
+"""The accepted hand sizes, relative to an average hand."""
 SMALLEST_PALM_M, LARGEST_PALM_M, SHORTEST_BONE_M, LONGEST_BONE_M = 0.015, 0.2, 0.001, 0.12
-"""For an average hand."""
+"""The accepted dimensions, for a hand of average size."""
 STRAYS_TO_RESTART = 5
 MOST_BONE_CHANGE, MISFITS_TO_RESTART = 0.35, 12
-"""Of the bones' whole length, from one frame to the next; and the frames after which it is another hand."""
+"""The largest change in bone lengths, as a fraction of their sum, and the refusals before a new shape is accepted."""
 WRIST_NOISE_M, WRIST_SPEED_GAIN_M_PER_S = 0.1, 4.0
 """How far a tracker may misplace the wrist, and how much faster than in the last frame the wrist may move."""
 VOTE_S = 0.5
-"""Of clear evidence decide the side."""
+"""This many seconds of clear evidence decide that the input is of the other hand."""
 FRAME_S = 1.0 / 30.0
-"""What a frame counts for after a break, and the most that it counts for in the vote."""
+"""The duration assumed for a frame after a gap, and the most that one frame counts for in the vote on the side."""
 TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD = math.radians(12.0), math.radians(45.0)
 TELLING_THUMB_M, CLEAR_THUMB_M = 0.005, 0.014
 
 
-@kernel
-def time_step(timeout_s: float, state: Record, t: float) -> float:
-    """Return the time since the last frame. A break in the stream counts as one frame, and as lost tracking.
+class Clock(Record):
+    """What the time stamp check remembers, for a hand or a body."""
 
-    A stream that is always slower than the timeout is not broken: the patience doubles until it suffices.
+    last_t: float
+    stray_t: float  # The last stamp that was refused.
+    strays: int  # How many refused stamps in a row have been increasing.
+
+
+class CheckedHand(Clock):
+    """A hand's current frame, and what the checks remember of earlier ones."""
+
+    keypoints: Annotated[Floats, KEYPOINT_COUNT, 3]
+    human: Human
+    tracked: int  # Whether any frame has been used yet.
+    holding: int  # Whether tracking is lost, so that the robot holds its last pose.
+    patience_s: float
+    side_vote: float
+    wrong_side: int
+    bones: Annotated[Floats, KEYPOINT_COUNT]
+    misfits: int
+    wrist: Annotated[Floats, 1, 3]  # The last accepted position, followed by its time and speed.
+    wrist_t: float
+    wrist_speed: float
+
+
+@kernel
+def time_step(timeout_s: float, state: CheckedHand, t: float) -> float:
+    """Return the time since the last frame. A gap in the stream counts as one frame, and as lost tracking.
+
+    For a stream that is always slower than the timeout, the allowed gap (`patience_s`) doubles until it is enough.
     """
     dt, patience_s = t - state.last_t, max(timeout_s, state.patience_s)
     if dt > 0.0 and state.tracked:
@@ -54,17 +70,17 @@ def time_step(timeout_s: float, state: Record, t: float) -> float:
 
 
 @kernel
-def check_stamp(state: Record, t: float) -> int:
-    """Refuse a stamp that is not later than the last, until several in order show that the clock has restarted."""
+def check_stamp(state: Clock, t: float) -> int:
+    """Refuse a stamp that is not later than the last, until several increasing ones show that the clock restarted."""
     if not math.isfinite(t):
-        return NOT_FINITE
+        return status.NOT_FINITE
     if t <= state.last_t:
         state.strays = state.strays + 1 if t > state.stray_t else 1
         state.stray_t = t
         if state.strays < STRAYS_TO_RESTART:
-            return BACKWARD_STAMP
+            return status.BACKWARD_STAMP
     state.last_t, state.strays = t, 0
-    return OK
+    return status.OK
 
 
 @kernel
@@ -73,31 +89,31 @@ def check_numbers(keypoints: Floats) -> int:
     for i in range(KEYPOINT_COUNT):
         total += abs(keypoints[i, 0]) + abs(keypoints[i, 1]) + abs(keypoints[i, 2])
     if not math.isfinite(total):
-        return NOT_FINITE
-    return OK if total > 0.0 else ALL_ZEROS
+        return status.NOT_FINITE
+    return status.OK if total > 0.0 else status.ALL_ZEROS
 
 
 @kernel
-def check_shape(human: Record) -> int:
-    """Refuse what has not the size and proportions of a hand."""
+def check_shape(human: Human) -> int:
+    """Refuse keypoints that do not have the size and proportions of a hand."""
     if not human.hand_size <= LARGEST_HAND:
-        return WRONG_UNITS
+        return status.WRONG_UNITS
     points = human.points
     length, width = knuckles_centre(points)[2], abs(points[BASES[1], 1] - points[BASES[4], 1])
     if human.hand_size < SMALLEST_HAND or min(length, width) < SMALLEST_PALM_M * human.hand_size:
-        return COLLAPSED
+        return status.COLLAPSED
     if max(length, width) > LARGEST_PALM_M * human.hand_size:
-        return COLLAPSED
+        return status.COLLAPSED
     for base in BASES:
         for i in range(base, base + 3):
             if not SHORTEST_BONE_M * human.hand_size < norm(bone(points, i)) < LONGEST_BONE_M * human.hand_size:
-                return COLLAPSED
-    return OK
+                return status.COLLAPSED
+    return status.OK
 
 
 @kernel
-def check_bones(state: Record) -> int:
-    """Refuse a frame whose bones are unlike the last good one's, as a confused tracker's are."""
+def check_bones(state: CheckedHand) -> int:
+    """Refuse a frame whose bone lengths differ much from the last good frame's, as when a tracker is confused."""
     change, length = 0.0, 0.0
     for i in range(1, KEYPOINT_COUNT - 1):
         if i % 4:
@@ -105,11 +121,11 @@ def check_bones(state: Record) -> int:
             length += state.bones[i]
     if length > 0.0 and change > MOST_BONE_CHANGE * length and state.misfits < MISFITS_TO_RESTART:
         state.misfits += 1
-        return MISSHAPEN
+        return status.MISSHAPEN
     state.misfits = 0
     for i in range(1, KEYPOINT_COUNT - 1):
         state.bones[i] = norm(bone(state.human.points, i))
-    return OK
+    return status.OK
 
 
 @kernel
@@ -119,24 +135,25 @@ def wrist_reach_m(speed_m_per_s: float, elapsed_s: float) -> float:
 
 
 @kernel
-def check_wrist(state: Record, t: float) -> int:
-    """Refuse a wrist that has leapt, until enough time has passed for it to have moved there."""
+def check_wrist(state: CheckedHand, t: float) -> int:
+    """Refuse a wrist that has jumped, until enough time has passed for it to have moved there."""
     wrist, elapsed_s, speed = row(state.keypoints, WRIST), t - state.wrist_t, 0.0
     if elapsed_s > 0.0:  # Otherwise this is the first frame, or the tracker has restarted.
         distance_m = norm(sub(wrist, row(state.wrist, 0)))
         if distance_m > wrist_reach_m(state.wrist_speed, elapsed_s):
-            return WRIST_JUMP
+            return status.WRIST_JUMP
         speed = max(distance_m - WRIST_NOISE_M, 0.0) / elapsed_s
     set_row(state.wrist, 0, wrist)
     state.wrist_t, state.wrist_speed = t, speed
-    return OK
+    return status.OK
 
 
 @kernel
-def side_evidence(human: Record) -> float:
-    """Fingers bend toward the palm and the thumb is rooted before it; the other hand's seem behind, and count negative.
+def side_evidence(human: Human) -> float:
+    """Return a score that is positive if the hand is of the expected side, and negative if it is of the other.
 
-    The fingers count double. A hand flat in one plane is its own mirror image, and gives none.
+    Fingers bend toward the palm, and the thumb starts in front of it; in the other hand both seem reversed. The fingers
+    count double. A perfectly flat hand is its own mirror image, and scores zero.
     """
     curl = human.outer_curl
     thumb_m = 0.5 * (human.points[BASES[0], 0] + human.points[BASES[0] + 1, 0]) / human.hand_size
@@ -145,8 +162,8 @@ def side_evidence(human: Record) -> float:
 
 
 @kernel
-def check_side(state: Record, dt: float) -> int:
-    """Vote on the side."""
+def check_side(state: CheckedHand, dt: float) -> int:
+    """Refuse the wrong hand, by a running vote with hysteresis, and fingers that are bent far backward."""
     evidence = side_evidence(state.human)
     state.side_vote = clip(state.side_vote - evidence * min(dt, FRAME_S) / VOTE_S, 0.0, 1.0)
     if state.side_vote >= 1.0:
@@ -154,5 +171,21 @@ def check_side(state: Record, dt: float) -> int:
     elif state.side_vote <= 0.5:
         state.wrong_side = 0
     if state.wrong_side:
-        return WRONG_SIDE
-    return BENT_BACKWARD if state.human.outer_curl < -IMPOSSIBLE_CURL_RAD else OK
+        return status.WRONG_SIDE
+    return status.BENT_BACKWARD if state.human.outer_curl < -IMPOSSIBLE_CURL_RAD else status.OK
+
+
+@kernel
+def check_frame(state: CheckedHand, handedness: float, t: float, dt: float) -> int:
+    """Measure `state.keypoints` and run every check in turn. Return the first failure, or OK."""
+    code = check_stamp(state, t)
+    if code == status.OK:
+        code = check_numbers(state.keypoints)
+    if code == status.OK:
+        measure(state.keypoints, handedness, state.human)
+        code = check_shape(state.human)
+    if code == status.OK:
+        code = check_bones(state)
+    if code == status.OK:
+        code = check_wrist(state, t)
+    return check_side(state, dt) if code == status.OK else code

@@ -18,7 +18,7 @@ from hand_retarget.robot.transforms import Array
 
 
 class _Digit(NamedTuple):
-    """Degrees: the heading toward the thumb's side, the bend of each joint from the base, and the turn of the pad."""
+    """A digit's pose in degrees: its heading toward the thumb, each joint's bend from the base, and its roll."""
 
     heading: float
     base: float
@@ -106,8 +106,7 @@ def gesture_keypoints(t_s: float, side: str) -> Array:
     pose, unshaped = gesture_pose(t_s), np.empty(0)
     rotations = rotation_matrices(np.concatenate([pose["global_orient"], pose["hand_pose"]]))
     right = built_in_hand("right").posed(rotations, unshaped, unshaped)[_KEYPOINTS]
-    keypoints: Array = (right - right[0] + pose["wrist"]) * _MIRRORS[side]
-    return keypoints
+    return (right - right[0] + pose["wrist"]) * _MIRRORS[side]
 
 
 def held_keypoints(name: str, side: str) -> Array:

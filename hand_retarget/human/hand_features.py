@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
 from hand_retarget.human.keypoints import BASES, FINGERS, KEYPOINT_COUNT, WRIST
-from hand_retarget.kernels.jit import Floats, Record, kernel
-from hand_retarget.kernels.records import record_type
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats, Record
 from hand_retarget.kernels.vectors import Vector, add, cross, norm, row, scale, set_frame, set_row, sub, unit, unrotate
 
 AVERAGE_BONES_M = 0.44
-"""An average adult's fifteen finger bones, end to end. The wrist is left out: trackers disagree on where it is."""
+"""The summed length of an average adult's 15 finger bones. The wrist is left out because trackers disagree on it."""
 AVERAGE_THUMB_M, AVERAGE_FINGER_M = 0.10, 0.092
 
-HUMAN = record_type(
-    world_from_palm=("f8", (4, 3)),
-    points=("f8", (KEYPOINT_COUNT, 3)),  # In the palm frame.
-    hand_size="f8",  # Over an average hand's.
-    curl=("f8", FINGERS),
-    bends=("f8", (FINGERS, 3)),
-    outer_curl="f8",  # Beyond the knuckles; the mean of the fingers.
-)
+
+class Human(Record):
+    """One frame's measurements of a human hand. Angles are in radians."""
+
+    world_from_palm: Annotated[Floats, 4, 3]
+    points: Annotated[Floats, KEYPOINT_COUNT, 3]  # The keypoints in the palm frame.
+    hand_size: float  # Relative to an average hand.
+    curl: Annotated[Floats, FINGERS]  # The sum of a finger's three bends.
+    bends: Annotated[Floats, FINGERS, 3]
+    outer_curl: float  # The sum of the two bends beyond the knuckle, averaged over the fingers.
 
 
 @kernel
@@ -43,8 +46,8 @@ def _bend(before: Vector, after: Vector) -> float:
 
 
 @kernel
-def measure(keypoints: Floats, handedness: float, human: Record) -> None:
-    """Fill `human`. Its palm frame is that of `robot.anatomy.Anatomy`."""
+def measure(keypoints: Floats, handedness: float, human: Human) -> None:
+    """Fill `human` from the keypoints. The palm frame is defined in `robot.hand.anatomy.Anatomy`."""
     wrist = row(keypoints, WRIST)
     z = unit(sub(knuckles_centre(keypoints), wrist))
     x = unit(cross(scale(sub(row(keypoints, BASES[1]), row(keypoints, BASES[4])), handedness), z))

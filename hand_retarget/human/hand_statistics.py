@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from hand_retarget.core.status import OK
 from hand_retarget.human.frame_checks import check_numbers, check_shape, side_evidence
-from hand_retarget.human.hand_features import HUMAN, measure
+from hand_retarget.human.hand_features import Human, measure
 from hand_retarget.human.keypoints import TIPS
-from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.kernels.records import Floats, Ints, Records, record_type
 from hand_retarget.robot.transforms import Array
 
 CLEAR_EVIDENCE = 0.1
@@ -19,33 +20,28 @@ _SIDE_FRAMES = 2000
 
 
 class Survey(NamedTuple):
-    """One row for each frame. Only those whose status is OK have a meaning."""
+    """Measurements with one row for each frame. Only rows whose status is OK are meaningful."""
 
-    status: NDArray[np.int64]
-    """Places in `STATUSES`, from the checks that need no history."""
-    size: Array
-    """Over an average hand's."""
-    points: Array
-    """In the palm frame."""
+    status: NDArray[np.int64]  # Indices into `STATUSES`, from the checks that need no earlier frames.
+    size: Array  # Relative to an average hand.
+    points: Array  # The keypoints in the palm frame.
     curl_deg: Array
-    evidence: Array
-    """Positive for the side that was given."""
+    evidence: Array  # Positive if the hand looks like the side that was given.
 
     @property
     def good(self) -> NDArray[np.bool_]:
-        """Which frames are of a hand."""
-        good: NDArray[np.bool_] = self.status == OK
-        return good
+        """Which frames passed the checks."""
+        return self.status == OK
 
     @property
     def gaps_m(self) -> Array:
-        """From the thumb to each fingertip, in an average hand."""
+        """The distance from the thumb tip to each fingertip, scaled to an average hand."""
         gaps: Array = np.linalg.norm(self.points[:, TIPS[1:]] - self.points[:, TIPS[:1]], axis=2)
         return gaps / float(np.median(self.size[self.good]))
 
 
 @cpu_entry
-def _measure_all(keypoints: Floats, handedness: float, humans: Floats, status: Floats, evidence: Floats) -> None:
+def _measure_all(keypoints: Floats, handedness: float, humans: Records, status: Ints, evidence: Floats) -> None:
     for i in range(len(keypoints)):
         measure(keypoints[i], handedness, humans[i])
         evidence[i], status[i] = side_evidence(humans[i]), check_numbers(keypoints[i])
@@ -56,13 +52,14 @@ def _measure_all(keypoints: Floats, handedness: float, humans: Floats, status: F
 def survey(keypoints: Array, side: str) -> Survey:
     """Measure (frames, 21, 3) keypoints."""
     frames = len(keypoints)
-    humans, status, evidence = np.zeros(frames, HUMAN), np.zeros(frames, np.int64), np.zeros(frames)
+    humans = np.zeros(frames, record_type(Human))
+    status, evidence = np.zeros(frames, np.int64), np.zeros(frames)
     _measure_all(np.array(keypoints, np.float64, order="C"), 1.0 if side == "right" else -1.0, humans, status, evidence)
     return Survey(status, humans["hand_size"], humans["points"], np.degrees(humans["curl"]), evidence)
 
 
 def typical_size(keypoints: Array) -> float:
-    """Return the median size over an average hand's, in whatever unit; NaN if no frame has one."""
+    """Return the median hand size relative to an average hand in metres, or NaN if no frame has a size."""
     sizes = survey(keypoints, "right").size
     sizes = sizes[np.isfinite(sizes) & (sizes > 0.0)]
     return float(np.median(sizes)) if len(sizes) else np.nan

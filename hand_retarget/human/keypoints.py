@@ -8,7 +8,7 @@ from hand_retarget.core.errors import InputError
 
 KEYPOINT_COUNT = 21
 FINGERS = 4
-"""Without the thumb."""
+"""The number of fingers, not counting the thumb."""
 WRIST = 0
 BASES = (1, 5, 9, 13, 17)
 TIPS = (4, 8, 12, 16, 20)
@@ -16,7 +16,7 @@ BONES = tuple((WRIST if point in BASES else point - 1, point) for point in range
 
 _WITHOUT_METACARPALS = np.delete(np.arange(25), [5, 10, 15, 20])
 LAYOUTS = {21: np.arange(21), 25: _WITHOUT_METACARPALS, 26: _WITHOUT_METACARPALS + 1}
-"""By a tracker's number of points: which of them are the common 21."""
+"""For each number of points that a tracker may send, the indices of the 21 that are used."""
 LAYOUT_NAMES = {21: "MediaPipe order", 25: "WebXR, Vision Pro or Manus", 26: "OpenXR"}
 
 

@@ -1,4 +1,4 @@
-"""A skinned model of the SMPL family, posed by compiled code."""
+"""A skinned model of the SMPL family, such as MANO or SMPL+H, posed by compiled code."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from hand_retarget.robot.transforms import Array
 
 
 class HandSpace(NamedTuple):
-    """A hand's learned poses: (45, 45) principal components as rows, and the (45,) mean."""
+    """MANO's PCA space of hand poses: the (45, 45) principal components as rows, and the (45,) mean."""
 
     components: Array
     mean: Array
@@ -23,19 +23,14 @@ class HandSpace(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SkinnedModel:
-    """Its *points* are the J joints and then the V vertices. Each joint's frame is parallel to the model's at rest."""
+    """A linear blend skinning model. Its *points* are J joints, then V vertices. At rest no joint is rotated."""
 
     parents: NDArray[np.int64]
-    rest: Array
-    """(J + V, 3)"""
-    shape_directions: Array
-    """(betas, J + V, 3)"""
-    dmpl_directions: Array
-    """Likewise, for soft tissue."""
-    pose_directions: Array
-    """(V, 3, 9 (J - 1)): how each entry of each joint's R - I moves a vertex."""
-    weights: Array
-    """(V, J)"""
+    rest: Array  # (J + V, 3)
+    shape_directions: Array  # (betas, J + V, 3)
+    dmpl_directions: Array  # The same for DMPL's soft-tissue coefficients.
+    pose_directions: Array  # (V, 3, 9 (J - 1)): how each entry of each joint's R - I moves a vertex.
+    weights: Array  # (V, J)
     faces: NDArray[np.int64]
     hand_spaces: Mapping[str, HandSpace] = field(default_factory=dict)
 
@@ -111,7 +106,7 @@ def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array
 
 @compiled
 def _skin(parents: NDArray[np.int64], pose_directions: Array, weights: Array, rotations: Array, points: Array) -> None:
-    """Pose the points in place: add the pose's corrections to each vertex, then blend its joints' moves."""
+    """Pose the points in place: add the pose correctives to each vertex, then blend its joints' transforms."""
     moves, corrected = _chain(parents, rotations, points), np.ones(4)
     bends = rotations[1:].flatten()
     for k in range(len(bends)):

@@ -52,7 +52,7 @@ def load_smplh(place: Path, gender: str, dmpl_place: Path | None = None) -> Skin
 
 
 class _ModelFile:
-    """A pickle or an `.npz`: `place` itself, or the first of the names in that folder."""
+    """A model in a pickle or an `.npz`. `place` is the file, or a folder that is searched for each of `names`."""
 
     def __init__(self, place: Path, names: Sequence[str]) -> None:
         candidates = [place, *(place / f"{name}{suffix}" for name in names for suffix in (".pkl", ".npz"))]
@@ -83,7 +83,7 @@ class _ModelFile:
         return values
 
     def with_joints(self, directions: Array) -> Array:
-        """Turn (V, 3, n) moves of the vertices into (n, J + V, 3) moves of all points."""
+        """Turn (V, 3, n) displacements of the vertices into (n, J + V, 3) displacements of joints and vertices."""
         moves = directions.transpose(2, 0, 1)
         regressor = self.numbers("J_regressor", (None, len(directions)))
         return np.ascontiguousarray(np.concatenate([regressor @ moves, moves], axis=1))
@@ -97,6 +97,11 @@ class _ModelFile:
         if not ((parents[1:] >= 0) & (parents[1:] < np.arange(1, joints))).all():
             raise self.error("'kintree_table' does not list parents first. Use the official file.")
         self.numbers("J_regressor", (joints, vertices))
+        spaces = {
+            side: HandSpace(self.numbers(f"hands_components{end}", (45, 45)), self.numbers(f"hands_mean{end}", (45,)))
+            for side, end in hand_suffixes.items()
+            if f"hands_components{end}" in self._entries
+        }
         return SkinnedModel(
             parents,
             self.with_joints(self.numbers("v_template", (vertices, 3))[..., None])[0],
@@ -105,13 +110,7 @@ class _ModelFile:
             self.numbers("posedirs", (vertices, 3, 9 * (joints - 1))),
             self.numbers("weights", (vertices, joints)),
             self.numbers("f", (None, 3)).astype(np.int64),
-            {
-                side: HandSpace(
-                    self.numbers(f"hands_components{suffix}", (45, 45)), self.numbers(f"hands_mean{suffix}", (45,))
-                )
-                for side, suffix in hand_suffixes.items()
-                if f"hands_components{suffix}" in self._entries
-            },
+            spaces,
         )
 
     def _read(self) -> Mapping[str, Any]:

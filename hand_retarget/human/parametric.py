@@ -1,4 +1,4 @@
-"""What MANO and SMPL+H poses have in common: named values, read by one convention."""
+"""The decoding that MANO and SMPL+H poses share: checking named values, and turning them into rotations."""
 
 from __future__ import annotations
 
@@ -23,16 +23,15 @@ _log = logging.getLogger(__name__)
 
 def keypoint_rows(wrist: int, first_finger_joint: int, first_tip: int) -> NDArray[np.int64]:
     """Return which of a model's points are one hand's 21 keypoints."""
-    return np.concatenate(
-        [[wrist], np.column_stack([first_finger_joint + POSE_ROWS, first_tip + np.arange(5)]).ravel()]
-    )
+    digits = np.column_stack([first_finger_joint + POSE_ROWS, first_tip + np.arange(5)])
+    return np.concatenate([[wrist], digits.ravel()])
 
 
 class ParametricDecoder:
     """The base of both decoders. `notes` lists what was approximated; each note is also logged, once."""
 
     needed_file = ""
-    """The model that has the hands' learned poses, and how to get it."""
+    """For error messages: the model file that holds the hand's PCA space, and how to get it."""
 
     def __init__(self, source: Source) -> None:
         self.notes: list[str] = []
@@ -69,8 +68,7 @@ class ParametricDecoder:
             raise InputError(
                 f"{name} has {len(given)} values. Give {3 * count} (axis-angle) or {9 * count} (matrices).{pca}"
             )
-        matrices: Array = rotation_matrices(given)
-        return matrices
+        return rotation_matrices(given)
 
     def _fingers(self, values: dict[str, Array], hand: str, space: HandSpace | None) -> Array:
         """Return a hand's 15 rotations from `<hand>_pose` or `<hand>_pca`. Matrices are always absolute."""
@@ -88,8 +86,7 @@ class ParametricDecoder:
         if pca is not None and len(pca) > 45:
             raise InputError(f"{hand}_pca has {len(pca)} values. Give at most 45.")
         angles = values[name] if pca is None else pca @ space.components[: len(pca)]
-        matrices: Array = rotation_matrices(angles + space.mean if add_mean else angles)
-        return matrices
+        return rotation_matrices(angles + space.mean if add_mean else angles)
 
     def _position(self, values: dict[str, Array], name: str) -> Array:
         if len(values[name]) != 3:

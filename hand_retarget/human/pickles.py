@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MOST_CELLS = 10**7
-"""Of a sparse matrix. SMPL+H's regressor has 360,000."""
+"""The largest sparse matrix that is read. SMPL+H's joint regressor has 360,000 cells."""
 
 
 class _Kept:
@@ -90,7 +90,7 @@ _ALLOWED: dict[str, Any] = {
 
 
 class _Unpickler(pickle._Unpickler):
-    """The one written in Python. That in C allocates as much memory as a damaged index asks for."""
+    """Based on the Python unpickler, because the C one allocates as much memory as a damaged index asks for."""
 
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _ALLOWED:

@@ -1,4 +1,4 @@
-"""How a tracker or a data set states its poses."""
+"""The units, axes and conventions in which a tracker or a data set gives its poses."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 
 class Convention(NamedTuple):
-    """What a MANO or SMPL+H pose leaves unsaid."""
+    """The choices on which tools that write MANO or SMPL+H poses differ, and which a pose does not record."""
 
     mean_pose: MeanPose
     fix_left_shape: bool = False
@@ -36,7 +36,7 @@ PRESETS = {
     "hot3d": Convention("pca", fix_left_shape=True),
 }
 
-# The source's x, y and z in ROS's axes, and which of the three its left-handed twin reverses.
+# The source's x, y and z in ROS's axes, and the axis that is reversed if the source is left-handed.
 _AXES = {
     "ros": (((1, 0, 0), (0, 1, 0), (0, 0, 1)), 1),
     "optical": (((0, -1, 0), (0, 0, -1), (1, 0, 0)), 1),
@@ -73,18 +73,18 @@ class Source(Schema):
 
     @property
     def convention(self) -> Convention:
-        """The preset, with what was set by name."""
+        """The preset's convention, overridden by any setting that was given."""
         chosen = self.model_dump(include=set(Convention._fields), exclude_none=True)
         return PRESETS[self.preset]._replace(**chosen)
 
     @property
     def to_ros_axes(self) -> Array:
-        """The rotation that rows of points are multiplied by."""
+        """The rotation into ROS's axes, to be applied as `points @ matrix`."""
         return np.array(_AXES[self.axes][0], dtype=np.float64)
 
     @property
     def keypoints_to_ros(self) -> Array:
-        """The same for a tracker's keypoints, with their unit and any reflection."""
+        """Like `to_ros_axes`, but it also converts a tracker's keypoints to metres and undoes any mirroring."""
         matrix = METRES[self.units] * self.to_ros_axes
         if self.left_handed:
             matrix[_AXES[self.axes][1]] *= -1.0
@@ -101,6 +101,6 @@ class Source(Schema):
         return to_poses(turn @ from_poses(poses))
 
     def check_serves_objects(self) -> None:
-        """Refuse to reflect a hand that holds an object, which it would then miss."""
+        """Refuse to mirror a hand that holds an object, because the object would not be mirrored with it."""
         if self.mirrored or self.left_handed:
             raise ConfigError("A mirrored hand would miss its object. Mirror both beforehand, or leave the object out.")

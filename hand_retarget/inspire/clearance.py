@@ -9,7 +9,6 @@ import numpy as np
 
 from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.registers import BEND, FINGERS, OPEN, ROTATION, THUMB
-from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.hand.contacts import find_pairs
 from hand_retarget.robot.transforms import Array
 from hand_retarget.solver.cpu import least_gap
@@ -50,7 +49,7 @@ class Clearance:
         packed.add_capsules()
         pairs = find_pairs(hand, packed)
         packed.set_pairs(pairs)
-        self._trees, self._works = np.array([packed.tree]), np.array([new_record(WORK)])
+        self._trees, self._works = np.array([packed.tree]), np.zeros(1, WORK)
         thumb, *fingers = ({packed.site(link).body for link in finger.links} for finger in hand.anatomy.fingers)
         met = {body for pair in pairs if thumb.intersection(pair) for body in pair}
         self._meets_thumb = np.array([*(bool(met & finger) for finger in reversed(fingers)), False, False])

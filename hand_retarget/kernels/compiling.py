@@ -1,4 +1,4 @@
-"""Numba, with its results kept on disk wherever that is possible."""
+"""Compile with Numba, and cache the compiled code on disk where that is possible."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function, **options: Any) -> Function:
-    """Compile a function at its first call. It releases Python's lock, and divides by zero as NumPy does."""
+    """Compile a function at its first call. It releases the GIL, and divides by zero as NumPy does."""
     options |= {"error_model": "numpy", "nogil": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))

@@ -1,4 +1,4 @@
-"""How kernels are declared and compiled.
+"""Declare and compile kernels, the numerical functions that run on every frame.
 
 A kernel allocates nothing and uses only numbers, tuples, `math` and the fields of records, so that one source serves
 the CPU and CUDA. Called from Python, it runs as plain Python.
@@ -9,16 +9,11 @@ from __future__ import annotations
 import hashlib
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import cast
 
 from numba.extending import register_jitable
 
 from hand_retarget.kernels.compiling import Function, compiled
-
-Record: TypeAlias = Any
-"""One element of a structured array, with its fields as attributes; a kernel gets it by reference."""
-Floats: TypeAlias = Any
-"""A float array, usually a record's field."""
 
 _PACKAGE = Path(__file__).parent.parent
 _KERNEL_SOURCES = ("kernels/**/*.py", "solver/**/*.py", "human/**/*.py", "retargeting/**/*.py", "core/status.py")
@@ -30,10 +25,10 @@ def kernel(function: Function) -> Function:
 
 
 def cpu_entry(function: Function) -> Function:
-    """Compile a function for calls from Python, and keep the result on disk.
+    """Compile a function for calls from Python, and cache the result on disk.
 
-    Numba notices edits to the entry's own file only, not to the kernels that it calls. It files its cache under the
-    qualified name, so a digest of all kernels in that name keeps stale code from ever being loaded.
+    Numba notices edits to the function's own file, but not to the kernels that it calls. It stores its cache under the
+    qualified name, so a hash of all kernel sources is added to that name, and stale code is never loaded.
     """
     function.__qualname__ += f"_{kernels_digest()}"
     return compiled(function, _nrt=False)

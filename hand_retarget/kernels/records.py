@@ -1,19 +1,47 @@
-"""Records: flat structures of fixed size, which cross from Python to compiled code, or to a GPU, as one buffer."""
+"""Records are flat structures of fixed size, so each passes from Python to compiled code, or to a GPU, as one buffer.
+
+A record is declared as a class with annotated fields. mypy checks field names against the class, and `record_type`
+derives the NumPy type from it. An array field gives its shape, as in `frames: Annotated[Floats, MAX_BODIES, 4, 3]`.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_type_hints
 
 import numpy as np
+from pydantic import BaseModel
 
-from hand_retarget.kernels.jit import Record
+Floats: TypeAlias = Annotated[Any, "f8"]
+Ints: TypeAlias = Annotated[Any, "i8"]
+Records: TypeAlias = Any
+"""A NumPy or CUDA array of records."""
 
 
-def record_type(**fields: Any) -> np.dtype[Any]:
-    """Return a structured type. Each field is a type, or a type and a shape."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+class Record:
+    """The base of record classes. They are never instantiated: a record is an element of a structured array."""
 
 
-def new_record(dtype: np.dtype[Any]) -> Record:
-    """Return a zeroed record."""
-    return np.zeros(1, dtype)[0]
+Kind = TypeVar("Kind", bound=Record)
+_SCALARS = {float: "f8", int: "i8"}
+
+
+@cache  # Numba's dispatch takes some 50 us longer for a type that equals a known one but is another object.
+def record_type(kind: type, **sizes: int) -> np.dtype[Any]:
+    """Return the structured type of a record class. `sizes` overrides constants that its shapes use, by name."""
+    if issubclass(kind, BaseModel):  # Settings can be a field of a record, and so can a NamedTuple.
+        hints: dict[str, Any] = {name: field.annotation for name, field in kind.model_fields.items()}
+    else:
+        hints = get_type_hints(kind, localns=sizes, include_extras=True)
+    fields: list[Any] = []
+    for name, hint in hints.items():
+        element, *shape = getattr(hint, "__metadata__", None) or [_SCALARS.get(hint) or record_type(hint)]
+        fields.append((name, element, tuple(shape)))
+    if not fields:
+        raise TypeError(f"{kind} cannot be stored in a record. Use int, float, Floats, Ints or an annotated class.")
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+def new_record(kind: type[Kind]) -> Kind:
+    """Return a record that is all zeros. Kernels receive it by reference."""
+    return cast(Kind, np.zeros(1, record_type(cast(type, kind)))[0])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.kernels.jit import Floats, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 
 Vector = tuple[float, float, float]
 Frame = tuple[Vector, Vector, Vector, Vector]
@@ -132,6 +133,17 @@ def quaternion_of(frame: Frame) -> tuple[float, float, float, float]:
         q = z[0] + x[2], y[2] + z[1], 1.0 + 2.0 * z[2] - trace, x[1] - y[0]
     k = 1.0 / math.sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
     return q[0] * k, q[1] * k, q[2] * k, q[3] * k
+
+
+@kernel
+def set_pose(pose: Floats, start: int, frame: Frame, previous: Floats) -> None:
+    """Write a position and a quaternion from index `start`. Its sign matches `previous`, so blends go the short way."""
+    quaternion, agreement = quaternion_of(frame), 0.0
+    for i in range(4):
+        agreement += quaternion[i] * previous[start + 3 + i]
+    for i in range(4):
+        pose[start + 3 + i] = quaternion[i] if agreement >= 0.0 else -quaternion[i]
+    pose[start], pose[start + 1], pose[start + 2] = frame[3]
 
 
 @kernel

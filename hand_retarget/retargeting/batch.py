@@ -23,18 +23,17 @@ _log = logging.getLogger(__name__)
 
 
 class BatchResult(NamedTuple):
-    """`Result` with a row for each hand or frame: tensors beside the keypoints if those were tensors."""
+    """Like `Result`, with a row for each hand or frame. Tensors given as input yield tensors on the same device."""
 
     joint_positions: Any
     base_position: Any
     base_quaternion: Any
-    status_codes: Any
-    """0 is `ok`."""
+    status_codes: Any  # 0 means `ok`.
     device: str
 
     @property
     def statuses(self) -> list[Status]:
-        """The codes by name. This waits for a GPU."""
+        """The status codes as names. On a GPU, this waits until the results are ready."""
         return [STATUSES[code] for code in self.status_codes.tolist()]
 
     def rows(self, start: int, end: int) -> BatchResult:
@@ -44,9 +43,9 @@ class BatchResult(NamedTuple):
 
 
 class BatchRetargeter:
-    """`count` hands of one robot and side, each with its own state. Other arguments are those of `Retargeter`.
+    """Retargets `count` hands of one robot and side, each with its own state. Other arguments are as in `Retargeter`.
 
-    `threads` is the number of CPU cores to use, all by default. Results equal those of one `Retargeter` a hand.
+    `threads` is the number of CPU cores to use, all by default. Results equal those of a `Retargeter` for each hand.
     """
 
     def __init__(self, count: int, *args: Any, device: str = "cpu", threads: int | None = None, **kwargs: Any) -> None:
@@ -78,9 +77,8 @@ class BatchRetargeter:
                 chosen = range(self.count) if hands is None else hands.tolist() if hasattr(hands, "tolist") else hands
                 mask[list(chosen)] = True
             except (IndexError, TypeError) as error:
-                raise InputError(
-                    f"These are not some of {self.count} hands: {error}. Give a mask or indices."
-                ) from None
+                problem = f"These are not some of {self.count} hands: {error}."
+                raise InputError(f"{problem} Give a mask or indices.") from None
         self._hands.reset(mask)
 
     def step(self, keypoints: Any, t: Any, object_poses: Any = None) -> BatchResult:
@@ -143,7 +141,7 @@ def _is_on_gpu(array: Any) -> bool:
 
 
 def _like(model: Any, values: Any, dtype: str = "float64") -> Any:
-    """Return values where `model` is: as a CUDA tensor, or else as a NumPy array."""
+    """Return the values on the same device as `model`: as a CUDA tensor, or else as a NumPy array."""
     values = values.detach() if _is_tensor(values) else values
     if _is_on_gpu(model):
         torch = sys.modules["torch"]

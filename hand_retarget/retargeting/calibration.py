@@ -1,4 +1,4 @@
-"""An operator's profile: how far their fingers open and close, and what their pinch reads, on one tracker."""
+"""An operator's calibration for one tracker: how far their fingers open and close, and the gap in their pinch."""
 
 from __future__ import annotations
 
@@ -18,17 +18,17 @@ from hand_retarget.robot.transforms import Array
 Curls = Annotated[list[Annotated[float, Field(ge=-180.0, le=400.0)]], Field(min_length=4, max_length=4)]
 
 HELD_S = 0.3
-"""A pose counts once it is held about this long, so that a tracker's spikes do not."""
+"""The window of the median filter that keeps a tracker's spikes from counting as poses."""
 OPEN_SHARE, CLOSED_SHARE = 0.12, 0.85
-"""Where in a finger's seen range the robot's is open and closed: nobody strains as far again."""
+"""The robot is fully open and closed at these fractions of the measured range, so the operator need not strain."""
 LEAST_RANGE_DEG = 90.0
 WIDEST_TOUCH_M, TOUCH_MARGIN_M, APPROACH_M = 0.045, 0.008, 0.03
 PADS_M = 0.022
-"""Pads meet with the tips' keypoints this far apart, however near the best pinch brought them."""
+"""The least gap that counts as a closed pinch: when the finger pads meet, the tip keypoints are this far apart."""
 
 
 class Calibration(Versioned):
-    """It takes the place of the four settings of the same names. Curls go from index to little finger."""
+    """Replaces the four `Settings` of the same names. Curls are listed from the index to the little finger."""
 
     side: Annotated[Side, BeforeValidator(lambda side: str(side).lower())]
     open_curl_deg: Curls
@@ -45,7 +45,7 @@ class Calibration(Versioned):
 
     @classmethod
     def of_anyone(cls, side: Side, settings: Settings) -> Calibration:
-        """Return what the settings assume of every operator."""
+        """Return the calibration that the settings imply for an operator who has none."""
         return cls(
             side=side,
             open_curl_deg=[settings.open_curl_deg] * 4,
@@ -79,13 +79,11 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
             f"the thumb stays {1e3 * touch_m:.0f} mm from the index fingertip. Pinch them, and hold it for a second."
         )
     closed_m = max(float(touch_m) + TOUCH_MARGIN_M, PADS_M)
-    return Calibration.parse(
-        {
-            "side": side,
-            "open_curl_deg": (straightest + OPEN_SHARE * span).round(1).tolist(),
-            "closed_curl_deg": (straightest + CLOSED_SHARE * span).round(1).tolist(),
-            "pinch_closed_m": round(closed_m, 4),
-            "pinch_open_m": round(closed_m + APPROACH_M, 4),
-        },
-        "the measured calibration",
-    )
+    measured = {
+        "side": side,
+        "open_curl_deg": (straightest + OPEN_SHARE * span).round(1).tolist(),
+        "closed_curl_deg": (straightest + CLOSED_SHARE * span).round(1).tolist(),
+        "pinch_closed_m": round(closed_m, 4),
+        "pinch_open_m": round(closed_m + APPROACH_M, 4),
+    }
+    return Calibration.parse(measured, "the measured calibration")

@@ -1,4 +1,4 @@
-"""What the torch solver shows to a loss of the user's own."""
+"""The argument that the torch solver passes to a user's own loss function."""
 
 from __future__ import annotations
 
@@ -9,10 +9,8 @@ if TYPE_CHECKING:
 
 
 class Guess(NamedTuple):
-    """What a loss is given. All but `keypoints` carry gradients."""
+    """The solver's current estimate. Every field except `keypoints` carries gradients."""
 
     joint_positions: dict[str, torch.Tensor]
-    links: dict[str, torch.Tensor]
-    """(4, 4) each, in the input's frame."""
-    keypoints: torch.Tensor
-    """The human's (21, 3)."""
+    links: dict[str, torch.Tensor]  # Each link's (4, 4) transform, in the input's frame.
+    keypoints: torch.Tensor  # The human's (21, 3) keypoints.

@@ -1,4 +1,4 @@
-"""The one class through which live topics, files and benchmarks all pass."""
+"""The hand retargeter, which live topics, files and benchmarks all use."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.sides import as_side, for_side
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
-from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.kernels.records import Floats, Records
 from hand_retarget.retargeting.backends.buffers import Rows
 from hand_retarget.retargeting.backends.devices import choose_device
 from hand_retarget.retargeting.calibration import Calibration
@@ -36,34 +37,34 @@ _log = logging.getLogger(__name__)
 
 
 class Result(NamedTuple):
-    """One frame's outcome. The arrays are the caller's to keep."""
+    """The robot's pose for one frame. The arrays are copies, so later steps do not change them."""
 
     joint_positions: Array
     """Radians, in the order of `Retargeter.joint_names`."""
     base_position: Array
-    """Of the URDF's root link, in the input's frame."""
+    """The position of the URDF's root link, in the input's frame."""
     base_quaternion: Array
-    """xyzw."""
+    """Its orientation, as x, y, z, w."""
     status: Status
 
 
 @cpu_entry
-def _advance(plans: Floats, states: Floats, works: Floats, grid: Floats, t: float) -> int:
+def _advance(plans: Records, states: Records, works: Records, grid: Floats, t: float) -> int:
     return advance(plans[0], states[0], works[0], grid, t)
 
 
 class Retargeter:
-    """Turns one human hand's keypoints into one robot hand's motion, each frame starting from the last.
+    """Turns one human hand's keypoints into one robot hand's motion. Each frame is warm-started from the last.
 
     Args:
         robot: A shipped profile's name, or a profile's path.
         side: `left` or `right`.
         urdf: A model to use in place of the profile's own. `{side}` in its path stands for the side.
-        mode: `teleop` follows the operator's intent; `grasp` lays the whole hand on theirs, at true scale;
+        mode: `teleop` follows the operator's intent; `grasp` fits joints and base to the human's at true scale;
             `vector` minimises the profile's objective, by default plain wrist-to-tip vectors.
         device: `cpu`, `cuda`, or `auto`, which for one hand is the CPU.
         settings: A `Settings`, or a mapping of its fields.
-        calibration: An operator's profile from `hand-retarget calibrate`: its path, or its content.
+        calibration: An operator's calibration from `hand-retarget calibrate`: its path, or its content.
         object_mesh: In `grasp` mode, the file of an object to touch and to keep out of.
         table: In `grasp` mode, a plane to keep above: (a, b, c, d), where a x + b y + c z >= d is above it.
         solver: `compiled`, or `torch`, which has an objective of its own in place of the mode's.
@@ -112,9 +113,8 @@ class Retargeter:
             _log.warning("%s", note)
 
         operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
-        plan, state = make_records(
-            hand, MODES["vector" if solver == "torch" else mode], profile, self.settings, operator
-        )
+        compiled_mode = VECTOR if solver == "torch" else MODES[mode]
+        plan, state = make_records(hand, compiled_mode, profile, self.settings, operator)
         self._plans, self._fresh_states = np.array([plan]), np.array([state])
         self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
         self._gpu: Any = None
@@ -149,8 +149,8 @@ class Retargeter:
         }
 
     @property
-    def kernel_data(self) -> tuple[Floats, Floats, Floats]:
-        """The plan, a fresh state and the object's grid, from which a launcher runs many such hands."""
+    def kernel_data(self) -> tuple[Records, Records, Floats]:
+        """The plan, the initial state and the object's distance grid, from which a backend runs many such hands."""
         return self._plans, self._fresh_states, self._grid
 
     def set_scene(self, object_mesh: str | os.PathLike[str] | None = None, table: ArrayLike | None = None) -> None:
@@ -200,12 +200,11 @@ class Retargeter:
             status = self._advance_on_gpu(float(t))
         else:
             status = STATUSES[_advance(self._plans, self._states, self._works, self._grid, float(t))]
-        if self._torch and status.tracking:  # The compiled solver has screened the frame, and aligned the base.
+        if self._torch and status.tracking:  # The compiled solver has checked the frame and placed the base.
             self._torch_output = self._torch.solve(self._keypoints, self._output[:JOINTS_OUT])
         output = (self._torch_output if self._torch else self._output).copy()
-        return Result(
-            output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status if well_formed else Status.WRONG_COUNT
-        )
+        status = status if well_formed else Status.WRONG_COUNT
+        return Result(output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status)
 
     def _advance_on_gpu(self, t: float) -> Status:
         points, pose, out = self._keypoints[None].copy(), self._object_pose[None].copy(), self._output[None].copy()
@@ -227,7 +226,6 @@ def _calibration(given: str | os.PathLike[str] | Mapping[str, Any] | Calibration
     is_path = isinstance(given, str | os.PathLike)
     found = Calibration.load(str(given)) if is_path else Calibration.parse(given, "calibration")
     if found.side != side:
-        raise ConfigError(
-            f"{given if is_path else 'The calibration'} is of a {found.side} hand. Calibrate the {side} hand too."
-        )
+        name = given if is_path else "The calibration"
+        raise ConfigError(f"{name} is of a {found.side} hand. Calibrate the {side} hand too.")
     return found

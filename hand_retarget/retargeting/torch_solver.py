@@ -1,4 +1,4 @@
-"""The common recipe in torch, for users who add a differentiable loss. Import this only to use it."""
+"""A gradient-descent retargeter in torch, for users who add a differentiable loss. Importing it needs torch."""
 
 from __future__ import annotations
 
@@ -27,8 +27,6 @@ except ImportError as error:
     ) from error
 
 KNEE_M, THUMB_WEIGHT = 0.01, 2.0
-
-
 Loss = Callable[[Guess], torch.Tensor]
 
 
@@ -38,7 +36,7 @@ def has_cuda() -> bool:
 
 
 class TorchSolver:
-    """Adam on the driven joints, the base's position and its rotation as two columns, from the last frame's."""
+    """Runs Adam on the driven joints, the base's position and its 6D rotation, warm-started from the last frame."""
 
     def __init__(self, hand: RobotHand, settings: TorchSettings, device: str, loss: Loss | None) -> None:
         self._model, self._settings, self._kinematics = hand.model, settings, TorchKinematics(hand.model, device)
@@ -83,16 +81,14 @@ class TorchSolver:
 
     def _cost(self, keypoints: torch.Tensor) -> torch.Tensor:
         positions = self._kinematics.expand(self._unknowns[0])
-        links = dict(
-            zip(self._model.link_names, self._base() @ self._kinematics.links(positions[None])[0], strict=True)
-        )
+        transforms = self._base() @ self._kinematics.links(positions[None])[0]
+        links = dict(zip(self._model.link_names, transforms, strict=True))
         sites = torch.stack([links[name][:3, 3] for name in self._sites])
         errors = torch.nn.functional.smooth_l1_loss(sites, keypoints[self._rows], reduction="none", beta=KNEE_M)
         cost = (self._weights * errors).mean()
         if self._loss:
-            cost = cost + self._loss(
-                Guess(dict(zip(self._model.joint_names, positions, strict=True)), links, keypoints)
-            )
+            joints = dict(zip(self._model.joint_names, positions, strict=True))
+            cost = cost + self._loss(Guess(joints, links, keypoints))
         return cost
 
 

@@ -1,1 +1,1 @@
-"""Robots as data: a URDF and a profile become a tree, couplings, limits, fingers and capsules."""
+"""Robot models: descriptions read from files, kinematics, collision geometry and the anatomy of a hand."""

@@ -1,4 +1,4 @@
-"""A robot's kinematics in torch. Import this only to use it."""
+"""Differentiable forward kinematics. Importing this needs torch."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from hand_retarget.robot.model import RobotModel
 
 
 class TorchKinematics:
-    """pytorch-kinematics treats a follower as a free joint, so the couplings are applied here."""
+    """Wraps pytorch-kinematics, which treats a mimic joint as a free one, so `expand` applies the couplings."""
 
     def __init__(self, model: RobotModel, device: str) -> None:
         self._model, self._device = model, device
@@ -33,6 +33,6 @@ class TorchKinematics:
         return self._multiplier * driven[..., self._model.driver.tolist()] + self._offset
 
     def links(self, positions: torch.Tensor) -> torch.Tensor:
-        """Return (poses, links, 4, 4), `root_from_link`, of (poses, joints)."""
+        """Return `root_from_link` as (poses, links, 4, 4), given (poses, joints) positions."""
         found = self._chain.forward_kinematics(positions[:, self._order])
         return torch.stack([found[name].get_matrix() for name in self._model.link_names], dim=1)

@@ -16,10 +16,10 @@ from hand_retarget.robot.transforms import Array, from_poses
 
 
 class Kinematics:
-    """Everything is in metres and radians, in the frame of the URDF's root link.
+    """Forward and differential kinematics, in metres and radians in the frame of the URDF's root link.
 
     A *point* is named by a marker, a link (its origin) or a joint (its child's origin). `q` holds the driven joints, in
-    the order of `joint_names`; followers move with them. A link's *scale* stretches it about its origin, and so moves
+    the order of `joint_names`; mimic joints follow them. A link's *scale* stretches it about its origin, and so moves
     its markers and the joints that it carries.
 
     Args:
@@ -109,11 +109,9 @@ class Kinematics:
         for link, parent in enumerate(model.parents[1:], start=1):
             frames[link, :3, 3] += (factors[parent] - 1.0) * self._offsets[link]
             frames[link] = frames[parent] @ frames[link]
-        found = (
-            frames[link, :3] @ (*(factors[link] * offset), 1.0)
-            for link, offset in map(self._points.__getitem__, points)
-        )
-        return frames, np.array(list(found)).reshape(-1, 3)
+        sites = map(self._points.__getitem__, points)
+        found = [frames[link, :3] @ (*(factors[link] * offset), 1.0) for link, offset in sites]
+        return frames, np.reshape(found, (-1, 3))
 
 
 def _numbers(what: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:

@@ -1,4 +1,4 @@
-"""A robot's tree, couplings and limits as flat arrays."""
+"""A robot's kinematic tree, mimic joints and limits as flat arrays."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 
 class RobotModel:
-    """A kinematic tree. Links come parents first, and each but the root hangs on one joint.
+    """The kinematic tree of a description, which is kept as `robot`. Parents come before their children.
 
-    `joint_names` lists every joint that moves, followers included, and `driven_names` those with a motor:
+    `joint_names` lists every joint that moves, mimic joints included, and `driven_names` those with a motor:
     `joint_positions = multiplier * driven[driver] + offset`. `lower` and `upper` bound the driven joints.
     """
 
@@ -45,7 +45,7 @@ class RobotModel:
         self._respect_mimic_limits()
 
     def link_index(self, name: str) -> int:
-        """Return a link's row."""
+        """Return a link's index in `link_names`."""
         if name not in self.link_names:
             raise self.robot.error(unknown_choice("link", name, self.link_names))
         return self.link_names.index(name)
@@ -64,7 +64,7 @@ class RobotModel:
         return path[::-1]
 
     def beyond(self, link: int) -> list[int]:
-        """Return a link, and then all that it carries."""
+        """Return a link, followed by all its descendants."""
         stop = link + 1
         while stop < len(self.parents) and self.parents[stop] >= link:  # Links are in depth-first order.
             stop += 1
@@ -80,8 +80,7 @@ class RobotModel:
 
     def expand(self, driven: ArrayLike) -> Array:
         """Return every joint's position from the driven joints'."""
-        positions: Array = self.multiplier * np.asarray(driven)[..., self.driver] + self.offset
-        return positions
+        return self.multiplier * np.asarray(driven)[..., self.driver] + self.offset
 
     def link_transforms(self, joint_positions: ArrayLike) -> Array:
         """Return (..., links, 4, 4): `root_from_link`, of one pose or of rows of poses."""
@@ -135,9 +134,10 @@ class RobotModel:
         raise self.robot.error(f"the mimics from joint {follower!r} form a loop. One of them must be driven.")
 
     def _respect_mimic_limits(self) -> None:
-        """Narrow each driven range so that its followers stay within theirs.
+        """Narrow each driven joint's range so that its mimic joints stay within their limits.
 
-        A follower's limit that would take away over half the range is a mistake in the file, and is passed over.
+        A mimic joint's limit that would remove over half the range is taken to be a mistake in the file, and is
+        ignored.
         """
         couplings = zip(self.moving_joints, self.driver, self.multiplier, self.offset, strict=True)
         for joint, i, multiplier, offset in couplings:

@@ -23,8 +23,7 @@ def rotation_about(axis: ArrayLike, angle_rad: float) -> Array:
     """Return the 3x3 rotation about a unit axis."""
     x, y, z = np.asarray(axis, dtype=np.float64).tolist()
     skew = np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
-    rotation: Array = np.eye(3) + math.sin(angle_rad) * skew + (1.0 - math.cos(angle_rad)) * skew @ skew
-    return rotation
+    return np.eye(3) + math.sin(angle_rad) * skew + (1.0 - math.cos(angle_rad)) * skew @ skew
 
 
 def from_xyz_rpy(xyz: ArrayLike, rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Array:
@@ -54,8 +53,7 @@ def frame_along(z: ArrayLike, toward_y: ArrayLike | None = None, origin: ArrayLi
 
 def apply(transform: Array, points: ArrayLike) -> Array:
     """Return a point, or rows of points, moved by a transform."""
-    moved: Array = np.asarray(points, dtype=np.float64) @ transform[:3, :3].T + transform[:3, 3]
-    return moved
+    return np.asarray(points, dtype=np.float64) @ transform[:3, :3].T + transform[:3, 3]
 
 
 def invert(transform: Array) -> Array:
@@ -73,9 +71,9 @@ def read_plane(table: ArrayLike) -> Array:
     raise ConfigError(f"The table {table!r} is no plane. Give its up direction and its height, such as (0, 0, 1, 0).")
 
 
-# The next two are SciPy's work, but importing that would add half a second to every start.
+# SciPy could do the next two, but importing it would add half a second to every start.
 def from_poses(poses: ArrayLike) -> Array:
-    """Return (..., 4, 4) transforms of (..., 7) positions and xyzw quaternions. What is no pose becomes NaN."""
+    """Return (..., 4, 4) transforms of (..., 7) positions and xyzw quaternions. An invalid pose becomes NaN."""
     values = np.asarray(poses, dtype=np.float64)
     transforms = np.tile(np.eye(4), (*values.shape[:-1], 1, 1))
     with np.errstate(all="ignore"):

@@ -1,1 +1,1 @@
-"""Levenberg-Marquardt on a kinematic tree, as kernels that compile for the CPU and for CUDA."""
+"""Inverse kinematics by Levenberg-Marquardt, written as kernels that compile for the CPU and for CUDA."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
     Frame,
     Vector,
@@ -20,10 +21,10 @@ from hand_retarget.kernels.vectors import (
     unrotate,
 )
 from hand_retarget.solver.kinematics import velocity
-from hand_retarget.solver.records import MAX_CONTACTS
+from hand_retarget.solver.records import MAX_CONTACTS, Obstacles, Tree, Work
 
 NEAR_M = 0.002
-"""Capsules this close are listed as contacts, so that a step stops at a surface instead of finding it by trial."""
+"""Capsules this close are listed as contacts before they touch, so that a step can stop at the surface."""
 Capsule = tuple[Vector, Vector, float]
 
 
@@ -48,7 +49,7 @@ def gap_between(a: Capsule, b: Capsule) -> float:
 
 @kernel
 def _are_far_apart(a: Capsule, b: Capsule) -> bool:
-    """Return whether a plane across the line between two capsules' middles parts them by `NEAR_M`. It is cheap."""
+    """A cheap test: return whether the capsules are over `NEAR_M` apart along the line between their centres."""
     between = scale(sub(add(b[0], b[1]), add(a[0], a[1])), 0.5)
     squared = dot(between, between)
     room = squared - 0.5 * (abs(dot(between, sub(a[1], a[0]))) + abs(dot(between, sub(b[1], b[0]))))
@@ -56,22 +57,18 @@ def _are_far_apart(a: Capsule, b: Capsule) -> bool:
 
 
 @kernel
-def _capsule(tree: Record, i: int) -> Capsule:
+def _capsule(tree: Tree, i: int) -> Capsule:
     return row(tree.capsule_start, i), row(tree.capsule_end, i), tree.capsule_radius[i]
 
 
 @kernel
-def _placed(frame: Frame, capsule: Capsule) -> Capsule:
-    return place(frame, capsule[0]), place(frame, capsule[1]), capsule[2]
+def _carried(a: Frame, b: Frame, capsule: Capsule) -> Capsule:
+    """Return a capsule that is given in frame a, in frame b."""
+    return unrotate(b, sub(place(a, capsule[0]), b[3])), unrotate(b, sub(place(a, capsule[1]), b[3])), capsule[2]
 
 
 @kernel
-def _seen_from(frame: Frame, capsule: Capsule) -> Capsule:
-    return unrotate(frame, sub(capsule[0], frame[3])), unrotate(frame, sub(capsule[1], frame[3])), capsule[2]
-
-
-@kernel
-def _add_slope(tree: Record, frames: Floats, body: int, point: Vector, normal: Vector, slope: Floats) -> None:
+def _add_slope(tree: Tree, frames: Floats, body: int, point: Vector, normal: Vector, slope: Floats) -> None:
     """Add normal . d(point)/dq, for a point carried by a body."""
     while body > 0:
         slope[tree.driver[body]] += dot(normal, velocity(tree, frames, body, point))
@@ -89,16 +86,16 @@ def add_spring(driven: int, weight: float, gap: float, slope: Floats, gradient: 
 
 
 @kernel
-def start_slope(tree: Record, body: int, point: Vector, normal: Vector, work: Record) -> None:
-    """Set the next contact's slope to that of one point."""
+def start_slope(tree: Tree, body: int, point: Vector, normal: Vector, work: Work) -> None:
+    """Set the next contact's slope, d(gap)/dq, to the motion of one point along a normal."""
     for i in range(tree.driven):
         work.contact_slope[work.contacts, i] = 0.0
     _add_slope(tree, work.frames, body, point, normal, work.contact_slope[work.contacts])
 
 
 @kernel
-def keep_contact(tree: Record, gap: float, weight: float, work: Record) -> None:
-    """List a gap whose slope d(gap)/dq is filled in. Once the list is full, an overlap is taken to stay one."""
+def keep_contact(tree: Tree, gap: float, weight: float, work: Work) -> None:
+    """List a contact whose slope is filled in. If the list is full, add an overlap as a two-sided spring instead."""
     if work.contacts < MAX_CONTACTS:
         work.contact_gap[work.contacts] = gap
         work.contacts += 1
@@ -107,7 +104,7 @@ def keep_contact(tree: Record, gap: float, weight: float, work: Record) -> None:
 
 
 @kernel
-def _list_contact(tree: Record, a: int, b: int, in_b: Capsule, of_b: Capsule, weight: float, work: Record) -> None:
+def _list_contact(tree: Tree, a: int, b: int, in_b: Capsule, of_b: Capsule, weight: float, work: Work) -> None:
     on_a, on_b = nearest_points(in_b, of_b)
     frame = frame_in(work.frames[b])
     normal = rotate(frame, unit(sub(on_a, on_b)))
@@ -117,15 +114,15 @@ def _list_contact(tree: Record, a: int, b: int, in_b: Capsule, of_b: Capsule, we
 
 
 @kernel
-def pair_term(tree: Record, a: int, b: int, weight: float, work: Record) -> tuple[float, float]:
+def pair_term(tree: Tree, a: int, b: int, weight: float, work: Work) -> tuple[float, float]:
     """List the contacts of two bodies. Return their cost and their least gap, which is at most `NEAR_M`."""
     frame_a, frame_b = frame_in(work.frames[a]), frame_in(work.frames[b])
     cost, least = 0.0, NEAR_M
-    around_a = _seen_from(frame_b, _placed(frame_a, _capsule(tree, a)))
+    around_a = _carried(frame_a, frame_b, _capsule(tree, a))
     if _are_far_apart(around_a, _capsule(tree, b)) or gap_between(around_a, _capsule(tree, b)) >= NEAR_M:
         return cost, least
     for i in range(tree.first_capsule[a], tree.first_capsule[a + 1]):
-        in_b = _seen_from(frame_b, _placed(frame_a, _capsule(tree, i)))
+        in_b = _carried(frame_a, frame_b, _capsule(tree, i))
         if _are_far_apart(in_b, _capsule(tree, b)) or gap_between(in_b, _capsule(tree, b)) >= NEAR_M:
             continue
         for j in range(tree.first_capsule[b], tree.first_capsule[b + 1]):
@@ -139,7 +136,7 @@ def pair_term(tree: Record, a: int, b: int, weight: float, work: Record) -> tupl
 
 
 @kernel
-def collision_term(tree: Record, objective: Record, work: Record) -> float:
+def collision_term(tree: Tree, objective: Obstacles, work: Work) -> float:
     """Return the cost of all overlaps, and list the contacts, from which the step takes the derivatives."""
     work.contacts = 0
     cost = 0.0

@@ -1,21 +1,24 @@
-"""The solver's entries from Python, for all but a frame's own work."""
+"""Compiled entry points that let Python call the solver outside a frame, such as at start-up."""
 
 from __future__ import annotations
 
-from hand_retarget.kernels.jit import Floats, Record, cpu_entry
+from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.kernels.records import Floats, Ints, Records
 from hand_retarget.solver.collision import NEAR_M, pair_term
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.minimise import minimise
+from hand_retarget.solver.records import Tree, Work
+from hand_retarget.solver.terms import Objective
 
 
 @cpu_entry
-def solve(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
+def solve(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Work) -> float:
     """Minimise from q, in place, and return the cost."""
     return minimise(tree, objective, grid, q, work)
 
 
 @cpu_entry
-def least_gaps(tree: Record, pairs: Floats, poses: Floats, gaps: Floats, work: Record) -> None:
+def least_gaps(tree: Tree, pairs: Ints, poses: Floats, gaps: Floats, work: Work) -> None:
     """Fill `gaps` with the least distance that each pair of bodies has in any of the poses, at most `NEAR_M`."""
     for k in range(len(pairs)):
         gaps[k] = NEAR_M
@@ -27,8 +30,8 @@ def least_gaps(tree: Record, pairs: Floats, poses: Floats, gaps: Floats, work: R
 
 
 @cpu_entry
-def least_gap(trees: Floats, poses: Floats, enough_m: float, works: Floats) -> float:
-    """Return the least distance of the tree's pairs in any of the poses, or the first that is under `enough_m`."""
+def least_gap(trees: Records, poses: Floats, enough_m: float, works: Records) -> float:
+    """Return the least gap of the collision pairs over all poses. Stop at the first pose with one below `enough_m`."""
     tree, work, least = trees[0], works[0], NEAR_M
     for pose in range(len(poses)):
         forward(tree, poses[pose], work.frames)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
-from hand_retarget.kernels.vectors import Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
+from hand_retarget.kernels.vectors import Frame, Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
+from hand_retarget.solver.records import Tree
 
 
 @kernel
-def forward(tree: Record, q: Floats, frames: Floats) -> None:
+def forward(tree: Tree, q: Floats, frames: Floats) -> None:
     """Fill `frames` with root_from_body."""
     for axis in range(4):
         set_row(frames[0], axis, row(tree.parent_from_body[0], axis))
@@ -29,14 +31,21 @@ def forward(tree: Record, q: Floats, frames: Floats) -> None:
 
 
 @kernel
-def velocity(tree: Record, frames: Floats, joint: int, point: Vector) -> Vector:
-    """Return how one joint moves a point beyond it, per unit of its driver: z x (point - origin), or z if it slides."""
+def root_frame(tree: Tree, q: Floats, frames: Floats) -> Frame:
+    """Run forward kinematics, and return where the floating base has put the root link."""
+    forward(tree, q, frames)
+    return compose(frame_in(frames[tree.root]), frame_in(tree.body_from_root))
+
+
+@kernel
+def velocity(tree: Tree, frames: Floats, joint: int, point: Vector) -> Vector:
+    """Return a point's velocity per unit of a joint's driver: z x (point - origin), or z for a prismatic joint."""
     axis = scale(row(frames[joint], 2), tree.multiplier[joint])
     return axis if tree.slides[joint] else cross(axis, sub(point, row(frames[joint], 3)))
 
 
 @kernel
-def add_jacobian(tree: Record, frames: Floats, body: int, point: Vector, sign: float, jacobian: Floats) -> None:
+def add_jacobian(tree: Tree, frames: Floats, body: int, point: Vector, sign: float, jacobian: Floats) -> None:
     """Add sign * d(point)/dq to the rows of `jacobian`, for a point carried by a body."""
     while body > 0:
         i = tree.driver[body]
@@ -45,7 +54,7 @@ def add_jacobian(tree: Record, frames: Floats, body: int, point: Vector, sign: f
 
 
 @kernel
-def add_curvature(tree: Record, frames: Floats, body: int, point: Vector, force: Vector, hessian: Floats) -> None:
+def add_curvature(tree: Tree, frames: Floats, body: int, point: Vector, force: Vector, hessian: Floats) -> None:
     """Add force . d2(point)/dq2 to a lower triangle. For joint a at or above b, that is force . (z_a x velocity_b)."""
     while body > 0:
         moment = cross(velocity(tree, frames, body, point), force)

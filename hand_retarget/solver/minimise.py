@@ -2,35 +2,17 @@
 
 from __future__ import annotations
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import clip
-from hand_retarget.solver.collision import collision_term
-from hand_retarget.solver.kinematics import forward
-from hand_retarget.solver.object_terms import surroundings_term
+from hand_retarget.solver.records import Tree, Work
 from hand_retarget.solver.step import damped_step
-from hand_retarget.solver.terms import posture_term, vector_term
+from hand_retarget.solver.terms import Objective, evaluate
 
 
 @kernel
-def evaluate(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
-    """Return the cost at q, and leave its local model in `work`."""
-    forward(tree, q, work.frames)
-    for i in range(tree.driven):
-        work.gradient[i] = 0.0
-        for j in range(i + 1):
-            work.hessian[i, j] = 0.0
-    cost = posture_term(tree, objective, q, work)
-    for k in range(objective.vectors):
-        cost += vector_term(tree, objective, k, work)
-    cost += collision_term(tree, objective, work)
-    if objective.has_object or objective.has_table:
-        cost += surroundings_term(tree, objective, grid, work)
-    return cost
-
-
-@kernel
-def _raised(tree: Record, damping: float, work: Record) -> float:
-    """Return more damping: at least a tenth of the mean curvature."""
+def _raised(tree: Tree, damping: float, work: Work) -> float:
+    """Return an increased damping, which is at least a tenth of the mean of the Hessian's diagonal."""
     curvature = 0.0
     for i in range(tree.driven):
         curvature += abs(work.hessian[i, i])
@@ -38,7 +20,7 @@ def _raised(tree: Record, damping: float, work: Record) -> float:
 
 
 @kernel
-def _propose(tree: Record, objective: Record, q: Floats, work: Record) -> float:
+def _propose(tree: Tree, objective: Objective, q: Floats, work: Work) -> float:
     """Fill `work.trial` from the step, shortened to the longest allowed. Return the full step's length."""
     length = 0.0
     for i in range(tree.driven):
@@ -50,14 +32,14 @@ def _propose(tree: Record, objective: Record, q: Floats, work: Record) -> float:
 
 
 @kernel
-def _accept(tree: Record, q: Floats, work: Record) -> None:
+def _accept(tree: Tree, q: Floats, work: Work) -> None:
     for i in range(tree.driven):
         q[i] = work.trial[i]
 
 
 @kernel
-def minimise(tree: Record, objective: Record, grid: Floats, q: Floats, work: Record) -> float:
-    """Move q downhill from where it is, never past a limit. Return the cost reached."""
+def minimise(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Work) -> float:
+    """Minimise the cost within the joint limits, with q as the warm start and the result. Return the cost reached."""
     cost, damping = evaluate(tree, objective, grid, q, work), 0.0
     for _ in range(objective.iterations):
         if not damped_step(tree, objective, damping, q, work):

@@ -1,10 +1,11 @@
-"""The terms of an object and a table. The hand is a set of spheres, and the object a grid of signed distances."""
+"""Cost terms for an object and a table. The hand is a set of spheres, and the object a signed distance grid."""
 
 from __future__ import annotations
 
 import math
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
     Frame,
     Vector,
@@ -21,6 +22,7 @@ from hand_retarget.kernels.vectors import (
     unrotate,
 )
 from hand_retarget.solver.collision import NEAR_M, add_spring, keep_contact, start_slope
+from hand_retarget.solver.records import Obstacles, Tree, Work
 
 
 @kernel
@@ -54,7 +56,7 @@ def _on_face(grid: Floats, i: int, j: int, k: int, v: float, w: float) -> Vector
 
 
 @kernel
-def _press(tree: Record, body: int, sphere: int, gap: float, normal: Vector, weight: float, work: Record) -> float:
+def _press(tree: Tree, body: int, sphere: int, gap: float, normal: Vector, weight: float, work: Work) -> float:
     """List a sphere's contact, and return its cost."""
     centre = place(frame_in(work.frames[body]), row(tree.sphere_centre, sphere))
     start_slope(tree, body, centre, normal, work)
@@ -63,7 +65,7 @@ def _press(tree: Record, body: int, sphere: int, gap: float, normal: Vector, wei
 
 
 @kernel
-def table_term(tree: Record, objective: Record, body: int, work: Record) -> float:
+def table_term(tree: Tree, objective: Obstacles, body: int, work: Work) -> float:
     """Keep a body above the plane up . x = height."""
     frame, up, cost = frame_in(work.frames[body]), row(objective.table_up, 0), 0.0
     up_in_body, height = unrotate(frame, up), dot(up, frame[3]) - objective.table_height
@@ -77,17 +79,15 @@ def table_term(tree: Record, objective: Record, body: int, work: Record) -> floa
 
 
 @kernel
-def object_term(tree: Record, objective: Record, grid: Floats, body: int, work: Record) -> float:
-    """Keep a body out of the object. One with a touch weight is also drawn to it, by its nearest sphere."""
+def object_term(tree: Tree, objective: Obstacles, grid: Floats, body: int, work: Work) -> float:
+    """Keep a body out of the object. If the body has a touch weight, also pull its nearest sphere to the surface."""
     grid_from_root = frame_in(objective.grid_from_root)
     grid_from_body = compose(grid_from_root, frame_in(work.frames[body]))
     cost, least, nearest, clear_by = 0.0, math.inf, -1, -math.inf
     for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
-        clear_by -= tree.sphere_step[sphere]  # Distance changes no faster than the way gone, so far ones are skipped.
-        if (
-            clear_by
-            > (max(least, NEAR_M) if objective.touch_weight[body] > 0.0 else NEAR_M) + tree.sphere_radius[sphere]
-        ):
+        clear_by -= tree.sphere_step[sphere]  # The distance can have fallen by at most this much.
+        matters_within_m = max(least, NEAR_M) if objective.touch_weight[body] > 0.0 else NEAR_M
+        if clear_by > matters_within_m + tree.sphere_radius[sphere]:
             continue
         clear_by, normal = field_at(grid, place(grid_from_body, row(tree.sphere_centre, sphere)), objective.cell_m)
         gap = clear_by - tree.sphere_radius[sphere]
@@ -102,9 +102,9 @@ def object_term(tree: Record, objective: Record, grid: Floats, body: int, work: 
 
 @kernel
 def _touch(
-    tree: Record, objective: Record, grid: Floats, grid_from_body: Frame, body: int, sphere: int, work: Record
+    tree: Tree, objective: Obstacles, grid: Floats, grid_from_body: Frame, body: int, sphere: int, work: Work
 ) -> float:
-    """The robust loss of `vector_term`, on a sphere's gap."""
+    """Pull a sphere to the object's surface, with the pseudo-Huber loss of `vector_term` on its gap."""
     centre, slope = row(tree.sphere_centre, sphere), work.contact_slope[work.contacts]
     distance, normal = field_at(grid, place(grid_from_body, centre), objective.cell_m)
     gap = distance - tree.sphere_radius[sphere] - objective.touch_gap[body]
@@ -116,7 +116,7 @@ def _touch(
 
 
 @kernel
-def surroundings_term(tree: Record, objective: Record, grid: Floats, work: Record) -> float:
+def surroundings_term(tree: Tree, objective: Obstacles, grid: Floats, work: Work) -> float:
     """Return the cost of the object and the table, where there are any, and add to the list of contacts."""
     cost = 0.0
     for body in range(tree.root, tree.bodies):

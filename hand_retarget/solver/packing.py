@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.kernels.jit import Record
 from hand_retarget.kernels.records import new_record
 from hand_retarget.robot.geometry.capsules import enclosing_capsule, fit_capsules, moved_capsules, spheres_in
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert
-from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, TREE
+from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, Tree
+from hand_retarget.solver.terms import Objective
 
 
 class Site(NamedTuple):
@@ -25,29 +25,27 @@ class Site(NamedTuple):
 
 
 class PackedRobot:
-    """A model's `tree` record, and the way from its links to the record's bodies. Body root + j + 1 hangs on joint j.
+    """A model packed into a `Tree` record, with the map from its links to bodies. Joint j moves body root + j + 1.
 
-    Given a `pivot` in the root link's frame, the robot floats: it slides along x, y and z, and turns about that point.
+    Given a `pivot` in the root link's frame, the base floats: it slides along x, y and z, and turns about that point.
     """
 
     def __init__(self, model: RobotModel, pivot: Array | None = None) -> None:
         self.model, motors, root = model, len(model.driven_names), 0 if pivot is None else 6
         self._require("moving joints", len(model.joint_names), MAX_BODIES - 7)
         self._require("driven joints", motors, MAX_DRIVEN - 6)
-        tree = self.tree = new_record(TREE)
+        tree = self.tree = new_record(Tree)
         tree.root, tree.bodies, tree.driven = root, root + len(model.joint_names) + 1, root + motors
         tree.lower, tree.upper, tree.multiplier = -np.inf, np.inf, 1.0
         tree.lower[:motors], tree.upper[:motors] = model.lower, model.upper
-        for field in ("driver", "multiplier", "offset"):
-            tree[field][root + 1 : tree.bodies] = getattr(model, field)
+        own = slice(root + 1, tree.bodies)
+        tree.driver[own], tree.multiplier[own], tree.offset[own] = model.driver, model.multiplier, model.offset
         tree.parent_from_body[0] = frame_rows(body_from_root := np.eye(4))
         for body in range(1, root + 1):
             root_from_body = frame_along(np.eye(3)[body % 3], origin=np.asarray(pivot))
             tree.parent[body], tree.slides[body], tree.driver[body] = body - 1, body <= 3, motors + body - 1
-            tree.parent_from_body[body], body_from_root = (
-                frame_rows(body_from_root @ root_from_body),
-                invert(root_from_body),
-            )
+            tree.parent_from_body[body] = frame_rows(body_from_root @ root_from_body)
+            body_from_root = invert(root_from_body)
         tree.body_from_root = frame_rows(body_from_root)
 
         self.body_of, self.body_from_link = [root], [body_from_root]
@@ -92,16 +90,15 @@ class PackedRobot:
         tree.sphere_step[1 : len(spheres)] = np.linalg.norm(np.diff(spheres[:, :3], axis=0), axis=1)
 
     def set_pairs(self, pairs: Sequence[tuple[int, int]]) -> None:
-        """Name the bodies to keep apart."""
+        """Set the pairs of bodies that are checked for self-collision."""
         self._require("collision pairs", len(pairs), MAX_PAIRS)
         self.tree.pairs = len(pairs)
         self.tree.pair[: len(pairs)] = np.reshape(pairs, (-1, 2))
 
     def _require(self, what: str, count: int, most: int) -> None:
         if count > most:
-            raise self.model.robot.error(
-                f"needs {count} {what}; the solver holds {most}. Fix some joints, or simplify its shapes."
-            )
+            remedy = "Fix some joints, or simplify its shapes."
+            raise self.model.robot.error(f"needs {count} {what}; the solver holds {most}. {remedy}")
 
 
 def frame_rows(transform: Array) -> Array:
@@ -109,7 +106,7 @@ def frame_rows(transform: Array) -> Array:
     return transform[:3].T
 
 
-def add_vector(objective: Record, tail: Site, head: Site, weight: float = 1.0, knee_m: float = 0.02) -> None:
+def add_vector(objective: Objective, tail: Site, head: Site, weight: float = 1.0, knee_m: float = 0.02) -> None:
     """Add a vector term whose target is zero."""
     k = objective.vectors
     objective.vector_body[k] = tail.body, head.body

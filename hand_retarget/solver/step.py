@@ -1,22 +1,24 @@
-"""One damped step: the minimum of the local model, within the joint limits and with contacts as one-sided springs."""
+"""One damped step: minimise the quadratic model within the joint limits, with contacts as one-sided springs."""
 
 from __future__ import annotations
 
 import math
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats, Ints
 from hand_retarget.solver.collision import add_spring
+from hand_retarget.solver.records import Obstacles, Tree, Work
 
 ROUNDS = 10
-"""Of guessing which limits and contacts bind."""
+"""The most rounds of the active-set method, which guesses the limits and contacts that constrain the step."""
 FREE, AT_LOWER, AT_UPPER = 0, -1, 1
 
 
 @kernel
-def cholesky_solve(n: int, matrix: Floats, vector: Floats, first: Floats) -> bool:
+def cholesky_solve(n: int, matrix: Floats, vector: Floats, first: Ints) -> bool:
     """Solve in place, given a lower triangle. Return whether the matrix was positive definite.
 
-    Limbs share few joints, so most rows begin with zeros. Those stay zero, and `first` notes where they end.
+    Limbs share few joints, so most rows begin with zeros, which stay zero. `first` records where they end in each row.
     """
     for i in range(n):
         start = 0
@@ -44,7 +46,7 @@ def cholesky_solve(n: int, matrix: Floats, vector: Floats, first: Floats) -> boo
 
 
 @kernel
-def _assemble(tree: Record, weight: float, damping: float, work: Record) -> None:
+def _assemble(tree: Tree, weight: float, damping: float, work: Work) -> None:
     """Put the model's Hessian in `work.factor` and its gradient in `work.step`."""
     for i in range(tree.driven):
         work.step[i] = work.gradient[i]
@@ -57,8 +59,8 @@ def _assemble(tree: Record, weight: float, damping: float, work: Record) -> None
 
 
 @kernel
-def _solve_free_joints(tree: Record, q: Floats, work: Record) -> bool:
-    """Turn the assembled gradient into a step that takes each pinned joint to its limit."""
+def _solve_free_joints(tree: Tree, q: Floats, work: Work) -> bool:
+    """Solve for the step, with each pinned joint moved to its limit. Return False if the model has no minimum."""
     for i in range(tree.driven):
         work.step[i] = -work.step[i]
     for i in range(tree.driven):
@@ -72,7 +74,7 @@ def _solve_free_joints(tree: Record, q: Floats, work: Record) -> bool:
 
 
 @kernel
-def _gap_after_step(tree: Record, c: int, work: Record) -> float:
+def _gap_after_step(tree: Tree, c: int, work: Work) -> float:
     gap: float = work.contact_gap[c]
     for i in range(tree.driven):
         gap += work.contact_slope[c, i] * work.step[i]
@@ -80,8 +82,8 @@ def _gap_after_step(tree: Record, c: int, work: Record) -> float:
 
 
 @kernel
-def _revise_guess(tree: Record, weight: float, damping: float, q: Floats, work: Record) -> bool:
-    """Bind what the step violates and free what would have to pull. Return whether anything changed."""
+def _revise_guess(tree: Tree, weight: float, damping: float, q: Floats, work: Work) -> bool:
+    """Activate the limits and contacts that the step violates, and release the slack ones. Return whether any did."""
     changed = False
     for i in range(tree.driven):
         if work.pinned[i] == FREE:
@@ -105,7 +107,7 @@ def _revise_guess(tree: Record, weight: float, damping: float, q: Floats, work: 
 
 
 @kernel
-def damped_step(tree: Record, objective: Record, damping: float, q: Floats, work: Record) -> bool:
+def damped_step(tree: Tree, objective: Obstacles, damping: float, q: Floats, work: Work) -> bool:
     """Fill `work.step`. Return False if the model has no minimum at this damping."""
     for i in range(tree.driven):
         pushed_down, pushed_up = work.gradient[i] > 0.0, work.gradient[i] < 0.0

@@ -1,16 +1,59 @@
-"""The smooth terms of the cost. Each returns its value, and adds its gradient and Hessian to `work`."""
+"""The cost that the solver minimises. Each term returns its value, and adds its gradient and Hessian to `work`.
+
+To add a term, put its parameters in `Objective`, write its kernel here and add it to the sum in `evaluate`.
+"""
 
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats, Ints
 from hand_retarget.kernels.vectors import dot, frame_in, place, row, scale, set_row, sub
-from hand_retarget.solver.kinematics import add_curvature, add_jacobian
+from hand_retarget.solver.collision import collision_term
+from hand_retarget.solver.kinematics import add_curvature, add_jacobian, forward
+from hand_retarget.solver.object_terms import surroundings_term
+from hand_retarget.solver.records import MAX_DRIVEN, MAX_VECTORS, Obstacles, Tree, Work
+
+
+class Objective(Obstacles):
+    """The targets and weights of all terms, and the rules that end the iteration."""
+
+    posture: Annotated[Floats, MAX_DRIVEN]
+    posture_weight: Annotated[Floats, MAX_DRIVEN]
+    vectors: int
+    vector_body: Annotated[Ints, MAX_VECTORS, 2]  # A vector runs from site 0 to site 1, each a point on a body.
+    vector_site: Annotated[Floats, MAX_VECTORS, 2, 3]
+    vector_target: Annotated[Floats, MAX_VECTORS, 3]
+    vector_weight: Annotated[Floats, MAX_VECTORS]
+    vector_knee_m: Annotated[Floats, MAX_VECTORS]
+    exact_hessian: int
+    least_gain: float  # Stop after a step that lowers the cost by less than this fraction.
+    longest_step: float  # The most that any joint may move in one iteration.
+    last_step: float  # Accept a step this short without evaluating it, and stop.
+    iterations: int
 
 
 @kernel
-def posture_term(tree: Record, objective: Record, q: Floats, work: Record) -> float:
+def evaluate(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Work) -> float:
+    """Return the cost at q, and leave its gradient, its Hessian and the list of contacts in `work`."""
+    forward(tree, q, work.frames)
+    for i in range(tree.driven):
+        work.gradient[i] = 0.0
+        for j in range(i + 1):
+            work.hessian[i, j] = 0.0
+    cost = posture_term(tree, objective, q, work)
+    for k in range(objective.vectors):
+        cost += vector_term(tree, objective, k, work)
+    cost += collision_term(tree, objective, work)
+    if objective.has_object or objective.has_table:
+        cost += surroundings_term(tree, objective, grid, work)
+    return cost
+
+
+@kernel
+def posture_term(tree: Tree, objective: Objective, q: Floats, work: Work) -> float:
     """Pull each joint to a position: weight * (q - posture)^2 / 2."""
     cost = 0.0
     for i in range(tree.driven):
@@ -22,11 +65,11 @@ def posture_term(tree: Record, objective: Record, q: Floats, work: Record) -> fl
 
 
 @kernel
-def vector_term(tree: Record, objective: Record, k: int, work: Record) -> float:
-    """Pull the vector between two sites to a target, in the root's frame.
+def vector_term(tree: Tree, objective: Objective, k: int, work: Work) -> float:
+    """Pull the vector between two points on the robot to a target, in the root's frame.
 
-    The loss on the error e is weight * knee^2 * (sqrt(1 + |e|^2 / knee^2) - 1): square below the knee, linear above.
-    The Hessian may be exact: where targets are far out of reach, Gauss-Newton's approximation converges slowly.
+    The pseudo-Huber loss on the error e is weight * knee^2 * (sqrt(1 + |e|^2 / knee^2) - 1): quadratic below the knee
+    and linear above. The exact Hessian is an option because Gauss-Newton is slow for targets far out of reach.
     """
     tail_body, head_body = objective.vector_body[k, 0], objective.vector_body[k, 1]
     tail = place(frame_in(work.frames[tail_body]), row(objective.vector_site[k], 0))

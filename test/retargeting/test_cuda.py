@@ -9,7 +9,8 @@ import numba
 import pytest
 from scenes import save_ball_grasp
 
-from hand_retarget.retargeting.hand.records import PLAN, STATE
+from hand_retarget.kernels.records import record_type
+from hand_retarget.retargeting.hand.records import Plan, State
 
 pytest.importorskip("numba_cuda")
 
@@ -55,8 +56,8 @@ def test_the_kernels_compile_to_ptx(monkeypatch, capability):
         "numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=capability)
     )
     plans, states, single, double = (
-        numba.from_dtype(PLAN)[::1],
-        numba.from_dtype(STATE)[::1],
+        numba.from_dtype(record_type(Plan))[::1],
+        numba.from_dtype(record_type(State))[::1],
         numba.float32,
         numba.float64,
     )

@@ -14,7 +14,8 @@ from hand_retarget.solver.collision import pair_term
 from hand_retarget.solver.kinematics import add_jacobian, forward
 from hand_retarget.solver.minimise import evaluate, minimise
 from hand_retarget.solver.packing import PackedRobot, add_vector
-from hand_retarget.solver.records import NO_GRID, OBJECTIVE, WORK
+from hand_retarget.solver.records import NO_GRID, Work
+from hand_retarget.solver.terms import Objective
 
 POSES = pytest.mark.parametrize("q", np.random.default_rng(0).uniform(-1, 1, (3, 4)) * (1, 0.05, 3, 1))
 POINT = (0.01, -0.02, 0.03)
@@ -31,7 +32,7 @@ def packed(odd_urdf):
 
 @pytest.fixture
 def objective(packed):
-    objective = new_record(OBJECTIVE)
+    objective = new_record(Objective)
     objective.posture_weight, objective.longest_step, objective.iterations = 1e-4, 0.5, 200
     objective.exact_hessian = 1
     add_vector(objective, packed.site("g", POINT), packed.site("f", POINT), 2.0)
@@ -43,7 +44,7 @@ def objective(packed):
 @POSES
 @pytest.mark.parametrize("link", ["c", "f", "g"])
 def test_positions_and_jacobians(packed, link, q):
-    model, site, work = packed.model, packed.site(link, POINT), new_record(WORK)
+    model, site, work = packed.model, packed.site(link, POINT), new_record(Work)
 
     def position(q):
         return (model.link_transforms(model.expand(q))[model.link_index(link)] @ (*POINT, 1))[:3]
@@ -57,7 +58,7 @@ def test_positions_and_jacobians(packed, link, q):
 
 @POSES
 def test_gradient_and_hessian_of_the_cost(packed, objective, q):
-    work = new_record(WORK)
+    work = new_record(Work)
 
     def cost_and_gradient(q):
         return np.array([evaluate(packed.tree, objective, NO_GRID, q, work), *work.gradient[:4]])
@@ -69,7 +70,7 @@ def test_gradient_and_hessian_of_the_cost(packed, objective, q):
 
 
 def test_the_minimum_within_tight_limits_is_scipys(packed, objective):
-    tree, q, work = packed.tree, np.zeros(4), new_record(WORK)
+    tree, q, work = packed.tree, np.zeros(4), new_record(Work)
     tree.lower[:4], tree.upper[:4] = -0.3, 0.2
     cost = minimise(tree, objective, NO_GRID, q, work)
     reference = minimize(
@@ -80,7 +81,7 @@ def test_the_minimum_within_tight_limits_is_scipys(packed, objective):
 
 
 def test_the_slope_of_each_contact():
-    packed, work = PackedRobot(load_hand(load_profile("inspire"), "right").model), new_record(WORK)
+    packed, work = PackedRobot(load_hand(load_profile("inspire"), "right").model), new_record(Work)
     packed.add_capsules()
 
     def gaps(q):

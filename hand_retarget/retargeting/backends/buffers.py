@@ -1,12 +1,15 @@
-"""Many frames of many hands, as the launchers of both devices see them."""
+"""The input and output arrays of a batch, and the kernel that the CPU and CUDA backends both run on them."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.retargeting.hand.frame import advance
+from hand_retarget.retargeting.hand.records import Plan, State
+from hand_retarget.solver.records import Work
 
 
 class Rows(NamedTuple):
@@ -15,15 +18,14 @@ class Rows(NamedTuple):
     starts: Any
     keypoints: Any
     t: Any
-    object_poses: Any
-    """(rows, 7), or (0, 7) if there are none."""
+    object_poses: Any  # (rows, 7), or (0, 7) if there are none.
     outputs: Any
     statuses: Any
 
 
 @kernel
-def advance_rows(plan: Record, state: Record, work: Record, grid: Floats, hand: int, rows: Any) -> None:
-    """Take one hand through its rows. `rows` is a plain tuple in the order of `Rows`."""
+def advance_rows(plan: Plan, state: State, work: Work, grid: Floats, hand: int, rows: Any) -> None:
+    """Solve all of one hand's frames. `rows` is a plain tuple in the order of `Rows`."""
     starts, keypoints, t, object_poses, outputs, statuses = rows
     for row in range(starts[hand], starts[hand + 1]):
         for point in range(KEYPOINT_COUNT):

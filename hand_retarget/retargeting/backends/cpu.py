@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.kernels.records import Floats, Records
 from hand_retarget.retargeting.backends.buffers import Rows, advance_rows
 from hand_retarget.solver.records import WORK
 
 _ROWS_A_TASK = 256
-"""About a millisecond: long beside the cost of handing it out, and short enough to share the work evenly."""
+"""About a millisecond of work: much more than it costs to hand out, yet small enough to share evenly."""
 
 
 def usable_cores() -> int:
@@ -24,15 +24,15 @@ def usable_cores() -> int:
 
 
 @cpu_entry
-def _advance_hands(plans: Floats, states: Floats, works: Floats, grid: Floats, first: int, end: int, rows: Any) -> None:
+def _advance(plans: Records, states: Records, works: Records, grid: Floats, first: int, end: int, rows: Any) -> None:
     for hand in range(first, end):
         advance_rows(plans[0], states[hand], works[0], grid, hand, rows)
 
 
 class CpuHands:
-    """Threads take runs of hands in turn. The compiled code releases Python's lock."""
+    """Solves hands on a pool of threads, which run in parallel because the compiled code releases the GIL."""
 
-    def __init__(self, plans: Floats, fresh: Floats, grid: Floats, count: int, threads: int | None = None) -> None:
+    def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int, threads: int | None = None) -> None:
         self._plans, self._fresh, self._grid, self._states = plans, fresh, grid, fresh.repeat(count)
         self._works = np.zeros((threads or usable_cores(), 1), WORK)
         self._pool = ThreadPoolExecutor(len(self._works), "hand_retarget")
@@ -45,17 +45,13 @@ class CpuHands:
         """Fill the rows' outputs and statuses."""
         cuts = np.searchsorted(rows.starts, np.arange(0, len(rows.t), _ROWS_A_TASK))
         edges = np.unique([*cuts, len(rows.starts) - 1]).tolist()
-        tasks, lock = list(pairwise(edges)), threading.Lock()
+        tasks = iter(list(pairwise(edges)))  # Threads can share a list's iterator: each item is taken once.
 
-        def work_through(works: Floats) -> None:
-            while True:
-                with lock:
-                    if not tasks:
-                        return
-                    first, end = tasks.pop()
-                _advance_hands(self._plans, self._states, works, self._grid, first, end, tuple(rows))
+        def work_through(works: Records) -> None:
+            for first, end in tasks:
+                _advance(self._plans, self._states, works, self._grid, first, end, tuple(rows))
 
-        helpers = [self._pool.submit(work_through, works) for works in self._works[1 : len(tasks)]]
+        helpers = [self._pool.submit(work_through, works) for works in self._works[1 : len(edges) - 1]]
         work_through(self._works[0])
         for helper in helpers:
             helper.result()

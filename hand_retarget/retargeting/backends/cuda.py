@@ -1,4 +1,4 @@
-"""Many hands on an NVIDIA GPU: one thread a hand, which runs the CPU's own functions. Import this only to use it."""
+"""Solve many hands on an NVIDIA GPU, one thread for each, with the CPU's kernels. Importing it needs numba-cuda."""
 
 from __future__ import annotations
 
@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from hand_retarget.kernels.jit import Floats
+from hand_retarget.kernels.records import Floats, Records, record_type
 from hand_retarget.retargeting.backends.buffers import Rows, advance_rows
-from hand_retarget.solver.records import work_type
+from hand_retarget.solver.records import Work
 
 _BLOCK = 32
 """One warp, so that even a few thousand hands reach every multiprocessor."""
 
 
 def launcher(bodies: int, driven: int) -> Any:
-    """Return the kernel's source for a robot. Its scratch is local memory, which a GPU interleaves across threads."""
-    scratch = work_type(bodies, driven)
+    """Return the uncompiled kernel for a robot. Its scratch is local memory, which a GPU interleaves across threads."""
+    scratch = record_type(Work, MAX_BODIES=bodies, MAX_DRIVEN=driven)
 
     def advance_hands(
-        plans: Floats,
-        states: Floats,
+        plans: Records,
+        states: Records,
         grid: Floats,
         starts: Any,
         keypoints: Any,
@@ -41,7 +41,7 @@ def launcher(bodies: int, driven: int) -> Any:
     return advance_hands
 
 
-def reset_hands(states: Floats, fresh: Floats, chosen: Any) -> None:
+def reset_hands(states: Records, fresh: Records, chosen: Any) -> None:
     """The kernel that gives the hands of a mask a fresh state."""
     hand = cuda.grid(1)
     if hand < chosen.shape[0] and chosen[hand]:
@@ -54,13 +54,12 @@ def _kernels(bodies: int, driven: int) -> tuple[Any, Any]:
 
 
 class CudaHands:
-    """The states stay on the GPU. CUDA tensors are used where they lie; NumPy arrays are copied there and back."""
+    """Keeps the states on the GPU. CUDA tensors are used in place; NumPy arrays are copied there and back."""
 
-    def __init__(self, plans: Floats, fresh: Floats, grid: Floats, count: int) -> None:
+    def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int) -> None:
         self._advance, self._reset = _kernels(int(plans["tree"]["bodies"][0]), int(plans["tree"]["driven"][0]))
-        self._plans, self._fresh, self._grid, self._states = map(
-            cuda.to_device, (plans, fresh, grid, fresh.repeat(count))
-        )
+        self._plans, self._fresh, self._grid = map(cuda.to_device, (plans, fresh, grid))
+        self._states = cuda.to_device(fresh.repeat(count))
         self._blocks, self._stream_handle = -(-count // _BLOCK), 0
 
     def reset(self, chosen: Any) -> None:
@@ -79,7 +78,7 @@ class CudaHands:
 
     def _launch(self, kernel: Any, stream: Any, *arguments: Any) -> None:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Grid size")  # One live hand is meant to be one thread.
+            warnings.filterwarnings("ignore", "Grid size")  # Numba warns of small launches, which are intended here.
             kernel[self._blocks, _BLOCK, stream](*arguments)
 
     def _stream(self, array: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Where the solver runs."""
+"""Choose the device on which the solver runs."""
 
 from __future__ import annotations
 
@@ -28,13 +28,12 @@ def _numba_lacks() -> str:
         return f"a package is missing. {install}"
     from numba import cuda
 
-    return (
-        "" if cuda.is_available() else f"no NVIDIA GPU was found. Install its driver, and check nvidia-smi; {install}"
-    )
+    no_gpu = f"no NVIDIA GPU was found. Install its driver, and check nvidia-smi; {install}"
+    return "" if cuda.is_available() else no_gpu
 
 
 def torch_lacks() -> str:
-    """Return what torch lacks to use a GPU, if anything. A missing torch is an error."""
+    """Return why torch cannot use a GPU, or an empty string if it can. Raise an error if torch is missing."""
     from hand_retarget.retargeting.torch_solver import has_cuda
 
     return "" if has_cuda() else "torch finds no NVIDIA GPU. Install its driver, and a CUDA build of torch."

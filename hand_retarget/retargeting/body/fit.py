@@ -20,7 +20,10 @@ _BANDS = ((0.5, "check the URDF"), (0.15, "check the mapping"), (0.1, "adjust th
 
 
 class PoseFit(Schema):
-    """`figure` is GBC's: 1000 times the mean squared weighted coordinate error, in square metres."""
+    """The fit in one pose. `figure` is the score of GBC (Generalized Behavior Cloning), a framework for humanoids.
+
+    It is 1000 times the mean squared weighted coordinate error, in square metres.
+    """
 
     name: str
     figure: float
@@ -28,12 +31,12 @@ class PoseFit(Schema):
 
     @property
     def band(self) -> str:
-        """What GBC's bands say of the figure."""
+        """The rating that GBC's thresholds give to the figure."""
         return next((words for least, words in _BANDS if self.figure > least), "good")
 
 
 class BodyFit(Versioned):
-    """The human is `scale` times the model with `betas` and `dmpls`, or times the built-in skeleton with its limbs'."""
+    """A human fitted to a robot: SMPL+H with `betas` and `dmpls`, or the built-in skeleton, multiplied by `scale`."""
 
     model: Literal["smplh", "built-in"]
     gender: str
@@ -42,7 +45,7 @@ class BodyFit(Versioned):
     dmpls: list[float]
     limb_scales: dict[str, float]
     rest_joints: list[Offset] = Field(min_length=len(JOINT_NAMES), max_length=len(JOINT_NAMES))
-    """Scaled, in SMPL's zero pose and axes. Tracking needs only these, and so no model file."""
+    """The scaled joints in SMPL's zero pose and axes. Retargeting needs only these, and so needs no model file."""
     mapping: dict[str, Marker]
     urdf_name: str
     urdf_sha256: str
@@ -51,11 +54,11 @@ class BodyFit(Versioned):
 
     @property
     def is_broken(self) -> bool:
-        """Whether the mapping or the URDF is at fault, and not just a build that no human has."""
+        """Whether the mapping or the URDF is wrong, as opposed to the robot merely having inhuman proportions."""
         return any(words.startswith(("Left and right", "The scale")) for words in self.diagnosis)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as JSON, whole or not at all."""
+        """Write the fit as JSON, atomically."""
         write_json(Path(path), self.model_dump(mode="json"))
 
     @classmethod

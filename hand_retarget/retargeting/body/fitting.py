@@ -32,7 +32,7 @@ LIMBS = {
     **{"hips": "Hip", "thighs": "Knee", "shins": "Ankle", "feet": "Foot", "spine": r"Spine\d", "neck": "Neck|Head"},
     **{"shoulders": "Collar|Shoulder", "upper arms": "Elbow", "forearms": "Wrist", "hands": r"(?!Spine)\D+\d"},
 }
-"""The built-in skeleton's shape space: by the joints at which each limb's bones end, on both sides alike."""
+"""The built-in skeleton's shape parameters. Each scales the bones that end at the matching joints, on both sides."""
 _MOST_BETAS, _MOST_DMPLS = 16, 8
 _GOOD_FIGURE, _LIKELY_SCALES = 0.1, (0.2, 3.0)
 
@@ -72,9 +72,8 @@ class BodyFitter:
         else:
             raise ConfigError("Give the robot's urdf.")
         self._source, self._ridge_m, mapping = source or Source(), ridge_m, self.profile.mapping
-        self.kinematics = Kinematics(
-            self.urdf, {name: (marker.link, marker.offset) for name, marker in mapping.items()}
-        )
+        markers = {name: (marker.link, marker.offset) for name, marker in mapping.items()}
+        self.kinematics = Kinematics(self.urdf, markers)
         self.smplh = None if built_in else SmplhDecoder(self._source).model
         self._skeleton = self.smplh.with_vertices([0]) if self.smplh else _with_limb_shapes(built_in_body())
         self._betas = min(len(self._skeleton.shape_directions), _MOST_BETAS)
@@ -98,12 +97,8 @@ class BodyFitter:
 
         def solve(human_names: Sequence[str]) -> tuple[Array, Array, Array]:
             basis = np.array(bases)[:, [JOINT_NAMES.index(name) for name in human_names]]
-            system = np.vstack(
-                [
-                    (weights[..., None] * basis).reshape(-1, 1 + self._shapes),
-                    self._ridge_m * np.eye(1 + self._shapes)[1:],
-                ]
-            )
+            ridge = self._ridge_m * np.eye(1 + self._shapes)[1:]
+            system = np.vstack([(weights[..., None] * basis).reshape(-1, 1 + self._shapes), ridge])
             unknowns = np.linalg.lstsq(system, np.append(weights * robot, np.zeros(self._shapes)), rcond=None)[0]
             errors = basis @ unknowns - robot
             return unknowns, 1e3 * np.linalg.norm(errors, axis=2), 1e3 * ((weights * errors) ** 2).mean(axis=(1, 2))
@@ -136,12 +131,11 @@ class BodyFitter:
         shape = fit.betas or [value - 1.0 for value in fit.limb_scales.values()]
         model = self.smplh if with_mesh and self.smplh else self._skeleton
         points = model.posed(pose.rotations, np.array(shape), np.array(fit.dmpls))
-        return np.asarray(
-            fit.scale * (points - points[0]) @ ROBOT_FROM_SMPL.T + self.kinematics.positions(pose.q, ["Pelvis"])
-        )
+        pelvis = self.kinematics.positions(pose.q, ["Pelvis"])
+        return np.asarray(fit.scale * (points - points[0]) @ ROBOT_FROM_SMPL.T + pelvis)
 
     def unshaped(self, pose: Pose) -> Array:
-        """Return the average human's joints in a pose, about its pelvis."""
+        """Return the average human's joints in a pose, relative to its pelvis."""
         return self._joints(pose, np.zeros(self._shapes))
 
     def _joints(self, pose: Pose, shape: Array) -> Array:
@@ -157,20 +151,12 @@ class BodyFitter:
     def _diagnose(
         self, names: list[str], scale: float, errors_mm: Array, figures: Array, total: Callable[[list[str]], float]
     ) -> list[str]:
-        """Name the likely cause of a poor fit. A swap is tried, and named if it would be much better."""
+        """Name the likely cause of a poor fit. Swapped sides are reported if exchanging them fits much better."""
         parts = [name[2:] for name in names if name.startswith("L_") and f"R_{name[2:]}" in names]
-
-        def swapped(chosen: Sequence[str]) -> float:
-            return total(
-                [
-                    {"L": "R", "R": "L"}[name[0]] + name[1:] if name[2:] in chosen and name[1] == "_" else name
-                    for name in names
-                ]
-            )
-
         left = {part: self.kinematics.positions(self.poses[0].q, [f"L_{part}", f"R_{part}"])[:, 1] for part in parts}
         crossed = [part for part, (of_left, of_right) in left.items() if of_left < of_right]
-        if crossed and swapped(crossed) < 0.7 * figures.sum():
+        opposite = {f"{side}_{part}": f"{other}_{part}" for part in crossed for side, other in (("L", "R"), ("R", "L"))}
+        if crossed and total([opposite.get(name, name) for name in names]) < 0.7 * figures.sum():
             return [f"Left and right are swapped in the mapping of: {', '.join(crossed)}. Exchange those links."]
         if not _LIKELY_SCALES[0] < scale < _LIKELY_SCALES[1]:
             return [f"The scale is {scale:.3g}. Check that the URDF is in metres, with x forward and z up."]
@@ -189,7 +175,7 @@ def _rotations(angles: Mapping[str, Sequence[float]]) -> Array:
 
 
 def _with_limb_shapes(skeleton: SkinnedModel) -> SkinnedModel:
-    """Return it with a shape direction for each limb: a value of one doubles that limb's bones."""
+    """Return the skeleton with a shape direction for each limb. A value of one doubles that limb's bones."""
     directions = np.zeros((len(LIMBS), *skeleton.rest.shape))
     for joint, parent in enumerate(skeleton.parents[1:], start=1):
         limb = next(i for i, ends in enumerate(LIMBS.values()) if re.fullmatch(f"([LR]_)?({ends})", JOINT_NAMES[joint]))

@@ -20,7 +20,7 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply
 
 MARKED = tuple(point for point in range(LIMB_POINTS) if point % RIGHT != TOE)
-"""The common points that a robot must have."""
+"""The body points that a profile must map to links."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Humanoid:
     notes: tuple[str, ...]
 
     def marker(self, point: int) -> tuple[str, Array]:
-        """Return the link and the offset that stand for a common point."""
+        """Return the link and the offset that the profile maps to a body point."""
         found = self.profile.mapping[POINTS[point]]
         return found.link, np.array(found.offset)
 
@@ -61,7 +61,7 @@ class Humanoid:
 
     @property
     def ankle_height_m(self) -> float:
-        """Over the floor, when it stands in its zero pose."""
+        """The ankle's height above the floor when the robot stands in its zero pose."""
         root_from = self.model.link_transforms(np.zeros(len(self.model.joint_names)))
         link, offset = self.marker(ANKLE)
         return float(apply(root_from[self.model.link_index(link)], offset)[2]) - self._lowest_m(root_from)

@@ -1,4 +1,4 @@
-"""A humanoid's profile: which link stands for which human joint, and the shapes that keep it whole."""
+"""A humanoid's profile: which link matches which human joint, and the capsules used for collisions."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from hand_retarget.robot.hand.profile import Name, Offset
 
 AUTO = "auto"
 Rotations = dict[str, Offset]
-"""By SMPL+H joint: its rotation as extrinsic x, y, z angles, in SMPL's axes."""
+"""The rotation of each named SMPL+H joint, as extrinsic x, y, z angles in SMPL's axes."""
 
 
 class Marker(Schema):
-    """A point fixed to a link. As in GBC, its weight counts squared."""
+    """A point fixed to a link. The weight multiplies the error before it is squared."""
 
     link: Name
     offset: Offset = (0.0, 0.0, 0.0)
@@ -29,14 +29,14 @@ class Marker(Schema):
 
 
 class PosePair(Schema):
-    """A human pose, on SMPL's zero pose, and the robot's joints in the same pose. Joints that are left out are zero."""
+    """A human pose, relative to SMPL's zero pose, and the robot's joints in that pose. Omitted joints are zero."""
 
     human: Rotations = Field(default={})
     robot: dict[Name, float] = Field(default={})
 
 
 class Capsule(Schema):
-    """In a link's frame."""
+    """A collision capsule, in metres in a link's frame."""
 
     start: Offset
     end: Offset
@@ -44,7 +44,7 @@ class Capsule(Schema):
 
 
 class BodyProfile(Versioned):
-    """docs/humanoids.md explains each key."""
+    """The content of a humanoid's profile file. docs/humanoids.md explains each key."""
 
     urdf: Path | None = None
     mapping: dict[
@@ -79,19 +79,14 @@ def is_humanoid(robot: str) -> bool:
 
 
 def find_body_profile(robot: str | os.PathLike[str], urdf: Path | None) -> tuple[str, BodyProfile, Path]:
-    """Return a profile's name or absolute path, its content, and the URDF. `auto` is the shipped one that fits that."""
+    """Return a profile's name or absolute path, its content and the URDF. `auto` finds a shipped profile that fits."""
     shipped, name = shipped_humanoids(), str(robot)
     if name == AUTO and urdf:
         links = read_urdf(urdf).links
-        fitting = (
-            key
-            for key, file in shipped.items()
-            if all(m.link in links for m in BodyProfile.load(file).mapping.values())
-        )
-        if (name := next(fitting, AUTO)) == AUTO:
-            raise ConfigError(
-                f"{urdf}: fits none of the profiles {', '.join(shipped)}. Write one: see docs/humanoids.md."
-            )
+        markers = ((key, BodyProfile.load(file).mapping.values()) for key, file in shipped.items())
+        if (name := next((key for key, own in markers if all(one.link in links for one in own)), AUTO)) == AUTO:
+            remedy = "Write one: see docs/humanoids.md."
+            raise ConfigError(f"{urdf}: fits none of the profiles {', '.join(shipped)}. {remedy}")
     path = shipped.get(name, Path(name).expanduser())
     if name != AUTO and not path.is_file():
         raise ConfigError(f"{unknown_choice('humanoid', name, shipped)} Or give the path of a profile.")

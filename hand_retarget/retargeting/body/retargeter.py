@@ -1,4 +1,4 @@
-"""The one class through which a humanoid's topics, files and benchmarks all pass."""
+"""The humanoid retargeter, which live topics, files and benchmarks all use."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.human.bodies import POINTS
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
-from hand_retarget.kernels.jit import Floats, cpu_entry
+from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.kernels.records import Floats, Records
 from hand_retarget.retargeting.backends.devices import choose_device
 from hand_retarget.retargeting.body.fit import BodyFit
 from hand_retarget.retargeting.body.fitting import BodyFitter
@@ -34,12 +35,12 @@ _log = logging.getLogger(__name__)
 
 
 class BodyResult(NamedTuple):
-    """One frame's outcome. The arrays are the caller's to keep."""
+    """The robot's pose for one frame. The arrays are copies, so later steps do not change them."""
 
     joint_positions: Array
     """Radians, in the order of `BodyRetargeter.joint_names`, fingers included."""
     base_position: Array
-    """Of the URDF's root link. The floor is z = 0, and the human's path is scaled to the robot's legs."""
+    """The position of the URDF's root link. The floor is z = 0, and the human's path is scaled to the robot's legs."""
     base_quaternion: Array
     status: Status
     hand_statuses: dict[str, Status]
@@ -50,12 +51,12 @@ class BodyResult(NamedTuple):
 
 
 @cpu_entry
-def _advance(plans: Floats, states: Floats, works: Floats, grid: Floats, t: float) -> int:
+def _advance(plans: Records, states: Records, works: Records, grid: Floats, t: float) -> int:
     return advance_body(plans[0], states[0], works[0], grid, t)
 
 
 class BodyRetargeter:
-    """Turns a human body into a humanoid's motion, fingers included. It is a kinematic reference, and knows no balance.
+    """Turns a human body into a humanoid's motion, fingers included. The motion is kinematic, and ignores balance.
 
     Args:
         robot: A shipped humanoid's name, a profile's path, or `auto` for the shipped one that fits the URDF.
@@ -87,30 +88,19 @@ class BodyRetargeter:
         self._plans, self._fresh, self._states = np.array([plan]), np.array([state]), np.array([state])
         self._works = np.zeros(1, WORK)
         self._gpu: Any = None
-        self._view = {
-            name: self._states[name][0] for name in ("points", "hands", "q", "root_pose", "targets", "planted")
-        }
+        self._view = {name: self._states[name][0] for name in self._states.dtype.names or ()}
         if self.device == "cuda":
             from hand_retarget.retargeting.body.cuda_body import CudaBody
 
             self._gpu = CudaBody(self._plans)
-        self._hands = {
-            side: Retargeter(
-                for_side(str(humanoid.hands_robot), side),
-                side,
-                humanoid.urdf,
-                device=self.device,
-                settings=self.settings,
-            )
-            for side in humanoid.hands
-        }
-        whole, driven = self.model, humanoid.body.driven_names  # The hands' own values overwrite their columns.
+        self._hands, self._columns = dict[str, Retargeter](), dict[str, list[int]]()
+        for side in humanoid.hands:
+            profile = for_side(str(humanoid.hands_robot), side)
+            self._hands[side] = Retargeter(profile, side, humanoid.urdf, device=self.device, settings=self.settings)
+            self._columns[side] = list(map(self.joint_names.index, self._hands[side].joint_names))
+        whole, driven = self.model, humanoid.body.driven_names  # Each step overwrites the fingers' columns.
         names = (whole.driven_names[driver] for driver in whole.driver)
         self._drivers = np.array([driven.index(name) if name in driven else 0 for name in names])
-        self._multipliers, self._offsets = whole.multiplier, whole.offset
-        self._columns = {
-            side: list(map(self.joint_names.index, hand.joint_names)) for side, hand in self._hands.items()
-        }
         self.step(None, 0.0)
         self.reset()
 
@@ -118,9 +108,8 @@ class BodyRetargeter:
     def recipe(self) -> dict[str, Any]:
         """The arguments that build this retargeter again, as plain data."""
         robot = {"robot": self.humanoid.robot, "urdf": str(self.humanoid.urdf), "device": self.device}
-        return robot | {
-            name: getattr(self, name).model_dump(mode="json") for name in ("fit", "body_settings", "settings")
-        }
+        models = {"fit": self.fit, "body_settings": self.body_settings, "settings": self.settings}
+        return robot | {name: model.model_dump(mode="json") for name, model in models.items()}
 
     def reset(self, standing_ankle_m: float | None = None) -> None:
         """Forget every frame so far. The ankle's height may be given for the next clip, unless a setting fixes it."""
@@ -133,8 +122,8 @@ class BodyRetargeter:
     def step(self, points: ArrayLike | None, t: float, hands: ArrayLike | None = None) -> BodyResult:
         """Solve one frame: (17, 3) points in metres with z up, and (2, 21, 3) keypoints of the left and right hands.
 
-        `Skeleton` makes both from named joints. A bad frame raises nothing: what it spoils
-        holds its last good pose, and the statuses say why.
+        `Skeleton` makes both from named joints. Bad input raises nothing: the body or the hand that it affects holds
+        its last good pose, and the statuses say why.
         """
         view, body, keypoints = self._view, _shaped(points, (len(POINTS), 3)), _shaped(hands, _NO_HANDS.shape)
         keypoints = _NO_HANDS if keypoints is None else keypoints
@@ -143,7 +132,7 @@ class BodyRetargeter:
             status = STATUSES[self._gpu.advance(self._states, float(t))]
         else:
             status = STATUSES[_advance(self._plans, self._states, self._works, NO_GRID, float(t))]
-        positions, statuses = view["q"].take(self._drivers) * self._multipliers + self._offsets, {}
+        positions, statuses = view["q"].take(self._drivers) * self.model.multiplier + self.model.offset, {}
         for side, hand in self._hands.items():
             positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)
         base, status = view["root_pose"].copy(), Status.WRONG_COUNT if body is None else status
@@ -151,10 +140,8 @@ class BodyRetargeter:
 
     def _checked(self, given: str | os.PathLike[str] | Mapping[str, Any] | BodyFit) -> BodyFit:
         fit = BodyFit.read(given) if isinstance(given, str | os.PathLike) else BodyFit.parse(given, "the fit")
-        if fit.urdf_sha256 != sha256_of(self.humanoid.urdf):
-            raise ConfigError(
-                f"The fit is of another {fit.urdf_name}, not of {self.humanoid.urdf}. Run fit-body again."
-            )
+        if fit.urdf_sha256 != sha256_of(urdf := self.humanoid.urdf):
+            raise ConfigError(f"The fit is of another {fit.urdf_name}, not of {urdf}. Run fit-body again.")
         return fit
 
 

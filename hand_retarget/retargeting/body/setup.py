@@ -1,4 +1,4 @@
-"""Build the records with which a body starts."""
+"""Build the plan and the initial state of a body."""
 
 from __future__ import annotations
 
@@ -10,20 +10,20 @@ from pydantic import Field
 from hand_retarget.core.schema import Schema
 from hand_retarget.human.bodies import ANKLE, ELBOW, HIP, KNEE, LIMB_POINTS, RIGHT, SHOULDER, WRIST, Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.kernels.jit import Record
 from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.body.fit import BodyFit
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL, BodyFitter
 from hand_retarget.retargeting.body.humanoid import Humanoid
-from hand_retarget.retargeting.body.records import LEVER_M, MARKED_PARTS, PLAN, STATE
+from hand_retarget.retargeting.body.records import LEVER_M, MARKED_PARTS, BodyPlan, BodyState
 from hand_retarget.retargeting.body.targets import palm_axes
 from hand_retarget.robot.transforms import from_xyz_rpy
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
+from hand_retarget.solver.terms import Objective
 
 WEIGHTS = {HIP: 1.0, KNEE: 0.5, ANKLE: 500.0, SHOULDER: 1.0, ELBOW: 1.0, WRIST: 10.0}
 FOOT_WEIGHT, HAND_WEIGHT, KNEE_M, COLLISION_WEIGHT = 10.0, 0.5, 0.05, 2000.0
 REST_WEIGHT, WAIST_WEIGHT, STEADY_WEIGHT, HELD_WEIGHT = 3e-4, 1e-2, 2e-3, 1e6
-"""In square metres per square radian. The waist's is more, or it would share every bow with the hips."""
+"""In square metres per square radian. The waist is stiffer, or it would take part in every bend at the hips."""
 _BENT_KNEE_RAD, _TOE_DROP_RAD = 0.3, 0.45
 
 
@@ -45,9 +45,9 @@ class BodySettings(Schema):
 
 def make_body_records(
     humanoid: Humanoid, fit: BodyFit, settings: BodySettings, timeout_s: float
-) -> tuple[Record, Record]:
+) -> tuple[BodyPlan, BodyState]:
     """Return the plan, and the state before the first frame."""
-    model, plan, state = humanoid.body, new_record(PLAN), new_record(STATE)
+    model, plan, state = humanoid.body, new_record(BodyPlan), new_record(BodyState)
     root_from, motors = model.link_transforms(np.zeros(len(model.joint_names))), len(model.driven_names)
     hips = humanoid.marked(root_from)[[0, len(MARKED_PARTS)]].mean(axis=0)
     floating = settings.stands
@@ -64,7 +64,6 @@ def make_body_records(
     plan.torso_m = np.linalg.norm(rest[SHOULDER] + rest[SHOULDER + RIGHT] - rest[HIP] - rest[HIP + RIGHT]) / 2
     plan.leg_m = plan.bone_m[[KNEE, ANKLE, KNEE + RIGHT, ANKLE + RIGHT]].sum() / 2
     plan.motors, plan.floating, plan.ankle_m, plan.timeout_s = motors, floating, humanoid.ankle_height_m, timeout_s
-    plan.standing_ankle_m = np.nan if settings.standing_ankle_m is None else settings.standing_ankle_m
     plan.hand_weight, plan.steady_weight, plan.most_per_s = HAND_WEIGHT, STEADY_WEIGHT, settings.joint_speed_rad_per_s
     plan.foot_weight = FOOT_WEIGHT * (not settings.upper_body)
     _plan_posture(humanoid, settings, plan)
@@ -79,13 +78,12 @@ def make_body_records(
     return plan, state
 
 
-def _plan_posture(humanoid: Humanoid, settings: BodySettings, plan: Record) -> None:
+def _plan_posture(humanoid: Humanoid, settings: BodySettings, plan: BodyPlan) -> None:
     model = humanoid.body
 
     def motors(point: int) -> list[int]:
-        return [
-            model.driver[model.joint_index(link)] for link in model.chain(model.link_index(humanoid.marker(point)[0]))
-        ]
+        chain = model.chain(model.link_index(humanoid.marker(point)[0]))
+        return [model.driver[model.joint_index(link)] for link in chain]
 
     plan.rest[: plan.motors], plan.rest_weight[: plan.motors] = model.neutral, REST_WEIGHT
     plan.rest_weight[list(set(motors(WRIST)) & set(motors(WRIST + RIGHT)))] = WAIST_WEIGHT
@@ -97,8 +95,8 @@ def _plan_posture(humanoid: Humanoid, settings: BodySettings, plan: Record) -> N
             plan.rest[knee] += np.clip((model.lower[knee] + model.upper[knee]) / 2, -_BENT_KNEE_RAD, _BENT_KNEE_RAD)
 
 
-def _plan_vectors(humanoid: Humanoid, packed: PackedRobot, settings: BodySettings, objective: Record) -> None:
-    """A foot's and a hand's axes in their links are the human's in the zero pose, so no rotation need be typed."""
+def _plan_vectors(humanoid: Humanoid, packed: PackedRobot, settings: BodySettings, objective: Objective) -> None:
+    """Add the position and orientation terms. Foot and hand axes are taken from the human's in the zero pose."""
     model, fitter = humanoid.body, BodyFitter(humanoid.profile, humanoid.urdf, built_in=True)
     root_from = model.link_transforms(np.zeros(len(model.joint_names)))
     hands = Skeleton(JOINT_NAMES).body(fitter.unshaped(fitter.poses[0])).hands
@@ -106,13 +104,8 @@ def _plan_vectors(humanoid: Humanoid, packed: PackedRobot, settings: BodySetting
         for part in MARKED_PARTS:
             weight = WEIGHTS[part] * (part > ANKLE or not settings.upper_body)
             add_vector(objective, Site(0, np.zeros(3)), packed.site(*humanoid.marker(part + side)), weight, KNEE_M)
-        foot, wrist = humanoid.marker(ANKLE + side)[0], _hand_link(humanoid, humanoid.marker(WRIST + side)[0])
-        for link, axes in ((foot, np.eye(3)[:2]), (wrist, np.array(palm_axes(hand)))):
+        foot, wrist = humanoid.marker(ANKLE + side)[0], model.link_index(humanoid.marker(WRIST + side)[0])
+        palm = model.link_names[max(model.beyond(wrist), key=lambda link: len(model.chain(link)))]  # The last to turn.
+        for link, axes in ((foot, np.eye(3)[:2]), (palm, np.array(palm_axes(hand)))):
             for lever in LEVER_M * axes @ root_from[model.link_index(link), :3, :3]:  # Each frame sets their weights.
                 add_vector(objective, packed.site(link), packed.site(link, lever), 0.0, KNEE_M)
-
-
-def _hand_link(humanoid: Humanoid, wrist: str) -> str:
-    """Return the last link that the wrist's joints turn."""
-    model = humanoid.body
-    return model.link_names[max(model.beyond(model.link_index(wrist)), key=lambda link: len(model.chain(link)))]

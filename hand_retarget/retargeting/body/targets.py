@@ -1,4 +1,4 @@
-"""From a human's points to the fitted human's, and to where the robot's feet should stand."""
+"""Scale a human's pose to the fitted bone lengths, and decide where the robot's feet should be."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import math
 
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, KNEE, NECK, PELVIS, RIGHT, SHOULDER, TOE, WRIST
 from hand_retarget.human.keypoints import BASES
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
     Frame,
     Vector,
@@ -23,9 +24,10 @@ from hand_retarget.kernels.vectors import (
     sub,
     unit,
 )
+from hand_retarget.retargeting.body.records import BodyPlan, BodyState
 
 PLANTED_M_PER_S, FARTHEST_HOLD_M = 0.32, 0.08
-"""A slower ankle is planted, unless holding it has left it this far behind the human's."""
+"""An ankle slower than this is planted, and is held in place until it is this far from the human's."""
 CREEP_M_PER_S, CREEP_RAD_PER_S, RELEASE_S = 0.015, 0.05, 0.06
 FLAT_BELOW_M, TILTED_FROM_M = 0.015, 0.05
 LEARNING_S, HIPS_SHARE = 0.5, 0.15
@@ -62,8 +64,8 @@ def hips_frame(points: Floats, upright: bool) -> Frame:
 
 
 @kernel
-def fit_human(plan: Record, state: Record, dt: float) -> None:
-    """Fill `state.targets`: the human's pose with the fitted bones, its path scaled as its legs are, on z = 0."""
+def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
+    """Fill `state.targets` with the human's pose on the fitted bones, scaled by leg length, with the floor at z = 0."""
     points, targets = state.points, state.targets
     share = dt / (dt + LEARNING_S) if state.tracked else 1.0
     state.scale = lerp(state.scale, plan.leg_m / leg_m(points), share)
@@ -79,43 +81,37 @@ def fit_human(plan: Record, state: Record, dt: float) -> None:
             outward = _way(points, first + RIGHT - side, first + side)
             set_row(targets, first + side, add(centre, scale(outward, plan.bone_m[first + side])))
             for joint in range(first + side + 1, last + side + 1):
-                set_row(
-                    targets,
-                    joint,
-                    add(row(targets, joint - 1), scale(_way(points, joint - 1, joint), plan.bone_m[joint])),
-                )
+                bone = scale(_way(points, joint - 1, joint), plan.bone_m[joint])
+                set_row(targets, joint, add(row(targets, joint - 1), bone))
     set_row(targets, PELVIS, hips)
     set_row(targets, NECK, shoulders)
     set_row(targets, HEAD, add(shoulders, scale(sub(row(points, HEAD), between(points, SHOULDER)), state.scale)))
 
-    # It is placed by its feet and not by its hips, so that other proportions do not drag a standing foot about.
+    # Anchor the pose at the feet, not the hips, so that different proportions do not drag a standing foot.
     left_share = smoothstep(points[ANKLE + RIGHT, 2] - points[ANKLE, 2], -0.1, 0.1)
     shift = (0.0, 0.0, plan.ankle_m - state.scale * state.ground_m)
     for side, weight in ((0, left_share), (RIGHT, 1.0 - left_share)):
-        shift = add(
-            shift, scale(sub(scale(row(points, ANKLE + side), state.scale), row(targets, ANKLE + side)), weight)
-        )
+        error = sub(scale(row(points, ANKLE + side), state.scale), row(targets, ANKLE + side))
+        shift = add(shift, scale(error, weight))
     for point in range(HEAD + 1):
         set_row(targets, point, add(row(targets, point), shift))
 
 
 @kernel
-def place_foot(plan: Record, state: Record, side: int, dt: float) -> tuple[Vector, Vector, float]:
-    """Update where a foot is wanted. Return its forward and left axes, and how far it is off the floor, from 0 to 1.
+def place_foot(plan: BodyPlan, state: BodyState, side: int, dt: float) -> tuple[Vector, Vector, float]:
+    """Update a foot's target. Return its forward and left axes, and how far it is lifted, from 0 to 1.
 
     A planted foot only creeps toward the fitted human's. One that is near the floor lies flat on it.
     """
     points, at = state.points, side * RIGHT
     ankle, goal, toe = row(points, ANKLE + at), row(state.targets, ANKLE + at), _way(points, ANKLE + at, TOE + at)
-    # The ankle's hinge gives the heading even when the toe points down or back. A pointed foot has only the hips'.
+    # The ankle's hinge gives the heading even when the toe points down or back. For a pointed foot, the hips do.
     left = add(cross(_way(points, ANKLE + at, KNEE + at), toe), scale(_way(points, HIP + RIGHT, HIP), HIPS_SHARE))
     heading = math.atan2(-left[0], left[1])
     moved = sub(ankle, row(state.last_ankle, side))
     behind = sub(goal, row(state.foot, side))
-    behind_m, turn = (
-        math.hypot(behind[0], behind[1]),
-        math.atan2(math.sin(heading - state.heading[side]), math.cos(heading - state.heading[side])),
-    )
+    behind_m = math.hypot(behind[0], behind[1])
+    turn = math.atan2(math.sin(heading - state.heading[side]), math.cos(heading - state.heading[side]))
     is_planted = state.tracked != 0 and norm(moved) < PLANTED_M_PER_S * dt
     state.planted[side] = is_planted
     if not state.tracked:
@@ -127,9 +123,8 @@ def place_foot(plan: Record, state: Record, side: int, dt: float) -> tuple[Vecto
         step = scale(moved, state.scale)
         step = add(step, scale(sub(behind, step), dt / (dt + RELEASE_S)))
         state.heading[side] += turn * dt / (dt + RELEASE_S)
-    set_row(
-        state.foot, side, (state.foot[side, 0] + step[0], state.foot[side, 1] + step[1], max(goal[2], plan.ankle_m))
-    )
+    x, y, _ = add(row(state.foot, side), step)
+    set_row(state.foot, side, (x, y, max(goal[2], plan.ankle_m)))
     set_row(state.last_ankle, side, ankle)
 
     flat = (math.cos(state.heading[side]), math.sin(state.heading[side]), 0.0)

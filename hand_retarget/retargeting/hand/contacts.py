@@ -1,4 +1,4 @@
-"""What a robot hand's geometry allows, found once at start-up: which parts can collide, and how each finger pinches."""
+"""Analyse a robot hand once at start-up: which parts can collide, and the pose in which each finger pinches."""
 
 from __future__ import annotations
 
@@ -15,13 +15,14 @@ from hand_retarget.robot.transforms import Array, invert, unit
 from hand_retarget.solver.collision import NEAR_M
 from hand_retarget.solver.cpu import least_gaps, solve
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
-from hand_retarget.solver.records import NO_GRID, OBJECTIVE, WORK
+from hand_retarget.solver.records import NO_GRID, Work
+from hand_retarget.solver.terms import Objective
 
 SAMPLED_POSES = 2000
 PAD_BEHIND_TIP_M, PAD_FORWARD_M = 0.003, 0.002
 TOUCH_M = 0.0005
 BARE_CORNER_M = 0.0008
-"""Dexterous hands are made of boxes, whose corners a best fit of capsules would leave to collide."""
+"""How far a corner may stick out of its capsules. Dexterous hands are boxy, and a best fit would expose corners."""
 PINCH_STARTS, PINCH_CLOSURE, NATURAL_WEIGHT = 8, 0.55, 3e-5
 FACING_M, FACING_WEIGHT = 0.03, 0.05
 
@@ -33,26 +34,19 @@ def add_collisions(hand: RobotHand, packed: PackedRobot) -> None:
 
 
 def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
-    """Return the bodies that can meet: those of different fingers, and a finger's end and the palm.
+    """Return the pairs of bodies that can collide: those of different fingers, and a finger's end with the palm.
 
-    Bodies that overlap in the open hand are built so, and are left out.
+    Bodies that overlap in the open hand do so by design, and are left out.
     """
     chains = [[packed.site(link).body for link in finger.links] for finger in hand.anatomy.fingers]
     fingers = [[body for body in chain if sum(body in other for other in chains) == 1] for chain in chains]
-    palms = dict.fromkeys(
-        [
-            packed.tree.root,
-            *(body for chain, own in zip(chains, fingers, strict=True) for body in chain if body not in own),
-        ]
-    )
+    shared = [body for chain, own in zip(chains, fingers, strict=True) for body in chain if body not in own]
     ends = [body for chain in chains for body in chain[(len(chain) + 1) // 2 if hand.is_dexterous else -1 :]]
-    pairs = [pair for one, other in combinations(fingers, 2) for pair in product(one, other)] + list(
-        product(ends, palms)
-    )
+    pairs = [pair for one, other in combinations(fingers, 2) for pair in product(one, other)]
+    pairs += product(ends, dict.fromkeys([packed.tree.root, *shared]))
     ignored = [{packed.site(link).body for link in pair} for pair in hand.ignored_collisions]
-    pairs = [
-        pair for pair in pairs if set(pair) not in ignored and np.diff(packed.tree.first_capsule)[list(pair)].all()
-    ]
+    capsule_counts = np.diff(packed.tree.first_capsule)
+    pairs = [pair for pair in pairs if set(pair) not in ignored and capsule_counts[list(pair)].all()]
     at_rest = _least_gaps(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
     in_motion = _least_gaps(packed, pairs, _sampled_poses(hand, SAMPLED_POSES))
@@ -63,28 +57,21 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
     """Return the pose that brings a finger's pad nearest the thumb's with no collision, and whether they touch."""
     tree, fingers = packed.tree, hand.anatomy.fingers
     pads = _pad(hand, packed, fingers[0]), _pad(hand, packed, fingers[finger])
-    objective, work = new_record(OBJECTIVE), new_record(WORK)
+    objective, work = new_record(Objective), new_record(Work)
     objective.posture[: tree.driven], objective.posture_weight[: tree.driven] = hand.opened, 1e-7
     objective.collision_weight, objective.longest_step, objective.iterations = 100.0, 0.05, 400
     objective.exact_hessian, objective.last_step = 1, 1e-7
     add_vector(objective, *pads)
     starts = [hand.opened.copy()]
-    if hand.is_dexterous:  # Of its many pinches, take one with the finger half closed and the pads face to face.
+    if hand.is_dexterous:  # Of the many possible pinches, prefer a half-closed finger with the pads face to face.
         thumb, own = hand.driven_joints(0), hand.driven_joints(finger)
         objective.posture[own] = (hand.opened + PINCH_CLOSURE * (hand.closed - hand.opened))[own]
         objective.posture[thumb] = ((hand.opened + hand.model.lower + hand.model.upper) / 3)[thumb]
         objective.posture_weight[: tree.driven] = NATURAL_WEIGHT
-        add_vector(
-            objective,
-            _pad(hand, packed, fingers[0], FACING_M),
-            _pad(hand, packed, fingers[finger], -FACING_M),
-            FACING_WEIGHT,
-        )
-        is_thumbs = np.isin(range(tree.driven), thumb)
-        starts = [
-            np.where(is_thumbs, pose, objective.posture[: tree.driven])
-            for pose in (hand.opened, *_sampled_poses(hand, PINCH_STARTS))
-        ]
+        facing = _pad(hand, packed, fingers[0], FACING_M), _pad(hand, packed, fingers[finger], -FACING_M)
+        add_vector(objective, *facing, FACING_WEIGHT)
+        is_thumbs, seeds = np.isin(range(tree.driven), thumb), (hand.opened, *_sampled_poses(hand, PINCH_STARTS))
+        starts = [np.where(is_thumbs, pose, objective.posture[: tree.driven]) for pose in seeds]
         objective.least_gain, objective.last_step = 1e-6, 1e-6
 
     def outcome(pose: Array) -> tuple[bool, float, Array]:
@@ -96,7 +83,7 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> tuple[Array
 
 
 def _sampled_poses(hand: RobotHand, count: int) -> Array:
-    """Return poses, most near the limits, that depend on neither the joints' order in the file nor their signs."""
+    """Return random poses, mostly near the limits, that do not depend on the order or the signs of the joints."""
     model = hand.model
     order = list(dict.fromkeys(itertools.chain(*digit_motors(model, hand.anatomy), range(len(hand.opened)))))
     shares = np.random.default_rng(0).beta(0.5, 0.5, (count, len(order)))[:, np.argsort(order)]
@@ -105,7 +92,7 @@ def _sampled_poses(hand: RobotHand, count: int) -> Array:
 
 def _least_gaps(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
     gaps, poses = np.empty(len(pairs)), np.pad(poses, ((0, 0), (0, packed.tree.root)))
-    least_gaps(packed.tree, np.array(pairs, dtype=np.int64).reshape(-1, 2), poses, gaps, new_record(WORK))
+    least_gaps(packed.tree, np.array(pairs, dtype=np.int64).reshape(-1, 2), poses, gaps, new_record(Work))
     return gaps
 
 

@@ -1,26 +1,29 @@
-"""Smoothing that adapts to speed, and the fade from a held pose back to the live one."""
+"""A low-pass filter that adapts to speed, and the fade from a held pose to the live one after lost tracking."""
 
 from __future__ import annotations
 
 import math
 
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import clip, lerp, smoothstep
-from hand_retarget.retargeting.hand.records import POSE_SIZE, POSITION, QUATERNION
+from hand_retarget.retargeting.hand.records import JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION, TELEOP, Plan, State
+from hand_retarget.retargeting.settings import Settings
+from hand_retarget.solver.records import Tree
 
 PINCH_SMOOTHING = 0.25
-"""The share of smoothing left in a closed pinch, whose goal is free of noise and should be met at once."""
+"""The fraction of the filter's time constant that remains in a closed pinch, whose target has no noise."""
 MOST_BEHIND = 0.07
-"""A share of travel. Garbage makes the tracker seem noisy, and the filter would then trail for half a second."""
+"""The largest lag, as a fraction of a joint's range. Without it, bad input would cause half a second of lag."""
 NOISE_WINDOW_S = 0.5
 FIRST_NOISE = 0.002
-"""A share of travel, between a glove's and a webcam's."""
+"""The initial noise estimate, as a fraction of a joint's range. It lies between a glove's and a webcam's."""
 FIRST_FADE_S = 0.01
-"""The most that a fade's first frame counts for, since the hand stood still while it waited."""
+"""The most time that a fade's first frame counts for, because the robot stood still while it waited."""
 BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.04
-"""After so many bad frames the operator has moved on, and each frame of the fade counts for at least this long."""
+"""After a burst of this many bad frames, each frame of the fade counts for at least this long, to catch up."""
 BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
-"""The moves of the base that count as a joint's full travel; the second is a turn of about 80 degrees."""
+"""The base's translation and rotation (about 80 degrees) that count as much as a joint's whole range."""
 
 
 @kernel
@@ -32,10 +35,10 @@ def _distance(a: Floats, b: Floats, start: int, stop: int) -> float:
 
 
 @kernel
-def _follow_noise(plan: Record, state: Record, dt: float) -> None:
-    """Track the tracker's noise: how far joints land from where their last speed would take them, as a share of travel.
+def _follow_noise(plan: Plan, state: State, dt: float) -> None:
+    """Estimate the tracker's noise: the error of a constant-velocity prediction, as a fraction of joint range.
 
-    Each frame pulls the estimate by a bounded ratio, so it behaves as a median, and bursts of motion barely count.
+    Each frame changes the estimate by a bounded ratio, so it behaves as a median, and bursts of motion barely count.
     """
     miss = 1e-5
     for i in range(plan.motors):
@@ -45,7 +48,7 @@ def _follow_noise(plan: Record, state: Record, dt: float) -> None:
 
 @kernel
 def _smooth_group(
-    settings: Record, state: Record, start: int, stop: int, travel: float, share: float, dt: float
+    settings: Settings, state: State, start: int, stop: int, travel: float, share: float, dt: float
 ) -> None:
     """Low-pass part of the pose with the time constant share * smoothing_s / (1 + (speed / threshold)^2).
 
@@ -65,8 +68,8 @@ def _smooth_group(
 
 
 @kernel
-def smooth(plan: Record, state: Record, dt: float) -> None:
-    """Move the smooth pose toward the wanted one."""
+def _smooth(plan: Plan, state: State, dt: float) -> None:
+    """Low-pass filter `state.wanted` into `state.smooth`."""
     _follow_noise(plan, state, dt)
     for i in range(plan.motors):
         share = lerp(1.0, PINCH_SMOOTHING, smoothstep(state.pinching[i], 0.9, 1.0))
@@ -78,16 +81,16 @@ def smooth(plan: Record, state: Record, dt: float) -> None:
 
 
 @kernel
-def restart_smoothing(state: Record) -> None:
-    """Take the wanted pose as it is, at rest."""
+def _restart_smoothing(state: State) -> None:
+    """Restart the filter at the wanted pose, with zero speed."""
     for i in range(POSE_SIZE):
         state.smooth[i] = state.previous[i] = state.wanted[i]
         state.speed[i] = state.last_speed[i] = 0.0
 
 
 @kernel
-def start_fade(plan: Record, state: Record, dt: float) -> None:
-    """Begin to fade from the pose last given out, for a time in proportion to the longest way to go."""
+def _start_fade(plan: Plan, state: State, dt: float) -> None:
+    """Begin to fade from the last output, over a time in proportion to the largest distance to cover."""
     for i in range(POSE_SIZE):
         state.held[i] = state.smooth[i] if i >= POSITION and not state.tracked else state.pose[i]
     way = max(
@@ -103,6 +106,33 @@ def start_fade(plan: Record, state: Record, dt: float) -> None:
 
 
 @kernel
-def faded(state: Record, i: int) -> float:
-    """Return one value of the pose, between held and live."""
-    return lerp(state.smooth[i], state.held[i], 1.0 - state.fade)
+def filter_pose(plan: Plan, state: State, dt: float) -> None:
+    """Smooth and fade `state.wanted` into `state.pose`. In `teleop` mode its joints go to the collision solve first."""
+    if plan.mode == TELEOP and state.tracked and not state.holding:
+        _smooth(plan, state, dt)
+    else:
+        _restart_smoothing(state)
+    if state.holding:
+        _start_fade(plan, state, dt)
+        dt = min(dt, FIRST_FADE_S)
+    state.tracked, state.holding, state.refused = 1, 0, 0
+    state.fade = min(state.fade + dt / max(state.fade_s, 1e-9), 1.0)
+    for i in range(POSITION, POSE_SIZE):
+        state.pose[i] = lerp(state.smooth[i], state.held[i], 1.0 - state.fade)
+    for i in range(plan.motors):
+        faded = lerp(state.smooth[i], state.held[i], 1.0 - state.fade)
+        state.clear.posture[i] = clip(faded, plan.tree.lower[i], plan.tree.upper[i])
+        if plan.mode != TELEOP:
+            state.pose[i] = state.clear.posture[i]
+
+
+@kernel
+def write_output(tree: Tree, state: State) -> None:
+    """Fill `state.output` with the base, its quaternion normalised, and every joint, mimic joints included."""
+    squares = 0.0
+    for i in range(QUATERNION, POSE_SIZE):
+        squares += state.pose[i] ** 2
+    for i in range(POSITION, POSE_SIZE):
+        state.output[i - POSITION] = state.pose[i] if i < QUATERNION else state.pose[i] / math.sqrt(squares)
+    for joint, body in enumerate(range(tree.root + 1, tree.bodies)):
+        state.output[JOINTS_OUT + joint] = tree.multiplier[body] * state.pose[tree.driver[body]] + tree.offset[body]

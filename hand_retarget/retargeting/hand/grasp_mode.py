@@ -1,13 +1,14 @@
-"""`grasp` mode: the whole hand, base included, is laid on the human's at true scale, and on the object.
+"""`grasp` mode: fit the joints and a floating base to the human's hand at true scale, in contact with the object.
 
-Each frame is solved in a *seed* frame: where the robot's root would be, had it moved just as the human hand did.
+Each frame is solved in a *seed* frame: where the robot's root would be if it had moved just as the human hand did.
 """
 
 from __future__ import annotations
 
 from hand_retarget.human.hand_features import bone, knuckles_centre
 from hand_retarget.human.keypoints import BASES, TIPS
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
     Frame,
     Vector,
@@ -29,14 +30,20 @@ from hand_retarget.kernels.vectors import (
     sub,
     unrotate,
 )
-from hand_retarget.retargeting.hand.records import DIGITS, MIDDLE_VECTORS, PALM_POINTS, PALM_VECTORS, STEADY_VECTORS
-from hand_retarget.solver.kinematics import forward
+from hand_retarget.retargeting.hand.records import DIGITS, Plan, State, Surroundings
+from hand_retarget.solver.kinematics import root_frame
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.object_terms import field_at
+from hand_retarget.solver.records import Work
+
+MIDDLE_VECTORS, STEADY_VECTORS, PALM_VECTORS = DIGITS, 2 * DIGITS, 3 * DIGITS
+"""In `grasp` mode, the first index of each kind of vector. The fingertip vectors come before these."""
+PALM_POINTS = ((0.0, 0.03, 0.0), (0.0, -0.03, 0.0), (0.0, 0.0, -0.07))
+"""The points that align the palm in `grasp` mode, relative to the middle of the knuckles in the palm frame."""
 
 
 @kernel
-def solve_grasp(plan: Record, state: Record, work: Record, grid: Floats, dt: float) -> Frame:
+def solve_grasp(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> Frame:
     """Update `state.reached`, and return world_from_root."""
     tree, reach = plan.tree, state.reach
     is_fresh = state.holding or not state.tracked
@@ -46,15 +53,14 @@ def solve_grasp(plan: Record, state: Record, work: Record, grid: Floats, dt: flo
     _place_surroundings(plan, state, grid, world_from_seed, 1e9 if is_fresh else dt)
     _hold_steady(plan, state, 0.0 if is_fresh else plan.grasp.steady_s / dt)
 
-    if is_fresh:  # First find the human's side of the object, which a start inside it could lose.
+    if is_fresh:  # Solve without the object first: a start inside it could come out on the wrong side.
         has_object, reach.has_object, reach.iterations = reach.has_object, 0, plan.grasp.first_iterations
         minimise(tree, reach, grid, state.reached[:], work)
         reach.has_object = has_object
     minimise(tree, reach, grid, state.reached[:], work)
     reach.iterations = plan.grasp.iterations
 
-    forward(tree, state.reached[:], work.frames)
-    seed_from_root = compose(frame_in(work.frames[tree.root]), frame_in(tree.body_from_root))
+    seed_from_root = root_frame(tree, state.reached[:], work.frames)
     set_frame(state.palm_from_root, orthonormal(compose(palm_from_seed, seed_from_root)))
     for k in range(DIGITS):
         tip = place(frame_in(work.frames[reach.vector_body[k, 1]]), row(reach.vector_site[k], 1))
@@ -74,7 +80,7 @@ def _behind_tip(points: Floats, digit: int, length_m: float) -> Vector:
 
 
 @kernel
-def _aim(plan: Record, state: Record, seed_from_palm: Frame) -> None:
+def _aim(plan: Plan, state: State, seed_from_palm: Frame) -> None:
     points, targets = state.human.points, state.reach.vector_target
     for k in range(DIGITS):
         set_row(targets, k, place(seed_from_palm, row(points, TIPS[k])))
@@ -85,8 +91,8 @@ def _aim(plan: Record, state: Record, seed_from_palm: Frame) -> None:
 
 
 @kernel
-def _hold_steady(plan: Record, state: Record, stiffness: float) -> None:
-    """Resist changes in how the robot differs from the human. That smooths without lagging behind them."""
+def _hold_steady(plan: Plan, state: State, stiffness: float) -> None:
+    """Penalise changes in the offset between robot and human. This smooths the motion without adding lag."""
     reach = state.reach
     for i in range(plan.tree.driven):
         if i >= plan.motors:
@@ -97,8 +103,8 @@ def _hold_steady(plan: Record, state: Record, stiffness: float) -> None:
 
 
 @kernel
-def _place_surroundings(plan: Record, state: Record, grid: Floats, world_from_seed: Frame, dt: float) -> None:
-    """Put the table and the object in the seed frame, and let each finger touch as surely as the human's does."""
+def _place_surroundings(plan: Plan, state: State, grid: Floats, world_from_seed: Frame, dt: float) -> None:
+    """Put the table and the object in the seed frame, and weight each finger's contact by how near the human's is."""
     reach, scene, up = state.reach, state.scene, row(state.scene.table_up, 0)
     reach.has_table, reach.has_object, reach.cell_m = dot(up, up) > 0.0, has_object(scene), scene.cell_m
     set_row(reach.table_up, 0, unrotate(world_from_seed, up))
@@ -117,14 +123,12 @@ def _place_surroundings(plan: Record, state: Record, grid: Floats, world_from_se
         reach.touch_weight[body] = lerp(reach.touch_weight[body], wanted, dt / (dt + plan.grasp.touch_s))
     thumb = reach.vector_body[0, 1]
     heel = plan.tree.parent[thumb]
-    reach.touch_weight[heel], reach.touch_gap[heel] = (
-        plan.grasp.thumb_heel * reach.touch_weight[thumb],
-        plan.grasp.heel_gap_m,
-    )
+    reach.touch_weight[heel] = plan.grasp.thumb_heel * reach.touch_weight[thumb]
+    reach.touch_gap[heel] = plan.grasp.heel_gap_m
 
 
 @kernel
-def has_object(scene: Record) -> bool:
+def has_object(scene: Surroundings) -> bool:
     """Return whether there is a mesh, and a pose for it that is finite and has a rotation."""
     pose = scene.object_pose
     squares = pose[3] ** 2 + pose[4] ** 2 + pose[5] ** 2 + pose[6] ** 2

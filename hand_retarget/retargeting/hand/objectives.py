@@ -1,4 +1,4 @@
-"""Plan `vector` mode from a profile's objective."""
+"""Set up the objectives of `vector` mode and `grasp` mode."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.human.keypoints import TIPS
-from hand_retarget.kernels.jit import Record
+from hand_retarget.retargeting.hand.contacts import add_collisions
+from hand_retarget.retargeting.hand.grasp_mode import PALM_POINTS
+from hand_retarget.retargeting.hand.records import DIGITS, GraspTuning, Plan, State
 from hand_retarget.retargeting.hand.vector_mode import ABSOLUTE, FINGER_TO_FINGER, PLAIN, THUMB_TO_FINGER
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Objective, Point
@@ -17,20 +19,18 @@ from hand_retarget.solver.packing import PackedRobot, Site, add_vector
 from hand_retarget.solver.records import MAX_VECTORS
 
 STEADYING_WEIGHT = 1e-6
-"""In square metres per square radian: holds a joint that no vector sees, and moves no other noticeably."""
+"""In square metres per square radian. It holds a joint that affects no vector, and barely moves the others."""
 _HELD_WEIGHT = 1e6
 
 
-def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, plan: Record, state: Record) -> None:
-    """Fill in the terms. With no points of its own, an objective takes the fingertips."""
+def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, plan: Plan, state: State) -> None:
+    """Set up `vector` mode from a profile's objective. If that lists no points, the fingertips are used."""
     model, reach, terms = hand.model, state.reach, plan.terms
     tips = [Point(keypoint=TIPS[digit], link=finger.tip) for digit, finger in enumerate(hand.anatomy.fingers)]
     points = objective.points or tips
     pairs = list(combinations(range(len(points)), 2)) if objective.type == "dexpilot" else []
-    if len(pairs) + len(points) > MAX_VECTORS:
-        raise ConfigError(
-            f"The objective has {len(pairs) + len(points)} terms; the solver holds {MAX_VECTORS}. Map fewer points."
-        )
+    if (count := len(pairs) + len(points)) > MAX_VECTORS:
+        raise ConfigError(f"The objective has {count} terms; the solver holds {MAX_VECTORS}. Map fewer points.")
     palm_from_root = invert(model.link_transforms(model.expand(hand.opened))[model.link_index(hand.anatomy.palm)])
     wrist = packed.site(hand.anatomy.palm, apply(palm_from_root, hand.anatomy.root_from_palm[:3, 3]))
     sites = [packed.site(point.link, point.offset) for point in points]
@@ -41,26 +41,37 @@ def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, p
 
     for a, b in pairs:  # The first point is the thumb's, so pair i - 1 is its pinch with point i.
         terms.pinches[reach.vectors] = max(a - 1, 0), b - 1
-        add(
-            sites[a],
-            sites[b],
-            (points[a].keypoint, points[b].keypoint),
-            1.0,
-            FINGER_TO_FINGER if a else THUMB_TO_FINGER,
-        )
+        kind = FINGER_TO_FINGER if a else THUMB_TO_FINGER
+        add(sites[a], sites[b], (points[a].keypoint, points[b].keypoint), 1.0, kind)
     for point, site in zip(points, sites, strict=True):
         if objective.type == "position":
             add(Site(0, np.zeros(3)), site, (ABSOLUTE, point.keypoint), point.weight)
         else:
             tail = packed.site(point.from_link) if point.from_link else wrist
-            add(
-                tail,
-                site,
-                (point.from_keypoint, point.keypoint),
-                point.weight * (len(pairs) + len(points) if pairs else 1),
-            )
+            weight = point.weight * (count if pairs else 1)
+            add(tail, site, (point.from_keypoint, point.keypoint), weight)
     terms.snap_m, terms.release_m = objective.snap_m, objective.release_m
     reach.posture_weight = STEADYING_WEIGHT * max(1, len(pairs))
     for motor, name in enumerate(model.driven_names):
         if objective.joints is not None and name not in objective.joints:
             reach.posture[motor], reach.posture_weight[motor] = model.neutral[motor], _HELD_WEIGHT
+
+
+def plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) -> None:
+    """Set up `grasp` mode, which matches the fingertips, the last joints and the palm to the human's."""
+    anatomy, reach, tuning, world = hand.anatomy, state.reach, GraspTuning(), Site(0, np.zeros(3))
+    add_collisions(hand, packed)
+    packed.add_spheres()
+    digits = (*anatomy.fingers, anatomy.fingers[-1])[:DIGITS]  # A missing little finger's vectors have no weight.
+    tips, middles = [packed.site(digit.tip) for digit in digits], [packed.site(digit.links[-1]) for digit in digits]
+    in_root = anatomy.knuckles.mean(0) + np.array(PALM_POINTS) @ anatomy.root_from_palm[:3, :3].T
+    palm = [packed.site(hand.model.link_names[0], point) for point in in_root]
+    for sites, weight in ((tips, 1.0), (middles, tuning.middle_joint), (tips, 0.0), (palm, tuning.palm)):
+        for k, site in enumerate(sites):
+            add_vector(reach, world, site, weight * (k <= plan.fingers), 1.0 if sites is palm else tuning.knee_m)
+    plan.grasp = tuning
+    plan.end_link_m = [np.linalg.norm(tip.point - middle.point) for tip, middle in zip(tips, middles, strict=True)]
+    weights = tuning.steady_joint_m2, 0.0, tuning.steady_turn_m2
+    plan.inertia[: packed.tree.driven] = np.repeat(weights, (plan.motors, 3, 3))
+    reach.touch_knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
+    reach.longest_step, reach.last_step = 0.3, 1e-5  # Steps of the floating base are in metres.

@@ -1,24 +1,24 @@
-"""`vector` mode: the profile's own objective, a plain map from the human's keypoints to the robot's links."""
+"""`vector` mode: match vectors between the robot's links to vectors between keypoints, as the profile lists them."""
 
 from __future__ import annotations
 
-from hand_retarget.kernels.jit import Record, kernel
-from hand_retarget.kernels.vectors import Frame, compose, frame_in, norm, place, rotate, row, scale, set_row, sub
-from hand_retarget.solver.kinematics import forward
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.vectors import frame_in, norm, place, rotate, row, scale, set_row, sub
+from hand_retarget.retargeting.hand.records import Plan, State
 
 ABSOLUTE = -1
-"""As a vector's first keypoint: it is a position."""
+"""Used as a vector's first keypoint, this makes the target a position."""
 PLAIN, THUMB_TO_FINGER, FINGER_TO_FINGER = range(3)
 SNAPPED_M, KEPT_APART_M = 1e-4, 0.03
 SNAPPED_WEIGHT, KEPT_APART_WEIGHT = 200.0, 400.0
-"""DexPilot's: a near pinch snaps shut, and two fingers that both pinch are held apart."""
+"""The constants of DexPilot's method: a near pinch snaps shut, and two fingers that both pinch are held apart."""
 
 
 @kernel
-def aim_vectors(plan: Record, state: Record) -> None:
-    """Aim each vector at the human's, scaled."""
+def aim_vectors(plan: Plan, state: State) -> None:
+    """Set each vector's target to the human's vector, scaled."""
     terms, points, root_from_palm = plan.terms, state.human.points, frame_in(plan.root_from_palm)
-    for k in range(state.reach.vectors):  # A thumb's come before those between fingers.
+    for k in range(state.reach.vectors):  # The thumb's vectors come before those between fingers.
         head = row(points, terms.keypoints[k, 1])
         if terms.keypoints[k, 0] == ABSOLUTE:
             set_row(state.reach.vector_target, k, place(root_from_palm, scale(head, plan.vector_scale)))
@@ -34,12 +34,3 @@ def aim_vectors(plan: Record, state: Record) -> None:
             factor, weight = KEPT_APART_M / length_m, KEPT_APART_WEIGHT * weight
         set_row(state.reach.vector_target, k, rotate(root_from_palm, scale(vector, factor)))
         state.reach.vector_weight[k] = weight
-
-
-@kernel
-def floated(plan: Record, state: Record, work: Record, world_from_seed: Frame) -> Frame:
-    """Return world_from_root, given where the root would be if the palm lay on the human's."""
-    if plan.tree.root == 0:
-        return world_from_seed
-    forward(plan.tree, state.reached[:], work.frames)
-    return compose(world_from_seed, compose(frame_in(work.frames[plan.tree.root]), frame_in(plan.tree.body_from_root)))

@@ -1,1 +1,1 @@
-"""Robot description files: URDF and xacro."""
+"""Robot descriptions, and the URDF and xacro files that they are read from."""

@@ -39,7 +39,7 @@ def evaluate(expression: str, symbols: Mapping[str, Any], local_symbols: Mapping
 
 
 class _Names(dict[str, Any]):
-    """xacro works a property out when it is first asked for, so the names are not copied."""
+    """Looks names up on demand, because xacro evaluates a property only when it is first used."""
 
     def __init__(self, symbols: Mapping[str, Any]) -> None:
         super().__init__({"__builtins__": _FUNCTIONS, "__member": _member})

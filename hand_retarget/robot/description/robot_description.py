@@ -94,13 +94,8 @@ class RobotDescription:
 
     def with_fixed_joints(self, names: Collection[str]) -> RobotDescription:
         """Lock some joints at zero."""
-        joints = (
-            Joint(joint.name, "fixed", joint.parent, joint.child, joint.parent_from_joint)
-            if joint.name in names
-            else joint
-            for joint in self.joints
-        )
-        return replace(self, joints=tuple(joints))
+        locked = {j: Joint(j.name, "fixed", j.parent, j.child, j.parent_from_joint) for j in self.joints}
+        return replace(self, joints=tuple(locked[joint] if joint.name in names else joint for joint in self.joints))
 
     def with_only_links(self, names: Collection[str]) -> RobotDescription:
         """Remove every other link, and the joints that touch one."""

@@ -37,7 +37,7 @@ class Shape:
         return self.kind == "mesh" and (self.file is None or not self.file.is_file())
 
     def stretched(self, new_from_link: Array) -> Shape:
-        """Return a primitive carried by a transform that may stretch. Radii stay as they are."""
+        """Return a primitive moved by a transform that may also stretch it. Radii are not changed."""
         axes = new_from_link[:3, :3] @ self.link_from_shape[:3, :3]
         stretches = {"box": (True, True, True), "cylinder": (False, False, True)}.get(self.kind, False)
         return replace(

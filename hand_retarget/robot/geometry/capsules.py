@@ -11,7 +11,7 @@ from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.transforms import Array, apply
 
 MOST_CAPSULES = 10
-"""For one shape."""
+"""The most capsules that are fitted to one shape."""
 TOLERANCE_M = 0.0003
 SPHERES_WITHIN_M = 0.0006
 SAME_M = 1e-4
@@ -20,8 +20,7 @@ SAME_M = 1e-4
 def surface_distances(points: Array, capsules: Array) -> Array:
     """Return (points, capsules): signed distances, negative inside."""
     offsets, _ = _offsets(points[:, None], capsules)
-    distances: Array = np.sqrt((offsets**2).sum(-1)) - capsules[:, 6]
-    return distances
+    return np.sqrt((offsets**2).sum(-1)) - capsules[:, 6]
 
 
 def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:

@@ -18,7 +18,7 @@ from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.transforms import Array
 
 CELL_M, MARGIN_M, MOST_CELLS = 0.003, 0.03, 2_000_000
-"""The grid is asked about the centres of finger-sized spheres, where cells of 3 mm err by about 0.1 mm."""
+"""The grid is sampled at the centres of finger-sized spheres, where cells of 3 mm are accurate to about 0.1 mm."""
 OBJECT_RGBA = (0.45, 0.7, 0.45, 1.0)
 SMALLEST_M, LARGEST_M = 0.003, 3.0
 
@@ -32,7 +32,7 @@ class DistanceGrid(NamedTuple):
 
 
 class ObjectMesh(Solid):
-    """A file's triangles: in metres, in the object's frame."""
+    """An object's mesh, read from a file that gives it in metres in the object's frame."""
 
     def __init__(self, path: Path) -> None:
         import trimesh
@@ -55,7 +55,7 @@ class ObjectMesh(Solid):
 
     @cached_property
     def grid(self) -> DistanceGrid:
-        """The distances around the object. They take seconds to find, and are kept on disk."""
+        """The signed distance grid around the object. It takes seconds to compute, so it is cached on disk."""
         corner, span = self.vertices.min(axis=0) - MARGIN_M, np.ptp(self.vertices, axis=0) + 2 * MARGIN_M
         cell_m = max(CELL_M, float(span.prod() / MOST_CELLS) ** (1 / 3))
 

@@ -12,14 +12,14 @@ from hand_retarget.robot.transforms import Array
 
 
 class Solid:
-    """What some triangles enclose. Seams, small holes and inside-out meshes do no harm."""
+    """The volume that a triangle mesh encloses. The mesh may have seams or small holes, or be inside out."""
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
         self.vertices, self.faces = np.array(vertices, np.float64, order="C"), np.array(faces, np.int64, order="C")
         self._corners = self.vertices.min(axis=0), self.vertices.max(axis=0)
 
     def signed_distance(self, points: Array) -> Array:
-        """Return exact distances, negative where the surface winds around the point."""
+        """Return exact distances to the surface, negative inside it as judged by the winding number."""
         return self.nearest(points.reshape(-1, 3))[0].reshape(points.shape[:-1])
 
     def nearest(self, points: Array) -> tuple[Array, Array]:
@@ -36,8 +36,7 @@ class Solid:
 
     def box_distance(self, points: Array) -> Array:
         """Return distances to the bounding box: quick, and never more than the true ones outside it."""
-        distance: Array = np.linalg.norm(points - np.clip(points, *self._corners), axis=-1)
-        return distance
+        return np.linalg.norm(points - np.clip(points, *self._corners), axis=-1)
 
     @cached_property
     def _trees(self) -> tuple[Any, Any]:
@@ -49,7 +48,7 @@ class Solid:
         return tree, winding
 
     def _faces_wound_alike(self) -> NDArray[np.int64]:
-        """Exporters sometimes flip some triangles, which would cancel the others' winding."""
+        """Return the faces with a consistent orientation. Flipped triangles would cancel the others' winding number."""
         import igl
 
         _, first, welded = np.unique(self.vertices.round(7), axis=0, return_index=True, return_inverse=True)

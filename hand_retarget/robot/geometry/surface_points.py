@@ -18,7 +18,7 @@ Indices = NDArray[np.int64]
 SPACING_M = 0.002
 PALM = -1
 BACK_COSINE = -(0.5**0.5)
-"""A digit has four equal faces: the pad, two sides and the back. Sides and tips can grip."""
+"""A surface within 45 degrees of facing backward is a digit's back. Its pad, sides and tip can all grip."""
 _MOST_SAMPLES = 60_000
 
 
@@ -26,16 +26,14 @@ class Patch(NamedTuple):
     """One side of one rigid part. `points` are in the frame of `link`."""
 
     link: int
-    digit: int
-    """0 for the thumb, or `PALM`."""
+    digit: int  # 0 for the thumb, or `PALM`.
     is_back: bool
     points: Array
-    facing: Array
-    """The way that the part's pad faces."""
+    facing: Array  # The direction in which the part's pad faces.
 
     @property
     def region(self) -> str:
-        """Its name for people."""
+        """The patch's name in reports, such as `index pad`."""
         if self.digit == PALM:
             return "back of hand" if self.is_back else "palm"
         return f"{FINGER_NAMES[self.digit]} {'back' if self.is_back else 'pad'}"
@@ -67,7 +65,7 @@ class Skin:
             mesh = sum(found[1:], found[0])
             count = min(int(4 * mesh.area / SPACING_M**2) + 1, _MOST_SAMPLES)
             samples, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
-            points = np.vstack([mesh.triangles.reshape(-1, 3), samples])  # Corners first: they go deepest.
+            points = np.vstack([mesh.triangles.reshape(-1, 3), samples])  # Corners first: they penetrate most.
             is_back = np.vstack([mesh.face_normals.repeat(3, axis=0), mesh.face_normals[faces]]) @ pad < BACK_COSINE
             for back in np.unique(is_back):
                 self.patches.append(Patch(part, digit, bool(back), thinned(points[is_back == back], SPACING_M), pad))
@@ -99,7 +97,7 @@ class Skin:
 
 @lru_cache(maxsize=8)
 def skin_of(hand: RobotHand) -> Skin:
-    """Return a hand's skin, which takes a moment to make."""
+    """Return a hand's `Skin`, which is cached because it is slow to build."""
     return Skin(hand)
 
 
@@ -118,7 +116,7 @@ def thinned(points: Array, spacing_m: float) -> Array:
 
 
 def _pad_direction(hand: RobotHand, root_from: Array, part: int, digit: int) -> Array:
-    """Return, in the open hand, the way that the palm faces, or that a part moves as its digit's last joint closes."""
+    """Return the direction in which a part's pad faces in the open hand: the way it moves as the last joint closes."""
     if digit == PALM:
         return hand.anatomy.root_from_palm[:3, 0]
     model, finger = hand.model, hand.anatomy.fingers[digit]

@@ -1,4 +1,4 @@
-"""Where a model's palm and fingers are: found by name, then measured."""
+"""Find a model's palm and fingers by their names in the profile, and measure them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along
 
 BENDS_COSINE = 0.75
-"""A joint whose axis is this near to that of a finger's last one curls the finger."""
+"""A joint curls its finger if the cosine between its axis and that of the finger's last joint exceeds this."""
 _FINGER_RADIUS_M = 0.008
 
 
@@ -38,7 +38,7 @@ class Anatomy:
     fingers: tuple[Finger, ...]
     root_from_palm: Array
     knuckles: Array
-    """One for each finger but the thumb, in the root's frame, index first."""
+    """The knuckle positions in the root's frame, index first, without the thumb."""
 
 
 def naming_for(robot: RobotDescription, profile: Profile, side: Side) -> Naming:

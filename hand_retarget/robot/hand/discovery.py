@@ -1,4 +1,4 @@
-"""Find a hand in a URDF from its geometry alone. No name, axis sign or order in the file has any bearing."""
+"""Find a hand in a URDF from its geometry alone, without using names, the signs of axes or the file's order."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from hand_retarget.robot.transforms import Array, apply, invert, unit
 
 _FEWEST_DIGITS, _WIDEST_HAND_M = 4, 0.5
 _PALM_IN_FINGERS = 1.1
-"""From the wrist to the knuckles, over the length of a finger."""
+"""The typical distance from the wrist to the knuckles, in finger lengths."""
 _ON_LINE_COSINE = np.cos(np.radians(8.0))
 
 
 class Discovery(NamedTuple):
-    """`vector_scale` is the hand's length over an average human's. `doubts` are for the user to check."""
+    """A hand that was found. `vector_scale` is its length relative to a human's; the user should check `doubts`."""
 
     side: Side
     naming: Naming
@@ -130,7 +130,7 @@ class _Hand:
         return "", -0.8 * (before - axis * (before @ axis))
 
     def _thumb(self) -> int:
-        """The thumb is the digit without which the others are most alike: bending one way, and side by side."""
+        """Return the thumb: the digit whose removal leaves the others most nearly parallel and in a row."""
 
         def unlikeness(thumb: int) -> float:
             others = [end for end in self.chains if end != thumb]
@@ -164,7 +164,7 @@ class _Hand:
         return np.asarray(axis if bend > 0.0 else -axis)
 
     def _wrist(self, knuckles: Array, forward: Array, finger_m: float) -> tuple[int, Array]:
-        """Return the palm's link, and the wrist in its frame. A link's own origin serves if it is about right."""
+        """Return the palm's link, and the wrist in its frame. A link's origin is used if it is near the estimate."""
         model, guess = self.model, knuckles - _PALM_IN_FINGERS * finger_m * forward
         links = [link for link in model.beyond(self.body) if model.chain(link) == model.chain(self.body)]
         links = [
@@ -185,5 +185,4 @@ class _Hand:
 
 
 def _rounded(point: Array) -> tuple[float, float, float]:
-    x, y, z = (point.round(4) + 0.0).tolist()
-    return x, y, z
+    return tuple((point.round(4) + 0.0).tolist())

@@ -1,4 +1,4 @@
-"""Shapes and fingertips for a URDF that lacks them: the profile's own model lends its, or else plain ones are made."""
+"""Fill in the shapes and fingertips that a URDF lacks, from the profile's own model (the *donor*) or with capsules."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
 
 
 def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_anatomy: Anatomy) -> Amended:
-    """Amend `model.urdf` with the donor's tips and primitives, stretched to fit. Return a note for each kind lent."""
+    """Add the donor's fingertips and primitive shapes, stretched to fit, wherever the model lacks its own."""
     robot, notes = model.robot, []
     fits = {anatomy.palm: (donor_anatomy.palm, _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy)))}
     lent_tips = []
@@ -61,14 +61,15 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
 
 
 def improvise_parts(model: RobotModel, anatomy: Anatomy) -> Amended:
-    """With no donor, amend `model.urdf` with plain shapes, and draw a link that has no looks as it collides."""
+    """Without a donor, use capsules for missing collision shapes, and collision shapes for missing visual ones."""
     robot, notes = model.robot, []
     for finger in anatomy.fingers:
         if finger.tip not in model.link_names:
             raise robot.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
     bare = _bare_links(model, anatomy, "collision")
     if not any(shape.missing for link in model.link_names for shape in robot.shapes(link, "collision")):
-        bare = bare if len(bare) > sum(len(finger.links) for finger in anatomy.fingers) / 2 else []  # A hub has none.
+        moving = sum(len(finger.links) for finger in anatomy.fingers)
+        bare = bare if len(bare) > moving / 2 else []  # A few links, such as joint hubs, have no shape by design.
     plain = _plain_shapes(model, anatomy)
     for link in bare:
         robot = robot.with_shapes(link, "collision", plain.get(link, ()))
@@ -139,7 +140,7 @@ def _segments(model: RobotModel, finger: Finger) -> Iterator[Array]:
 
 
 def _lent_tip(model: RobotModel, finger: Finger, donor: RobotModel, twin: Finger) -> Array:
-    """Return the donor's tip in the finger's last link, placed alike relative to the link before."""
+    """Return a tip for the finger's last link, placed relative to the link before it as the donor's tip is."""
     root_from, donor_from = _zero_pose(model), _zero_pose(donor)
     if len(finger.links) < 2:
         raise model.robot.error(f"lacks the tip link {finger.tip!r}. Add it, or name another in the profile.")

@@ -1,4 +1,4 @@
-"""Load a robot hand: a profile and a URDF, completed with stand-ins where parts are missing."""
+"""Load a robot hand from a profile and a URDF, with fallback shapes for any that are missing."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class RobotHand:
     closed: Array
     notes: tuple[str, ...]
     pinches: tuple[int, ...] | None = None
-    """The digits that may pinch with the thumb, if not all."""
+    """The digits that may pinch with the thumb. None means all of them."""
     ignored_collisions: tuple[tuple[str, str], ...] = ()
 
     def driven_joints(self, finger: int) -> list[int]:
@@ -71,7 +71,7 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
 
 
 def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:
-    """Return the profile's own model, if it has one that is whole."""
+    """Return the profile's own model, if it has one with all its shapes and tips."""
     if not (profile.namings and side in profile.urdf and profile.urdf[side].is_file()):
         return None
     donor = RobotModel(read_urdf(profile.urdf[side]))
@@ -80,7 +80,7 @@ def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:
 
 
 def _check_objective(model: RobotModel, profile: Profile) -> None:
-    """A misspelt name is refused in every mode, and not only in the one that uses it."""
+    """Check the objective's names in every mode, although only `vector` mode uses them."""
     tips = {finger.tip for naming in profile.namings for finger in naming.fingers.values() if finger.tip_offset}
     for link in {link for point in profile.objective.points for link in (point.link, point.from_link) if link} - tips:
         model.link_index(link)

@@ -11,15 +11,15 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, invert
 
 FIST_SHARES = np.array([0.34, 0.41, 0.25])
-"""How a human fist's curl is shared by the knuckle and the two joints beyond it."""
+"""The fractions of a human fist's curl that come from the knuckle and the two joints beyond it."""
 _FIST_RAD = np.radians(215.0)
 _STRAIGHT_WITHIN = 0.4
-"""A joint whose zero lies in this first share of its range is straight there, and can bend backward."""
+"""If zero lies within this fraction of the range from the open end, the joint is taken to be straight at zero."""
 _BENDS_OF = {1: ((1, 1, 1),), 2: ((1, 0, 0), (0, 1, 1))}
 
 
 class Bender(NamedTuple):
-    """A motor that curls a finger: its radians of curl for each of its own, and the human bends that it stands for."""
+    """A motor that curls a finger. `gain` is curl per motor radian, and `bends` marks the human joints it follows."""
 
     finger: int
     gain: float
@@ -55,7 +55,7 @@ def find_benders(model: RobotModel, anatomy: Anatomy) -> dict[int, Bender]:
 
 
 def tips_in_palm(model: RobotModel, anatomy: Anatomy, driven: Array) -> Array:
-    """Return (digits, 3)."""
+    """Return the (digits, 3) fingertip positions in the palm frame."""
     tips = [model.link_index(finger.tip) for finger in anatomy.fingers]
     return apply(invert(anatomy.root_from_palm), model.link_transforms(model.expand(driven))[tips, :3, 3])
 

@@ -22,7 +22,7 @@ Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name,
 
 
 class FingerLinks(Schema):
-    """A finger's last moving link, and the link that marks its tip. Given an offset from `end`, that link is made."""
+    """A finger's last moving link, and the link at its tip. If `tip_offset` is given, a missing tip link is added."""
 
     end: Name
     tip: Name
@@ -30,7 +30,7 @@ class FingerLinks(Schema):
 
 
 class Naming(Schema):
-    """One family of URDFs. Names of links and joints are less the prefix that each side's may have."""
+    """The link and joint names in one family of URDFs, without the prefix that each side may add."""
 
     prefixes: dict[Side, list[str]] = Field(default={"left": [""], "right": [""]})
     palm: Name
@@ -50,7 +50,7 @@ class Naming(Schema):
         return self
 
     def prefixed(self, prefix: str) -> Naming:
-        """Return it with whole names."""
+        """Return a copy with the prefix put before every name."""
         fingers = {
             name: links.model_copy(update={"end": prefix + links.end, "tip": prefix + links.tip})
             for name, links in self.fingers.items()
@@ -85,7 +85,7 @@ class Objective(Schema):
 
 
 class Profile(Versioned):
-    """The content of a profile file. `urdf` is relative to that file. With no namings, shape finds the hand."""
+    """A profile file's content. `urdf` is relative to that file. Without `namings`, the hand is found by geometry."""
 
     urdf: dict[Side, Path] = Field(default={})
     vector_scale: float = Field(default=1.0, gt=0.0, allow_inf_nan=False)
@@ -99,7 +99,7 @@ def shipped_profiles() -> dict[str, Path]:
 
 
 def load_profile(robot: str | os.PathLike[str]) -> Profile:
-    """Read a shipped profile by its name, or by its path any other, or a configuration of dex-retargeting."""
+    """Read a shipped profile by name, or read a profile or a dex-retargeting configuration by path."""
     shipped = shipped_profiles()
     path = shipped.get(str(robot), Path(robot).expanduser())
     if not path.is_file():

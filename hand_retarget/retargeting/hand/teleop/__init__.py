@@ -1,1 +1,1 @@
-"""The `teleop` mode, which follows what the operator means at any hand size."""
+"""The `teleop` mode, which copies the operator's finger curls and pinches, whatever the size of their hand."""

@@ -1,4 +1,4 @@
-"""`teleop` mode on a hand with more freedom: each bend of a finger, its spread, and the way that the thumb points."""
+"""`teleop` mode on a dexterous hand, which also follows each joint's bend, finger spread and the thumb's direction."""
 
 from __future__ import annotations
 
@@ -6,33 +6,36 @@ import math
 
 from hand_retarget.human.hand_features import bone
 from hand_retarget.human.keypoints import BASES, TIPS
-from hand_retarget.kernels.jit import Floats, Record, kernel
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import clip, frame_in, rotate, scale, set_row, smoothstep, unit
+from hand_retarget.retargeting.hand.records import Plan, State
 from hand_retarget.solver.minimise import minimise
+from hand_retarget.solver.records import Work
 
 UNSPREAD_FROM, UNSPREAD = 0.35, 0.85
-"""Over these closures a finger stops following the human's spread, which a fist would only turn into collisions."""
+"""Between these closures a finger stops following the human's spread, which in a fist would only cause collisions."""
 CAUGHT_COST = 0.004
-"""About that of one joint held a tenth of its travel from its goal."""
+"""Above this cost the digits may be caught. It is about that of one joint a tenth of its range from its target."""
 
 
 @kernel
-def closure_of(plan: Record, state: Record, finger: int) -> float:
-    """Return a finger's curl on the operator's scale: 0 is open and 1 closed."""
+def closure_of(plan: Plan, state: State, finger: int) -> float:
+    """Return a finger's *closure*: its curl within the operator's calibrated range, where 0 is open and 1 closed."""
     opened = plan.open_curl[finger]
     return float((state.human.curl[finger] - opened) / (plan.closed_curl[finger] - opened))
 
 
 @kernel
-def aim_thumb_bone(plan: Record, state: Record) -> None:
+def aim_thumb_bone(plan: Plan, state: State) -> None:
     """Aim the thumb's last link along the human's."""
     way = scale(unit(bone(state.human.points, TIPS[0] - 1)), plan.end_link_m[0])
     set_row(state.reach.vector_target, 1, rotate(frame_in(plan.root_from_palm), way))
 
 
 @kernel
-def follow_bends_and_spread(plan: Record, state: Record) -> None:
-    """Bend each joint as the human's that it stands for, so that the fingertip points as theirs does."""
+def follow_bends_and_spread(plan: Plan, state: State) -> None:
+    """Bend each joint as the matching human joint is bent, and spread the fingers as the human's are spread."""
     for i in range(plan.motors):
         finger, share = plan.finger_of[i], plan.bend_share[i]
         if share > 0.0:
@@ -52,10 +55,10 @@ def follow_bends_and_spread(plan: Record, state: Record) -> None:
 
 
 @kernel
-def free_if_caught(plan: Record, state: Record, work: Record, grid: Floats, cost: float) -> None:
-    """If collisions hold the hand far from its goal, approach that afresh, and keep what comes much nearer.
+def free_if_caught(plan: Plan, state: State, work: Work, grid: Floats, cost: float) -> None:
+    """If collisions keep the hand far from its target, solve again from the target, and keep a much better result.
 
-    Digits with many joints can hook each other, and no small step would ever undo that.
+    Digits with many joints can hook each other, which is a local minimum that a warm start never leaves.
     """
     if cost > CAUGHT_COST:
         for i in range(plan.motors):

@@ -1,4 +1,4 @@
-"""Plan `teleop` mode: what each motor follows, how each finger pinches, and what a collision costs."""
+"""Set up `teleop` mode: what each motor follows, how each finger pinches, and what a collision costs."""
 
 from __future__ import annotations
 
@@ -7,24 +7,23 @@ from itertools import pairwise
 import numpy as np
 
 from hand_retarget.human.hand_features import AVERAGE_FINGER_M, AVERAGE_THUMB_M
-from hand_retarget.kernels.jit import Record
 from hand_retarget.retargeting.hand.contacts import add_collisions, find_pinch
-from hand_retarget.retargeting.hand.records import THUMB
+from hand_retarget.retargeting.hand.records import THUMB, Plan, State
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import FIST_SHARES, digit_motors, find_benders, tips_in_palm
 from hand_retarget.robot.transforms import apply, invert
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
 
 THUMB_STEADYING_WEIGHT = 1e-4
-"""In square metres per square radian. A folded thumb's tip lies on the axis that swings it."""
+"""In square metres per square radian. It is needed because a folded thumb's tip lies on the axis that swings it."""
 THUMB_BONE_WEIGHT = 0.3
 COLLISION_WEIGHT = 3e4
-"""Against a cost of one for a joint's full travel, this leaves overlaps of a few tenths of a millimetre."""
+"""Where moving a joint through its whole range costs one, this leaves overlaps of a few tenths of a millimetre."""
 LONGEST_STEP_RAD = 0.1
-"""Among obstacles: about a finger's width at the tip, so that no step passes through one."""
+"""The step limit of the collision solve: about a finger's width at the tip, so that no step passes through one."""
 
 
-def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Record) -> None:
+def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) -> None:
     """Fill in the plan and both objectives."""
     anatomy, count, digits = hand.anatomy, len(hand.opened), digit_motors(hand.model, hand.anatomy)
     add_collisions(hand, packed)
@@ -33,7 +32,7 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Recor
         plan.finger_of[[motor for motor in motors if sum(motor in other for other in digits) == 1]] = finger
         plan.pinch[finger, :count], plan.pinch_touches[finger] = find_pinch(hand, packed, 1 + finger)
         plan.pinch_allowed[finger] = hand.pinches is None or 1 + finger in hand.pinches
-    plan.knuckles_m = np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3])
+    plan.knuckles_m = float(np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3]))
     plan.thumb_scale = _length_m(hand, 0) / AVERAGE_THUMB_M
     plan.dexterous, plan.one_partner = hand.is_dexterous, plan.pinch_touches.sum() > 1
 
@@ -53,15 +52,12 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Record, state: Recor
     clear.iterations, clear.least_gain = 60, 0.01
 
 
-def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Record) -> None:
-    """A finger's outermost motor that neither curls it nor moves the thumb spreads it. One may spread several."""
+def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Plan) -> None:
+    """Assign the curl and spread motors. A spread motor is a finger's outermost that moves neither curl nor thumb."""
     model, anatomy, benders = hand.model, hand.anatomy, find_benders(hand.model, hand.anatomy)
     for motor, bender in benders.items():
-        plan.finger_of[motor], plan.bends[motor], plan.bend_share[motor] = (
-            bender.finger,
-            bender.bends,
-            bender.bends @ FIST_SHARES,
-        )
+        plan.finger_of[motor], plan.bends[motor] = bender.finger, bender.bends
+        plan.bend_share[motor] = bender.bends @ FIST_SHARES
     ways = tips_in_palm(model, anatomy, hand.opened)[1:] - apply(invert(anatomy.root_from_palm), anatomy.knuckles)
     lengths_m = np.linalg.norm(ways, axis=1)
     plan.heading[: plan.fingers] = np.arcsin(ways[:, 1] / lengths_m)

@@ -1,4 +1,4 @@
-"""Turn a measured human hand into the joint positions that its owner means."""
+"""Turn a measured human hand into joint targets for `teleop` mode, with near pinches closed into true ones."""
 
 from __future__ import annotations
 
@@ -6,45 +6,33 @@ import math
 
 from hand_retarget.human.hand_features import knuckles_centre
 from hand_retarget.human.keypoints import TIPS
-from hand_retarget.kernels.jit import Record, kernel
-from hand_retarget.kernels.vectors import (
-    add,
-    clip,
-    frame_in,
-    lerp,
-    norm,
-    place,
-    row,
-    scale,
-    set_row,
-    smoothstep,
-    sub,
-)
-from hand_retarget.retargeting.hand.records import THUMB
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.vectors import add, clip, frame_in, lerp, norm, place, row, scale, set_row, smoothstep, sub
+from hand_retarget.retargeting.hand.records import THUMB, Plan, State
 from hand_retarget.retargeting.hand.teleop.extra_joints import aim_thumb_bone, closure_of, follow_bends_and_spread
 
 SIZE_WINDOW_S = 2.0
 RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
 LOYALTY_M, HANDOVER_S = 0.002, 0.06
-"""A thumb that must choose leaves its finger for one so much nearer, and takes so long to do it."""
+"""The thumb switches to another finger only if that is this much nearer, and the switch takes this long."""
 THUMB_YIELD, PINCH_FIRMNESS = 0.1, 30.0
-"""What it costs to push the thumb aside, and a pinching digit, where a finger costs one."""
+"""The cost of pushing the thumb aside, and of pushing a pinching digit, relative to a free finger's."""
 FIST_FROM, FIST = 0.82, 1.05
-"""A finger with this closure is in a fist, however near the thumb lies."""
+"""Between these closures a finger becomes part of a fist and stops pinching, however near the thumb is."""
 STRAIGHT, BENT = 0.0, 0.205
-"""Nor does a straight finger pinch a thumb that lies alongside it."""
+"""Between these closures a finger starts to pinch. A straight finger does not pinch a thumb that lies beside it."""
 GIVE_WAY = 0.3
-"""The share of a joint's travel over which the thumb leaves a closing finger's path."""
+"""The fraction of a joint's range over which the thumb leaves a closing finger's path."""
 STAND_OFF = 0.08
-"""The share of its travel by which the thumb then keeps back from a pinch that is not meant."""
+"""The fraction of its range by which the thumb then stays back when no pinch is intended."""
 
 
 @kernel
-def aim_thumb(plan: Record, state: Record, dt: float) -> None:
-    """`teleop` mode: update the operator's size, and aim the thumb's tip at the human's.
+def aim_thumb(plan: Plan, state: State, dt: float) -> None:
+    """Update the estimate of the operator's hand size, and set the target of the thumb tip.
 
-    It is placed relative to the knuckles, which trackers agree on better than on the wrist.
+    The target is relative to the knuckles, because trackers agree on those better than on the wrist.
     """
     state.size_age_s = min(state.size_age_s + dt, SIZE_WINDOW_S)
     state.hand_size = lerp(state.hand_size, state.human.hand_size, min(dt / state.size_age_s, 1.0))
@@ -57,8 +45,8 @@ def aim_thumb(plan: Record, state: Record, dt: float) -> None:
 
 
 @kernel
-def shape_fingers(plan: Record, state: Record, dt: float) -> None:
-    """`teleop` mode, with the thumb placed: curl the fingers as the human's, and make a near pinch a true one."""
+def shape_fingers(plan: Plan, state: State, dt: float) -> None:
+    """With the thumb solved, curl the fingers as the human's are curled, and close a near pinch into a true one."""
     if plan.dexterous:
         follow_bends_and_spread(plan, state)
     else:
@@ -80,23 +68,22 @@ def shape_fingers(plan: Record, state: Record, dt: float) -> None:
 
 
 @kernel
-def _follow_curls(plan: Record, state: Record) -> None:
+def _follow_curls(plan: Plan, state: State) -> None:
     for i in range(plan.motors):
         if plan.finger_of[i] != THUMB:
-            state.wanted[i] = plan.opened[i] + plan.closing[i] * clip(
-                closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0
-            )
+            closure = clip(closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0)
+            state.wanted[i] = plan.opened[i] + plan.closing[i] * closure
 
 
 @kernel
-def _gap_m(state: Record, finger: int) -> float:
+def _gap_m(state: State, finger: int) -> float:
     points = state.human.points
     return float(norm(sub(row(points, TIPS[1 + finger]), row(points, TIPS[0]))) / state.hand_size)
 
 
 @kernel
-def _share_out_thumb(plan: Record, state: Record) -> None:
-    """Give each finger its share of the thumb, at most one in all. Where two are as near, the first has it."""
+def _share_out_thumb(plan: Plan, state: State) -> None:
+    """Divide the thumb among the fingers by nearness. The shares sum to at most one, and the index has priority."""
     nearest_m, unclaimed = math.inf, 1.0
     for finger in range(plan.fingers):
         nearest_m = min(nearest_m, _gap_m(state, finger))
@@ -106,8 +93,8 @@ def _share_out_thumb(plan: Record, state: Record) -> None:
 
 
 @kernel
-def _choose_partner(plan: Record, state: Record, dt: float) -> None:
-    """Give the whole thumb to the nearest finger. Shared between two, it would touch neither."""
+def _choose_partner(plan: Plan, state: State, dt: float) -> None:
+    """Assign the thumb to the nearest finger alone, because a blend of two pinches would touch neither."""
     for finger in range(plan.fingers):
         if _gap_m(state, finger) < _gap_m(state, state.partner) - LOYALTY_M:
             state.partner = finger
@@ -121,8 +108,8 @@ def _choose_partner(plan: Record, state: Record, dt: float) -> None:
 
 
 @kernel
-def _rank_joints(plan: Record, state: Record) -> None:
-    """Set what it costs to push each joint aside. A free thumb yields first, and a pinch last."""
+def _rank_joints(plan: Plan, state: State) -> None:
+    """Set each joint's weight in the collision solve. A free thumb gives way first, and a pinch last."""
     for i in range(plan.motors):
         cost = THUMB_YIELD if plan.finger_of[i] == THUMB else 1.0
         if plan.one_partner or plan.dexterous:
@@ -131,7 +118,7 @@ def _rank_joints(plan: Record, state: Record) -> None:
 
 
 @kernel
-def _blend_pinches(plan: Record, state: Record) -> None:
+def _blend_pinches(plan: Plan, state: State) -> None:
     for i in range(plan.motors):
         free, state.pinching[i] = state.wanted[i], 0.0
         for finger in range(plan.fingers):
@@ -141,13 +128,13 @@ def _blend_pinches(plan: Record, state: Record) -> None:
 
 
 @kernel
-def _past_pinch(plan: Record, state: Record, finger: int, i: int) -> float:
-    """Return how much further a joint is wanted closed than in a finger's pinch, as a share of its travel."""
+def _past_pinch(plan: Plan, state: State, finger: int, i: int) -> float:
+    """Return how far a joint's target is closed beyond a finger's pinch pose, as a fraction of its range."""
     return float((state.wanted[i] - plan.pinch[finger, i]) / plan.travel[i])
 
 
 @kernel
-def _give_way(plan: Record, state: Record, finger: int) -> None:
+def _give_way(plan: Plan, state: State, finger: int) -> None:
     """Draw back a thumb that lies in a closing finger's path, so that it ends outside a fist and never caught under it.
 
     The pinch pose marks where their paths cross. Collision handling alone would stop the finger on top of the thumb.
