@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.status import STATUSES
-from hand_retarget.human.frame_checks import LARGEST_HAND, SMALLEST_HAND, WRIST_NOISE_M, wrist_reach_m
+from hand_retarget.human.frame_checks import LARGEST_HAND, SMALLEST_HAND, wrist_reach_m, wrist_speed
 from hand_retarget.human.hand_statistics import Survey, apparent_side, survey, typical_size
 from hand_retarget.human.keypoints import TIPS, WRIST
 from hand_retarget.human.source import METRES, Source
@@ -111,7 +111,7 @@ def _frames(keypoints: Array, found: Survey) -> Iterator[Finding]:
 def _wrist_jumps(wrists: Array, t: Array, good_frames: NDArray[np.intp]) -> Iterator[Finding]:
     distances_m, steps_s = np.linalg.norm(np.diff(wrists[good_frames], axis=0), axis=1), np.diff(t[good_frames])
     steps_s = np.where(steps_s > 0.0, steps_s, np.inf)
-    speeds = np.maximum(distances_m - WRIST_NOISE_M, 0.0) / steps_s
+    speeds = map(wrist_speed, distances_m, steps_s)
     jumps = np.flatnonzero(distances_m > list(map(wrist_reach_m, [0.0, *speeds], steps_s)))
     if len(jumps):
         text = (

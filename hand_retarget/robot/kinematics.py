@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
-from hand_retarget.robot.description.urdf import Urdf
+from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses
 
 
 class Kinematics:
-    """Everything is in metres and radians, in the frame of the URDF's root link.
+    """Forward and differential kinematics, in metres and radians in the frame of the URDF's root link.
 
     A *point* is named by a marker, a link (its origin) or a joint (its child's origin). `q` holds the driven joints, in
-    the order of `joint_names`; followers move with them. A link's *scale* stretches it about its origin, and so moves
+    the order of `joint_names`; mimic joints follow them. A link's *scale* stretches it about its origin, and so moves
     its markers and the joints that it carries.
 
     Args:
@@ -30,7 +30,7 @@ class Kinematics:
     def __init__(
         self, urdf: str | os.PathLike[str] | RobotModel, markers: Mapping[str, tuple[str, ArrayLike]] | None = None
     ) -> None:
-        self.model = model = urdf if isinstance(urdf, RobotModel) else RobotModel(Urdf(Path(urdf).expanduser()))
+        self.model = model = urdf if isinstance(urdf, RobotModel) else RobotModel(read_urdf(Path(urdf).expanduser()))
         self.joint_names, self.link_names = list(model.driven_names), list(model.link_names)
         self.lower, self.upper = model.lower.copy(), model.upper.copy()
         origins = {joint.name: joint.child for joint in model.joints} | {link: link for link in model.link_names}
@@ -109,11 +109,9 @@ class Kinematics:
         for link, parent in enumerate(model.parents[1:], start=1):
             frames[link, :3, 3] += (factors[parent] - 1.0) * self._offsets[link]
             frames[link] = frames[parent] @ frames[link]
-        found = (
-            frames[link, :3] @ (*(factors[link] * offset), 1.0)
-            for link, offset in map(self._points.__getitem__, points)
-        )
-        return frames, np.array(list(found)).reshape(-1, 3)
+        sites = map(self._points.__getitem__, points)
+        found = [frames[link, :3] @ (*(factors[link] * offset), 1.0) for link, offset in sites]
+        return frames, np.reshape(found, (-1, 3))
 
 
 def _numbers(what: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:

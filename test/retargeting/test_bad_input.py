@@ -111,4 +111,4 @@ def test_a_real_headsets_glitch_is_held_and_reported(shared):
     }
     assert np.linalg.norm(np.diff([result.base_position for result in results], axis=0), axis=1).max() < 0.05
     (fault,) = (finding for finding in examine(take["keypoints"], take["t"], "right", Source()) if finding.fault)
-    assert fault.subject == "wrist jumps" and fault.text.startswith("1, the first by 1.00 m in frame 90")
+    assert fault.subject == "wrist jumps" and fault.text.startswith("2, the first by 1.00 m in frame 90")

@@ -205,7 +205,8 @@ def test_a_replay_stays_in_view_through_a_pause_seeks_and_three_loops(far_grasp,
         human = [(point.x, point.y, point.z) for marker in rviz.humans.values() for point in marker.points]
         is_drawn = human and np.allclose(human, motion.recording.keypoints[row])
         # A live node solves a sought frame afresh, and may find another grasp than it would have eased into.
-        is_near = rviz.is_at("right/base", motion.base_position[row], 0.08 if retargets == "true" else 1e-6)
+        is_near = rviz.is_at("right/thumb_tip", motion.recording.keypoints[row, 4], 0.03)
+        is_near &= retargets == "true" or rviz.is_at("right/base", motion.base_position[row])
         return is_placed and is_drawn and is_near and rviz.shows("right", objects=1)
 
     def lifts_in_view():

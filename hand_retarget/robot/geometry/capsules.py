@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.transforms import Array, apply
 
 MOST_CAPSULES = 10
-"""For one shape."""
+"""The most capsules that are fitted to one shape."""
 TOLERANCE_M = 0.0003
 SPHERES_WITHIN_M = 0.0006
 SAME_M = 1e-4
@@ -22,8 +20,7 @@ SAME_M = 1e-4
 def surface_distances(points: Array, capsules: Array) -> Array:
     """Return (points, capsules): signed distances, negative inside."""
     offsets, _ = _offsets(points[:, None], capsules)
-    distances: Array = np.sqrt((offsets**2).sum(-1)) - capsules[:, 6]
-    return distances
+    return np.sqrt((offsets**2).sum(-1)) - capsules[:, 6]
 
 
 def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
@@ -82,9 +79,8 @@ def spheres_in(capsules: Array) -> Array:
 
 def _cached_fit(shape: Shape, bare_m: float) -> Array:
     content = shape.file.read_bytes() if shape.file else shape.kind.encode()
-    key = hashlib.sha256(Path(__file__).read_bytes() + content + np.append(shape.size, bare_m).tobytes()).hexdigest()
-    at_origin = replace(shape, link_from_shape=np.eye(4))
-    capsules = cached_array(f"capsules-{key[:32]}", lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
+    inputs, at_origin = content + np.append(shape.size, bare_m).tobytes(), replace(shape, link_from_shape=np.eye(4))
+    capsules = cached_array("capsules", inputs, lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
     return moved_capsules(shape.link_from_shape, capsules)
 
 

@@ -11,15 +11,15 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, invert
 
 FIST_SHARES = np.array([0.34, 0.41, 0.25])
-"""How a human fist's curl is shared by the knuckle and the two joints beyond it."""
+"""The fractions of a human fist's curl that come from the knuckle and the two joints beyond it."""
 _FIST_RAD = np.radians(215.0)
 _STRAIGHT_WITHIN = 0.4
-"""A joint whose zero lies in this first share of its range is straight there, and can bend backward."""
+"""If zero lies within this fraction of the range from the open end, the joint is taken to be straight at zero."""
 _BENDS_OF = {1: ((1, 1, 1),), 2: ((1, 0, 0), (0, 1, 1))}
 
 
 class Bender(NamedTuple):
-    """A motor that curls a finger: its radians of curl for each of its own, and the human bends that it stands for."""
+    """A motor that curls a finger. `gain` is curl per motor radian, and `bends` marks the human joints it follows."""
 
     finger: int
     gain: float
@@ -49,14 +49,13 @@ def find_benders(model: RobotModel, anatomy: Anatomy) -> dict[int, Bender]:
             if abs(along) > BENDS_COSINE and (motor := int(model.driver[joint])) not in thumb:
                 gains[motor] = gains.get(motor, 0.0) + np.sign(along) * model.multiplier[joint]
         bends = _BENDS_OF.get(len(gains)) or np.eye(3)[np.minimum(np.arange(len(gains)), 2)]
-        found |= {
-            motor: Bender(number, gain, np.array(own)) for (motor, gain), own in zip(gains.items(), bends, strict=True)
-        }
+        for (motor, gain), own in zip(gains.items(), bends, strict=True):
+            found[motor] = Bender(number, gain, np.array(own))
     return found
 
 
 def tips_in_palm(model: RobotModel, anatomy: Anatomy, driven: Array) -> Array:
-    """Return (digits, 3)."""
+    """Return the (digits, 3) fingertip positions in the palm frame."""
     tips = [model.link_index(finger.tip) for finger in anatomy.fingers]
     return apply(invert(anatomy.root_from_palm), model.link_transforms(model.expand(driven))[tips, :3, 3])
 
@@ -76,10 +75,8 @@ def find_poses(model: RobotModel, anatomy: Anatomy) -> tuple[Array, Array]:
         closes_upward[motor] = at_upper <= at_lower
     for motor, bender in (benders := find_benders(model, anatomy)).items():
         closes_upward[motor] = bender.gain > 0.0
-    opened, closed = (
-        np.where(closes_upward, model.lower, model.upper),
-        np.where(closes_upward, model.upper, model.lower),
-    )
+    opened = np.where(closes_upward, model.lower, model.upper)
+    closed = np.where(closes_upward, model.upper, model.lower)
     if not is_dexterous(model, anatomy):
         return opened, closed
     thumb = digit_motors(model, anatomy)[0]

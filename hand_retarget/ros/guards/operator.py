@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hand_retarget.core.status import Status
-from hand_retarget.human.frame_checks import WRIST_NOISE_M, wrist_reach_m
+from hand_retarget.human.frame_checks import wrist_reach_m, wrist_speed
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.robot.transforms import Array
@@ -88,7 +88,7 @@ class OperatorGuard:
         size, wrist = math.log(found.size[0]), keypoints[WRIST].copy()
         operator = self._operator = self._operator or _Operator(now_s, size, size, size)
         distance_m = math.dist(wrist, self._wrist)
-        elapsed_s = max(t - self._seen_t, now_s - self._seen_s, 1e-3)
+        elapsed_s = max(t - self._seen_t, now_s - self._seen_s)
         if t < self._seen_t:  # The first frame, or a tracker that has restarted, perhaps with another origin.
             distance_m = 0.0
         if self._leap_m:  # Time does not make a leap good: the wrist must come back.
@@ -100,7 +100,7 @@ class OperatorGuard:
             self._refused_from_s, self._refused_s = min(self._refused_from_s, now_s), now_s
             return Status.WRIST_JUMP if fits else Status.OTHER_PERSON
         operator.learn(size)
-        self._speed = max(distance_m - WRIST_NOISE_M, 0.0) / elapsed_s
+        self._speed = wrist_speed(distance_m, elapsed_s)
         self._wrist, self._seen_t, self._seen_s = wrist, t, now_s
         self._refused_from_s, self._refused_s = math.inf, -math.inf
         return None
