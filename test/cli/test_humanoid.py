@@ -117,7 +117,7 @@ def test_fingers_follow_under_the_same_frame(march, shared):
 
 
 def test_a_bad_frame_holds_the_pose(march):
-    robot, points = BodyRetargeter(march[0]), march[1].body.points[30]
+    robot, points = BodyRetargeter(march[0]), march[1].human.values[30]
     good = robot.step(points, 1.0)
     bad = {
         Status.NOT_FINITE: np.nan * points,
