@@ -1,14 +1,33 @@
 # Every threshold of `hand-retarget audit`. A file of your own, given with --thresholds, needs only the keys that differ.
 # "Travel" is a joint's position as a share of its range. Human gaps are scaled to an average hand.
 
+# The input
+tracked_s: 1.0               # the least tracked time from which an episode can pass
+entry_s: 1.5                 # the hand may come into view this late
+dropout_s: 0.75              # the longest loss of tracking after that, the end included
+frozen_s: 2.0                # the longest that the input may repeat one pose exactly
+thaw_m: 0.015                # a shorter repeat is a frozen tracker too, if it ends in a leap of this size
+
+# The robot's pose against the human's
+fault_s: 0.3                 # an error counts once it has lasted this long
+closure_error: 0.25          # of a finger, on a scale from 0 (open) to 1 (a fist); twice this near a pinch
+digit_m: 0.022               # a tip from the best place that it could reach; twice this near a pinch
+wrist_m: 0.02                # the wrist from the human's, in teleop and vector mode
+wrist_deg: 15.0
+grasp_wrist_m: 0.08          # the knuckles from the human's in grasp mode, where the hand shifts to fit its fingers
+grasp_wrist_deg: 80.0
+fingertips_m: 0.028          # the mean distance of the fingertips from the human's, in grasp mode...
+fingertip_m: 0.055           # ...and that of any one
+
 # Any motion
 limit_tolerance: 0.00001     # rad beyond a limit
-coupling_tolerance: 0.001    # rad between a follower and its coupling
+coupling_tolerance: 0.001    # rad between a mimic joint and its coupling
 speed_per_s: 50.0            # travel a second
 jump: 0.25                   # travel in one frame, while the human holds a pose
 still_m: 0.008               # the human holds a pose while no fingertip moves farther than this...
 still_s: 0.2                 # ...in this time
 jitter: 0.02                 # median distance in travel from a smoothed copy, worst joint
+jitter_burst: 0.05           # the same in the worst second
 lag_s: 0.1                   # fingers behind the human's
 curl_correlation: 0.8        # of human and robot curl away from pinches, worst finger
 range_used: 0.7              # of its curl, by a finger whose human goes from straight to a fist
@@ -16,13 +35,17 @@ dropout_share: 0.25          # of the time from the first tracked frame to the l
 dropout_gap_s: 0.25          # a longer wait between frames is a dropout
 overlap_m: 0.002             # deeper than this, two parts of the hand collide
 collision_share: 0.005       # of frames
+collision_s: 0.5             # the longest collision, however long the episode
 human_pinch_m: 0.03          # thumb to fingertip
 human_apart_m: 0.06
 pinch_gap_m: 0.002           # between the robot's pads
 pinch_hit_share: 0.9
 false_pinch_share: 0.02
+pinch_fault_s: 0.75          # the longest missed or false pinch, however long the episode
 hardware_lag_s: 0.3          # measurement behind command
-hardware_error: 0.15         # 95th percentile in travel, that lag aside
+hardware_error: 0.15         # 95th percentile in travel, that lag and any grip aside
+hardware_stall_s: 0.5        # the longest that a command may stand so far from its target, or a joint from its command
+grip_force_n: 0.3            # a finger that stops short of its command and feels this force is gripping
 
 # Windows, where the episode states none
 lifted_m: 0.02               # the object is carried once it is this far from where it rested
@@ -52,6 +75,7 @@ flickers: 1                  # times that contact breaks and returns during a ca
 
 # A humanoid's body
 body_error_m: 0.025          # mean of wrists and ankles from the fitted human's
+body_stray_m: 0.15           # any one of them, for fault_s
 flip_m: 0.15                 # a joint's swing away from the fitted human's...
 flip_s: 0.1                  # ...in this time
 body_overlap_m: 0.01         # of the profile's capsules

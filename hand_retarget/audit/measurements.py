@@ -1,65 +1,77 @@
-"""Every measurement of an episode, with no file read or written."""
+"""Run every gate on an episode. No file is read or written here."""
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from hand_retarget.audit.gates import grasp as grasp_gates
-from hand_retarget.audit.gates.body import body_gates
-from hand_retarget.audit.gates.following import following_gates
-from hand_retarget.audit.gates.motion import motion_gates
-from hand_retarget.audit.gates.result import GateResult, not_applicable, not_computed
-from hand_retarget.audit.measures.grasp import Grasp, lacks_scene
-from hand_retarget.audit.measures.posture import Posture
+from hand_retarget.audit.gates.result import GateResult
+from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.windows import PHASES
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.pipeline.loaded import LoadedEpisode
 
+MOTION, OBJECT = "motion", "object"
+GATE_FILES = {
+    "timing": MOTION,
+    "tracking": MOTION,
+    "joints": MOTION,
+    "hardware": MOTION,
+    "following": MOTION,
+    "pinches": MOTION,
+    "levels": MOTION,
+    "body": MOTION,
+    "object_use": OBJECT,
+    "grasp": OBJECT,
+}
+"""The files in `gates/` that are run, in order. Each has a function `gates(measured)` that returns its results.
 
-class Measurements:
-    """`grasp` is None unless the episode has a whole object. With two hands, a hand's gates begin with its side."""
+To add a gate, write such a file and list it here. The `OBJECT` gates also go into the report on the object.
+"""
+_MOST_LISTED_FRAMES = 20_000
 
-    def __init__(self, episode: LoadedEpisode, limits: Thresholds) -> None:
-        self.episode, self.limits = episode, limits
-        self.postures = {side: Posture(track, limits) for side, track in episode.hands.items()}
-        self.motion_gates = [
-            gate._replace(name=f"{side}.{gate.name}") if len(episode.hands) > 1 else gate
-            for side, posture in self.postures.items()
-            for gate in (*motion_gates(episode, posture, limits), *following_gates(episode, posture, limits))
-        ]
-        self.motion_gates += body_gates(episode, episode.body, limits) if episode.body else []
-        self.grasp = None if (lack := lacks_scene(episode)) else Grasp(episode, limits, self.postures)
-        if self.grasp:
-            self.object_gates = grasp_gates.grasp_gates(self.grasp)
-        elif episode.object is None and episode.object_poses is None:
-            self.object_gates = [not_applicable(name, "The episode has no object.") for name in grasp_gates.NAMES]
-        else:
-            self.object_gates = [not_computed("object", lack)]
 
-    @property
-    def gates(self) -> list[GateResult]:
-        """All of them."""
-        return [*self.motion_gates, *self.object_gates]
+class Measurements(MeasuredEpisode):
+    """An episode's measurements, with the result of every gate that needs no file."""
+
+    def __init__(self, episode: LoadedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
+        super().__init__(episode, limits, is_excerpt)
+        self.gates, self.object_gates = list[GateResult](), list[GateResult]()
+        for name, subject in GATE_FILES.items():
+            results = import_module(f"hand_retarget.audit.gates.{name}").gates(self)
+            self.gates += results
+            self.object_gates += results if subject == OBJECT else []
+
+    def closest_contacts(self) -> dict[str, Any]:
+        """Return, for each hand and each kind of window, the closest contact of each region of the hand."""
+        if (grasp := self.grasp) is None:
+            return {}
+        masks = {phase: grasp.expected.mask(phase) for phase in PHASES} | {"episode": np.ones_like(grasp.known)}
+        return {
+            side: {phase: contact.by_region(mask) for phase, mask in masks.items() if mask.any()}
+            for side, contact in grasp.contacts.items()
+        }
 
     def contact_details(self) -> dict[str, Any]:
-        """Return the windows, each frame's labels, and the closest contacts by hand region."""
+        """Return the windows, the closest contacts and each frame's labels.
+
+        A long episode lists only every `frame_step`-th frame, which keeps its report to a few megabytes.
+        """
         if self.grasp is None:
             return {}
         grasp, labels = self.grasp, self.grasp.labels()
-        masks = {phase: grasp.expected.mask(phase) for phase in PHASES} | {"episode": np.ones_like(grasp.known)}
         agreement = {key: (labels["measured"][key] == mask)[grasp.known] for key, mask in labels["expected"].items()}
+        step = 1 + (len(grasp.known) - 1) // _MOST_LISTED_FRAMES
         return {
             "object_mesh": grasp.mesh.path.name,
             "scene_origin_xy": self.episode.scene_origin_xy,
             "active_hands": list(grasp.expected.contact),
             "windows": [window._asdict() for window in grasp.expected.windows],
-            "closest_contacts": {
-                side: {phase: contact.by_region(mask) for phase, mask in masks.items() if mask.any()}
-                for side, contact in grasp.contacts.items()
-            },
+            "closest_contacts": self.closest_contacts(),
             "label_agreement": {key: same.mean() if len(same) else None for key, same in agreement.items()},
-            "labels": labels,
-            "frames": {"measured": grasp.known, "held": grasp.held, "depth_m": grasp.depth_m},
+            "frame_step": step,
+            "labels": {kind: {key: mask[::step] for key, mask in masks.items()} for kind, masks in labels.items()},
+            "frames": {"measured": grasp.known[::step], "held": grasp.held[::step], "depth_m": grasp.depth_m[::step]},
         }

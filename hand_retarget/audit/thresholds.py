@@ -14,8 +14,22 @@ Share = Annotated[float, Field(ge=0.0, le=1.0)]
 
 
 class Thresholds(Schema):
-    """Has no defaults, so that no figure stands in two places."""
+    """The limits that the gates apply. They have no defaults here, so that each value is written down only once."""
 
+    tracked_s: NonNegativeFloat
+    entry_s: NonNegativeFloat
+    dropout_s: NonNegativeFloat
+    frozen_s: NonNegativeFloat
+    thaw_m: NonNegativeFloat
+    fault_s: NonNegativeFloat
+    closure_error: Share
+    digit_m: NonNegativeFloat
+    wrist_m: NonNegativeFloat
+    wrist_deg: NonNegativeFloat
+    grasp_wrist_m: NonNegativeFloat
+    grasp_wrist_deg: NonNegativeFloat
+    fingertips_m: NonNegativeFloat
+    fingertip_m: NonNegativeFloat
     limit_tolerance: NonNegativeFloat
     coupling_tolerance: NonNegativeFloat
     speed_per_s: NonNegativeFloat
@@ -23,6 +37,7 @@ class Thresholds(Schema):
     still_m: NonNegativeFloat
     still_s: NonNegativeFloat
     jitter: NonNegativeFloat
+    jitter_burst: NonNegativeFloat
     lag_s: NonNegativeFloat
     curl_correlation: Share
     range_used: Share
@@ -30,13 +45,17 @@ class Thresholds(Schema):
     dropout_gap_s: NonNegativeFloat
     overlap_m: NonNegativeFloat
     collision_share: Share
+    collision_s: NonNegativeFloat
     human_pinch_m: NonNegativeFloat
     human_apart_m: NonNegativeFloat
     pinch_gap_m: NonNegativeFloat
     pinch_hit_share: Share
     false_pinch_share: Share
+    pinch_fault_s: NonNegativeFloat
     hardware_lag_s: NonNegativeFloat
     hardware_error: NonNegativeFloat
+    hardware_stall_s: NonNegativeFloat
+    grip_force_n: NonNegativeFloat
     lifted_m: NonNegativeFloat
     human_touch_m: NonNegativeFloat
     attach_s: NonNegativeFloat
@@ -56,6 +75,7 @@ class Thresholds(Schema):
     teleport_deg_per_s: NonNegativeFloat
     flickers: NonNegativeFloat
     body_error_m: NonNegativeFloat
+    body_stray_m: NonNegativeFloat
     flip_m: NonNegativeFloat
     flip_s: NonNegativeFloat
     body_overlap_m: NonNegativeFloat

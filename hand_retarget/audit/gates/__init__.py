@@ -1,1 +1,1 @@
-"""The checks that an episode must pass."""
+"""The gates: the checks that an episode must pass. `GATE_FILES` in `measurements.py` lists the files that are run."""

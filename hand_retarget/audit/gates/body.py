@@ -1,4 +1,7 @@
-"""The gates of a humanoid's body."""
+"""The gates of a humanoid's body.
+
+The robot is compared with the *fitted human*: the recorded human, rescaled to the robot's proportions.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,12 @@ from itertools import product
 
 import numpy as np
 
-from hand_retarget.audit.gates.motion import dropouts, joint_gates, worst
-from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.joints import joint_gates
+from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed, worst
+from hand_retarget.audit.gates.scopes import TOO_LITTLE, is_enough
+from hand_retarget.audit.gates.tracking import coverage, dropouts, live_input
+from hand_retarget.audit.measures.episode import MeasuredEpisode
+from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.human.bodies import ANKLE, POINTS, RIGHT, WRIST
 from hand_retarget.pipeline.loaded import LoadedBody, LoadedEpisode
@@ -15,18 +22,32 @@ from hand_retarget.retargeting.body.humanoid import MARKED
 from hand_retarget.robot.transforms import Array
 
 
+def gates(measured: MeasuredEpisode) -> list[GateResult]:
+    """Return the body's gates, or none if the episode has no humanoid."""
+    episode = measured.episode
+    return body_gates(episode, episode.body, measured.limits) if episode.body else []
+
+
 def body_gates(episode: LoadedEpisode, body: LoadedBody, limits: Thresholds) -> list[GateResult]:
-    """Return them, each named `body.` and something."""
-    model = body.humanoid.body
+    """Return a humanoid's gates. Each one's name begins with `body.`."""
+    model, clock = body.humanoid.body, Clock(episode.t)
     positions = body.joint_positions[:, list(map(body.humanoid.model.joint_names.index, model.joint_names))]
-    gates = [*joint_gates(episode, model, positions, body.tracked, limits), dropouts(episode, body.tracked, limits)]
-    if body.tracked.sum() < 2:
-        gates.append(not_computed("tracking", "Under two frames are tracked."))
+    results = joint_gates(clock, model, positions, body.tracked, limits)
+    results += [coverage(clock, body.tracked, limits), dropouts(clock, body.tracked, limits)]
+    results.append(live_input(clock, body.human, body.tracked, limits, may_rest=True))
+    if not is_enough(body.tracked, clock, limits):
+        results += [
+            not_computed(name, TOO_LITTLE) for name in ("tracking", "flips", "self_collision", "floor", "skating")
+        ]
     else:
         links = body.world_from_links()[body.tracked]
-        gates += [_tracking(body, limits), _flips(episode, body, links, limits), _self_collision(body, links, limits)]
-        gates += _feet(episode, body, links, limits)
-    return [gate._replace(name=f"body.{gate.name}") for gate in gates]
+        results += [
+            _tracking(clock, body, limits),
+            _flips(clock, body, links, limits),
+            _self_collision(body, links, limits),
+        ]
+        results += _feet(clock, body, links, limits)
+    return [gate._replace(name=f"body.{gate.name}") for gate in results]
 
 
 def errors_m(body: LoadedBody) -> dict[str, Array]:
@@ -35,21 +56,31 @@ def errors_m(body: LoadedBody) -> dict[str, Array]:
     return {POINTS[point]: np.where(body.tracked, error, np.nan) for point, error in zip(MARKED, errors.T, strict=True)}
 
 
-def _tracking(body: LoadedBody, limits: Thresholds) -> GateResult:
-    means = {name: np.nanmean(errors) for name, errors in errors_m(body).items()}
+def _tracking(clock: Clock, body: LoadedBody, limits: Thresholds) -> GateResult:
+    """Judge the wrists and ankles by their mean error, and each of them by its worst stretch."""
+    errors = errors_m(body)
+    means = {name: np.nanmean(error) for name, error in errors.items()}
     parts = (WRIST, ANKLE) if body.stands else (WRIST,)
-    mean_m = np.mean([means[POINTS[part + side]] for part in parts for side in (0, RIGHT)])
+    ends = [POINTS[part + side] for part in parts for side in (0, RIGHT)]
+    mean_m = np.mean([means[name] for name in ends])
+    stray, end = max((clock.sustained(errors[name], body.tracked, limits.fault_s), name) for name in ends)
     reason = f"The limbs' ends are {mm(float(mean_m))} from the fitted human's on average."
-    figures = {"ends_m": mean_m, **{f"{name}_m": mean for name, mean in means.items()}}
-    return judge("tracking", figures, (mean_m <= limits.body_error_m, reason))
+    figures = {"ends_m": mean_m, "worst_m": stray.value, **{f"{name}_m": mean for name, mean in means.items()}}
+    return judge(
+        "tracking",
+        figures,
+        (mean_m <= limits.body_error_m, reason),
+        (stray.value <= limits.body_stray_m, f"{end} is {mm(stray.value)} from the fitted human's in {stray.place}."),
+    )
 
 
-def _flips(episode: LoadedEpisode, body: LoadedBody, links: Array, limits: Thresholds) -> GateResult:
-    """A limb flips when its elbow or knee swings about while the human's does not."""
+def _flips(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> GateResult:
+    """Check for an elbow or a knee that swings to another inverse kinematics solution while the human's does not."""
     moved = [i for i, point in enumerate(MARKED) if body.stands or point % RIGHT > ANKLE]
     offsets = (body.humanoid.marked(links) - body.fitted_human[body.tracked][:, MARKED])[:, moved]
-    span = min(episode.frames(limits.flip_s), len(links) - 1)
-    most, place = worst(np.linalg.norm(offsets[span:] - offsets[:-span], axis=2), [POINTS[MARKED[i]] for i in moved])
+    span = min(clock.frames(limits.flip_s), len(links) - 1)
+    swings_m = np.linalg.norm(offsets[span:] - offsets[:-span], axis=2)
+    most, place = worst(swings_m, [POINTS[MARKED[i]] for i in moved], np.flatnonzero(body.tracked)[span:])
     reason = f"{place} leaves the human's path by {mm(most)} within {limits.flip_s:g} s."
     return judge("flips", {"swing_m": most}, (most <= limits.flip_m, reason))
 
@@ -60,7 +91,7 @@ def _self_collision(body: LoadedBody, links: Array, limits: Thresholds) -> GateR
     if not pairs:
         return not_applicable("self_collision", "The profile keeps no links apart.")
     depths = np.column_stack([_deepest(*(humanoid.capsules(link, links) for link in pair)) for pair in pairs])
-    most, place = worst(depths, [" and ".join(pair) for pair in pairs])
+    most, place = worst(depths, [" and ".join(pair) for pair in pairs], np.flatnonzero(body.tracked))
     return judge(
         "self_collision",
         {"deepest_m": max(most, 0.0)},
@@ -77,11 +108,18 @@ def _deepest(first: Array, second: Array) -> Array:
     return np.asarray(-gaps.min(axis=(1, 2)))
 
 
-def _feet(episode: LoadedEpisode, body: LoadedBody, links: Array, limits: Thresholds) -> list[GateResult]:
-    """The floor is where the planted feet stand, and a foot is planted when the human's is still. Neither is told."""
+def _feet(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> list[GateResult]:
+    """Check for feet that slide or sink into the floor.
+
+    Floor height and foot contact are estimated from the motion, not taken from the solver. A foot is planted while the
+    human's is still, and the floor is where the planted feet stand.
+    """
     if not body.stands:
         return [not_applicable(name, "The base is fixed.") for name in ("floor", "skating")]
-    ankles, steps_s = [ANKLE, ANKLE + RIGHT], np.maximum(np.diff(episode.t[body.tracked]), episode.period_s)[:, None]
+    ankles, steps_s = (
+        [ANKLE, ANKLE + RIGHT],
+        np.maximum(np.diff(clock.edges_s[:-1][body.tracked]), clock.period_s)[:, None],
+    )
     human = body.human[body.tracked][:, ankles]
     is_planted = np.linalg.norm(np.diff(human, axis=0), axis=2) < limits.planted_m_per_s * steps_s
     if not is_planted.any():
@@ -94,7 +132,7 @@ def _feet(episode: LoadedEpisode, body: LoadedBody, links: Array, limits: Thresh
     places = body.humanoid.marked(links)[:, list(map(MARKED.index, ankles)), :2]
     slides = (np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s)[is_planted]
     mean, p99 = slides.mean(), np.percentile(slides, 99)
-    figures = {"mean_m_per_s": mean, "p99_m_per_s": p99, "worst_a_frame_m": slides.max() * episode.period_s}
+    figures = {"mean_m_per_s": mean, "p99_m_per_s": p99, "worst_a_frame_m": slides.max() * clock.period_s}
     return [
         judge(
             "floor",

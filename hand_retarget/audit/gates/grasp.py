@@ -1,19 +1,28 @@
-"""The gates of a hand and an object. Each window has its own, so that a good carry cannot hide a bad start."""
+"""The gates of how a hand holds an object.
+
+Each kind of window (attach, carry, place and release) has gates of its own, so that a good carry cannot hide a bad
+start. `measures/windows.py` finds the windows, and `measures/grasp.py` says when the object counts as held.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from hand_retarget.audit.gates.motion import worst
-from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed, worst
+from hand_retarget.audit.gates.scopes import is_enough, with_object
 from hand_retarget.audit.measures.contact import surfaces_of
 from hand_retarget.audit.measures.distances import Surfaces
+from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.grasp import Grasp
-from hand_retarget.audit.measures.windows import PHASES, runs
+from hand_retarget.audit.measures.stretches import blocks, runs, spread
+from hand_retarget.audit.measures.windows import PHASES, has_pose
 from hand_retarget.episode.phases import Mask
+from hand_retarget.pipeline.loaded import LoadedHand
 from hand_retarget.robot.geometry.surface_points import skin_of, surface_points
 from hand_retarget.robot.transforms import Array, from_poses, invert
 
@@ -23,6 +32,7 @@ NAMES = (
 )
 _LAST_MOMENT_S = 0.1
 _FEWEST_KNOWN = 0.5
+_MOST_POOLED_FRAMES = 2000
 _UNKNOWN = "Most of its frames lack the hand's tracking, its base's pose or the object's pose."
 _FAULTS = {
     "touching": "the hand does not touch it",
@@ -33,7 +43,8 @@ _FAULTS = {
 }
 
 
-def grasp_gates(grasp: Grasp) -> list[GateResult]:
+@with_object(NAMES)
+def gates(_: MeasuredEpisode, grasp: Grasp) -> list[GateResult]:
     """Return the gates of `NAMES`."""
     windows = [gate for phase in PHASES for gate in (_distance(grasp, phase), strict_gate(grasp, phase))]
     return [
@@ -48,7 +59,7 @@ def grasp_gates(grasp: Grasp) -> list[GateResult]:
 
 
 def strict_gate(grasp: Grasp, phase: str) -> GateResult:
-    """Nothing goes too deep, a carried object is held, and the window ends as its phase should."""
+    """Check that the hand is never too deep, that a carried object is held, and that each window ends as it should."""
     name, window, limits = f"{phase}.grasp", grasp.expected.mask(phase), grasp.limits
     if stand_in := _unmeasurable(grasp, name, window, f"The episode has no {phase} window."):
         return stand_in
@@ -59,14 +70,19 @@ def strict_gate(grasp: Grasp, phase: str) -> GateResult:
         figures |= {"held_share": share} | {key: mask[carried].mean() for key, mask in grasp.criteria.items()}
         reason = f"The object is held in {share:.0%} of the frames that carry it: {_why_not_held(grasp, carried)}."
         demands.append((share >= limits.held_share, reason))
+        loose = grasp.clock.longest(carried & ~grasp.held)
+        figures["longest_unheld_s"] = loose.value
+        reason = f"The object is carried but not held in {loose.place}."
+        demands.append((loose.value <= limits.fault_s or share < limits.held_share, reason))
     for found in (found for found in grasp.expected.windows if found.phase == phase):
+        if not window[found.start : found.stop].any():
+            demands.append((False, f"Frames {found.start} to {found.stop - 1} lack the hand's pose or the object's."))
+            continue
         end = np.zeros_like(window)
-        end[found.start + np.flatnonzero(window[found.start : found.stop])[-grasp.episode.frames(_LAST_MOMENT_S) :]] = 1
+        end[found.start + np.flatnonzero(window[found.start : found.stop])[-grasp.clock.frames(_LAST_MOMENT_S) :]] = 1
         last = found.stop - 1
-        if phase == "attach":
-            demands.append(
-                (grasp.held[end].any(), f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}.")
-            )
+        if phase == "attach" and not grasp.held[end].any():
+            demands.append((False, f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}."))
         elif phase == "place":
             demands.append((grasp.supported[end].any(), f"The object is not on its support in frame {last}."))
         elif phase == "release" and found.stop < len(window):  # Or the recording may have cut it short.
@@ -75,8 +91,13 @@ def strict_gate(grasp: Grasp, phase: str) -> GateResult:
 
 
 def _unmeasurable(grasp: Grasp, name: str, frames: Mask, if_none: str) -> GateResult | None:
+    """Return what a gate answers if it has no frames to judge or too few of them are known, and otherwise None."""
     if not frames.any():
-        return not_applicable(name, if_none)
+        return (
+            not_applicable(name, if_none)
+            if is_enough(grasp.known, grasp.clock, grasp.limits)
+            else not_computed(name, _UNKNOWN)
+        )
     return not_computed(name, _UNKNOWN) if grasp.known[frames].mean() < _FEWEST_KNOWN else None
 
 
@@ -91,7 +112,7 @@ def _depth(grasp: Grasp, frames: Mask) -> tuple[Any, str]:
 
 
 def _why_not_held(grasp: Grasp, frames: Mask) -> str:
-    """Return the commonest fault. A frame that fails one of the first three criteria fails those after it too."""
+    """Return the commonest reason why the object is not held. A frame counts for the first criterion it fails."""
     shares, explained = {}, np.zeros_like(frames)
     for key in ("shallow", "touching", "opposed", "on_pads", "possible_pose"):
         shares[key] = (frames & ~grasp.criteria[key] & ~explained).sum()
@@ -100,7 +121,7 @@ def _why_not_held(grasp: Grasp, frames: Mask) -> str:
 
 
 def _distance(grasp: Grasp, phase: str) -> GateResult:
-    """Passes on distances pooled over the hand. Those of each frame's nearest point are milder, and only reported."""
+    """Judge the distances of points all over the hand. Those of each frame's nearest point are only reported."""
     name, limits, window = f"{phase}.distance", grasp.limits, grasp.expected.mask(phase)
     expected = window & np.any(list(grasp.expected.contact.values()), axis=0)
     absent = "No contact is expected in this window." if window.any() else f"The episode has no {phase} window."
@@ -113,9 +134,9 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
 
     figures, demands = {}, []
     for side in grasp.expected.contact:
-        contact, frames = grasp.contacts[side], expected & grasp.known
-        pooled = statistics(contact.pooled_m[frames])
-        figures[side] = {"pooled": pooled, "per_frame": statistics(np.maximum(contact.gap_m[frames], 0.0))}
+        contact, rows = grasp.contacts[side], spread(expected & grasp.known, _MOST_POOLED_FRAMES)
+        pooled = statistics(pooled_m := contact.pooled_m(rows))
+        figures[side] = {"pooled": pooled, "per_frame": statistics(np.maximum(contact.least_m(rows, pooled_m), 0.0))}
         p05, median, share = pooled.values()
         demands += [
             (p05 <= limits.distance_p05_m, f"The {side} hand's nearest twentieth is {mm(p05)} from the object."),
@@ -140,8 +161,8 @@ def _after_release(grasp: Grasp) -> GateResult:
         if window.phase in ("attach", "release"):
             after[window.stop if window.phase == "release" else window.start :] = window.phase == "release"
     after &= ~np.any(list(grasp.expected.contact.values()), axis=0)
-    if not after.any():
-        return not_applicable(name, "The episode has no frame after a release.")
+    if not after.any() and (stand_in := _unmeasurable(grasp, name, after, "The episode has no frame after a release.")):
+        return stand_in
     touches = np.flatnonzero(after & _any_touch(grasp))
     reason = f"The hand touches the object in {len(touches)} frames after its release, from {touches[:1].tolist()}."
     return judge(name, {"frames": after.sum(), "touching": len(touches)}, (len(touches) == 0, reason))
@@ -152,31 +173,45 @@ def _slip(grasp: Grasp) -> GateResult:
         return stand_in
     slip_m = 0.0
     for start, stop in runs(grasp.expected.carried):
-        frames = np.zeros_like(grasp.known)
-        frames[start:stop] = grasp.known[start:stop]
-        for contact in grasp.active if frames.any() else ():
-            place = contact.grasped_place(frames)
+        rows = start + np.flatnonzero(grasp.known[start:stop])
+        for contact in grasp.active if len(rows) else ():
+            place = contact.grasped_place(rows)
             place = grasp.mesh.vertices.mean(axis=0) if place is None else place
-            in_hand = np.linalg.inv(contact.object_from_root[frames])[:, :3] @ np.append(place, 1.0)
+            moves = (contact.object_from_root(rows[block]) for block in blocks(len(rows), "Measuring slip"))
+            in_hand = np.vstack([np.linalg.inv(move)[:, :3] @ np.append(place, 1.0) for move in moves])
             slip_m = max(slip_m, float(np.linalg.norm(in_hand - np.median(in_hand, axis=0), axis=1).max()))
     return judge("slip", {"slip_m": slip_m}, (slip_m <= grasp.limits.slip_m, f"The object slips {mm(slip_m)}."))
 
 
+def _steps(poses_at: Callable[[Any], Array], rows: Any) -> tuple[Array, Array]:
+    """Return the distance and the angle, in degrees, from each of some frames to the next."""
+    shifts_m, cosines = np.empty((2, len(rows) - 1))
+    for block in blocks(len(rows) - 1, "Measuring speeds"):
+        old, new = poses_at(rows[block]), poses_at(rows[1:][block])
+        shifts_m[block] = np.linalg.norm(new[:, :3, 3] - old[:, :3, 3], axis=1)
+        cosines[block] = ((new[:, :3, :3] * old[:, :3, :3]).sum(axis=(1, 2)) - 1.0) / 2.0
+    return shifts_m, np.degrees(np.arccos(np.clip(cosines, -1.0, 1.0)))
+
+
+def _world_from_palm(track: LoadedHand, rows: Any) -> Array:
+    return np.asarray(track.world_from_root[rows] @ track.hand.anatomy.root_from_palm)
+
+
 def _teleport(grasp: Grasp) -> GateResult:
-    episode, limits = grasp.episode, grasp.limits
-    tracks = {"object": from_poses(grasp.poses)}
-    for side, track in episode.hands.items():
-        world_from_palm = track.world_from_root @ track.hand.anatomy.root_from_palm
-        tracks[f"{side} wrist"] = np.where(track.tracked[:, None, None], world_from_palm, np.nan)
+    clock, limits = grasp.clock, grasp.limits
+    tracks: dict[str, tuple[Mask, Callable[[Any], Array]]] = {
+        "object": (has_pose(grasp.poses), lambda rows: from_poses(grasp.poses[rows]))
+    }
+    for side, track in grasp.episode.hands.items():
+        is_posed = track.tracked & np.isfinite(track.world_from_root).all(axis=(1, 2))
+        tracks[f"{side} wrist"] = is_posed, partial(_world_from_palm, track)
     figures, demands = {}, []
-    for name, moves in tracks.items():
-        rows = np.flatnonzero(np.isfinite(moves).all(axis=(1, 2)) & np.isfinite(episode.t))
+    for name, (is_posed, poses_at) in tracks.items():
+        rows = np.flatnonzero(is_posed)
         if len(rows) < 2:
             return not_computed("teleport", f"The {name} has under two poses.")
-        steps_s, moves = np.maximum(np.diff(episode.t[rows]), episode.period_s), moves[rows]
-        speeds = np.linalg.norm(np.diff(moves[:, :3, 3], axis=0), axis=1) / steps_s
-        cosines = ((moves[1:, :3, :3] * moves[:-1, :3, :3]).sum(axis=(1, 2)) - 1.0) / 2.0
-        turns = np.degrees(np.arccos(np.clip(cosines, -1.0, 1.0))) / steps_s
+        steps_s = np.maximum(np.diff(clock.edges_s[rows]), clock.period_s)
+        speeds, turns = (steps / steps_s for steps in _steps(poses_at, rows))
         figures[name] = {"m_per_s": speeds.max(), "deg_per_s": turns.max()}
         for values, most, unit in ((speeds, limits.teleport_m_per_s, "m"), (turns, limits.teleport_deg_per_s, "deg")):
             reason = f"The {name} leaps at {values.max():.1f} {unit}/s in frame {rows[1 + values.argmax()]}."

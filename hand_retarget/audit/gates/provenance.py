@@ -1,4 +1,7 @@
-"""The gates of where a motion came from: that refinement froze what it must, and that this is the final file."""
+"""The gates of where a motion file came from. They read files, so `audit_file` runs them itself.
+
+`freeze` checks that refinement changed only what it may, and `final_motion` that the right file was audited.
+"""
 
 from __future__ import annotations
 
@@ -18,14 +21,14 @@ from hand_retarget.robot.transforms import Array
 
 
 class Reference(Schema):
-    """A file, by its path from the one that names it, and by its hash."""
+    """A file's hash, and its path relative to the file that refers to it."""
 
     path: str
     sha256: str
 
 
 class Allowance(Schema):
-    """What a refinement says that it may have changed. `frames` has each active hand's windows."""
+    """The changes that a refinement declares. `frames` has the stretches in which each hand may have changed."""
 
     input: Reference
     frames: dict[str, list[tuple[int, int]]]
@@ -37,7 +40,7 @@ class Allowance(Schema):
 def freeze_gate(
     episode: LoadedEpisode, path: Path, unrefined: Path | None, overrides: Overrides, limits: Thresholds
 ) -> GateResult:
-    """Compare a refined episode with the very file that it was made from."""
+    """Compare a refined episode with the file that it was made from, which is identified by its hash."""
     if episode.refinement is None:
         if unrefined:
             return not_computed("freeze", f"It is to be compared with {unrefined}, but has no record of a refinement.")
@@ -84,7 +87,7 @@ def changes(before: LoadedHand, after: LoadedHand) -> dict[str, Array]:
 
 
 def final_motion_gate(path: Path, measured_sha256: str, final: dict[str, str]) -> GateResult:
-    """The manifest's file, the one read for measuring and drawing, and the one on disk now must be the same."""
+    """Check that the manifest's final motion, the file that was measured and the file now on disk are the same."""
     now = sha256_of(path)
     name = Path(final["path"]).name
     return judge(

@@ -1,16 +1,23 @@
-"""A gate: one question about an episode, with its answer, its reason and its figures."""
+"""The result of a gate. A *gate* is one check of an episode, and a *verdict* is the results of all of them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 Outcome = Literal["pass", "fail", "not_applicable", "not_computed"]
+Demand = tuple[Any, str]
+"""A condition that must be true, and the reason to give if it is not."""
 
 
 class GateResult(NamedTuple):
-    """A gate that does not apply does not count. One that applies but could not be computed fails the case."""
+    """A gate's outcome, its reason unless it passed, and the figures that it measured.
+
+    A gate that does not apply does not count. One that applies but could not be computed fails the episode.
+    """
 
     name: str
     outcome: Outcome
@@ -19,12 +26,12 @@ class GateResult(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        """Whether it fails the case."""
+        """Whether this result fails the episode."""
         return self.outcome in ("fail", "not_computed")
 
 
 class Verdict(NamedTuple):
-    """An episode's gates."""
+    """The results of all of an episode's gates."""
 
     gates: list[GateResult]
 
@@ -35,28 +42,28 @@ class Verdict(NamedTuple):
 
     @property
     def reasons(self) -> list[str]:
-        """One for each gate that fails."""
+        """The name and the reason of each gate that fails."""
         return [f"{gate.name}: {gate.reason}" for gate in self.gates if gate.fails]
 
     def as_json(self) -> dict[str, Any]:
-        """Return the part that every report has."""
+        """Return the keys that every JSON report has: `passed`, `reasons` and `gates`."""
         gates = {gate.name: {key: getattr(gate, key) for key in GateResult._fields[1:]} for gate in self.gates}
         return {"passed": self.passed, "reasons": self.reasons, "gates": gates}
 
 
-def judge(name: str, figures: Mapping[str, Any], *demands: tuple[Any, str]) -> GateResult:
-    """Return a gate that passes if every demand is met. A demand is a truth, and the reason to give if it is false."""
+def judge(name: str, figures: Mapping[str, Any], *demands: Demand) -> GateResult:
+    """Return a pass if every demand is met, or else a failure with the reasons of those that are not."""
     unmet = [reason for is_met, reason in demands if not is_met]
     return GateResult(name, "fail" if unmet else "pass", " ".join(unmet), plain(figures))
 
 
 def not_applicable(name: str, reason: str, figures: Mapping[str, Any] | None = None) -> GateResult:
-    """Return a gate that has nothing to ask of this episode."""
+    """Return the result of a gate whose subject this episode does not have, such as an object."""
     return GateResult(name, "not_applicable", reason, plain(figures or {}))
 
 
 def not_computed(name: str, reason: str) -> GateResult:
-    """Return a gate that lacks what it needs."""
+    """Return the result of a gate that applies but lacks the data to decide. It fails the episode."""
     return GateResult(name, "not_computed", reason, {})
 
 
@@ -73,6 +80,15 @@ def plain(value: Any) -> Any:
     return value
 
 
+def worst(values: Any, names: Sequence[str], frames: Any = None) -> tuple[float, str]:
+    """Return the greatest of (rows, names) values, and its name and frame in words.
+
+    If the rows are only some of the episode's frames, `frames` must give each row's frame number.
+    """
+    row, column = np.unravel_index(values.argmax(), values.shape)
+    return float(values[row, column]), f"{names[int(column)]} in frame {row if frames is None else frames[row]}"
+
+
 def mm(length_m: float) -> str:
-    """Return a length as a reason gives it."""
+    """Return a length in millimetres, for a gate's reason."""
     return f"{1e3 * length_m:.1f} mm"

@@ -1,1 +1,1 @@
-"""What is measured of an episode, frame by frame."""
+"""Figures for each frame of an episode, computed with geometry that is independent of the solver's."""

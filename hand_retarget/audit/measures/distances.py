@@ -1,7 +1,8 @@
-"""The nearest point of a moving surface to a solid.
+"""Find the point of a moving surface that is nearest to a solid.
 
-A surface has thousands of points, and few of them matter. They are kept in a tree of ever smaller cubes, and since a
-distance changes no faster than its point moves, a cube that cannot hold the nearest point is never opened.
+A surface is thousands of points, and few of them matter. They are kept in an octree: a tree of ever smaller cubes. Two
+points' distances from a solid differ by no more than the distance between them, so a cube that cannot hold the nearest
+point is never opened. Distances are *signed*: negative inside the solid.
 """
 
 from __future__ import annotations
@@ -21,15 +22,21 @@ _FRAMES_AT_ONCE = 256
 
 
 class Nearest(NamedTuple):
-    """(frames, surfaces): the least signed distance; and, in the solid's frame, where it is and which way is out."""
+    """For each frame and surface: the least signed distance, the point that has it, and the solid's outward normal.
+
+    The point and the normal are in the solid's frame.
+    """
 
     distance: Array
     point: Array
     normal: Array
 
 
-class _Level(NamedTuple):
-    """Cubes, each stood for by one of its points. Those inside cube i are `first[i]:first[i + 1]` of the next level."""
+class Level(NamedTuple):
+    """The cubes of one size. Each is represented by one of its points, and all its points are within `radius` of that.
+
+    The cubes inside cube i are numbers `first[i]` to `first[i + 1] - 1` of the next level.
+    """
 
     surface: Indices
     point: Array
@@ -38,7 +45,7 @@ class _Level(NamedTuple):
 
 
 class Surfaces:
-    """Some rigid sets of points."""
+    """One or more rigid sets of points, each of which moves by a transform of its own."""
 
     def __init__(self, point_sets: Sequence[Array]) -> None:
         self._count, points = len(point_sets), np.vstack(point_sets)
@@ -48,7 +55,7 @@ class Surfaces:
         order = np.lexsort(keys.T[::-1])
         points, surface, differs = points[order], surface[order], np.diff(keys[order], axis=0, prepend=-1) != 0
         starts = [np.flatnonzero(differs[:, : 1 + 3 * level].any(axis=1)) for level in range(len(_CUBES_M))]
-        self._levels = []
+        self.levels = []
         for start, finer in zip(starts, [*starts[1:], starts[-1]], strict=True):
             counts = np.diff(start, append=len(points))
             cube = np.repeat(np.arange(len(start)), counts)
@@ -56,10 +63,10 @@ class Surfaces:
             chosen = points[np.lexsort((off_centre, cube))[start]]
             radius = np.maximum.reduceat(np.linalg.norm(points - chosen[cube], axis=1), start)
             first = np.append(np.searchsorted(finer, start), len(finer))
-            self._levels.append(_Level(surface[start], chosen, radius, first))
+            self.levels.append(Level(surface[start], chosen, radius, first))
 
     def nearest(self, solid: Solid, solid_from_surface: Array, exact_m: float) -> Nearest:
-        """Measure, given (frames, surfaces, 4, 4) transforms. Distances over `exact_m` may be given as infinite."""
+        """Measure at (frames, surfaces, 4, 4) transforms. A distance over `exact_m` may be returned as infinite."""
         chunks = np.array_split(solid_from_surface, 1 + len(solid_from_surface) // _FRAMES_AT_ONCE)
         return Nearest(*map(np.concatenate, zip(*(self._descend(solid, c, exact_m) for c in chunks), strict=True)))
 
@@ -67,7 +74,7 @@ class Surfaces:
         shape = (len(transforms), self._count)
         best = Nearest(np.full(shape, np.inf), np.full((*shape, 3), np.nan), np.full((*shape, 3), np.nan))
         frame, cube = np.indices(shape).reshape(2, -1)
-        for level in self._levels:
+        for level in self.levels:
             moves = transforms[frame, level.surface[cube]]
             points = np.einsum("nij,nj->ni", moves[:, :3, :3], level.point[cube]) + moves[:, :3, 3]
             is_near = solid.box_distance(points) - level.radius[cube] < exact_m

@@ -1,4 +1,4 @@
-"""What is expected and what is measured of an episode's grasp, frame by frame."""
+"""Compare the contact that is expected with the contact that is measured, frame by frame."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from hand_retarget.audit.measures.contact import Contact
 from hand_retarget.audit.measures.posture import Posture
-from hand_retarget.audit.measures.windows import expect, runs
+from hand_retarget.audit.measures.stretches import Clock, blocks, runs
+from hand_retarget.audit.measures.windows import expect, fill_gaps, has_pose, human_touch
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.phases import ExpectedContact, Mask
 from hand_retarget.pipeline.loaded import LoadedEpisode
@@ -17,16 +19,20 @@ from hand_retarget.robot.transforms import Array, from_poses
 
 
 def lacks_scene(episode: LoadedEpisode) -> str:
-    """Return why an episode's object cannot be measured, or nothing if it can."""
+    """Return why an episode's object cannot be measured, or an empty string if it can."""
     if episode.object is None:
         return "The episode has no object mesh. Give it with --object-mesh."
-    if episode.object_poses is None or not np.isfinite(from_poses(episode.object_poses)).any():
+    if episode.object_poses is None or not has_pose(episode.object_poses).any():
         return "The episode has no object poses. Record object_position and object_quaternion with the input."
     return ""
 
 
 class Grasp:
-    """Of an episode that does not lack its scene. `criteria` say, for each frame, what makes the object `held`."""
+    """The hands against the object. The episode must have both a mesh and poses: see `lacks_scene`.
+
+    The *active* hands are those that should hold the object. A frame is `known` if they are tracked and both they and
+    the object have poses. The object is `held` in the frames that meet all the `criteria`.
+    """
 
     def __init__(
         self, episode: LoadedEpisode, limits: Thresholds, postures: Mapping[str, Posture] | None = None
@@ -34,8 +40,16 @@ class Grasp:
         assert episode.object is not None and episode.object_poses is not None
         self.episode, self.limits, self.mesh, self.poses = episode, limits, episode.object, episode.object_poses
         postures = postures or {side: Posture(track, limits) for side, track in episode.hands.items()}
-        self.expected = episode.expected or expect(episode, self.mesh, self.poses, limits)
-        self.contacts = {side: Contact(posture, self.mesh, self.poses, limits) for side, posture in postures.items()}
+        self.clock, self.filled_poses = Clock(episode.t), fill_gaps(self.poses)
+        self.human = {
+            side: human_touch(track, self.mesh, self.filled_poses, limits) for side, track in episode.hands.items()
+        }
+        touches = {side: touch.anywhere for side, touch in self.human.items()}
+        self.expected = episode.expected or expect(episode, self.mesh, self.filled_poses, touches, limits)
+        is_paired = len(self.expected.contact) == 2
+        self.contacts = {
+            side: Contact(posture, self.mesh, self.poses, limits, is_paired) for side, posture in postures.items()
+        }
         self.active = [self.contacts[side] for side in self.expected.contact]
         self.known: Mask = np.all([contact.known for contact in self.active], axis=0)
         self.touching: Mask = np.all([contact.touching for contact in self.active], axis=0)
@@ -56,15 +70,16 @@ class Grasp:
             gaps_m = np.linalg.norm(self.poses[:, None, :3] - self.episode.rests[:, :3], axis=2)
             return np.asarray((gaps_m < self.limits.support_m).any(axis=1))
         if self.episode.table and not self.episode.body:
-            moves, plane = from_poses(self.poses), np.array(self.episode.table)
-            lowest = [
-                (self.mesh.vertices @ (plane[:3] @ move[:3, :3])).min() + plane[:3] @ move[:3, 3] for move in moves
-            ]
-            return np.asarray(np.abs(np.array(lowest) - plane[3]) / np.linalg.norm(plane[:3]) < self.limits.support_m)
+            plane, lowest = np.array(self.episode.table), np.empty(len(self.poses))
+            for rows in blocks(len(lowest), "Finding the object's height"):
+                moves = plane[:3] @ from_poses(self.poses[rows])[:, :3]
+                lowest[rows] = [(self.mesh.vertices @ move[:3]).min() + move[3] for move in moves]
+            return np.asarray(np.abs(lowest - plane[3]) / np.linalg.norm(plane[:3]) < self.limits.support_m)
         places, free = self.poses[:, :3], ~self.expected.mask("carry", "place")
-        rests = [places[start] for start, _ in runs(free & np.isfinite(places).all(axis=1))]
-        near = [np.linalg.norm(places - rest, axis=1) < self.limits.lifted_m for rest in rests]
-        return np.any([np.zeros(len(places), bool), *near], axis=0)
+        is_placed, near = np.isfinite(places).all(axis=1), np.zeros(len(places), bool)
+        if rests := [places[start] for start, _ in runs(free & is_placed)]:
+            near[is_placed] = KDTree(rests).query(places[is_placed])[0] < self.limits.lifted_m
+        return near
 
     def labels(self) -> dict[str, dict[str, Mask]]:
         """Return the five labels of each frame, as `expected` and as `measured`."""
@@ -74,5 +89,5 @@ class Grasp:
 
     def _opposed(self, pads_only: bool) -> Mask:
         """Two hands may press a box between them, which neither could close on."""
-        each: Mask = np.all([contact.opposed(pads_only) for contact in self.active], axis=0)
-        return each | self.active[0].opposed(pads_only, self.active[1]) if len(self.active) == 2 else each
+        each: Mask = np.all([contact.opposed[pads_only] for contact in self.active], axis=0)
+        return each | self.active[0].opposes(self.active[1], pads_only) if len(self.active) == 2 else each

@@ -1,66 +1,93 @@
-"""What is measured of one hand in each frame, whether or not there is an object."""
+"""Measurements of one robot hand that need no object."""
 
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hand_retarget.audit.measures.human import HumanHand
 from hand_retarget.audit.measures.self_contact import Overlaps, self_contact_of
+from hand_retarget.audit.measures.stretches import blocks
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.phases import Mask
-from hand_retarget.human.hand_statistics import Survey, survey
 from hand_retarget.pipeline.loaded import LoadedHand
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.transforms import Array
 
 
+class Shape(NamedTuple):
+    """A robot hand's shape in each frame, in the terms in which `HumanHand` gives a human's."""
+
+    tips_m: Array
+    """(frames, digits, 3): the fingertips in the palm frame, with the thumb's first."""
+    curl_deg: Array
+    """(frames, fingers), without the thumb."""
+
+
 class Posture:
-    """Each measure is taken when it is first asked for."""
+    """A hand's track with its measurements. Each is taken when it is first asked for, and then kept."""
 
     def __init__(self, track: LoadedHand, thresholds: Thresholds) -> None:
         self.track, self.hand, self._thresholds = track, track.hand, thresholds
-        self.root_from_links = track.hand.model.link_transforms(track.joint_positions)
 
-    @cached_property
-    def beyond_limits(self) -> Array:
-        """(frames, driven joints): by how much."""
-        model, driven = self.hand.model, self.track.driven
-        return np.maximum(0.0, np.maximum(model.lower - driven, driven - model.upper))
+    def root_from_links(self, rows: Any) -> Array:
+        """Return the (frames, links, 4, 4) forward kinematics of some frames. All may not fit in memory at once."""
+        return self.hand.model.link_transforms(self.track.joint_positions[rows])
 
     @cached_property
     def overlaps(self) -> Overlaps:
-        """The hand's with itself."""
-        return self_contact_of(self.hand).overlaps(self.root_from_links)
+        """How deep the hand's parts are inside each other."""
+        contact, count = self_contact_of(self.hand), len(self.track.tracked)
+        found = [contact.overlaps(self.root_from_links(rows)) for rows in blocks(count, "Checking self-collision")]
+        return Overlaps(*map(np.concatenate, zip(*found, strict=True)))
 
     @property
     def is_possible(self) -> Mask:
-        """Whether the hand can take the pose: within its limits, and clear of itself."""
-        is_legal = self.beyond_limits.max(axis=1) <= self._thresholds.limit_tolerance
+        """Whether a real hand could take each pose: it is within the joint limits and free of self-collision."""
+        model, driven = self.hand.model, self.track.driven
+        is_legal = (
+            np.maximum(model.lower - driven, driven - model.upper).max(axis=1) <= self._thresholds.limit_tolerance
+        )
         possible: Mask = is_legal & (self.overlaps.depth_m <= self._thresholds.overlap_m)
         return possible
 
     @cached_property
-    def curl_deg(self) -> Array:
-        """(frames, fingers but the thumb)."""
-        return finger_curl_deg(self.hand, self.root_from_links)
+    def shape(self) -> Shape:
+        """The fingertips and the fingers' curl."""
+        count, digits = len(self.track.tracked), len(self.hand.anatomy.fingers)
+        whole = Shape(np.empty((count, digits, 3)), np.empty((count, digits - 1)))
+        for rows in blocks(count, "Measuring the robot hand"):
+            whole.tips_m[rows], whole.curl_deg[rows] = shape_of(self.hand, self.root_from_links(rows))
+        return whole
 
     @cached_property
-    def human(self) -> Survey | None:
-        """The hand that it follows, if that is known."""
-        if self.track.keypoints is None:
-            return None
-        found = survey(self.track.keypoints, self.hand.side)
-        return found if (found.good & self.track.tracked).any() else None
+    def human(self) -> HumanHand | None:
+        """The human hand that the robot follows, or None if the episode does not record one."""
+        return None if self.track.keypoints is None else HumanHand(self.track.keypoints, self.hand.side)
+
+    @cached_property
+    def seen(self) -> Mask:
+        """The frames in which robot and human can be compared: it is tracking, and the keypoints are a hand's."""
+        return self.track.tracked & (self.human.good if self.human else False)
 
     @property
-    def seen(self) -> Mask:
-        """The frames in which robot and human can be compared."""
-        return self.track.tracked & (self.human.good if self.human else False)
+    def usable(self) -> Mask:
+        """The frames that count as tracked. A status of `ok` is not believed if the frame's keypoints are no hand."""
+        return self.seen if self.human else self.track.tracked
+
+
+def shape_of(hand: RobotHand, root_from_links: Array) -> Shape:
+    """Return the shape of a hand, given its (frames, links, 4, 4) forward kinematics."""
+    anatomy = hand.anatomy
+    tips = root_from_links[:, [hand.model.link_index(finger.tip) for finger in anatomy.fingers]][..., :3, 3]
+    in_palm = (tips - anatomy.root_from_palm[:3, 3]) @ anatomy.root_from_palm[:3, :3]
+    return Shape(in_palm, finger_curl_deg(hand, root_from_links))
 
 
 def finger_curl_deg(hand: RobotHand, root_from_links: Array) -> Array:
-    """Return the turn of each finger's last bone about the knuckle line, which is the sum of its bends."""
+    """Return each finger's curl: the turn of its last bone about the line of the knuckles, or the sum of its bends."""
     model, fingers, origins = hand.model, hand.anatomy.fingers[1:], root_from_links[..., :3, 3]
     ends, tips = [model.link_index(f.links[-1]) for f in fingers], [model.link_index(f.tip) for f in fingers]
     bones = (origins[:, tips] - origins[:, ends]) @ hand.anatomy.root_from_palm[:3, :3]

@@ -1,4 +1,7 @@
-"""A hand against itself, on its true collision shapes: overlaps, and the gaps of pinches."""
+"""Measure a robot hand against itself, on the collision shapes of its URDF: self-collisions, and the gaps of pinches.
+
+A *part* is a link that has collision shapes. A quick estimate rules out most frames, and the rest are measured exactly.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.audit.measures.distances import Surfaces
+from hand_retarget.audit.measures.rough_distances import SLACK_M, estimate_gaps, rough_part
+from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.geometry.surface_points import Indices, skin_of
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.transforms import Array, invert
@@ -25,32 +30,50 @@ class Overlaps(NamedTuple):
 
 
 class SelfContact:
-    """Parts that overlap in the open hand are built so, and are never held against it."""
+    """One hand model's geometry. `pairs` are the parts that must not overlap.
+
+    Parts that already overlap in the open hand were designed so, and are left out.
+    """
 
     def __init__(self, hand: RobotHand) -> None:
         self._hand, self._skin = hand, skin_of(hand)
         points = {part: [p.points for p in self._skin.patches if p.link == part] for part in self._skin.solids}
         self._surfaces = {part: Surfaces([np.vstack(found)]) for part, found in points.items()}
+        self._rough = {part: rough_part(found, self._skin.solids[part]) for part, found in self._surfaces.items()}
         opened = hand.model.link_transforms(hand.model.expand(hand.opened)[None])
         self.pairs = [
             pair for pair in self._skin.clashing_parts() if self._gaps(opened, pair, 0.0)[0] > -_TOUCHING_AT_REST_M
         ]
 
     def overlaps(self, root_from_links: Array) -> Overlaps:
-        """Return how far a point of one part lies inside another."""
-        depths = [np.zeros(len(root_from_links)), *(-self._gaps(root_from_links, pair, 0.0) for pair in self.pairs)]
-        return Overlaps(np.max(depths, axis=0), np.argmax(depths, axis=0) - 1)
+        """Return how far a point of one part lies inside another, given (frames, links, 4, 4) forward kinematics."""
+        count = len(root_from_links)
+        deepest = Overlaps(np.zeros(count), np.full(count, -1))
+        for number, pair in enumerate(self.pairs):
+            rows = np.flatnonzero(self._estimates(root_from_links, pair, SLACK_M) < SLACK_M)
+            if len(rows):
+                depth_m = -self._gaps(root_from_links[rows], pair, 0.0)
+                is_deeper = depth_m > deepest.depth_m[rows]
+                deepest.depth_m[rows[is_deeper]], deepest.pair[rows[is_deeper]] = depth_m[is_deeper], number
+        return deepest
 
     def pinch_gaps(self, root_from_links: Array, finger: int) -> Array:
         """Return the signed distance between the last parts of the thumb and of a finger, where it is under 1 cm."""
-        ends = [[link for link in self._skin.digits[digit] if link in self._surfaces][-1:] for digit in (0, finger)]
-        if not all(ends):
-            return np.full(len(root_from_links), np.inf)
-        return self._gaps(root_from_links, (ends[0][0], ends[1][0]), _EXACT_M)
+        pair = self._last_parts(finger)
+        return self._gaps(root_from_links, pair, _EXACT_M) if pair else np.full(len(root_from_links), np.inf)
+
+    def pinches(self, root_from_links: Array, finger: int, least_m: float, most_m: float) -> Mask:
+        """Return the frames in which that distance lies between two bounds."""
+        if not (pair := self._last_parts(finger)):
+            return np.zeros(len(root_from_links), bool)
+        gaps_m = self._estimates(root_from_links, pair, most_m + SLACK_M)
+        is_unsure = (gaps_m < most_m + SLACK_M) & ((gaps_m > most_m - SLACK_M) | (gaps_m < least_m + SLACK_M))
+        gaps_m[is_unsure] = self._gaps(root_from_links[is_unsure], pair, most_m + SLACK_M)
+        return (gaps_m > least_m) & (gaps_m < most_m)
 
     @cached_property
     def reachable(self) -> list[int]:
-        """The fingers whose tips the thumb's can touch."""
+        """The fingers whose tips the tip of the thumb can touch. The index finger is number 1."""
         return [finger for finger in range(1, len(self._skin.digits)) if self._can_pinch(finger)]
 
     def _can_pinch(self, finger: int) -> bool:
@@ -72,6 +95,14 @@ class SelfContact:
                 return True
         return False
 
+    def _last_parts(self, finger: int) -> tuple[int, int] | None:
+        ends = [[link for link in self._skin.digits[digit] if link in self._surfaces][-1:] for digit in (0, finger)]
+        return (ends[0][0], ends[1][0]) if all(ends) else None
+
+    def _estimates(self, root_from_links: Array, pair: tuple[int, int], most_m: float) -> Array:
+        first, second = (self._rough[part] for part in pair)
+        return estimate_gaps(first, second, root_from_links[:, pair[0]], root_from_links[:, pair[1]], most_m)
+
     def _gaps(self, root_from_links: Array, pair: tuple[int, int], exact_m: float) -> Array:
         a_from_b = (invert(root_from_links[:, pair[0]]) @ root_from_links[:, pair[1]])[:, None]
         ways = (pair[0], pair[1], a_from_b), (pair[1], pair[0], invert(a_from_b))
@@ -86,5 +117,5 @@ class SelfContact:
 
 @lru_cache(maxsize=8)
 def self_contact_of(hand: RobotHand) -> SelfContact:
-    """Return a hand's, which takes a moment to make."""
+    """Return a hand's `SelfContact`. It takes a moment to build, so it is kept for the next episode."""
     return SelfContact(hand)

@@ -1,34 +1,57 @@
-"""When the object should be held. That is read from the object and the human, never from the hand being judged."""
+"""Work out when the object should be held, from the object's path and the human's keypoints.
+
+Each pick-up is divided into *windows* of frames: attach (the hand closes), carry (the object is away from where it
+rests), place (it is set down) and release (the hand lets go). The robot hand that is being judged has no say in them.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from hand_retarget.audit.measures.stretches import Clock, blocks, spread
+from hand_retarget.audit.measures.stretches import runs as runs
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.phases import ExpectedContact, Mask, Window
-from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.human.keypoints import TIPS
+from hand_retarget.pipeline.loaded import LoadedEpisode, LoadedHand
 from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.transforms import Array, from_poses
 
 PHASES = ("attach", "carry", "release", "place")
 _BRIDGED_S = 0.3
+_MOST_SAMPLES = 10_000
 _STIRRING_M_PER_S, _AS_NEAR_M = 0.03, 0.08
 
 
-def runs(mask: Mask) -> list[tuple[int, int]]:
-    """Return the start and stop of each stretch that is true."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
+class HumanTouch(NamedTuple):
+    """For each frame, whether a human hand is on the object."""
+
+    anywhere: Mask
+    gripping: Mask
+    """Whether both the tip of the thumb and another fingertip are."""
 
 
-def expect(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, limits: Thresholds) -> ExpectedContact:
-    """Return the windows of each time that the object is picked up."""
-    known = np.isfinite(from_poses(poses)[:, 0, 0])
-    filled = poses[np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))]
-    places, touches = filled[:, :3], _human_touches(episode, mesh, filled, limits)
-    rows, span = np.arange(len(places)), episode.frames(_BRIDGED_S / 2)
+def has_pose(poses: Array) -> Mask:
+    """Return which rows of (frames, 7) positions and quaternions are valid poses."""
+    return np.asarray(np.isfinite(poses).all(axis=1) & poses[:, 3:].any(axis=1))
+
+
+def fill_gaps(poses: Array) -> Array:
+    """Return poses in which a lost object stays where it was last seen, or else where it is first seen."""
+    known = has_pose(poses)
+    return np.asarray(poses[np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))])
+
+
+def expect(
+    episode: LoadedEpisode, mesh: ObjectMesh, filled: Array, touches: Mapping[str, Mask], limits: Thresholds
+) -> ExpectedContact:
+    """Return the windows of every pick-up, given poses without gaps and the frames in which each human hand touches."""
+    places, clock = filled[:, :3], Clock(episode.t)
+    rows, span = np.arange(len(places)), clock.frames(_BRIDGED_S / 2)
     moved_m = np.linalg.norm(places[np.minimum(rows + span, rows[-1])] - places[np.maximum(rows - span, 0)], axis=1)
     in_hand = np.array([*touches.values(), moved_m > _STIRRING_M_PER_S * _BRIDGED_S]).sum(axis=0) > 0
     for (_, stop), (start, _) in pairwise(runs(in_hand)):
@@ -43,8 +66,8 @@ def expect(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, limits: Thres
         if stop < len(places):
             is_away = np.linalg.norm(places[lift:stop] - places[stop], axis=1) > limits.lifted_m
             landing = lift + 1 + int(np.flatnonzero(is_away).max(initial=0))
-        release_end = min(len(places), stop + episode.frames(limits.release_s))
-        ends = (max(0, lift - episode.frames(limits.attach_s)), lift, landing, stop, release_end)
+        release_end = min(len(places), stop + clock.frames(limits.release_s))
+        ends = (max(0, lift - clock.frames(limits.attach_s)), lift, landing, stop, release_end)
         found = zip(("attach", "carry", "place", "release"), ends, ends[1:], strict=False)
         windows += [Window(*window) for window in found if window[1] < window[2]]
         carried[lift:landing] = True
@@ -58,22 +81,32 @@ def expect(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, limits: Thres
     return ExpectedContact(windows, contact, carried, ~carried)
 
 
-def _human_touches(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, limits: Thresholds) -> dict[str, Mask]:
-    touches = {side: np.zeros(len(poses), bool) for side in episode.hands}
-    for side, track in episode.hands.items():
-        if track.keypoints is not None:
-            seen = track.tracked & np.isfinite(track.keypoints).all(axis=(1, 2))
-            moves = from_poses(poses[seen])
-            points = (track.keypoints[seen] - moves[:, None, :3, 3]) @ moves[:, :3, :3]
-            touches[side][seen] = mesh.signed_distance(points).min(axis=1, initial=np.inf) < limits.human_touch_m
-    return touches
+def human_touch(track: LoadedHand, mesh: ObjectMesh, filled: Array, limits: Thresholds) -> HumanTouch:
+    """Return when the human that a hand follows touches the object. Without keypoints, that is never."""
+    found = HumanTouch(np.zeros(len(filled), bool), np.zeros(len(filled), bool))
+    if track.keypoints is None:
+        return found
+    for rows in blocks(len(filled), "Finding the human's grasps"):
+        moves = from_poses(filled[rows])
+        points = (
+            np.where(np.isfinite(track.keypoints[rows]), track.keypoints[rows], np.nan) - moves[:, None, :3, 3]
+        ) @ moves[:, :3, :3]
+        seen = track.tracked[rows] & np.isfinite(points).all(axis=(1, 2))
+        is_on = seen[:, None] & (mesh.box_distance(points) < limits.human_touch_m)
+        is_on[is_on] = mesh.signed_distance(points[is_on]) < limits.human_touch_m
+        found.anywhere[rows], found.gripping[rows] = (
+            is_on.any(axis=1),
+            is_on[:, TIPS[0]] & is_on[:, TIPS[1:]].any(axis=1),
+        )
+    return found
 
 
 def _nearest(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, carried: Mask) -> list[str]:
     """With no human to tell, the active hands are those whose wrists stay about as near the object as any."""
-    moves, gaps_m = from_poses(poses[carried]), {}
+    rows = spread(carried, _MOST_SAMPLES)
+    moves, gaps_m = from_poses(poses[rows]), {}
     for side, track in episode.hands.items():
-        wrists = np.nan_to_num(track.world_from_root[carried] @ track.hand.anatomy.root_from_palm)[:, None, :3, 3]
+        wrists = np.nan_to_num(track.world_from_root[rows] @ track.hand.anatomy.root_from_palm)[:, None, :3, 3]
         gaps_m[side] = mesh.signed_distance((wrists - moves[:, None, :3, 3]) @ moves[:, :3, :3]).sum() / max(
             len(moves), 1
         )

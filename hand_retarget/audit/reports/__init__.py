@@ -1,1 +1,1 @@
-"""An audit's pages, plots and video."""
+"""The files that an audit writes: its pages, plots and video."""

@@ -1,4 +1,4 @@
-"""The report's plots, as SVG."""
+"""Draw the report's plots as SVG. They use only what matplotlib 3.6 has."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.contact import Contact
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.posture import Posture
-from hand_retarget.audit.measures.windows import runs
+from hand_retarget.audit.measures.stretches import runs
 from hand_retarget.pipeline.loaded import LoadedBody, LoadedHand
 from hand_retarget.robot.hand.profile import FINGER_NAMES
 from hand_retarget.robot.transforms import Array
@@ -24,17 +24,18 @@ from hand_retarget.robot.transforms import Array
 _PHASE_COLOURS = {"attach": "#fff1c9", "carry": "#dff2df", "place": "#dde9fb", "release": "#f6e0ef"}
 _STYLE = {"font.size": 8, "text.parse_math": False, "svg.fonttype": "none", "lines.linewidth": 1.1}
 _MOST_NAMED = 8
+_MOST_BINS, _MOST_SHADED = 1000, 200
 
 
 def plot(findings: Measurements) -> bytes:
-    """Return panels over the frames, with the windows shaded."""
-    panels = list(_panels(findings))
+    """Return one panel for each measurement, plotted against the frame number, with the grasp's windows shaded."""
+    panels, windows = list(_panels(findings)), findings.grasp.expected.windows if findings.grasp else []
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(10.5, 1.75 * len(panels) + 0.4))
         column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         figure.subplots_adjust(0.14, 0.4 / figure.get_figheight(), 0.8, 1 - 0.25 / figure.get_figheight(), hspace=0.3)
         for axes, (title, draw) in zip(column, panels, strict=True):
-            for window in findings.grasp.expected.windows if findings.grasp else ():
+            for window in windows if len(windows) <= _MOST_SHADED else ():
                 label = window.phase if axes is column[0] else None
                 axes.axvspan(window.start - 0.5, window.stop - 0.5, color=_PHASE_COLOURS[window.phase], label=label)
             draw(axes)
@@ -63,12 +64,21 @@ def _panels(findings: Measurements) -> Iterator[tuple[str, Callable[[Axes], None
             yield "Measured minus commanded travel", partial(_hardware, posture.track, findings.episode.t)
 
 
+def _thinned(values: Array) -> tuple[Array, Array]:
+    """Return frame numbers and values to draw. A long series keeps only each bin's extremes, so no spike is lost."""
+    if len(values) <= 2 * _MOST_BINS:
+        return np.arange(len(values), dtype=np.float64), values
+    starts = np.linspace(0, len(values), _MOST_BINS, endpoint=False).astype(int)
+    extremes = np.stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)], axis=1)
+    return starts.repeat(2).astype(np.float64), extremes.reshape(-1, *values.shape[1:])
+
+
 def _labels(grasp: Grasp, axes: Axes) -> None:
     for (low, colour), channels in zip(((-0.35, "#999"), (0.0, "#2a6fd6")), grasp.labels().values(), strict=True):
         for row, mask in enumerate(channels.values()):
-            axes.broken_barh(
-                [(start - 0.5, stop - start) for start, stop in runs(mask)], (row + low, 0.35), color=colour
-            )
+            step = 1 + len(mask) // (2 * _MOST_BINS)
+            bars = [(step * start - 0.5, step * (stop - start)) for start, stop in runs(mask[::step])]
+            axes.broken_barh(bars, (row + low, 0.35), color=colour)
         axes.set_yticks(range(len(channels)), list(channels))
     axes.set_ylim(len(channels) - 0.5, -0.5)
 
@@ -76,32 +86,32 @@ def _labels(grasp: Grasp, axes: Axes) -> None:
 def _body_errors(body: LoadedBody, axes: Axes) -> None:
     for name, error_m in errors_m(body).items():
         if name.endswith(("Wrist", "Ankle")):
-            axes.plot(1e3 * error_m, label=name)
+            axes.plot(*_thinned(1e3 * error_m), label=name)
 
 
 def _gaps(grasp: Grasp, contact: Contact, axes: Axes) -> None:
     limits = grasp.limits
     for name, gap_m in contact.digit_gaps_m().items():
-        axes.plot(1e3 * np.where(contact.known, np.minimum(gap_m, 2 * limits.touch_m), np.nan), label=name)
+        axes.plot(*_thinned(1e3 * np.where(contact.known, np.minimum(gap_m, 2 * limits.touch_m), np.nan)), label=name)
     for bound_m in (limits.touch_m, -limits.penetration_m):
         axes.axhline(1e3 * bound_m, color="#b3261e", linestyle="--", linewidth=0.7)
 
 
 def _travel(track: LoadedHand, axes: Axes) -> None:
-    names = track.hand.model.driven_names
-    axes.plot(track.travel, label=names if len(names) <= _MOST_NAMED else None)
-    axes.set_ylim(min(-0.05, track.travel.min()), max(1.05, track.travel.max()))
+    names, (frames, travel) = track.hand.model.driven_names, _thinned(track.travel)
+    axes.plot(frames, travel, label=names if len(names) <= _MOST_NAMED else None)
+    axes.set_ylim(min(-0.05, travel.min()), max(1.05, travel.max()))
 
 
 def _curls(posture: Posture, axes: Axes) -> None:
     assert posture.human
-    for name, robot, human in zip(FINGER_NAMES[1:], posture.curl_deg.T, posture.human.curl_deg.T, strict=False):
-        (line,) = axes.plot(robot, label=name)
-        axes.plot(np.where(posture.seen, human, np.nan), ":", color=line.get_color())
+    for name, robot, human in zip(FINGER_NAMES[1:], posture.shape.curl_deg.T, posture.human.curl_deg.T, strict=False):
+        (line,) = axes.plot(*_thinned(robot), label=name)
+        axes.plot(*_thinned(np.where(posture.seen, human, np.nan)), ":", color=line.get_color())
 
 
 def _overlap(posture: Posture, bound_m: float, axes: Axes) -> None:
-    axes.plot(1e3 * posture.overlaps.depth_m)
+    axes.plot(*_thinned(1e3 * posture.overlaps.depth_m))
     axes.axhline(1e3 * bound_m, color="#b3261e", linestyle="--", linewidth=0.7)
 
 
@@ -109,6 +119,6 @@ def _hardware(track: LoadedHand, t: Array, axes: Axes) -> None:
     assert track.hardware
     times, _, commanded, measured, _ = track.hardware
     model = track.hand.model
-    if len(times):  # The driver's stamps may be of another clock than the input's.
-        frames = np.interp(times - times[0] + t[0], t, np.arange(len(t)))
-        axes.plot(frames, (measured - commanded) / (model.upper - model.lower))
+    if len(times):
+        rows, errors = _thinned((measured - commanded) / (model.upper - model.lower))
+        axes.plot(np.interp(times[rows.astype(int)], t, np.arange(len(t))), errors)

@@ -1,4 +1,4 @@
-"""The HTML report of an episode, and the summary of a folder. Each is one file that loads nothing."""
+"""Write HTML reports. Each is a single file with its pictures embedded, so it can be sent or opened anywhere."""
 
 from __future__ import annotations
 
@@ -11,19 +11,18 @@ import jinja2
 
 from hand_retarget.audit.gates.result import GateResult, plain
 from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.reports.outputs import STRIP, VIDEO
 from hand_retarget.audit.reports.plots import plot
-from hand_retarget.audit.reports.visuals import STRIP, VIDEO
 from hand_retarget.core.files import writing
 
 _PAGES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "pages"), autoescape=True, undefined=jinja2.StrictUndefined
 )
 _ORDER = ("fail", "not_computed", "pass")
-REPORT = "report.html"
 
 
 def write_report(path: Path, findings: Measurements, gates: list[GateResult], sha256: str) -> None:
-    """Write an episode's page, with the video and the strip that are beside it."""
+    """Write an episode's page, embedding the video and the review strip if they are in the same folder."""
     media = {name: path.with_name(name) for name in (VIDEO, STRIP)}
     encoded = {name: base64.b64encode(file.read_bytes()).decode() for name, file in media.items() if file.is_file()}
     counted = sorted((gate for gate in gates if gate.outcome in _ORDER), key=lambda gate: _ORDER.index(gate.outcome))
@@ -35,7 +34,7 @@ def write_report(path: Path, findings: Measurements, gates: list[GateResult], sh
         failed=[gate for gate in gates if gate.fails],
         gates=[(gate, "; ".join(_worded(gate.figures))) for gate in counted],
         skipped=[gate for gate in gates if gate.outcome not in _ORDER],
-        contacts=plain(findings.contact_details().get("closest_contacts", {})),
+        contacts=plain(findings.closest_contacts()),
         video=encoded.get(VIDEO),
         strip=encoded.get(STRIP),
         plots=base64.b64encode(plot(findings)).decode(),
@@ -43,7 +42,7 @@ def write_report(path: Path, findings: Measurements, gates: list[GateResult], sh
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    """Fill a template. Every value is escaped, so that it stays text."""
+    """Write a page from a template. Every value is escaped, so that a file's name cannot inject HTML."""
     with writing(path) as stream:
         stream.write(_PAGES.get_template(template).render(values).encode(errors="replace"))
 

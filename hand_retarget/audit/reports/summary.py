@@ -1,4 +1,4 @@
-"""A folder's verdicts: a sortable page, a CSV file and the list of the episodes that pass."""
+"""Summarise a folder's verdicts as a sortable page, a CSV file and a list of the episodes that pass."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hand_retarget.audit.gates.result import Verdict
-from hand_retarget.audit.reports.report import REPORT, write_page
+from hand_retarget.audit.reports.outputs import PAGE, PASSING, REPORT, TABLE
+from hand_retarget.audit.reports.report import write_page
 from hand_retarget.core.files import write_table, writing
 
-PAGE, TABLE, PASSING = "summary.html", "summary.csv", "passing.txt"
 UNREADABLE = "unreadable"
-"""The one gate of an input that could not be audited."""
+"""The name of the only gate of an input that could not be audited."""
 _FIGURES = {
     "held_share": ("carry.grasp", "held_share"),
     "deepest_m": ("carry.grasp", "deepest_m"),
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 
 def write_summary(folder: Path, entries: list[Entry]) -> None:
-    """Write the three files."""
+    """Write the three files. The list comes last, so that it exists only if the audit has finished."""
     rows = [_row(entry) for entry in entries]
     gates = list(dict.fromkeys(gate.name for entry in entries for gate in entry.verdict.gates))
     shown = [key for key in _FIGURES if any(row[key] != "" for row in rows)]

@@ -1,4 +1,4 @@
-"""An episode's video and review strip, and the gate that they show what matters."""
+"""Render an episode's video and its review strip (eight frames on one sheet), and check what they show."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from hand_retarget.audit.gates.result import GateResult, judge
+from hand_retarget.audit.reports.outputs import STRIP, VIDEO
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.phases import Window
 from hand_retarget.pipeline.loaded import LoadedEpisode
@@ -17,7 +18,6 @@ from hand_retarget.render.raster import render
 from hand_retarget.render.shots import Stage
 from hand_retarget.render.video import captioned, count_frames, write_sheet, write_video
 
-VIDEO, STRIP = "video.mp4", "review_strip.png"
 _SIZE = (640, 480)
 _RATE_HZ, _MOST_FRAMES, _STRIP_FRAMES = 30.0, 1800, 8
 
@@ -25,7 +25,10 @@ _RATE_HZ, _MOST_FRAMES, _STRIP_FRAMES = 30.0, 1800, 8
 def film(
     episode: LoadedEpisode, windows: list[Window], folder: Path, limits: Thresholds
 ) -> tuple[GateResult, dict[str, Any]]:
-    """Write both, and return the gate and what `visual_qa_report.json` says of them. Over a minute is sped up."""
+    """Write both, and return the gate `in_view` and the entries for `visual_qa_report.json`.
+
+    An episode of over a minute is sped up to last one minute.
+    """
     stage = Stage(episode)
     step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(stage.rows) // _MOST_FRAMES), 1)
     rows, rate_hz = stage.rows[::step], float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
@@ -69,7 +72,7 @@ def film(
 
 
 def _strip_rows(rows: list[int], windows: list[Window]) -> list[int]:
-    """Return both ends and each window's last frame, then halve the longest stretches between them."""
+    """Choose the strip's frames: both ends, each window's last, and then the middles of the longest gaps."""
     chosen = sorted({rows[0], rows[-1], *(window.stop - 1 for window in windows[: _STRIP_FRAMES - 2])})
     while len(chosen) < _STRIP_FRAMES and np.diff(chosen).max(initial=0) > 1:
         place = int(np.diff(chosen).argmax())

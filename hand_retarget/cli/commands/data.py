@@ -90,6 +90,10 @@ def audit(
 
     Exit status: 0 all pass, 1 some fail, 2 bad input.
     """
+    from hand_retarget.audit.reports.outputs import report_folder, withdraw_all
+
+    withdraw_all(source, report_folder(source, output))  # Before the slow imports, and before anything can be refused.
+
     from hand_retarget.audit.run import AuditOptions
     from hand_retarget.audit.thresholds import load_thresholds
     from hand_retarget.cli.data.audit import audit_all

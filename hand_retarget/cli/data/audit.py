@@ -11,9 +11,9 @@ import typer
 from tqdm import tqdm
 
 from hand_retarget.audit.gates.result import Verdict, not_computed
-from hand_retarget.audit.reports.report import REPORT
-from hand_retarget.audit.reports.summary import PAGE, UNREADABLE, Entry, write_summary
-from hand_retarget.audit.run import AuditOptions, audit_file, withdraw
+from hand_retarget.audit.reports.outputs import PAGE, REPORT, report_folder, withdraw, withdraw_all, withdraw_summary
+from hand_retarget.audit.reports.summary import UNREADABLE, Entry, write_summary
+from hand_retarget.audit.run import AuditOptions, audit_file
 from hand_retarget.cli.workers import each
 from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError, RetargetError
 from hand_retarget.formats.bags.summary import is_bag
@@ -24,10 +24,10 @@ _EPISODES_A_WORKER = 4
 
 def audit_all(source: Path, output: Path | None, options: AuditOptions, workers: int | None) -> int:
     """Audit the input, and return the exit status."""
+    output = report_folder(source, output)
+    withdraw_all(source, output)
     if not source.exists():
         raise InputError(f"{source}: does not exist. Give a motion file, a bag, or a folder of them.")
-    whole = source.resolve()
-    output = output or whole.with_name(f"{whole.name if whole.is_dir() else whole.stem}_audit")
     _check_output(output)
     if (source / MANIFEST).is_file() and any(
         "output" in stage for stage in read_manifest(source / MANIFEST, source)[1]
@@ -51,6 +51,8 @@ def _audit_folder(source: Path, output: Path, options: AuditOptions, workers: in
     stems = Counter(path.stem for path in paths)
     jobs = [(path, output / (path.stem if stems[path.stem] == 1 else f"{path.name}_audit")) for path in paths]
     for _, folder in jobs:
+        withdraw(folder)
+    for _, folder in jobs:
         _check_output(folder)
     entries = []
     for entry in tqdm(
@@ -59,7 +61,11 @@ def _audit_folder(source: Path, output: Path, options: AuditOptions, workers: in
         entries.append(entry)
         if not entry.verdict.passed:
             tqdm.write("\n  ".join([f"FAIL {entry.path}", *entry.verdict.reasons]))
-    write_summary(output, entries)
+    try:
+        write_summary(output, entries)
+    except BaseException:
+        withdraw_summary(output)
+        raise
     passed = sum(entry.verdict.passed for entry in entries)
     typer.echo(f"{passed} of {len(entries)} episodes pass. See {output / PAGE}")
     is_all_bad = all(entry.verdict.gates[0].name == UNREADABLE for entry in entries)
@@ -73,7 +79,6 @@ def _audit_one(options: AuditOptions, job: tuple[Path, Path]) -> Entry:
     try:
         return Entry(path, folder.name, audit_file(path, folder, options))
     except RetargetError as error:
-        withdraw(folder)
         return Entry(path, folder.name, Verdict([not_computed(UNREADABLE, str(error))]))
 
 

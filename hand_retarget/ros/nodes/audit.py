@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 
 from hand_retarget.audit.gates.result import Verdict
 from hand_retarget.audit.measurements import Measurements
-from hand_retarget.audit.reports.report import REPORT
+from hand_retarget.audit.reports.outputs import REPORT
 from hand_retarget.audit.run import AuditOptions, audit_file
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import RetargetError
@@ -109,7 +109,7 @@ class AuditNode(BaseNode):
             return DiagnosticStatus.STALE, f"waiting: Nothing is on hand/{self._own.side}/joint_states.", {}
         try:
             episode = episode_of_bag(Bag(Path("live topics"), messages), self._options.overrides)
-            verdict = Verdict(Measurements(episode, self._options.thresholds).gates)
+            verdict = Verdict(Measurements(episode, self._options.thresholds, is_excerpt=True).gates)
         except RetargetError as error:
             return DiagnosticStatus.ERROR, f"unreadable: {error}", {}
         values = {gate.name: f"{gate.outcome} {dict(gate.figures) or gate.reason}" for gate in verdict.gates}

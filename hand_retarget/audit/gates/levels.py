@@ -1,0 +1,156 @@
+"""The gates of whether a robot hand takes the human's pose: `finger_level`, `thumb`, `wrist` and `fingertips`.
+
+A correlation cannot see a robot that stays open while the human holds a fist. These gates compare the poses themselves,
+and judge the largest error that lasts for `fault_s`.
+
+Each retargeting mode copies something else. `teleop` copies how far each finger is closed, `vector` puts the fingertips
+at a multiple of the human's as seen from the wrist, and `grasp` puts them on the human's in the world. A `vector`
+profile may aim for any of the three, and a bag may not say its mode, so for those a frame may match in any way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.scopes import TOO_LITTLE, with_human
+from hand_retarget.audit.measures.episode import MeasuredEpisode
+from hand_retarget.audit.measures.human import HumanHand
+from hand_retarget.audit.measures.likeness import Likeness
+from hand_retarget.audit.measures.posture import Posture
+from hand_retarget.audit.measures.stretches import Stretch
+from hand_retarget.audit.measures.windows import PHASES
+from hand_retarget.episode.phases import Mask
+from hand_retarget.robot.hand.profile import FINGER_NAMES
+from hand_retarget.robot.transforms import Array
+
+NAMES = ("finger_level", "thumb", "wrist", "fingertips")
+_IN_A_PINCH = 2.0
+"""A digit that shapes a pinch goes where the robot's geometry demands, and is allowed this many times the error."""
+_SETTLING_S = 0.5
+
+
+@with_human(NAMES)
+def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list[GateResult]:
+    """Return the gates of `NAMES`."""
+    likeness, mode, limits = Likeness(posture, human), posture.track.mode, measured.limits
+    counted = posture.seen & ~_settling(measured, posture.seen)
+    if counted.sum() < measured.clock.frames(limits.fault_s):
+        return [not_computed(name, TOO_LITTLE) for name in NAMES]
+    if mode == "grasp":
+        by_tips = [not_applicable(name, "In grasp mode, `fingertips` judges every digit.") for name in NAMES[:2]]
+        is_laid_on = np.ones_like(counted)
+        return [*by_tips, _wrist(measured, likeness, counted, is_laid_on), _fingertips(measured, likeness, counted)]
+
+    is_laid_on = np.zeros_like(counted)
+    if mode != "teleop":
+        errors_m = likeness.placement.tips_m
+        is_laid_on = (errors_m.mean(axis=1) <= limits.fingertips_m) & (errors_m.max(axis=1) <= limits.fingertip_m)
+    is_free = counted & ~is_laid_on & ~_shaped_by_object(measured, posture)
+    return [
+        _finger_level(measured, likeness, counted, is_free),
+        _thumb(measured, likeness, counted, is_free),
+        _wrist(measured, likeness, counted, is_laid_on),
+        not_applicable("fingertips", "Only grasp mode must put the fingertips on the human's."),
+    ]
+
+
+def _settling(measured: MeasuredEpisode, seen: Mask) -> Mask:
+    """Return the frames in which the robot may still be easing to the human's pose, after the start or a dropout."""
+    rows, settling = np.flatnonzero(seen), np.zeros_like(seen)
+    t = measured.clock.edges_s[rows]
+    lost_s = np.diff(t, prepend=-np.inf) - measured.clock.period_s
+    is_resumed = (np.diff(rows, prepend=-2) > 1) | (lost_s > measured.limits.dropout_gap_s)
+    until_s = np.where(is_resumed, t + np.minimum(2 * lost_s, _SETTLING_S - measured.limits.fault_s / 2), -np.inf)
+    settling[rows] = t < np.maximum.accumulate(until_s)
+    return settling
+
+
+def _shaped_by_object(measured: MeasuredEpisode, posture: Posture) -> Mask:
+    """Return the frames in which the fingers answer to the object, and so to the grasp's gates."""
+    if measured.grasp is None:
+        return np.zeros_like(posture.seen)
+    touching = measured.grasp.contacts[posture.hand.side].touching
+    return touching | measured.grasp.expected.mask(*PHASES) if measured.episode.expected else touching
+
+
+def _worst(measured: MeasuredEpisode, errors: Mapping[str, Array], counted: Mask) -> dict[str, Stretch]:
+    return {name: measured.clock.sustained(one, counted, measured.limits.fault_s) for name, one in errors.items()}
+
+
+def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
+    limits, errors = measured.limits, {}
+    for digit, error in enumerate(likeness.closure_errors().T, start=1):
+        leeway = np.where(likeness.is_near_pinch[:, digit - 1], _IN_A_PINCH, 1.0)
+        error = error * is_free / leeway
+        if likeness.posture.track.mode != "teleop":
+            rows = np.flatnonzero(error > limits.closure_error)
+            error[rows[likeness.scaled_error_m(digit, rows) <= limits.digit_m * leeway[rows]]] = 0.0
+        errors[FINGER_NAMES[digit]] = error
+    found = _worst(measured, errors, counted)
+    name, stretch = max(found.items(), key=lambda item: item[1].value)
+    robot, human = (closure[stretch.start, FINGER_NAMES.index(name) - 1] for closure in likeness.closures)
+    reason = (
+        f"The {name} finger's curl is not the human's in {stretch.place}: the robot's is {robot:.0%} closed, and the "
+        f"human's {human:.0%}."
+    )
+    figures = {"closure_error": {name: one.value for name, one in found.items()}}
+    return judge("finger_level", figures, (stretch.value <= limits.closure_error, reason))
+
+
+def _thumb(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
+    limits, error_m = measured.limits, np.zeros(len(counted))
+    leeway = np.where(likeness.is_near_pinch.any(axis=1), _IN_A_PINCH, 1.0)
+    rows = np.flatnonzero(is_free & ~likeness.shares_pinch())
+    error_m[rows] = likeness.thumb_error_m(rows) / leeway[rows]
+    if likeness.posture.track.mode != "teleop":
+        rows = np.flatnonzero(error_m > limits.digit_m)
+        error_m[rows] = np.minimum(error_m[rows], likeness.scaled_error_m(0, rows) / leeway[rows])
+    stretch = measured.clock.sustained(error_m, counted, limits.fault_s)
+    reason = f"The thumb does not follow the human's in {stretch.place}: its tip is {mm(stretch.value)} or more astray."
+    return judge("thumb", {"error_m": stretch.value}, (stretch.value <= limits.digit_m, reason))
+
+
+def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid_on: Mask) -> GateResult:
+    """Where the fingertips are laid on the human's, a hand of another build must shift and turn to get them there."""
+    if measured.episode.body:
+        return not_applicable("wrist", "The wrist is a humanoid's, and `body.tracking` judges it.")
+    placement, limits = likeness.placement, measured.limits
+    if np.isinf(placement.wrist_m[counted]).all():
+        if likeness.posture.track.mode == "grasp":
+            return not_computed("wrist", "The episode has no pose of the robot's base.")
+        return not_applicable("wrist", "The episode records the fingers only, with no pose of the robot's base.")
+    figures, demands = {}, list[Demand]()
+    lost = measured.clock.longest(counted & np.isinf(placement.wrist_m))
+    demands.append((lost.value <= limits.dropout_s, f"The robot's base has no pose in {lost.place}."))
+    for key, errors, bounds, words in (
+        ("error_m", (placement.knuckles_m, placement.wrist_m), (limits.grasp_wrist_m, limits.wrist_m), mm),
+        ("error_deg", (placement.turn_deg,) * 2, (limits.grasp_wrist_deg, limits.wrist_deg), "{:.0f} degrees".format),
+    ):
+        error, is_posed = np.where(is_laid_on, *errors), counted & np.isfinite(placement.wrist_m)
+        excess = measured.clock.sustained(error - np.where(is_laid_on, *bounds), is_posed, limits.fault_s)
+        figures[key] = measured.clock.sustained(error, is_posed, limits.fault_s).value
+        reason = f"The wrist is {words(error[excess.start])} from the human's in {excess.place}."
+        demands.append((excess.value <= 0.0, reason))
+    return judge("wrist", figures, *demands)
+
+
+def _fingertips(measured: MeasuredEpisode, likeness: Likeness, counted: Mask) -> GateResult:
+    errors_m, limits = likeness.placement.tips_m, measured.limits
+    counted = counted & np.isfinite(errors_m[:, 0])
+    if counted.sum() < measured.clock.frames(limits.fault_s):
+        return not_computed("fingertips", "The episode has too few poses of the robot's base.")
+    mean = measured.clock.sustained(errors_m.mean(axis=1), counted, limits.fault_s)
+    found = _worst(measured, dict(zip(FINGER_NAMES, errors_m.T, strict=False)), counted)
+    name, stretch = max(found.items(), key=lambda item: item[1].value)
+    return judge(
+        "fingertips",
+        {"mean_m": mean.value, **{f"{name}_m": one.value for name, one in found.items()}},
+        (mean.value <= limits.fingertips_m, f"The fingertips are {mm(mean.value)} from the human's in {mean.place}."),
+        (
+            stretch.value <= limits.fingertip_m or mean.value > limits.fingertips_m,
+            f"The {name} fingertip is {mm(stretch.value)} from the human's in {stretch.place}.",
+        ),
+    )

@@ -1,0 +1,75 @@
+"""The gates of pinches: the robot's fingertips must meet when the human's do, and only then."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.audit.gates.following import IN_A_GRASP
+from hand_retarget.audit.gates.result import GateResult, judge, not_applicable
+from hand_retarget.audit.gates.scopes import with_human
+from hand_retarget.audit.measures.episode import MeasuredEpisode
+from hand_retarget.audit.measures.human import FIST_DEG, HumanHand
+from hand_retarget.audit.measures.posture import Posture
+from hand_retarget.audit.measures.reach import reach_of
+from hand_retarget.audit.measures.self_contact import self_contact_of
+from hand_retarget.audit.measures.stretches import blocks
+from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.episode.phases import Mask
+from hand_retarget.robot.hand.profile import FINGER_NAMES
+
+NAMES = ("pinch_hits", "false_pinches")
+_FEWEST_FRAMES = 10
+_AT_THE_TIPS = 0.25
+"""In a pinch, the tips are within this share of the finger's length of each other."""
+
+
+@with_human(NAMES)
+def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list[GateResult]:
+    """Judge the fingers that the robot's thumb can reach, by the share of frames and by the longest stretch."""
+    if posture.track.mode == "grasp" or measured.episode.object:
+        return [not_applicable(name, IN_A_GRASP) for name in NAMES]
+    reachable, gaps_m, limits = self_contact_of(posture.hand).reachable, human.gaps_m, measured.limits
+    meant, hit, apart, false = ({FINGER_NAMES[finger]: 0 for finger in reachable} for _ in range(4))
+    is_missed, is_false = np.zeros_like(posture.seen), np.zeros_like(posture.seen)
+    for finger, name in zip(reachable, meant, strict=True):
+        gap_m, curl_deg = gaps_m[:, finger - 1], human.curl_deg[:, finger - 1]
+        is_meant = (gap_m < limits.human_pinch_m) & (gap_m == gaps_m.min(axis=1)) & (curl_deg < FIST_DEG)
+        is_meant, is_apart = is_meant & posture.seen, (gap_m > limits.human_apart_m) & posture.seen
+        is_closed = _closed(posture, finger, is_meant | is_apart, limits)
+        meant[name], hit[name] = int(is_meant.sum()), int((is_meant & is_closed).sum())
+        apart[name], false[name] = int(is_apart.sum()), int((is_apart & is_closed).sum())
+        is_missed |= is_meant & ~is_closed
+        is_false |= is_apart & is_closed
+
+    hits, falses = (sum(a.values()) / max(1, sum(b.values())) for a, b in ((hit, meant), (false, apart)))
+    missed, unasked = measured.clock.longest(is_missed), measured.clock.longest(is_false)
+    results = [
+        judge(
+            "pinch_hits",
+            {"share": hits, "frames": meant, "closed": hit, "longest_s": missed.value},
+            (hits >= limits.pinch_hit_share, f"Only {hits:.0%} of the pinches that the robot can reach are closed."),
+            (missed.value <= limits.pinch_fault_s, f"The robot misses the human's pinch in {missed.place}."),
+        ),
+        judge(
+            "false_pinches",
+            {"share": falses, "frames": apart, "closed": false, "longest_s": unasked.value},
+            (falses <= limits.false_pinch_share, f"The robot pinches in {falses:.0%} of frames with fingers apart."),
+            (unasked.value <= limits.pinch_fault_s, f"The robot pinches in {unasked.place}, and the human does not."),
+        ),
+    ]
+    reason = f"Under {_FEWEST_FRAMES} frames call for it, with the fingers that the robot's thumb can reach."
+    return [
+        gate if sum(frames.values()) >= _FEWEST_FRAMES else not_applicable(gate.name, reason)
+        for gate, frames in zip(results, (meant, apart), strict=True)
+    ]
+
+
+def _closed(posture: Posture, finger: int, asked: Mask, limits: Thresholds) -> Mask:
+    """Return those of the `asked` frames in which the thumb and a finger touch at their tips without piercing."""
+    contact, tips_m = self_contact_of(posture.hand), posture.shape.tips_m
+    near_m = _AT_THE_TIPS * reach_of(posture.hand).lengths_m[finger]
+    is_closed: Mask = asked & (np.linalg.norm(tips_m[:, finger] - tips_m[:, 0], axis=1) < near_m)
+    near = np.flatnonzero(is_closed)
+    for rows in (near[block] for block in blocks(len(near), "Checking pinches")):
+        is_closed[rows] = contact.pinches(posture.root_from_links(rows), finger, -limits.overlap_m, limits.pinch_gap_m)
+    return is_closed

@@ -1,0 +1,25 @@
+"""The gate `times`: an episode's time stamps must be finite and must increase."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.audit.gates.result import GateResult, judge
+from hand_retarget.audit.measures.episode import MeasuredEpisode
+
+
+def gates(measured: MeasuredEpisode) -> list[GateResult]:
+    """Judge the stamps of the tracked frames. A frame that the retargeter refused for its stamp is a dropout."""
+    episode = measured.episode
+    tracks = [track.tracked for track in episode.hands.values()] + ([episode.body.tracked] if episode.body else [])
+    tracked, is_finite = np.any(tracks, axis=0), np.isfinite(episode.t)
+    missing, rows = np.flatnonzero(tracked & ~is_finite), np.flatnonzero(tracked & is_finite)
+    early = rows[1:][np.diff(episode.t[rows]) <= 0.0]
+    return [
+        judge(
+            "times",
+            {"not_finite": len(missing), "not_increasing": len(early), "period_s": measured.clock.period_s},
+            (not len(missing), f"The time `t` is not finite in {len(missing)} frames, from frame {sum(missing[:1])}."),
+            (not len(early), f"The time `t` does not increase in {len(early)} frames, from frame {sum(early[:1])}."),
+        )
+    ]

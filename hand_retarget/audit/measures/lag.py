@@ -1,0 +1,41 @@
+"""Measure how far one signal is behind another."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.robot.transforms import Array
+
+_LONGEST_LAG_S, _PIECE_S = 0.5, 30.0
+
+
+def lag_s(leader: Array, follower: Array, period_s: float, least_range: float) -> float | None:
+    """Return the delay of (frames, n) signals, or None if they are too short or the leader moves too little.
+
+    Long signals are cut into pieces of 30 to 60 seconds, and the greatest delay of any piece counts. A piece in which
+    no leading signal varies by more than `least_range` says nothing.
+    """
+    most = max(round(min(_LONGEST_LAG_S / period_s, len(leader))), 2)
+    count = max(1, int(len(leader) // max(_PIECE_S / period_s, 6 * most)))
+    pieces = zip(np.array_split(leader, count), np.array_split(follower, count), strict=True)
+    lags = [
+        _best_shift(led, followed, most) * period_s
+        for led, followed in pieces
+        if len(led) >= 6 * most and np.ptp(led, axis=0).max() > least_range
+    ]
+    return max(lags, default=None)
+
+
+def _best_shift(leader: Array, follower: Array, most: int) -> float:
+    """Return the peak of the cross-correlation, in frames and fractions of a frame."""
+
+    def shape(values: Array, shift: int) -> Array:
+        part = values[most + shift : len(values) - most + shift]
+        part = part - part.mean(axis=0)
+        return np.asarray(part / (np.linalg.norm(part) + 1e-12))
+
+    led = shape(leader, 0)
+    match = np.array([(led * shape(follower, shift)).sum() for shift in range(-most, most + 1)])
+    peak = int(np.clip(match.argmax(), 1, 2 * most - 1))
+    bend, slope, _ = np.polyfit((-1, 0, 1), match[peak - 1 : peak + 2], 2)
+    return float(peak - most + (np.clip(-slope / (2 * bend), -1, 1) if bend < 0.0 else 0.0))

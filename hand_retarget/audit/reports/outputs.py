@@ -1,0 +1,112 @@
+"""The names of an audit's files, and the removal of an earlier audit's.
+
+A stale verdict is worse than none: a script would train on the episodes of an old `passing.txt`. So every audit begins
+by withdrawing the old results. This module imports little, so that this happens before anything slow.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.files import write_json
+from hand_retarget.formats.manifest import MANIFEST
+
+QUALITY, STRICT, VISUAL = "case_quality_audit.json", "strict_hand_object_audit.json", "visual_qa_report.json"
+REPORT, VIDEO, STRIP = "report.html", "video.mp4", "review_strip.png"
+PAGE, TABLE, PASSING = "summary.html", "summary.csv", "passing.txt"
+_TABLE_START = "episode,verdict,"
+
+
+def report_folder(source: Path, output: Path | None) -> Path:
+    """Return `output`, or else the input's name with `_audit`."""
+    if output:
+        return output
+    whole = Path(os.path.realpath(source))
+    as_folder, as_file = (whole.parent / f"{name}_audit" for name in (whole.name, whole.stem))
+    return as_folder if os.path.isdir(whole) or (not os.path.exists(whole) and os.path.isdir(as_folder)) else as_file
+
+
+def withdraw(folder: Path) -> None:
+    """Remove an episode's reports, and the audit's stage from the manifest beside them.
+
+    The manifest's other stages stay. Files with common names, such as `video.mp4`, go only if an audit has been there.
+    """
+    manifest = _manifest_in(folder)
+    is_listed = any(map(_is_audit, manifest.get("stages", ())))
+    if is_listed or any(os.path.isfile(folder / name) for name in (QUALITY, STRICT, VISUAL)):
+        _remove(folder, (REPORT, QUALITY, STRICT, VISUAL, VIDEO, STRIP))
+    if is_listed:
+        write_json(folder / MANIFEST, manifest | {"stages": [one for one in manifest["stages"] if not _is_audit(one)]})
+
+
+def clear_pictures(folder: Path) -> None:
+    """Remove any video and review strip, which the next report would otherwise embed as its own."""
+    _remove(folder, (VIDEO, STRIP))
+
+
+def withdraw_summary(folder: Path) -> None:
+    """Remove a folder audit's list of passing episodes and its summaries."""
+    if os.path.isfile(folder / PASSING) or _text(folder / TABLE).startswith(_TABLE_START):
+        _remove(folder, (PASSING, TABLE, PAGE))
+
+
+def withdraw_all(source: Path, output: Path) -> None:
+    """Remove every result that an audit of `source` into `output` replaces, even if `source` is gone.
+
+    A subfolder's reports are withdrawn if the old summary lists them, or if they are of an episode in `source`. Other
+    subfolders may hold unrelated audits, and are left alone.
+    """
+    table = _text(output / TABLE)
+    rows = csv.reader(io.StringIO(table if table.startswith(_TABLE_START) else ""))
+    names = {name for row in rows if row for name in (row[0], row[0].removeprefix("'"))}
+    listed = {folder for name in names for folder in (Path(name).stem, f"{name}_audit")}
+    withdraw_summary(output)
+    withdraw(output)
+    for folder in output.glob("*/") if os.path.isdir(output) else ():
+        if folder.name in listed or os.path.realpath(source) in _input_folders(folder):
+            withdraw(folder)
+
+
+def _input_folders(folder: Path) -> list[str]:
+    inputs = [stage.get("input") for stage in _manifest_in(folder).get("stages", ()) if _is_audit(stage)]
+    paths = [str(one.get("path")) for one in inputs if isinstance(one, dict)]
+    return [os.path.dirname(os.path.normpath(os.path.join(os.path.realpath(folder), path))) for path in paths]
+
+
+def _is_audit(stage: object) -> bool:
+    return isinstance(stage, dict) and stage.get("name") == "audit"
+
+
+def _manifest_in(folder: Path) -> dict[str, Any]:
+    """Return a folder's manifest. A damaged one states no verdict, and is refused by whatever needs to read it."""
+    try:
+        content = json.loads(_text(folder / MANIFEST))
+    except (ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) and isinstance(content.get("stages"), list) else {}
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8", "replace") if os.path.isfile(file) else ""
+    except OSError as error:
+        raise ConfigError(f"{file}: cannot be read ({error.strerror}). Give another folder for the reports.") from error
+
+
+def _remove(folder: Path, names: Iterable[str]) -> None:
+    for file in (folder / name for name in names):
+        try:
+            if os.path.isfile(file):
+                file.unlink()
+        except OSError as error:
+            raise ConfigError(
+                f"{file}: is of an earlier audit, and cannot be removed ({error.strerror}). Do not trust it. Remove "
+                "it, or give a writable folder."
+            ) from error
