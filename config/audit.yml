@@ -17,7 +17,7 @@ wrist_deg: 15.0
 grasp_wrist_m: 0.08          # the knuckles from the human's in grasp mode, where the hand shifts to fit its fingers
 grasp_wrist_deg: 80.0
 fingertips_m: 0.028          # the mean distance of the fingertips from the human's, in grasp mode...
-fingertip_m: 0.055           # ...and that of any one
+fingertip_m: 0.055           # ...and that of any one; 1.5 times both while the hand touches the object
 
 # Any motion
 limit_tolerance: 0.00001     # rad beyond a limit

@@ -35,6 +35,15 @@ def test_overlaps_agree_with_mujoco(overlap_m):
     assert (found[~shallow] > 0.003).all() and self_contact_of(hand).reachable == [1]
 
 
+def test_the_quick_estimate_hides_no_overlap():
+    hand = load_hand(load_profile("inspire"), "right")
+    model, contact = hand.model, self_contact_of(hand)
+    links = model.link_transforms(model.expand(np.random.default_rng(2).uniform(model.lower, model.upper, (60, 6))))
+    exact_m = -np.min([contact._gaps(links, pair, 0.0) for pair in contact.pairs], axis=0).clip(max=0.0)
+    assert (exact_m > 0.0).sum() > 8
+    np.testing.assert_allclose(contact.overlaps(links).depth_m, exact_m, atol=1e-9)
+
+
 def test_the_nearer_piece_hides_the_farther_and_sizes_follow_the_field():
     def square(x, tag):
         corners = np.array([(x, -1, -1), (x, 1, -1), (x, 1, 1), (x, -1, 1)]) * (1, 0.5, 0.5)

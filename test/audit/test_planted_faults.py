@@ -1,24 +1,15 @@
 """Each gate passes a sound episode, and fails it once the fault that it is for has been planted."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from hand_retarget import Retargeter
-from hand_retarget.audit.gates import following as following_gates
+from hand_retarget.audit.gates import following, levels, object_use, pinches
 from hand_retarget.audit.gates import grasp as grasp_gates
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.formats.recordings.hands import Recording
-from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.pipeline.loaded import Hardware
-from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.pipeline.of_motions import episode_of
-from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import retarget
 from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.transforms import apply, from_poses, invert, to_poses
 
@@ -26,20 +17,8 @@ LIMITS = load_thresholds()
 
 
 @pytest.fixture(scope="module")
-def grasp(ball_motions):
-    return open_episode(ball_motions / "aware.npz")
-
-
-@pytest.fixture(scope="module")
 def windows(grasp):
     return {window.phase: slice(window.start, window.stop) for window in Grasp(grasp, LIMITS).expected.windows}
-
-
-@pytest.fixture(scope="module")
-def teleop():
-    t = np.arange(0.0, 13.0, 0.05)
-    recording = Recording(np.array([gesture_keypoints(t_s, "right") for t_s in t]), t, "right", "gestures", "")
-    return episode_of(retarget(Retargeter(), recording), Path("gestures"), Overrides())
 
 
 def gates_of(episode):
@@ -80,7 +59,7 @@ def test_sound_episodes_pass_and_between_them_meet_every_gate(grasp, teleop):
     found = [gates_of(grasp), gates_of(teleop)]
     assert not [gate for gates in found for gate in gates.values() if gate.fails]
     passed = {name for gates in found for name, gate in gates.items() if gate.outcome == "pass"}
-    assert {*grasp_gates.NAMES, *following_gates.NAMES} - passed == {
+    assert {*grasp_gates.NAMES, *following.NAMES, *pinches.NAMES, *levels.NAMES, *object_use.NAMES} - passed == {
         "release.distance",
         "clutter",
     }  # No contact is expected there.
@@ -153,7 +132,7 @@ def test_a_hand_that_does_not_let_go(grasp, windows):
     found = failing(
         with_hand(grasp, joint_positions=track.joint_positions[rows], world_from_root=track.world_from_root[rows])
     )
-    assert found.keys() == {"release.grasp", "no_contact_after_release"}
+    assert found.keys() == {"release.grasp", "no_contact_after_release", "fingertips"}
 
 
 def test_an_object_left_in_the_air(grasp):
@@ -222,12 +201,117 @@ def test_couplings_speed_and_dropouts(teleop):
     assert "dropouts" in failing(with_hand(teleop, tracked=np.arange(len(teleop.t)) % 50 < 30))
 
 
-@pytest.mark.parametrize(("late", "stuck", "reason"), [(2, False, ""), (9, False, "behind"), (2, True, "middle")])
-def test_hardware_against_its_commands(teleop, late, stuck, reason):
-    commanded = teleop.hands["right"].driven
-    measured = commanded[np.maximum(np.arange(len(commanded)) - late, 0)] * (np.arange(6) != (3 if stuck else -1))
-    gate = gates_of(with_hand(teleop, hardware=Hardware(teleop.t, commanded, commanded, measured, np.nan * measured)))[
-        "hardware"
-    ]
-    assert gate.fails == bool(reason) and reason in gate.reason
-    assert gate.figures["lag_s"] == pytest.approx(0.05 * late, abs=0.02)
+def frames(episode, rows, **fields):
+    """Return an episode made of some of another's frames, evenly timed."""
+    track, t = episode.hands["right"], np.arange(len(rows)) * episode.period_s
+    own = {key: getattr(track, key)[rows] for key in ("joint_positions", "world_from_root", "tracked", "keypoints")}
+    poses = None if episode.object_poses is None else episode.object_poses[rows]
+    return with_hand(replace(episode, t=t, object_poses=poses), **own | fields)
+
+
+def repeated(episode, times):
+    """Play an episode forward and backward, so that a short fault is a tiny share of it."""
+    rows = np.arange(len(episode.t))
+    return frames(episode, np.concatenate([rows[:: -1 if turn % 2 else 1] for turn in range(times)]))
+
+
+@pytest.mark.parametrize(
+    ("lost", "gate"),
+    [
+        (slice(0, 22), None),
+        (slice(0, 40), "coverage"),
+        (slice(240, None), "coverage"),
+        (slice(100, 105), None),
+        (slice(100, 120), "dropouts"),
+    ],
+)
+def test_a_hand_may_enter_late_but_not_stay_away(teleop, lost, gate):
+    tracked = np.ones(len(teleop.t), bool)
+    tracked[lost] = False
+    assert list(failing(with_hand(teleop, tracked=tracked))) == ([gate] if gate else [])
+
+
+@pytest.mark.parametrize("count", [0, 1, 10])
+def test_no_gate_stands_aside_because_the_episode_is_empty(teleop, grasp, count):
+    for episode in (teleop, grasp):
+        whole, empty = gates_of(episode), gates_of(with_hand(episode, tracked=np.arange(len(episode.t)) < count))
+        aside = [name for name, gate in empty.items() if gate.outcome == "not_applicable"]
+        assert empty["coverage"].fails and [name for name in aside if whole[name].outcome != "not_applicable"] == []
+
+
+@pytest.mark.parametrize("stamp", [np.nan, np.inf, 0.0, 2.45])
+def test_a_bad_stamp(teleop, stamp):
+    t = teleop.t.copy()
+    t[50] = min(stamp, t[49]) if np.isfinite(stamp) else stamp
+    assert "from frame 50" in failing(replace(teleop, t=t))["times"]
+
+
+def test_a_frozen_tracker(teleop):
+    rows = np.arange(len(teleop.t))
+    assert "repeats one pose" in failing(frames(teleop, np.r_[rows[:60], [60] * 50, rows[60:]]))["live_input"]
+    assert "repeats one pose" in failing(frames(teleop, [60] * 30))["live_input"]
+    assert "then leaps" in failing(frames(teleop, np.r_[rows[:20], [20] * 20, rows[40:]]))["live_input"]
+    assert not failing(frames(teleop, np.r_[rows[:60], [60] * 20, rows[60:]]))
+
+
+def test_a_robot_without_its_human(teleop):
+    assert "poses are missing" in failing(with_hand(teleop, keypoints=None))["live_input"]
+    assert not failing(with_hand(teleop, keypoints=None, mode=""))
+    assert "never moves" in failing(frames(teleop, [60] * 30, keypoints=None, mode=""))["live_input"]
+    assert gates_of(with_hand(teleop, keypoints=np.nan * teleop.hands["right"].keypoints))["coverage"].fails
+
+
+@pytest.mark.parametrize("mode", ["teleop", "vector", "grasp"])
+def test_a_short_fault_of_a_long_episode_in_every_mode(gestures, mode):
+    """The robot sticks halfway through one fist, its thumb misses one gesture, or its wrist strays for a second."""
+    long, fist, over_fingers = repeated(gestures[mode], 4), slice(26, 46), slice(100, 120)
+    by_fingers, by_thumb = ("fingertips", "fingertips") if mode == "grasp" else ("finger_level", "thumb")
+
+    def stick(driven, hand):
+        driven[fist, 2:] = (0.6 * hand.opened + 0.4 * hand.closed)[2:]
+
+    assert not failing(long) and failing(with_hand(long, mode="")).keys().isdisjoint(levels.NAMES)
+    assert by_fingers in failing(with_driven(long, stick))
+    assert by_thumb in failing(with_driven(long, lambda driven, _: np.copyto(driven[over_fingers, :2], driven[10, :2])))
+    assert "wrist" in failing(shifted(long, fist, (0.12, 0, 0)))
+
+
+def test_shares_hide_no_long_collision_missed_pinch_or_burst_of_shaking(teleop):
+    long = repeated(teleop, 14)
+    noise = np.random.default_rng(0).uniform(0.0, 0.8, 40)
+
+    def spoil(driven, hand):
+        driven[20:34], driven[195:225, 1], driven[520:560, 4] = hand.closed, 0.0, noise
+
+    found = failing(with_driven(long, spoil))
+    assert found["self_collision"].startswith("Parts collide for 0.7 s")
+    assert found["pinch_hits"].startswith("The robot misses") and "starts to shake" in found["jitter"]
+
+
+def test_an_object_must_be_tracked_while_it_is_held_and_only_then(grasp, windows):
+    def lost(rows):
+        poses = grasp.object_poses.copy()
+        poses[rows] = np.nan
+        return failing(replace(grasp, object_poses=poses))
+
+    assert not lost(slice(0, 5)) and not lost(slice(70, 73))
+    assert "while it is held" in lost(slice(70, 85))["object_tracking"]
+    assert "of the frames" in lost(slice(30, 130, 2))["object_tracking"]
+
+
+def test_an_object_must_be_used(grasp, windows):
+    still = np.tile(grasp.object_poses[0], (len(grasp.t), 1))
+    assert "never carried" in failing(replace(grasp, object_poses=still))["object_use"]
+    far = replace(grasp, object_poses=still + np.eye(7)[0])
+    assert "never touched" in failing(far)["object_use"]
+    assert not [gate for gate in Measurements(far, LIMITS, is_excerpt=True).gates if gate.fails]
+    twice = repeated(grasp, 2)
+    twice.object_poses[len(still) :] = still
+    assert "stays behind" in failing(twice)["object_use"]
+    assert not failing(frames(grasp, np.arange(windows["carry"].start - 6)))  # A reach that ends at the grasp.
+
+
+def test_blocks_change_no_result(grasp, teleop, monkeypatch):
+    whole = [gates_of(episode) for episode in (grasp, teleop)]
+    monkeypatch.setattr("hand_retarget.audit.measures.stretches.BLOCK_FRAMES", 37)
+    assert [gates_of(episode) for episode in (grasp, teleop)] == whole

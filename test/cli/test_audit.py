@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hand_retarget.audit.run import QUALITY, STRICT, VISUAL
+from hand_retarget import AuditOptions
+from hand_retarget.audit.reports.outputs import QUALITY, STRICT, VISUAL
+from hand_retarget.cli.data.audit import audit_all
 from hand_retarget.core.files import sha256_of
 from hand_retarget.formats.manifest import MANIFEST
 from hand_retarget.formats.motion import read_motion, write_motion
@@ -96,3 +98,58 @@ def test_thresholds_come_from_one_file(cli, ball_motions, tmp_path):
 def test_bad_input(cli, ball_motions, words, message):
     result = cli(f"audit {words.format(ball_motions)}")
     assert result.code == 2 and message in result.err
+
+
+def verdicts_in(folder):
+    names = ("passing.txt", "summary.csv", "summary.html", "report.html")
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return [path for path in files if path.name in names or b'"passed"' in path.read_bytes()]
+
+
+@pytest.fixture(scope="module")
+def audited(ball_motions, tmp_path_factory):
+    """A folder with an input, `in/a.npz`, and the results of auditing it (`one`) and its folder (`all`)."""
+    folder = tmp_path_factory.mktemp("audited")
+    (folder / "in").mkdir()
+    shutil.copy(ball_motions / "aware.npz", folder / "in/a.npz")
+    for source, output in (("in/a.npz", "one"), ("in", "all")):
+        assert audit_all(folder / source, folder / output, AuditOptions(renders=False), 1) == 0
+    return folder
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(("source", "output"), [("in/a.npz", "one"), ("in", "all")])
+@pytest.mark.parametrize("fault", ["thresholds", "option", "unreadable", "missing", "emptied", "early", "late"])
+def test_an_audit_that_does_not_finish_leaves_no_verdict(cli, audited, tmp_path, monkeypatch, source, output, fault):
+    shutil.copytree(audited, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "bad.yml").write_text("slip: [")
+    assert verdicts_in(tmp_path / output)
+    if fault == "unreadable":
+        (tmp_path / "in/a.npz").write_bytes(b"PK")
+    elif fault == "missing":
+        shutil.rmtree(tmp_path / "in")
+    elif fault == "emptied":
+        (tmp_path / "in/a.npz").unlink()
+    elif fault in ("early", "late"):
+        monkeypatch.setattr(
+            f"hand_retarget.audit.run.{'open_episode' if fault == 'early' else 'write_manifest'}", interrupt
+        )
+        monkeypatch.setattr("hand_retarget.audit.run.write_report", lambda path, *_: path.write_text("PASS"))
+    options = {"thresholds": "--thresholds bad.yml", "option": "--mode neither"}.get(fault, "")
+    assert cli(f"audit {source} -o {output} --no-render {options}").code != 0
+    if (fault, output) == ("unreadable", "all"):  # That audit does finish, and says that nothing passes.
+        assert (tmp_path / "all/passing.txt").read_text() == "" and not verdicts_in(tmp_path / "all/a")
+    else:
+        assert verdicts_in(tmp_path / output) == []
+
+
+def test_a_refusal_spares_what_is_not_this_audits(cli, audited, tmp_path):
+    shutil.copytree(audited, tmp_path, dirs_exist_ok=True)
+    own = [tmp_path / name for name in ("video.mp4", "summary.csv", "report.html")]
+    for path in own:
+        path.write_text("mine")
+    assert cli("audit nothing.npz -o .").code == 2
+    assert all(path.exists() for path in own) and report(tmp_path / "one")["passed"]

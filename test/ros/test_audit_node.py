@@ -2,12 +2,14 @@ import json
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseArray
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from hand_retarget import Retargeter
+from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.ros.launching.hands import plan_hands
-from hand_retarget.ros.messages import header
+from hand_retarget.ros.messages import header, keypoints_message
 
 
 def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
@@ -15,12 +17,21 @@ def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
     node = start_node(plan.executable, **plan.parameters, period_s=0.2)
     heard, hand = probe.listen(DiagnosticArray, "/diagnostics"), Retargeter()
     publisher = probe.publisher(JointState, "/hand/right/joint_states", 100)
+    tracker, noise = probe.publisher(PoseArray, "/hand/right/keypoints", 100), np.random.default_rng(0)
 
     def play(ring_rad, state):
-        driven = np.where(np.array(hand.model.driven_names) == "ring_proximal_joint", ring_rad, 0.0)
-        for _ in range(5):
-            stamp = header(probe.node.get_clock().now().to_msg())
-            publisher.publish(JointState(header=stamp, name=hand.model.driven_names, position=driven.tolist()))
+        """A pass needs a second of a live human hand, which the robot follows."""
+        for _ in range(45):
+            now, points = probe.node.get_clock().now(), gesture_keypoints(0.0, "right") + noise.normal(0, 1e-5, (21, 3))
+            joints = dict(
+                zip(hand.model.joint_names, hand.step(points, 1e-9 * now.nanoseconds).joint_positions, strict=True)
+            )
+            joints["ring_proximal_joint"] += ring_rad
+            names = hand.model.driven_names
+            tracker.publish(keypoints_message(points, now.to_msg()))
+            publisher.publish(
+                JointState(header=header(now.to_msg()), name=names, position=[float(joints[name]) for name in names])
+            )
             probe.pause(0.03)
         probe.until(lambda: heard and heard[-1].status[0].message.startswith(state))
 
@@ -30,6 +41,6 @@ def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
     assert "ring_proximal_joint" in heard[-1].status[0].message and node.interrupt() == 0
     reports = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("episodes/*/case_quality_audit.json"))]
     assert [(report["frames"], report["gates"]["limits"]["outcome"]) for report in reports] == [
-        (5, "pass"),
-        (5, "fail"),
+        (45, "pass"),
+        (45, "fail"),
     ]

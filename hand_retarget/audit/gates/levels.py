@@ -29,6 +29,8 @@ from hand_retarget.robot.transforms import Array
 NAMES = ("finger_level", "thumb", "wrist", "fingertips")
 _IN_A_PINCH = 2.0
 """A digit that shapes a pinch goes where the robot's geometry demands, and is allowed this many times the error."""
+_ON_AN_OBJECT = 1.5
+"""So many times the error is allowed while the hand touches the object, which keeps fingers from their goals."""
 _SETTLING_S = 0.5
 
 
@@ -138,7 +140,8 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
 
 
 def _fingertips(measured: MeasuredEpisode, likeness: Likeness, counted: Mask) -> GateResult:
-    errors_m, limits = likeness.placement.tips_m, measured.limits
+    leeway = np.where(_shaped_by_object(measured, likeness.posture), _ON_AN_OBJECT, 1.0)
+    errors_m, limits = likeness.placement.tips_m / leeway[:, None], measured.limits
     counted = counted & np.isfinite(errors_m[:, 0])
     if counted.sum() < measured.clock.frames(limits.fault_s):
         return not_computed("fingertips", "The episode has too few poses of the robot's base.")
@@ -148,9 +151,12 @@ def _fingertips(measured: MeasuredEpisode, likeness: Likeness, counted: Mask) ->
     return judge(
         "fingertips",
         {"mean_m": mean.value, **{f"{name}_m": one.value for name, one in found.items()}},
-        (mean.value <= limits.fingertips_m, f"The fingertips are {mm(mean.value)} from the human's in {mean.place}."),
+        (
+            mean.value <= limits.fingertips_m,
+            f"The fingertips are {mm(mean.value)} or more from the human's in {mean.place}.",
+        ),
         (
             stretch.value <= limits.fingertip_m or mean.value > limits.fingertips_m,
-            f"The {name} fingertip is {mm(stretch.value)} from the human's in {stretch.place}.",
+            f"The {name} fingertip is {mm(stretch.value)} or more from the human's in {stretch.place}.",
         ),
     )
