@@ -30,7 +30,8 @@ def write_long_motion(recording: Path, path: Path, frames: int) -> None:
     count, first = len(entries["t"]), RATE_HZ  # In the first second the robot is still easing to the human's pose.
     rows = np.resize(np.r_[first:count, count - 2 : first : -1], frames)
     entries = {key: value[rows] if value.shape[:1] == (count,) else value for key, value in entries.items()}
-    np.savez(path, **entries | {"t": np.arange(frames) / RATE_HZ})
+    entries["t"] = np.arange(frames) / RATE_HZ
+    np.savez(path, **entries)
 
 
 def main() -> int:

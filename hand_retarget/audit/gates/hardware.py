@@ -34,7 +34,7 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     reports, hand, limits = posture.track.hardware, posture.hand, measured.limits
     if reports is None:
         return [not_applicable("hardware", "No real hand reported its joints.")]
-    is_commanded = np.isfinite(reports.commanded).all(axis=1)
+    is_commanded = np.asarray(np.isfinite(reports.commanded).all(axis=1))
     if len(reports.t) and not is_commanded.any():
         return [judge("hardware", {}, (False, "The hand was never enabled: the driver sent it no command."))]
     if is_commanded.sum() < 2 or not np.isfinite(reports.measured).all() or not np.isfinite(reports.t).all():

@@ -29,6 +29,8 @@ from hand_retarget.robot.transforms import Array
 NAMES = ("finger_level", "thumb", "wrist", "fingertips")
 _IN_A_PINCH = 2.0
 """A digit that shapes a pinch goes where the robot's geometry demands, and is allowed this many times the error."""
+_FIST, _OVER_A_FIST = 0.8, 1.5
+"""Fingers with several motors each close so far that they push the thumb aside, which is then allowed more error."""
 _ON_AN_OBJECT = 1.5
 """So many times the error is allowed while the hand touches the object, which keeps fingers from their goals."""
 _SETTLING_S = 0.5
@@ -83,7 +85,7 @@ def _worst(measured: MeasuredEpisode, errors: Mapping[str, Array], counted: Mask
 
 
 def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
-    limits, errors = measured.limits, {}
+    limits, errors = measured.limits, dict[str, Array]()
     for digit, error in enumerate(likeness.closure_errors().T, start=1):
         leeway = np.where(likeness.is_near_pinch[:, digit - 1], _IN_A_PINCH, 1.0)
         error = error * is_free / leeway
@@ -105,6 +107,8 @@ def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, 
 def _thumb(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
     limits, error_m = measured.limits, np.zeros(len(counted))
     leeway = np.where(likeness.is_near_pinch.any(axis=1), _IN_A_PINCH, 1.0)
+    if likeness.posture.hand.is_dexterous:
+        leeway *= np.where(likeness.closures[1].max(axis=1) > _FIST, _OVER_A_FIST, 1.0)
     rows = np.flatnonzero(is_free & ~likeness.shares_pinch())
     error_m[rows] = likeness.thumb_error_m(rows) / leeway[rows]
     if likeness.posture.track.mode != "teleop":
