@@ -87,7 +87,7 @@ def _worst(measured: MeasuredEpisode, errors: Mapping[str, Array], counted: Mask
 def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
     limits, errors = measured.limits, dict[str, Array]()
     for digit, error in enumerate(likeness.closure_errors().T, start=1):
-        leeway = np.where(likeness.is_near_pinch[:, digit - 1], _IN_A_PINCH, 1.0)
+        leeway = np.where(likeness.shapes_pinch(digit), _IN_A_PINCH, 1.0)
         error = error * is_free / leeway
         if likeness.posture.track.mode != "teleop":
             rows = np.flatnonzero(error > limits.closure_error)

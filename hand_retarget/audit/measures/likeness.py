@@ -18,7 +18,7 @@ from hand_retarget.robot.transforms import Array
 
 _OPEN_DEG, _CLOSED_DEG = 10.0, 205.0
 """The curl of an average human finger in a flat hand and in a fist."""
-_NEAR_PINCH_M, _AS_NEAR_M = 0.06, 0.01
+_NEAR_PINCH_M, _AS_NEAR_M, _RIVAL_M = 0.06, 0.01, 0.015
 _SCALES, _SCALE_SAMPLES = np.arange(0.8, 2.01, 0.05), 300
 
 
@@ -58,6 +58,19 @@ class Likeness:
         rows, partner = np.arange(len(gaps_m)), gaps_m.argmin(axis=1)
         robot_m = np.linalg.norm(tips_m[rows, 1 + partner] - tips_m[:, 0], axis=1) / self._thumb_scale
         return np.asarray(self.is_near_pinch[rows, partner] & (robot_m < gaps_m[rows, partner] + _AS_NEAR_M))
+
+    def shapes_pinch(self, digit: int) -> Mask:
+        """Return the frames in which a finger may be bent for a pinch, and not as the human's is.
+
+        It must be about the nearest to the human's thumb, and near the robot's too. On a dexterous hand the fingers
+        beside a pinch also make way for it, so there it is enough to be near the human's thumb.
+        """
+        if self.posture.hand.is_dexterous:
+            return self.is_near_pinch[:, digit - 1]
+        tips_m, gaps_m = self.posture.shape.tips_m, self._human.gaps_m[:, : self._fingers]
+        robot_m = np.linalg.norm(tips_m[:, digit] - tips_m[:, 0], axis=1) / self._thumb_scale
+        is_partner = self.is_near_pinch[:, digit - 1] & (gaps_m[:, digit - 1] < gaps_m.min(axis=1) + _RIVAL_M)
+        return np.asarray(is_partner & (robot_m < gaps_m[:, digit - 1] + _RIVAL_M))
 
     def thumb_error_m(self, rows: Any) -> Array:
         """Return how much nearer to the human's the robot's thumb tip could be, in some frames.
