@@ -27,7 +27,7 @@ def test_the_tree_finds_what_trying_every_point_finds():
 def test_overlaps_agree_with_mujoco(overlap_m):
     hand, theirs = load_hand(load_profile("inspire"), "right"), overlap_m("right")
     model, random = hand.model, np.random.default_rng(1)
-    positions = model.expand(random.uniform([1.1, 0.2, 0.5, 0, 0, 0], [1.3, 0.6, 1.0, 0.5, 0.5, 0.5], (60, 6)))
+    positions = model.expand(random.uniform([1.1, 0.2, 0.5, 0, 0, 0], [1.3, 0.6, 1.0, 0.5, 0.5, 0.5], (100, 6)))
     expected = np.array([theirs(dict(zip(model.joint_names, row, strict=True))) for row in positions]).clip(0)
     found, shallow = self_contact_of(hand).overlaps(model.link_transforms(positions)).depth_m, expected < 0.004
     assert (expected[shallow] > 0.001).sum() >= 3
@@ -38,7 +38,7 @@ def test_overlaps_agree_with_mujoco(overlap_m):
 def test_the_quick_estimate_hides_no_overlap():
     hand = load_hand(load_profile("inspire"), "right")
     model, contact = hand.model, self_contact_of(hand)
-    links = model.link_transforms(model.expand(np.random.default_rng(2).uniform(model.lower, model.upper, (60, 6))))
+    links = model.link_transforms(model.expand(np.random.default_rng(2).uniform(model.lower, model.upper, (100, 6))))
     exact_m = -np.min([contact._gaps(links, pair, 0.0) for pair in contact.pairs], axis=0).clip(max=0.0)
     assert (exact_m > 0.0).sum() > 8
     np.testing.assert_allclose(contact.overlaps(links).depth_m, exact_m, atol=1e-9)
