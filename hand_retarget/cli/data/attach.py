@@ -6,6 +6,7 @@ from pathlib import Path
 
 import typer
 
+from hand_retarget.audit.reports.outputs import withdraw
 from hand_retarget.audit.run import AuditOptions
 from hand_retarget.cli.data.audit import audit_all
 from hand_retarget.core.errors import ConfigError, NoGraspError
@@ -29,6 +30,7 @@ def attach_object(source: Path, task: Path, output: Path, device: str | None, ov
         if is_recording(target, RECORD):
             raise ConfigError(f"{target}: is a recording, and would be lost. Choose another output.")
     if device:
+        withdraw(output)  # A chain that is refused must not leave an earlier one's verdict standing.
         check_device(device)
     try:
         record = attach(source, task, augmented, manifest, overrides)
