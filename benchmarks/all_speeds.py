@@ -32,7 +32,7 @@ def main() -> int:
         ["speed.py", webcam, "--robot", robot, "--urdf", args.data / "robots" / urdf, *peers]
         for robot, urdf in ROBOTS.items()
     ]
-    runs += [["grasp_speed.py", args.data, *peers], ["latency.py"], ["throughput.py", webcam]]
+    runs += [["grasp_speed.py", args.data, *peers], ["ros/latency.py"], ["throughput.py", webcam]]
     for script, *arguments in runs:
         print("\n==", script, *arguments, flush=True)
         missed |= subprocess.run([sys.executable, HERE / script, *arguments]).returncode != 0

@@ -77,7 +77,7 @@ def by_peer(python: str, config: str, urdf: Path, motion: Motion) -> Motion:
     """Return the motion with dex-retargeting's joints."""
     points = survey(motion.recording.keypoints, motion.recording.side).points.tolist()
     job = json.dumps({"config": config, "urdf": str(urdf.resolve()), "points": points})
-    worker = [python, str(Path(__file__).with_name("peer_worker.py"))]
+    worker = [python, str(Path(__file__).parent / "peers/hands.py")]
     answer = json.loads(
         subprocess.run(worker, input=job, text=True, capture_output=True, check=True).stdout.splitlines()[-1]
     )

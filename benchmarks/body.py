@@ -77,7 +77,7 @@ def against_mink(python: str, robot: BodyRetargeter, recording: Episode, body: L
         np.savez(f"{scratch}/job.npz", base=to_poses(body.world_from_root[0])[[0, 1, 2, 6, 3, 4, 5]], **job)
         for most in (1, 11):
             command, ratios = (
-                [python, str(Path(__file__).with_name("mink_worker.py")), f"{scratch}/job.npz", str(most)],
+                [python, str(Path(__file__).parent / "peers/bodies.py"), f"{scratch}/job.npz", str(most)],
                 [],
             )
             for _ in range(3):

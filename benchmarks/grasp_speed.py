@@ -53,7 +53,7 @@ def peer_seconds(python: str, urdf: Path, hand: Retargeter, recordings: list[Rec
         "tips": hand.tip_links,
         "sequences": sequences,
     }
-    command = [python, str(Path(__file__).with_name("peer_worker.py"))]
+    command = [python, str(Path(__file__).parent / "peers/hands.py")]
     return list(json.loads(subprocess.check_output(command, input=json.dumps(job), text=True).splitlines()[-1]))
 
 

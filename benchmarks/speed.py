@@ -84,7 +84,7 @@ def main() -> int:
         "vectors": vectors.tolist(),
     }
     passes = defaultdict(list)
-    command = [args.peers, str(Path(__file__).with_name("peer_worker.py"))]
+    command = [args.peers, str(Path(__file__).parent / "peers/hands.py")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as worker:
         assert worker.stdin is not None and worker.stdout is not None
         if "ready\n" not in worker.stdout:

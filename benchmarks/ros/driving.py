@@ -1,6 +1,6 @@
 """Play the glove recording in real time through the retargeter, the driver and a simulated hand, on each protocol.
 
-    python benchmarks/driving.py DATA [--own-model]
+    python benchmarks/ros/driving.py DATA [--own-model]
 
 Both nodes are real processes. The yardstick judges the simulated hand's true poses on dex-urdf's meshes. Exits with 1
 if commands come at under 50 Hz, if one breaks a limit, or if a pose overlaps by over 2 mm.

@@ -1,6 +1,6 @@
 """Time from publishing a pose to receiving its joints, at 100 Hz with TF on, beside a relay that does no work.
 
-    python benchmarks/latency.py
+    python benchmarks/ros/latency.py
 
 Also the time from starting Python to its first result, and the node's memory. Exits with 1 if a target is missed.
 """

@@ -1,4 +1,4 @@
-"""Run mink for `body.py`, in its own environment: python mink_worker.py JOB.npz ITERATIONS
+"""Run mink for `body.py`, in its own environment: python bodies.py JOB.npz ITERATIONS
 
 It prints the seconds of each frame, and where the marked points ended.
 """

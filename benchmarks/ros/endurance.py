@@ -1,6 +1,6 @@
 """Run two hands at 120 Hz, with simulated hardware and recording, through a burst and a restart of their publisher.
 
-    python benchmarks/endurance.py [--minutes 20]
+    python benchmarks/ros/endurance.py [--minutes 20]
 
 The nodes are those of `inspire.launch.py side:=both hardware:=sim record:=...`. A third of the way in, the poses come
 at 2 kHz for five seconds. At two thirds, the publisher is killed, and another starts with its clock at zero. Exits with

@@ -1,6 +1,6 @@
 """Publish a recording at its own rate through a running node, and compare with the offline result.
 
-    python benchmarks/node_parity.py RECORDING.npz
+    python benchmarks/ros/node_parity.py RECORDING.npz
 
 The offline run is given the frames that the node processed. Exits with 1 if those are under 95%, or if a joint differs
 by over 1e-4 rad. Latency runs from the call to publish until the joints arrive back here.
