@@ -54,6 +54,8 @@ def as_episode(take: Take, side: str | None, source: Source, name: str, sha256: 
         with np.errstate(all="ignore"):
             keypoints = keypoints @ source.keypoints_to_ros
     if side is None:
+        if not np.isfinite(keypoints).all(axis=(1, 2)).any():
+            raise InputError("has no frame in which all 21 points are given. Fill in the empty column or point.")
         side = apparent_side(keypoints)
         if side is None:
             raise InputError("has no 'side' entry, and the hand's shape does not show which it is. Give --side.")

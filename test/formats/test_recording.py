@@ -73,6 +73,7 @@ def test_bad_frames_are_kept_for_the_retargeter_to_judge(save):
     [
         ({"keypoints": None, "joints": KEYPOINTS}, "no 'keypoints' entry and no pose, only .*'joints'"),
         ({"side": None, "keypoints": KEYPOINTS * (1, 1, 0)}, "no 'side' entry.*--side"),
+        ({"side": None, "keypoints": KEYPOINTS * (1, 1, np.nan)}, "no frame in which all 21 points are given"),
         ({"keypoints": KEYPOINTS[:, :20]}, r"\(4, 20, 3\).*\(frames, 21, 3\)"),
         ({"keypoints": KEYPOINTS[:0], "t": T[:0]}, "no frames"),
         ({"keypoints": KEYPOINTS.astype(str)}, "real numbers"),

@@ -14,12 +14,11 @@ from hand_retarget.ros.messages import header, keypoints_message
 
 def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
     plan = plan_hands({"audit": str(tmp_path / "episodes"), "rviz": "false"})[-1]
-    node = start_node(plan.executable, **plan.parameters, period_s=0.2)
     heard, hand = probe.listen(DiagnosticArray, "/diagnostics"), Retargeter()
     publisher = probe.publisher(JointState, "/hand/right/joint_states", 100)
     tracker, noise = probe.publisher(PoseArray, "/hand/right/keypoints", 100), np.random.default_rng(0)
 
-    def play(ring_rad, state):
+    def play(ring_rad, states, patience_s=60):
         """A pass needs a second of a live human hand, which the robot follows."""
         for _ in range(45):
             now, points = probe.node.get_clock().now(), gesture_keypoints(0.0, "right") + noise.normal(0, 1e-5, (21, 3))
@@ -33,8 +32,17 @@ def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
                 JointState(header=header(now.to_msg()), name=names, position=[float(joints[name]) for name in names])
             )
             probe.pause(0.03)
-        probe.until(lambda: heard and heard[-1].status[0].message.startswith(state))
+        probe.until(lambda: heard and heard[-1].status[0].message.startswith(states), patience_s)
 
+    first = start_node(plan.executable, **plan.parameters | {"audit": ""}, period_s=0.2)
+    probe.until(lambda: heard)
+    play(0.0, ("pass", "fail"), 300)  # The first audit compiles for longer than the live window lasts.
+    assert first.interrupt() == 0
+    probe.pause(0.5)
+    heard.clear()
+
+    node = start_node(plan.executable, **plan.parameters, period_s=0.2)
+    probe.until(lambda: heard)
     play(0.0, "pass")
     assert probe.call(Trigger, "/hand/right/finish_episode").success
     play(-0.2, "fail")
