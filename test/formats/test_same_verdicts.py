@@ -67,7 +67,8 @@ def assert_same_gates(folder, hand, motion):
 def test_gestures(tmp_path, name):
     hand = Retargeter()
     outcomes = assert_same_gates(tmp_path, hand, retarget(hand, Recording(*INPUTS[name], "right", name, "")))
-    assert outcomes["dropouts"] == "fail" or not name.startswith(("mirrored", "lost at the end"))
+    assert outcomes["dropouts"] == "fail" or not name.startswith("mirrored")
+    assert outcomes["coverage"] == "fail" or name != "lost at the end"
 
 
 @pytest.mark.parametrize("mode", ["grasp", "teleop"])

@@ -29,6 +29,18 @@ def workspace(sources, tmp_path_factory):
     return dict(line.split("=", 1) for line in listing.split("\0") if line) | {"ROS_LOG_DIR": str(folder / "log")}
 
 
+def lend_compiled_code(workspace):
+    """Spare the workspace from compiling what the checkout has compiled. Numba checks that the source is the same."""
+    checkout = Path(__file__).resolve().parents[2]
+    (installed,) = Path(workspace["AMENT_PREFIX_PATH"].split(os.pathsep)[0]).glob("**/*-packages/hand_retarget")
+    for index in checkout.glob("hand_retarget/**/__pycache__/*.nbi"):
+        target = installed / index.relative_to(checkout / "hand_retarget")
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            for file in (*index.parent.glob(f"{index.stem}.*.nbc"), index):
+                shutil.copy(file, target.parent)
+
+
 class Running:
     def __init__(self, words, environment, log):
         self._log = log
@@ -76,6 +88,7 @@ def spawn(workspace, tmp_path):
     started = []
 
     def start(*words):
+        lend_compiled_code(workspace)
         started.append(Running(words, workspace, tmp_path / f"{len(started)}.log"))
         return started[-1]
 

@@ -14,7 +14,9 @@ from hand_retarget.ros.messages import header, keypoints_message
 
 def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
     plan = plan_hands({"audit": str(tmp_path / "episodes"), "rviz": "false"})[-1]
-    heard, hand = probe.listen(DiagnosticArray, "/diagnostics"), Retargeter()
+    hand = Retargeter()
+    first = start_node(plan.executable, **plan.parameters | {"audit": ""}, period_s=0.2)
+    heard = probe.listen(DiagnosticArray, "/diagnostics")
     publisher = probe.publisher(JointState, "/hand/right/joint_states", 100)
     tracker, noise = probe.publisher(PoseArray, "/hand/right/keypoints", 100), np.random.default_rng(0)
 
@@ -34,15 +36,14 @@ def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
             probe.pause(0.03)
         probe.until(lambda: heard and heard[-1].status[0].message.startswith(states), patience_s)
 
-    first = start_node(plan.executable, **plan.parameters | {"audit": ""}, period_s=0.2)
-    probe.until(lambda: heard)
     play(0.0, ("pass", "fail"), 300)  # The first audit compiles for longer than the live window lasts.
     assert first.interrupt() == 0
     probe.pause(0.5)
     heard.clear()
 
     node = start_node(plan.executable, **plan.parameters, period_s=0.2)
-    probe.until(lambda: heard)
+    probe.until(lambda: heard and publisher.get_subscription_count() and tracker.get_subscription_count())
+    probe.pause(0.3)
     play(0.0, "pass")
     assert probe.call(Trigger, "/hand/right/finish_episode").success
     play(-0.2, "fail")

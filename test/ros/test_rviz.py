@@ -210,6 +210,7 @@ def test_a_replay_stays_in_view_through_a_pause_seeks_and_three_loops(far_grasp,
         return is_placed and is_drawn and is_near and rviz.shows("right", objects=1)
 
     def lifts_in_view():
+        probe.pause(0.05)  # Checking after every message would leave this listener behind, and it would lose some.
         assert rviz.shows("right", objects=1)
         return rviz.position("right/object")[2] > motion.recording.object_poses[0, 2] + 0.05
 
