@@ -1,5 +1,6 @@
 # The Wonik Robotics Allegro hand, with dex-urdf's link names. Give your own copy of its URDF.
 vector_scale: 1.6
+motor: {torque_nm: 0.7, speed_rad_per_s: 3.14}  # The maker's torque. The URDF's effort is far beyond the real motors'.
 namings:
   - prefixes: {right: [""]}
     palm: wrist

@@ -1,6 +1,6 @@
 """Write `urdf/inspire_left.urdf` and `urdf/inspire_right.urdf`: `python -m tools.write_inspire_urdf`.
 
-Lengths here are millimetres. Joint positions, ranges and couplings are the hand's; the shapes are our own.
+Lengths here are millimetres. Joint positions, ranges, couplings and masses are the hand's; the shapes are our own.
 """
 
 from __future__ import annotations
@@ -10,15 +10,18 @@ import xml.etree.ElementTree as ET
 from collections.abc import Sequence
 
 import numpy as np
+import trimesh
 
 from hand_retarget.core.resources import resource_path
-from hand_retarget.robot.description.shapes import Rgba, Shape
-from hand_retarget.robot.description.urdf import joint_element, shape_element
+from hand_retarget.robot.description.robot_description import Inertial
+from hand_retarget.robot.description.shapes import Rgba, Shape, rounded
+from hand_retarget.robot.description.urdf import inertial_element, joint_element, shape_element
 from hand_retarget.robot.transforms import frame_along, from_xyz_rpy
 
 Triple = Sequence[float]
 SHELL, RUBBER, METAL = (0.92, 0.92, 0.9, 1.0), (0.16, 0.17, 0.19, 1.0), (0.58, 0.6, 0.64, 1.0)
 QUARTER = math.pi / 2
+PALM_G = 489  # What the fingers leave of the hand's 540 g.
 SPEED_RAD_S = 4.5  # Nominal. The solver does not read it.
 # Knuckle position along and across the palm, splay in degrees, and the length of the last link.
 FINGERS = {
@@ -48,6 +51,13 @@ def box(centre: Triple, size: Triple, rgba: Rgba) -> Shape:
     return Shape("box", from_xyz_rpy(np.array(centre) / 1000), np.array(size) / 1000, rgba=rgba)
 
 
+def uniform(shapes: Sequence[Shape], grams: float) -> Inertial:
+    """Return the inertia of the shapes' convex hull, with the mass spread evenly through it."""
+    hull = trimesh.PointCloud(np.vstack([shape.mesh().vertices for shape in shapes])).convex_hull
+    inertia = rounded(hull.moment_inertia.ravel() * grams / 1000 / hull.mass, 10).reshape(3, 3)
+    return Inertial(from_xyz_rpy(rounded(hull.center_mass, 5)), grams / 1000, inertia)
+
+
 class Hand:
     """One side's document. The left finger links are the right ones with y negated."""
 
@@ -64,14 +74,15 @@ class Hand:
     def text(self) -> str:
         """Return the URDF, with one line for each shape."""
         ET.indent(self.root)
-        for shape in (*self.root.iter("visual"), *self.root.iter("collision")):
+        for shape in (shape for role in ("inertial", "visual", "collision") for shape in self.root.iter(role)):
             for element in shape.iter():
                 element.text, element.tail = None, element.tail if element is shape else None
         return '<?xml version="1.0"?>\n' + ET.tostring(self.root, encoding="unicode") + "\n"
 
-    def link(self, name: str, solid: Sequence[Shape] = (), trim: Sequence[Shape] = ()) -> None:
+    def link(self, name: str, grams: float = 0, solid: Sequence[Shape] = (), trim: Sequence[Shape] = ()) -> None:
         """Add a link. Its trim is only seen; its solid shapes also collide."""
         link = ET.SubElement(self.root, "link", name=name)
+        link.extend([inertial_element(uniform(solid, grams))] if grams else [])
         link.extend(shape_element("visual", shape) for shape in (*solid, *trim))
         link.extend(shape_element("collision", shape) for shape in solid)
 
@@ -118,29 +129,29 @@ class Hand:
             box((0, -130, 0), (14, 12, 62), METAL),
             rod((0, -136, -34), (0, -136, 39), 4, METAL),
         ]
-        self.link("hand_base_link", solid, trim)
+        self.link("hand_base_link", PALM_G, solid, trim)
         self.fixed("base_joint", "base", "hand_base_link", (0, 0, 0), (-QUARTER, 0, math.pi))
 
     def thumb(self) -> None:
         """Add the thumb. Its pitch joint is the one place where left is not the mirror of right."""
         s, pitch = self.sign, "thumb_proximal_pitch_joint"
-        self.link("thumb_proximal_base", capsule((0, 0, -6), (-8 * s, 4, -7), 7, METAL))
+        self.link("thumb_proximal_base", 2, capsule((0, 0, -6), (-8 * s, 4, -7), 7, METAL))
         place = (-17, -69.1, -20.45 * s), (QUARTER, -QUARTER, 0)
         yaw = self.fixed("thumb_proximal_yaw_joint", "hand_base_link", "thumb_proximal_base", *place)
         self.hinge(yaw, 0.0, 1.308, axis=-1)
 
         shell = self.bone((6, 12), (38, 30), -8, 9.6, SHELL) + self.bone((8, -1), (47, 24), -8, 9.6, SHELL)
-        self.link("thumb_proximal", shell + self.bone((6, 5), (43, 27), -8, 9.6, SHELL))
+        self.link("thumb_proximal", 7, shell + self.bone((6, 5), (43, 27), -8, 9.6, SHELL))
         xyz, rpy = ((-8.8, 10.9, -9.25), (QUARTER, 0, 2.8587)) if s > 0 else ((10, 9.8, -8.9), (-QUARTER, 0, 0.1694))
         self.hinge(self.fixed(pitch, "thumb_proximal_base", "thumb_proximal", xyz, rpy), 0.0, 0.6)
 
         shell = self.bone((3, 0), (17.5, 6), -7.2, 7.9, METAL) + self.bone((-1, -8.5), (17, 3), -7.2, 7.9, METAL)
-        self.link("thumb_intermediate", shell)
+        self.link("thumb_intermediate", 4, shell)
         joint = self.fixed("thumb_intermediate_joint", "thumb_proximal", "thumb_intermediate", (44.1, 34.55 * s, -0.8))
         self.hinge(joint, 0.0, 0.8004, mimic=(pitch, 1.334, 0.0))
 
         pad = self.bone((7, 5), (15.9, 9.3), -6, 6.4, RUBBER)
-        self.link("thumb_distal", pad + self.bone((3, -1), (10, 4.5), -6, 7.2, SHELL))
+        self.link("thumb_distal", 2, pad + self.bone((3, -1), (10, 4.5), -6, 7.2, SHELL))
         joint = self.fixed("thumb_distal_joint", "thumb_intermediate", "thumb_distal", (20.25, 10.15 * s, -1.2))
         self.hinge(joint, 0.0, 0.4002, mimic=(pitch, 0.667, 0.0))
         self.tip("thumb", "thumb_distal", 20.2, 14, -6)
@@ -148,13 +159,13 @@ class Hand:
     def finger(self, name: str, along: float, across: float, splay_deg: float, length: float) -> None:
         """Add a finger of two links, the second coupled to the first."""
         s, proximal, end = self.sign, f"{name}_proximal", f"{name}_intermediate"
-        self.link(proximal, self.bone((-3, 0), (1, 28), -6, 7, SHELL) + self.bone((4, 0), (2.5, 28), -6, 7, SHELL))
+        self.link(proximal, 4, self.bone((-3, 0), (1, 28), -6, 7, SHELL) + self.bone((4, 0), (2.5, 28), -6, 7, SHELL))
         roll = s * math.radians(splay_deg) + (math.pi if s > 0 else 0)
         joint = self.fixed(f"{proximal}_joint", "hand_base_link", proximal, (0.3, -along, -across * s), (roll, 0, 0))
         self.hinge(joint, 0.0, 1.47)
 
         pad = self.bone((0, length - 19), (-0.8, length - 5), -5, 5.2, RUBBER)
-        self.link(end, pad + self.bone((3.5, 0), (2, length - 20), -5, 6.2, SHELL))
+        self.link(end, 5, pad + self.bone((3.5, 0), (2, length - 20), -5, 6.2, SHELL))
         joint = self.fixed(f"{end}_joint", proximal, end, (-2.5, 32 * s, -1))
         self.hinge(joint, -0.04545, 1.56, mimic=(f"{proximal}_joint", 1.06399, -0.04545))
         self.tip(name, end, -0.8, length, -5)

@@ -3,6 +3,7 @@
   <!-- Written by tools/write_inspire_urdf.py. Apache-2.0. -->
   <link name="base" />
   <link name="hand_base_link">
+    <inertial><origin xyz="0 -0.08901 0" rpy="0 0 0" /><mass value="0.489" /><inertia ixx="0.0004723882" ixy="0.0" ixz="0.0" iyy="0.0002575613" iyz="0.0" izz="0.0002816574" /></inertial>
     <visual><origin xyz="0 -0.089 0" rpy="0 0 0" /><geometry><box size="0.031 0.054 0.05" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0 -0.089 -0.025" rpy="1.570796 1.570796 0" /><geometry><cylinder radius="0.0155" length="0.054" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0 -0.062 -0.025" rpy="0 0 0" /><geometry><sphere radius="0.0155" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
@@ -43,6 +44,7 @@
     <origin xyz="0 0 0" rpy="-1.570796 0 3.141593" />
   </joint>
   <link name="thumb_proximal_base">
+    <inertial><origin xyz="0.004 0.002 -0.0065" rpy="0 0 0" /><mass value="0.002" /><inertia ixx="5.21e-08" ixy="-1.54e-08" ixz="3.9e-09" iyy="7.52e-08" iyz="1.9e-09" izz="8.25e-08" /></inertial>
     <visual><origin xyz="0.004 0.002 -0.0065" rpy="1.682137 0 2.034444" /><geometry><cylinder radius="0.007" length="0.009" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0 0 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0.008 0.004 -0.007" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
@@ -58,6 +60,7 @@
     <limit lower="0.0" upper="1.308" effort="1" velocity="4.5" />
   </joint>
   <link name="thumb_proximal">
+    <inertial><origin xyz="0.02444 -0.01547 -0.008" rpy="0 0 0" /><mass value="0.007" /><inertia ixx="9.857e-07" ixy="6.68e-07" ixz="0.0" iyy="1.671e-06" iyz="0.0" izz="2.3093e-06" /></inertial>
     <visual><origin xyz="0.022 -0.021 -0.008" rpy="1.570796 0 1.058407" /><geometry><cylinder radius="0.0096" length="0.0367151" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.006 -0.012 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.038 -0.03 -0.008" rpy="0 0 0" /><geometry><sphere radius="0.0096" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
@@ -85,6 +88,7 @@
     <limit lower="0.0" upper="0.6" effort="1" velocity="4.5" />
   </joint>
   <link name="thumb_intermediate">
+    <inertial><origin xyz="0.00801 0.0008 -0.0072" rpy="0 0 0" /><mass value="0.004" /><inertia ixx="2.397e-07" ixy="1.267e-07" ixz="0.0" iyy="3.308e-07" iyz="0.0" izz="4.464e-07" /></inertial>
     <visual><origin xyz="0.01025 -0.003 -0.0072" rpy="1.570796 0 1.178456" /><geometry><cylinder radius="0.0079" length="0.0156924" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0.003 0 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
     <visual><origin xyz="0.0175 -0.006 -0.0072" rpy="0 0 0" /><geometry><sphere radius="0.0079" /></geometry><material name="colour_9499a3ff"><color rgba="0.58 0.6 0.64 1" /></material></visual>
@@ -107,6 +111,7 @@
     <mimic joint="thumb_proximal_pitch_joint" multiplier="1.334" offset="0.0" />
   </joint>
   <link name="thumb_distal">
+    <inertial><origin xyz="0.00865 -0.00377 -0.006" rpy="0 0 0" /><mass value="0.002" /><inertia ixx="7.94e-08" ixy="3.97e-08" ixz="0.0" iyy="9.74e-08" iyz="0.0" izz="1.314e-07" /></inertial>
     <visual><origin xyz="0.01145 -0.00715 -0.006" rpy="1.570796 0 1.120723" /><geometry><cylinder radius="0.0064" length="0.0098843" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="0.007 -0.005 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.0064" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="0.0159 -0.0093 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.0064" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
@@ -135,6 +140,7 @@
     <origin xyz="0.0202 -0.014 -0.006" rpy="0 0 0" />
   </joint>
   <link name="index_proximal">
+    <inertial><origin xyz="0.00104 -0.01249 -0.006" rpy="0 0 0" /><mass value="0.004" /><inertia ixx="5.266e-07" ixy="1.9e-08" ixz="0.0" iyy="1.381e-07" iyz="0.0" izz="5.638e-07" /></inertial>
     <visual><origin xyz="-0.001 -0.014 -0.006" rpy="1.570796 0 0.1418971" /><geometry><cylinder radius="0.007" length="0.0282843" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="-0.003 0 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.001 -0.028 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
@@ -156,6 +162,7 @@
     <limit lower="0.0" upper="1.47" effort="1" velocity="4.5" />
   </joint>
   <link name="index_intermediate">
+    <inertial><origin xyz="0.00189 -0.0185 -0.005" rpy="0 0 0" /><mass value="0.005" /><inertia ixx="9.24e-07" ixy="-8.4e-08" ixz="0.0" iyy="9.94e-08" iyz="0.0" izz="9.364e-07" /></inertial>
     <visual><origin xyz="-0.0004 -0.033 -0.005" rpy="1.570796 0 -0.0570808" /><geometry><cylinder radius="0.0052" length="0.0140228" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="0 -0.026 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="-0.0008 -0.04 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
@@ -184,6 +191,7 @@
     <origin xyz="-0.0008 -0.045 -0.005" rpy="0 0 0" />
   </joint>
   <link name="middle_proximal">
+    <inertial><origin xyz="0.00104 -0.01249 -0.006" rpy="0 0 0" /><mass value="0.004" /><inertia ixx="5.266e-07" ixy="1.9e-08" ixz="0.0" iyy="1.381e-07" iyz="0.0" izz="5.638e-07" /></inertial>
     <visual><origin xyz="-0.001 -0.014 -0.006" rpy="1.570796 0 0.1418971" /><geometry><cylinder radius="0.007" length="0.0282843" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="-0.003 0 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.001 -0.028 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
@@ -205,6 +213,7 @@
     <limit lower="0.0" upper="1.47" effort="1" velocity="4.5" />
   </joint>
   <link name="middle_intermediate">
+    <inertial><origin xyz="0.00193 -0.02 -0.005" rpy="0 0 0" /><mass value="0.005" /><inertia ixx="1.0384e-06" ixy="-8.72e-08" ixz="0.0" iyy="9.96e-08" iyz="0.0" izz="1.0505e-06" /></inertial>
     <visual><origin xyz="-0.0004 -0.036 -0.005" rpy="1.570796 0 -0.0570808" /><geometry><cylinder radius="0.0052" length="0.0140228" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="0 -0.029 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="-0.0008 -0.043 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
@@ -233,6 +242,7 @@
     <origin xyz="-0.0008 -0.048 -0.005" rpy="0 0 0" />
   </joint>
   <link name="ring_proximal">
+    <inertial><origin xyz="0.00104 -0.01249 -0.006" rpy="0 0 0" /><mass value="0.004" /><inertia ixx="5.266e-07" ixy="1.9e-08" ixz="0.0" iyy="1.381e-07" iyz="0.0" izz="5.638e-07" /></inertial>
     <visual><origin xyz="-0.001 -0.014 -0.006" rpy="1.570796 0 0.1418971" /><geometry><cylinder radius="0.007" length="0.0282843" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="-0.003 0 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.001 -0.028 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
@@ -254,6 +264,7 @@
     <limit lower="0.0" upper="1.47" effort="1" velocity="4.5" />
   </joint>
   <link name="ring_intermediate">
+    <inertial><origin xyz="0.00189 -0.0185 -0.005" rpy="0 0 0" /><mass value="0.005" /><inertia ixx="9.24e-07" ixy="-8.4e-08" ixz="0.0" iyy="9.94e-08" iyz="0.0" izz="9.364e-07" /></inertial>
     <visual><origin xyz="-0.0004 -0.033 -0.005" rpy="1.570796 0 -0.0570808" /><geometry><cylinder radius="0.0052" length="0.0140228" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="0 -0.026 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="-0.0008 -0.04 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
@@ -282,6 +293,7 @@
     <origin xyz="-0.0008 -0.045 -0.005" rpy="0 0 0" />
   </joint>
   <link name="pinky_proximal">
+    <inertial><origin xyz="0.00104 -0.01249 -0.006" rpy="0 0 0" /><mass value="0.004" /><inertia ixx="5.266e-07" ixy="1.9e-08" ixz="0.0" iyy="1.381e-07" iyz="0.0" izz="5.638e-07" /></inertial>
     <visual><origin xyz="-0.001 -0.014 -0.006" rpy="1.570796 0 0.1418971" /><geometry><cylinder radius="0.007" length="0.0282843" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="-0.003 0 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
     <visual><origin xyz="0.001 -0.028 -0.006" rpy="0 0 0" /><geometry><sphere radius="0.007" /></geometry><material name="colour_ebebe6ff"><color rgba="0.92 0.92 0.9 1" /></material></visual>
@@ -303,6 +315,7 @@
     <limit lower="0.0" upper="1.47" effort="1" velocity="4.5" />
   </joint>
   <link name="pinky_intermediate">
+    <inertial><origin xyz="0.00175 -0.01453 -0.005" rpy="0 0 0" /><mass value="0.005" /><inertia ixx="6.547e-07" ixy="-7.47e-08" ixz="0.0" iyy="9.87e-08" iyz="0.0" izz="6.68e-07" /></inertial>
     <visual><origin xyz="-0.0004 -0.025 -0.005" rpy="1.570796 0 -0.0570808" /><geometry><cylinder radius="0.0052" length="0.0140228" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="0 -0.018 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>
     <visual><origin xyz="-0.0008 -0.032 -0.005" rpy="0 0 0" /><geometry><sphere radius="0.0052" /></geometry><material name="colour_292b30ff"><color rgba="0.16 0.17 0.19 1" /></material></visual>

@@ -10,7 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.kernels.records import new_record
-from hand_retarget.robot.geometry.capsules import enclosing_capsule, fit_capsules, moved_capsules, spheres_in
+from hand_retarget.robot.geometry.capsules import (
+    SPHERES_WITHIN_M,
+    enclosing_capsule,
+    fit_capsules,
+    moved_capsules,
+    spheres_in,
+)
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert
 from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, Tree
@@ -78,12 +84,15 @@ class PackedRobot:
         tree.capsule_start[: len(capsules)], tree.capsule_end[: len(capsules)] = capsules[:, :3], capsules[:, 3:6]
         tree.capsule_radius[: len(capsules)] = capsules[:, 6]
 
-    def add_spheres(self) -> None:
-        """Turn the capsules into spheres."""
+    def add_spheres(self, within_m: float = SPHERES_WITHIN_M) -> None:
+        """Turn the capsules into spheres. A hand of very many parts gets coarser ones, so that they fit."""
         tree = self.tree
         capsules = np.column_stack([tree.capsule_start, tree.capsule_end, tree.capsule_radius])
-        groups = [spheres_in(capsules[start:end]) for start, end in pairwise(tree.first_capsule[: tree.bodies + 1])]
-        spheres = np.vstack(groups)
+        bodies = [capsules[start:end] for start, end in pairwise(tree.first_capsule[: tree.bodies + 1])]
+        for coarseness in (1, 2, 4):
+            groups = [spheres_in(body, coarseness * within_m) for body in bodies]
+            if len(spheres := np.vstack(groups)) <= MAX_SPHERES:
+                break
         self._require("collision spheres", len(spheres), MAX_SPHERES)
         tree.first_sphere[: tree.bodies + 1] = np.cumsum([0, *map(len, groups)])
         tree.sphere_centre[: len(spheres)], tree.sphere_radius[: len(spheres)] = spheres[:, :3], spheres[:, 3]

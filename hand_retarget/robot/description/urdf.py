@@ -172,9 +172,7 @@ def urdf_text(robot: RobotDescription) -> str:
     for name, link in robot.links.items():
         element = ET.SubElement(root, "link", name=name)
         if (inertial := link.inertial) and math.isfinite(inertial.mass_kg + inertial.inertia_kg_m2.sum()):
-            inertia = dict(zip(_INERTIA_KEYS, map(repr, inertial.inertia_kg_m2.ravel().tolist()), strict=True))
-            parts = ET.Element("mass", value=repr(inertial.mass_kg)), ET.Element("inertia", inertia)
-            ET.SubElement(element, "inertial").extend([_origin_element(inertial.link_from_inertial), *parts])
+            element.append(inertial_element(inertial))
         for role, shapes in link.shapes.items():
             usable = [] if isinstance(shapes, ModelError) else [shape for shape in shapes if not shape.missing]
             element.extend(shape_element(role, replace(s, rgba=s.rgba or PLAIN_GREY), _ALL_DIGITS) for s in usable)
@@ -211,6 +209,15 @@ def joint_element(name: str, kind: str, parent: str, child: str, origin: Array, 
     element = ET.Element("joint", name=name, type=kind)
     element.extend([ET.Element("parent", link=parent), ET.Element("child", link=child)])
     element.append(_origin_element(origin, digits))
+    return element
+
+
+def inertial_element(inertial: Inertial) -> ET.Element:
+    """Return a link's `<inertial>`."""
+    inertia = dict(zip(_INERTIA_KEYS, map(repr, inertial.inertia_kg_m2.ravel().tolist()), strict=True))
+    element = ET.Element("inertial")
+    element.append(_origin_element(inertial.link_from_inertial))
+    element.extend([ET.Element("mass", value=repr(inertial.mass_kg)), ET.Element("inertia", inertia)])
     return element
 
 

@@ -26,11 +26,16 @@ def surface_distances(points: Array, capsules: Array) -> Array:
 def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
     """Return capsules for one link's shapes.
 
-    A sphere, and a cylinder with a sphere at each end, are kept exactly. Other shapes count as their convex hulls,
-    whose corners stick out of the capsules by no more than `bare_m`.
+    A shape that is no capsule counts as its convex hull, whose corners stick out by no more than `bare_m`.
     """
+    parts = (_cached_fit(part, bare_m) if isinstance(part, Shape) else part for part in exact_capsules(shapes))
+    return np.vstack([np.empty((0, 7)), *parts])
+
+
+def exact_capsules(shapes: list[Shape]) -> list[Shape | Array]:
+    """Return the shapes, with a capsule in place of each sphere and of each cylinder that ends in two spheres."""
     spheres = [(shape.link_from_shape[:3, 3], shape.size[0] / 2) for shape in shapes if shape.kind == "sphere"]
-    capsules = [np.empty((0, 7))]
+    parts: list[Shape | Array] = []
     caps: set[int] = set()
     for shape in shapes:
         if shape.kind == "sphere":
@@ -41,12 +46,11 @@ def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
             for end in ends
         ]
         if shape.kind == "cylinder" and all(matches):
-            capsules.append(np.array([[*ends.ravel(), radius]]))
+            parts.append(np.array([*ends.ravel(), radius]))
             caps.update(*matches)
         else:
-            capsules.append(_cached_fit(shape, bare_m))
-    capsules += [np.array([[*centre, *centre, r]]) for i, (centre, r) in enumerate(spheres) if i not in caps]
-    return np.vstack(capsules)
+            parts.append(shape)
+    return [*parts, *(np.array([*centre, *centre, r]) for i, (centre, r) in enumerate(spheres) if i not in caps)]
 
 
 def moved_capsules(transform: Array, capsules: Array) -> Array:
@@ -64,15 +68,15 @@ def enclosing_capsule(capsules: Array) -> Array:
     return np.array([*bound[0, :6], (surface_distances(ends, bound)[:, 0] + radii).max()])
 
 
-def spheres_in(capsules: Array) -> Array:
-    """Return (spheres, 4), centre and radius, that fill the capsules to about `SPHERES_WITHIN_M`."""
+def spheres_in(capsules: Array, within_m: float = SPHERES_WITHIN_M) -> Array:
+    """Return (spheres, 4), centre and radius, that fill the capsules to about `within_m`."""
     kept = np.empty((0, 4))
     for capsule in capsules[np.argsort(-capsules[:, 6], kind="stable")]:
         start, end, radius = capsule[:3], capsule[3:6], capsule[6]
-        count = 1 + int(np.ceil(np.linalg.norm(end - start) / np.sqrt(8.0 * radius * SPHERES_WITHIN_M)))
+        count = 1 + int(np.ceil(np.linalg.norm(end - start) / np.sqrt(8.0 * radius * within_m)))
         centres = np.linspace(start, end, count)
         sticks_out = np.linalg.norm(centres[:, None] - kept[:, :3], axis=2) + radius - kept[:, 3]
-        needed = (sticks_out > 2.0 * SPHERES_WITHIN_M).all(axis=1)
+        needed = (sticks_out > 2.0 * within_m).all(axis=1)
         kept = np.vstack([kept, np.column_stack([centres, np.full(count, radius)])[needed]])
     return kept
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from hand_retarget.robot.hand.anatomy import Anatomy, find_anatomy, isolate_hand
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.fallback_shapes import improvise_parts, lacks_parts, lend_parts
 from hand_retarget.robot.hand.motors import digit_motors, find_poses, is_dexterous, tips_in_palm
-from hand_retarget.robot.hand.profile import FINGER_NAMES, Naming, Profile
+from hand_retarget.robot.hand.profile import FINGER_NAMES, Motor, Naming, Profile
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array
 
@@ -32,6 +33,8 @@ class RobotHand:
     pinches: tuple[int, ...] | None = None
     """The digits that may pinch with the thumb. None means all of them."""
     ignored_collisions: tuple[tuple[str, str], ...] = ()
+    motors: Mapping[str, Motor] = field(default_factory=dict)
+    """The motors that the profile states, by joint. Only simulation reads them, and so only it checks the names."""
 
     def driven_joints(self, finger: int) -> list[int]:
         """Return the driven joints that move a finger."""
@@ -67,7 +70,8 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
         list(map(model.link_index, pair))
     pinches = None if naming.pinches is None else tuple(map(FINGER_NAMES.index, naming.pinches))
     poses = _poses(model, anatomy, naming)
-    return RobotHand(side, model, anatomy, *poses, tuple(notes), pinches, tuple(naming.ignore_collisions))
+    motors = (dict.fromkeys(model.driven_names, profile.motor) if profile.motor else {}) | naming.motors
+    return RobotHand(side, model, anatomy, *poses, tuple(notes), pinches, tuple(naming.ignore_collisions), motors)
 
 
 def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:

@@ -29,6 +29,13 @@ class FingerLinks(Schema):
     tip_offset: Offset | None = None
 
 
+class Motor(Schema):
+    """A motor's greatest torque and speed, at its joint. For a sliding joint, read newtons and metres."""
+
+    torque_nm: float = Field(gt=0.0)
+    speed_rad_per_s: float = Field(gt=0.0)
+
+
 class Naming(Schema):
     """The link and joint names in one family of URDFs, without the prefix that each side may add."""
 
@@ -37,6 +44,7 @@ class Naming(Schema):
     wrist_offset: Offset | None = None
     fingers: dict[FingerName, FingerLinks] = Field(min_length=4)
     poses: dict[Name, tuple[float, float]] = Field(default={})
+    motors: dict[Name, Motor] = Field(default={})
     pinches: list[FingerName] | None = None
     ignore_collisions: list[tuple[Name, Name]] = Field(default=[])
 
@@ -58,7 +66,8 @@ class Naming(Schema):
         poses = {prefix + name: ends for name, ends in self.poses.items()}
         pairs = [(prefix + first, prefix + second) for first, second in self.ignore_collisions]
         renamed = {"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs}
-        return self.model_copy(update=renamed)
+        motors = {prefix + name: motor for name, motor in self.motors.items()}
+        return self.model_copy(update=renamed | {"motors": motors})
 
 
 class Point(Schema):
@@ -89,6 +98,8 @@ class Profile(Versioned):
 
     urdf: dict[Side, Path] = Field(default={})
     vector_scale: float = Field(default=1.0, gt=0.0, allow_inf_nan=False)
+    motor: Motor | None = None
+    """Every motor that a naming's `motors` leaves out."""
     namings: list[Naming] = Field(default=[])
     objective: Objective = Objective()
 
