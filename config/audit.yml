@@ -73,6 +73,12 @@ teleport_m_per_s: 4.0        # object or wrist
 teleport_deg_per_s: 1800.0
 flickers: 1                  # times that contact breaks and returns during a carry
 
+# In simulation, where penetration_m also applies
+hold_s: 1.0                  # the hand stands still so long after the last frame
+astray_m: 0.05               # an object this far from the recorded one is lost
+followed_m: 0.03             # the mean distance from the recorded object while it is carried...
+followed_deg: 30.0           # ...and the mean angle
+
 # A humanoid's body
 body_error_m: 0.025          # mean of wrists and ankles from the fitted human's
 body_stray_m: 0.15           # any one of them, for fault_s

@@ -74,6 +74,10 @@ class Thresholds(Schema):
     teleport_m_per_s: NonNegativeFloat
     teleport_deg_per_s: NonNegativeFloat
     flickers: NonNegativeFloat
+    hold_s: Annotated[float, Field(gt=0.0, le=60.0)]
+    astray_m: NonNegativeFloat
+    followed_m: NonNegativeFloat
+    followed_deg: NonNegativeFloat
     body_error_m: NonNegativeFloat
     body_stray_m: NonNegativeFloat
     flip_m: NonNegativeFloat

@@ -12,7 +12,7 @@ from hand_retarget.episode.phases import Window
 from hand_retarget.episode.tracks import Track
 from hand_retarget.robot.transforms import Array
 
-BODY, HELD = "body", "object/held"
+BODY, HELD, SIMULATED = "body", "object/held", "object/simulated"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,8 @@ class Provenance:
     """What the file's rows of points were multiplied by."""
     frozen: dict[str, Array] = field(default_factory=dict)
     """A body file's own arrays, which refinement must leave alone."""
+    physics: dict[str, Any] | None = None
+    """The settings and the verdict of planning in simulation."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hand_retarget.core.sides import SIDES
-from hand_retarget.episode.episode import BODY, HELD, Episode, Provenance, Scene
+from hand_retarget.episode.episode import BODY, HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive, write_archive
 from hand_retarget.formats.recordings.arrays import read_object_entries
@@ -48,6 +49,12 @@ def _hand_entries(episode: Episode) -> dict[str, Any]:
         entries["refinement"] = json.dumps(origin.refinement)
     if poses is not None:
         entries |= {"object_position": poses[:, :3], "object_quaternion": poses[:, 3:]}
+    if origin.physics is not None:
+        entries["physics"] = json.dumps(origin.physics)
+    if (commands := episode.values(f"{episode.side}/joint_commands")) is not None:
+        entries["joint_commands"] = commands
+    if (simulated := episode.values(SIMULATED)) is not None:
+        entries |= {"simulated_object_position": simulated[:, :3], "simulated_object_quaternion": simulated[:, 3:]}
     scene = {"object_mesh": episode.scene.held_mesh, "table": episode.scene.table}
     return entries | {key: value for key, value in scene.items() if value}
 
@@ -91,13 +98,14 @@ def read_motion_file(archive: Archive) -> Episode:
     key, count = (BODY_KEY, len(POINTS)) if is_body else ("input_keypoints", KEYPOINT_COUNT)
     tracks = {f"human/{robot}": Track(t, archive.numbers(key, (frames, count, 3)), status=status)}
     tracks |= {f"{robot}/joints": Track(t, joints, names), f"{robot}/base": Track(t, bases)}
-    tracks |= _body_tracks(archive, t) if is_body else {}
+    tracks |= _body_tracks(archive, t) if is_body else _physics_tracks(archive, robot, tracks[f"{robot}/joints"])
     if "object_poses" in scene:
         tracks[HELD] = Track(t, scene["object_poses"])
     origin = Provenance(
         *(archive.text("input_name"), archive.text("input_sha256"), archive.json("source") or {}),
         recipe=recipe,
         refinement=read_refinement(archive),
+        physics=_read_record(archive, "physics", "`--physics`"),
     )
     return Episode(tracks, origin, Scene(table=scene.get("table")).holding(scene.get("object_mesh")))
 
@@ -114,11 +122,28 @@ def _body_tracks(archive: Archive, t: Any) -> dict[str, Track]:
     return tracks
 
 
+def _physics_tracks(archive: Archive, side: str, joints: Track) -> dict[str, Track]:
+    tracks, frames = {}, len(joints.t)
+    if "joint_commands" in archive.keys:
+        commands = archive.numbers("joint_commands", joints.values.shape)
+        if not (valid := np.isfinite(commands).all(axis=1)).all():
+            raise archive.error(f"row {valid.argmin()} of 'joint_commands' is not finite. {_REMEDY}")
+        tracks[f"{side}/joint_commands"] = replace(joints, values=commands)
+    if "simulated_object_position" in archive.keys:
+        parts = ("simulated_object_position", (frames, 3)), ("simulated_object_quaternion", (frames, 4))
+        tracks[SIMULATED] = Track(joints.t, np.hstack([archive.numbers(*part) for part in parts]))
+    return tracks
+
+
 def read_refinement(archive: Archive) -> dict[str, Any] | None:
     """Return the record of a file's refinement, if it has had one."""
-    record = archive.json("refinement")
-    if "refinement" in archive.keys and not isinstance(record, dict):
-        raise archive.error("'refinement' is damaged. Make the file again with `hand-retarget refine`.")
+    return _read_record(archive, "refinement", "`hand-retarget refine`")
+
+
+def _read_record(archive: Archive, key: str, maker: str) -> dict[str, Any] | None:
+    record = archive.json(key)
+    if key in archive.keys and not isinstance(record, dict):
+        raise archive.error(f"{key!r} is damaged. Make the file again with {maker}.")
     return record if isinstance(record, dict) else None
 
 

@@ -49,6 +49,8 @@ class LoadedHand:
     """Of the human hand that it follows."""
     mode: str = ""
     hardware: Hardware | None = None
+    commands: Array | None = None
+    """The driven joints' targets, if they were planned apart from the positions."""
 
     @property
     def driven(self) -> Array:
@@ -114,6 +116,14 @@ class LoadedEpisode:
     scene_origin_xy: list[float] | None = None
     frozen: dict[str, Array] = field(default_factory=dict)
     """The arrays of a body, which refinement must leave alone."""
+    physics: dict[str, Any] | None = None
+    """The record of planning in simulation. `object_poses` are then the simulated ones, and these the recorded."""
+    wanted_poses: Array | None = None
+
+    @property
+    def recorded_poses(self) -> Array | None:
+        """The object's poses as the human moved it."""
+        return self.object_poses if self.wanted_poses is None else self.wanted_poses
 
     @property
     def period_s(self) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.episode.episode import BODY, HELD, Episode
+from hand_retarget.episode.episode import BODY, HELD, SIMULATED, Episode
 from hand_retarget.episode.phases import ExpectedContact
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.reading import read_episode
@@ -40,7 +40,9 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
         episode.t,
         hands={},
         object=load_object(mesh) if mesh else None,
-        object_poses=episode.values(HELD),
+        object_poses=episode.values(SIMULATED if SIMULATED in episode.tracks else HELD),
+        wanted_poses=episode.values(HELD) if SIMULATED in episode.tracks else None,
+        physics=origin.physics,
         table=read_plane(table).tolist() if table and not episode.has_body else None,
         refinement=origin.refinement,
         notes=list(origin.notes),
@@ -72,7 +74,7 @@ def _with_hand(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: O
     if human and human.status is None:  # A bag without statuses gets those that the retargeter gives its input.
         human = run(HandStepper(Retargeter(side=side, mode="vector")), episode).human
     tracked = human.tracked if human else joints.tracked
-    positions = joint_positions(joints, hand.model)
+    positions, commands = joint_positions(joints, hand.model), episode.tracks.get(f"{side}/joint_commands")
     is_unpublished = np.isnan(positions).all(axis=1) & ~np.logical_or.accumulate(tracked)
     if is_unpublished.any():  # Until its first good frame, the hand is open.
         positions = np.where(is_unpublished[:, None], hand.model.expand(hand.opened), positions)
@@ -81,6 +83,7 @@ def _with_hand(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: O
         keypoints=human.values if human else None,
         mode=overrides.mode or str(episode.provenance.recipe.get("mode", "")),
         hardware=_hardware(episode, hand.model),
+        commands=_columns(commands, hand.model.driven_names) if commands else None,
     )
     return replace(loaded, hands={side: track}, notes=[*loaded.notes, *hand.notes])
 

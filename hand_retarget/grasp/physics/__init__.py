@@ -1,0 +1,1 @@
+"""Plan grasps that hold in simulation: `planner.plan_physics`."""

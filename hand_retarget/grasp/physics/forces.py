@@ -1,0 +1,177 @@
+"""Force closure: how hard a grip's contacts must work to resist loads, and the torques that squeeze.
+
+Each contact pushes along the four edges of its friction cone, in units of what its motors can give. For a load b, the
+*effort* is the least |x|^2 + |A x + b|^2 over x >= 0, where A's columns are the edges' wrenches. It is found from the
+dual problem, which has six unknowns y however many contacts there are, and x = max(0, A' y).
+"""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.grasp.physics.closing import object_at
+from hand_retarget.grasp.physics.records import EDGES, LOADS, PALM, Goal, Grip, Gripper, Scratch
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
+from hand_retarget.kernels.vectors import (
+    Vector,
+    add,
+    cross,
+    dot,
+    frame_in,
+    place,
+    row,
+    scale,
+    set_row,
+    sub,
+    unit,
+    unrotate,
+)
+from hand_retarget.solver.kinematics import velocity
+
+LEVER_M = 0.04
+"""A torque counts as much as the force that makes it at this distance."""
+FRICTION = 0.5
+"""Lower than any simulated friction, which leaves a margin for errors in the contacts' normals."""
+_TOUCH_M, _PALM_TOUCH_M = 0.002, 0.005
+_STRONGEST_N = 30.0
+_UNRESISTED = 0.15
+"""This share of the weight, left unresisted, costs as much as a contact at its full strength."""
+_PRELOAD = 0.05
+_NEWTON_STEPS = 12
+
+
+@kernel
+def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+    """Fill in a grip's `effort`, `presses` and `torque`, after `close`."""
+    _list_contacts(gripper, goal, grid, grip, scratch)
+    grip.effort = 0.0
+    for load in range(LOADS):
+        for i in range(6):
+            scratch.load[i] = goal.loads[load, i] / _UNRESISTED
+        grip.effort += least_effort(scratch) / LOADS
+
+    for i in range(6):  # To squeeze, every digit that can press does, and the rest is whatever balances them.
+        scratch.load[i] = 0.0
+        for edge in range(EDGES * scratch.contacts):
+            scratch.load[i] += scratch.preload[edge // EDGES] * scratch.edges[edge, i]
+    least_effort(scratch)
+    tree, root = gripper.tree, frame_in(grip.object_from_root)
+    for motor in range(tree.driven):
+        grip.torque[motor] = 0.0
+    for edge in range(EDGES * scratch.contacts):
+        contact = edge // EDGES
+        share = scratch.preload[contact] + max(0.0, _along(scratch, edge, scratch.dual))
+        force, body = unrotate(root, scale(row(scratch.edges, edge), share)), scratch.contact_body[contact]
+        while body > 0:
+            lever = velocity(tree, scratch.solver.frames, body, row(scratch.contact_point, contact))
+            grip.torque[tree.driver[body]] += dot(lever, force)
+            body = tree.parent[body]
+
+
+@kernel
+def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+    tree, root, scratch.contacts = gripper.tree, frame_in(grip.object_from_root), 0
+    for digit in range(PALM + 1):
+        grip.presses[digit] = False
+    for body in range(tree.bodies):
+        digit, sphere, contact = gripper.body_digit[body], scratch.nearest[body], scratch.contacts
+        if scratch.gap[body] > (_PALM_TOUCH_M if digit == PALM else _TOUCH_M):
+            continue
+        centre = place(frame_in(scratch.solver.frames[body]), row(tree.sphere_centre, sphere))
+        inward = scale(unit(object_at(goal, grid, place(root, centre))[1]), -1.0)
+        point = add(centre, scale(unrotate(root, inward), tree.sphere_radius[sphere]))
+        strength_n, approach = _strength(gripper, body, point, unrotate(root, inward), scratch)
+        is_pressing = approach > 0.0 and scratch.gap[body] == scratch.digit_gap[digit]
+        grip.presses[digit] |= is_pressing
+        scratch.contacts, scratch.contact_body[contact] = contact + 1, body
+        scratch.preload[contact] = _PRELOAD * is_pressing
+        set_row(scratch.contact_point, contact, point)
+
+        arm = scale(sub(place(root, point), row(goal.centre_of_mass, 0)), 1.0 / LEVER_M)
+        across = unit(cross(inward, (1.0, 0.0, 0.0) if abs(inward[0]) < 0.7 else (0.0, 1.0, 0.0)))
+        for edge in range(EDGES * contact, EDGES * (contact + 1)):
+            force = scale(add(inward, scale(across, FRICTION)), strength_n / (2.0 * _UNRESISTED * goal.weight_n))
+            set_row(scratch.edges, edge, force)
+            scratch.edges[edge, 3], scratch.edges[edge, 4], scratch.edges[edge, 5] = cross(arm, force)
+            across = cross(inward, across)
+
+
+@kernel
+def _strength(gripper: Gripper, body: int, point: Vector, inward: Vector, scratch: Scratch) -> tuple[float, float]:
+    """Return the force that the motors can bear at a contact, and how fast closing drives it into the object."""
+    tree, strength_n, approach = gripper.tree, _STRONGEST_N, 0.0
+    for motor in range(tree.driven):
+        scratch.q[motor] = 0.0
+    while body > 0:
+        motor, lever_m = tree.driver[body], dot(velocity(tree, scratch.solver.frames, body, point), inward)
+        scratch.q[motor] += lever_m
+        approach, body = approach + lever_m * gripper.closing[motor], tree.parent[body]
+    for motor in range(tree.driven):
+        strength_n = min(strength_n, gripper.torque[motor] / max(abs(scratch.q[motor]), 1e-9))
+    return strength_n, approach
+
+
+@kernel
+def least_effort(scratch: Scratch) -> float:
+    """Return the effort for `scratch.load`, and leave y in `scratch.dual`. This is Newton's method, with halving."""
+    for i in range(6):
+        scratch.dual[i] = 0.0
+    effort = 0.0
+    for _ in range(_NEWTON_STEPS):
+        _newton_point(scratch)
+        gain = _dual_value(scratch, scratch.trial) - effort
+        for _ in range(8):
+            if gain >= 0.0:
+                break
+            for i in range(6):
+                scratch.trial[i] = 0.7 * scratch.dual[i] + 0.3 * scratch.trial[i]
+            gain = _dual_value(scratch, scratch.trial) - effort
+        for i in range(6):
+            scratch.dual[i] = scratch.trial[i]
+        effort += gain
+        if gain <= 1e-3 * effort:
+            break
+    return effort
+
+
+@kernel
+def _along(scratch: Scratch, edge: int, y: Floats) -> float:
+    total = 0.0
+    for i in range(6):
+        total += scratch.edges[edge, i] * y[i]
+    return total
+
+
+@kernel
+def _dual_value(scratch: Scratch, y: Floats) -> float:
+    value = 0.0
+    for i in range(6):
+        value -= y[i] * (y[i] + 2.0 * scratch.load[i])
+    for edge in range(EDGES * scratch.contacts):
+        value -= math.pow(max(0.0, _along(scratch, edge, y)), 2)
+    return value
+
+
+@kernel
+def _newton_point(scratch: Scratch) -> None:
+    """Solve (I + A A') y = -b for the edges that now push, by elimination, into `scratch.trial`."""
+    system = scratch.system
+    for i in range(6):
+        for j in range(6):
+            system[i, j] = i == j
+        system[i, 6] = -scratch.load[i]
+    for edge in range(EDGES * scratch.contacts):
+        if _along(scratch, edge, scratch.dual) >= 0.0:
+            for i in range(6):
+                for j in range(i, 6):
+                    system[i, j] += scratch.edges[edge, i] * scratch.edges[edge, j]
+    for i in range(6):
+        for below in range(i + 1, 6):
+            factor = system[i, below] / system[i, i]
+            for j in range(below, 7):
+                system[below, j] -= factor * system[i, j]
+    for i in range(5, -1, -1):
+        for j in range(i + 1, 6):
+            system[i, 6] -= system[i, j] * scratch.trial[j]
+        scratch.trial[i] = system[i, 6] / system[i, i]

@@ -1,0 +1,57 @@
+"""Set a hand up for the planner."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from hand_retarget.grasp.physics.records import PALM, Gripper
+from hand_retarget.kernels.records import Records, new_record
+from hand_retarget.retargeting.hand.contacts import add_collisions
+from hand_retarget.robot.hand.anatomy import joint_axes
+from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.hand.motors import digit_motors, find_benders, tips_in_palm
+from hand_retarget.robot.transforms import Array
+from hand_retarget.sim.motors import servos_of
+from hand_retarget.solver.packing import PackedRobot
+
+_CURLS_COSINE = 0.5
+
+
+@lru_cache(maxsize=4)
+def gripper_of(hand: RobotHand) -> Records:
+    """Return an array of one `Gripper`."""
+    add_collisions(hand, packed := PackedRobot(hand.model))
+    packed.add_spheres()
+    gripper, tree = new_record(Gripper), packed.tree
+    gripper.tree, gripper.digits, gripper.motor_digit = tree, len(hand.anatomy.fingers), PALM
+    gripper.torque[: tree.driven] = servos_of(hand).torque
+    for digit, finger in enumerate(hand.anatomy.fingers):
+        gripper.tip_body[digit], gripper.tip_site[digit] = packed.site(finger.tip)
+        motors = np.flatnonzero(closing := _closing(hand, digit))
+        gripper.motor_digit[motors], gripper.closing[motors] = digit, closing[motors]
+    gripper.body_digit[0] = PALM
+    for body in range(1, tree.bodies):
+        gripper.body_digit[body] = min(gripper.motor_digit[tree.driver[body]], gripper.body_digit[tree.parent[body]])
+    return np.array([gripper])
+
+
+def _closing(hand: RobotHand, digit: int) -> Array:
+    """Return each motor's change for a metre of a digit's travel. Only the motors that curl the digit move."""
+    model, closing = hand.model, np.zeros(len(hand.opened))
+    if digit:
+        curling = [motor for motor, bender in find_benders(model, hand.anatomy).items() if bender.finger == digit - 1]
+    else:
+        links = list(map(model.link_index, hand.anatomy.fingers[0].links))
+        axes = joint_axes(model, model.link_transforms(model.expand(hand.opened)))[links]
+        alike = {
+            model.driver[model.joint_index(link)]
+            for link, axis in zip(links, axes, strict=True)
+            if abs(axis @ axes[-1]) > _CURLS_COSINE
+        }
+        curling = [motor for motor in digit_motors(model, hand.anatomy)[0] if motor in alike]
+    closing[curling] = (hand.closed - hand.opened)[curling]
+    half_closed = hand.opened + 0.4 * closing
+    before, after = (tips_in_palm(model, hand.anatomy, half_closed + share * closing)[digit] for share in (0.0, 0.01))
+    return 0.01 * closing / max(float(np.linalg.norm(after - before)), 1e-9)

@@ -1,0 +1,82 @@
+"""Search for grips that are near the human's and have force closure. Nothing is simulated here."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from hand_retarget.grasp.physics.closing import close
+from hand_retarget.grasp.physics.forces import find_forces
+from hand_retarget.grasp.physics.records import Grip, Scratch
+from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.kernels.records import Floats, Records, record_type
+from hand_retarget.kernels.vectors import frame_in, norm, place, row, sub
+from hand_retarget.robot.transforms import Array
+
+_SHIFT_M, _TURN_RAD, _JOINT_RAD, _OPENING_M = 0.01, 0.2, 0.2, 0.004
+"""The unit of each kind of parameter."""
+_USUAL_OPENING_M, _OPENINGS_M = 0.02, (0.006, 0.03)
+_POPULATION, _ELITE, _MEMORY = 48, 10, 0.75
+_ENOUGH_EFFORT = 0.1
+"""Less effort than this gains little."""
+_OVERLAP_M, _CRAMPED_M, _STRAYING = 0.001, 0.01, 0.01
+"""Each of the two lengths costs as much as a factor of e in effort. The last is the cost of a squared parameter."""
+
+
+@cpu_entry
+def _evaluate(grippers: Records, goals: Records, grid: Floats, grips: Records, scratches: Records) -> None:
+    gripper, goal, scratch = grippers[0], goals[0], scratches[0]
+    for candidate in range(len(grips)):
+        grip = grips[candidate]
+        close(gripper, goal, grid, grip, scratch)
+        find_forces(gripper, goal, grid, grip, scratch)
+        grip.tips_m = 0.0
+        for digit in range(gripper.digits):
+            tip = place(frame_in(scratch.solver.frames[gripper.tip_body[digit]]), row(gripper.tip_site, digit))
+            off = sub(place(frame_in(grip.object_from_root), tip), row(goal.human_tips, digit))
+            grip.tips_m += norm(off) / gripper.digits
+
+
+class Grips:
+    """The grips around a first one. A grip's *parameters* are its shift, turn, opening and joints, all zero there."""
+
+    def __init__(self, gripper: Records, goal: Records, grid: Floats, object_from_root: Array, joints: Array) -> None:
+        self.gripper, self.goal, self.grid, self.scratch = gripper, goal, grid, np.zeros(1, record_type(Scratch))
+        self._object_from_root, self._joints = object_from_root, joints
+        self._pivot = goal["human_tips"][0].mean(axis=0)
+        self.size = 7 + len(joints)
+
+    def at(self, parameters: Array) -> Any:
+        """Return the `Grip` of each row of parameters."""
+        grips, first = np.zeros(len(parameters), record_type(Grip)), self._object_from_root
+        turns = Rotation.from_rotvec(_TURN_RAD * parameters[:, 3:6]).as_matrix()
+        origins = self._pivot + turns @ (first[:3, 3] - self._pivot) + _SHIFT_M * parameters[:, :3]
+        grips["object_from_root"] = np.concatenate([(turns @ first[:3, :3]).swapaxes(1, 2), origins[:, None]], axis=1)
+        grips["opening_m"] = np.clip(_USUAL_OPENING_M + _OPENING_M * parameters[:, 6], *_OPENINGS_M)
+        grips["seed"][:, : len(self._joints)] = self._joints + _JOINT_RAD * parameters[:, 7:]
+        _evaluate(self.gripper, self.goal, self.grid, grips, self.scratch)
+        return grips
+
+    def costs(self, parameters: Array, leeway_m: float) -> Array:
+        """Return each row's cost. To be `leeway_m` nearer the human's fingertips is worth a factor of e in effort."""
+        grips = self.at(parameters)
+        costs = np.log(grips["effort"] + _ENOUGH_EFFORT) + grips["tips_m"] / leeway_m
+        costs += grips["overlap_m"] / _OVERLAP_M + grips["cramped_m"] / _CRAMPED_M
+        return np.asarray(costs + _STRAYING * (parameters**2).sum(axis=1))
+
+    def search(self, start: Array, spread: float, leeway_m: float, random: np.random.Generator) -> tuple[Array, float]:
+        """Return the best parameters that the cross-entropy method finds, and their cost."""
+        mean, covariance, best = start, spread**2 * np.eye(self.size), (start, np.inf)
+        weights = np.log(_ELITE + 0.5) - np.log(np.arange(1, _ELITE + 1))
+        weights /= weights.sum()
+        for _ in range(12 + self.size // 2):
+            steps = random.standard_normal((_POPULATION, self.size)) @ np.linalg.cholesky(covariance).T
+            costs = self.costs(mean + steps, leeway_m)
+            elite = steps[np.argsort(costs)[:_ELITE]]
+            if costs.min() < best[1]:
+                best = mean + elite[0], float(costs.min())
+            mean = mean + weights @ elite
+            covariance = _MEMORY * covariance + (1.0 - _MEMORY) * (weights * elite.T) @ elite
+        return best

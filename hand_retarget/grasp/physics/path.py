@@ -1,0 +1,110 @@
+"""Turn a grip into commands: approach, close, squeeze, carry and let go. Poses are in the level frame."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from hand_retarget.grasp.physics.clearing import lowest_heights, withdraw
+from hand_retarget.grasp.physics.grips import Grips
+from hand_retarget.robot.transforms import Array, from_poses, invert, to_poses
+from hand_retarget.sim.motions import Commands, blended, resampled
+from hand_retarget.sim.motors import Servos
+
+SMOOTHING_S = 0.04
+_PRESS_S = 0.08
+"""From the moment that the last digit could have arrived, to the lift."""
+_REACH_S, _SHAPED_S, _CATCH_UP_S = 0.5, 0.1, 0.6
+"""The hand leaves the human's path so long before it arrives, and has its final shape and direction so long before."""
+_GAP_M, _GAP_S, _FINE_STEP_S = 0.01, 0.15, 0.005
+_BITE_M = 0.003
+"""A digit that presses is sent this much farther, since the object is never quite where it is thought to be."""
+
+
+class Carry(NamedTuple):
+    """One pick-up's share of a recording: what `grasp` mode did, and the path along which to carry the object."""
+
+    following: Commands
+    objects: Array
+    lift_s: float
+    """The last moment at which the object rests."""
+    let_go_s: float
+    """Infinite if the human never does."""
+    pivot: Array
+    """The point of the hand, in its root's frame, that moves in a straight line between two poses."""
+
+
+def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Commands:
+    """Return the commands. At a `squeeze` of one, the hardest-working motor is asked for its whole torque."""
+    t, motors = carry.following.t, len(servos.torque)
+    opened, touching, squeezed = (
+        grip["opened"][:motors],
+        grip["touching"][:motors],
+        _squeezed(grips, grip, squeeze, servos),
+    )
+    closing_s = float((np.abs(touching - opened) / servos.speed).max()) + _SHAPED_S
+    late_s = max(0.0, t[0] + closing_s + _PRESS_S - carry.lift_s)  # Too early a lift waits, and then catches up.
+    closed_s = carry.lift_s + late_s - _PRESS_S
+    behind_s = late_s * (1.0 - _eased(t, carry.lift_s + late_s, _CATCH_UP_S + 2.0 * late_s))
+    objects = resampled(carry.following._replace(bases=carry.objects), np.minimum(t - behind_s, carry.let_go_s)).bases
+
+    object_from_root = np.vstack([grip["object_from_root"].T, (0, 0, 0, 1)])
+    bases = to_poses(from_poses(objects) @ object_from_root)
+    lowest_heights(grips.gripper, bases, touching, heights_m := np.empty(len(t)), grips.scratch)
+    bases[:, 2] += envelope(np.maximum(-heights_m, 0.0), t) * _eased(t, closed_s + _PRESS_S, _SHAPED_S)
+
+    closing = np.clip((t - closed_s) / closing_s + 1.0, 0.0, 1.0) - np.clip((t - carry.let_go_s) / closing_s, 0.0, 1.0)
+    knee = 1.0 - _SHAPED_S / 2 / closing_s  # The digits touch together, and only then press.
+    joints = opened + np.minimum(closing / knee, 1.0)[:, None] * (touching - opened)
+    joints += np.maximum((closing - knee) / (1.0 - knee), 0.0)[:, None] * (squeezed - touching)
+
+    for away, since_s, at in ((-1.0, closed_s - closing_s, 0), (1.0, carry.let_go_s + closing_s, -1)):
+        if (rows := away * (t - since_s) > 0.0).any():
+            free = _leave(carry, grips, objects[at], bases[at], opened, since_s, t[rows])
+            bases[rows], joints[rows] = free.bases, free.joints
+    return Commands(t, bases, joints)
+
+
+def envelope(values: Array, t: Array) -> Array:
+    """Return a smooth curve that lies at or a little above the values."""
+    rows = SMOOTHING_S / float(np.median(np.diff(t)))
+    return np.asarray(gaussian_filter1d(maximum_filter1d(values, 1 + 2 * round(rows)), rows, mode="nearest"))
+
+
+def _squeezed(grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Array:
+    gripper, motors = grips.gripper[0], len(servos.torque)
+    shares = grip["torque"][:motors] / servos.torque
+    bite = _BITE_M * grip["presses"][gripper["motor_digit"]] * gripper["closing"]
+    beyond = squeeze * (servos.saturation * shares / max(np.abs(shares).max(), 1e-9) + bite[:motors])
+    tree = gripper["tree"]
+    return np.asarray(np.clip(grip["touching"][:motors] + beyond, tree["lower"][:motors], tree["upper"][:motors]))
+
+
+def _leave(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array, since_s: float, t: Array) -> Commands:
+    """Return the way from an opened grip to the human's path, at times that all lie on one side of `since_s`."""
+    away, longest_s = np.sign(t[0] - since_s), np.abs(t - since_s).max()
+    fine_s = np.arange(0.0, longest_s + _FINE_STEP_S, _FINE_STEP_S)
+    following = resampled(carry.following, since_s + away * fine_s)
+    reshaped = _eased(fine_s, _SHAPED_S, _REACH_S)
+    poses, joints = blended(base, following.bases, reshaped), opened + reshaped[:, None] * (following.joints - opened)
+
+    def pivots(of: Array) -> Array:
+        return np.asarray(from_poses(of)[..., :3, :] @ np.append(carry.pivot, 1.0))
+
+    straight = pivots(base) + _eased(fine_s, 0.0, _REACH_S)[:, None] * (pivots(following.bases) - pivots(base))
+    poses[:, :3] += straight - pivots(poses)
+
+    level_from_object, goal = from_poses(rest), grips.goal.copy()
+    goal["table_up"], goal["table_height"] = level_from_object[2, :3], -level_from_object[2, 3]
+    in_object = to_poses(invert(level_from_object) @ from_poses(poses))
+    withdraw(grips.gripper, goal, grips.grid, in_object, joints, _GAP_M * _eased(fine_s, 0.0, _GAP_S), grips.scratch)
+    shifts = in_object[:, :3] @ level_from_object[:3, :3].T + rest[:3] - poses[:, :3]
+    poses[:, :3] += gaussian_filter1d(shifts, SMOOTHING_S / 2 / _FINE_STEP_S, axis=0, mode="nearest")
+    return resampled(Commands(fine_s, poses, joints), np.abs(t - since_s))
+
+
+def _eased(t: Array, start_s: float, duration_s: float) -> Array:
+    share = np.clip((t - start_s) / duration_s, 0.0, 1.0)
+    return np.asarray(share * share * (3.0 - 2.0 * share))

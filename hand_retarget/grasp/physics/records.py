@@ -1,0 +1,81 @@
+"""The planner's compiled data. A *grip* is where the hand sits on the object, and what its joints do there.
+
+A digit *closes* along a fixed line in joint space, and its `travel` along that line is in metres of its tip.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from hand_retarget.kernels.records import Floats, Ints, Record
+from hand_retarget.retargeting.hand.records import DIGITS
+from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, Tree, Work
+
+PALM = DIGITS
+"""In place of a digit: what closing does not move."""
+LOADS, EDGES = 6, 4
+
+
+class Gripper(Record):
+    """A hand, which does not change after set-up."""
+
+    tree: Tree
+    digits: int
+    body_digit: Annotated[Ints, MAX_BODIES]
+    motor_digit: Annotated[Ints, MAX_DRIVEN]
+    closing: Annotated[Floats, MAX_DRIVEN]  # Each motor's change for a metre of travel.
+    torque: Annotated[Floats, MAX_DRIVEN]
+    tip_body: Annotated[Ints, DIGITS]
+    tip_site: Annotated[Floats, DIGITS, 3]
+
+
+class Goal(Record):
+    """What a grip must do, in the object's frame."""
+
+    grid_corner: Annotated[Floats, 1, 3]
+    cell_m: float
+    table_up: Annotated[Floats, 1, 3]
+    table_height: float
+    centre_of_mass: Annotated[Floats, 1, 3]
+    weight_n: float
+    loads: Annotated[Floats, LOADS, 6]  # Forces, and torques over `forces.LEVER_M`, in units of the weight.
+    human_tips: Annotated[Floats, DIGITS, 3]
+
+
+class Grip(Record):
+    """One candidate: the first three fields are given, and the rest are found."""
+
+    object_from_root: Annotated[Floats, 4, 3]
+    seed: Annotated[Floats, MAX_DRIVEN]  # The joints, before each digit is closed or opened until it just touches.
+    opening_m: float  # The travel from `opened` to `touching`.
+    touching: Annotated[Floats, MAX_DRIVEN]
+    opened: Annotated[Floats, MAX_DRIVEN]
+    presses: Annotated[Ints, DIGITS + 1]
+    torque: Annotated[Floats, MAX_DRIVEN]  # For a squeeze that leaves the object where it is. Its scale is arbitrary.
+    effort: float  # Small if little of the motors' strength resists the loads, and large if they cannot be resisted.
+    overlap_m: float  # With the object, the table or itself.
+    cramped_m: float  # What the opened digits lack of their clearance.
+    tips_m: float  # The fingertips' mean distance from the human's.
+
+
+class Scratch(Record):
+    """Memory that keeps nothing between candidates."""
+
+    solver: Work
+    q: Annotated[Floats, MAX_DRIVEN]
+    travel: Annotated[Floats, DIGITS + 1]
+    last_travel: Annotated[Floats, DIGITS + 1]
+    last_gap: Annotated[Floats, DIGITS + 1]
+    is_moving: Annotated[Ints, DIGITS + 1]
+    digit_gap: Annotated[Floats, DIGITS + 1]
+    gap: Annotated[Floats, MAX_BODIES]
+    nearest: Annotated[Ints, MAX_BODIES]  # Each body's sphere that is nearest the object.
+    contacts: int
+    contact_body: Annotated[Ints, MAX_BODIES]
+    contact_point: Annotated[Floats, MAX_BODIES, 3]  # In the root's frame.
+    preload: Annotated[Floats, MAX_BODIES]  # The force along each edge with which a contact starts a squeeze.
+    edges: Annotated[Floats, MAX_BODIES * EDGES, 6]  # The wrenches of the friction cones' edges.
+    load: Annotated[Floats, 6]
+    dual: Annotated[Floats, 6]
+    trial: Annotated[Floats, 6]
+    system: Annotated[Floats, 6, 7]

@@ -1,0 +1,83 @@
+"""What one pick-up asks of a grip, and the path along which to carry the object."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from hand_retarget.audit.measures.lifts import Lifts, PickUp
+from hand_retarget.core.errors import NoGraspError
+from hand_retarget.grasp.physics.forces import LEVER_M
+from hand_retarget.grasp.physics.gripper import gripper_of
+from hand_retarget.grasp.physics.grips import Grips
+from hand_retarget.grasp.physics.path import SMOOTHING_S, Carry, envelope
+from hand_retarget.grasp.physics.records import LOADS, Goal
+from hand_retarget.human.keypoints import TIPS
+from hand_retarget.kernels.records import new_record
+from hand_retarget.robot.transforms import Array, apply, from_poses, invert, to_poses
+from hand_retarget.sim.motions import Commands, blended, turn_between
+from hand_retarget.sim.objects import convex_parts
+from hand_retarget.sim.world import World
+
+_STIRRED_M, _STIRRED_RAD, _STIRRING_S = 0.005, 0.1, 0.5
+_GRAVITY_M_PER_S2, _LIGHTEST_N = 9.81, 1.5
+"""A lighter object is planned for as if it weighed so much: then friction limits a grip, and not the motors."""
+_JOLT, _JOLT_M = 0.4, 0.01
+"""Beside its weight, the object is pushed by this share of it, and twisted by its weight at this distance."""
+_OUT_OF_REACH_M, _CORRECTED_S = 0.05, 0.5
+
+
+def lift_row(lifts: Lifts, pick_up: PickUp) -> int:
+    """Return the last row in which the recorded object rests, before a pick-up."""
+    since = max(pick_up.start, int(np.searchsorted(lifts.t, lifts.t[pick_up.lift] - _STIRRING_S)))
+    rest, poses = lifts.wanted[since], lifts.wanted[since : pick_up.lift]
+    is_still = (np.linalg.norm(poses[:, :3] - rest[:3], axis=1) < _STIRRED_M) & (
+        turn_between(poses, rest) < _STIRRED_RAD
+    )
+    return since + int(np.flatnonzero(is_still).max(initial=0))
+
+
+def carry_of(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, rest: Array) -> Carry:
+    """Return a pick-up's path. It starts at `rest`, where the simulated object lies, and joins the recorded path."""
+    rows, lift = slice(pick_up.start, pick_up.stop), lift_row(lifts, pick_up)
+    t, wanted = lifts.t[rows], lifts.wanted[np.maximum(np.arange(len(lifts.t)), lift)][rows]
+    signs = np.cumprod(np.where((wanted[:, 3:] * np.r_[wanted[:1], wanted[:-1]][:, 3:]).sum(axis=1) < 0.0, -1.0, 1.0))
+    wanted[:, 3:] *= signs[:, None]
+    smooth = gaussian_filter1d(wanted, SMOOTHING_S / np.median(np.diff(t)), axis=0, mode="nearest")
+    since_s = t - lifts.t[lift]
+    from_rest = to_poses(from_poses(smooth) @ invert(from_poses(wanted[0])) @ from_poses(rest))
+    objects = blended(from_rest, smooth, np.clip(since_s / _CORRECTED_S, 0.0, 1.0))
+    objects = blended(rest, objects, np.clip(since_s / (2.0 * SMOOTHING_S), 0.0, 1.0))
+    corners = np.vstack(convex_parts(world.held.mesh))[::4]
+    sunk_m = np.array([-(corners @ move[:3] + move[3]).min() for move in from_poses(objects)[:, 2]])
+    objects[:, 2] += envelope(np.maximum(sunk_m, 0.0), t) * np.clip(since_s / SMOOTHING_S, 0.0, 1.0)
+    let_go_s = np.inf if pick_up.let_go is None else float(lifts.t[pick_up.let_go])
+    pivot = world.hand.anatomy.knuckles.mean(axis=0)
+    return Carry(Commands(*(values[rows] for values in following)), objects, float(lifts.t[lift]), let_go_s, pivot)
+
+
+def grips_of(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, rest: Array) -> Grips:
+    """Return the grips around the one that `grasp` mode has in the most typical frame of the carry."""
+    mesh, track, goal = world.held.mesh, lifts.track, new_record(Goal)
+    rows = np.arange(pick_up.lift, min(pick_up.landing, pick_up.let_go or pick_up.landing))
+    rows = rows[lifts.rows(track.tracked)[rows]]
+    object_from_level = invert(from_poses(lifts.wanted[rows]))
+    assert track.keypoints is not None
+    tips = apply(invert(lifts.world_from_level), lifts.rows(track.keypoints)[rows][:, TIPS])
+    tips = tips @ object_from_level[:, :3, :3].swapaxes(1, 2) + object_from_level[:, None, :3, 3]
+    if not len(rows) or mesh.signed_distance(usual := np.median(tips, axis=0)).min() > _OUT_OF_REACH_M:
+        frame = lifts.first + pick_up.lift
+        raise NoGraspError(f"The object moves from frame {frame}, but the human's hand is not seen on it.")
+    typical = int(np.linalg.norm(tips - usual, axis=2).sum(axis=1).argmin())
+
+    grid, goal.grid_corner, goal.cell_m = mesh.grid
+    goal.human_tips, goal.centre_of_mass = usual, world.centre_of_mass
+    goal.table_up, goal.table_height = from_poses(rest)[2, :3], -rest[2]
+    goal.weight_n = max(_GRAVITY_M_PER_S2 * world.held.mass_kg, _LIGHTEST_N)
+    moments = np.linspace(0, len(rows) - 1, LOADS // 2).astype(int).repeat(2)
+    jolts = np.kron(np.eye(3), [[1.0], [-1.0]])
+    goal.loads = np.hstack(
+        [_JOLT * jolts - object_from_level[moments, :3, 2], _JOLT_M / LEVER_M * np.roll(jolts, 1, 1)]
+    )
+    object_from_root = object_from_level[typical] @ from_poses(following.bases[rows[typical]])
+    return Grips(gripper_of(world.hand), np.array([goal]), grid, object_from_root, following.joints[rows[typical]])
