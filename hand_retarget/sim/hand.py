@@ -65,7 +65,7 @@ def _add_wrist(spec: Any) -> Any:
     wrist.add_freejoint(name=WRIST)
     weld = spec.add_equality(type=mujoco.mjtEq.mjEQ_WELD, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=TARGET, name2=WRIST)
     anchor, same_pose, torque_scale = (0, 0, 0), (0, 0, 0, 1, 0, 0, 0), 1
-    weld.data, weld.solref = [*anchor, *same_pose, torque_scale], [_WRIST_LAG_S, 1.0]
+    weld.data[:11], weld.solref = [*anchor, *same_pose, torque_scale], [_WRIST_LAG_S, 1.0]
     return wrist
 
 
@@ -95,8 +95,15 @@ def _add_shape(spec: Any, body: Any, part: Shape | Array) -> None:
     elif part.kind in _PRIMITIVES:
         size = part.size / 2 if part.kind == "box" else [part.size[0] / 2, part.size[2] / 2, 0]
         body.add_geom(type=_PRIMITIVES[part.kind], size=size, **placed(part.link_from_shape))
-    elif has_volume(vertices := np.asarray(part.mesh().vertices)):
+    elif (vertices := _solid_vertices(part)) is not None:
         add_hull(spec, body, vertices)
+
+
+@lru_cache(maxsize=512)
+def _solid_vertices(shape: Shape) -> Array | None:
+    """Reading a hand's meshes takes longer than all the rest of building a world."""
+    vertices = np.asarray(shape.mesh().vertices)
+    return vertices if has_volume(vertices) else None
 
 
 def _add_motors(spec: Any, hand: RobotHand) -> None:
@@ -107,9 +114,7 @@ def _add_motors(spec: Any, hand: RobotHand) -> None:
         joint, torque = spec.joint(name), servos.torque[motor]
         if model.lower[motor] < model.upper[motor]:
             joint.range = model.lower[motor], model.upper[motor]
-        joint.damping = (
-            np.full_like(joint.damping, 0.0) + np.eye(np.size(joint.damping))[0] * torque / servos.speed[motor]
-        )
+        joint.damping[0] = torque / servos.speed[motor]
         servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=[-torque, torque])
         servo.set_to_position(kp=torque / servos.saturation[motor])
     for place, follower in enumerate(model.moving_joints):

@@ -44,7 +44,9 @@ YCB_GRAMS = {
     "061_foam_brick": 28,
 }
 """The objects of DexYCB, as Calli et al. weighed them for the YCB set."""
-_CONVEX_WITHIN_M, _THINNEST_M, _LONGEST_SPLIT_S = 0.003, 0.0005, 600
+_DENT_M, _DENT_SHARE = 0.006, 0.15
+"""A dent that is shallower than both this and this share of the object's thickness, such as a can's lid, is filled."""
+_THINNEST_M, _LONGEST_SPLIT_S = 0.0005, 600
 _REMEDY = "Give a closed mesh of a solid."
 
 
@@ -100,7 +102,8 @@ def _split(mesh: ObjectMesh) -> Array:
         return np.insert(mesh.vertices, 0, 0.0, axis=1)
     welded = trimesh.Trimesh(mesh.vertices, mesh.faces)
     hull = welded.convex_hull
-    if mesh.signed_distance(trimesh.sample.sample_surface(hull, 2000, seed=0)[0]).max() < _CONVEX_WITHIN_M:
+    dents_m = mesh.signed_distance(trimesh.sample.sample_surface(hull, 2000, seed=0)[0])
+    if np.percentile(dents_m, 99) < min(_DENT_M, _DENT_SHARE * welded.extents.min()):
         return np.insert(np.asarray(hull.vertices), 0, 0.0, axis=1)
     np.savez(arrays := io.BytesIO(), vertices=welded.vertices, faces=welded.faces)
     command = [sys.executable, str(Path(__file__).with_name("decompose.py"))]
