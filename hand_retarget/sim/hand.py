@@ -51,9 +51,9 @@ def placed(parent_from_child: Array) -> dict[str, Array]:
     return {"pos": pose[:3], "quat": np.roll(pose[3:], 1)}
 
 
-def add_hull(spec: Any, body: Any, vertices: Array) -> None:
-    """Give a body the convex hull of some points."""
-    mesh = spec.add_mesh(name=f"hull {len(spec.meshes)}", uservert=vertices.ravel(), maxhullvert=_HULL_VERTICES)
+def add_hull(spec: Any, body: Any, vertices: Array, most_vertices: int = -1) -> None:
+    """Give a body the convex hull of some points, simplified if there is a limit."""
+    mesh = spec.add_mesh(name=f"hull {len(spec.meshes)}", uservert=vertices.ravel(), maxhullvert=most_vertices)
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name)
 
 
@@ -96,7 +96,7 @@ def _add_shape(spec: Any, body: Any, part: Shape | Array) -> None:
         size = part.size / 2 if part.kind == "box" else [part.size[0] / 2, part.size[2] / 2, 0]
         body.add_geom(type=_PRIMITIVES[part.kind], size=size, **placed(part.link_from_shape))
     elif (vertices := _solid_vertices(part)) is not None:
-        add_hull(spec, body, vertices)
+        add_hull(spec, body, vertices, _HULL_VERTICES)
 
 
 @lru_cache(maxsize=512)

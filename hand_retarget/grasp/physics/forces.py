@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.grasp.physics.closing import object_at
+from hand_retarget.grasp.physics.closing import FAR_M, object_at
 from hand_retarget.grasp.physics.records import EDGES, LOADS, PALM, Goal, Grip, Gripper, Scratch
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
@@ -19,10 +19,12 @@ from hand_retarget.kernels.vectors import (
     cross,
     dot,
     frame_in,
+    lerp,
     place,
     row,
     scale,
     set_row,
+    smoothstep,
     sub,
     unit,
     unrotate,
@@ -33,6 +35,7 @@ LEVER_M = 0.04
 """A torque counts as much as the force that makes it at this distance."""
 FRICTION = 0.5
 """Lower than any simulated friction, which leaves a margin for errors in the contacts' normals."""
+_SLACK_FRICTION = 1.2
 _TOUCH_M, _PALM_TOUCH_M = 0.002, 0.005
 _STRONGEST_N = 30.0
 _UNRESISTED = 0.15
@@ -72,11 +75,14 @@ def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch:
 @kernel
 def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
     tree, root, scratch.contacts = gripper.tree, frame_in(grip.object_from_root), 0
+    friction = lerp(FRICTION, _SLACK_FRICTION, goal.slack)
     for digit in range(PALM + 1):
         grip.presses[digit] = False
     for body in range(tree.bodies):
         digit, sphere, contact = gripper.body_digit[body], scratch.nearest[body], scratch.contacts
-        if scratch.gap[body] > (_PALM_TOUCH_M if digit == PALM else _TOUCH_M):
+        touch_m = _PALM_TOUCH_M if digit == PALM else _TOUCH_M
+        nearness = smoothstep(scratch.gap[body], lerp(touch_m + 0.001, FAR_M, goal.slack), touch_m - 0.001) ** 2
+        if not nearness > 0.0:
             continue
         centre = place(frame_in(scratch.solver.frames[body]), row(tree.sphere_centre, sphere))
         inward = scale(unit(object_at(goal, grid, place(root, centre))[1]), -1.0)
@@ -91,7 +97,7 @@ def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scrat
         arm = scale(sub(place(root, point), row(goal.centre_of_mass, 0)), 1.0 / LEVER_M)
         across = unit(cross(inward, (1.0, 0.0, 0.0) if abs(inward[0]) < 0.7 else (0.0, 1.0, 0.0)))
         for edge in range(EDGES * contact, EDGES * (contact + 1)):
-            force = scale(add(inward, scale(across, FRICTION)), strength_n / (2.0 * _UNRESISTED * goal.weight_n))
+            force = scale(add(inward, scale(across, friction)), nearness * strength_n / (2.0 * _UNRESISTED * goal.weight_n))
             set_row(scratch.edges, edge, force)
             scratch.edges[edge, 3], scratch.edges[edge, 4], scratch.edges[edge, 5] = cross(arm, force)
             across = cross(inward, across)

@@ -19,6 +19,8 @@ _SHIFT_M, _TURN_RAD, _JOINT_RAD, _OPENING_M = 0.01, 0.2, 0.2, 0.004
 """The unit of each kind of parameter."""
 _USUAL_OPENING_M, _OPENINGS_M = 0.02, (0.006, 0.03)
 _POPULATION, _ELITE, _MEMORY = 48, 10, 0.75
+_ITERATIONS, _SLACK_UNTIL, _SLACK_OVERLAP = 20, 0.6, 6.0
+"""Grips without force closure all cost alike, so a search starts with slack, under which it can feel its way."""
 _ENOUGH_EFFORT = 0.1
 """Less effort than this gains little."""
 _OVERLAP_M, _CRAMPED_M, _STRAYING = 0.001, 0.01, 0.01
@@ -63,7 +65,8 @@ class Grips:
         """Return each row's cost. To be `leeway_m` nearer the human's fingertips is worth a factor of e in effort."""
         grips = self.at(parameters)
         costs = np.log(grips["effort"] + _ENOUGH_EFFORT) + grips["tips_m"] / leeway_m
-        costs += grips["overlap_m"] / _OVERLAP_M + grips["cramped_m"] / _CRAMPED_M
+        in_the_way = grips["overlap_m"] / _OVERLAP_M + grips["cramped_m"] / _CRAMPED_M
+        costs += in_the_way / (1.0 + _SLACK_OVERLAP * self.goal["slack"][0])
         return np.asarray(costs + _STRAYING * (parameters**2).sum(axis=1))
 
     def search(self, start: Array, spread: float, leeway_m: float, random: np.random.Generator) -> tuple[Array, float]:
@@ -71,11 +74,12 @@ class Grips:
         mean, covariance, best = start, spread**2 * np.eye(self.size), (start, np.inf)
         weights = np.log(_ELITE + 0.5) - np.log(np.arange(1, _ELITE + 1))
         weights /= weights.sum()
-        for _ in range(12 + self.size // 2):
+        for progress in np.linspace(0.0, 1.0, _ITERATIONS + self.size):
+            self.goal["slack"] = slack = max(0.0, 1.0 - progress / _SLACK_UNTIL)
             steps = random.standard_normal((_POPULATION, self.size)) @ np.linalg.cholesky(covariance).T
             costs = self.costs(mean + steps, leeway_m)
             elite = steps[np.argsort(costs)[:_ELITE]]
-            if costs.min() < best[1]:
+            if not slack and costs.min() < best[1]:
                 best = mean + elite[0], float(costs.min())
             mean = mean + weights @ elite
             covariance = _MEMORY * covariance + (1.0 - _MEMORY) * (weights * elite.T) @ elite

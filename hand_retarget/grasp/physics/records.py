@@ -40,6 +40,7 @@ class Goal(Record):
     weight_n: float
     loads: Annotated[Floats, LOADS, 6]  # Forces, and torques over `forces.LEVER_M`, in units of the weight.
     human_tips: Annotated[Floats, DIGITS, 3]
+    slack: float  # From 1 to 0 as a search goes on. With slack, a body pushes from a distance, and with more friction.
 
 
 class Grip(Record):

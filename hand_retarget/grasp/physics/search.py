@@ -23,7 +23,7 @@ TRIALS = (
     *(Variation(0.9, 1.0, (_SHIFT_M * x, _SHIFT_M * y)) for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))),
 )
 _WORTH = np.array([4.0, 1.5, 0.5, 0.5, 0.5, 0.5])
-_ROUNDS, _NUDGES = 12, 3
+_ROUNDS, _NUDGES = 24, 2
 _FIRST_LEEWAY_M, _LAST_LEEWAY_M = 0.006, 0.03
 _FOLLOWING, _CLOSELY = 0.25, 0.7
 """The share of a trial's worth that following earns, and of the allowed errors within which the nominal one must."""
