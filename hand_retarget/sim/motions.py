@@ -18,11 +18,12 @@ class Commands(NamedTuple):
 
 
 class Variation(NamedTuple):
-    """Factors on the object's friction and mass, and a shift of its start along the table."""
+    """Factors on the object's friction and mass, a shift of its start along the table, and a tilt toward that side."""
 
     friction: float = 1.0
     mass: float = 1.0
     shift_m: tuple[float, float] = (0.0, 0.0)
+    tilt_rad: float = 0.0
 
 
 NOMINAL = Variation()

@@ -14,7 +14,7 @@ from mujoco import rollout
 
 from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.transforms import Array, from_poses, rotation_about, to_poses, unit
 from hand_retarget.sim.hand import WRIST, add_hand, add_hull
 from hand_retarget.sim.motions import NOMINAL, Commands, Played, Variation, resampled
 from hand_retarget.sim.objects import RigidObject, convex_parts
@@ -25,6 +25,7 @@ _STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _CONTROL = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_MOCAP_POS | mujoco.mjtState.mjSTATE_MOCAP_QUAT
 _TO_WXYZ, _TO_XYZW = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
 _TORSION_M = 0.005
+_ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
 
 
 def build_model(hand: RobotHand, objects: Sequence[RigidObject], step_s: float = STEP_S) -> Any:
@@ -109,7 +110,7 @@ class World:
         """
         model, at, hand = self._varied(variation.friction, variation.mass), self._at, self.hand.model
         commands = commands._replace(joints=np.clip(commands.joints, hand.lower, hand.upper))
-        state = self._first_state(commands, start + np.pad(variation.shift_m, (0, 5)))
+        state = self._first_state(commands, self._misplaced(start, variation))
         steps = np.maximum(np.rint((commands.t - commands.t[0]) / self.step_s).astype(int), 1)
         positions, depths_m = np.full((len(steps), model.nq), np.nan), np.zeros(len(steps))
         chunk, blew_up = math.ceil(_CHUNK_S / self.step_s), False
@@ -128,6 +129,21 @@ class World:
                 break
         return Played(positions[:, at.objects[0]], positions[:, at.wrist], positions[:, at.joints], depths_m, blew_up)
 
+    def _misplaced(self, start: Array, variation: Variation) -> Array:
+        """A tilted object is raised, so that it does not start inside the table."""
+        pose, (x, y) = from_poses(start), variation.shift_m
+        if variation.tilt_rad:
+            tilted = rotation_about(unit((-y, x, 0.0)), variation.tilt_rad) @ pose[:3, :3]
+            lowest = (self.held.mesh.vertices @ np.column_stack([pose[2, :3], tilted[2]])).min(axis=0)
+            pose[:3, :3], pose[2, 3] = tilted, pose[2, 3] + lowest[0] - lowest[1]
+        pose[:2, 3] += x, y
+        return to_poses(pose)
+
+    def left_alone(self, start: Array, t: Array, variation: Variation = NOMINAL) -> Array:
+        """Return the object's poses at the times `t`, while the hand is far away."""
+        bases, joints = np.tile(_ALOFT, (len(t), 1)), np.tile(self.hand.opened, (len(t), 1))
+        return self.play(Commands(t, bases, joints), start, variation).objects
+
     def _first_state(self, commands: Commands, start: Array) -> Array:
         model, data, at = self._model, self._data, self._at
         mujoco.mj_resetData(model, data)
@@ -145,6 +161,6 @@ class World:
 
 
 @lru_cache(maxsize=8)
-def world_of(hand: RobotHand, held: RigidObject, step_s: float = STEP_S) -> World:
+def world_of(hand: RobotHand, held: RigidObject, step_s: float) -> World:
     """Return a world. The last few are kept, since a data set has many recordings of each object."""
     return World(hand, held, step_s)

@@ -97,7 +97,9 @@ def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scrat
         arm = scale(sub(place(root, point), row(goal.centre_of_mass, 0)), 1.0 / LEVER_M)
         across = unit(cross(inward, (1.0, 0.0, 0.0) if abs(inward[0]) < 0.7 else (0.0, 1.0, 0.0)))
         for edge in range(EDGES * contact, EDGES * (contact + 1)):
-            force = scale(add(inward, scale(across, friction)), nearness * strength_n / (2.0 * _UNRESISTED * goal.weight_n))
+            force = scale(
+                add(inward, scale(across, friction)), nearness * strength_n / (2.0 * _UNRESISTED * goal.weight_n)
+            )
             set_row(scratch.edges, edge, force)
             scratch.edges[edge, 3], scratch.edges[edge, 4], scratch.edges[edge, 5] = cross(arm, force)
             across = cross(inward, across)

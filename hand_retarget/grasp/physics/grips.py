@@ -69,9 +69,17 @@ class Grips:
         costs += in_the_way / (1.0 + _SLACK_OVERLAP * self.goal["slack"][0])
         return np.asarray(costs + _STRAYING * (parameters**2).sum(axis=1))
 
-    def search(self, start: Array, spread: float, leeway_m: float, random: np.random.Generator) -> tuple[Array, float]:
-        """Return the best parameters that the cross-entropy method finds, and their cost."""
-        mean, covariance, best = start, spread**2 * np.eye(self.size), (start, np.inf)
+    def elsewhere(self, daring: float, random: np.random.Generator) -> Array:
+        """Return a random place to start from: toward the centre of mass, and turned mostly about the vertical."""
+        goal, start = self.goal[0], np.zeros(self.size)
+        up, inward = goal["table_up"][0], goal["centre_of_mass"][0] - self._pivot
+        start[:3] = random.uniform() * (inward - up * (up @ inward)) / _SHIFT_M + 1.5 * random.standard_normal(3)
+        start[3:6] = 3.0 * random.standard_normal() * up + 1.5 * random.standard_normal(3)
+        return daring * start
+
+    def search(self, start: Array, leeway_m: float, random: np.random.Generator) -> Array:
+        """Return the best parameters that the cross-entropy method finds."""
+        mean, covariance, best = start, np.eye(self.size), (start, np.inf)
         weights = np.log(_ELITE + 0.5) - np.log(np.arange(1, _ELITE + 1))
         weights /= weights.sum()
         for progress in np.linspace(0.0, 1.0, _ITERATIONS + self.size):
@@ -83,4 +91,4 @@ class Grips:
                 best = mean + elite[0], float(costs.min())
             mean = mean + weights @ elite
             covariance = _MEMORY * covariance + (1.0 - _MEMORY) * (weights * elite.T) @ elite
-        return best
+        return best[0]

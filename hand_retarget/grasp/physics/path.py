@@ -30,30 +30,33 @@ class Carry(NamedTuple):
     objects: Array
     lift_s: float
     """The last moment at which the object rests."""
+    steadied_s: float
+    """If this is earlier than `lift_s`, the hand closes then, on an object that would otherwise roll or topple."""
     let_go_s: float
     """Infinite if the human never does."""
     pivot: Array
     """The point of the hand, in its root's frame, that moves in a straight line between two poses."""
+    servos: Servos
 
 
-def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Commands:
+def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float) -> Commands:
     """Return the commands. At a `squeeze` of one, the hardest-working motor is asked for its whole torque."""
-    t, motors = carry.following.t, len(servos.torque)
-    opened, touching, squeezed = (
-        grip["opened"][:motors],
-        grip["touching"][:motors],
-        _squeezed(grips, grip, squeeze, servos),
-    )
+    t, servos = carry.following.t, carry.servos
+    opened, touching = (grip[pose][: len(servos.torque)] for pose in ("opened", "touching"))
+    squeezed = _squeezed(grips, grip, squeeze, servos)
     closing_s = float((np.abs(touching - opened) / servos.speed).max()) + _SHAPED_S
-    late_s = max(0.0, t[0] + closing_s + _PRESS_S - carry.lift_s)  # Too early a lift waits, and then catches up.
-    closed_s = carry.lift_s + late_s - _PRESS_S
+    if carry.steadied_s < carry.lift_s:
+        closed_s = max(carry.steadied_s, t[0] + _SHAPED_S / 2)
+    else:
+        closed_s = max(carry.lift_s - _PRESS_S, t[0] + closing_s)
+    late_s = max(0.0, closed_s + _PRESS_S - carry.lift_s)  # Too early a lift waits, and then catches up.
     behind_s = late_s * (1.0 - _eased(t, carry.lift_s + late_s, _CATCH_UP_S + 2.0 * late_s))
     objects = resampled(carry.following._replace(bases=carry.objects), np.minimum(t - behind_s, carry.let_go_s)).bases
 
     object_from_root = np.vstack([grip["object_from_root"].T, (0, 0, 0, 1)])
     bases = to_poses(from_poses(objects) @ object_from_root)
     lowest_heights(grips.gripper, bases, touching, heights_m := np.empty(len(t)), grips.scratch)
-    bases[:, 2] += envelope(np.maximum(-heights_m, 0.0), t) * _eased(t, closed_s + _PRESS_S, _SHAPED_S)
+    bases[:, 2] += envelope(np.maximum(-heights_m, 0.0), t) * _eased(t, carry.lift_s + late_s, _SHAPED_S)
 
     closing = np.clip((t - closed_s) / closing_s + 1.0, 0.0, 1.0) - np.clip((t - carry.let_go_s) / closing_s, 0.0, 1.0)
     knee = 1.0 - _SHAPED_S / 2 / closing_s  # The digits touch together, and only then press.

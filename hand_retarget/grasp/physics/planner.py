@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hand_retarget.audit.gates.result import plain
-from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts
+from hand_retarget.audit.measures.lifts import Lifts
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import ModelError, NoGraspError
 from hand_retarget.episode.episode import SIMULATED, Episode
 from hand_retarget.episode.tracks import Track
-from hand_retarget.grasp.physics.search import SEARCH_STEP_S, TRIALS, Search
+from hand_retarget.grasp.physics.search import Search
 from hand_retarget.grasp.physics.settings import PhysicsSettings
-from hand_retarget.grasp.physics.task import carry_of, grips_of, lift_row
+from hand_retarget.grasp.physics.task import tasks_of
+from hand_retarget.grasp.physics.trials import SEARCH_STEP_S, TRIALS, Trials
 from hand_retarget.pipeline.loading import load
-from hand_retarget.robot.transforms import Array
 from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.motors import servos_of
 from hand_retarget.sim.objects import RigidObject, rigid_object
-from hand_retarget.sim.world import World, world_of
-
-_ALOFT = np.array([0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0])
-_CLOSES_FOR_S = 0.2
+from hand_retarget.sim.world import STEP_S, World, world_of
 
 
 def plan_physics(motion: Episode, settings: PhysicsSettings) -> Episode:
@@ -52,7 +48,9 @@ def _simulated(
 ) -> tuple[dict[str, Track], dict[str, Any]]:
     model, side = lifts.track.hand.model, motion.side
     commands, searches = _planned(lifts, world_of(lifts.track.hand, held, SEARCH_STEP_S), settings)
-    played = world_of(lifts.track.hand, held).play(lifts.commands(commands.bases, commands.joints), lifts.wanted[0])
+    played = world_of(lifts.track.hand, held, STEP_S).play(
+        lifts.commands(commands.bases, commands.joints), lifts.wanted[0]
+    )
     outcome, joints = lifts.judge(played), motion.tracks[f"{side}/joints"]
     verdict = {"held": outcome.held, "followed": outcome.followed, "reason": outcome.reason, **outcome.figures}
     if played.blew_up:
@@ -73,25 +71,21 @@ def _planned(lifts: Lifts, world: World, settings: PhysicsSettings) -> tuple[Com
     bases, joints, start, searches = following.bases.copy(), following.joints.copy(), lifts.wanted[0], []
     random = np.random.default_rng(settings.seed)
     for pick_up in lifts.pick_ups:
-        waiting_s = lifts.t[lift_row(lifts, pick_up)] - lifts.t[pick_up.start] - _CLOSES_FOR_S
-        rest = _left_alone(world, start, SETTLE_S + max(waiting_s, 0.0))
-        task = lifts, pick_up, world, following, rest
-        search = Search(lifts, pick_up, world, carry_of(*task), grips_of(*task), start)
-        best, rows = search.run(random, time.process_time() + settings.budget_s), slice(pick_up.start, pick_up.stop)
+        tasks = tasks_of(lifts, pick_up, world, following, start)
+        search = Search(tasks, Trials(lifts, pick_up, world.held, start), random)
+        best, rows = search.run(settings.budget_s), slice(pick_up.start, pick_up.stop)
         bases[rows], joints[rows] = best.commands.bases, best.commands.joints
-        counts = {"candidates": search.tried, "trials_held": best.trials_held, "trials": len(TRIALS)}
-        searches.append({"frame": lifts.first + pick_up.lift, **counts, "out_of_time": search.is_out_of_time})
+        searches.append(
+            {
+                "frame": lifts.first + pick_up.lift,
+                "candidates": search.tried,
+                "trials": len(TRIALS),
+                "trials_held": best.score.held,
+                "steadied": best.proposal.task is not tasks[0],
+                "out_of_time": search.is_out_of_time,
+            }
+        )
         if pick_up is not lifts.pick_ups[-1]:
             left = world.play(best.commands, start).objects[-1]
             start = left if np.isfinite(left).all() else lifts.wanted[pick_up.stop]
     return Commands(lifts.t, bases, joints), searches
-
-
-def _left_alone(world: World, start: Array, duration_s: float) -> Array:
-    """Return where the object comes to lie. A tracked pose is never quite one in which it can rest."""
-    played = world.play(
-        Commands(np.array([0.0, duration_s]), np.array([_ALOFT] * 2), np.array([world.hand.opened] * 2)), start
-    )
-    if played.blew_up:
-        raise NoGraspError("The simulation blew up with the object alone on its table. Check its mesh and its mass.")
-    return np.asarray(played.objects[-1])
