@@ -55,6 +55,7 @@ setup(
     ],
     extras_require={
         "cuda": ["numba-cuda[cu13]>=0.30"],
+        "physics": ["coacd>=1.0.7", "mujoco>=3.3.5"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],
         "test": ["pytest"],  # colcon test reads this; dev/requirements-test.txt has the full set
     },

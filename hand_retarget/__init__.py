@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hand_retarget.compat import BodyMotion as BodyMotion
     from hand_retarget.compat import Motion as Motion
     from hand_retarget.compat import Recording as Recording
+    from hand_retarget.compat import plan_physics as plan_physics
     from hand_retarget.compat import read_body_motion as read_body_motion
     from hand_retarget.compat import read_motion as read_motion
     from hand_retarget.compat import read_recording as read_recording
@@ -59,6 +60,7 @@ _MODULES = {
     "Recording": "compat",
     "read_recording": "compat",
     "retarget": "compat",
+    "plan_physics": "compat",
     "Skeleton": "human.bodies",
     "gesture_keypoints": "human.gestures",
     "ManoDecoder": "human.mano",

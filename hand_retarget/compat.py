@@ -10,19 +10,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import TRACKING
-from hand_retarget.episode.episode import BODY, HELD, Episode, Provenance, Scene
+from hand_retarget.episode.episode import BODY, HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.motion import BODY_KEY, read_motion_file, write_motion_file
 from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.run import HandStepper, run, standing_ankle_m
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.sim.extra import require_physics
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,10 @@ class Motion:
     status: list[str]
     refinement: dict[str, Any] | None = None
     """What `refine` did, if it made this motion."""
+    physics: dict[str, Any] | None = None
+    """The settings and the verdict of `plan_physics`, which adds the next two unless nothing could be simulated."""
+    joint_commands: Array | None = None
+    simulated_object_poses: Array | None = None
 
     @property
     def tracked(self) -> NDArray[np.bool_]:
@@ -119,12 +126,22 @@ def retarget(hand: Retargeter, recording: Recording, heeds_object: bool = True) 
     return Motion(recording, *_robot_of(solved, hand.side))
 
 
+def plan_physics(motion: Motion, **settings: float) -> Motion:
+    """Plan a grasp that holds in simulation, from a motion of `grasp` mode. The settings are `PhysicsSettings`."""
+    require_physics()
+    if motion.recording.object_mesh is None or motion.recording.object_poses is None:
+        raise InputError("The motion has no object to grasp. Give its recording object_mesh and object_poses.")
+    from hand_retarget.grasp.physics import planner
+
+    return motion_of(planner.plan_physics(episode_of(motion), PhysicsSettings.parse(settings)))
+
+
 def read_motion(path: str | os.PathLike[str]) -> Motion:
     """Read a hand's motion file of this version or an earlier one."""
     episode = read_motion_file(archive := Archive(Path(path)))
     if episode.has_body:
         raise archive.error("is a humanoid's motion, and a hand's is needed here.")
-    return Motion(recording_of(episode), *_robot_of(episode, episode.side), episode.provenance.refinement)
+    return motion_of(episode)
 
 
 def write_motion(path: str | os.PathLike[str], motion: Motion) -> None:
@@ -157,6 +174,13 @@ def recording_of(episode: Episode) -> Recording:
     )
 
 
+def motion_of(episode: Episode) -> Motion:
+    """Return a hand's episode as a motion."""
+    side, origin = episode.side, episode.provenance
+    planned = origin.physics, episode.values(f"{side}/joint_commands"), episode.values(SIMULATED)
+    return Motion(recording_of(episode), *_robot_of(episode, side), origin.refinement, *planned)
+
+
 def episode_of(motion: Motion) -> Episode:
     """Return a motion as an episode."""
     t, side = motion.recording.t, motion.recording.side
@@ -165,7 +189,12 @@ def episode_of(motion: Motion) -> Episode:
         f"{side}/joints": Track(t, motion.joint_positions, tuple(motion.joint_names)),
         f"{side}/base": Track(t, np.hstack([motion.base_position, motion.base_quaternion])),
     }
-    return _input_of(motion.recording, side).changed(tracks, recipe=motion.recipe, refinement=motion.refinement)
+    if motion.joint_commands is not None:
+        tracks[f"{side}/joint_commands"] = Track(t, motion.joint_commands, tuple(motion.joint_names))
+    if motion.simulated_object_poses is not None:
+        tracks[SIMULATED] = Track(t, motion.simulated_object_poses)
+    origin = {"recipe": motion.recipe, "refinement": motion.refinement, "physics": motion.physics}
+    return _input_of(motion.recording, side).changed(tracks, **origin)
 
 
 def _input_of(recording: Recording, side: str) -> Episode:

@@ -25,6 +25,7 @@ GATE_FILES = {
     "body": MOTION,
     "object_use": OBJECT,
     "grasp": OBJECT,
+    "physics": OBJECT,
 }
 """The files in `gates/` that are run, in order. Each has a function `gates(measured)` that returns its results.
 

@@ -60,7 +60,7 @@ def _audit(path: Path, folder: Path, options: AuditOptions) -> Verdict:
 
     view, pictures = not_applicable("in_view", "Nothing was rendered, as was asked."), dict[str, Any]()
     if options.renders:
-        view, pictures = film(episode, findings.grasp.expected.windows if findings.grasp else [], folder, limits)
+        view, pictures = film(findings, folder)
     freeze = freeze_gate(episode, path, options.unrefined, options.overrides, limits)
     verdict = Verdict([*findings.gates, freeze, view, final_motion_gate(path, measured["sha256"], final)])
 
@@ -70,6 +70,7 @@ def _audit(path: Path, folder: Path, options: AuditOptions) -> Verdict:
     write_json(folder / VISUAL, plain(head | Verdict([view]).as_json() | pictures))
     stage = {"name": "audit", "input": measured, "rendered": options.renders, "passed": verdict.passed}
     write_manifest(folder / MANIFEST, final, [*(found for found in stages if found["name"] != "audit"), stage])
-    about = {"frames": len(episode.t), "notes": episode.notes, "thresholds": limits.model_dump()}
+    notes = episode.notes + (findings.replay.notes if findings.replay else [])
+    about = {"frames": len(episode.t), "notes": notes, "thresholds": limits.model_dump()}
     write_json(folder / QUALITY, plain(head | verdict.as_json() | about | {"refinement": episode.refinement}))
     return verdict

@@ -52,6 +52,8 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
             raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
         settings = RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True))
     loaded = load(episode, path, options.overrides)
+    if episode.provenance.physics:
+        raise InputError(f"{path}: was planned in physics, and its commands would no longer fit. Use it as it is.")
     if loaded.refinement:
         raise InputError(f"{path}: is refined already, and a second pass would double the bounds. Give its input.")
     try:

@@ -116,9 +116,11 @@ class LoadedEpisode:
     scene_origin_xy: list[float] | None = None
     frozen: dict[str, Array] = field(default_factory=dict)
     """The arrays of a body, which refinement must leave alone."""
-    physics: dict[str, Any] | None = None
-    """The record of planning in simulation. `object_poses` are then the simulated ones, and these the recorded."""
     wanted_poses: Array | None = None
+    """The recorded poses, if `object_poses` are simulated ones."""
+    mass_kg: float | None = None
+    friction: float | None = None
+    """The object's, if they were given."""
 
     @property
     def recorded_poses(self) -> Array | None:

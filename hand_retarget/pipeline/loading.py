@@ -15,7 +15,7 @@ from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.pipeline.human_hands import human_hands
 from hand_retarget.pipeline.loaded import Hardware, LoadedBody, LoadedEpisode, LoadedHand, PlacedMesh
-from hand_retarget.pipeline.overrides import Overrides, hand_of, urdf_of
+from hand_retarget.pipeline.overrides import Material, Overrides, hand_of, urdf_of
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.body.humanoid import load_humanoid
 from hand_retarget.retargeting.body.setup import BodySettings
@@ -35,6 +35,7 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
     """Return an episode with its models. `path` is the file that it came from, which errors name."""
     overrides, scene, origin = overrides or Overrides(), episode.scene, episode.provenance
     mesh, table = overrides.object_mesh or scene.held_mesh, overrides.table or scene.table
+    material = Material.parse({name: (origin.physics or {}).get(name) for name in Material.model_fields}, str(path))
     loaded = LoadedEpisode(
         path.resolve().name if path.name else origin.name,
         episode.t,
@@ -42,7 +43,8 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
         object=load_object(mesh) if mesh else None,
         object_poses=episode.values(SIMULATED if SIMULATED in episode.tracks else HELD),
         wanted_poses=episode.values(HELD) if SIMULATED in episode.tracks else None,
-        physics=origin.physics,
+        mass_kg=overrides.material.mass_kg or material.mass_kg,
+        friction=overrides.material.friction or material.friction,
         table=read_plane(table).tolist() if table and not episode.has_body else None,
         refinement=origin.refinement,
         notes=list(origin.notes),
@@ -75,6 +77,8 @@ def _with_hand(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: O
         human = run(HandStepper(Retargeter(side=side, mode="vector")), episode).human
     tracked = human.tracked if human else joints.tracked
     positions, commands = joint_positions(joints, hand.model), episode.tracks.get(f"{side}/joint_commands")
+    if commands is None and (overrides.physics or episode.provenance.physics):
+        commands = joints
     is_unpublished = np.isnan(positions).all(axis=1) & ~np.logical_or.accumulate(tracked)
     if is_unpublished.any():  # Until its first good frame, the hand is open.
         positions = np.where(is_unpublished[:, None], hand.model.expand(hand.opened), positions)

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side, for_side
 from hand_retarget.episode.episode import Episode
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.retargeter import MODES
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
+
+
+class Material(Schema):
+    """An object's mass and friction. What is None is the object's known value, or a default."""
+
+    mass_kg: float | None = Field(default=None, ge=0.001, le=50.0)
+    friction: float | None = Field(default=None, ge=0.01, le=5.0)
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,9 @@ class Overrides:
     side: str | None = None
     mode: str | None = None
     source: Source | None = None
+    physics: bool = False
+    """Whether to take the joint positions for commands, in a motion that has none."""
+    material: Material = field(default_factory=Material)
 
     def __post_init__(self) -> None:
         check_choice("side", self.side, SIDES, optional=True)

@@ -23,7 +23,8 @@ WRIST, TARGET = "wrist", "target"
 _ARM_KG, _ARM_KG_M2 = 2.0, 0.02
 """The wrist carries an arm's inertia, since MuJoCo's constraints are only as stiff as their bodies are heavy."""
 _ROTOR_KG_M2 = 0.002
-_WRIST_LAG_S = 0.008
+WRIST_LAG_S = 0.016
+"""The wrist trails its target by so long, and so is sent each pose that much earlier."""
 _HULL_VERTICES = 64
 _PRIMITIVES = {"box": mujoco.mjtGeom.mjGEOM_BOX, "cylinder": mujoco.mjtGeom.mjGEOM_CYLINDER}
 
@@ -65,7 +66,7 @@ def _add_wrist(spec: Any) -> Any:
     wrist.add_freejoint(name=WRIST)
     weld = spec.add_equality(type=mujoco.mjtEq.mjEQ_WELD, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=TARGET, name2=WRIST)
     anchor, same_pose, torque_scale = (0, 0, 0), (0, 0, 0, 1, 0, 0, 0), 1
-    weld.data[:11], weld.solref = [*anchor, *same_pose, torque_scale], [_WRIST_LAG_S, 1.0]
+    weld.data[:11], weld.solref = [*anchor, *same_pose, torque_scale], [WRIST_LAG_S / 2, 1.0]
     return wrist
 
 

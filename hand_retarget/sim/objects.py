@@ -12,8 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import trimesh
-from scipy.spatial import ConvexHull, QhullError
 
 from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.geometry.cache import cached_array
@@ -89,6 +87,8 @@ def convex_parts(mesh: ObjectMesh) -> list[Array]:
 
 def has_volume(vertices: Array) -> bool:
     """Return whether the points' hull is thick enough to collide."""
+    from scipy.spatial import ConvexHull, QhullError
+
     try:
         hull = ConvexHull(vertices)
     except QhullError:
@@ -98,6 +98,8 @@ def has_volume(vertices: Array) -> bool:
 
 def _split(mesh: ObjectMesh) -> Array:
     """Return rows of a part's number and one of its vertices. A mesh that is convex, or flat, is one part."""
+    import trimesh
+
     if not has_volume(mesh.vertices):
         return np.insert(mesh.vertices, 0, 0.0, axis=1)
     welded = trimesh.Trimesh(mesh.vertices, mesh.faces)

@@ -15,7 +15,7 @@ from mujoco import rollout
 from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.transforms import Array, from_poses, rotation_about, to_poses, unit
-from hand_retarget.sim.hand import WRIST, add_hand, add_hull
+from hand_retarget.sim.hand import WRIST, WRIST_LAG_S, add_hand, add_hull
 from hand_retarget.sim.motions import NOMINAL, Commands, Played, Variation, resampled
 from hand_retarget.sim.objects import RigidObject, convex_parts
 
@@ -115,10 +115,9 @@ class World:
         positions, depths_m = np.full((len(steps), model.nq), np.nan), np.zeros(len(steps))
         chunk, blew_up = math.ceil(_CHUNK_S / self.step_s), False
         for first in range(0, steps[-1], chunk):
-            now = resampled(
-                commands, commands.t[0] + self.step_s * (1 + np.arange(first, min(first + chunk, steps[-1])))
-            )
-            control = np.hstack([now.joints, now.bases[:, _TO_WXYZ]])
+            t = commands.t[0] + self.step_s * (1 + np.arange(first, min(first + chunk, steps[-1])))
+            bases = resampled(commands, t + WRIST_LAG_S).bases
+            control = np.hstack([resampled(commands, t).joints, bases[:, _TO_WXYZ]])
             (states,), (sensed,) = rollout.rollout(model, self._data, state, control, control_spec=_CONTROL)
             if blew_up := not (np.diff(states[:, 0], prepend=state[0]) > 0.0).all():  # MuJoCo then stops the clock.
                 break

@@ -34,7 +34,7 @@ def _human_touches(grasp: Grasp) -> Mask:
 
 def _tracking(grasp: Grasp) -> GateResult:
     """A gap in the object's poses matters if a hand was on the object around it, or if the object moved meanwhile."""
-    limits, places, is_lost = grasp.limits, grasp.filled_poses[:, :3], ~has_pose(grasp.poses)
+    limits, places, is_lost = grasp.limits, grasp.filled_poses[:, :3], ~has_pose(grasp.recorded_poses)
     in_use = _human_touches(grasp) | grasp.expected.carried | grasp.touching
     for start, stop in runs(is_lost):
         around = slice(max(start - 1, 0), stop + 1)
@@ -110,7 +110,7 @@ def _not_left_behind(grasp: Grasp) -> list[Demand]:
             is_same = np.abs(openings_m - openings_m[0]).max(axis=1) < _SAME_GRIP_M
             is_same &= np.linalg.norm(places[rows] - places[rows[0]], axis=1) < _SAME_GRIP_M
             away_m = np.linalg.norm(tips - tips[0], axis=2).mean(axis=1)[np.logical_and.accumulate(is_same)].max()
-            if away_m > _LEFT_BEHIND_M and has_pose(grasp.poses[rows]).all():
+            if away_m > _LEFT_BEHIND_M and has_pose(grasp.recorded_poses[rows]).all():
                 reason = (
                     f"After frame {stop - 1} the human's grip moves {mm(away_m)} without opening, but the object "
                     "stays behind. Its track is frozen, or is another object's."

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from hand_retarget.audit.measures.grasp import Grasp, lacks_scene
 from hand_retarget.audit.measures.posture import Posture
+from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.errors import RetargetError
 from hand_retarget.pipeline.loaded import LoadedEpisode
 
 
@@ -13,10 +15,17 @@ class MeasuredEpisode:
     """An episode with its thresholds (`limits`) and its measurements.
 
     `postures` has each hand, by side. `grasp` is None unless the episode has an object with a mesh and poses. An
-    *excerpt* is a few seconds cut out of a longer run, in which the task need not take place.
+    *excerpt* is a few seconds cut out of a longer run, in which the task need not take place. `replay` is the
+    simulation of an episode that has commands, or else `replay_fault` says why it could not be made.
     """
 
     def __init__(self, episode: LoadedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
         self.episode, self.limits, self.is_excerpt, self.clock = episode, limits, is_excerpt, Clock(episode.t)
         self.postures = {side: Posture(track, limits) for side, track in episode.hands.items()}
         self.grasp = None if lacks_scene(episode) else Grasp(episode, limits, self.postures)
+        self.replay, self.replay_fault = None, ""
+        if self.grasp and not is_excerpt and any(track.commands is not None for track in episode.hands.values()):
+            try:
+                self.replay = Replay(episode, limits)
+            except RetargetError as error:
+                self.replay_fault = str(error)

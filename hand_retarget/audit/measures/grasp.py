@@ -31,7 +31,9 @@ class Grasp:
     """The hands against the object. The episode must have both a mesh and poses: see `lacks_scene`.
 
     The *active* hands are those that should hold the object. A frame is `known` if they are tracked and both they and
-    the object have poses. The object is `held` in the frames that meet all the `criteria`.
+    the object have poses. The object is `held` in the frames that meet all the `criteria`. The robot is measured
+    against `poses`, which may be simulated, and the human against `recorded_poses`. `filled_poses` are those
+    without their gaps.
     """
 
     def __init__(
@@ -40,7 +42,8 @@ class Grasp:
         assert episode.object is not None and episode.object_poses is not None
         self.episode, self.limits, self.mesh, self.poses = episode, limits, episode.object, episode.object_poses
         postures = postures or {side: Posture(track, limits) for side, track in episode.hands.items()}
-        self.clock, self.filled_poses = Clock(episode.t), fill_gaps(self.poses)
+        self.recorded_poses = self.poses if episode.wanted_poses is None else episode.wanted_poses
+        self.clock, self.filled_poses = Clock(episode.t), fill_gaps(self.recorded_poses)
         self.human = {
             side: human_touch(track, self.mesh, self.filled_poses, limits) for side, track in episode.hands.items()
         }

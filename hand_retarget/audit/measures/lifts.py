@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hand_retarget.audit.gates.result import mm
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.measures.windows import expect, fill_gaps, human_touch
 from hand_retarget.audit.thresholds import Thresholds
@@ -43,10 +42,6 @@ class Outcome(NamedTuple):
     error_deg: float
     deepest_m: float
 
-    @property
-    def figures(self) -> dict[str, Any]:
-        return {"error_m": self.error_m, "error_deg": self.error_deg, "deepest_m": self.deepest_m}
-
 
 class Lifts:
     """An episode of one hand and an object, in the *level* frame, where the object starts on the plane z = 0.
@@ -65,9 +60,11 @@ class Lifts:
         self.t: Array = np.r_[t, t[-1] + limits.hold_s]
 
         lowest = (apply(from_poses(filled[self.first]), mesh.vertices) @ episode.up).min()
-        if episode.table and (depth_m := episode.table[3] / np.linalg.norm(episode.table[:3]) - lowest) > 0.0:
-            if depth_m > _DEEPEST_IN_TABLE_M:
-                raise NoGraspError(f"The object starts {mm(depth_m)} inside the table. Correct its pose or the table.")
+        depth_m = episode.table[3] / np.linalg.norm(episode.table[:3]) - lowest if episode.table else 0.0
+        if depth_m > _DEEPEST_IN_TABLE_M:
+            raise NoGraspError(
+                f"The object starts {1e3 * depth_m:.0f} mm inside the table. Correct its pose or the table."
+            )
         below = filled[self.first, :3] + episode.up * (lowest - filled[self.first, :3] @ episode.up)
         self.world_from_level = frame_along(episode.up, origin=below)
         self.wanted = self.levelled(from_poses(filled))
@@ -81,7 +78,9 @@ class Lifts:
             self.rows(self.track.tracked & ~touch.anywhere),
         )
         if not self.pick_ups:
-            raise NoGraspError(f"The object is never carried {mm(limits.lifted_m)}, so there is no grasp to simulate.")
+            raise NoGraspError(
+                f"The object is never carried {1e3 * limits.lifted_m:.0f} mm, so there is no grasp to simulate."
+            )
 
     def rows(self, values: Any) -> Any:
         """Return values that are given for each of the episode's frames, for each row."""
@@ -122,10 +121,10 @@ class Lifts:
         is_aloft = got[carried, 2] > wanted[pick_up.start, 2] + limits.lifted_m
         deepest_m = depths_m[carried][is_aloft].max(initial=0.0)
         if not (reason := self._loss(pick_up, got, off_m)) and deepest_m > limits.penetration_m:
-            reason = f"The hand presses {mm(deepest_m)} into the object, which no real one could."
+            reason = f"The hand presses {1e3 * deepest_m:.0f} mm into the object, which no real one could."
         is_held = not reason
         if is_held and (error_m > limits.followed_m or error_deg > limits.followed_deg):
-            reason = f"The object shifts in the hand: it is {mm(error_m)} and {error_deg:.0f} degrees off, on average."
+            reason = f"The object shifts in the hand: it is {1e3 * error_m:.0f} mm and {error_deg:.0f} degrees off, on average."
         return Outcome(is_held, not reason, reason, float(error_m), float(error_deg), float(deepest_m))
 
     def _loss(self, pick_up: PickUp, got: Array, off_m: Array) -> str:

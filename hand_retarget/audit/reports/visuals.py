@@ -10,10 +10,9 @@ import numpy as np
 from PIL import Image
 
 from hand_retarget.audit.gates.result import GateResult, judge
+from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.reports.outputs import STRIP, VIDEO
-from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.phases import Window
-from hand_retarget.pipeline.loaded import LoadedEpisode
 from hand_retarget.render.raster import render
 from hand_retarget.render.shots import Stage
 from hand_retarget.render.video import captioned, count_frames, write_sheet, write_video
@@ -22,21 +21,22 @@ _SIZE = (640, 480)
 _RATE_HZ, _MOST_FRAMES, _STRIP_FRAMES = 30.0, 1800, 8
 
 
-def film(
-    episode: LoadedEpisode, windows: list[Window], folder: Path, limits: Thresholds
-) -> tuple[GateResult, dict[str, Any]]:
+def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str, Any]]:
     """Write both, and return the gate `in_view` and the entries for `visual_qa_report.json`.
 
-    An episode of over a minute is sped up to last one minute.
+    An episode of over a minute is sped up to last one minute. One with commands is shown as the audit simulated it.
     """
-    stage = Stage(episode)
+    episode, limits = measured.replay.episode if measured.replay else measured.episode, measured.limits
+    stage, windows = Stage(episode), measured.grasp.expected.windows if measured.grasp else []
+    is_simulated = episode is not measured.episode
     step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(stage.rows) // _MOST_FRAMES), 1)
     rows, rate_hz = stage.rows[::step], float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
     rate_hz = max(rate_hz, _RATE_HZ) if len(rows) > _MOST_FRAMES / 2 else rate_hz
     pixels: dict[str, list[int]] = {tag: [] for tag in stage.tags}
 
     def caption(row: int) -> str:
-        return "  ".join([f"frame {row}", *(window.phase for window in windows if window.start <= row < window.stop)])
+        phases = (window.phase for window in windows if window.start <= row < window.stop)
+        return "  ".join([f"{'simulated ' * is_simulated}frame {row}", *phases])
 
     def frames() -> Iterator[Image.Image]:
         for row in rows:
@@ -64,7 +64,7 @@ def film(
     video = {"file": VIDEO, "frames": decoded, "rate_hz": rate_hz, "speed": rate_hz * step * episode.period_s}
     view = camera._asdict() | {"distance_m": np.linalg.norm(camera.eye - camera.target)}
     return gate, {
-        "video": video,
+        "video": video | {"simulated": is_simulated},
         "review_strip": {"file": STRIP, "frames": shown},
         "first_camera": view,
         "scene_origin_xy": episode.scene_origin_xy,

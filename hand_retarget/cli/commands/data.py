@@ -11,13 +11,18 @@ import typer
 from hand_retarget.cli.assignments import read_assignments, sorted_assignments
 from hand_retarget.cli.commands.options import (
     Assignments,
+    Budget,
     Device,
+    Friction,
     Jobs,
+    MassKg,
     Mode,
     MovedRobot,
     MovedUrdf,
     NoObject,
+    Physics,
     Robot,
+    Seed,
     Side,
     Solver,
     Table,
@@ -49,22 +54,31 @@ def dexycb(
     mode: Mode = "grasp",
     device: Device = "cpu",
     solver: Solver = "compiled",
+    physics: Physics = False,
+    mass_kg: MassKg = None,
+    friction: Friction = None,
+    seed: Seed = None,
+    budget_s: Budget = None,
     assignments: Assignments = None,
 ) -> None:
     """Retarget the DexYCB data set. Run it again to resume.
 
-    Exit status: 0 done, 1 some sequences failed, 2 bad input.
+    Exit status: 0 done, 1 some sequences failed or do not hold, 2 bad input.
     """
     from hand_retarget.cli.data.dexycb import Choice, convert_dexycb
     from hand_retarget.cli.data.dexycb_work import Job
+    from hand_retarget.cli.physics import physics_settings
 
+    conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}
+    conflicts |= {"--no-object": no_object, "--no-table": no_table, "--reach-only": reach_only}
+    conflicts |= {"--frame object, in which gravity turns": frame == "object"}
+    planning = physics_settings(physics, conflicts, mass_kg=mass_kg, friction=friction, seed=seed, budget_s=budget_s)
     settings, source = read_assignments([f"mano_dir={mano_dir}", *(assignments or ())])
     recipe = json.dumps(
         {"robot": robot, "urdf": urdf and str(urdf), "mode": mode, "device": device, "solver": solver, **settings}
     )
-    job = Job(
-        root, output, recipe, source, frame, reach_only, models, not no_object, not no_table, storage if bags else None
-    )
+    uses = not no_object, not no_table
+    job = Job(root, output, recipe, source, frame, reach_only, models, *uses, storage if bags else None, planning)
     raise typer.Exit(convert_dexycb(job, Choice(subject or (), objects or (), side, shard), jobs))
 
 
@@ -83,6 +97,9 @@ def audit(
     table: Table = None,
     unrefined: Annotated[Path | None, typer.Option(metavar="PATH", help="What was refined, if it has moved.")] = None,
     render: Annotated[bool, typer.Option(help="Make the video and the review strip.")] = True,
+    physics: Annotated[bool, typer.Option("--physics", help="Simulate even a motion that has no commands.")] = False,
+    mass_kg: MassKg = None,
+    friction: Friction = None,
     jobs: Jobs = None,
     assignments: Assignments = None,
 ) -> None:
@@ -97,9 +114,13 @@ def audit(
     from hand_retarget.audit.run import AuditOptions
     from hand_retarget.audit.thresholds import load_thresholds
     from hand_retarget.cli.data.audit import audit_all
-    from hand_retarget.pipeline.overrides import Overrides
+    from hand_retarget.pipeline.overrides import Material, Overrides
+    from hand_retarget.sim.extra import require_physics
 
-    overrides = Overrides(robot, urdf, object_mesh, table, side, mode, read_assignments(assignments)[1])
+    if physics:
+        require_physics()
+    reading, material = read_assignments(assignments)[1], Material.parse({"mass_kg": mass_kg, "friction": friction})
+    overrides = Overrides(robot, urdf, object_mesh, table, side, mode, reading, physics, material)
     raise typer.Exit(
         audit_all(source, output, AuditOptions(load_thresholds(thresholds), overrides, unrefined, render), jobs)
     )

@@ -27,6 +27,11 @@ Table = Annotated[
     tuple[float, float, float, float] | None,
     typer.Option(metavar="A B C D", help="The object's table: ax + by + cz >= d is above."),
 ]
+Physics = Annotated[bool, typer.Option("--physics", help="Plan a grasp that holds the object in simulation.")]
+MassKg = Annotated[float | None, typer.Option(metavar="KG", help="The simulated object's mass, if it is not YCB's.")]
+Friction = Annotated[float | None, typer.Option(metavar="MU", help="Its coefficient of friction; 1 by default.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Seeds the search of --physics; 0 by default.")]
+Budget = Annotated[float | None, typer.Option(metavar="S", help="The most CPU time for one pick-up; 30 by default.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; one a core.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The viewer's port; 0 takes any free one.")]
 Duration = Annotated[float | None, typer.Option("--duration-s", min=0, metavar="S", help="Stop after this time.")]

@@ -10,15 +10,20 @@ import typer
 from hand_retarget.cli.assignments import read_assignments
 from hand_retarget.cli.commands.options import (
     Assignments,
+    Budget,
     Device,
     Duration,
     FileOrTopic,
+    Friction,
+    MassKg,
     Mode,
     MovedRobot,
     MovedUrdf,
     NoObject,
+    Physics,
     Port,
     Robot,
+    Seed,
     Side,
     Solver,
     Table,
@@ -38,24 +43,36 @@ def run(
     robot: Robot = "inspire",
     urdf: Urdf = None,
     side: Side = None,
-    mode: Mode = "teleop",
+    mode: Annotated[
+        str | None, typer.Option(metavar="teleop|grasp|vector", help="teleop by default, and grasp with --physics.")
+    ] = None,
     device: Device = "cpu",
     solver: Solver = "compiled",
     calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="An operator's profile.")] = None,
     object_mesh: Annotated[Path | None, typer.Option(metavar="FILE", help="The object, for grasp mode.")] = None,
     table: Table = None,
     no_object: NoObject = False,
+    physics: Physics = False,
+    mass_kg: MassKg = None,
+    friction: Friction = None,
+    seed: Seed = None,
+    budget_s: Budget = None,
     fit: Annotated[Path | None, typer.Option(metavar="FILE", help="For a humanoid: a fit from fit-body.")] = None,
     assignments: Assignments = None,
 ) -> None:
     """Retarget recordings and write motion files.
 
-    Exit status: 0 done, 1 some inputs failed, 2 bad input.
+    Exit status: 0 done, 1 some inputs failed or do not hold, 2 bad input.
     """
     from hand_retarget.cli.assignments import read_body_assignments
+    from hand_retarget.cli.physics import physics_settings
     from hand_retarget.cli.tracking.run import run_bodies, run_hands
     from hand_retarget.retargeting.body.profile import is_humanoid
 
+    mode = ("grasp" if physics else "teleop") if mode is None else mode
+    conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}
+    conflicts |= {"--no-object": no_object, "a humanoid": is_humanoid(robot)}
+    planning = physics_settings(physics, conflicts, mass_kg=mass_kg, friction=friction, seed=seed, budget_s=budget_s)
     if is_humanoid(robot):
         if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
             raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
@@ -68,7 +85,7 @@ def run(
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
     scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
     raise typer.Exit(
-        run_hands(source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object)
+        run_hands(source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object, planning)
     )
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import typer
 from tqdm import tqdm
 
-from hand_retarget.cli.data.dexycb_work import COLUMNS, Job, collection, convert, retargeter
+from hand_retarget.cli.data.dexycb_work import COLUMNS, PHYSICS_COLUMNS, Job, collection, convert, retargeter
 from hand_retarget.cli.outputs import exit_status
 from hand_retarget.cli.workers import each
 from hand_retarget.core.errors import ConfigError, InputError, ModelError, check_choice, unknown_choice
@@ -20,6 +20,7 @@ from hand_retarget.core.files import remove_drafts, write_table
 from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
 from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.sim.objects import convex_parts
 
 _SEQUENCES_A_WORKER = 16
 
@@ -56,10 +57,16 @@ def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> int:
                 f"{'error' if row['result'] == 'failed' else 'warning'}: {row['sequence']}: {row['remarks']}",
                 sys.stderr,
             )
-    write_table(manifest, COLUMNS, rows)
-    done = sum(row["result"] == "done" for row in rows)
-    typer.echo(f"{done} of {len(rows)} sequences are in {job.output}, {kept} from an earlier run. See {manifest.name}.")
-    return exit_status(done, len(rows) - done)
+        if row["result"] == "not_held":
+            tqdm.write(f"not held: {row['sequence']}: {row['reason']}", sys.stderr)
+    write_table(manifest, COLUMNS + (PHYSICS_COLUMNS if job.physics else ()), rows)
+    written, done = sum(row["result"] != "failed" for row in rows), sum(row["result"] == "done" for row in rows)
+    typer.echo(
+        f"{written} of {len(rows)} sequences are in {job.output}, {kept} from an earlier run. See {manifest.name}."
+    )
+    if job.physics:
+        typer.echo(f"{done} of them hold their object in simulation.")
+    return exit_status(written, len(rows) - done)
 
 
 def _shard(text: str | None) -> tuple[int, int]:
@@ -106,6 +113,7 @@ def _prepare(job: Job, labels: set[Label]) -> None:
     names = (
         {label.object for label in labels} if job.uses_object and any(hand.takes_objects for hand in hands) else set()
     )
-    for name in tqdm(sorted(names), "Distances", unit="object", disable=None, delay=1.0, leave=False):
+    for name in tqdm(sorted(names), "Meshes", unit="object", disable=None, delay=1.0, leave=False):
         with contextlib.suppress(InputError, ModelError):
-            _ = (mesh := job.mesh(name)) and load_object(mesh).grid
+            if mesh := job.mesh(name):
+                _ = load_object(mesh).grid, job.physics and convex_parts(load_object(mesh))

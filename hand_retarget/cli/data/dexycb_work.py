@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from hand_retarget.cli.physics import planned, warnings_of
 from hand_retarget.core.errors import ConfigError, InputError, ModelError
 from hand_retarget.core.files import sha256_of
 from hand_retarget.episode.episode import Episode, Scene
@@ -22,13 +23,17 @@ from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import Collection, find_mesh, in_frame, reach_of
 from hand_retarget.formats.motion import read_motion_file, write_motion_file
 from hand_retarget.formats.recordings.hands import is_recording
+from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.human.source import Source
+from hand_retarget.pipeline.overrides import Overrides, hand_of
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.transforms import from_poses
+from hand_retarget.sim.motors import servos_of
 
 COLUMNS = ("sequence", "side", "object", "result", "frames", "tracked", "tip_mm", "first_tip_mm", "remarks")
+PHYSICS_COLUMNS = ("held", "followed", "reason")
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Job:
     uses_table: bool
     storage: str | None
     """The bags', if there are to be any."""
+    physics: PhysicsSettings | None = None
 
     def results(self, name: str) -> tuple[Path, Path]:
         """Return a sequence's motion file and its bag."""
@@ -89,7 +95,12 @@ def convert(job: Job, name: str) -> tuple[dict[str, Any], bool]:
     errors_mm = 1e3 * np.linalg.norm(tips - motion.human.values[:, TIPS[: tips.shape[1]]], axis=2).mean(axis=1)[tracked]
     row |= {"result": "done", "frames": len(tracked), "tracked": int(tracked.sum())}
     row |= {"tip_mm": f"{errors_mm.mean():.2f}", "first_tip_mm": f"{errors_mm[0]:.2f}"}
-    return row | {"remarks": " ".join(sequence.provenance.notes)}, was_there
+    remarks = list(sequence.provenance.notes)
+    if record := motion.provenance.physics:
+        row |= {"result": "done" if record["held"] else "not_held", "reason": record["reason"]}
+        row |= {name: int(record[name]) for name in ("held", "followed")}
+        remarks += warnings_of(record)
+    return row | {"remarks": " ".join(remarks)}, was_there
 
 
 def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, bool]:
@@ -102,7 +113,8 @@ def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, 
     stepper.start(sequence := replace(sequence, scene=scene))
     hand, (file, bag) = stepper.robot, job.results(sequence.provenance.name)
     models = {"mesh": mesh and sha256_of(mesh), "robot": hashlib.sha256(hand.kernel_data[0].tobytes()).hexdigest()}
-    sequence = sequence.changed(source={"frame": job.frame, "recipe": hand.recipe, "sha256": models})
+    source = {"frame": job.frame, "recipe": hand.recipe, "sha256": models}
+    sequence = sequence.changed(source=source | _physics_source(job, sequence.changed(recipe=hand.recipe)))
     with contextlib.suppress(InputError):  # A file that was changed in its place has the same name, so hashes decide.
         motion = read_motion_file(Archive(file))
         made_from = [(one.provenance.sha256, one.provenance.source, one.scene.held_mesh) for one in (motion, sequence)]
@@ -110,15 +122,26 @@ def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, 
             return motion, True
     if is_recording(file):
         raise ConfigError(f"{file}: is a recording, and would be lost. Choose another output.")
-    motion = in_frame(run(stepper, sequence), job.frame)
+    motion = run(stepper, sequence)
     if not motion.human.tracked.any():
         raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.human.status or ())))}.")
+    motion = in_frame(planned(motion, job.physics), job.frame)
     if job.storage:
         from hand_retarget.formats.bags.motion import write_motion_bag
 
         write_motion_bag(bag, motion, hand.model, job.storage)
     write_motion_file(file, motion)  # Last, since it marks the sequence as done.
     return motion, False
+
+
+def _physics_source(job: Job, sequence: Episode) -> dict[str, Any]:
+    """Return what else a planned result depends on."""
+    if job.physics is None:
+        return {}
+    if sequence.scene.table is None:
+        raise InputError("has no calibration, so no direction of gravity. Download calibration.tar.gz too.")
+    servos = servos_of(hand_of(job.root, sequence, Overrides()))
+    return {"physics": job.physics.model_dump(), "motors": [servos.torque.tolist(), servos.speed.tolist()]}
 
 
 def _is_bag_of(bag: Path, motion: Episode, storage: str) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 import typer
 
 from hand_retarget.cli.outputs import exit_status, pair_with_outputs
+from hand_retarget.cli.physics import planned, warnings_of
 from hand_retarget.core.errors import ConfigError, InputError, ModelError, check_choice
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
@@ -22,6 +23,7 @@ from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion_file
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.run import BodyStepper, HandStepper, Stepper, run
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
@@ -38,6 +40,7 @@ def run_hands(
     recipe: dict[str, Any],
     scene: Mapping[str, Any],
     heeds_object: bool = True,
+    physics: PhysicsSettings | None = None,
 ) -> int:
     """Retarget hands, and return the exit status. `recipe` holds the retargeter's arguments but the side."""
     check_choice("side", side, SIDES, optional=True)
@@ -48,6 +51,8 @@ def run_hands(
     def prepare(path: Path) -> tuple[Stepper, Episode]:
         episode = read_hand(path, side, reading)
         hand, given = hand_for(episode.side), episode.scene.holding(scene["object_mesh"])
+        if physics and not given.held_mesh:
+            raise InputError(f"{path}: has no object to grasp. Give its mesh with --object-mesh.")
         if hand.takes_objects and given.held_mesh:
             reading.check_serves_objects()
             if HELD not in episode.tracks:
@@ -61,7 +66,7 @@ def run_hands(
             episode, scene=replace(given, table=scene["table"] or given.table)
         )
 
-    return _run_files(source, output, prepare)
+    return _run_files(source, output, prepare, physics)
 
 
 def run_bodies(source: Path, output: Path, reading: Source, recipe: dict[str, Any]) -> int:
@@ -70,9 +75,14 @@ def run_bodies(source: Path, output: Path, reading: Source, recipe: dict[str, An
     return _run_files(source, output, lambda path: (BodyStepper(robot()), read_body(Archive(path), reading)))
 
 
-def _run_files(source: Path, output: Path, prepare: Callable[[Path], tuple[Stepper, Episode]]) -> int:
+def _run_files(
+    source: Path,
+    output: Path,
+    prepare: Callable[[Path], tuple[Stepper, Episode]],
+    physics: PhysicsSettings | None = None,
+) -> int:
     """A fault of one file is reported, and the rest go on."""
-    jobs, failed = pair_with_outputs(source, output), 0
+    jobs, failed, dropped = pair_with_outputs(source, output), 0, 0
     for path, target in jobs:
         try:
             stepper, episode = prepare(path)
@@ -82,6 +92,7 @@ def _run_files(source: Path, output: Path, prepare: Callable[[Path], tuple[Stepp
             statuses = Counter(map(Status, episode.human.status or ()))
             held = Counter({status: count for status, count in statuses.items() if not status.tracking})
             _check_usable(path, episode, held)
+            episode = planned(episode, physics)
         except (InputError, ModelError) as error:
             typer.echo(f"error: {error}" if isinstance(error, InputError) else f"error: {path}: {error}", err=True)
             failed += 1
@@ -90,9 +101,19 @@ def _run_files(source: Path, output: Path, prepare: Callable[[Path], tuple[Stepp
         counts = f"{len(episode.t)} frames, {'' if episode.has_body else f'{episode.side} hand, '}{held.total()} held"
         typer.echo(f"{path} -> {target}: {counts}, on {stepper.robot.device}{_causes(held)}")
         _warn_of_doubts(path, episode, statuses[Status.NO_OBJECT_POSE], stepper.robot.settings.timeout_s)
+        if record := episode.provenance.physics:
+            _tell_verdict(path, record)
+            dropped += not record["held"]
     if source.is_dir() and not is_bag(source):
         typer.echo(f"{len(jobs) - failed} of {len(jobs)} files written to {output}")
-    return exit_status(len(jobs) - failed, failed)
+    return exit_status(len(jobs) - failed, failed + dropped)
+
+
+def _tell_verdict(path: Path, record: dict[str, Any]) -> None:
+    for warning in warnings_of(record):
+        _warn(path, warning)
+    verdict = "holds the object in simulation." if record["held"] else "does NOT hold the object in simulation."
+    typer.echo(f"  It {verdict} {record['reason']}".rstrip())
 
 
 def _check_usable(path: Path, episode: Episode, held: Counter[Status]) -> None:

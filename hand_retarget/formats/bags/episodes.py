@@ -10,10 +10,10 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import STATUSES, Status
-from hand_retarget.episode.episode import HELD, Episode, Provenance, Scene
+from hand_retarget.episode.episode import Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track, take_rows
 from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.bags.topics import Topics
+from hand_retarget.formats.bags.topics import OBJECT_TOPICS, Topics
 from hand_retarget.formats.take import Take, as_episode
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.source import Source
@@ -70,7 +70,9 @@ def read_bag_episode(bag: Bag, side: str | None, source: Source) -> Episode:
     )
     mesh = recipe.get("object_mesh") or (marker and unquote(marker.mesh_resource.removeprefix("file://")))
     scene = Scene(table=_table(bag), description=description.data if description and not recipe else "").holding(mesh)
-    return Episode(tracks, Provenance(bag.path.resolve().name, notes=tuple(bag.notes), recipe=recipe), scene)
+    physics = record if isinstance(record := bag.summary.input.get("physics"), dict) else None
+    origin = Provenance(bag.path.resolve().name, notes=tuple(bag.notes), recipe=recipe, physics=physics)
+    return Episode(tracks, origin, scene)
 
 
 def _tracks(topics: Topics, prefix: str, side: str, source: Source, is_recorded: bool) -> dict[str, Track]:
@@ -99,10 +101,13 @@ def _tracks(topics: Topics, prefix: str, side: str, source: Source, is_recorded:
         f"{side}/joints": Track(t, take_rows(joints.values, rows), joints.names),
         f"{side}/base": Track(t, bases),
     }
-    if poses := topics.streams.get(f"{prefix}/object_pose"):  # The newest stands until another comes.
-        tracks[HELD] = Track(
-            t, take_rows(source.object_poses_to_ros(poses.values), poses.rows_for(t, arrivals_ns, np.inf))
-        )
+    for track, name in OBJECT_TOPICS.items():
+        if poses := topics.streams.get(f"{prefix}/{name}"):  # The newest stands until another comes.
+            rows = poses.rows_for(t, arrivals_ns, np.inf)
+            tracks[track] = Track(t, take_rows(source.object_poses_to_ros(poses.values), rows))
+    if commands := topics.streams.get(f"{prefix}/joint_commands"):
+        rows = commands.rows_for(t, arrivals_ns, np.inf)
+        tracks[f"{side}/joint_commands"] = Track(t, take_rows(commands.values, rows), commands.names)
     for role, name in _OF_DRIVER.items():
         if stream := topics.streams.get(f"{prefix}/{name}"):
             tracks[f"{side}/{role}"] = Track(stream.on_clock_of(joints, True).t, stream.values, stream.names)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import draft_of
 from hand_retarget.core.status import TRACKING
-from hand_retarget.episode.episode import HELD, Episode
+from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.bags.summary import INPUT_KEY, SETTINGS_KEY, read_summary
+from hand_retarget.formats.bags.topics import OBJECT_TOPICS
 from hand_retarget.formats.bags.writing import VERSION, add_topics, typestore
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 from hand_retarget.robot.model import RobotModel
@@ -53,7 +55,9 @@ def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage:
 
 def stated_input(episode: Episode) -> dict[str, Any]:
     """Return what an episode's bag says that it was made from."""
-    return {"sha256": episode.provenance.sha256, "source": episode.provenance.source, "table": episode.scene.table}
+    origin = episode.provenance
+    planning = {"physics": origin.physics} if origin.physics else {}
+    return {"sha256": origin.sha256, "source": origin.source, "table": episode.scene.table, **planning}
 
 
 def _new(kind: str, *values: Any, **fields: Any) -> Any:
@@ -61,7 +65,12 @@ def _new(kind: str, *values: Any, **fields: Any) -> Any:
 
 
 def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, Any]]:
-    side, human, objects = episode.side, episode.human, episode.values(HELD)
+    side, human, objects = (
+        episode.side,
+        episode.human,
+        {topic: episode.tracks[name] for name, topic in OBJECT_TOPICS.items() if name in episode.tracks},
+    )
+    commands = episode.values(f"{side}/joint_commands")
     joints, bases = episode.tracks[f"{side}/joints"], episode.tracks[f"{side}/base"].values
     hand, frames = f"/hand/{side}", [f"{side}/{link}" for link in model.link_names]
     parents = [FRAME, *(frames[parent] for parent in model.parents[1:])]
@@ -76,10 +85,10 @@ def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, A
     for row, (at_ns, status) in enumerate(zip(times_ns, human.status or (), strict=True)):
         stamp, edges = _new("builtin_interfaces/Time", *divmod(int(stamps_ns[row]), 10**9)), []
         header = _new("std_msgs/Header", stamp, FRAME)
-        if objects is not None:  # Before the hand, so that a live node has it in time.
-            pose = objects[row].tolist()
-            yield f"{hand}/object_pose", at_ns, _new("geometry_msgs/PoseStamped", header, _pose(pose))
-            edges += [_edge(stamp, FRAME, f"{side}/object", pose)] if np.isfinite(pose).all() else []
+        for topic, track in objects.items():  # Before the hand, so that a live node has it in time.
+            pose = track.values[row].tolist()
+            yield f"{hand}/{topic}", at_ns, _new("geometry_msgs/PoseStamped", header, _pose(pose))
+            edges = [_edge(stamp, FRAME, f"{side}/object", pose)] if np.isfinite(pose).all() else []
         data = np.frombuffer(human.values[row].astype("<f8").tobytes(), np.uint8)
         cloud = _new("sensor_msgs/PointCloud2", header, 1, 21, fields, False, 24, 504, data, False)
         yield f"{hand}/points", at_ns + 1, cloud
@@ -89,6 +98,8 @@ def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, A
             positions = np.ascontiguousarray(joints.values[row])
             state = _new("sensor_msgs/JointState", header, list(joints.names), positions, nothing, nothing)
             yield f"{hand}/joint_states", at_ns + 2, state
+            if commands is not None:
+                yield f"{hand}/joint_commands", at_ns + 2, replace(state, position=np.ascontiguousarray(commands[row]))
             poses = model.local_poses(positions)
             poses[0] = bases[row]
             edges += [_edge(stamp, *edge) for edge in zip(parents, frames, poses.tolist(), strict=True)]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from hand_retarget.core.errors import InputError, unknown_choice
 from hand_retarget.core.files import check_size
 from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.episode.episode import HELD, SIMULATED
 from hand_retarget.episode.tracks import SAME_TIME_S, latest
 from hand_retarget.formats.bags.reading import POSE_KINDS, STATUS_KIND, Bag, decode
 from hand_retarget.formats.bags.storage import Stored
@@ -22,10 +23,13 @@ from hand_retarget.formats.messages import HandMessages, read_object_pose, secon
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 
+OBJECT_TOPICS = {HELD: "object_pose", SIMULATED: "simulated_object_pose"}
+"""By track. TF shows the last of them that an episode has."""
 _INPUT_TOPIC = re.compile(r".*/(hand/(left|right)/(keypoints|points|mano)|body/smplh)")
 _POINT_KINDS = ("geometry_msgs/msg/PoseArray", "sensor_msgs/msg/PointCloud2")
 _OUTPUTS = {
     **dict.fromkeys(("joint_states", "commanded_joint_states", "measured_joint_states", "forces"), "JointState"),
+    **{"joint_commands": "JointState", OBJECT_TOPICS[SIMULATED]: "PoseStamped"},
     **{"status": STATUS_KIND, "robot_description": "String", "object": "Marker"},
 }
 _STATUS_CODES = {status.value: code for code, status in enumerate(STATUSES)}
@@ -134,7 +138,7 @@ class Topics:
         elif name in ("robot_description", "object"):
             self.latched[topic] = content
             return
-        elif name == "object_pose":
+        elif name in OBJECT_TOPICS.values():
             numbers = read_object_pose(content).tolist()
         elif name == "status":
             numbers = [

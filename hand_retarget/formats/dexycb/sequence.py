@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.episode.episode import HELD, Episode, Provenance, Scene
+from hand_retarget.episode.episode import HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array, frame_along, from_poses, to_poses
@@ -62,9 +62,12 @@ def in_frame(motion: Episode, frame: str) -> Episode:
         raise InputError("lacks the object in some frames, so has no object frame. Choose another --frame.")
     moves, table = np.linalg.inv(camera_from_new), [0.0, 0.0, 1.0, 0.0] if frame == "table" else None
     bases = to_poses(moves @ from_poses(motion.tracks[base].values))
-    bases[~np.logical_or.accumulate(human.tracked)] = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
+    if SIMULATED not in motion.tracks:  # A planned hand waits at its first pose.
+        bases[~np.logical_or.accumulate(human.tracked)] = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0
     human = replace(human, values=human.values @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3])
-    tracks = {HELD: Track(motion.t, to_poses(moves @ from_poses(poses))), base: Track(motion.t, bases)}
+    objects = {name: track.values for name, track in motion.tracks.items() if name in (HELD, SIMULATED)}
+    tracks = {name: Track(motion.t, to_poses(moves @ from_poses(one))) for name, one in objects.items()}
+    tracks[base] = Track(motion.t, bases)
     recipe = motion.provenance.recipe | {"table": motion.provenance.recipe["table"] and table}
     moved = motion.changed(tracks | {f"human/{motion.side}": human}, recipe=recipe)
     return replace(moved, scene=replace(motion.scene, table=table))

@@ -40,7 +40,7 @@ def nearest_sphere(tree: Tree, goal: Goal, grid: Floats, body: int, object_from_
 
 @kernel
 def height_of(tree: Tree, body: int, up: Vector, origin_height: float) -> float:
-    """Return the height of a body's lowest point, given the upward direction in its frame. It is exact below `FAR_M`."""
+    """Return the height of a body's lowest point, up to `FAR_M`, given the upward direction in its frame."""
     if origin_height + _lowest(tree, body, up) > FAR_M:
         return FAR_M
     least = FAR_M

@@ -52,7 +52,6 @@ def _simulated(
         lifts.commands(commands.bases, commands.joints), lifts.wanted[0]
     )
     outcome, joints = lifts.judge(played), motion.tracks[f"{side}/joints"]
-    verdict = {"held": outcome.held, "followed": outcome.followed, "reason": outcome.reason, **outcome.figures}
     if played.blew_up:
         raise NoGraspError(outcome.reason)
     driven = played.joints[1:, list(map(model.joint_names.index, model.driven_names))]
@@ -62,7 +61,7 @@ def _simulated(
         f"{side}/base": Track(motion.t, lifts.unlevelled(commands.bases)),
         SIMULATED: Track(motion.t, lifts.unlevelled(played.objects[1:])),
     }
-    return tracks, verdict | {"pick_ups": searches}
+    return tracks, outcome._asdict() | {"pick_ups": searches}
 
 
 def _planned(lifts: Lifts, world: World, settings: PhysicsSettings) -> tuple[Commands, list[dict[str, Any]]]:

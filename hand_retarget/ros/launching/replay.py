@@ -38,6 +38,9 @@ def plan_replay(given: Mapping[str, str]) -> list[Process]:
     values["side"] = values["side"] or (sides[0] if len(sides) == 1 else "both")
     lacks_joints = bool(topics) and not any(topic.endswith("/joint_states") for topic in topics)
     is_live = is_on(values, "retarget") if values["retarget"] else lacks_joints
+    has_commands = not is_live and any(topic.endswith("/joint_commands") for topic in topics)
+    if values["follow"] == "joint_commands" and not has_commands:
+        raise ConfigError("No joint_commands would be played. Give a bag from `dexycb --physics --bags`, as it is.")
 
     for name, value in _stored_arguments(summary, values).items():
         if not values[name] and value is not None:

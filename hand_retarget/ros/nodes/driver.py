@@ -34,6 +34,9 @@ class DriverParameters(SidesParameters):
         description="How the hands are reached."
     )
     robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
+    follow: Literal["joint_states", "joint_commands"] = Field(
+        default="joint_states", description="The topic of each hand that has its targets."
+    )
     driver_rate_hz: float = Field(default=60.0, ge=25.0, le=200.0, description="Cycles a second, if the bus allows.")
     sim_protocol: Literal["serial", "rtu", "tcp"] = Field(default="serial", description="What a simulated hand speaks.")
     start_enabled: bool = Field(default=False, description="Move without the enable service. For sim only.")
@@ -60,7 +63,7 @@ class DriverNode(BaseNode):
         for devices in self._buses(options, maps):
             drivers = {side: Driver(device, limits, Clearance(maps[side])) for side, device in devices.items()}
             for side, driver in drivers.items():
-                self._hands[driver] = DrivenHand(self, side, driver, maps[side])
+                self._hands[driver] = DrivenHand(self, side, driver, maps[side], options.follow)
                 if options.start_enabled:
                     driver.enable()
             self._threads.append(DriverThread(list(drivers.values()), options.driver_rate_hz, self._after_cycle))

@@ -29,7 +29,7 @@ _ERRORS = (State.DISCONNECTED, State.FAULT, State.FROZEN, State.HOT, State.CLEAR
 class DrivenHand:
     """`publish_state` runs on the bus's thread, and the rest on the executor's."""
 
-    def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap) -> None:
+    def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap, follows: str) -> None:
         self._driver, self._map, self._now = driver, count_map, node.get_clock().now
         self._measured, self._commanded, self._forces = (
             node.create_publisher(JointState, f"hand/{side}/{topic}", 10)
@@ -37,7 +37,7 @@ class DrivenHand:
         )
         self._reporter = Reporter(node, f"hand_retarget: {side} driver", driver.device.name)
         self._reading_s, self._commands, self._forces_g = driver.safety.feedback.at_s, 0, driver.device.health.forces_g
-        self._targets, self._was_enabled = Targets(node, side, driver, count_map), False
+        self._targets, self._was_enabled = Targets(node, side, driver, count_map, follows), False
         self._enabled = node.create_publisher(Bool, f"hand/{side}/enabled", LATCHED)
         self._enabled.publish(Bool(data=False))
         self._reported = time.monotonic(), 0

@@ -1,4 +1,4 @@
-"""A driven hand's targets: which messages on `joint_states` come from its operator, now."""
+"""A driven hand's targets: which messages on the topic that it follows come from its operator, now."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ _RECORDED = f"The stamps have leapt into the past, as those of a replayed bag do
 class Targets:
     """Passes the operator's targets to the driver, and says why any other is refused."""
 
-    def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap) -> None:
+    def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap, follows: str) -> None:
         self._driver, self._map, self._clock = driver, count_map, node.get_clock()
         self._senders, self._stamps = Senders(node, lambda: driver.safety.enabled), StampGuard()
         self._statuses, self._is_in_step = StatusListener(node, side), False
         """Whether the hand was last sent where the hand node now is."""
         self._refusal, self._refused_s = "", -math.inf
-        self._topic = self._senders.subscribe(JointState, f"hand/{side}/joint_states", self._on_target)
+        self._topic = self._senders.subscribe(JointState, f"hand/{side}/{follows}", self._on_target)
 
     def refusal(self) -> str:
         """Return why a target was refused in the last second, if one was. Call it often: it also reads the statuses."""

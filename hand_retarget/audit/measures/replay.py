@@ -1,0 +1,41 @@
+"""Play an episode's stored commands in a new simulated world. The planner's stored verdict is not read."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from hand_retarget.audit.measures.lifts import Lifts
+from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.errors import NoGraspError
+from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.robot.transforms import from_poses
+from hand_retarget.sim.extra import require_physics
+from hand_retarget.sim.motors import servos_of
+from hand_retarget.sim.objects import rigid_object
+
+
+class Replay:
+    """`episode` is the simulated one, and `notes` say what had to be guessed. It raises if it cannot be simulated."""
+
+    def __init__(self, stored: LoadedEpisode, limits: Thresholds) -> None:
+        require_physics()
+        from hand_retarget.sim.world import STEP_S, world_of
+
+        lifts = Lifts(stored, limits)
+        assert stored.object is not None and lifts.track.commands is not None
+        track, bases = lifts.track, lifts.levelled(lifts.track.world_from_root)
+        if not (is_known := np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)).all():
+            raise NoGraspError(f"Frame {lifts.first + is_known.argmin()} lacks its commands, or the pose of its base.")
+        self.held, self.notes = rigid_object(stored.object, stored.mass_kg, stored.friction)
+        self.notes += servos_of(track.hand).notes
+        world = world_of(track.hand, self.held, STEP_S)
+        played = world.play(lifts.commands(bases, lifts.rows(track.commands)), lifts.wanted[0])
+        self.outcome, self.episode = lifts.judge(played), stored
+        if not played.blew_up:
+            world_from_root = from_poses(lifts.unlevelled(played.bases[1:]))
+            moved = replace(track, joint_positions=lifts.frames(played.joints[1:]), world_from_root=world_from_root)
+            self.episode = replace(
+                stored, hands={track.hand.side: moved}, object_poses=lifts.unlevelled(played.objects[1:])
+            )
