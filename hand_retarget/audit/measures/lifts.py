@@ -124,7 +124,7 @@ class Lifts:
             reason = f"The hand presses {1e3 * deepest_m:.0f} mm into the object, which no real one could."
         is_held = not reason
         if is_held and (error_m > limits.followed_m or error_deg > limits.followed_deg):
-            reason = f"The object shifts in the hand: it is {1e3 * error_m:.0f} mm and {error_deg:.0f} degrees off, on average."
+            reason = f"The object shifts in the hand, by {1e3 * error_m:.0f} mm and {error_deg:.0f} degrees on average."
         return Outcome(is_held, not reason, reason, float(error_m), float(error_deg), float(deepest_m))
 
     def _loss(self, pick_up: PickUp, got: Array, off_m: Array) -> str:

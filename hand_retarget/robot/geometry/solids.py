@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from functools import cached_property
 from typing import Any
 
@@ -39,13 +40,15 @@ class Solid:
         return np.linalg.norm(points - np.clip(points, *self._corners), axis=-1)
 
     @cached_property
-    def _trees(self) -> tuple[Any, Any]:
+    def _trees(self) -> list[Any]:
         import igl
 
         tree, winding = igl.AABB(), igl.FastWindingNumberBVH()
         tree.init(self.vertices, self.faces)
         winding.init(self.vertices, self._faces_wound_alike())
-        return tree, winding
+        trees = [tree, winding]
+        weakref.finalize(self, trees.clear)  # At exit too, or libigl reports a cached mesh's as leaks.
+        return trees
 
     def _faces_wound_alike(self) -> NDArray[np.int64]:
         """Return the faces with a consistent orientation. Flipped triangles would cancel the others' winding number."""
