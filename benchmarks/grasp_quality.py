@@ -30,10 +30,7 @@ POINTS_A_SHAPE = 60
 
 
 def depths_mm(folder: Path, urdf: Path) -> tuple[Array, Array]:
-    """Return each sequence's greatest depth below the table, and inside the object in every 4th frame.
-
-    The yardstick's MuJoCo reads only the first object of an OBJ file, and so misses the thumb's pad. This has it all.
-    """
+    """Return each sequence's greatest depth below the table, and inside the object in every 4th frame."""
     import trimesh
 
     model, below, inside = RobotModel(read_urdf(urdf)), [], []

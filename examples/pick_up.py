@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from hand_retarget.human.gestures import held_keypoints
 
 BLOCK_M, FINGER_RADIUS_M, RATE_HZ = np.array([0.05, 0.07, 0.09]), 0.006, 30
+FINGER_LENGTHS = 0.95, 1.0, 0.95, 0.75
 # At each time: how far the hand is closed, its height above its grip, and the block's place along y and its height.
 KEY_FRAMES = {
     0.0: (0, 0.14, 0.0, 0.0),
@@ -31,7 +32,7 @@ def gripping(gap_m: float) -> np.ndarray:
     opened, pinched = (held_keypoints(name, "right") for name in ("release", "thumb to middle"))
     shapes = [opened + share * (pinched - opened) for share in np.linspace(-0.3, 1.0, 131)]
     for shape in shapes:  # The other fingers bend as the middle one does.
-        shape[5:] = (shape[5::4, None] + [[[0.95]], [[1.0]], [[0.95]], [[0.75]]] * (shape[9:13] - shape[9])).reshape(16, 3)
+        shape[5:] = np.vstack(shape[5::4, None] + np.multiply.outer(FINGER_LENGTHS, shape[9:13] - shape[9]))
     hand = min(shapes, key=lambda shape: abs(np.linalg.norm(shape[[8, 12]].mean(axis=0) - shape[4]) - gap_m))
     thumb, fingers = hand[4], hand[[8, 12]].mean(axis=0)
     turn, _ = Rotation.align_vectors([(1, 0, 0), (0, 0, 1)], [fingers - thumb, hand[9] - thumb], [np.inf, 1.0])

@@ -131,3 +131,16 @@ def ball_motions(tmp_path_factory):
     for name, heeds in (("aware", True), ("blind", False)):
         write_motion(folder / f"{name}.npz", retarget(hand, recording, heeds))
     return folder
+
+
+@pytest.fixture(scope="session")
+def block_motions(tmp_path_factory):
+    """The example's `pick_up.npz`, with its motion in `grasp` mode, `plain.npz`, and with physics, `planned.npz`."""
+    from examples.pick_up import save_pick_up
+    from hand_retarget import Retargeter, plan_physics, read_recording, retarget, write_motion
+
+    folder = tmp_path_factory.mktemp("block")
+    plain = retarget(Retargeter(mode="grasp"), read_recording(save_pick_up(folder)))
+    write_motion(folder / "plain.npz", plain)
+    write_motion(folder / "planned.npz", plan_physics(plain, mass_kg=0.15))
+    return folder

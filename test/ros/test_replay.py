@@ -139,3 +139,16 @@ def test_ros2_launch_replays(ball, spawn, probe, retarget):
         lambda: {"left/object", "left/thumb_tip"} < {edge.child_frame_id for one in tf for edge in one.transforms}
     )
     assert launch.interrupt() == 0 and "Traceback" not in launch.output
+
+
+def test_the_driver_can_follow_a_bags_commands_which_squeeze(block_motions, ball, start_node, probe, tmp_path):
+    motion, options = read_motion(block_motions / "planned.npz"), {"hardware": "sim", "follow": "joint_commands"}
+    with pytest.raises(ConfigError, match="No joint_commands"):
+        plan_replay({"bag": str(ball[0]), **options})
+    motion.joint_commands[:, motion.joint_names.index("pinky_proximal_joint")] = 1.2
+    write_motion_bag(tmp_path / "planned", episode_of(motion), Retargeter().model, "mcap")
+    for process in plan_replay({"bag": str(tmp_path / "planned"), "rviz": "false", **options}):
+        start_node(process.executable, **process.parameters)
+    measured = probe.listen(JointState, "/hand/right/measured_joint_states")
+    probe.call(SetBool, "/hand/right/enable", data=True)
+    probe.until(lambda: abs(measured[-1].position[measured[-1].name.index("pinky_proximal_joint")] - 1.2) < 0.002)

@@ -1,0 +1,52 @@
+"""Draw the README's film: the example's block, lifted in simulation, beside the same grasp without `--physics`.
+
+python -m tools.write_lift_gif docs/images/lift.gif
+"""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from examples.pick_up import RATE_HZ, save_pick_up
+from hand_retarget import Motion, Retargeter, plan_physics, read_recording, retarget, write_motion
+from hand_retarget.audit.measures.replay import Replay
+from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.core.files import writing
+from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.pipeline.overrides import Material, Overrides
+from hand_retarget.render.raster import render
+from hand_retarget.render.shots import Stage
+from hand_retarget.render.video import captioned
+
+MASS_KG, SHOWN_EVERY, COLOURS = 0.3, 2, 48
+
+
+def simulated(motion: Motion, folder: Path) -> Stage:
+    """Return a motion as the audit plays it."""
+    write_motion(folder / "motion.npz", motion)
+    episode = open_episode(folder / "motion.npz", Overrides(physics=True, material=Material(mass_kg=MASS_KG)))
+    return Stage(Replay(episode, load_thresholds()).episode)
+
+
+def write_gif(path: Path, folder: Path) -> None:
+    """Film both motions from one camera."""
+    plain = retarget(Retargeter(mode="grasp"), read_recording(save_pick_up(folder)))
+    planned = simulated(plan_physics(plain, mass_kg=MASS_KG), folder)
+    stages, images = {"grasp mode": simulated(plain, folder), "with --physics": planned}, []
+    for row in planned.rows[::SHOWN_EVERY]:
+        views = {title: render(stage.pieces(row), planned.camera(row), 480, 440) for title, stage in stages.items()}
+        images.append(Image.fromarray(np.hstack([captioned(view.rgb, title, 2) for title, view in views.items()])))
+    palette = images[len(images) // 2].quantize(COLOURS)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    with writing(path) as stream:
+        first.save(stream, "GIF", save_all=True, append_images=rest, duration=1e3 * SHOWN_EVERY / RATE_HZ, loop=0)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        write_gif(Path(sys.argv[1]), Path(scratch))
