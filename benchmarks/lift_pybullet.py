@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pybullet as bullet
@@ -32,13 +33,24 @@ STEP_S, SOLVER_ITERATIONS = 0.001, 100
 ARM_KG, ARM_KG_M2, ROTOR_KG_M2, TORSION_M = 2.0, 0.02, 2e-4, 0.005
 
 
+def load_without_visuals(urdf: Path, base: Array) -> int:
+    """Return a new body. PyBullet refuses a URDF whose visual meshes are GLB files."""
+    document = ElementTree.parse(urdf)
+    for link in document.findall("link"):
+        link[:] = [part for part in link if part.tag != "visual"]
+    for mesh in document.iter("mesh"):
+        mesh.set("filename", str(urdf.parent / mesh.attrib["filename"]))
+    with tempfile.TemporaryDirectory() as folder:
+        document.write(file := f"{folder}/hand.urdf")
+        return int(bullet.loadURDF(file, base[:3], base[3:], flags=bullet.URDF_USE_INERTIA_FROM_FILE))
+
+
 class Hand:
     """A hand on a wrist that follows a pose, with its couplings as gears."""
 
     def __init__(self, hand: RobotHand, base: Array, driven: Array) -> None:
         model, self.servos = hand.model, servos_of(hand)
-        flags = bullet.URDF_IGNORE_VISUAL_SHAPES | bullet.URDF_USE_INERTIA_FROM_FILE
-        self.body = body = bullet.loadURDF(str(model.robot.path), base[:3], base[3:], flags=flags)
+        self.body = body = load_without_visuals(model.robot.path, base)
         index = {bullet.getJointInfo(body, joint)[1].decode(): joint for joint in range(bullet.getNumJoints(body))}
         self.motors = [index[name] for name in model.driven_names]
         for link in range(-1, len(index)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import mujoco
@@ -94,7 +94,7 @@ class World:
         self.hand, self.held, self.step_s = hand, held, step_s
         self._model = build_model(hand, [held], step_s)
         self._data, self._at = mujoco.MjData(self._model), Addresses.of(self._model, hand, 1)
-        self._varied = lru_cache(self._vary)
+        self._varied = lru_cache(partial(_varied, self._model, held.mass_kg))  # With no cycle, it is freed at once.
         self.centre_of_mass: Array = self._model.body("object 0").ipos.copy()
 
     def play(
@@ -152,11 +152,12 @@ class World:
         mujoco.mj_getState(model, data, state, _STATE)
         return state
 
-    def _vary(self, friction: float, mass: float) -> Any:
-        model = copy.copy(self._model)
-        model.geom_friction[:, 0] *= friction
-        _weigh(model, "object 0", mass * self.held.mass_kg)
-        return model
+
+def _varied(nominal: Any, mass_kg: float, friction: float, mass: float) -> Any:
+    model = copy.copy(nominal)
+    model.geom_friction[:, 0] *= friction
+    _weigh(model, "object 0", mass * mass_kg)
+    return model
 
 
 @lru_cache(maxsize=8)

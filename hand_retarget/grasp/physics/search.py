@@ -14,12 +14,12 @@ from hand_retarget.grasp.physics.trials import Score, Trials
 from hand_retarget.robot.transforms import Array
 from hand_retarget.sim.motions import Commands
 
-_ROUNDS, _NUDGES = 32, 2
+_ROUNDS, _MOST_ROUNDS, _NUDGES = 32, 128, 2
 _FIRST_LEEWAY_M, _LAST_LEEWAY_M = 0.006, 0.08
 _BOLDER, _MUCH_BOLDER = 0.06, 0.15
 """Boldness runs from 0 to 1. It rises by the first after a round, or by the second while nothing has held."""
-_CONTENT = 0.2
-"""The loss that is accepted rises from none in the first round to this in the last."""
+_CONTENT, _POOR = 0.2, 0.3
+"""The loss that is accepted rises from none to the first over `_ROUNDS`. The search goes on only above the second."""
 _HOPELESS_EFFORT = 30.0
 
 
@@ -66,8 +66,9 @@ class Search:
     def _proposals(self) -> Iterator[tuple[Proposal, float]]:
         """Each round proposes a new grip, and then small changes to the best, which often mend a near miss."""
         random, boldness = self._random, 0.0
-        for turn in range(_ROUNDS):
-            task, accepted_loss = self._tasks[turn % len(self._tasks)], _CONTENT * (turn / (_ROUNDS - 1)) ** 2
+        for turn in range(_MOST_ROUNDS):
+            task = self._tasks[turn % len(self._tasks)]
+            accepted_loss = _CONTENT * (turn / (_ROUNDS - 1)) ** 2 if turn < _ROUNDS else _POOR
             daring = boldness * random.uniform(0.5, 1.0)
             leeway_m = _FIRST_LEEWAY_M * (_LAST_LEEWAY_M / _FIRST_LEEWAY_M) ** daring
             found = task.grips.search(task.grips.elsewhere(daring, random), leeway_m, random)
