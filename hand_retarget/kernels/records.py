@@ -23,7 +23,7 @@ class Record:
 
 
 Kind = TypeVar("Kind", bound=Record)
-_SCALARS = {float: "f8", int: "i8"}
+_SCALARS = {float: "f8", int: "i8", bool: "i8"}
 
 
 @cache  # Numba's dispatch takes some 50 us longer for a type that equals a known one but is another object.

@@ -11,7 +11,6 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.schema import Versioned
 from hand_retarget.core.sides import Side
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey
-from hand_retarget.retargeting.settings import Settings
 from hand_retarget.robot.hand.profile import FINGER_NAMES
 from hand_retarget.robot.transforms import Array
 
@@ -42,17 +41,6 @@ class Calibration(Versioned):
             if not np.less(getattr(self, low), getattr(self, high)).all():
                 raise ValueError(f"{low} must be less than {high}.")
         return self
-
-    @classmethod
-    def of_anyone(cls, side: Side, settings: Settings) -> Calibration:
-        """Return the calibration that the settings imply for an operator who has none."""
-        return cls(
-            side=side,
-            open_curl_deg=[settings.open_curl_deg] * 4,
-            closed_curl_deg=[settings.closed_curl_deg] * 4,
-            pinch_closed_m=settings.pinch_closed_m,
-            pinch_open_m=settings.pinch_open_m,
-        )
 
 
 def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:

@@ -22,7 +22,8 @@ from hand_retarget.retargeting.backends.devices import choose_device
 from hand_retarget.retargeting.calibration import Calibration
 from hand_retarget.retargeting.hand.frame import advance
 from hand_retarget.retargeting.hand.records import GRASP, JOINTS_OUT, TELEOP, VECTOR
-from hand_retarget.retargeting.hand.setup import make_records
+from hand_retarget.retargeting.hand.setup import make_records, set_settings
+from hand_retarget.retargeting.hand.teleop.touch_gap import start_at
 from hand_retarget.retargeting.settings import Settings, TorchSettings
 from hand_retarget.robot.geometry.objects import DistanceGrid, load_object
 from hand_retarget.robot.hand.loading import load_hand
@@ -112,9 +113,8 @@ class Retargeter:
         for note in self.notes:
             _log.warning("%s", note)
 
-        operator = self.calibration or Calibration.of_anyone(hand.side, self.settings)
         compiled_mode = VECTOR if solver == "torch" else MODES[mode]
-        plan, state = make_records(hand, compiled_mode, profile, self.settings, operator)
+        plan, state = make_records(hand, compiled_mode, profile, self.settings, self.calibration)
         self._plans, self._fresh_states = np.array([plan]), np.array([state])
         self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
         self._gpu: Any = None
@@ -169,8 +169,22 @@ class Retargeter:
             self._gpu = CudaHands(*self.kernel_data, 1)
         self.reset()
 
+    def tune(self, **changes: float) -> None:
+        """Change some settings between two frames. The hand blends to its new pose, as it does after lost tracking."""
+        for name in changes.keys() & {*Calibration.model_fields, "learn_pinch"} if self.calibration else ():
+            raise ConfigError(f"{name} would do nothing, since the calibration replaces it. Start without that.")
+        before, self.settings = self.settings, self.settings.changed(changes)
+        set_settings(self._plans[0], self.settings, self.calibration)
+        states = self._gpu.states() if self._gpu else self._states
+        states["holding"] |= states["tracked"]
+        if (before.learn_pinch, before.pinch_closed_m) != (self.settings.learn_pinch, self.settings.pinch_closed_m):
+            for state in (states[0], self._fresh_states[0]):
+                start_at(state.touch, self.settings.pinch_closed_m)
+        if self._gpu:
+            self._gpu.replace(self._plans, self._fresh_states, states)
+
     def reset(self) -> None:
-        """Forget every frame so far: the pose, the filter, the operator's size and the clock."""
+        """Forget every frame so far: the pose, the filter, the operator's size and pinch, and the clock."""
         self._states[:] = self._fresh_states
         self._torch_output = self._output.copy()
         if self._gpu:

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import Field, model_validator
 
 from hand_retarget.core.schema import Schema
+
+GAPS = "pinch_closed_m", "pinch_open_m"
 
 
 class Settings(Schema):
@@ -34,6 +39,9 @@ class Settings(Schema):
     pinch_open_m: float = Field(
         default=0.065, ge=0.0, le=0.2, description="The gap at which the robot starts to shape a pinch."
     )
+    learn_pinch: bool = Field(
+        default=True, description="Learn both gaps from the operator. It is off if you give either, unless you say so."
+    )
     timeout_s: float = Field(
         default=0.25, ge=0.01, le=60.0, description="A longer wait between frames counts as lost tracking."
     )
@@ -41,12 +49,25 @@ class Settings(Schema):
         default=0.5, ge=0.0, le=10.0, description="The time to cross a joint's full travel when tracking returns."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_given_gaps(cls, content: Any) -> Any:
+        return _without_learning(content) if isinstance(content, dict) else content
+
     @model_validator(mode="after")
     def _check_order(self) -> Settings:
         for low, high in (("open_curl_deg", "closed_curl_deg"), ("pinch_closed_m", "pinch_open_m")):
             if getattr(self, low) >= getattr(self, high):
                 raise ValueError(f"{low} must be less than {high}.")
         return self
+
+    def changed(self, changes: Mapping[str, Any]) -> Settings:
+        """Return these settings with some replaced. To give a gap ends the learning, as it does at the start."""
+        return self.parse(self.model_dump() | _without_learning(dict(changes)))
+
+
+def _without_learning(given: dict[str, Any]) -> dict[str, Any]:
+    return {"learn_pinch": False} | given if given.keys() & GAPS else given
 
 
 class TorchSettings(Schema):

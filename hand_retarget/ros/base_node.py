@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -34,7 +34,7 @@ class SidesParameters(Schema):
 
 
 class BaseNode(Node):
-    """A node whose parameters are the fields of some schemas. They are read once, and any other name is refused."""
+    """A node whose parameters are the fields of some schemas. Any other name is refused."""
 
     def __init__(self, name: str, *schemas: type[Schema], per_side: Sequence[type[Schema]] = ()) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
@@ -47,8 +47,10 @@ class BaseNode(Node):
             if given.removeprefix(OVER_FILE) not in known and not given.startswith(_ROS_PARAMETERS):
                 raise ConfigError(unknown_choice("parameter", given, known))
 
-    def read(self, schema: type[SchemaT], prefix: str = "", defaults: Schema | None = None) -> SchemaT:
-        """Return a schema's values, and declare each as a read-only parameter."""
+    def read(
+        self, schema: type[SchemaT], prefix: str = "", defaults: Schema | None = None, live: Container[str] = ()
+    ) -> SchemaT:
+        """Return a schema's values, and declare each as a parameter. Only those that are `live` can be set later."""
         names = {field: prefix + field for field in schema.model_fields}
         sources = [(field, start + name) for start in ("", OVER_FILE) for field, name in names.items()]
         passed = [(field, name) for field, name in sources if self.has_parameter(name)]
@@ -59,7 +61,7 @@ class BaseNode(Node):
             self.undeclare_parameter(name)
         for field, value in record.model_dump(mode="json").items():
             description = schema.model_fields[field].description or ""
-            descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+            descriptor = ParameterDescriptor(description=description, read_only=field not in live, dynamic_typing=True)
             self.declare_parameter(names[field], value, descriptor, ignore_override=True)
         return record
 

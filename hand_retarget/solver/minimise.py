@@ -6,7 +6,7 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import clip
 from hand_retarget.solver.records import Tree, Work
-from hand_retarget.solver.step import damped_step
+from hand_retarget.solver.step import bounds, damped_step
 from hand_retarget.solver.terms import Objective, evaluate
 
 
@@ -27,7 +27,8 @@ def _propose(tree: Tree, objective: Objective, q: Floats, work: Work) -> float:
         length = max(length, abs(work.step[i]))
     share = objective.longest_step / max(length, objective.longest_step)
     for i in range(tree.driven):
-        work.trial[i] = clip(q[i] + share * work.step[i], tree.lower[i], tree.upper[i])
+        lower, upper = bounds(tree, objective, i)
+        work.trial[i] = clip(q[i] + share * work.step[i], lower, upper)
     return length
 
 

@@ -53,8 +53,11 @@ class Tree(Record):
 
 
 class Obstacles(Record):
-    """The part of an objective that concerns contact with the robot itself, an object and a table."""
+    """The part of an objective that concerns what is in the way: bounds, the robot itself, an object and a table."""
 
+    is_bounded: int  # Whether the next two replace the joint limits. They must lie within them.
+    lower: Annotated[Floats, MAX_DRIVEN]
+    upper: Annotated[Floats, MAX_DRIVEN]
     collision_weight: float
     has_object: int
     grid_from_root: Annotated[Floats, 4, 3]

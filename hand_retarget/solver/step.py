@@ -46,6 +46,12 @@ def cholesky_solve(n: int, matrix: Floats, vector: Floats, first: Ints) -> bool:
 
 
 @kernel
+def bounds(tree: Tree, objective: Obstacles, i: int) -> tuple[float, float]:
+    """Return the least and the greatest position that a joint may take."""
+    return (objective.lower[i], objective.upper[i]) if objective.is_bounded else (tree.lower[i], tree.upper[i])
+
+
+@kernel
 def _assemble(tree: Tree, weight: float, damping: float, work: Work) -> None:
     """Put the model's Hessian in `work.factor` and its gradient in `work.step`."""
     for i in range(tree.driven):
@@ -59,13 +65,14 @@ def _assemble(tree: Tree, weight: float, damping: float, work: Work) -> None:
 
 
 @kernel
-def _solve_free_joints(tree: Tree, q: Floats, work: Work) -> bool:
+def _solve_free_joints(tree: Tree, objective: Obstacles, q: Floats, work: Work) -> bool:
     """Solve for the step, with each pinned joint moved to its limit. Return False if the model has no minimum."""
     for i in range(tree.driven):
         work.step[i] = -work.step[i]
     for i in range(tree.driven):
         if work.pinned[i] != FREE:
-            move = (tree.lower[i] if work.pinned[i] == AT_LOWER else tree.upper[i]) - q[i]
+            lower, upper = bounds(tree, objective, i)
+            move = (lower if work.pinned[i] == AT_LOWER else upper) - q[i]
             for j in range(tree.driven):
                 work.step[j] -= work.factor[max(i, j), min(i, j)] * move
                 work.factor[max(i, j), min(i, j)] = 0.0
@@ -82,13 +89,13 @@ def _gap_after_step(tree: Tree, c: int, work: Work) -> float:
 
 
 @kernel
-def _revise_guess(tree: Tree, weight: float, damping: float, q: Floats, work: Work) -> bool:
+def _revise_guess(tree: Tree, objective: Obstacles, damping: float, q: Floats, work: Work) -> bool:
     """Activate the limits and contacts that the step violates, and release the slack ones. Return whether any did."""
-    changed = False
+    changed, weight = False, objective.collision_weight
     for i in range(tree.driven):
         if work.pinned[i] == FREE:
-            after = q[i] + work.step[i]
-            work.pinned[i] = AT_LOWER if after < tree.lower[i] else AT_UPPER if after > tree.upper[i] else FREE
+            after, (lower, upper) = q[i] + work.step[i], bounds(tree, objective, i)
+            work.pinned[i] = AT_LOWER if after < lower else AT_UPPER if after > upper else FREE
             changed |= work.pinned[i] != FREE
             continue
         slope = work.gradient[i] + damping * work.step[i]
@@ -111,14 +118,15 @@ def damped_step(tree: Tree, objective: Obstacles, damping: float, q: Floats, wor
     """Fill `work.step`. Return False if the model has no minimum at this damping."""
     for i in range(tree.driven):
         pushed_down, pushed_up = work.gradient[i] > 0.0, work.gradient[i] < 0.0
-        at_lower, at_upper = q[i] <= tree.lower[i] and pushed_down, q[i] >= tree.upper[i] and pushed_up
+        lower, upper = bounds(tree, objective, i)
+        at_lower, at_upper = q[i] <= lower and pushed_down, q[i] >= upper and pushed_up
         work.pinned[i] = AT_LOWER if at_lower else AT_UPPER if at_upper else FREE
     for c in range(work.contacts):
         work.contact_pressed[c] = 1 if work.contact_gap[c] < 0.0 else 0
     for _ in range(ROUNDS):
         _assemble(tree, objective.collision_weight, damping, work)
-        if not _solve_free_joints(tree, q, work):
+        if not _solve_free_joints(tree, objective, q, work):
             return False
-        if not _revise_guess(tree, objective.collision_weight, damping, q, work):
+        if not _revise_guess(tree, objective, damping, q, work):
             return True
     return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from hand_retarget.audit.gates.following import IN_A_GRASP
 from hand_retarget.audit.gates.result import GateResult, judge, not_applicable
@@ -16,9 +17,11 @@ from hand_retarget.audit.measures.stretches import blocks
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.hand.profile import FINGER_NAMES
+from hand_retarget.robot.transforms import Array
 
 NAMES = ("pinch_hits", "false_pinches")
 _FEWEST_FRAMES = 10
+_PAST_TOUCH_M = 0.008
 _AT_THE_TIPS = 0.25
 """In a pinch, the tips are within this share of the finger's length of each other."""
 
@@ -33,7 +36,9 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     is_missed, is_false = np.zeros_like(posture.seen), np.zeros_like(posture.seen)
     for finger, name in zip(reachable, meant, strict=True):
         gap_m, curl_deg = gaps_m[:, finger - 1], human.curl_deg[:, finger - 1]
-        is_meant = (gap_m < limits.human_pinch_m) & (gap_m == gaps_m.min(axis=1)) & (curl_deg < FIST_DEG)
+        is_meant = (
+            (gap_m < _pinch_m(gap_m[posture.seen], measured)) & (gap_m == gaps_m.min(axis=1)) & (curl_deg < FIST_DEG)
+        )
         is_meant, is_apart = is_meant & posture.seen, (gap_m > limits.human_apart_m) & posture.seen
         is_closed = _closed(posture, finger, is_meant | is_apart, limits)
         meant[name], hit[name] = int(is_meant.sum()), int((is_meant & is_closed).sum())
@@ -62,6 +67,12 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
         gate if sum(frames.values()) >= _FEWEST_FRAMES else not_applicable(gate.name, reason)
         for gate, frames in zip(results, (meant, apart), strict=True)
     ]
+
+
+def _pinch_m(gaps_m: Array, measured: MeasuredEpisode) -> float:
+    """Return the gap under which a pinch is meant. Where a tracker reads a touch as 4 mm, 25 mm is an open pinch."""
+    touch_m = maximum_filter1d(gaps_m, measured.clock.frames(measured.limits.fault_s)).min(initial=np.inf)
+    return float(min(measured.limits.human_pinch_m, touch_m + _PAST_TOUCH_M))
 
 
 def _closed(posture: Posture, finger: int, asked: Mask, limits: Thresholds) -> Mask:

@@ -18,7 +18,8 @@ from hand_retarget.human.gestures import held_keypoints
 from hand_retarget.render.raster import render
 from hand_retarget.render.shots import beside_human, palm_camera
 from hand_retarget.render.video import captioned, write_sheet
-from hand_retarget.retargeting.hand.contacts import add_collisions, find_pinch
+from hand_retarget.retargeting.hand.contacts import add_collisions
+from hand_retarget.retargeting.hand.teleop.grips import find_pinch
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.discovery import Discovery, discover

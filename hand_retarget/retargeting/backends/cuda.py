@@ -67,6 +67,14 @@ class CudaHands:
         stream = self._stream(chosen)
         self._launch(self._reset, stream, self._states, self._fresh, _on_device(chosen, stream))
 
+    def states(self) -> Records:
+        """Return a copy of the states."""
+        return self._states.copy_to_host()
+
+    def replace(self, plans: Records, fresh: Records, states: Records) -> None:
+        """Go on from other records, of the same robot."""
+        self._plans, self._fresh, self._states = map(cuda.to_device, (plans, fresh, states))
+
     def advance(self, rows: Rows) -> None:
         """Fill the rows' outputs and statuses. For tensors, this only queues the work on their stream."""
         stream = self._stream(rows.keypoints)

@@ -10,8 +10,9 @@ from hand_retarget.kernels.vectors import compose, frame_in, set_pose
 from hand_retarget.retargeting.hand.filtering import filter_pose, write_output
 from hand_retarget.retargeting.hand.grasp_mode import has_object, solve_grasp
 from hand_retarget.retargeting.hand.records import GRASP, POSITION, TELEOP, Plan, State
-from hand_retarget.retargeting.hand.teleop.extra_joints import free_if_caught
-from hand_retarget.retargeting.hand.teleop.targets import aim_thumb, shape_fingers
+from hand_retarget.retargeting.hand.teleop.clearing import clear_collisions
+from hand_retarget.retargeting.hand.teleop.following import follow_fingers, follow_thumb
+from hand_retarget.retargeting.hand.teleop.gripping import blend_grips
 from hand_retarget.retargeting.hand.vector_mode import aim_vectors
 from hand_retarget.solver.kinematics import root_frame
 from hand_retarget.solver.minimise import minimise
@@ -32,10 +33,10 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
         state.holding &= state.tracked  # The first grasp has no earlier pose to fade from.
     else:
         if plan.mode == TELEOP:
-            aim_thumb(plan, state, dt)
+            follow_thumb(plan, state, work, grid, dt)
         else:
             aim_vectors(plan, state)
-        minimise(tree, state.reach, grid, state.reached[:], work)
+            minimise(tree, state.reach, grid, state.reached[:], work)
         world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
         if tree.root:  # The base floats.
             world_from_root = compose(world_from_root, root_frame(tree, state.reached[:], work.frames))
@@ -43,13 +44,12 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
         state.wanted[i] = state.reached[i]
     set_pose(state.wanted, POSITION, world_from_root, state.pose)
     if plan.mode == TELEOP:
-        shape_fingers(plan, state, dt)
+        follow_fingers(plan, state)
+        blend_grips(plan, state, work, dt)
 
     filter_pose(plan, state, dt)
     if plan.mode == TELEOP:
-        cost = minimise(tree, state.clear, grid, state.pose[:], work)
-        if plan.dexterous or plan.one_partner:
-            free_if_caught(plan, state, work, grid, cost)
+        clear_collisions(plan, state, work, grid, dt)
     write_output(tree, state)
     if state.fade < 1.0:
         return RECOVERING

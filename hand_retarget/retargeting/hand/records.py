@@ -10,12 +10,18 @@ from typing import Annotated, NamedTuple
 from hand_retarget.human.frame_checks import CheckedHand
 from hand_retarget.human.keypoints import FINGERS
 from hand_retarget.kernels.records import Floats, Ints, Record
+from hand_retarget.retargeting.hand.teleop.touch_gap import TouchGaps
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, MAX_VECTORS, Tree
 from hand_retarget.solver.terms import Objective
 
 DIGITS = 5
 THUMB = -1
+TRIPOD, FIRST_KEY, KEYS = FINGERS, FINGERS + 1, 7
+GRIPS = FIRST_KEY + KEYS
+"""The *grips* are each finger's pinch, the tripod, and the key pinch at several closures of the index finger."""
+OPENINGS = 3
+"""A hold ends as the operator opens the thumb, the index finger or the middle finger."""
 TELEOP, VECTOR, GRASP = range(3)
 POSITION, QUATERNION, POSE_SIZE = MAX_DRIVEN, MAX_DRIVEN + 3, MAX_DRIVEN + 7
 JOINTS_OUT = 7
@@ -80,6 +86,7 @@ class Plan(Record):
     travel: Annotated[Floats, MAX_DRIVEN]  # The joint's whole range, with the sign of closing.
     finger_of: Annotated[Ints, MAX_DRIVEN]  # 0 for the index; THUMB for thumb motors and shared motors.
     of_thumb: Annotated[Ints, MAX_DRIVEN]
+    holds: Annotated[Ints, MAX_DRIVEN]  # Whether a motor closes its digit, and so must not let go.
     dexterous: int
     bends: Annotated[Floats, MAX_DRIVEN, 3]  # Which of a human finger's three bends a motor follows.
     bend_share: Annotated[Floats, MAX_DRIVEN]  # The fraction of a fist's curl that those bends make up.
@@ -88,8 +95,14 @@ class Plan(Record):
     one_partner: int  # Whether the thumb can touch several fingers, and so must choose one.
     pinch_allowed: Annotated[Ints, FINGERS]
     terms: VectorTerms
-    pinch: Annotated[Floats, FINGERS, MAX_DRIVEN]  # The pose that brings each finger's pad nearest the thumb's.
-    pinch_touches: Annotated[Ints, FINGERS]
+    grip: Annotated[Floats, GRIPS, MAX_DRIVEN]  # The pose that makes each grip's contacts, or comes nearest to it.
+    grip_moves: Annotated[Ints, GRIPS, MAX_DRIVEN]
+    grip_touches: Annotated[Ints, GRIPS]
+    pad_body: Annotated[Ints, DIGITS]
+    pad_site: Annotated[Floats, DIGITS, 3]
+    pinched_m: Annotated[Floats, FINGERS]  # The distance between those sites in each pinch.
+    thumb_base_m: float  # Along the palm frame's y.
+    thumb_map: Annotated[Floats, MAX_DRIVEN, 3]  # For a thumb of two motors: its posture, from its features.
     grasp: GraspTuning
     end_link_m: Annotated[Floats, DIGITS]  # From each digit's last joint to its tip.
     inertia: Annotated[Floats, MAX_DRIVEN]  # The cost of moving each joint from its warm start.
@@ -105,6 +118,17 @@ class Surroundings(Record):
     table_height: float
 
 
+class Hold(Record):
+    """What keeps the joints from opening while the operator only closes. Each value is a fraction of its range."""
+
+    floor: Annotated[Floats, MAX_DRIVEN]
+    free_peak: Annotated[Floats, MAX_DRIVEN]
+    human_peak: Annotated[Floats, OPENINGS]
+    thumb: Annotated[Floats, 1, 3]  # Where the operator's thumb tip has lately been.
+    closures: Annotated[Floats, FINGERS]
+    together: float
+
+
 class State(CheckedHand):
     """Everything that a frame updates."""
 
@@ -116,12 +140,18 @@ class State(CheckedHand):
     noise: float
     reach: Objective  # The first solve, which follows the human.
     reached: Annotated[Floats, MAX_DRIVEN]
-    pinch_share: Annotated[Floats, FINGERS]  # How far the pose is blended toward each finger's pinch.
+    touch: TouchGaps
+    free: Annotated[Floats, MAX_DRIVEN]  # The pose before any grip is blended in.
+    share: Annotated[Floats, GRIPS]  # How far the pose is blended toward each grip.
     pinching: Annotated[Floats, MAX_DRIVEN]  # The sum of the shares that act on a joint.
+    assisted: Annotated[Floats, MAX_DRIVEN]  # How far they move it.
     partner: int  # The finger that the thumb is nearest.
     claim: Annotated[Floats, FINGERS]  # How much of the thumb each finger may use.
+    hold: Hold
     snapped: Annotated[Ints, MAX_VECTORS]
     clear: Objective  # The second solve, which finds the nearest pose without self-collision.
+    cleared: Annotated[Floats, MAX_DRIVEN]  # Its result.
+    stir: float  # The largest move of the free pose in this frame, as a fraction of a joint's range.
     spare: Annotated[Floats, MAX_DRIVEN]
     # In `grasp` mode: the robot's root and fingertip errors in the last frame, in the human's palm frame.
     palm_from_root: Annotated[Floats, 4, 3]

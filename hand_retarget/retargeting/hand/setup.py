@@ -10,6 +10,7 @@ from hand_retarget.retargeting.hand.filtering import FIRST_NOISE
 from hand_retarget.retargeting.hand.objectives import plan_grasp, plan_objective
 from hand_retarget.retargeting.hand.records import GRASP, JOINTS_OUT, TELEOP, VECTOR, Plan, State
 from hand_retarget.retargeting.hand.teleop.setup import plan_teleop
+from hand_retarget.retargeting.hand.teleop.touch_gap import start_at
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Profile
@@ -21,17 +22,14 @@ LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 2e-2
 
 
 def make_records(
-    hand: RobotHand, mode: int, profile: Profile, settings: Settings, operator: Calibration
+    hand: RobotHand, mode: int, profile: Profile, settings: Settings, calibration: Calibration | None
 ) -> tuple[Plan, State]:
     """Return the plan, and the state before the first frame."""
     floats = mode == GRASP or (mode == VECTOR and profile.objective.floating)
     packed = PackedRobot(hand.model, hand.anatomy.knuckles.mean(0) if floats else None)
     plan, state = new_record(Plan), new_record(State)
     count = len(hand.opened)
-    for name, value in settings:
-        setattr(plan.settings, name, value)
-    plan.open_curl, plan.closed_curl = np.radians([operator.open_curl_deg, operator.closed_curl_deg])
-    plan.pinch_closed_m, plan.pinch_open_m = operator.pinch_closed_m, operator.pinch_open_m
+    set_settings(plan, settings, calibration)
     plan.motors, plan.fingers = count, len(hand.anatomy.fingers) - 1
     plan.mode, plan.handedness, plan.vector_scale = mode, 1.0 if hand.side == "right" else -1.0, profile.vector_scale
     plan.root_from_palm = frame_rows(hand.anatomy.root_from_palm)
@@ -40,7 +38,8 @@ def make_records(
     plan.travel[:count] = np.where(hand.closed >= hand.opened, 1.0, -1.0) * (hand.model.upper - hand.model.lower)
 
     state.last_t, state.wrist_t, state.fade, state.noise = -np.inf, np.inf, 1.0, FIRST_NOISE
-    state.pose[:count] = state.reached[:count] = hand.opened
+    start_at(state.touch, plan.pinch_closed_m)
+    state.pose[:count] = state.cleared[:count] = state.reached[:count] = hand.opened
     state.pose[-1] = state.output[JOINTS_OUT - 1] = 1.0
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)
     state.reach.posture[:count] = (hand.opened + hand.closed) / 2
@@ -53,3 +52,12 @@ def make_records(
         (plan_teleop if mode == TELEOP else plan_grasp)(hand, packed, plan, state)
     plan.tree = packed.tree
     return plan, state
+
+
+def set_settings(plan: Plan, settings: Settings, calibration: Calibration | None) -> None:
+    """Put the settings in a plan. A calibration replaces those of its own names, and its gaps are not learned anew."""
+    for name, value in dict(settings, learn_pinch=settings.learn_pinch and not calibration).items():
+        setattr(plan.settings, name, value)
+    operator = calibration or settings
+    plan.open_curl, plan.closed_curl = np.radians(operator.open_curl_deg), np.radians(operator.closed_curl_deg)
+    plan.pinch_closed_m, plan.pinch_open_m = operator.pinch_closed_m, operator.pinch_open_m

@@ -20,7 +20,7 @@ from hand_retarget.ros.launching.plan import (
 
 SETTINGS = (
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
-    *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m"),
+    *("open_curl_deg", "closed_curl_deg", "pinch_closed_m", "pinch_open_m", "learn_pinch"),
 )
 HAND_PARAMETERS = (
     *("robot", "urdf", "mode", "device", "solver", "calibration", "object_mesh", "table"),

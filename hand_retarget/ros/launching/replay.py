@@ -59,6 +59,7 @@ def _stored_arguments(summary: Summary, values: Mapping[str, str]) -> dict[str, 
     stored = summary.retargeting
     scene = ("object_mesh", "table") if values["mode"] in ("", "grasp") else ()
     settings = {} if values["params_file"] else stored.get("settings", {})
+    gives_gap = values["pinch_closed_m"] or values["pinch_open_m"]
     return {name: stored.get(name) for name in ("robot", "urdf", "mode", *scene)} | {
-        name: settings.get(name) for name in SETTINGS
+        name: settings.get(name) for name in SETTINGS if not (gives_gap and name == "learn_pinch")
     }

@@ -24,6 +24,7 @@ from hand_retarget.ros.nodes.retargeting import RetargetingNode
 from hand_retarget.ros.topics.admission import Admission
 from hand_retarget.ros.topics.held_object import HeldObject
 from hand_retarget.ros.topics.inputs import Frame, PoseInputs
+from hand_retarget.ros.topics.tuning import LIVE_SETTINGS, Tuning
 
 _LIVE_TORCH = TorchSettings(torch_budget_s=0.03)
 
@@ -53,7 +54,7 @@ class HandNode(RetargetingNode):
     def __init__(self) -> None:
         super().__init__("hand_retarget", HandParameters, Settings, TorchSettings, Source)
         self._options = options = self.read(HandParameters)
-        settings, source, side = self.read(Settings), self.read(Source), options.side
+        settings, source, side = self.read(Settings, live=LIVE_SETTINGS), self.read(Source), options.side
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
         torch_settings = self.read(TorchSettings, defaults=_LIVE_TORCH if options.solver == "torch" else None)
         arguments = options.model_dump(include={"robot", "side", "urdf", "mode", "device", "solver", "calibration"})
@@ -69,6 +70,7 @@ class HandNode(RetargetingNode):
         display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
         self._fixed_frame = FixedFrame(self, side, options.frame, options.join_frames)
         self._markers, self._admission = HumanMarkers(self, side), Admission(self, side)
+        self._tuning = Tuning(self, self._hand)
         self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)
         inputs = PoseInputs(self, side, source, self._admission.senders, self._on_frame)
         health = TrackingHealth(self, side, settings.timeout_s, inputs.topics)
@@ -76,6 +78,7 @@ class HandNode(RetargetingNode):
 
     def tick(self, idle_stamp: Time | None = None) -> None:
         self._admission.check_driver()
+        self._tuning.show_learning()
         if self.health.silent and self.display.age_ns > LIFETIME_NS:  # While a replay is paused, the human stays.
             self._human = None
         super().tick(self.get_clock().now().to_msg() if self._options.idle_joint_states else idle_stamp)

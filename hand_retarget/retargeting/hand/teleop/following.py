@@ -1,22 +1,39 @@
-"""`teleop` mode on a dexterous hand, which also follows each joint's bend, finger spread and the thumb's direction."""
+"""The *free* pose of `teleop` mode, in which each digit follows the operator's and no other."""
 
 from __future__ import annotations
 
 import math
 
-from hand_retarget.human.hand_features import bone
+from hand_retarget.human.hand_features import bone, knuckles_centre
 from hand_retarget.human.keypoints import BASES, TIPS
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
-from hand_retarget.kernels.vectors import clip, frame_in, rotate, scale, set_row, smoothstep, unit
-from hand_retarget.retargeting.hand.records import Plan, State
+from hand_retarget.kernels.vectors import (
+    Vector,
+    add,
+    clip,
+    dot,
+    frame_in,
+    lerp,
+    norm,
+    place,
+    rotate,
+    row,
+    scale,
+    set_row,
+    smoothstep,
+    sub,
+    unit,
+)
+from hand_retarget.retargeting.hand.records import THUMB, Plan, State
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
+SIZE_WINDOW_S = 2.0
+NEAREST_SWING_M, PALM_DEPTH_M = 0.045, 0.01
+"""A tip that is nearer the palm counts as this far from it, since its angle would be mostly noise."""
 UNSPREAD_FROM, UNSPREAD = 0.35, 0.85
 """Between these closures a finger stops following the human's spread, which in a fist would only cause collisions."""
-CAUGHT_COST = 0.004
-"""Above this cost the digits may be caught. It is about that of one joint a tenth of its range from its target."""
 
 
 @kernel
@@ -27,14 +44,53 @@ def closure_of(plan: Plan, state: State, finger: int) -> float:
 
 
 @kernel
-def aim_thumb_bone(plan: Plan, state: State) -> None:
-    """Aim the thumb's last link along the human's."""
-    way = scale(unit(bone(state.human.points, TIPS[0] - 1)), plan.end_link_m[0])
-    set_row(state.reach.vector_target, 1, rotate(frame_in(plan.root_from_palm), way))
+def thumb_span_m(state: State) -> float:
+    """Return the distance from the thumb's tip to the little finger's knuckle, which falls as the thumb closes."""
+    return float(norm(sub(row(state.human.points, TIPS[0]), row(state.human.points, BASES[-1]))) / state.hand_size)
 
 
 @kernel
-def follow_bends_and_spread(plan: Plan, state: State) -> None:
+def thumb_swing(plan: Plan, tip: Vector) -> float:
+    """Return the angle by which a thumb's tip, in the palm frame, has swung across the palm."""
+    return math.atan2(max(tip[0], NEAREST_SWING_M) + PALM_DEPTH_M, plan.handedness * (tip[1] - plan.thumb_base_m))
+
+
+@kernel
+def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> None:
+    """Update the estimate of the operator's hand size, and put the thumb's joints in `state.reached`.
+
+    The tip's target is relative to the knuckles, because trackers agree on those better than on the wrist.
+    """
+    state.size_age_s = min(state.size_age_s + dt, SIZE_WINDOW_S)
+    state.hand_size = lerp(state.hand_size, state.human.hand_size, min(dt / state.size_age_s, 1.0))
+    points, reach, root_from_palm = state.human.points, state.reach, frame_in(plan.root_from_palm)
+    offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.hand_size)
+    tip = add(offset, (0.0, 0.0, plan.knuckles_m))
+    set_row(reach.vector_target, 0, place(root_from_palm, tip))
+    if reach.vectors > 1:
+        way = scale(unit(bone(points, TIPS[0] - 1)), plan.end_link_m[0])
+        set_row(reach.vector_target, 1, rotate(root_from_palm, way))
+    else:
+        features = thumb_swing(plan, tip), plan.thumb_scale * thumb_span_m(state), 1.0
+        for i in range(plan.motors):
+            reach.posture[i] = dot(row(plan.thumb_map, i), features)
+    minimise(plan.tree, reach, grid, state.reached[:], work)
+
+
+@kernel
+def follow_fingers(plan: Plan, state: State) -> None:
+    """With the thumb in `state.wanted`, curl the fingers there as the human's are curled."""
+    if plan.dexterous:
+        _follow_bends_and_spread(plan, state)
+        return
+    for i in range(plan.motors):
+        if plan.finger_of[i] != THUMB:
+            closure = clip(closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0)
+            state.wanted[i] = plan.opened[i] + plan.closing[i] * closure
+
+
+@kernel
+def _follow_bends_and_spread(plan: Plan, state: State) -> None:
     """Bend each joint as the matching human joint is bent, and spread the fingers as the human's are spread."""
     for i in range(plan.motors):
         finger, share = plan.finger_of[i], plan.bend_share[i]
@@ -52,17 +108,3 @@ def follow_bends_and_spread(plan: Plan, state: State) -> None:
                     freedom = smoothstep(closure_of(plan, state, other), UNSPREAD, UNSPREAD_FROM)
                     state.wanted[i] += plan.spread[i, other] * freedom * (heading - plan.heading[other])
         state.wanted[i] = clip(state.wanted[i], plan.tree.lower[i], plan.tree.upper[i])
-
-
-@kernel
-def free_if_caught(plan: Plan, state: State, work: Work, grid: Floats, cost: float) -> None:
-    """If collisions keep the hand far from its target, solve again from the target, and keep a much better result.
-
-    Digits with many joints can hook each other, which is a local minimum that a warm start never leaves.
-    """
-    if cost > CAUGHT_COST:
-        for i in range(plan.motors):
-            state.spare[i] = state.clear.posture[i]
-        if minimise(plan.tree, state.clear, grid, state.spare[:], work) < 0.5 * cost:
-            for i in range(plan.motors):
-                state.pose[i] = state.spare[i]

@@ -1,27 +1,36 @@
-"""Turn a measured human hand into joint targets for `teleop` mode, with near pinches closed into true ones."""
+"""Blend the free pose toward the robot's own grips, as the operator's thumb nears a fingertip or the index's side."""
 
 from __future__ import annotations
 
 import math
 
-from hand_retarget.human.hand_features import knuckles_centre
-from hand_retarget.human.keypoints import TIPS
+from hand_retarget.human.keypoints import BASES, TIPS
 from hand_retarget.kernels.jit import kernel
-from hand_retarget.kernels.vectors import add, clip, frame_in, lerp, norm, place, row, scale, set_row, smoothstep, sub
-from hand_retarget.retargeting.hand.records import THUMB, Plan, State
-from hand_retarget.retargeting.hand.teleop.extra_joints import aim_thumb_bone, closure_of, follow_bends_and_spread
+from hand_retarget.kernels.vectors import clip, frame_in, norm, place, row, smoothstep, sub
+from hand_retarget.retargeting.hand.records import FIRST_KEY, GRIPS, KEYS, THUMB, TRIPOD, Plan, State
+from hand_retarget.retargeting.hand.teleop.following import closure_of
+from hand_retarget.retargeting.hand.teleop.touch_gap import learn
+from hand_retarget.solver.collision import gap_between
+from hand_retarget.solver.kinematics import forward
+from hand_retarget.solver.records import Work
 
-SIZE_WINDOW_S = 2.0
+LEAST_GAIN = 1.3
+"""Of the robot's gap on the operator's. It is greater if the free pose would not otherwise be met at the open gap."""
+FINE_UNTIL_M, FADING_M, FADED_M = 0.12, 0.066, 0.1
+"""With learned gaps, the index finger's gain is that of so wide an open gap, and fades out between the other two."""
 RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
 LOYALTY_M, HANDOVER_S = 0.002, 0.06
 """The thumb switches to another finger only if that is this much nearer, and the switch takes this long."""
-THUMB_YIELD, PINCH_FIRMNESS = 0.1, 30.0
-"""The cost of pushing the thumb aside, and of pushing a pinching digit, relative to a free finger's."""
 FIST_FROM, FIST = 0.82, 1.05
 """Between these closures a finger becomes part of a fist and stops pinching, however near the thumb is."""
 STRAIGHT, BENT = 0.0, 0.205
 """Between these closures a finger starts to pinch. A straight finger does not pinch a thumb that lies beside it."""
+UNLIKE_M, ALIKE_M, TRIPOD_FROM_M, TRIPOD_M = 0.025, 0.01, 0.065, 0.04
+"""A tripod forms as the two fingers' gaps come to differ by the second, and the middle one's falls to the fourth."""
+AT_TIP_M, BESIDE_M, UNCURLED, CURLED = 0.002, 0.018, 0.5, 0.75
+"""A pinch turns into a key pinch as the thumb comes so much nearer the middle bone than the tip, at these closures."""
+KEY_OPEN_M, KEY_CLOSED_M, FIRST_KEY_CLOSURE = 0.036, 0.018, 0.55
 GIVE_WAY = 0.3
 """The fraction of a joint's range over which the thumb leaves a closing finger's path."""
 STAND_OFF = 0.08
@@ -29,56 +38,59 @@ STAND_OFF = 0.08
 
 
 @kernel
-def aim_thumb(plan: Plan, state: State, dt: float) -> None:
-    """Update the estimate of the operator's hand size, and set the target of the thumb tip.
-
-    The target is relative to the knuckles, because trackers agree on those better than on the wrist.
-    """
-    state.size_age_s = min(state.size_age_s + dt, SIZE_WINDOW_S)
-    state.hand_size = lerp(state.hand_size, state.human.hand_size, min(dt / state.size_age_s, 1.0))
-    points = state.human.points
-    offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.hand_size)
-    in_palm = add(offset, (0.0, 0.0, plan.knuckles_m))
-    set_row(state.reach.vector_target, 0, place(frame_in(plan.root_from_palm), in_palm))
-    if state.reach.vectors > 1:
-        aim_thumb_bone(plan, state)
-
-
-@kernel
-def shape_fingers(plan: Plan, state: State, dt: float) -> None:
-    """With the thumb solved, curl the fingers as the human's are curled, and close a near pinch into a true one."""
-    if plan.dexterous:
-        follow_bends_and_spread(plan, state)
-    else:
-        _follow_curls(plan, state)
+def blend_grips(plan: Plan, state: State, work: Work, dt: float) -> None:
+    """Take the free pose from `state.wanted`, and leave the blend there."""
+    state.stir = 0.0
+    for i in range(plan.motors):
+        state.stir = max(state.stir, abs((state.wanted[i] - state.free[i]) / plan.travel[i]))
+        state.free[i], state.pinching[i], state.assisted[i] = state.wanted[i], 0.0, 0.0
+    forward(plan.tree, state.free, work.frames)
     if plan.one_partner:
         _choose_partner(plan, state, dt)
     else:
         _share_out_thumb(plan, state)
+    keyness = _keyness(plan, state)
     for finger in range(plan.fingers):
-        closeness = smoothstep(_gap_m(state, finger), plan.pinch_open_m, plan.pinch_closed_m)
         closure = closure_of(plan, state, finger)
-        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM)
-        state.pinch_share[finger] = state.claim[finger] * closeness * poised * plan.pinch_allowed[finger]
-    _blend_pinches(plan, state)
+        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM) * plan.pinch_allowed[finger]
+        if plan.settings.learn_pinch:
+            learn(state.touch, finger, _gap_m(state, finger) if poised > 0.5 else math.inf, dt)
+        state.share[finger] = state.claim[finger] * poised * (1.0 - keyness) * _closeness(plan, state, work, finger)
+    _join_tripod(plan, state)
+    _share_out_keys(plan, state, keyness)
+    for grip in range(GRIPS):
+        _blend(plan, state, grip)
     for finger in range(plan.fingers):
-        if plan.pinch_touches[finger] and not plan.dexterous:
+        if plan.grip_touches[finger] and not plan.dexterous:
             _give_way(plan, state, finger)
-    _rank_joints(plan, state)
-
-
-@kernel
-def _follow_curls(plan: Plan, state: State) -> None:
-    for i in range(plan.motors):
-        if plan.finger_of[i] != THUMB:
-            closure = clip(closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0)
-            state.wanted[i] = plan.opened[i] + plan.closing[i] * closure
 
 
 @kernel
 def _gap_m(state: State, finger: int) -> float:
     points = state.human.points
     return float(norm(sub(row(points, TIPS[1 + finger]), row(points, TIPS[0]))) / state.hand_size)
+
+
+@kernel
+def _side_gap_m(state: State) -> float:
+    """Return the distance from the thumb's tip to the middle bone of the index finger."""
+    points, tip = state.human.points, row(state.human.points, TIPS[0])
+    return float(
+        gap_between((tip, tip, 0.0), (row(points, BASES[1] + 1), row(points, BASES[1] + 2), 0.0)) / state.hand_size
+    )
+
+
+@kernel
+def _closeness(plan: Plan, state: State, work: Work, finger: int) -> float:
+    """Return the share of a pinch that makes the robot's gap proportional to the operator's, less the closing gap."""
+    gap_m, closed_m, open_m, nearness = _gap_m(state, finger), state.touch.closed_m[finger], plan.pinch_open_m, 1.0
+    if plan.settings.learn_pinch and finger == 0:
+        open_m, nearness = FINE_UNTIL_M, smoothstep(gap_m, FADED_M, FADING_M)
+    thumb = place(frame_in(work.frames[plan.pad_body[0]]), row(plan.pad_site, 0))
+    pad = place(frame_in(work.frames[plan.pad_body[1 + finger]]), row(plan.pad_site, 1 + finger))
+    free_m = max((norm(sub(pad, thumb)) - plan.pinched_m[finger]) / plan.thumb_scale, gap_m, 1e-6)
+    gain = max(LEAST_GAIN, (free_m + max(open_m - gap_m, 0.0)) / (open_m - closed_m))
+    return nearness * clip(1.0 - gain * (gap_m - closed_m) / free_m, 0.0, 1.0)
 
 
 @kernel
@@ -101,41 +113,55 @@ def _choose_partner(plan: Plan, state: State, dt: float) -> None:
     step, others = dt / HANDOVER_S if state.tracked and not state.holding else 1.0, 0.0
     for finger in range(plan.fingers):
         if finger != state.partner:
-            nearness = smoothstep(_gap_m(state, finger), plan.pinch_open_m, plan.pinch_closed_m)
-            state.claim[finger] = clip(state.claim[finger] - step, 0.0, nearness)
+            state.claim[finger] = max(state.claim[finger] - step, 0.0)
             others += state.claim[finger]
     state.claim[state.partner] = 1.0 - others
 
 
 @kernel
-def _rank_joints(plan: Plan, state: State) -> None:
-    """Set each joint's weight in the collision solve. A free thumb gives way first, and a pinch last."""
-    for i in range(plan.motors):
-        cost = THUMB_YIELD if plan.finger_of[i] == THUMB else 1.0
-        if plan.one_partner or plan.dexterous:
-            cost = lerp(cost, PINCH_FIRMNESS, smoothstep(state.pinching[i], 0.7, 1.0))
-        state.clear.posture_weight[i] = cost / plan.travel[i] ** 2
+def _join_tripod(plan: Plan, state: State) -> None:
+    """Turn the pinches of the index and middle fingers into a tripod, as far as both are equally near the thumb."""
+    alike = smoothstep(abs(_gap_m(state, 0) - _gap_m(state, 1)), UNLIKE_M, ALIKE_M)
+    alike *= smoothstep(_gap_m(state, 1), TRIPOD_FROM_M, TRIPOD_M) * plan.pinch_allowed[0] * plan.grip_touches[TRIPOD]
+    state.share[TRIPOD] = alike * (state.share[0] + state.share[1])
+    for finger in range(2):
+        state.share[finger] *= 1.0 - alike
 
 
 @kernel
-def _blend_pinches(plan: Plan, state: State) -> None:
+def _keyness(plan: Plan, state: State) -> float:
+    """Return how clearly the thumb is at the side of a curled index finger, and not at its tip."""
+    is_beside = smoothstep(_gap_m(state, 0) - _side_gap_m(state), AT_TIP_M, BESIDE_M)
+    return is_beside * smoothstep(closure_of(plan, state, 0), UNCURLED, CURLED)
+
+
+@kernel
+def _share_out_keys(plan: Plan, state: State, keyness: float) -> None:
+    """Give what the pinches have left to the two key poses whose closures lie around the index finger's."""
+    share = keyness * smoothstep(_side_gap_m(state), KEY_OPEN_M, KEY_CLOSED_M) * plan.pinch_allowed[0]
+    along = (KEYS - 1) * clip((closure_of(plan, state, 0) - FIRST_KEY_CLOSURE) / (1.0 - FIRST_KEY_CLOSURE), 0.0, 1.0)
+    for key in range(KEYS):
+        state.share[FIRST_KEY + key] = share * max(0.0, 1.0 - abs(along - key))
+
+
+@kernel
+def _blend(plan: Plan, state: State, grip: int) -> None:
     for i in range(plan.motors):
-        free, state.pinching[i] = state.wanted[i], 0.0
-        for finger in range(plan.fingers):
-            if plan.finger_of[i] == THUMB or plan.finger_of[i] == finger:
-                state.wanted[i] += state.pinch_share[finger] * (plan.pinch[finger, i] - free)
-                state.pinching[i] += state.pinch_share[finger]
+        if plan.grip_moves[grip, i]:
+            state.assisted[i] += state.share[grip] * (plan.grip[grip, i] - state.free[i])
+            state.wanted[i] = state.free[i] + state.assisted[i]
+            state.pinching[i] += state.share[grip]
 
 
 @kernel
 def _past_pinch(plan: Plan, state: State, finger: int, i: int) -> float:
     """Return how far a joint's target is closed beyond a finger's pinch pose, as a fraction of its range."""
-    return float((state.wanted[i] - plan.pinch[finger, i]) / plan.travel[i])
+    return float((state.wanted[i] - plan.grip[finger, i]) / plan.travel[i])
 
 
 @kernel
 def _give_way(plan: Plan, state: State, finger: int) -> None:
-    """Draw back a thumb that lies in a closing finger's path, so that it ends outside a fist and never caught under it.
+    """Keep the thumb from entering a closing finger's path, so that it ends outside a fist and not caught under it.
 
     The pinch pose marks where their paths cross. Collision handling alone would stop the finger on top of the thumb.
     """
@@ -146,10 +172,11 @@ def _give_way(plan: Plan, state: State, finger: int) -> None:
         elif plan.finger_of[i] == THUMB:
             thumb_past = min(thumb_past, _past_pinch(plan, state, finger, i))
     need = smoothstep(finger_past, -GIVE_WAY, 0.0) * smoothstep(thumb_past, -1.5 * GIVE_WAY, -0.5 * GIVE_WAY)
-    for other in range(plan.fingers):
-        if other != finger and plan.pinch_touches[other]:  # That pinch lies beyond this finger's path.
-            need *= 1.0 - state.pinch_share[other]
+    elsewhere = 0.0
+    for grip in range(GRIPS):
+        if grip != finger and (plan.grip_touches[grip] or grip >= FIRST_KEY):  # It has its own place for the thumb.
+            elsewhere += state.share[grip]
     for i in range(plan.motors):
         if plan.finger_of[i] == THUMB:
-            excess = _past_pinch(plan, state, finger, i) + STAND_OFF * (1.0 - state.pinch_share[finger])
-            state.wanted[i] -= need * max(excess, 0.0) * plan.travel[i]
+            excess = _past_pinch(plan, state, finger, i) + STAND_OFF * (1.0 - state.share[finger] - state.share[TRIPOD])
+            state.wanted[i] -= need * (1.0 - elsewhere) * max(excess, 0.0) * plan.travel[i]

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
 from hand_retarget.human.hand_features import AVERAGE_FINGER_M, AVERAGE_THUMB_M
-from hand_retarget.retargeting.hand.contacts import add_collisions, find_pinch
-from hand_retarget.retargeting.hand.records import THUMB, Plan, State
+from hand_retarget.retargeting.hand.contacts import add_collisions
+from hand_retarget.retargeting.hand.records import FIRST_KEY, THUMB, TRIPOD, Plan, State
+from hand_retarget.retargeting.hand.teleop.following import thumb_swing
+from hand_retarget.retargeting.hand.teleop.grips import find_keys, find_pinch, find_tripod, pad_of
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import FIST_SHARES, digit_motors, find_benders, tips_in_palm
 from hand_retarget.robot.transforms import apply, invert
+from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
+from hand_retarget.solver.terms import Objective
 
 THUMB_STEADYING_WEIGHT = 1e-4
-"""In square metres per square radian. It is needed because a folded thumb's tip lies on the axis that swings it."""
+"""In square metres per square radian. It chooses among the poses of a thumb that has motors to spare."""
+THUMB_MAP_M = 0.1
+"""For a thumb of two motors, to leave its map by a joint's whole range costs as much as to miss its target by this."""
 THUMB_BONE_WEIGHT = 0.3
 COLLISION_WEIGHT = 3e4
 """Where moving a joint through its whole range costs one, this leaves overlaps of a few tenths of a millimetre."""
@@ -27,29 +33,71 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
     """Fill in the plan and both objectives."""
     anatomy, count, digits = hand.anatomy, len(hand.opened), digit_motors(hand.model, hand.anatomy)
     add_collisions(hand, packed)
-    plan.finger_of, plan.of_thumb[digits[0]] = THUMB, 1
+    plan.finger_of, plan.of_thumb[digits[0]], plan.dexterous = THUMB, 1, hand.is_dexterous
     for finger, motors in enumerate(digits[1:]):
         plan.finger_of[[motor for motor in motors if sum(motor in other for other in digits) == 1]] = finger
-        plan.pinch[finger, :count], plan.pinch_touches[finger] = find_pinch(hand, packed, 1 + finger)
-        plan.pinch_allowed[finger] = hand.pinches is None or 1 + finger in hand.pinches
     plan.knuckles_m = float(np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3]))
     plan.thumb_scale = _length_m(hand, 0) / AVERAGE_THUMB_M
-    plan.dexterous, plan.one_partner = hand.is_dexterous, plan.pinch_touches.sum() > 1
-
-    state.reach.posture_weight = THUMB_STEADYING_WEIGHT
-    tip = packed.site(anatomy.fingers[0].tip)
-    add_vector(state.reach, Site(0, np.zeros(3)), tip)
     if hand.is_dexterous:
         _plan_fingers(hand, digits, plan)
         plan.thumb_scale = _length_m(hand, 2) / AVERAGE_FINGER_M
-    if len(digits[0]) > 2:
-        joint = packed.site(anatomy.fingers[0].links[-1])
-        plan.end_link_m[0] = np.linalg.norm(tip.point - joint.point)
-        add_vector(state.reach, joint, tip, THUMB_BONE_WEIGHT)
-        state.reach.posture[:count] = (hand.opened + plan.pinch[0, :count]) / 2
+    plan.holds[:count] = hand.closed != hand.opened
+    _plan_grips(hand, packed, plan)
+    _plan_thumb(hand, packed, digits[0], plan, state.reach)
     clear = state.clear
-    clear.collision_weight, clear.longest_step = COLLISION_WEIGHT, LONGEST_STEP_RAD
+    clear.collision_weight, clear.longest_step, clear.is_bounded = COLLISION_WEIGHT, LONGEST_STEP_RAD, 1
     clear.iterations, clear.least_gain = 60, 0.01
+    state.hold.floor = -np.inf
+
+
+def _plan_grips(hand: RobotHand, packed: PackedRobot, plan: Plan) -> None:
+    count, fingers = len(hand.opened), range(plan.fingers)
+    pinches = [find_pinch(hand, packed, 1 + finger) for finger in fingers]
+    grips = {finger: (pinches[finger], [finger]) for finger in fingers}
+    grips[TRIPOD] = find_tripod(hand, packed, *pinches[:2]), [0, 1]
+    grips |= {row: (key, [0]) for row, key in enumerate(find_keys(hand, packed), FIRST_KEY)}
+    for row, (grip, moved) in grips.items():
+        plan.grip[row, :count], plan.grip_touches[row] = grip
+        plan.grip_moves[row] = np.isin(plan.finger_of, [THUMB, *moved])
+    plan.one_partner = sum(pinch.touches for pinch in pinches) > 1
+
+    for digit in range(1 + plan.fingers):
+        plan.pad_body[digit], plan.pad_site[digit] = pad_of(hand, packed, digit)
+    for finger, pinch in enumerate(pinches):
+        plan.pinch_allowed[finger] = hand.pinches is None or 1 + finger in hand.pinches
+        forward(packed.tree, pinch.pose, frames := np.zeros((packed.tree.bodies, 4, 3)))
+        thumb, pad = (np.append(plan.pad_site[k], 1.0) @ frames[plan.pad_body[k]] for k in (0, 1 + finger))
+        plan.pinched_m[finger] = np.linalg.norm(pad - thumb)
+
+
+def _plan_thumb(hand: RobotHand, packed: PackedRobot, motors: list[int], plan: Plan, reach: Objective) -> None:
+    tip, joint = (packed.site(link) for link in (hand.anatomy.fingers[0].tip, hand.anatomy.fingers[0].links[-1]))
+    add_vector(reach, Site(0, np.zeros(3)), tip)
+    if len(motors) > 2:
+        plan.end_link_m[0] = np.linalg.norm(tip.point - joint.point)
+        add_vector(reach, joint, tip, THUMB_BONE_WEIGHT)
+        reach.posture[: plan.motors] = (hand.opened + plan.grip[0, : plan.motors]) / 2
+        reach.posture_weight = THUMB_STEADYING_WEIGHT
+    else:
+        _fit_thumb_map(hand, motors, plan)
+        reach.posture_weight[: plan.motors] = (THUMB_MAP_M / plan.travel[: plan.motors]) ** 2
+
+
+def _fit_thumb_map(hand: RobotHand, motors: list[int], plan: Plan) -> None:
+    """Fit a thumb's two joints as a linear function of its swing and its span, over its whole reach.
+
+    Inverse kinematics alone would jump between solutions, since a folded thumb's tip lies on the axis that swings it.
+    Held near this map, it has only one.
+    """
+    model, anatomy = hand.model, hand.anatomy
+    poses = np.tile(hand.opened, (7 ** len(motors), 1))
+    poses[:, motors] = list(product(*np.linspace(model.lower[motors], model.upper[motors], 7).T))
+    tips = np.array([tips_in_palm(model, anatomy, pose)[0] for pose in poses])
+    base = model.link_transforms(model.expand(hand.opened))[model.link_index(anatomy.fingers[0].links[0]), :3, 3]
+    base, little_knuckle = apply(invert(anatomy.root_from_palm), [base, anatomy.knuckles[-1]])
+    plan.thumb_base_m, spans_m = base[1], np.linalg.norm(tips - little_knuckle, axis=1)
+    features = np.column_stack([[thumb_swing(plan, tip) for tip in tips], spans_m, np.ones(len(tips))])
+    plan.thumb_map[: plan.motors] = np.linalg.lstsq(features, poses, rcond=None)[0].T
 
 
 def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Plan) -> None:

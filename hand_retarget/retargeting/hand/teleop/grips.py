@@ -1,0 +1,134 @@
+"""Find, once at start-up, the poses in which a robot hand makes the contacts of a pinch, a tripod and a key pinch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.kernels.records import new_record
+from hand_retarget.retargeting.hand.contacts import gaps_of, sampled_poses
+from hand_retarget.retargeting.hand.records import KEYS
+from hand_retarget.retargeting.hand.teleop.gripping import FIRST_KEY_CLOSURE
+from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.hand.motors import find_benders
+from hand_retarget.robot.transforms import Array, apply, invert, unit
+from hand_retarget.solver.cpu import solve
+from hand_retarget.solver.packing import PackedRobot, Site, add_vector
+from hand_retarget.solver.records import NO_GRID, Work
+from hand_retarget.solver.terms import Objective
+
+PAD_BEHIND_TIP_M, PAD_FORWARD_M = 0.003, 0.002
+TOUCH_M = 0.0005
+STARTS, PINCH_CLOSURE, NATURAL_WEIGHT = 8, 0.55, 3e-5
+FACING_M, FACING_WEIGHT = 0.03, 0.05
+KEY_PLACES = 0.6, 0.75, 0.9
+"""A key pinch presses at the first of these fractions of the index finger's length that the thumb can reach."""
+YIELDING_WEIGHT = 3.0
+"""So soft a collision leaves an overlap of about a millimetre, and so a blend of two such poses still touches."""
+
+
+class Grip(NamedTuple):
+    """The driven joints, and whether the thumb then touches the finger."""
+
+    pose: Array
+    touches: bool
+
+
+def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> Grip:
+    """Return the pose that brings a finger's pad nearest the thumb's with no collision."""
+    objective = _objective(hand, [finger], 100.0)
+    pads = pad_of(hand, packed, 0), pad_of(hand, packed, finger)
+    add_vector(objective, *pads)
+    if hand.is_dexterous:  # Of the many possible pinches, prefer one with the pads face to face.
+        add_vector(objective, pad_of(hand, packed, 0, FACING_M), pad_of(hand, packed, finger, -FACING_M), FACING_WEIGHT)
+    return _best(packed, objective, _starts(hand, objective), pads[0].body, [[pads[1].body]])
+
+
+def find_tripod(hand: RobotHand, packed: PackedRobot, index: Grip, middle: Grip) -> Grip:
+    """Return the pose that brings the thumb's pad to both fingers' pads. It touches if it touches the index finger."""
+    objective, thumb = _objective(hand, [1, 2], YIELDING_WEIGHT), pad_of(hand, packed, 0)
+    pads = [pad_of(hand, packed, finger) for finger in (1, 2)]
+    for pad in pads:
+        add_vector(objective, thumb, pad)
+    start, shared = index.pose.copy(), hand.driven_joints(0)
+    start[hand.driven_joints(2)] = middle.pose[hand.driven_joints(2)]
+    start[shared] = (index.pose + middle.pose)[shared] / 2
+    objective.posture[: len(start)] = start
+    return _best(packed, objective, [start, index.pose.copy()], thumb.body, [[pad.body] for pad in pads])
+
+
+def find_keys(hand: RobotHand, packed: PackedRobot) -> Iterator[Grip]:
+    """Yield the thumb pressed to the side of the index finger, as the fingers close from `FIRST_KEY_CLOSURE`."""
+    objective, thumb, own = _objective(hand, [], YIELDING_WEIGHT), pad_of(hand, packed, 0), hand.driven_joints(0)
+    is_thumbs, starts = np.isin(range(len(hand.opened)), own), _starts(hand, objective)
+    is_bender = np.isin(range(len(hand.opened)), list(find_benders(hand.model, hand.anatomy)))
+    bodies = [packed.site(link).body for link in hand.anatomy.fingers[1].links]
+    objective.is_bounded = 1
+    for closure in np.linspace(FIRST_KEY_CLOSURE, 1.0, KEYS):
+        fingers = hand.opened + closure * is_bender * (hand.closed - hand.opened)
+        objective.lower[: len(fingers)] = np.where(is_thumbs, hand.model.lower, fingers)
+        objective.upper[: len(fingers)] = np.where(is_thumbs, hand.model.upper, fingers)
+        for place in KEY_PLACES:
+            objective.vectors = 0
+            add_vector(objective, thumb, _on_index(hand, packed, place))
+            grip = _best(packed, objective, [np.where(is_thumbs, one, fingers) for one in starts], thumb.body, [bodies])
+            if grip.touches:
+                break
+        starts = [grip.pose]  # Neighbours must be alike, since they are blended.
+        yield grip
+
+
+def pad_of(hand: RobotHand, packed: PackedRobot, digit: int, forward_m: float = PAD_FORWARD_M) -> Site:
+    """Return the middle of a digit's pad: a little behind the tip, on the side that leads as the digit closes."""
+    model, finger = hand.model, hand.anatomy.fingers[digit]
+    end, tip = model.link_index(finger.links[-1]), model.link_index(finger.tip)
+    root_from = model.link_transforms(model.expand(hand.opened))
+    tip_in_end = (invert(root_from[end]) @ root_from[tip])[:3, 3]
+    turn = (model.expand(hand.closed) - model.expand(hand.opened))[model.joint_index(end)]
+    forward = unit(np.cross(turn * model.joints[end - 1].axis, tip_in_end))
+    return packed.site(finger.links[-1], tip_in_end - PAD_BEHIND_TIP_M * unit(tip_in_end) + forward_m * forward)
+
+
+def _on_index(hand: RobotHand, packed: PackedRobot, place: float) -> Site:
+    model, index = hand.model, hand.anatomy.fingers[1]
+    root_from = model.link_transforms(model.expand(hand.opened))
+    origins = root_from[[model.link_index(link) for link in (*index.links, index.tip)], :3, 3]
+    along_m = np.linalg.norm(origins - origins[0], axis=1)
+    link = index.links[np.flatnonzero(along_m[:-1] <= place * along_m[-1])[-1]]
+    point = [np.interp(place * along_m[-1], along_m, values) for values in origins.T]
+    return packed.site(link, apply(invert(root_from[model.link_index(link)]), point))
+
+
+def _objective(hand: RobotHand, fingers: Sequence[int], collision_weight: float) -> Objective:
+    """On a dexterous hand, it prefers these fingers half closed, and the thumb away from its limits."""
+    objective, count = new_record(Objective), len(hand.opened)
+    objective.posture[:count], objective.posture_weight[:count] = hand.opened, 1e-7
+    objective.collision_weight, objective.longest_step, objective.iterations = collision_weight, 0.05, 400
+    objective.exact_hessian, objective.last_step = 1, 1e-7
+    if hand.is_dexterous:
+        for own in map(hand.driven_joints, fingers):
+            objective.posture[own] = (hand.opened + PINCH_CLOSURE * (hand.closed - hand.opened))[own]
+        thumb = hand.driven_joints(0)
+        objective.posture[thumb] = ((hand.opened + hand.model.lower + hand.model.upper) / 3)[thumb]
+        objective.posture_weight[:count], objective.least_gain, objective.last_step = NATURAL_WEIGHT, 1e-6, 1e-6
+    return objective
+
+
+def _starts(hand: RobotHand, objective: Objective) -> list[Array]:
+    if not hand.is_dexterous:
+        return [hand.opened.copy()]
+    is_thumbs, seeds = np.isin(range(len(hand.opened)), hand.driven_joints(0)), sampled_poses(hand, STARTS)
+    return [np.where(is_thumbs, pose, objective.posture[: len(pose)]) for pose in (hand.opened, *seeds)]
+
+
+def _best(packed: PackedRobot, objective: Objective, starts: list[Array], thumb: int, met: list[list[int]]) -> Grip:
+    """Solve from each start. Prefer a pose in which the thumb's body touches one of each list, the first above all."""
+    work, outcomes = new_record(Work), []
+    for pose in starts:
+        cost = solve(packed.tree, objective, NO_GRID, pose, work)
+        gaps_m = [gaps_of(packed, [(thumb, body) for body in bodies], pose[None]).min() for bodies in met]
+        outcomes.append(([gap_m >= TOUCH_M for gap_m in gaps_m], cost, pose))
+    misses, _, pose = min(outcomes, key=lambda outcome: outcome[:2])
+    return Grip(pose, not misses[0])

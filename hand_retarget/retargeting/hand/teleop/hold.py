@@ -1,0 +1,88 @@
+"""Keep a grasp shut: while the operator only closes their hand, no joint may open.
+
+Pinches and collisions both move one digit for another's sake, and would let go of what the hand holds. So each joint
+has a *floor*, which rises as the joint closes, and falls only as the operator opens. It bounds the collision solve.
+"""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.human.keypoints import TIPS
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
+from hand_retarget.kernels.vectors import add, clip, lerp, norm, row, scale, set_row, smoothstep, sub
+from hand_retarget.retargeting.hand.records import GRIPS, OPENINGS, Plan, State
+from hand_retarget.retargeting.hand.teleop.following import closure_of, thumb_span_m
+
+YIELD_RAD = 0.015
+"""A floor lies this far below the joint, so that digits can still slide along each other."""
+PLAY, PLAY_PER_NOISE, JOINT_PLAY = 0.012, 8.0, 2.5
+"""An opening counts beyond this fraction of the range, plus the tracker's noise. A single joint is so much noisier."""
+RELEASE_GAIN, RELEASE_TRAVEL = 2.0, 0.08
+"""A floor falls so much faster than the operator opens, and over this much opening it also nears the joint's target."""
+THUMB_RANGE_M, SWEEP_M, SWEEP_S = 0.1, 0.012, 0.25
+"""A thumb sweeps while it is this far from where it has been over this time."""
+EASING_S = 0.1
+LEAD, UNLIKE, ALIKE, TOGETHER_TRAVEL = 0.05, 0.2, 0.5, 0.03
+"""The fingers close together if, while one closes by the first, the slowest closes by the third's share of that."""
+
+
+@kernel
+def bound_joints(plan: Plan, state: State, dt: float) -> None:
+    """Move the floors, and put them in `state.clear`."""
+    hold, clear, tree, play = state.hold, state.clear, plan.tree, PLAY + PLAY_PER_NOISE * state.noise
+    opening, gripping, is_settled = 0.0, 0.0, _is_thumb_settled(state, dt)
+    for k in range(OPENINGS):
+        closure = closure_of(plan, state, k - 1) if k else -thumb_span_m(state) / THUMB_RANGE_M
+        opening = max(opening, _fall(hold.human_peak, k, closure, play))
+    for grip in range(GRIPS):
+        gripping += state.share[grip]
+    # A grip may need a joint to be more open. It gets that, unless the whole hand is closing.
+    easing = _leading(plan, state) * (smoothstep(gripping, 0.0, 0.3) + smoothstep(gripping, 0.8, 1.0)) * dt / EASING_S
+    for i in range(plan.motors):
+        travel, floor, wanted = plan.travel[i], hold.floor[i], clear.posture[i] / plan.travel[i]
+        if is_settled:
+            floor = max(floor, state.cleared[i] / travel - YIELD_RAD / abs(travel))
+        release = max(opening, _fall(hold.free_peak, i, state.free[i] / travel, JOINT_PLAY * play))
+        gripped = (state.free[i] + state.assisted[i] / max(gripping, 1e-9)) / travel
+        floor -= release * (RELEASE_GAIN + max(0.0, floor - wanted) / RELEASE_TRAVEL)
+        floor -= min(easing, 1.0) * max(0.0, floor - max(wanted, gripped))
+        hold.floor[i] = floor if plan.holds[i] and state.fade >= 1.0 else -math.inf
+        bound = clip(hold.floor[i] * travel, tree.lower[i], tree.upper[i])
+        clear.lower[i], clear.upper[i] = (bound, tree.upper[i]) if travel > 0.0 else (tree.lower[i], bound)
+
+
+@kernel
+def _is_thumb_settled(state: State, dt: float) -> bool:
+    """A thumb that sweeps across the hand is making a gesture. The poses that it passes through are not grasps."""
+    lately = row(state.hold.thumb, 0)
+    move = sub(scale(row(state.human.points, TIPS[0]), 1.0 / state.hand_size), lately)
+    set_row(state.hold.thumb, 0, add(lately, scale(move, dt / (dt + SWEEP_S) if state.fade >= 1.0 else 1.0)))
+    return norm(move) < SWEEP_M
+
+
+@kernel
+def _fall(peaks: Floats, i: int, value: float, play: float) -> float:
+    """Return how far a value has newly fallen, beyond some play below its peak."""
+    fall = max(0.0, peaks[i] - value - play)
+    peaks[i] = max(peaks[i] - fall, value)
+    return float(fall)
+
+
+@kernel
+def _leading(plan: Plan, state: State) -> float:
+    """Return 0 if the fingers last closed all together, as in a power grasp, and 1 if some of them led.
+
+    This is averaged over their travel and not over time, so it lasts while they rest.
+    """
+    hold, least, most = state.hold, math.inf, 1e-9
+    for finger in range(plan.fingers):
+        lead = closure_of(plan, state, finger) - hold.closures[finger]
+        least, most = min(least, lead), max(most, abs(lead))
+    share = max(0.0, 1.0 - LEAD / most)
+    for finger in range(plan.fingers):
+        hold.closures[finger] = lerp(hold.closures[finger], closure_of(plan, state, finger), share)
+    alike = smoothstep(least / most, UNLIKE, ALIKE)
+    hold.together = lerp(hold.together, alike, min(1.0, share * most / TOGETHER_TRAVEL))
+    return smoothstep(hold.together, 0.6, 0.3)

@@ -1,0 +1,68 @@
+"""Learn the gap that a tracker reports when the operator's thumb touches a fingertip.
+
+A glove reports about 4 mm, and a webcam 28. The estimate starts at a webcam's, so that even a first pinch closes.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from hand_retarget.human.keypoints import FINGERS
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats, Ints, Record
+from hand_retarget.kernels.vectors import lerp
+
+LEAST_CLOSED_M, CLOSED_PER_TOUCH, LEAST_MARGIN_M = 0.015, 0.68, 0.006
+"""The pads meet at a gap of the first plus the second times the estimate, and at least the third beyond it."""
+HELD_S, FALL_S = 0.1, 0.12
+"""A gap under the estimate must last so long to count, which a glitch does not. The estimate then falls this fast."""
+TRYING_M, GIVEN_UP_M, ALIKE_M, MISSES = 0.042, 0.06, 0.005, 3
+"""The estimate rises after so many pinches in a row that stop short at about the same gap, under the first."""
+RISE_M_PER_S = 0.01
+
+
+class TouchGaps(Record):
+    """For each finger."""
+
+    closed_m: Annotated[Floats, FINGERS]  # The gap at which the robot's pads now meet.
+    touch_m: Annotated[Floats, FINGERS]  # The estimate.
+    under_s: Annotated[Floats, FINGERS]  # How long the gap has been under it.
+    bottom_m: Annotated[Floats, FINGERS]  # The least gap of the present pinch.
+    bottom_s: Annotated[Floats, FINGERS]  # How long the gap has been near that.
+    missed_m: Annotated[Floats, FINGERS]
+    misses: Annotated[Ints, FINGERS]
+
+
+def start_at(gaps: TouchGaps, closed_m: float) -> None:
+    """Forget all that was learned."""
+    gaps.closed_m, gaps.touch_m = closed_m, closed_m - LEAST_MARGIN_M
+    gaps.bottom_m, gaps.bottom_s, gaps.under_s, gaps.misses = GIVEN_UP_M, 0.0, 0.0, 0
+
+
+@kernel
+def learn(gaps: TouchGaps, finger: int, gap_m: float, dt: float) -> None:
+    """Take a finger's gap. The closing gap falls only inside a shut pinch and rises only slowly, so nothing jumps."""
+    gaps.under_s[finger] = gaps.under_s[finger] + dt if gap_m < gaps.touch_m[finger] else 0.0
+    if gaps.under_s[finger] > HELD_S:
+        gaps.touch_m[finger] = lerp(gaps.touch_m[finger], gap_m, dt / (dt + FALL_S))
+    _count_misses(gaps, finger, gap_m, dt)
+    closed_m = max(LEAST_CLOSED_M + CLOSED_PER_TOUCH * gaps.touch_m[finger], gaps.touch_m[finger] + LEAST_MARGIN_M)
+    gaps.closed_m[finger] = min(closed_m, gaps.closed_m[finger] + RISE_M_PER_S * dt)
+
+
+@kernel
+def _count_misses(gaps: TouchGaps, finger: int, gap_m: float, dt: float) -> None:
+    """One pinch that stops short is an operator who sets a gap. Several alike are a tracker that reads wider."""
+    bottom_m = gaps.bottom_m[finger] = min(gaps.bottom_m[finger], gap_m)
+    if gap_m < GIVEN_UP_M:
+        gaps.bottom_s[finger] += dt * (gap_m < min(bottom_m + ALIKE_M, TRYING_M))
+        return
+    if bottom_m <= gaps.closed_m[finger]:
+        gaps.misses[finger] = 0
+    elif gaps.bottom_s[finger] > 3.0 * HELD_S:
+        if abs(bottom_m - gaps.missed_m[finger]) > ALIKE_M:
+            gaps.misses[finger], gaps.missed_m[finger] = 0, bottom_m
+        gaps.misses[finger] += 1
+        if gaps.misses[finger] == MISSES:
+            gaps.touch_m[finger], gaps.misses[finger] = bottom_m, 0
+    gaps.bottom_m[finger], gaps.bottom_s[finger] = GIVEN_UP_M, 0.0
