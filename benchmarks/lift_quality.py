@@ -105,7 +105,8 @@ def main() -> int:
     convert(args.data, args.output / "plain", shard, *urdf)
     planned = scored(args.data, args.output / "physics", args.every, WORLDS)
     (args.output / "scores.json").write_text(json.dumps(planned, indent=1))
-    rows, plain = list(planned.values()), list(scored(args.data, args.output / "plain", args.every, WORLDS).values())
+    rows = list(planned.values())
+    plain = list(scored(args.data, args.output / "plain", args.every, WORLDS[:1]).values())
 
     for key in ("object", "side"):
         for value in sorted({row[key] for row in rows}):

@@ -54,6 +54,12 @@ class Device:
         """Return the measured counts."""
         raise NotImplementedError
 
+    def read_forces(self) -> None:
+        """Refresh the forces in `health`."""
+
+    def write_speeds(self, speeds: Sequence[int]) -> None:
+        """Set each channel's speed."""
+
     def write_angles(self, counts: Sequence[int]) -> None:
         """Move toward these counts."""
         raise NotImplementedError
@@ -96,8 +102,8 @@ class WiredHand(Device):
     def __init__(self, bus: Bus, hand_id: int, byte_layout: ByteLayout = "auto") -> None:
         super().__init__(f"{bus.link.name}, id {hand_id}")
         self.health_reads = (
-            *(self._read_temperatures, self._read_errors, self._read_forces),
-            *(self._read_statuses, self._read_errors, self._read_forces),
+            *(self._read_temperatures, self._read_errors, self.read_forces),
+            *(self._read_statuses, self._read_errors, self.read_forces),
         )
         self._bus, self._id = bus, hand_id
         self._stated_layout = self.byte_layout = "packed" if isinstance(bus.protocol, Eb90) else byte_layout
@@ -124,8 +130,11 @@ class WiredHand(Device):
     def write_angles(self, counts: Sequence[int]) -> None:
         self._write_block(registers.ANGLE_SET, counts)
 
+    def write_speeds(self, speeds: Sequence[int]) -> None:
+        self._write_block(registers.SPEED_SET, speeds)
+
     def write_limits(self, speed: int, force_g: int) -> None:
-        self._write_block(registers.SPEED_SET, [speed] * 6)
+        self.write_speeds([speed] * 6)
         most_g = next(most_g for most_g in registers.MOST_FORCE_G if force_g <= most_g)
         self._write_block(registers.FORCE_SET, [max(1, min(force_g + rest, most_g)) for rest in self._rest.grams])
 
@@ -152,7 +161,7 @@ class WiredHand(Device):
         self._in_step = True
         return data
 
-    def _read_forces(self) -> None:
+    def read_forces(self) -> None:
         self.health.forces_g = struct.unpack("<6h", self._read(registers.FORCE_ACT, 12))
         self._rest.observe(self.health.forces_g, self._angles, self.health.statuses)
         self.health.rest_forces_g = self._rest.grams

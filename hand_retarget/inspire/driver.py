@@ -80,14 +80,19 @@ class Driver:
     def _read(self) -> None:
         device = self.device
         self.tally["cycles"] += 1
+        forces_g = device.health.forces_g
         if not self._is_surveyed:  # At first contact, and after a lost link: know the model and its faults.
             device.survey()
             self._is_surveyed = True
         elif device.health_reads and self.tally["cycles"] % HEALTH_EVERY == 0 and not self.safety.halting:
             next(self._health_reads)()
+        if self.safety.awaits_contact and device.health.forces_g is forces_g:
+            device.read_forces()
         angles = device.read_angles()
         with self._lock:
             self.safety.feedback.observe(angles, self._clock())
+            if device.health.forces_g is not forces_g:
+                self.safety.contact.feel(device.health.contact_forces_g, self.safety.feedback.angles, self._clock())
 
     def _write(self) -> None:
         with self._lock:
@@ -98,6 +103,8 @@ class Driver:
         if action.angles is not None:
             self.device.write_angles([round(count) for count in action.angles.tolist()])
             self.tally["commands"] += 1
+        if action.speeds is not None:
+            self.device.write_speeds([round(speed) for speed in action.speeds.tolist()])
         if action.clear:
             self.tally["clears"] += 1
             self.device.clear_errors()

@@ -11,8 +11,9 @@ from hand_retarget.inspire.registers import SLOWEST_COUNTS_PER_S
 class Limits(Schema):
     """Settings of `Safety`."""
 
-    speed: int = Field(default=600, ge=10, le=1000, description="The hand's speed setting; 1000 is its fastest.")
+    speed: int = Field(default=600, ge=10, le=1000, description="The hand's top speed setting; 1000 is its fastest.")
     force_g: int = Field(default=400, ge=1, le=3000, description="The contact force at which a closing finger stops.")
+    gentle: bool = Field(default=True, description="Close each finger only as fast as needed, and slow it at contact.")
     ramp_s: float = Field(default=0.5, ge=0.1, le=10.0, description="The time to reach full speed after a start.")
     command_timeout_s: float = Field(default=0.25, ge=0.02, le=5.0, description="An older command is not followed.")
     link_timeout_s: float = Field(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.inspire.clearance import Clearance
+from hand_retarget.inspire.contact import Contact
 from hand_retarget.inspire.device import Health
 from hand_retarget.inspire.feedback import Feedback
 from hand_retarget.inspire.limits import Limits
@@ -40,12 +41,13 @@ class State(Enum):
 
 
 class Action(NamedTuple):
-    """What to send, in this order. `Safety.sent` must be told once all of it is acknowledged."""
+    """What to send: limits, angles, speeds and a clear, in that order. Tell `Safety.sent` when it is acknowledged."""
 
     limits: bool = False
     angles: Array | None = None
     clear: bool = False
     halts: bool = False
+    speeds: Array | None = None
 
 
 class Safety:
@@ -57,6 +59,7 @@ class Safety:
         """The last angles that the hand acknowledged."""
         self.halting = False
         """Whether a halt is still owed."""
+        self.contact = Contact(limits.speed)
         self._clearance, self._health = clearance, health
         self._enabled = self._gave_up = self._hot = self._may_be_moving = self._lost_link = False
         self._rest_forces_g, self._has_moved = health.rest_forces_g, False
@@ -68,6 +71,12 @@ class Safety:
     def enabled(self) -> bool:
         """Whether the hand may move."""
         return self._enabled
+
+    @property
+    def awaits_contact(self) -> bool:
+        """Whether a free finger is closing, so that its force must be read in every cycle."""
+        is_closing = (self._target < self.feedback.angles - 1.0) & ~self.contact.touching
+        return self.limits.gentle and self.state is State.FOLLOWING and bool(is_closing.any())
 
     def enable(self) -> None:
         """Allow motion, toward commands that arrive from now on. It also forgives faults."""
@@ -129,7 +138,9 @@ class Safety:
             self._has_moved = action.limits or bool((action.angles != self.commanded).any())
             self.commanded, self._sent_s = action.angles, now_s
         if action.limits:
-            self._started_s = now_s
+            self._started_s, self.contact.speeds = now_s, np.full(6, float(self.limits.speed))
+        if action.speeds is not None:
+            self.contact.speeds = action.speeds
         if action.halts:
             self.halting = self._may_be_moving = False
 
@@ -179,5 +190,7 @@ class Safety:
         counts = share * self.limits.counts_per_s * min(now_s - self._sent_s, FRESH_S)
         angles = self._clearance.step(commanded, self.feedback.angles, target, counts)
         if angles is None:
-            self.state = State.BLOCKED
-        return Action(angles=commanded if angles is None else angles)
+            self.state, angles = State.BLOCKED, commanded
+        is_gentle = self.limits.gentle and self._health.forces_g
+        speeds = self.contact.new_speeds(self.feedback.angles, angles, target) if is_gentle else None
+        return Action(angles=angles, speeds=speeds)

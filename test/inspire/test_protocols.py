@@ -154,7 +154,7 @@ def test_late_forces_never_pass_for_angles():
     device.read_angles()
     rig.wire.replies.append((rig.now_s + 0.07, b""))  # The line stalls past the timeout.
     with pytest.raises(LinkError):
-        device._read_forces()
+        device.read_forces()
     assert device.read_angles().tolist() == [1000] * 6
 
 

@@ -5,6 +5,8 @@ from rig import FIST, OPEN, PROTOCOLS, Rig, assert_safe_writes, sent_angles
 from hand_retarget.inspire.report import faults
 
 HALF = np.array([500, 400, 600, 700, 900, 800.0])
+SUNK = 24
+"""The counts by which a finger at full speed overshoots into a rigid object."""
 
 
 def clears(hand):
@@ -36,14 +38,14 @@ def test_it_ramps_from_the_measured_pose_and_each_channel_gets_its_own_count(pro
 def test_without_commands_it_keeps_its_grip_and_then_starts_afresh():
     rig = Rig().enabled()
     rig.hand.obstacles[:4] = [400] * 4
-    rig.run(3, FIST)
-    assert rig.state == "following"
+    grip = rig.run(3, FIST)[:4]
+    assert rig.state == "following" and grip.tolist() == [400 - SUNK] * 4
     quiet_from_s = rig.now_s
-    assert rig.run(5)[:4].tolist() == [400] * 4 and rig.state == "holding"
+    assert rig.run(5)[:4].tolist() == grip.tolist() and rig.state == "holding"
     times_s, counts = sent_angles(rig.hand)
     assert times_s[-1] < quiet_from_s + 0.25 and counts[-1].tolist() == FIST.tolist()
     rig.run(0.1, OPEN)
-    assert np.abs(sent_angles(rig.hand)[1][len(counts) :, :4] - 400).max() < 12
+    assert np.abs(sent_angles(rig.hand)[1][len(counts) :, :4] - grip).max() < 12
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -65,7 +67,7 @@ def test_a_stop_during_a_lost_link_is_sent_when_it_returns():
     assert rig.driver.safety.halting and "unplugged" in rig.driver.problem
     rig.plugged = True
     rig.run(1, FIST)
-    assert sent_angles(rig.hand)[1][-1, 0] == 800 and not rig.driver.safety.halting
+    assert sent_angles(rig.hand)[1][-1, 0] == 800 - SUNK and not rig.driver.safety.halting
 
 
 @pytest.mark.parametrize("bit", [0x01, 0x04])
@@ -139,7 +141,7 @@ def test_a_slow_hand_gets_only_the_newest_of_a_quick_stream():
 def gripping(protocol="serial", **limits):
     rig = Rig(protocol, **limits).enabled()
     rig.hand.obstacles[:4] = [400] * 4
-    assert rig.run(3, FIST)[:4].tolist() == [400] * 4
+    assert rig.run(3, FIST)[:4].tolist() == [400 - SUNK] * 4
     return rig
 
 
@@ -155,7 +157,7 @@ def test_after_a_long_loss_of_the_link_nothing_is_written_until_it_is_enabled(pr
     rig = gripping(protocol, **limits)
     writes = len(rig.hand.writes)
     unplug(rig, lost_s, OPEN)
-    assert rig.run(3, OPEN)[0] == 400 and rig.state == "reconnected" and len(rig.hand.writes) == writes
+    assert rig.run(3, OPEN)[0] == 400 - SUNK and rig.state == "reconnected" and len(rig.hand.writes) == writes
     assert rig.enabled().run(3, OPEN).tolist() == OPEN.tolist()
 
 
@@ -170,7 +172,7 @@ def test_a_blip_of_the_link_is_recovered_from(protocol, lost_s):
 def test_a_driver_that_was_suspended_does_not_start_by_itself():
     rig = gripping()
     rig.now_s += 12
-    assert rig.run(2, OPEN)[0] == 400 and rig.state == "reconnected"
+    assert rig.run(2, OPEN)[0] == 400 - SUNK and rig.state == "reconnected"
 
 
 def sustained(rig, duration_s):
@@ -204,9 +206,9 @@ def test_force_is_counted_from_the_reading_at_rest(protocol):
     rig = Rig(protocol).enabled()
     rig.hand.rest_forces_g, rig.hand.moving_force_g = [10, -80, 188, 241, 374, 10], 186
     rig.hand.obstacles[3] = 300
-    assert rig.run(3, FIST).tolist() == [0, 0, 0, 300, 1000, 1000]
+    assert rig.run(3, FIST).round().tolist() == [0, 0, 0, 300 - SUNK, 1000, 1000]
     assert force_limits(rig.hand) == [[400, 320, 588, 641, 774, 400]]
-    assert rig.driver.device.health.contact_forces_g[3] == 400
+    assert rig.driver.device.health.contact_forces_g[3] == pytest.approx(SUNK * 50, abs=25)
 
 
 def test_a_grip_is_not_taken_for_the_reading_at_rest_which_is_learnt_once_the_finger_opens():

@@ -43,7 +43,6 @@ def sent_angles(hand):
 def assert_safe_writes(hand, limits=None):
     """Only the four registers, with the limits set first, and no command further from the last than speed allows."""
     limits, previous = limits or Limits(), None
-    expected = {1522: struct.pack("<6h", *[limits.speed] * 6), 1498: struct.pack("<6h", *[limits.force_g] * 6)}
     assert not hand.writes or next(write.address for write in hand.writes if write.address != 1522) == 1498
     for before, write in pairwise([None, *hand.writes]):
         if write.address == 1486:
@@ -52,8 +51,12 @@ def assert_safe_writes(hand, limits=None):
             if before.address != 1498:  # Else it is a start, from the measured pose.
                 assert np.abs(counts - previous).max() <= 2 * 0.05 * 1.25 * limits.speed
             previous = counts
+        elif write.address == 1522:
+            assert all(1 <= speed <= limits.speed for speed in struct.unpack("<6h", write.data))
+        elif write.address == 1498:
+            assert write.data == struct.pack("<6h", *[limits.force_g] * 6)
         else:
-            assert write.data == expected[write.address] if write.address != 1004 else write.data.rstrip(b"\0") == b"\1"
+            assert (write.address, write.data.rstrip(b"\0")) == (1004, b"\1")
 
 
 class Rig:
@@ -123,3 +126,26 @@ class Rig:
 
     def close(self):
         self.wire.reset()
+
+
+def peak_force_g(counts_per_s, stiffness_g_per_count, object_at=700, **limits):
+    """Return the force that the ring finger reaches, as an operator closes it at some speed to far past an object."""
+    rig = Rig(**limits).enabled()
+    rig.hand.obstacles[1], rig.hand.stiffness_g_per_count[1] = object_at, stiffness_g_per_count
+    start = min(1000, object_at + counts_per_s)
+    rig.run(1.5, [1000, start, 1000, 1000, 1000, 1000])
+    start_s = rig.now_s
+    rig.run(6.0, lambda t: [1000, max(0, start - counts_per_s * (t - start_s)), 1000, 1000, 1000, 1000])
+    assert not any(rig.hand.errors) and rig.state == "following"
+    return (object_at - min(pose[1] for pose in rig.poses)) * stiffness_g_per_count
+
+
+def stroke_s(protocol, drag_g=0, **limits):
+    """Return how long the fingers take to close in free air."""
+    rig = Rig(protocol, **limits).enabled()
+    rig.hand.moving_force_g = drag_g
+    rig.run(1.0, OPEN)
+    start_s = rig.now_s
+    while rig.run(1e-6, FIST)[:4].max() > 5:
+        assert rig.now_s < 60
+    return rig.now_s - start_s

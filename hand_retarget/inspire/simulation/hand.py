@@ -8,9 +8,15 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 DELAY_S = 0.065
 COUNTS_PER_S = 1250.0
 """A DFX's, as measured by others: from a command to the first motion, and then its rate at speed 1000."""
+OVERSHOOT_SPEEDS, OVERSHOOTS_G = (0, 25, 100, 500, 1000), (0, 25, 500, 750, 1050)
+"""How far a DFX's force passed its limit at each speed setting, as Tan, Xie and Correll measured on a rigid object."""
+RIGID_G_PER_COUNT = 50.0
+"""Not measured: at this stiffness, the overshoot at speed 100 is about what the delay would cause."""
 
 
 class Write(NamedTuple):
@@ -22,7 +28,10 @@ class Write(NamedTuple):
 
 
 class SimulatedHand:
-    """Six motors that move at a constant rate after a delay. Set the attributes to cause faults."""
+    """Six motors that move at a constant rate after a delay, and overshoot their force limits.
+
+    Set the attributes to cause faults.
+    """
 
     def __init__(
         self, angles: Sequence[float] = (1000,) * 6, clock: Callable[[], float] = time.monotonic, remembers: int = 0
@@ -32,6 +41,7 @@ class SimulatedHand:
         self.temperatures_c = [35, 36, 37, 38, 39, 40]
         self.obstacles = [0.0] * 6
         """The count at which each channel meets an object as it closes."""
+        self.stiffness_g_per_count = [RIGID_G_PER_COUNT] * 6
         self.rest_forces_g = [10] * 6
         """What each sensor reads in free air. A finger does not close if that reaches its force limit."""
         self.moving_force_g = 0
@@ -48,27 +58,34 @@ class SimulatedHand:
         self._clock, self._now_s = clock, clock()
         self._angles, self._targets = [float(angle) for angle in angles], [float(angle) for angle in angles]
         self._speeds, self._forces_g = [1000] * 6, [1000] * 6
-        self._delayed: deque[tuple[float, Sequence[int]]] = deque()
+        self._peaks_g = [1000.0] * 6
+        """The force at which each motor will stop."""
+        self._delayed: deque[tuple[float, Sequence[int], Sequence[int]]] = deque()
 
     def angles(self) -> list[float]:
         """Return where the motors truly are."""
         now_s = self._clock()
         while self._delayed and self._delayed[0][0] <= now_s:
-            due_s, targets = self._delayed.popleft()
+            due_s, targets, speeds = self._delayed.popleft()
             self._run_until(due_s)
+            self._speeds = [old if new < 0 else new for old, new in zip(self._speeds, speeds, strict=True)]
             self._targets = [
                 old if new < 0 else min(new, 1000) for old, new in zip(self._targets, targets, strict=True)
             ]
         self._run_until(now_s)
         return list(self._angles)
 
+    def contact_force_g(self, channel: int) -> float:
+        """Return the force with which a channel presses on its obstacle."""
+        return max(0.0, self.obstacles[channel] - self._angles[channel]) * self.stiffness_g_per_count[channel]
+
     def read(self, address: int, size: int) -> bytes:
         """Return bytes of the register map."""
         angles = self.angles()
         statuses = [self._status(channel) for channel in range(6)]
         forces_g = [
-            limit if status == 3 else rest + self.moving_force_g * (status == 1)
-            for limit, rest, status in zip(self._forces_g, self.rest_forces_g, statuses, strict=True)
+            rest + self.moving_force_g * (status == 1) + self.contact_force_g(channel)
+            for channel, (rest, status) in enumerate(zip(self.rest_forces_g, statuses, strict=True))
         ]
         memory = bytearray(max(2048, address + size))
         for start, values in ((1486, self._targets), (1498, self._forces_g), (1522, self._speeds), (1582, forces_g)):
@@ -83,12 +100,12 @@ class SimulatedHand:
         self.writes.append(Write(self._now_s, address, data))
         if address == 1004 and data[:1] == b"\x01":
             self.errors = [error & 0x02 for error in self.errors]
-        targets = [-1] * 6
+        targets, speeds = [-1] * 6, [-1] * 6
         for word, (value,) in enumerate(struct.iter_unpack("<h", data[: len(data) & ~1])):
-            for start, values in ((1486, targets), (1498, self._forces_g), (1522, self._speeds)):
+            for start, values in ((1486, targets), (1498, self._forces_g), (1522, speeds)):
                 if 0 <= (channel := (address - start) // 2 + word) < 6:
                     values[channel] = value
-        self._delayed.append((self._now_s + DELAY_S, targets))
+        self._delayed.append((self._now_s + DELAY_S, targets, speeds))
 
     def _run_until(self, end_s: float) -> None:
         elapsed_s, self._now_s = end_s - self._now_s, end_s
@@ -97,13 +114,21 @@ class SimulatedHand:
                 self.errors[channel] |= 0x01
             if not (self.errors[channel] or self.jammed[channel]):
                 reach = elapsed_s * COUNTS_PER_S * self._speeds[channel] / 1000
+                limit_g = self._forces_g[channel] - self.rest_forces_g[channel]
+                if self.contact_force_g(channel) < limit_g:
+                    overshoot_g = float(np.interp(self._speeds[channel], OVERSHOOT_SPEEDS, OVERSHOOTS_G))
+                    self._peaks_g[channel] = limit_g + overshoot_g
                 lowest = min(self._stop(channel), angle)
                 self._angles[channel] = max(min(target, angle + reach), angle - reach, lowest)
 
     def _stop(self, channel: int) -> float:
         """Return the count at which the channel's force limit stops it."""
         is_felt = self.rest_forces_g[channel] + self.moving_force_g >= self._forces_g[channel]
-        return 1000.0 if is_felt else self.obstacles[channel]
+        return (
+            1000.0
+            if is_felt
+            else self.obstacles[channel] - self._peaks_g[channel] / self.stiffness_g_per_count[channel]
+        )
 
     def _status(self, channel: int) -> int:
         angle, target = self._angles[channel], self._targets[channel]

@@ -31,7 +31,7 @@ HAND_PARAMETERS = (
 )
 DRIVER_PARAMETERS = (
     *("follow", "driver_rate_hz", "sim_protocol", "start_enabled"),
-    *("speed", "force_g", "ramp_s", "command_timeout_s", "link_timeout_s", "warm_c", "hot_c", "most_clears"),
+    *("speed", "force_g", "gentle", "ramp_s", "command_timeout_s", "link_timeout_s", "warm_c", "hot_c", "most_clears"),
 )
 DRIVER_SIDE_PARAMETERS = (
     *("port", "baud", "host", "tcp_port", "hand_id", "byte_layout", "count_table"),

@@ -31,9 +31,9 @@ class DrivenHand:
 
     def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap, follows: str) -> None:
         self._driver, self._map, self._now = driver, count_map, node.get_clock().now
-        self._measured, self._commanded, self._forces = (
+        self._measured, self._commanded, self._forces, self._contacts = (
             node.create_publisher(JointState, f"hand/{side}/{topic}", 10)
-            for topic in ("measured_joint_states", "commanded_joint_states", "forces")
+            for topic in ("measured_joint_states", "commanded_joint_states", "forces", "contacts")
         )
         self._reporter = Reporter(node, f"hand_retarget: {side} driver", driver.device.name)
         self._reading_s, self._commands, self._forces_g = driver.safety.feedback.at_s, 0, driver.device.health.forces_g
@@ -61,6 +61,9 @@ class DrivenHand:
         if health.forces_g is not self._forces_g:
             self._forces_g, newtons = health.forces_g, [_NEWTONS_PER_G * force for force in health.contact_forces_g]
             self._forces.publish(JointState(header=now, name=self._map.names, effort=newtons))
+            self._contacts.publish(
+                JointState(header=now, name=self._map.names, effort=(1.0 * safety.contact.touching).tolist())
+            )
 
     def report(self) -> None:
         """Publish a diagnostic if it is time."""
