@@ -86,7 +86,7 @@ class Hand:
 def add_object(held: RigidObject, start: Array) -> tuple[int, Array]:
     """Return the object's body, and the transform from its principal axes, which PyBullet tracks, to its own frame."""
     hulls = [trimesh.convex.convex_hull(part) for part in convex_parts(held.mesh)]
-    whole = trimesh.util.concatenate(hulls)
+    whole = trimesh.Trimesh(*trimesh.util.append_faces([one.vertices for one in hulls], [one.faces for one in hulls]))
     moments, axes = np.linalg.eigh(whole.moment_inertia * held.mass_kg / whole.mass)
     object_from_axes = np.eye(4)
     object_from_axes[:3] = np.c_[axes * np.linalg.det(axes), whole.center_mass]

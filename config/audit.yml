@@ -36,7 +36,7 @@ dropout_gap_s: 0.25          # a longer wait between frames is a dropout
 overlap_m: 0.002             # deeper than this, two parts of the hand collide
 collision_share: 0.005       # of frames
 collision_s: 0.5             # the longest collision, however long the episode
-human_pinch_m: 0.03          # thumb to fingertip
+human_pinch_m: 0.03          # thumb to fingertip; less if the tracker shows a much closer touch
 human_apart_m: 0.06
 pinch_gap_m: 0.002           # between the robot's pads
 pinch_hit_share: 0.9

@@ -40,7 +40,8 @@ def write_gif(path: Path, folder: Path) -> None:
     stages, images = {"grasp mode": simulated(plain, folder), "with --physics": planned}, []
     for row in planned.rows[::SHOWN_EVERY]:
         views = {title: render(stage.pieces(row), planned.camera(row), 480, 440) for title, stage in stages.items()}
-        images.append(Image.fromarray(np.hstack([captioned(view.rgb, title, 2) for title, view in views.items()])))
+        halves = [np.asarray(captioned(view.rgb, title, 2)) for title, view in views.items()]
+        images.append(Image.fromarray(np.hstack(halves)))
     palette = images[len(images) // 2].quantize(COLOURS)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     with writing(path) as stream:

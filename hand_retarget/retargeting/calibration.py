@@ -51,8 +51,6 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
     good = found.good & np.isfinite(t)
     if good.sum() < 10:
         raise InputError("has under ten good frames. Run `hand-retarget check` on it to see why.")
-    if found.evidence[good].mean() < -CLEAR_EVIDENCE:
-        raise InputError(f"does not look like a {side} hand. Run `hand-retarget check` on it.")
     window = (int(np.clip(HELD_S / max(float(np.median(np.diff(t[good]))), 1e-4), 3, good.sum())) | 1, 1)
     curls, gaps = (median_filter(values[good], size=window) for values in (found.curl_deg, found.gaps_m))
     straightest, span = curls.min(axis=0), np.ptp(curls, axis=0)
@@ -61,6 +59,8 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
             f"the {FINGER_NAMES[1 + span.argmin()]} finger curls by only {span.min():.0f} degrees. "
             "Open the hand flat, then make a tight fist, and hold each for a second."
         )
+    if found.evidence[good].mean() < -CLEAR_EVIDENCE and -curls.min() > curls.max():  # Only a fist shows the side.
+        raise InputError(f"does not look like a {side} hand. Run `hand-retarget check` on it.")
     touch_m = gaps[curls[:, 0] < straightest[0] + 0.75 * span[0], 0].min()  # Outside a fist.
     if touch_m > WIDEST_TOUCH_M:
         raise InputError(

@@ -23,7 +23,7 @@ from hand_retarget.retargeting.calibration import Calibration
 from hand_retarget.retargeting.hand.frame import advance
 from hand_retarget.retargeting.hand.records import GRASP, JOINTS_OUT, TELEOP, VECTOR
 from hand_retarget.retargeting.hand.setup import make_records, set_settings
-from hand_retarget.retargeting.hand.teleop.touch_gap import start_at
+from hand_retarget.retargeting.hand.touch_gap import start_at
 from hand_retarget.retargeting.settings import Settings, TorchSettings
 from hand_retarget.robot.geometry.objects import DistanceGrid, load_object
 from hand_retarget.robot.hand.loading import load_hand

@@ -1,4 +1,4 @@
-"""`make demo`: the real nodes with gestures, a simulated hand and the browser view, on loopback, without `launch`.
+"""`make demo`: the real nodes, a simulated hand that picks a block up and the browser view, without `launch`.
 
 It takes the arguments of `inspire.launch.py` as NAME:=VALUE, and duration_s:=SECONDS.
 """
@@ -22,7 +22,7 @@ LOOPBACK = {
     "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",  # Later ones warn of it.
 }
 _BYSTANDERS = ("hand_recorder_node", "hand_audit_node")
-_DEFAULTS = {"demo": "true", "browser": "true", "hardware": "sim"}
+_DEFAULTS = {"demo": "true", "browser": "true"}
 _UNATTENDED_S = 12.0
 
 
@@ -68,6 +68,7 @@ def _plan(words: list[str]) -> list[Process]:
         if not assigns:
             raise ConfigError(f"{word!r} has no value. Write NAME:=VALUE, as in side:=both.")
         given[name] = value
+    given.setdefault("hardware", "sim" if given.get("side") == "both" else "physics")
     attended = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
     duration_s = given.pop("duration_s", "" if attended else str(_UNATTENDED_S))
     processes = plan_hands({**given, "rviz": "false"})

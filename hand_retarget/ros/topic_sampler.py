@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -25,11 +26,9 @@ from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
 from hand_retarget.ros.topics.inputs import InputClock
 
-_KINDS = {
-    "geometry_msgs/msg/PoseArray": PoseArray,
-    "sensor_msgs/msg/PointCloud2": PointCloud2,
-    "sensor_msgs/msg/JointState": JointState,
-}
+_JOINTS = "sensor_msgs/msg/JointState"
+_KINDS = {"geometry_msgs/msg/PoseArray": PoseArray, "sensor_msgs/msg/PointCloud2": PointCloud2, _JOINTS: JointState}
+_NONE_FITS = "No other topic has hand poses either. Start the tracker, and check that ROS_DOMAIN_ID is the same for it."
 _WAIT_S = 5.0
 _EVERY_MESSAGE = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -58,11 +57,9 @@ class Listener:
         self._executor.add_node(node)
         self._spin(_WAIT_S, lambda: bool(self._publishers()))
         if not self._publishers():
-            others = [name for name, kinds in node.get_topic_names_and_types() if _KINDS.keys() & kinds]
-            raise InputError(
-                f"{topic}: is no file, and nothing publishes it. Check the name and ROS_DOMAIN_ID. "
-                f"Topics that may hold poses: {', '.join(others) or 'none'}."
-            )
+            fitting = ", ".join(self._fitting_topics())
+            remedy = f"These topics would fit: {fitting}." if fitting else _NONE_FITS
+            raise InputError(f"{topic}: nobody publishes this topic, and no file has that name. {remedy}")
         kind = self._publishers()[0].topic_type
         if kind not in _KINDS:
             raise InputError(f"{topic}: is a {kind}. Publish one of: {', '.join(_KINDS)}.")
@@ -95,6 +92,13 @@ class Listener:
                     yield Finding("QoS mismatch", f"{subscriber.node_name} hears nothing: {reason}", True)
         if len(publishers) > 1:
             yield Finding("publishers", f"There are {len(publishers)}, whose frames interleave. Keep one.", True)
+
+    def _fitting_topics(self) -> Iterator[str]:
+        """Yield the published topics that can hold a human hand. Most JointStates are a robot's, and cannot."""
+        for name, kinds in sorted(self._node.get_topic_names_and_types()):
+            is_robots = name.endswith("/object_poses") or (_JOINTS in kinds and not re.search("mano|smpl", name))
+            if _KINDS.keys() & kinds and not is_robots and self._node.count_publishers(name):
+                yield name
 
     def _keep(self, message: Any) -> None:
         self._heard.append((self._clock.read(message.header.stamp)[0], message))

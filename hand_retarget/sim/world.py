@@ -23,9 +23,9 @@ STEP_S = 0.002
 _CHUNK_S = 0.4
 _STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _CONTROL = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_MOCAP_POS | mujoco.mjtState.mjSTATE_MOCAP_QUAT
-_TO_WXYZ, _TO_XYZW = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
+TO_WXYZ, _TO_XYZW = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
 _TORSION_M = 0.005
-_ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
+ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
 
 
 def build_model(hand: RobotHand, objects: Sequence[RigidObject], step_s: float = STEP_S) -> Any:
@@ -117,7 +117,7 @@ class World:
         for first in range(0, steps[-1], chunk):
             t = commands.t[0] + self.step_s * (1 + np.arange(first, min(first + chunk, steps[-1])))
             bases = resampled(commands, t + WRIST_LAG_S).bases
-            control = np.hstack([resampled(commands, t).joints, bases[:, _TO_WXYZ]])
+            control = np.hstack([resampled(commands, t).joints, bases[:, TO_WXYZ]])
             (states,), (sensed,) = rollout.rollout(model, self._data, state, control, control_spec=_CONTROL)
             if blew_up := not (np.diff(states[:, 0], prepend=state[0]) > 0.0).all():  # MuJoCo then stops the clock.
                 break
@@ -140,7 +140,7 @@ class World:
 
     def left_alone(self, start: Array, t: Array, variation: Variation = NOMINAL) -> Array:
         """Return the object's poses at the times `t`, while the hand is far away."""
-        bases, joints = np.tile(_ALOFT, (len(t), 1)), np.tile(self.hand.opened, (len(t), 1))
+        bases, joints = np.tile(ALOFT, (len(t), 1)), np.tile(self.hand.opened, (len(t), 1))
         return self.play(Commands(t, bases, joints), start, variation).objects
 
     def _first_state(self, commands: Commands, start: Array) -> Array:

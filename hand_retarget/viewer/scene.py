@@ -49,6 +49,15 @@ def close_server(server: viser.ViserServer) -> None:
         server.stop()
 
 
+def set_lights(scene: viser.SceneApi) -> None:
+    """Light a scene with no picture to download."""
+    scene.configure_default_lights(enabled=False)
+    scene.configure_environment_map(None)
+    scene.add_light_ambient("/lights/ambient", intensity=0.7)
+    scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2))
+    scene.add_light_directional("/lights/back", intensity=1.0, position=(-1.0, 1.0, 0.3))
+
+
 class HandViewer:
     """A server that shows one robot model for each side. Use it as a context manager; port 0 takes any free one."""
 
@@ -117,11 +126,7 @@ class HandViewer:
         camera.fov = np.radians(15.0)  # A long lens, so that both hands are seen from nearly the same angle.
         camera.look_at = (0.0, 0.0, 0.1)
         camera.position = (2.1 * len(self._hands) - 0.4, 0.0, 0.3)
-        scene.configure_default_lights(enabled=False)
-        scene.configure_environment_map(None)
-        scene.add_light_ambient("/lights/ambient", intensity=0.7)
-        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2))
-        scene.add_light_directional("/lights/back", intensity=1.0, position=(-1.0, 1.0, 0.3))
+        set_lights(scene)
 
 
 class _HandPair:

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from operators import squeezed
 
 from hand_retarget import Retargeter, read_motion
 from hand_retarget.core.errors import ConfigError
@@ -84,3 +85,11 @@ def test_a_version_1_profile_is_read_and_a_repeated_key_refused(tmp_path):
     (tmp_path / "me.yaml").write_text(text + "side: left\n")
     with pytest.raises(ConfigError, match=r"'side' is repeated.*line 5"):
         Retargeter(calibration=tmp_path / "me.yaml")
+
+
+@pytest.mark.parametrize("curls_deg", [(-70, -30), (-60, 10), (0, 40)])
+def test_a_poor_fist_is_called_that_and_not_the_other_hand(cli, curls_deg):
+    keypoints = squeezed(gesture_keypoints(0, "right"), np.repeat(curls_deg, 60))
+    np.savez("take.npz", keypoints=keypoints, t=np.arange(120) / 30, side="right")
+    message = cli("calibrate take.npz -o me.yaml").err
+    assert "make a tight fist" in message and "side" not in message.lower() and "left" not in message

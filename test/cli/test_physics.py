@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("block")
 
 
 def gates_of(report):
-    return {gate["name"]: gate for gate in json.loads(Path(report, "audit_report.json").read_text())["gates"]}
+    return {gate["name"]: gate for gate in json.loads(Path(report, "case_quality_audit.json").read_text())["gates"]}
 
 
 def test_a_planned_motion_passes_its_audit_and_the_video_is_simulated(cli, block_motions):
@@ -66,7 +66,7 @@ def test_without_mujoco_it_says_how_to_install_it_and_no_audit_passes(cli, block
 
 def test_dexycb_goes_on_past_a_bad_mesh_resumes_and_puts_the_commands_in_its_bags(cli, dexycb):
     root, _ = dexycb
-    line = f"dexycb {root} -o out --physics --bags --frame table --workers 1"
+    line = f"dexycb {root} -o out --physics --bags --frame table --jobs 1"
     flat = trimesh.Trimesh([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0], [0.1, 0.1, 0]], [[0, 1, 2], [1, 3, 2]])
     flat.export(bad := max((root / "models").glob("*/*.obj")))
     assert cli(line).code == 1

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hand_retarget import InputError, Retargeter, plan_physics, read_motion, read_recording, retarget, write_motion
+from hand_retarget import Retargeter, plan_physics, read_motion, read_recording, retarget, write_motion
 from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.core.errors import InputError
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Material, Overrides
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from hand_retarget import ModelError
+from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile

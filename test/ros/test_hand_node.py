@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseArray
-from rcl_interfaces.srv import DescribeParameters
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import String
@@ -14,7 +15,7 @@ from visualization_msgs.msg import MarkerArray
 
 from hand_retarget import Retargeter
 from hand_retarget.formats.messages import seconds
-from hand_retarget.human.gestures import gesture_keypoints, gesture_pose
+from hand_retarget.human.gestures import gesture_keypoints, gesture_pose, held_keypoints
 from hand_retarget.ros.base_node import LATCHED, NEWEST
 from hand_retarget.ros.messages import header, keypoints_message, points_message, pose_message
 from hand_retarget.viewer.placement import rigid
@@ -165,3 +166,24 @@ def test_the_torch_solver_runs_in_the_node(start_node, probe):
         if closed[8] > opened[8] + 0.4:
             break
     assert closed[8] > opened[8] + 0.4 and "The torch solver runs on cpu" in node.output
+
+
+def test_settings_are_changed_while_it_runs_and_bad_ones_are_refused(start_node, probe):
+    def set_value(name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return probe.call(SetParameters, "/hand_retarget/set_parameters", parameters=parameters).results[0]
+
+    start_node().await_output(READY)
+    joints = probe.listen(JointState, "/hand/right/joint_states")
+    publisher, frames = probe.publisher(PointCloud2, "/hand/right/points", NEWEST), iter(range(10**6))
+
+    def little_finger(count):
+        messages = (points_message(held_keypoints("release", "right"), EPOCH + next(frames) / 60) for _ in range(count))
+        replies = [probe.exchange(publisher, message, joints) for message in messages]
+        return [reply.position[reply.name.index("pinky_proximal_joint")] for reply in replies]
+
+    before = little_finger(5)
+    assert "less than" in set_value("pinch_closed_m", 0.09).reason and not set_value("smoothing_s", -1.0).successful
+    assert not set_value("side", "left").successful and set_value("closed_curl_deg", 40).successful
+    after = little_finger(60)
+    assert after[-1] > before[-1] + 0.8 and np.abs(np.diff(before + after)).max() < 0.1

@@ -86,3 +86,11 @@ def test_calibrate_guides_from_a_topic_and_the_node_takes_its_profile(spawn, sta
     assert "Make a tight fist" in calibrate.output and Calibration.load(tmp_path / "me.yaml").side == "left"
     node = start_node(side="right", calibration="me.yaml")
     assert node.wait() == 2 and "is of a left hand" in node.output
+
+
+def test_check_says_that_nobody_publishes_a_topic_and_lists_those_that_fit(spawn, probe):
+    probe.node.create_publisher(PointCloud2, "/tracker/hand", 1)
+    probe.node.create_publisher(JointState, "/hand/right/joint_states", 1)
+    probe.node.create_subscription(PointCloud2, "/hand/right/points", lambda _: None, 1)
+    check = spawn(*COMMAND, "check", "/hand/right/points")
+    assert check.wait() == 2 and "nobody publishes" in check.output and "would fit: /tracker/hand." in check.output

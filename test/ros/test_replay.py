@@ -21,6 +21,7 @@ from hand_retarget.formats.bags.motion import START_S, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.formats.messages import seconds
+from hand_retarget.human.gestures import held_keypoints
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.replay import plan_replay
 
@@ -152,3 +153,19 @@ def test_the_driver_can_follow_a_bags_commands_which_squeeze(block_motions, ball
     measured = probe.listen(JointState, "/hand/right/measured_joint_states")
     probe.call(SetBool, "/hand/right/enable", data=True)
     probe.until(lambda: abs(measured[-1].position[measured[-1].name.index("pinky_proximal_joint")] - 1.2) < 0.002)
+
+
+@pytest.mark.parametrize("name", ["aware.npz", "recording"])
+def test_an_npz_motion_is_played_as_stored_and_a_recording_is_retargeted(
+    ball_motions, start_node, probe, tmp_path, name
+):
+    motion, path, options = read_motion(ball_motions / "aware.npz"), ball_motions / name, {}
+    wanted, side = motion.joint_positions, motion.recording.side
+    if name == "recording":
+        path, options = tmp_path / "take.npz", {"units": "mm"}
+        np.savez(path, keypoints=[1000 * held_keypoints("fist", side)] * 2, t=[0, 0.5], side=side.upper())
+        wanted = [Retargeter(side=side).step(held_keypoints("fist", side), 0.0).joint_positions]
+    for process in plan_replay({"bag": str(path), "rviz": "false", **options}):
+        start_node(process.executable, **process.parameters)
+    joints = probe.listen(JointState, f"/hand/{side}/joint_states")
+    probe.until(lambda: joints and np.abs(np.array(joints[-1].position) - wanted[-1]).max() < 1e-6)

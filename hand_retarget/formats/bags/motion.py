@@ -38,7 +38,7 @@ def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage:
         with Writer(draft / "motion", version=VERSION, storage_plugin=STORAGES[storage]) as writer:
             writer.set_custom_data(SETTINGS_KEY, json.dumps(episode.provenance.recipe))
             writer.set_custom_data(INPUT_KEY, json.dumps(stated_input(episode)))
-            for topic, at_ns, message in _messages(episode, model):
+            for topic, at_ns, message in motion_messages(episode, model):
                 if topic not in connections:
                     connections |= add_topics(writer, {topic: message.__msgtype__})
                 writer.write(connections[topic], at_ns, typestore().serialize_cdr(message, message.__msgtype__))
@@ -64,25 +64,26 @@ def _new(kind: str, *values: Any, **fields: Any) -> Any:
     return typestore().types[kind.replace("/", "/msg/")](*values, **fields)
 
 
-def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, Any]]:
+def motion_messages(episode: Episode, model: RobotModel | None) -> Iterator[tuple[str, int, Any]]:
+    """Yield each message with its topic and time. Without a model, these are only the tracker's."""
     side, human, objects = (
         episode.side,
         episode.human,
         {topic: episode.tracks[name] for name, topic in OBJECT_TOPICS.items() if name in episode.tracks},
     )
     commands = episode.values(f"{side}/joint_commands")
-    joints, bases = episode.tracks[f"{side}/joints"], episode.tracks[f"{side}/base"].values
-    hand, frames = f"/hand/{side}", [f"{side}/{link}" for link in model.link_names]
-    parents = [FRAME, *(frames[parent] for parent in model.parents[1:])]
+    hand, frames = f"/hand/{side}", [f"{side}/{link}" for link in (model.link_names if model else ())]
+    parents = [FRAME, *(frames[parent] for parent in (model.parents[1:] if model else ()))]
     fields = [_new("sensor_msgs/PointField", name, 8 * axis, 8, 1) for axis, name in enumerate("xyz")]
     stamps_ns = np.round(1e9 * np.nan_to_num(episode.t + START_S, posinf=0.0).clip(0.0, 2.0**31 - 1)).astype(np.int64)
     spacing_ns = _FRAME_NS * np.arange(len(stamps_ns))  # Frames are stored in their order, whatever their stamps do.
     times_ns = (np.maximum.accumulate(stamps_ns - spacing_ns) + spacing_ns).tolist()
     has_pose, nothing = np.logical_or.accumulate(human.tracked), np.empty(0)
-    yield f"{hand}/robot_description", times_ns[0], _new("std_msgs/String", model.description)
+    if model:
+        yield f"{hand}/robot_description", times_ns[0], _new("std_msgs/String", model.description)
     if mesh := episode.scene.held_mesh:
         yield f"{hand}/object", times_ns[0], _object_marker(side, Path(mesh))
-    for row, (at_ns, status) in enumerate(zip(times_ns, human.status or (), strict=True)):
+    for row, at_ns in enumerate(times_ns):
         stamp, edges = _new("builtin_interfaces/Time", *divmod(int(stamps_ns[row]), 10**9)), []
         header = _new("std_msgs/Header", stamp, FRAME)
         for topic, track in objects.items():  # Before the hand, so that a live node has it in time.
@@ -92,6 +93,9 @@ def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, A
         data = np.frombuffer(human.values[row].astype("<f8").tobytes(), np.uint8)
         cloud = _new("sensor_msgs/PointCloud2", header, 1, 21, fields, False, 24, 504, data, False)
         yield f"{hand}/points", at_ns + 1, cloud
+        if model is None or human.status is None:
+            continue
+        status, joints = human.status[row], episode.tracks[f"{side}/joints"]
         entry = _new("diagnostic_msgs/DiagnosticStatus", int(status not in TRACKING), "frame", status, "", [])
         yield f"{hand}/status", at_ns + 1, _new("diagnostic_msgs/DiagnosticArray", header, [entry])
         if has_pose[row]:
@@ -101,7 +105,7 @@ def _messages(episode: Episode, model: RobotModel) -> Iterator[tuple[str, int, A
             if commands is not None:
                 yield f"{hand}/joint_commands", at_ns + 2, replace(state, position=np.ascontiguousarray(commands[row]))
             poses = model.local_poses(positions)
-            poses[0] = bases[row]
+            poses[0] = episode.tracks[f"{side}/base"].values[row]
             edges += [_edge(stamp, *edge) for edge in zip(parents, frames, poses.tolist(), strict=True)]
         if edges:
             yield "/tf", at_ns + 3, _new("tf2_msgs/TFMessage", edges)

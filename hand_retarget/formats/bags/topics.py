@@ -159,5 +159,5 @@ class Topics:
             side, _, link = edge.child.partition("/")
             if edge.parent.startswith(f"{side}/"):
                 return
-            if link not in ("", "object"):
+            if link not in ("", "object", "table") and not link.startswith("physics/"):
                 self.streams[edge.child].add(1e-9 * edge.stamp_ns, message.at_ns, edge.pose)

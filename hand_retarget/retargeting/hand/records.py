@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 from hand_retarget.human.frame_checks import CheckedHand
 from hand_retarget.human.keypoints import FINGERS
 from hand_retarget.kernels.records import Floats, Ints, Record
-from hand_retarget.retargeting.hand.teleop.touch_gap import TouchGaps
+from hand_retarget.retargeting.hand.touch_gap import TouchGaps
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, MAX_VECTORS, Tree
 from hand_retarget.solver.terms import Objective

@@ -10,7 +10,7 @@ from hand_retarget.retargeting.hand.filtering import FIRST_NOISE
 from hand_retarget.retargeting.hand.objectives import plan_grasp, plan_objective
 from hand_retarget.retargeting.hand.records import GRASP, JOINTS_OUT, TELEOP, VECTOR, Plan, State
 from hand_retarget.retargeting.hand.teleop.setup import plan_teleop
-from hand_retarget.retargeting.hand.teleop.touch_gap import start_at
+from hand_retarget.retargeting.hand.touch_gap import start_at
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Profile

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.resources import resource_path
@@ -37,7 +37,9 @@ DRIVER_SIDE_PARAMETERS = (
     *("port", "baud", "host", "tcp_port", "hand_id", "byte_layout", "count_table"),
     *("controller", "controller_joints", "joint_prefix", "state_topic"),
 )
-HARDWARE = ("none", "sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
+PHYSICS_PARAMETERS = ("table_height_m", "mass_kg", "friction")
+SIMULATED = ("sim", "physics")
+HARDWARE = ("none", *SIMULATED, "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
 _LAST_AUDIT_S = 120.0
 _PER_SIDE = ("urdf", "calibration", "object_mesh", *DRIVER_SIDE_PARAMETERS)
 
@@ -56,7 +58,7 @@ HAND_ARGUMENTS = {
     **{name: Argument("", f"The hand nodes' parameter {name}; see docs/ros.md.") for name in HAND_PARAMETERS},
     **{
         name: Argument("", f"The driver's parameter {name}; see docs/inspire.md.")
-        for name in (*DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS)
+        for name in (*DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS, *PHYSICS_PARAMETERS)
     },
     **{
         f"{side}_{name}": Argument("", f"{name}, for the {side} hand alone.")
@@ -68,7 +70,7 @@ ANY_HAND_ARGUMENTS = {
     name: argument
     for name, argument in HAND_ARGUMENTS.items()
     if name.removeprefix("left_").removeprefix("right_")
-    not in ("hardware", *DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS)
+    not in ("hardware", *DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS, *PHYSICS_PARAMETERS)
 }
 """The driver speaks only to Inspire hands."""
 
@@ -80,8 +82,10 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     for name in ("urdf", "calibration"):
         if len(sides) > 1 and values[name] and not (name == "urdf" and "{side}" in values[name]):
             raise ConfigError(f"One {name} cannot serve both hands. Give left_{name} and right_{name}.")
-    processes = [_hand(values, side) for side in sides]
-    processes += _driver(values, sides)
+    is_physics, driver = values["hardware"] == "physics", _driver(values, sides)
+    if is_physics and values["mode"] != "grasp":  # The object is then the simulator's alone.
+        values |= dict.fromkeys(("object_mesh", "left_object_mesh", "right_object_mesh"), "")
+    processes = [*(_hand(values, side) for side in sides), *driver]
     if values["record"]:
         processes.append(Process("hand_recorder_node", "hand_recorder", chosen(values, ("side", "record"))))
     for side in sides if values["audit"] else ():
@@ -89,12 +93,13 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
         parameters = chosen(_for_side(values, side), names) | {"side": side}
         processes.append(Process("hand_audit_node", f"hand_audit_{side}", parameters, ends_within_s=_LAST_AUDIT_S))
     if is_on(values, "demo"):
-        processes.append(Process("hand_gesture_node", "hand_gestures", chosen(values, ("side", "frame"))))
+        gestures = chosen(values, ("side", "frame")) | ({"picks_up": True} if is_physics else {})
+        processes.append(Process("hand_gesture_node", "hand_gestures", gestures))
     if is_on(values, "browser"):
         processes.append(_viewer(values, sides))
     if is_on(values, "rviz"):
         has_object = len(sides) == 1 and _for_side(values, sides[0])["object_mesh"]  # That view stands further back.
-        processes.append(rviz(values["side"] + ("_object" if has_object else ""), values))
+        processes.append(rviz(values["side"] + ("_physics" if is_physics else "_object" if has_object else ""), values))
     for process in processes:
         process.parameters["use_sim_time"] = is_on(values, "use_sim_time")
     return processes
@@ -119,18 +124,24 @@ def _hand(values: Mapping[str, str], side: str) -> Process:
     return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, parameter_file(values))
 
 
-def _driver(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
+def _driver(values: Mapping[str, str], sides: Sequence[str]) -> list[Process]:
     check_choice("hardware", values["hardware"], HARDWARE)
     parameters = chosen(values, DRIVER_PARAMETERS)
     for side in sides:
         own = chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
         parameters |= {f"{side}_{name}": value for name, value in own.items()}
+    if values["hardware"] == "physics":
+        if len(sides) > 1:
+            raise ConfigError("The physics world has one hand. Choose a side, or use hardware:=sim for both.")
+        parameters |= chosen(_for_side(values, sides[0]), ("object_mesh", *PHYSICS_PARAMETERS))
+    elif unused := chosen(values, PHYSICS_PARAMETERS):
+        raise ConfigError(f"{', '.join(unused)} would do nothing. Add hardware:=physics.")
     if values["hardware"] == "none":
         if parameters:
             raise ConfigError(f"Without hardware, {', '.join(parameters)} would do nothing. Add hardware:=...")
         return []
     parameters |= {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
-    parameters = {"start_enabled": values["hardware"] == "sim", **parameters}
+    parameters = {"start_enabled": values["hardware"] in SIMULATED, **parameters}
     return [
         Process("inspire_driver_node", "inspire_driver", parameters | chosen(values, ("hardware", "side", "robot")))
     ]
@@ -139,7 +150,7 @@ def _driver(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
 def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:
     urdfs = {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
     parameters = chosen({**values, **urdfs}, ("side", "robot", "browser_port", *urdfs))
-    return Process("hand_viewer_node", "hand_viewer", parameters)
+    return Process("hand_viewer_node", "hand_viewer", parameters | {"physics": values["hardware"] == "physics"})
 
 
 def _for_side(values: Mapping[str, str], side: str) -> dict[str, str]:

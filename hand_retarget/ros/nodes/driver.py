@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from pydantic import Field
@@ -20,17 +22,20 @@ from hand_retarget.inspire.simulation.server import SimulatedServer
 from hand_retarget.inspire.simulation.wire import SimulatedWire
 from hand_retarget.inspire.unitree import UnitreeHand
 from hand_retarget.inspire.wiring import Address, wire_hands
+from hand_retarget.pipeline.overrides import Material
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
+from hand_retarget.ros.launching.hands import SIMULATED
 from hand_retarget.ros.topics.controllers import ControlledHand, Controller, unitree_service
 from hand_retarget.ros.topics.driven_hand import DrivenHand
+from hand_retarget.sim.extra import require_physics
 
 
 class DriverParameters(SidesParameters):
     """The node's parameters, besides `Limits` and those of each side."""
 
-    hardware: Literal["sim", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory"] = Field(
+    hardware: Literal["sim", "physics", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory"] = Field(
         description="How the hands are reached."
     )
     robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
@@ -39,7 +44,14 @@ class DriverParameters(SidesParameters):
     )
     driver_rate_hz: float = Field(default=60.0, ge=25.0, le=200.0, description="Cycles a second, if the bus allows.")
     sim_protocol: Literal["serial", "rtu", "tcp"] = Field(default="serial", description="What a simulated hand speaks.")
-    start_enabled: bool = Field(default=False, description="Move without the enable service. For sim only.")
+    start_enabled: bool = Field(default=False, description="Move without the enable service, if it is simulated.")
+
+
+class PhysicsParameters(Material):
+    """The world of the hardware `physics`."""
+
+    object_mesh: str = Field(default="", description="An object's mesh, in place of the built-in objects.")
+    table_height_m: float | None = Field(default=None, description="The table's z; by default, under the hand.")
 
 
 class HandModel(Schema):
@@ -53,9 +65,11 @@ class DriverNode(BaseNode):
     """It sends nothing until a hand is enabled, and halts each when it ends."""
 
     def __init__(self) -> None:
-        super().__init__("inspire_driver", DriverParameters, Limits, per_side=(HandModel, Address, Controller))
+        super().__init__(
+            "inspire_driver", DriverParameters, Limits, PhysicsParameters, per_side=(HandModel, Address, Controller)
+        )
         options, limits = self.read(DriverParameters), self.read(Limits)
-        if options.start_enabled and options.hardware != "sim":
+        if options.start_enabled and options.hardware not in SIMULATED:
             raise ConfigError("Only a simulated hand may start enabled. For a real one, call the enable service.")
         sides = [side for side in SIDES if side in sides_of(options.side)]
         maps = {side: self._count_map(options.robot, side, model) for side, model in self.read_sides(HandModel, sides)}
@@ -98,14 +112,28 @@ class DriverNode(BaseNode):
             if len({one.controller for one in controllers.values()}) < len(maps):
                 raise ConfigError("Each hand needs its own controller. Give left_controller and right_controller.")
             return [{side: ControlledHand(self, controllers[side], maps[side], wire == "trajectory")} for side in maps]
-        if wire == "sim":
+        if wire in SIMULATED:
+            hands = self._physics_hands(maps) if wire == "physics" else {s: SimulatedHand() for s in maps}
             wire = options.sim_protocol
-            servers = {side: SimulatedServer(SimulatedWire(wire, {1: SimulatedHand()})) for side in maps}
+            servers = {side: SimulatedServer(SimulatedWire(wire, {1: hand})) for side, hand in hands.items()}
             addresses = {side: self._resources.enter_context(server).address for side, server in servers.items()}
         buses = wire_hands(wire, addresses)
         for bus in buses:
             self._resources.callback(bus.link.close)
-        return [dict(hands) for hands in buses.values()]
+        return [dict(wired) for wired in buses.values()]
+
+    def _physics_hands(self, maps: dict[Side, CountMap]) -> dict[Side, SimulatedHand]:
+        require_physics()
+        from hand_retarget.inspire.simulation.physics import PhysicsHand
+        from hand_retarget.ros.topics.table_top import TableTopics
+        from hand_retarget.sim.props import table_objects
+
+        if len(maps) > 1:
+            raise ConfigError("The physics world has one hand. Choose a side, or use hardware sim for both.")
+        ((side, count_map),), world = maps.items(), self.read(PhysicsParameters)
+        objects = table_objects(world.object_mesh, world, Path(self._resources.enter_context(TemporaryDirectory())))
+        self._table = TableTopics(self, side, hand := PhysicsHand(count_map, objects, world.table_height_m))
+        return {side: hand}
 
     def _after_cycle(self, driver: Driver) -> None:
         self._hands[driver].publish_state()

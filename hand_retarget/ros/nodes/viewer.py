@@ -20,7 +20,9 @@ from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.base_node import NEWEST, BaseNode, SidesParameters
-from hand_retarget.viewer.scene import HandViewer
+from hand_retarget.ros.display.scene_watcher import SceneWatcher
+from hand_retarget.viewer.scene import TRACKED, HandViewer
+from hand_retarget.viewer.table import TableViewer
 
 _DRAW_S, _REPORT_S = 1.0 / 30.0, 2.0
 
@@ -33,6 +35,7 @@ class ViewerParameters(SidesParameters):
     right_urdf: str = Field(default="", description="The right hand node's URDF.")
     browser_port: int = Field(default=8080, ge=0, le=65535, description="The port on loopback; 0 takes any free one.")
     duration_s: float | None = Field(default=None, gt=0.0, description="Stop after this long of tracked frames.")
+    physics: bool = Field(default=False, description="Show the world of the hardware physics.")
 
 
 class ViewerNode(BaseNode):
@@ -43,7 +46,10 @@ class ViewerNode(BaseNode):
         options = self.read(ViewerParameters)
         self._remaining_s, self._since_s = options.duration_s or float("inf"), time.monotonic()
         self._hands = [_Watched(self, side, options) for side in SIDES if side in sides_of(options.side)]
-        self._viewer = HandViewer({hand.side: hand.model for hand in self._hands}, options.browser_port)
+        models = {str(hand.side): hand.model for hand in self._hands}
+        self._viewer = (TableViewer if options.physics else HandViewer)(models, options.browser_port)
+        if isinstance(self._viewer, TableViewer):
+            self._scene = SceneWatcher(self, options.side, self._viewer)
         self.create_subscription(TFMessage, "/tf", self._on_tf, 10, raw=True)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         self.every(_DRAW_S, self._draw)
@@ -67,6 +73,11 @@ class ViewerNode(BaseNode):
     def _draw(self) -> None:
         for hand in self._hands:
             hand.read_newest()
+            if isinstance(self._viewer, TableViewer):
+                joints = hand.joint_positions if hand.measured is None else hand.measured
+                self._viewer.show_robot(hand.side, joints, np.concatenate(hand.base))
+                self._viewer.show_human(hand.keypoints if hand.status in TRACKED else None)
+                continue
             if hand.measured is not None:
                 self._viewer.show_measured(hand.side, hand.measured)
             self._viewer.show(hand.side, hand.keypoints, hand.joint_positions, *hand.base, hand.status)
@@ -90,7 +101,7 @@ class _Watched:
         urdf = options.left_urdf if side == "left" else options.right_urdf
         hand = load_hand(load_profile(options.robot), side, urdf)
         self.side, self.model, self._now = side, hand.model, node.get_clock().now
-        self.root_frame = f"{side}/{hand.model.link_names[0]}"
+        self.root_frame = f"{side}/{'physics/' * options.physics}{hand.model.link_names[0]}"
         self.status: str = Status.SILENT.value
         self.keypoints: Array | None = None
         self.joint_positions = hand.model.expand(hand.opened)

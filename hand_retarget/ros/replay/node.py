@@ -1,4 +1,4 @@
-"""The node that plays a bag, with its own clock."""
+"""The node that plays a bag or an `.npz` file, with its own clock."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
+from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.bags.writing import is_latched
 from hand_retarget.human.source import Source
 from hand_retarget.robot.hand.loading import load_hand
@@ -24,6 +25,7 @@ from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.display.clock import as_stamp
+from hand_retarget.ros.replay.files import file_messages
 from hand_retarget.ros.replay.moments import INPUTS, Moments
 from hand_retarget.ros.replay.outlets import Outlets
 from hand_retarget.ros.replay.playhead import Playhead
@@ -37,7 +39,8 @@ _SLOWEST, _FASTEST = 0.01, 100.0
 class ReplayParameters(Schema):
     """The node's parameters, besides those of `Source`."""
 
-    bag: str = Field(min_length=1, description="A bag's folder, or its .db3 or .mcap file.")
+    bag: str = Field(min_length=1, description="A bag's folder, or its .db3 or .mcap file, or an .npz file.")
+    side: Side | None = Field(default=None, description="The hand to take from an .npz file that does not say.")
     rate: float = Field(default=1.0, ge=_SLOWEST, le=_FASTEST, description="The speed, over the recording's.")
     loop: bool = Field(default=False, description="Start again at the end.")
     paused: bool = Field(default=False, description="Start paused.")
@@ -55,12 +58,18 @@ class ReplayNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("hand_replay", ReplayParameters, Source)
         self._options = options = self.read(ReplayParameters)
-        self._messages = self._read_bag()
+        path, source = Path(options.bag).expanduser(), self.read(Source)
+        wanted = (*INPUTS, "/object_pose", "/tf_static") if options.retarget else ("",)
+        if is_bag(path) or path.suffix.lower() != ".npz":
+            self._messages = self._read_bag(Bag(path), wanted)
+        else:
+            messages, source = file_messages(path, options.side, source, options.urdf), Source()
+            self._messages = [message for message in messages if message.topic.endswith(wanted)]
         self._playhead = Playhead([message.at_ns for message in self._messages])
         kinds = {message.topic: message.kind for message in self._messages}
         self._outlets, self._moments = (
             Outlets(self, kinds, options.beside_driver),
-            Moments(self._messages, self.read(Source)),
+            Moments(self._messages, source),
         )
         self._awaited = [topic for topic in kinds if options.retarget and topic.endswith(INPUTS)]
         """Playing starts once one of these has a subscriber."""
@@ -89,9 +98,8 @@ class ReplayNode(BaseNode):
         self.every(_REPEAT_S, self._repeat)
         self.get_logger().info(f"Playing {len(self._messages)} messages over {self._playhead.length_s:.1f} s.")
 
-    def _read_bag(self) -> list[Stored]:
-        bag, retargets = Bag(Path(self._options.bag).expanduser()), self._options.retarget
-        wanted = (*INPUTS, "/object_pose", "/tf_static") if retargets else ("",)
+    def _read_bag(self, bag: Bag, wanted: tuple[str, ...]) -> list[Stored]:
+        retargets = self._options.retarget
         messages = [message for message in bag.load() if message.topic.endswith(wanted)]
         topics = {message.topic for message in messages}
         if not any(topic.endswith(INPUTS if retargets else "") for topic in topics):

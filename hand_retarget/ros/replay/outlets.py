@@ -12,7 +12,7 @@ from hand_retarget.formats.bags.writing import is_latched
 from hand_retarget.ros.base_node import DISCOVERY_S, LATCHED
 from hand_retarget.ros.replay.moments import message_type
 
-_OF_DRIVER = ("measured_joint_states", "commanded_joint_states", "forces")
+_OF_DRIVER = ("measured_joint_states", "commanded_joint_states", "forces", "contacts")
 
 
 class Outlets:

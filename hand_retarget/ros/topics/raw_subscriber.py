@@ -26,7 +26,8 @@ _HAND_TOPICS = {
     "object": Marker,
     "status": DiagnosticArray,
     "robot_description": String,
-    **dict.fromkeys(("mano", "joint_states", "commanded_joint_states", "measured_joint_states", "forces"), JointState),
+    **dict.fromkeys(("mano", "joint_states", "commanded_joint_states", "measured_joint_states"), JointState),
+    **dict.fromkeys(("forces", "contacts"), JointState),
 }
 _DRAIN_S = 0.05
 

@@ -9,7 +9,7 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.vectors import clip, frame_in, norm, place, row, smoothstep, sub
 from hand_retarget.retargeting.hand.records import FIRST_KEY, GRIPS, KEYS, THUMB, TRIPOD, Plan, State
 from hand_retarget.retargeting.hand.teleop.following import closure_of
-from hand_retarget.retargeting.hand.teleop.touch_gap import learn
+from hand_retarget.retargeting.hand.touch_gap import learn
 from hand_retarget.solver.collision import gap_between
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.records import Work

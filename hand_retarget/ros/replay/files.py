@@ -1,0 +1,27 @@
+"""An `.npz` file as the messages that a bag of it would hold."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.bags.motion import motion_messages
+from hand_retarget.formats.bags.storage import Stored
+from hand_retarget.formats.bags.writing import typestore
+from hand_retarget.formats.reading import read_episode
+from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.human.source import Source
+from hand_retarget.pipeline.overrides import Overrides, hand_of
+
+
+def file_messages(path: Path, side: str | None, source: Source, urdf: str) -> list[Stored]:
+    """Return a motion's topics, or a recording's inputs, in metres and ROS's axes."""
+    if "joint_positions" in Archive(path).keys:
+        episode = read_episode(path, side)
+        model = hand_of(path, episode, Overrides(urdf=Path(urdf) if urdf else None)).model
+    else:
+        episode, model = read_hand(path, side, source), None
+    return [
+        Stored(topic, message.__msgtype__, at_ns, bytes(typestore().serialize_cdr(message, message.__msgtype__)))
+        for topic, at_ns, message in motion_messages(episode, model)
+    ]

@@ -1,0 +1,56 @@
+"""The browser view of a simulation: the robot, the operator's hand and the objects, where they truly are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import viser
+
+from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.viewer.figures import HumanFigure, ObjectFigure, RobotFigure
+from hand_retarget.viewer.scene import close_server, open_server, set_lights
+
+_BESIDE_M = (0.0, -0.3, 0.0)
+"""The operator's hand is drawn aside, or the robot would hide it."""
+
+
+class TableViewer:
+    """A server on loopback. `robots` are by name, and each is hidden until it is shown."""
+
+    def __init__(self, robots: Mapping[str, RobotModel], port: int = 0) -> None:
+        self._server, self.url = open_server(port)
+        self.gui, scene = self._server.gui, self._server.scene
+        self._centre = scene.add_frame("/world", show_axes=False, visible=False)
+        self._robots = {name: RobotFigure(scene, f"/world/{name}", model) for name, model in robots.items()}
+        self._human, self._objects = HumanFigure(scene, "/world/human"), dict[Path, ObjectFigure]()
+        self._table: viser.BoxHandle | None = None
+        camera = self._server.initial_camera
+        camera.fov, camera.look_at, camera.position = np.radians(30.0), (0.0, 0.0, 0.22), (0.9, 1.0, 0.75)
+        set_lights(scene)
+
+    def close(self) -> None:
+        """Stop the server."""
+        close_server(self._server)
+
+    def show_table(self, middle: Array, size: Array, rgb: tuple[float, float, float]) -> None:
+        """Draw the table, which the camera looks at."""
+        self._table = self._table or self._server.scene.add_box("/world/table", rgb, size)
+        self._table.position, self._centre.position, self._centre.visible = middle, -middle, True
+
+    def show_object(self, mesh: Path, pose: Array) -> None:
+        """Draw an object."""
+        if mesh not in self._objects:
+            self._objects[mesh] = ObjectFigure(self._server.scene, f"/world/{len(self._objects)}", load_object(mesh))
+        self._objects[mesh].show(from_poses(pose))
+
+    def show_robot(self, name: str, joint_positions: Array, base: Array) -> None:
+        """Draw a robot, with its root link in a pose."""
+        self._robots[name].show(joint_positions, from_poses(base))
+
+    def show_human(self, keypoints: Array | None) -> None:
+        """Draw the operator's hand, or hide it."""
+        self._human.show(None if keypoints is None else keypoints + _BESIDE_M)
