@@ -25,6 +25,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         shared("config", "*"),
+        shared("config/arms", "*"),
         shared("config/humanoids", "*"),
         shared("launch", "*.launch.py"),
         shared("urdf", "*"),

@@ -89,6 +89,11 @@ planted_m_per_s: 0.15        # a human ankle that is slower stands still
 skating_m_per_s: 0.03        # 99th percentile of a planted foot: 1 mm a frame at 30 Hz
 floor_m: 0.01                # a foot under the floor
 
+# Arms
+arm_error_m: 0.03            # the flange from its target, for fault_s
+arm_error_deg: 20.0          # likewise, on an arm of six joints or more
+arm_overlap_m: 0.002         # of the links' capsules, or below the table
+
 # After refinement, and in the pictures
 frozen: 0.0001               # m, rad, or an element of a rotation matrix
 visible_pixels: 20           # of each hand and of the object...

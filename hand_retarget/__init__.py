@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from hand_retarget.human.mano import ManoDecoder as ManoDecoder
     from hand_retarget.human.smplh import SmplhDecoder as SmplhDecoder
     from hand_retarget.human.source import Source as Source
+    from hand_retarget.retargeting.arm.records import ArmStatus as ArmStatus
+    from hand_retarget.retargeting.arm.retargeter import ArmResult as ArmResult
+    from hand_retarget.retargeting.arm.retargeter import ArmRetargeter as ArmRetargeter
+    from hand_retarget.retargeting.arm.settings import ArmSettings as ArmSettings
     from hand_retarget.retargeting.batch import BatchResult as BatchResult
     from hand_retarget.retargeting.batch import BatchRetargeter as BatchRetargeter
     from hand_retarget.retargeting.body.fit import BodyFit as BodyFit
@@ -46,6 +50,10 @@ _MODULES = {
     "Verdict": "audit.gates.result",
     "audit_file": "audit.run",
     "load_thresholds": "audit.thresholds",
+    "ArmResult": "retargeting.arm.retargeter",
+    "ArmRetargeter": "retargeting.arm.retargeter",
+    "ArmSettings": "retargeting.arm.settings",
+    "ArmStatus": "retargeting.arm.records",
     "BodyFit": "retargeting.body.fit",
     "BodyFitter": "retargeting.body.fitting",
     "BodySettings": "retargeting.body.setup",

@@ -139,8 +139,10 @@ def plan_physics(motion: Motion, **settings: float) -> Motion:
 def read_motion(path: str | os.PathLike[str]) -> Motion:
     """Read a hand's motion file of this version or an earlier one."""
     episode = read_motion_file(archive := Archive(Path(path)))
-    if episode.has_body:
-        raise archive.error("is a humanoid's motion, and a hand's is needed here.")
+    if episode.has_body or episode.has_arms:
+        raise archive.error(
+            f"is {'a humanoid' if episode.has_body else 'an arm'}'s motion, and a hand's is needed here."
+        )
     return motion_of(episode)
 
 
@@ -153,7 +155,7 @@ def read_body_motion(path: str | os.PathLike[str]) -> BodyMotion:
     """Read a humanoid's motion file."""
     episode = read_motion_file(archive := Archive(Path(path)))
     if not episode.has_body:
-        raise archive.error(f"has no {BODY_KEY!r} entry, so it is a hand's motion. Read it with read_motion.")
+        raise archive.error(f"has no {BODY_KEY!r} entry, so it is no humanoid's motion. A hand's needs read_motion.")
     tracks, hands = episode.tracks, {str(side): episode.tracks[f"human/{side}"] for side in SIDES}
     body = Body(episode.human.values, np.stack([hand.values for hand in hands.values()], axis=1))
     return BodyMotion(

@@ -23,6 +23,7 @@ GATE_FILES = {
     "pinches": MOTION,
     "levels": MOTION,
     "body": MOTION,
+    "arms": MOTION,
     "object_use": OBJECT,
     "grasp": OBJECT,
     "physics": OBJECT,

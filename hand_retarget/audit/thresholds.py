@@ -86,6 +86,9 @@ class Thresholds(Schema):
     planted_m_per_s: NonNegativeFloat
     skating_m_per_s: NonNegativeFloat
     floor_m: NonNegativeFloat
+    arm_error_m: NonNegativeFloat
+    arm_error_deg: NonNegativeFloat
+    arm_overlap_m: NonNegativeFloat
     frozen: NonNegativeFloat
     visible_pixels: NonNegativeFloat
     visible_share: Share

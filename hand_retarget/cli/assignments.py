@@ -30,6 +30,16 @@ def read_body_assignments(assignments: list[str] | None) -> tuple[dict[str, Any]
     return {"body_settings": of_body, "settings": of_hands}, Source.parse(of_source)
 
 
+def read_arm_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Source]:
+    """Return an arm retargeter's arguments `arm_settings` and `settings`, and the source's settings."""
+    from hand_retarget.human.source import Source
+    from hand_retarget.retargeting.arm.settings import ArmSettings
+    from hand_retarget.retargeting.settings import Settings
+
+    of_arms, of_hands, of_source = sorted_assignments(assignments, ArmSettings, Settings, Source)
+    return {"arm_settings": of_arms, "settings": of_hands}, Source.parse(of_source)
+
+
 def sorted_assignments(assignments: list[str] | None, *schemas: type[Schema]) -> list[dict[str, Any]]:
     """Return the values of `--set` that belong to each schema."""
     values, known = {}, [name for schema in schemas for name in schema.model_fields]

@@ -12,7 +12,8 @@ from hand_retarget.episode.phases import Window
 from hand_retarget.episode.tracks import Track
 from hand_retarget.robot.transforms import Array
 
-BODY, HELD, SIMULATED = "body", "object/held", "object/simulated"
+BODY, ARM, HEAD = "body", "arm", "human/head"
+HELD, SIMULATED = "object/held", "object/simulated"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +91,24 @@ class Episode:
         return f"human/{BODY}" in self.tracks
 
     @property
+    def has_arms(self) -> bool:
+        """Whether its robot is one arm or two, with their hands."""
+        return f"{ARM}/joints" in self.tracks
+
+    @property
+    def sides(self) -> list[Side]:
+        """The sides of its hands."""
+        return [side for side in SIDES if self.tracks.keys() & {f"human/{side}", f"{side}/joints"}]
+
+    @property
     def side(self) -> Side:
         """The side of an episode of one hand."""
-        return next(side for side in SIDES if self.tracks.keys() & {f"human/{side}", f"{side}/joints"})
+        return self.sides[0]
+
+    @property
+    def robot(self) -> str:
+        """What the names of the robot's tracks begin with."""
+        return BODY if self.has_body else ARM if self.has_arms else self.side
 
     @property
     def human(self) -> Track:

@@ -25,7 +25,7 @@ class Track:
     values: NDArray[Any]
     names: tuple[str, ...] = ()
     status: list[str] | None = None
-    """On a human's track, what the retargeter made of each row."""
+    """On a human's track or a wrist target's, what the retargeter made of each row."""
 
     @property
     def tracked(self) -> NDArray[np.bool_]:

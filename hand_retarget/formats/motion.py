@@ -1,4 +1,4 @@
-"""The motion file of a hand or a humanoid: the robot's pose in each frame, with the input and settings that made it."""
+"""The motion file of any robot: its pose in each frame, with the input and the settings that made it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.sides import SIDES
-from hand_retarget.episode.episode import BODY, HELD, SIMULATED, Episode, Provenance, Scene
+from hand_retarget.episode.episode import ARM, BODY, HEAD, HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive, write_archive
 from hand_retarget.formats.recordings.arrays import read_object_entries
@@ -20,12 +20,13 @@ from hand_retarget.human.keypoints import KEYPOINT_COUNT
 FORMAT_VERSION = 1
 BODY_KEY = "input_points"
 """Only a humanoid's motion has this entry."""
+_ARM_KEY = "arm_sides"
 _REMEDY = "Make it again with `hand-retarget run`."
 
 
 def write_motion_file(path: Path, episode: Episode) -> None:
     """Write a retargeted episode, whole or not at all."""
-    robot, origin = BODY if episode.has_body else episode.side, episode.provenance
+    robot, origin = episode.robot, episode.provenance
     joints, bases = episode.tracks[f"{robot}/joints"], episode.tracks[f"{robot}/base"].values
     entries = {
         "format_version": FORMAT_VERSION,
@@ -39,7 +40,7 @@ def write_motion_file(path: Path, episode: Episode) -> None:
         "input_sha256": origin.sha256,
         "settings": json.dumps(origin.recipe),
     }
-    write_archive(path, entries | (_body_entries(episode) if episode.has_body else _hand_entries(episode)))
+    write_archive(path, entries | {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)(episode))
 
 
 def _hand_entries(episode: Episode) -> dict[str, Any]:
@@ -70,6 +71,15 @@ def _body_entries(episode: Episode) -> dict[str, Any]:
     }
 
 
+def _arm_entries(episode: Episode) -> dict[str, Any]:
+    entries = {_ARM_KEY: np.array(episode.sides), "source": json.dumps(episode.provenance.source)}
+    for side in episode.sides:
+        hand, target = episode.tracks[f"human/{side}"], episode.tracks[f"{side}/target"]
+        entries |= {f"{side}_keypoints": hand.values, f"{side}_hand_status": hand.status}
+        entries |= {f"{side}_target": target.values, f"{side}_arm_status": target.status}
+    return entries | ({"input_head": episode.values(HEAD)} if HEAD in episode.tracks else {})
+
+
 def read_motion_file(archive: Archive) -> Episode:
     """Read a motion file of this version or an earlier one."""
     _check_version(archive)
@@ -86,19 +96,19 @@ def read_motion_file(archive: Archive) -> Episode:
         isinstance(recipe, dict)
         and isinstance(recipe.get("robot"), str)
         and isinstance(recipe.get("urdf"), str if is_body else str | None)
-        and (is_body or recipe.get("side") in SIDES)
+        and (is_body or _ARM_KEY in archive.keys or recipe.get("side") in SIDES)
     ):
         raise archive.error(f"'settings' is not JSON with a robot and a {'URDF' if is_body else 'side'}. {_REMEDY}")
 
-    robot, scene, status = (
-        BODY if is_body else recipe["side"],
+    robot, scene = (
+        BODY if is_body else ARM if _ARM_KEY in archive.keys else recipe["side"],
         read_object_entries(archive, frames),
-        archive.texts("status", (frames,)),
     )
-    key, count = (BODY_KEY, len(POINTS)) if is_body else ("input_keypoints", KEYPOINT_COUNT)
-    tracks = {f"human/{robot}": Track(t, archive.numbers(key, (frames, count, 3)), status=status)}
+    if robot in SIDES:
+        tracks = _hand_tracks(archive, robot, Track(t, joints, names))
+    else:
+        tracks = _body_tracks(archive, t) if is_body else _arm_tracks(archive, t)
     tracks |= {f"{robot}/joints": Track(t, joints, names), f"{robot}/base": Track(t, bases)}
-    tracks |= _body_tracks(archive, t) if is_body else _physics_tracks(archive, robot, tracks[f"{robot}/joints"])
     if "object_poses" in scene:
         tracks[HELD] = Track(t, scene["object_poses"])
     origin = Provenance(
@@ -113,6 +123,7 @@ def read_motion_file(archive: Archive) -> Episode:
 def _body_tracks(archive: Archive, t: Any) -> dict[str, Track]:
     hands = archive.numbers("input_hands", (len(t), 2, KEYPOINT_COUNT, 3))
     tracks = {
+        f"human/{BODY}": _judged(archive, t, BODY_KEY, (len(POINTS), 3), "status"),
         "human/fitted": Track(t, archive.numbers("fitted_human", (len(t), len(POINTS), 3))),
         f"{BODY}/planted": Track(t, archive.flags("planted", (len(t), 2))),
     }
@@ -122,8 +133,25 @@ def _body_tracks(archive: Archive, t: Any) -> dict[str, Track]:
     return tracks
 
 
-def _physics_tracks(archive: Archive, side: str, joints: Track) -> dict[str, Track]:
-    tracks, frames = {}, len(joints.t)
+def _arm_tracks(archive: Archive, t: Any) -> dict[str, Track]:
+    tracks, sides = {}, archive.texts(_ARM_KEY, (None,))
+    if not sides or set(sides).difference(SIDES):
+        raise archive.error(f"{_ARM_KEY!r} is damaged. {_REMEDY}")
+    for side in sides:
+        tracks[f"human/{side}"] = _judged(archive, t, f"{side}_keypoints", (KEYPOINT_COUNT, 3), f"{side}_hand_status")
+        tracks[f"{side}/target"] = _judged(archive, t, f"{side}_target", (7,), f"{side}_arm_status")
+    if "input_head" in archive.keys:
+        tracks[HEAD] = Track(t, archive.numbers("input_head", (len(t), 7)))
+    return tracks
+
+
+def _judged(archive: Archive, t: Any, key: str, shape: tuple[int, ...], status_key: str) -> Track:
+    return Track(t, archive.numbers(key, (len(t), *shape)), status=archive.texts(status_key, (len(t),)))
+
+
+def _hand_tracks(archive: Archive, side: str, joints: Track) -> dict[str, Track]:
+    frames = len(joints.t)
+    tracks = {f"human/{side}": _judged(archive, joints.t, "input_keypoints", (KEYPOINT_COUNT, 3), "status")}
     if "joint_commands" in archive.keys:
         commands = archive.numbers("joint_commands", joints.values.shape)
         if not (valid := np.isfinite(commands).all(axis=1)).all():

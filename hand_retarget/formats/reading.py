@@ -15,7 +15,7 @@ from hand_retarget.human.source import Source
 
 
 def read_episode(path: Path, side: str | None = None, source: Source | None = None) -> Episode:
-    """Read a hand's or a humanoid's motion file, a human body's file, or one hand of a bag."""
+    """Read any robot's motion file, a human body's file, or one hand of a bag."""
     if is_bag(path):  # rosbags is slow to import.
         from hand_retarget.formats.bags.episodes import read_bag_episode
         from hand_retarget.formats.bags.reading import Bag
@@ -26,6 +26,6 @@ def read_episode(path: Path, side: str | None = None, source: Source | None = No
     if is_smplh or archive.find(BODY_KEY, *BODY_KEYS, "body_pose"):
         return read_body_file(archive, source)
     episode = read_motion_file(archive)
-    if side not in (None, episode.side):
+    if side not in (None, *episode.sides):
         raise InputError(f"{path}: is of a {episode.side} hand. Leave --side out.")
     return episode

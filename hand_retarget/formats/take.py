@@ -10,7 +10,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError, unknown_choice
 from hand_retarget.core.sides import SIDES
-from hand_retarget.episode.episode import HELD, Episode, Provenance, Scene
+from hand_retarget.episode.episode import HEAD, HELD, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.hand_statistics import apparent_side
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUT_NAMES, LAYOUTS
@@ -22,6 +22,10 @@ SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 KEYPOINT_KEYS = ("keypoints", "world_landmarks", "landmarks", "points", "joint_3d")
 SIDE_KEYS = ("side", "hand", "handedness")
 _TIME = re.compile(r"(?:t|times?|timestamps?|time_stamp|stamps?|seconds|elapsed)(?:_(?:(s)(?:ec|econds)?|([mun]s)))?")
+
+
+class OtherSideError(InputError):
+    """A recording is of the other hand than the one that was asked for."""
 
 
 class Take(NamedTuple):
@@ -41,6 +45,7 @@ class Take(NamedTuple):
     table: list[float] | None = None
     stated_count: int = 0
     """The number of points in the source, if `points` holds only the common 21 of them."""
+    head_poses: Array | None = None
 
 
 def as_episode(take: Take, side: str | None, source: Source, name: str, sha256: str = "") -> Episode:
@@ -64,6 +69,8 @@ def as_episode(take: Take, side: str | None, source: Source, name: str, sha256: 
     tracks = {f"human/{side}": Track(t, keypoints)}
     if take.object_poses is not None:
         tracks[HELD] = Track(t, source.object_poses_to_ros(take.object_poses))
+    if take.head_poses is not None:
+        tracks[HEAD] = Track(t, source.head_poses_to_ros(take.head_poses))
     table = take.table and [*(take.table[:3] @ source.to_ros_axes).tolist(), take.table[3]]
     layout = f"{take.decoded_from} poses" if take.decoded_from else f"{count} points ({LAYOUT_NAMES[count]})"
     provenance = Provenance(name, sha256, source.model_dump(exclude_unset=True), layout, tuple(notes))
@@ -87,7 +94,7 @@ def in_seconds(take: Take, source: Source, notes: list[str]) -> Array:
 def _one_hand(take: Take, side: str | None) -> tuple[Take, str | None]:
     stated = set(take.sides or ()) - {""}
     if len(stated) == 1 and side not in (None, *stated):
-        raise InputError(f"is a {stated.pop()} hand, but --side is {side}. Leave --side out, or correct the file.")
+        raise OtherSideError(f"is a {stated.pop()} hand, but --side is {side}. Leave --side out, or correct the file.")
     if len(stated) < 2:
         return take, side or next(iter(stated), None)
     if side is None:

@@ -8,7 +8,20 @@ from typing import Annotated
 from hand_retarget.human.keypoints import BASES, FINGERS, KEYPOINT_COUNT, WRIST
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats, Record
-from hand_retarget.kernels.vectors import Vector, add, cross, norm, row, scale, set_frame, set_row, sub, unit, unrotate
+from hand_retarget.kernels.vectors import (
+    Frame,
+    Vector,
+    add,
+    cross,
+    norm,
+    row,
+    scale,
+    set_frame,
+    set_row,
+    sub,
+    unit,
+    unrotate,
+)
 
 AVERAGE_BONES_M = 0.44
 """The summed length of an average adult's 15 finger bones. The wrist is left out because trackers disagree on it."""
@@ -46,12 +59,18 @@ def _bend(before: Vector, after: Vector) -> float:
 
 
 @kernel
-def measure(keypoints: Floats, handedness: float, human: Human) -> None:
-    """Fill `human` from the keypoints. The palm frame is defined in `robot.hand.anatomy.Anatomy`."""
+def palm_frame(keypoints: Floats, handedness: float) -> Frame:
+    """Return the frame that `robot.hand.anatomy.Anatomy` defines."""
     wrist = row(keypoints, WRIST)
     z = unit(sub(knuckles_centre(keypoints), wrist))
     x = unit(cross(scale(sub(row(keypoints, BASES[1]), row(keypoints, BASES[4])), handedness), z))
-    frame = x, cross(z, x), z, wrist
+    return x, cross(z, x), z, wrist
+
+
+@kernel
+def measure(keypoints: Floats, handedness: float, human: Human) -> None:
+    """Fill `human` from the keypoints."""
+    frame, wrist = palm_frame(keypoints, handedness), row(keypoints, WRIST)
     set_frame(human.world_from_palm, frame)
     points = human.points
     for i in range(KEYPOINT_COUNT):

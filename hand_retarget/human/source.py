@@ -100,6 +100,12 @@ class Source(Schema):
         turn[:3, :3] = self.to_ros_axes.T
         return to_poses(turn @ from_poses(poses))
 
+    def head_poses_to_ros(self, poses: Array) -> Array:
+        """Return a head's (..., 7) poses in ROS's axes. The head's own axes are converted too, so that x is forward."""
+        turn = self.keypoints_to_ros / METRES[self.units]
+        vector = np.linalg.det(turn) * poses[..., 3:6] @ turn  # A mirror reverses the sense of a rotation.
+        return np.concatenate([poses[..., :3] @ self.keypoints_to_ros, vector, poses[..., 6:]], axis=-1)
+
     def check_serves_objects(self) -> None:
         """Refuse to mirror a hand that holds an object, because the object would not be mirrored with it."""
         if self.mirrored or self.left_handed:

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hand_retarget.core.sides import Side
 from hand_retarget.episode.phases import ExpectedContact, Mask
+from hand_retarget.episode.tracks import Track
+from hand_retarget.retargeting.arm.robot import ArmRobot
 from hand_retarget.retargeting.body.humanoid import Humanoid
 from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.hand.loading import RobotHand
@@ -93,6 +96,20 @@ class LoadedBody:
 
 
 @dataclass(frozen=True, eq=False)
+class LoadedArms:
+    """One arm or two, with a row for each frame. `joint_positions` has the hands' joints too."""
+
+    robot: ArmRobot
+    joint_positions: Array
+    targets: dict[Side, Track]
+
+    @property
+    def driven(self) -> Array:
+        """The positions of the arms' driven joints."""
+        return self.joint_positions[:, list(map(self.robot.model.joint_names.index, self.robot.arms.driven_names))]
+
+
+@dataclass(frozen=True, eq=False)
 class LoadedEpisode:
     """`hands` is keyed by side."""
 
@@ -107,6 +124,7 @@ class LoadedEpisode:
     """The record of `refine`, if that made this episode."""
     notes: list[str] = field(default_factory=list)
     body: LoadedBody | None = None
+    arms: LoadedArms | None = None
     human: Array | None = None
     """The common 17 points, if the hands are a human body's."""
     expected: ExpectedContact | None = None

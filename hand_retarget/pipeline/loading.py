@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.core.errors import InputError
+from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.episode.episode import BODY, HELD, SIMULATED, Episode
+from hand_retarget.episode.episode import ARM, BODY, HELD, SIMULATED, Episode
 from hand_retarget.episode.phases import ExpectedContact
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.pipeline.human_hands import human_hands
-from hand_retarget.pipeline.loaded import Hardware, LoadedBody, LoadedEpisode, LoadedHand, PlacedMesh
+from hand_retarget.pipeline.loaded import Hardware, LoadedArms, LoadedBody, LoadedEpisode, LoadedHand, PlacedMesh
 from hand_retarget.pipeline.overrides import Material, Overrides, hand_of, urdf_of
 from hand_retarget.pipeline.run import HandStepper, run
+from hand_retarget.retargeting.arm.robot import load_arms
 from hand_retarget.retargeting.body.humanoid import load_humanoid
 from hand_retarget.retargeting.body.setup import BodySettings
 from hand_retarget.retargeting.retargeter import Retargeter
@@ -58,6 +59,8 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
         frozen=origin.frozen,
     )
     try:
+        if episode.has_arms:
+            return _with_arms(loaded, episode, path, overrides)
         if not episode.has_body:
             return _with_hand(loaded, episode, path, overrides)
         if f"{BODY}/joints" in episode.tracks:
@@ -122,6 +125,25 @@ def _with_humanoid(loaded: LoadedEpisode, episode: Episode, path: Path, override
     frozen = {"body": _columns(joints, humanoid.body.joint_names), "base": bases}
     table = [0.0, 0.0, 1.0, 0.0] if stands else None
     return replace(loaded, hands=hands, body=body, table=table, notes=list(humanoid.notes), frozen=frozen)
+
+
+def _with_arms(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: Overrides) -> LoadedEpisode:
+    """Each arm's hand is also a hand of its own."""
+    recipe, joints = episode.provenance.recipe, episode.tracks[f"{ARM}/joints"]
+    try:
+        robot, hands = load_arms(overrides.robot or recipe["robot"], urdf_of(path, recipe, overrides)), {}
+    except ConfigError as error:
+        raise ConfigError(f"{path}: its robot cannot be loaded. Give its profile with --robot. {error}") from error
+    if set(robot.hands) != set(episode.sides):
+        raise InputError(f"has other arms than {robot.name}. Give the profile that it was made with.")
+    targets = {side: episode.tracks[f"{side}/target"] for side in robot.hands}
+    arms = LoadedArms(robot, joint_positions(joints, robot.model), targets)
+    for side, carried in robot.hands.items():
+        human, root = episode.tracks[f"human/{side}"], robot.flange(side, arms.driven) @ carried.flange_from_root
+        columns = [robot.model.joint_names.index(carried.prefix + name) for name in carried.hand.model.joint_names]
+        fingers = arms.joint_positions[:, columns]
+        hands[str(side)] = LoadedHand(carried.hand, fingers, root, human.tracked, human.values, "teleop")
+    return replace(loaded, hands=hands, arms=arms, notes=[*loaded.notes, *robot.notes])
 
 
 def _expected(episode: Episode, loaded: LoadedEpisode) -> ExpectedContact:

@@ -58,6 +58,8 @@ def urdf_of(path: Path, recipe: Mapping[str, Any], overrides: Overrides) -> str 
 
 def hand_of(path: Path, episode: Episode, overrides: Overrides) -> RobotHand:
     """Return the robot hand that an episode names or describes, unless the user names another."""
+    if episode.has_arms:
+        raise ConfigError(f"{path}: is an arm's motion, and a hand's is needed here. Open it with `view` or `audit`.")
     recipe = episode.provenance.recipe
     robot, urdf = overrides.robot or recipe.get("robot", "inspire"), urdf_of(path, recipe, overrides)
     files = (Path(for_side(file, episode.side)) for file in (robot, urdf) if file)

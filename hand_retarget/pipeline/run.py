@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any, Protocol
 
 import numpy as np
 
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
-from hand_retarget.episode.episode import BODY, HELD, Episode
+from hand_retarget.episode.episode import ARM, BODY, HEAD, HELD, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.bodies import ANKLE, RIGHT
+from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.transforms import Array
@@ -25,13 +28,13 @@ class Stepper(Protocol):
     """A retargeter, as the loop below sees it."""
 
     @property
-    def robot(self) -> Retargeter | BodyRetargeter: ...
+    def robot(self) -> Retargeter | BodyRetargeter | ArmRetargeter: ...
 
-    def start(self, episode: Episode) -> None:
+    def start(self, episode: Episode, /) -> None:
         """Forget every earlier frame, and take what is needed of the episode as a whole."""
 
-    def advance(self, t: float, inputs: Row) -> tuple[Row, dict[str, Status]]:
-        """Return the robot's tracks in this frame, and the status of each input track that was judged."""
+    def advance(self, t: float, inputs: Row) -> tuple[Row, Mapping[str, Enum]]:
+        """Return the robot's tracks in this frame, and the status of each track that was judged."""
 
 
 def run(stepper: Stepper, episode: Episode) -> Episode:
@@ -48,7 +51,7 @@ def run(stepper: Stepper, episode: Episode) -> Episode:
             statuses.setdefault(name, []).append(status.value)
     names = tuple(stepper.robot.joint_names)
     tracks = {name: Track(t, values, names if name.endswith("/joints") else ()) for name, values in outputs.items()}
-    tracks |= {name: replace(episode.tracks[name], status=status) for name, status in statuses.items()}
+    tracks |= {name: replace((episode.tracks | tracks)[name], status=status) for name, status in statuses.items()}
     return episode.changed(tracks, recipe=stepper.robot.recipe)
 
 
@@ -86,6 +89,23 @@ class BodyStepper:
         row = {f"{BODY}/joints": result.joint_positions, f"{BODY}/base": np.concatenate(result[1:3])}
         row |= {"human/fitted": result.fitted_human, f"{BODY}/planted": result.planted}
         return row, {f"human/{part}": one for part, one in {BODY: result.status, **result.hand_statuses}.items()}
+
+
+@dataclass(frozen=True)
+class ArmStepper:
+    """The clutch is engaged throughout, so each arm leaves its home pose at its first tracked frame."""
+
+    robot: ArmRetargeter
+
+    def start(self, _episode: Episode, /) -> None:
+        self.robot.reset()
+
+    def advance(self, t: float, inputs: Row) -> tuple[Row, Mapping[str, Enum]]:
+        result = self.robot.step({side: inputs[f"human/{side}"] for side in self.robot.sides}, t, inputs.get(HEAD))
+        row = {f"{ARM}/joints": result.joint_positions, f"{ARM}/base": np.eye(7)[6]}
+        row |= {f"{side}/target": pose for side, pose in result.targets.items()}
+        statuses: dict[str, Enum] = {f"human/{side}": one for side, one in result.hand_statuses.items()}
+        return row, statuses | {f"{side}/target": one for side, one in result.statuses.items()}
 
 
 def standing_ankle_m(points: Array, t: Array) -> float | None:

@@ -11,6 +11,7 @@ from hand_retarget.human.bodies import HIP, RIGHT
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.keypoints import BONES
 from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.render.arms import arm_camera, arm_pieces
 from hand_retarget.render.meshes import HUMAN_RGB, body_pieces, floor, hand_pieces, sticks
 from hand_retarget.render.raster import Camera, Piece, render
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
@@ -38,12 +39,17 @@ class Stage:
         self._fixed, self._is_scene = list[Piece](), self._object is not None or points is not None
         if points is not None:
             self._follow_body(points)
+        elif arms := episode.arms:
+            poses = arms.joint_positions[:: 1 + len(episode.t) // 1000]
+            self._cameras = [arm_camera(arms.robot, poses)] * len(episode.t)
         else:
             self._cameras = [self._frame_scene() if self._is_scene else palm_camera(tracks[0].hand)] * len(episode.t)
 
     def pieces(self, row: int) -> list[Piece]:
         """Return a frame's."""
         episode, pieces = self.episode, list(self._fixed)
+        if episode.arms:
+            return arm_pieces(episode.arms.robot, episode.arms.joint_positions[row])
         pieces += body_pieces(episode.body, row, BODY) if episode.body else []
         if episode.human is not None:
             pieces.append(sticks(episode.human[row], BODY_BONES, _BODY_BONE_M, HUMAN_RGB)._replace(tag=BODY))

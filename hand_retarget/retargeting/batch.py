@@ -13,6 +13,9 @@ import numpy as np
 from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
+from hand_retarget.retargeting.arm.profile import is_arm
+from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
+from hand_retarget.retargeting.backends.arms import CpuArms
 from hand_retarget.retargeting.backends.buffers import Rows
 from hand_retarget.retargeting.backends.cpu import CpuHands
 from hand_retarget.retargeting.backends.devices import choose_device
@@ -46,6 +49,7 @@ class BatchRetargeter:
     """Retargets `count` hands of one robot and side, each with its own state. Other arguments are as in `Retargeter`.
 
     `threads` is the number of CPU cores to use, all by default. Results equal those of a `Retargeter` for each hand.
+    Given the profile of one arm, it takes the arguments of `ArmRetargeter`, and the joints are the whole robot's.
     """
 
     def __init__(self, count: int, *args: Any, device: str = "cpu", threads: int | None = None, **kwargs: Any) -> None:
@@ -53,12 +57,16 @@ class BatchRetargeter:
             raise ConfigError(f"A batch of {count} hands on {threads} threads is empty. Give at least one of each.")
         if kwargs.get("solver", "compiled") != "compiled":
             raise ConfigError("A batch runs the compiled solver only. Leave solver out.")
-        self.count, self.device = count, choose_device(device, count)
-        one = Retargeter(*args, **kwargs)
+        if (has_arm := is_arm(args[0] if args else kwargs.get("robot", "inspire"))) and device == "cuda":
+            raise ConfigError("Arms are solved on the CPU only. Leave device out.")
+        self.count, self.device = count, choose_device("cpu" if has_arm and device == "auto" else device, count)
+        one = (ArmRetargeter if has_arm else Retargeter)(*args, **kwargs)
         self.joint_names, self.model, self.recipe = one.joint_names, one.model, one.recipe | {"device": self.device}
-        self._has_object, self._one_row_each = one.object is not None, dict[object, Any]()
+        self._has_object, self._one_row_each = isinstance(one, Retargeter) and bool(one.object), dict[object, Any]()
         self._hands: Any
-        if self.device == "cuda":
+        if isinstance(one, ArmRetargeter):
+            self._hands, self.recipe = CpuArms(one, count, threads), one.recipe
+        elif self.device == "cuda":
             from hand_retarget.retargeting.backends.cuda import CudaHands
 
             self._hands = CudaHands(*one.kernel_data, count)

@@ -119,11 +119,12 @@ class Retargeter:
         self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
         self._gpu: Any = None
         self._torch: Any = None
-        self._keypoints = self._states["keypoints"][0]
+        self.keypoints = self._states["keypoints"][0]
+        """The 21 points of the last frame."""
         self._output = self._states["output"][0, : JOINTS_OUT + len(self.joint_names)]
         self._object_pose = self._states["scene"]["object_pose"][0]
         self.set_scene(object_mesh, table)
-        self.step(self._keypoints, 0.0)
+        self.step(self.keypoints, 0.0)
         if solver == "torch":
             from hand_retarget.retargeting.torch_solver import TorchSolver
 
@@ -205,9 +206,9 @@ class Retargeter:
             if points.shape != _SHAPE and points.ndim == 2 and len(points) in LAYOUTS:
                 points = points[LAYOUTS[len(points)]]
             well_formed = points.shape == _SHAPE
-            self._keypoints[...] = points if well_formed else np.nan
+            self.keypoints[...] = points if well_formed else np.nan
         except (TypeError, ValueError):
-            well_formed, self._keypoints[...] = False, np.nan
+            well_formed, self.keypoints[...] = False, np.nan
         if self.object or object_pose is not None:
             self._take_object_pose(object_pose)
         if self._gpu:
@@ -215,13 +216,13 @@ class Retargeter:
         else:
             status = STATUSES[_advance(self._plans, self._states, self._works, self._grid, float(t))]
         if self._torch and status.tracking:  # The compiled solver has checked the frame and placed the base.
-            self._torch_output = self._torch.solve(self._keypoints, self._output[:JOINTS_OUT])
+            self._torch_output = self._torch.solve(self.keypoints, self._output[:JOINTS_OUT])
         output = (self._torch_output if self._torch else self._output).copy()
         status = status if well_formed else Status.WRONG_COUNT
         return Result(output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status)
 
     def _advance_on_gpu(self, t: float) -> Status:
-        points, pose, out = self._keypoints[None].copy(), self._object_pose[None].copy(), self._output[None].copy()
+        points, pose, out = self.keypoints[None].copy(), self._object_pose[None].copy(), self._output[None].copy()
         rows = Rows(np.arange(2), points, np.array([t]), pose, out, np.zeros(1, np.int8))
         self._gpu.advance(rows)
         self._output[:] = out[0]

@@ -91,8 +91,13 @@ class PackedRobot:
         bodies = [capsules[start:end] for start, end in pairwise(tree.first_capsule[: tree.bodies + 1])]
         for coarseness in (1, 2, 4):
             groups = [spheres_in(body, coarseness * within_m) for body in bodies]
-            if len(spheres := np.vstack(groups)) <= MAX_SPHERES:
+            if sum(map(len, groups)) <= MAX_SPHERES:
                 break
+        self.set_spheres(groups)
+
+    def set_spheres(self, groups: Sequence[Array]) -> None:
+        """Set each body's spheres, as rows of a centre and a radius."""
+        tree, spheres = self.tree, np.vstack(groups)
         self._require("collision spheres", len(spheres), MAX_SPHERES)
         tree.first_sphere[: tree.bodies + 1] = np.cumsum([0, *map(len, groups)])
         tree.sphere_centre[: len(spheres)], tree.sphere_radius[: len(spheres)] = spheres[:, :3], spheres[:, 3]

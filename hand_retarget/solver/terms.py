@@ -14,10 +14,11 @@ from hand_retarget.kernels.vectors import dot, frame_in, place, row, scale, set_
 from hand_retarget.solver.collision import collision_term
 from hand_retarget.solver.kinematics import add_curvature, add_jacobian, forward
 from hand_retarget.solver.object_terms import surroundings_term
-from hand_retarget.solver.records import MAX_DRIVEN, MAX_VECTORS, Obstacles, Tree, Work
+from hand_retarget.solver.pose_term import Poses, pose_term
+from hand_retarget.solver.records import MAX_DRIVEN, MAX_VECTORS, Tree, Work
 
 
-class Objective(Obstacles):
+class Objective(Poses):
     """The targets and weights of all terms, and the rules that end the iteration."""
 
     posture: Annotated[Floats, MAX_DRIVEN]
@@ -46,6 +47,8 @@ def evaluate(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
     cost = posture_term(tree, objective, q, work)
     for k in range(objective.vectors):
         cost += vector_term(tree, objective, k, work)
+    for k in range(objective.poses):
+        cost += pose_term(tree, objective, k, work)
     cost += collision_term(tree, objective, work)
     if objective.has_object or objective.has_table:
         cost += surroundings_term(tree, objective, grid, work)

@@ -123,6 +123,8 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
     """Where the fingertips are laid on the human's, a hand of another build must shift and turn to get them there."""
     if measured.episode.body:
         return not_applicable("wrist", "The wrist is a humanoid's, and `body.tracking` judges it.")
+    if measured.episode.arms:
+        return not_applicable("wrist", "The wrist is an arm's, and `arm.tracking` judges it.")
     placement, limits = likeness.placement, measured.limits
     if np.isinf(placement.wrist_m[counted]).all():
         if likeness.posture.track.mode == "grasp":

@@ -11,13 +11,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hand_retarget.audit.gates.arms import target_errors
 from hand_retarget.audit.gates.body import errors_m
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.contact import Contact
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import runs
-from hand_retarget.pipeline.loaded import LoadedBody, LoadedHand
+from hand_retarget.pipeline.loaded import LoadedArms, LoadedBody, LoadedHand
 from hand_retarget.robot.hand.profile import FINGER_NAMES
 from hand_retarget.robot.transforms import Array
 
@@ -55,6 +56,8 @@ def _panels(findings: Measurements) -> Iterator[tuple[str, Callable[[Axes], None
             yield f"Signed distance of the {side} hand to the object, mm", partial(_gaps, grasp, contact)
     if findings.episode.body:
         yield "Distance from the fitted human, mm", partial(_body_errors, findings.episode.body)
+    if findings.episode.arms:
+        yield "Distance of the flange from its target, mm", partial(_arm_errors, findings.episode.arms)
     for side, posture in findings.postures.items():
         yield f"Travel of the {side} hand's driven joints", partial(_travel, posture.track)
         if posture.human and not grasp:
@@ -87,6 +90,11 @@ def _body_errors(body: LoadedBody, axes: Axes) -> None:
     for name, error_m in errors_m(body).items():
         if name.endswith(("Wrist", "Ankle")):
             axes.plot(*_thinned(1e3 * error_m), label=name)
+
+
+def _arm_errors(arms: LoadedArms, axes: Axes) -> None:
+    for side in arms.targets:
+        axes.plot(*_thinned(1e3 * target_errors(arms, side)[0]), label=side)
 
 
 def _gaps(grasp: Grasp, contact: Contact, axes: Axes) -> None:

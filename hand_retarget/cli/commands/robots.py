@@ -9,6 +9,7 @@ import typer
 
 from hand_retarget.cli.assignments import read_assignments
 from hand_retarget.cli.commands.options import Assignments, with_source_options
+from hand_retarget.core.errors import ConfigError
 
 
 def init(
@@ -17,10 +18,19 @@ def init(
     side: Annotated[str | None, typer.Option(metavar="left|right", help="Which, of a robot with two hands.")] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE", help="The picture; beside the profile.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing profile.")] = False,
+    arm: Annotated[bool, typer.Option("--arm", help="Set up the robot's arm or arms, with their hands.")] = False,
+    hand: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="The arm's hand; on a bare arm, inspire.")
+    ] = None,
 ) -> None:
-    """Make a profile for any hand from its geometry, and draw its poses."""
+    """Make a profile for any hand or arm from its geometry, and draw its poses."""
     from hand_retarget.cli.robots.init import init_profile
+    from hand_retarget.cli.robots.init_arm import init_arm
 
+    if arm:
+        return init_arm(urdf, output, side, hand, sheet, force)
+    if hand:
+        raise ConfigError("--hand names the hand of an arm. Add --arm, or leave it out.")
     init_profile(urdf, output, side, sheet, force)
 
 

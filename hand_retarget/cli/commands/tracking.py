@@ -64,20 +64,27 @@ def run(
 
     Exit status: 0 done, 1 some inputs failed or do not hold, 2 bad input.
     """
-    from hand_retarget.cli.assignments import read_body_assignments
+    from hand_retarget.cli.assignments import read_arm_assignments, read_body_assignments
     from hand_retarget.cli.physics import physics_settings
-    from hand_retarget.cli.tracking.run import run_bodies, run_hands
+    from hand_retarget.cli.tracking.run import run_arms, run_bodies, run_hands
+    from hand_retarget.retargeting.arm.profile import is_arm
     from hand_retarget.retargeting.body.profile import is_humanoid
 
     mode = ("grasp" if physics else "teleop") if mode is None else mode
     conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}
-    conflicts |= {"--no-object": no_object, "a humanoid": is_humanoid(robot)}
+    conflicts |= {"--no-object": no_object, "a humanoid": is_humanoid(robot), "an arm": is_arm(robot)}
     planning = physics_settings(physics, conflicts, mass_kg=mass_kg, friction=friction, seed=seed, budget_s=budget_s)
+    if is_arm(robot):
+        if any((side, mode != "teleop", solver != "compiled", device == "cuda", object_mesh, table, no_object, fit)):
+            raise ConfigError("An arm takes no side, mode, solver, GPU, object, table or fit. Leave those out.")
+        settings, reading = read_arm_assignments(assignments)
+        recipe: dict[str, Any] = {"robot": robot, "urdf": urdf, "calibration": calibration, **settings}
+        raise typer.Exit(run_arms(source, output, reading, recipe))
     if is_humanoid(robot):
         if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
             raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
         settings, reading = read_body_assignments(assignments)
-        recipe: dict[str, Any] = {"robot": robot, "urdf": urdf, "device": device, "fit": fit, **settings}
+        recipe = {"robot": robot, "urdf": urdf, "device": device, "fit": fit, **settings}
         raise typer.Exit(run_bodies(source, output, reading, recipe))
     if fit:
         raise ConfigError("--fit is for a humanoid. Choose one with --robot.")

@@ -33,14 +33,20 @@ _PINCHES = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
 _SETTLING_FRAMES = 60
 
 
-def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool) -> None:
-    """Write the profile, then the sheet, and say what was found."""
+def check_outputs(output: Path, sheet: Path | None, force: bool) -> Path:
+    """Refuse names that would lose a file or mislead, and return the sheet's."""
     sheet = sheet or output.with_suffix(".png")
-    check_choice("side", side, SIDES, optional=True)
     if output.suffix.lower() not in (".yaml", ".yml") or sheet.suffix.lower() != ".png":
         raise ConfigError(f"{output}, {sheet}: a profile's name ends in .yaml, and a sheet's in .png. Name them so.")
     if output.exists() and not force:
         raise ConfigError(f"{output}: exists, and may hold your edits. Choose another output, or give --force.")
+    return sheet
+
+
+def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool) -> None:
+    """Write the profile, then the sheet, and say what was found."""
+    sheet = check_outputs(output, sheet, force)
+    check_choice("side", side, SIDES, optional=True)
     found = discover(RobotModel(read_urdf(urdf)), side)
     hand = load_hand(Profile(namings=[found.naming]), found.side, urdf)
     add_collisions(hand, packed := PackedRobot(hand.model))

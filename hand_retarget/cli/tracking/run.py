@@ -1,4 +1,4 @@
-"""`hand-retarget run`: recordings in, motion files out, for a hand or for a humanoid."""
+"""`hand-retarget run`: recordings in, motion files out, for a hand, an arm or a humanoid."""
 
 from __future__ import annotations
 
@@ -15,17 +15,21 @@ import typer
 from hand_retarget.cli.outputs import exit_status, pair_with_outputs
 from hand_retarget.cli.physics import planned, warnings_of
 from hand_retarget.core.errors import ConfigError, InputError, ModelError, check_choice
-from hand_retarget.core.sides import SIDES
+from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.core.status import Status
 from hand_retarget.episode.episode import HELD, Episode
+from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion_file
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.operators import read_operator
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.run import BodyStepper, HandStepper, Stepper, run
+from hand_retarget.pipeline.run import ArmStepper, BodyStepper, HandStepper, Stepper, run
+from hand_retarget.retargeting.arm.records import ArmStatus
+from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
 
@@ -75,6 +79,20 @@ def run_bodies(source: Path, output: Path, reading: Source, recipe: dict[str, An
     return _run_files(source, output, lambda path: (BodyStepper(robot()), read_body(Archive(path), reading)))
 
 
+def run_arms(source: Path, output: Path, reading: Source, recipe: dict[str, Any]) -> int:
+    """Retarget to an arm or two, and return the exit status. In the input's name, `{side}` stands for each side."""
+    robot = ArmRetargeter(**recipe)
+    first = Path(for_side(source, robot.sides[0]))
+
+    def prepare(path: Path) -> tuple[Stepper, Episode]:
+        pattern = source if path == first else source / path.name
+        return ArmStepper(robot), read_operator(pattern, robot.sides, reading, robot.arm_settings.from_head)
+
+    for side in robot.sides[1:]:
+        pair_with_outputs(Path(for_side(source, side)), output)  # The other side's files must not be lost either.
+    return _run_files(first, output, prepare)
+
+
 def _run_files(
     source: Path,
     output: Path,
@@ -89,7 +107,8 @@ def _run_files(
             for note in episode.provenance.notes:
                 _warn(path, note)
             episode = run(stepper, episode)
-            statuses = Counter(map(Status, episode.human.status or ()))
+            humans = [episode.tracks[f"human/{side}"] for side in episode.sides] if episode.has_arms else []
+            statuses = Counter(map(Status, max(humans or [episode.human], key=_tracked_frames).status or ()))
             held = Counter({status: count for status, count in statuses.items() if not status.tracking})
             _check_usable(path, episode, held)
             episode = planned(episode, physics)
@@ -98,8 +117,9 @@ def _run_files(
             failed += 1
             continue
         write_motion_file(target, episode)
-        counts = f"{len(episode.t)} frames, {'' if episode.has_body else f'{episode.side} hand, '}{held.total()} held"
+        counts = f"{len(episode.t)} frames, {f'{episode.side} hand, ' * (episode.robot in SIDES)}{held.total()} held"
         typer.echo(f"{path} -> {target}: {counts}, on {stepper.robot.device}{_causes(held)}")
+        _tell_of_arms(episode)
         _warn_of_doubts(path, episode, statuses[Status.NO_OBJECT_POSE], stepper.robot.settings.timeout_s)
         if record := episode.provenance.physics:
             _tell_verdict(path, record)
@@ -107,6 +127,16 @@ def _run_files(
     if source.is_dir() and not is_bag(source):
         typer.echo(f"{len(jobs) - failed} of {len(jobs)} files written to {output}")
     return exit_status(len(jobs) - failed, failed + dropped)
+
+
+def _tracked_frames(track: Track) -> int:
+    return int(track.tracked.sum())
+
+
+def _tell_of_arms(episode: Episode) -> None:
+    for side in episode.sides if episode.has_arms else ():
+        for status, count in Counter(map(ArmStatus, episode.tracks[f"{side}/target"].status or ())).most_common():
+            typer.echo(f"  {side} arm: {count} {status}: {status.message}")
 
 
 def _tell_verdict(path: Path, record: dict[str, Any]) -> None:

@@ -23,6 +23,7 @@ from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.viewer.arms import arm_drawer
 from hand_retarget.viewer.body import BodyScene
 from hand_retarget.viewer.player import Player, hand_drawer
 from hand_retarget.viewer.scene import HandViewer, close_server, open_server
@@ -33,10 +34,11 @@ _RATE_HZ = 60.0
 def view_motion(path: Path, overrides: Overrides, port: int, duration_s: float | None) -> None:
     """Play a motion in a loop, on the robot that it names unless the user names another."""
     episode = _of_bag(path, overrides) if is_bag(path) else read_episode(path, overrides.side, overrides.source)
-    if episode.has_body:
+    if episode.has_body or episode.has_arms:
         loaded, (server, url) = load(episode, path, overrides), open_server(port)
         try:
-            return _play(loaded, server.gui, BodyScene(server, loaded).draw, url, duration_s)
+            draw = arm_drawer(server, loaded.arms) if loaded.arms else BodyScene(server, loaded).draw
+            return _play(loaded, server.gui, draw, url, duration_s)
         finally:
             close_server(server)
     loaded = load(replace(episode, scene=Scene(description=episode.scene.description)), path, overrides)

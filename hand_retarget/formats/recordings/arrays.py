@@ -55,6 +55,8 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
     else:
         take = read_poses(archive, stated or side or "", source)
 
+    if (key := archive.find("head_pose")) and archive.numbers(key).shape == (len(take.points), 7):
+        take = take._replace(head_poses=archive.numbers(key))
     return with_times(archive, take._replace(**read_object_entries(archive, len(take.points))))
 
 

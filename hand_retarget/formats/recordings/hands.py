@@ -45,7 +45,7 @@ def read_hand(path: Path, side: str | None = None, source: Source | None = None)
         take = read_bag_input(path, side, source)
         return as_episode(take, side, source, path.name, hashlib.sha256(take.points.data).hexdigest())
     except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+        raise type(error)(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
 def _reader(path: Path) -> Callable[[Path, str | None, Source], Take]:

@@ -12,8 +12,9 @@ from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.schema import Schema, Versioned, read_yaml
 from hand_retarget.human.smplh import JOINT_NAMES
+from hand_retarget.robot.controller import Name
 from hand_retarget.robot.description.urdf import read_urdf
-from hand_retarget.robot.hand.profile import Name, Offset
+from hand_retarget.robot.hand.profile import Offset
 
 AUTO = "auto"
 Rotations = dict[str, Offset]

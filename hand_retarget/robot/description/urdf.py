@@ -159,7 +159,9 @@ class _Reader:
             return folder / address
         package, _, inside = address.removeprefix("package://").partition("/")
         places = *package_folders(package, folder), folder, folder.parent
-        return next((place / inside for place in places if (place / inside).is_file()), folder / inside)
+        parts = Path(inside).parts  # A robot that was copied out of its package has lost the first folders.
+        files = (place.joinpath(*parts[lost:]) for lost in range(max(len(parts) - 1, 1)) for place in places)
+        return next(filter(Path.is_file, files), folder / inside)
 
 
 def urdf_text(robot: RobotDescription) -> str:

@@ -32,6 +32,11 @@ def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
     return np.vstack([np.empty((0, 7)), *parts])
 
 
+def hull_capsules(points: Array, bare_m: float) -> Array:
+    """Return capsules for the convex hull of some points."""
+    return cached_array("capsules", np.append(points.round(7), bare_m).tobytes(), lambda: _fit_hull(points, bare_m))
+
+
 def exact_capsules(shapes: list[Shape]) -> list[Shape | Array]:
     """Return the shapes, with a capsule in place of each sphere and of each cylinder that ends in two spheres."""
     spheres = [(shape.link_from_shape[:3, 3], shape.size[0] / 2) for shape in shapes if shape.kind == "sphere"]

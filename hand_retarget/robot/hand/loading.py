@@ -47,11 +47,14 @@ class RobotHand:
 
 
 def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> RobotHand:
-    """Return the given model of this side, or the profile's own if `urdf` is empty. `{side}` stands for the side."""
+    """Return the given model of this side, or the profile's own if `urdf` is empty. `{side}` stands for the side.
+
+    `arm.urdf#link7` is the part of a robot from one link on.
+    """
     given = Path(for_side(urdf, side)) if urdf else None
     if given is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
-    model = RobotModel(read_urdf(given or profile.urdf[side]))
+    model = _read_model(given or profile.urdf[side])
     naming = naming_for(model.robot, profile, side) if profile.namings else discover(model, side).naming
     _check_objective(model, profile)
     model, notes = isolate_hand(model, naming)
@@ -72,6 +75,14 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
     poses = _poses(model, anatomy, naming)
     motors = (dict.fromkeys(model.driven_names, profile.motor) if profile.motor else {}) | naming.motors
     return RobotHand(side, model, anatomy, *poses, tuple(notes), pinches, tuple(naming.ignore_collisions), motors)
+
+
+def _read_model(path: Path) -> RobotModel:
+    name, _, root = path.name.rpartition("#")
+    if not name or path.exists():
+        return RobotModel(read_urdf(path))
+    whole = RobotModel(read_urdf(path.with_name(name)))
+    return RobotModel(whole.robot.with_only_links([whole.link_names[i] for i in whole.beyond(whole.link_index(root))]))
 
 
 def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:

@@ -6,19 +6,19 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.schema import Schema, Versioned, read_yaml
 from hand_retarget.core.sides import Side
+from hand_retarget.robot.controller import DriverLayout, Name
 from hand_retarget.robot.hand.dex_config import DexFile
 
 FingerName = Literal["thumb", "index", "middle", "ring", "little"]
 FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
 Offset = tuple[float, float, float]
 Keypoint = Annotated[int, Field(ge=0, le=20)]
-Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
 
 
 class FingerLinks(Schema):
@@ -102,6 +102,7 @@ class Profile(Versioned):
     """Every motor that a naming's `motors` leaves out."""
     namings: list[Naming] = Field(default=[])
     objective: Objective = Objective()
+    drivers: dict[Side, DriverLayout] = Field(default={})
 
 
 def shipped_profiles() -> dict[str, Path]:
@@ -116,6 +117,8 @@ def load_profile(robot: str | os.PathLike[str]) -> Profile:
     if not path.is_file():
         raise ConfigError(f"{unknown_choice('robot', str(robot), shipped)} Or give the path of a profile.")
     content = read_yaml(path, Profile.model_fields)
+    if "arms" in content:
+        raise ConfigError(f"{path}: is an arm's profile, and a hand's is needed here. Live, use arm.launch.py.")
     if "retargeting" in content:
         content = DexFile.parse(content, str(path)).retargeting.as_profile(path)
     profile = Profile.parse(content, str(path))

@@ -1,0 +1,100 @@
+"""The gates of arms. Each one's name begins with `arm.`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.audit.gates.joints import joint_gates
+from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed, worst
+from hand_retarget.audit.gates.scopes import TOO_LITTLE, is_enough
+from hand_retarget.audit.measures.episode import MeasuredEpisode
+from hand_retarget.audit.measures.stretches import blocks
+from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.sides import Side
+from hand_retarget.pipeline.loaded import LoadedArms
+from hand_retarget.retargeting.arm.clearance import PackedArms, outermost
+from hand_retarget.retargeting.arm.setup import elbow_range
+from hand_retarget.robot.transforms import Array, from_poses
+
+_ROUNDING = 1.001
+
+
+def gates(measured: MeasuredEpisode) -> list[GateResult]:
+    """Return the arms' gates, or none if the episode has no arm."""
+    episode, limits = measured.episode, measured.limits
+    if not (arms := episode.arms):
+        return []
+    model, tracked = arms.robot.arms, np.any([hand.tracked for hand in episode.hands.values()], axis=0)
+    positions = arms.joint_positions[:, list(map(arms.robot.model.joint_names.index, model.joint_names))]
+    results = [gate for gate in joint_gates(measured.clock, model, positions, tracked, limits) if gate.name != "speed"]
+    results += [_speed(episode.t, arms), _tracking(measured, arms), _flips(arms)]
+    results += [_collision(arms, limits), _table(arms, limits)]
+    return [gate._replace(name=f"arm.{gate.name}") for gate in results]
+
+
+def target_errors(arms: LoadedArms, side: Side) -> tuple[Array, Array]:
+    """Return the flange's distance from its target in metres, and its angle in degrees."""
+    flange, target = arms.robot.flange(side, arms.driven), from_poses(arms.targets[side].values)
+    chord = np.linalg.norm((flange - target)[:, :3, :3], axis=(1, 2)) / np.sqrt(8.0)
+    return np.linalg.norm((flange - target)[:, :3, 3], axis=1), np.degrees(2.0 * np.arcsin(np.minimum(chord, 1.0)))
+
+
+def _speed(t: Array, arms: LoadedArms) -> GateResult:
+    steps_s = np.nan_to_num(np.diff(t, prepend=t[0]))
+    allowed = np.outer(np.maximum(steps_s, 0.0), arms.robot.speeds) + 1e-9
+    most, place = worst(
+        np.abs(np.diff(arms.driven, axis=0, prepend=arms.driven[:1])) / allowed, arms.robot.arms.driven_names
+    )
+    return judge("speed", {"share_of_limit": most}, (most <= _ROUNDING, f"{place} moves at {most:.0%} of its limit."))
+
+
+def _tracking(measured: MeasuredEpisode, arms: LoadedArms) -> GateResult:
+    limits, figures, demands = measured.limits, {}, list[Demand]()
+    for side in arms.targets:
+        if not is_enough(tracked := measured.episode.hands[side].tracked, measured.clock, limits):
+            return not_computed("tracking", TOO_LITTLE)
+        errors = [np.nan_to_num(error, nan=np.inf) for error in target_errors(arms, side)]
+        away, turned = (measured.clock.sustained(error, tracked, limits.fault_s) for error in errors)
+        figures[side] = {"median_m": np.median(errors[0][tracked]), "median_deg": np.median(errors[1][tracked])}
+        figures[side] |= {"worst_m": away.value, "worst_deg": turned.value}
+        is_turned = turned.value > limits.arm_error_deg and len(arms.robot.own_motors(side)) >= 6
+        demands += [
+            (away.value <= limits.arm_error_m, f"The {side} arm is {mm(away.value)} from its target in {away.place}."),
+            (not is_turned, f"The {side} arm is {turned.value:.0f} degrees from its target in {turned.place}."),
+        ]
+    return judge("tracking", figures, *demands)
+
+
+def _flips(arms: LoadedArms) -> GateResult:
+    """An elbow has flipped if it has been bent both ways."""
+    demands = []
+    for side in arms.targets:
+        elbow, low, high = elbow_range(arms.robot, side, least_bend_rad=0.0)
+        is_flipped = (arms.driven[:, elbow] < low - 1e-3) | (arms.driven[:, elbow] > high + 1e-3)
+        demands.append((not is_flipped.any(), f"The {side} elbow bends the other way in frame {is_flipped.argmax()}."))
+    return judge("flips", {}, *demands)
+
+
+def _collision(arms: LoadedArms, limits: Thresholds) -> GateResult:
+    packed, driven = PackedArms(arms.robot, margin_m=0.0), arms.driven
+    depth_m, pair = max(((depth_m, pair) for pair, depth_m in packed.overlaps(driven).items()), default=(0.0, ()))
+    frame = next((row for row, q in enumerate(driven) if packed.overlaps(q).get(pair) == depth_m), 0) if pair else 0
+    reason = f"{' and '.join(pair)} overlap by {mm(depth_m)} in frame {frame}."
+    return judge("collision", {"deepest_m": depth_m}, (depth_m <= limits.arm_overlap_m, reason))
+
+
+def _table(arms: LoadedArms, limits: Thresholds) -> GateResult:
+    """Judge the true shapes of every link that is clear of the table at home, the fingers included."""
+    robot, model, table_m = arms.robot, arms.robot.model, arms.robot.profile.table_m
+    if table_m is None:
+        return not_applicable("table", "The profile has no table.")
+    standing = PackedArms(robot).add_table(table_m)
+    links = [link for link, name in enumerate(model.link_names) if model.chain(link) and name not in standing]
+    points = [outermost(model.robot.shapes(model.link_names[link], "collision")) for link in links]
+    below_m = np.empty((len(arms.joint_positions), len(links)))
+    for rows in blocks(len(below_m), "Checking the table"):
+        heights = model.link_transforms(arms.joint_positions[rows])[:, :, 2]
+        for place, (link, own) in enumerate(zip(links, points, strict=True)):
+            below_m[rows, place] = table_m - heights[:, link, 3] - (heights[:, link, :3] @ own.T).min(1, initial=np.inf)
+    most, where = worst(below_m, [model.link_names[link] for link in links])
+    return judge("table", {"clearance_m": -most}, (most <= limits.arm_overlap_m, f"{where} is {mm(most)} under it."))

@@ -1,0 +1,73 @@
+"""A recording of an arm's operator: one hand or both on common times, and perhaps the head."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.sides import for_side
+from hand_retarget.episode.episode import HEAD, Episode
+from hand_retarget.episode.tracks import Track
+from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.take import OtherSideError
+from hand_retarget.human.keypoints import WRIST
+from hand_retarget.human.source import Source
+
+_STALE_S = 0.25
+_UPRIGHT = 0.5
+"""The least cosine of a head's usual tilt."""
+
+
+def read_operator(pattern: Path, sides: Sequence[str], source: Source, needs_head: bool) -> Episode:
+    """Read the hands of some sides from one file, or from a file each if `pattern` has `{side}` in it."""
+    episode = _read(pattern, sides, source)
+    if needs_head and HEAD not in episode.tracks:
+        raise InputError(f"{pattern}: has no head. Save head_pose in it as (frames, 7), or --set from_head=false.")
+    if HEAD not in episode.tracks or _is_upright(episode):
+        is_unsure = HEAD not in episode.tracks and "axes" not in source.model_fields_set
+        return (
+            _noted(episode, "z is taken to point up, and x forward. Give --axes to be sure.") if is_unsure else episode
+        )
+    for axes in () if "axes" in source.model_fields_set else ("y_up", "optical"):
+        if _is_upright(turned := _read(pattern, sides, source.model_copy(update={"axes": axes}))):
+            return _noted(turned, f"No axes are stated, and the head is upright in {axes}. Give --axes to be sure.")
+    return _noted(episode, f"The head is not upright and above the hands in the axes {source.axes}. Check --axes.")
+
+
+def _read(pattern: Path, sides: Sequence[str], source: Source) -> Episode:
+    hands = []
+    for side in sides:
+        try:
+            hands.append(read_hand(Path(for_side(pattern, side)), side, source))
+        except OtherSideError:
+            remedy = "Write {side} in the name, to read a file for each." if sides[1:] else "Give the other recording."
+            raise InputError(f"{pattern}: has no {side} hand, which this robot needs. {remedy}") from None
+    longest = max(hands, key=lambda hand: len(hand.t))
+    tracks = {name: _on(track, longest.t) for hand in hands for name, track in hand.tracks.items() if "human" in name}
+    notes = tuple(dict.fromkeys(note for hand in hands for note in hand.provenance.notes))
+    return Episode(tracks, replace(longest.provenance, notes=notes))
+
+
+def _on(track: Track, t: np.ndarray) -> Track:
+    """Return a track at other times. Where it has had no row for a while, it is unknown."""
+    if np.array_equal(track.t, t, equal_nan=True):
+        return track
+    values = track.at(t).copy()
+    values[~(t - Track(track.t, track.t).at(t) < _STALE_S)] = np.nan
+    return Track(t, values)
+
+
+def _is_upright(episode: Episode) -> bool:
+    head, wrist = episode.tracks[HEAD].values, episode.human.values[:, WRIST]
+    is_seen = np.isfinite(head).all(axis=1) & head[:, 3:].any(axis=1) & np.isfinite(wrist).all(axis=1)
+    turns, heights = head[is_seen, 3:] ** 2, (head[:, 2] - wrist[:, 2])[is_seen]
+    tilts = 1.0 - 2.0 * turns[:, :2].sum(axis=1) / turns.sum(axis=1)
+    return not is_seen.any() or bool(np.median(tilts) > _UPRIGHT and np.median(heights) > 0.0)
+
+
+def _noted(episode: Episode, note: str) -> Episode:
+    return episode.changed(notes=(*episode.provenance.notes, note))

@@ -1,0 +1,116 @@
+"""Pack the arms for the solver, with what keeps them clear of themselves, their hands and a table.
+
+The fingers move without asking the arm. So to the arm, a hand is its *envelope*: the hull of all the poses it can take.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from hand_retarget.retargeting.arm.robot import ArmRobot
+from hand_retarget.retargeting.hand.contacts import gaps_of, sampled_poses
+from hand_retarget.robot.description.robot_description import Joint, Link
+from hand_retarget.robot.description.shapes import Shape, capsule_shapes
+from hand_retarget.robot.geometry.capsules import hull_capsules
+from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply
+from hand_retarget.solver.packing import PackedRobot
+
+MARGIN_M, TABLE_MARGIN_M = 0.003, 0.008
+"""Each capsule is this much thicker than its link, and each link stays this far above the table."""
+_BARE_M, _HAND_POSES, _DIRECTIONS = 0.001, 100, 200
+
+
+class PackedArms(PackedRobot):
+    """Each hand is a body of its own, whose link is called `right hand` or `left hand`."""
+
+    def __init__(self, robot: ArmRobot, margin_m: float = MARGIN_M) -> None:
+        arms = robot.arms.robot
+        for side, carried in robot.hands.items():
+            capsules = hull_capsules(_envelope(carried.hand), _BARE_M)
+            shapes = [shape for one in capsules for shape in capsule_shapes(one[:3], one[3:6], one[6])]
+            leader, name = robot.arms.driven_names[robot.motors(side)[-1]], f"{side} hand"
+            joint = Joint(
+                name,
+                "revolute",
+                carried.flange,
+                name,
+                carried.flange_from_root,
+                np.eye(3)[2],
+                leader=leader,
+                multiplier=0.0,
+            )
+            arms = replace(
+                arms, links={**arms.links, name: Link({"collision": tuple(shapes)})}, joints=(*arms.joints, joint)
+            )
+        super().__init__(RobotModel(arms))
+        self.add_capsules(_BARE_M)
+        self.tree.capsule_radius += margin_m
+        self._robot, self._solid = robot, np.flatnonzero(np.diff(self.tree.first_capsule[: self.tree.bodies + 1]) > 0)
+        ignored = [{self.site(link).body for link in pair} for pair in robot.profile.ignore_collisions]
+        pairs = combinations(self._solid.tolist(), 2)
+        self.pairs = [(a, b) for a, b in pairs if {a, b} not in ignored and not self._are_neighbours(a, b)]
+        self.set_pairs(self.pairs)
+
+    def overlaps(self, driven: Array) -> dict[tuple[str, str], float]:
+        """Return the links of the pairs that are too close in a pose, or in any of several, and by how much."""
+        names = dict(zip(self.body_of[::-1], self.model.link_names[::-1], strict=True))
+        gaps = gaps_of(self, self.pairs, np.atleast_2d(driven))
+        return {(names[a], names[b]): -gap for (a, b), gap in zip(self.pairs, gaps, strict=True) if gap < 0.0}
+
+    def add_table(self, table_m: float) -> list[str]:
+        """Give each body its outermost points, as spheres of no size. Return the links that are on the table at home.
+
+        Those are left out, since an arm's first links stand on its table.
+        """
+        model, tree, standing = self.model, self.tree, []
+        groups, root_from = [np.empty((0, 3))] * tree.bodies, model.link_transforms(model.expand(self._robot.home))
+        envelopes = {f"{side} hand": _envelope(carried.hand) for side, carried in self._robot.hands.items()}
+        for link, (name, body) in enumerate(zip(model.link_names, self.body_of, strict=True)):
+            points = envelopes[name] if name in envelopes else outermost(model.robot.shapes(name, "collision"))
+            if body and (apply(root_from[link], points)[:, 2] < table_m + TABLE_MARGIN_M).any():
+                standing.append(name)
+            elif body:
+                groups[body] = np.vstack([groups[body], apply(self.body_from_link[link], points)])
+        self.set_spheres([np.pad(_extremes(group), ((0, 0), (0, 1))) for group in groups])
+        return standing
+
+    def _are_neighbours(self, upper: int, lower: int) -> bool:
+        """Return whether no body with a shape lies between two bodies of one limb."""
+        parent = self.tree.parent[lower]
+        while parent > 0 and parent not in self._solid:
+            parent = self.tree.parent[parent]
+        return bool(parent == upper)
+
+
+def outermost(shapes: list[Shape]) -> Array:
+    """Return points whose hull is within a millimetre or two of that of some shapes."""
+    return _extremes(np.vstack([np.empty((0, 3)), *(shape.mesh().vertices for shape in shapes)]))
+
+
+@cache
+def _envelope(hand: RobotHand) -> Array:
+    model = hand.model
+    driven = np.vstack([np.linspace(hand.opened, hand.closed, 20), sampled_poses(hand, _HAND_POSES)])
+    root_from, links = model.link_transforms(model.expand(driven)), []
+    for link, name in enumerate(model.link_names):
+        points = outermost(model.robot.shapes(name, "collision"))
+        links.append(
+            _extremes(
+                (points @ root_from[:, link, :3, :3].swapaxes(1, 2) + root_from[:, link, None, :3, 3]).reshape(-1, 3)
+            )
+        )
+    return _extremes(np.vstack(links))
+
+
+def _extremes(points: Array) -> Array:
+    """Return the points that lie farthest in each of many directions, which spiral evenly over the sphere."""
+    heights, turns = np.linspace(-1.0, 1.0, _DIRECTIONS), np.pi * (3.0 - 5.0**0.5) * np.arange(_DIRECTIONS)
+    ways = np.column_stack([np.sqrt(1.0 - heights**2)[:, None] * np.c_[np.cos(turns), np.sin(turns)], heights])
+    ways = np.vstack([ways, np.eye(3), -np.eye(3)])
+    return points[np.unique((ways @ points.T).argmax(axis=1))] if len(points) else points

@@ -1,0 +1,109 @@
+"""One frame of the arms: move the wrist targets, then solve inverse kinematics within the joints' limits of speed."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.human.hand_features import palm_frame
+from hand_retarget.kernels.jit import cpu_entry, kernel
+from hand_retarget.kernels.records import Floats, Ints, Records
+from hand_retarget.kernels.rotations import turn_between
+from hand_retarget.kernels.vectors import frame_in, norm, set_pose, sub
+from hand_retarget.retargeting.arm.records import BLOCKED, HEAD, LAGGING, OK, SHARED, UNREACHABLE, ArmPlan, ArmState
+from hand_retarget.retargeting.arm.wrist import aim, face, observe
+from hand_retarget.solver.kinematics import forward
+from hand_retarget.solver.minimise import minimise
+from hand_retarget.solver.pose_term import KNEE_M, posed_frame
+from hand_retarget.solver.records import Work
+
+LONGEST_FRAME_S = 0.05
+"""A longer wait earns no longer step."""
+DAMPING, DAMPING_PER_MISS, DAMPED_S = 2e-4, 0.25, 0.01
+"""The cost of a step that takes the third, in square metres per square radian. It calms an arm near a singularity, and
+grows with the distance from the target, which calms one that is stretched toward a point beyond its reach."""
+REACHED_M, REACHED_RAD, TOUCHING_M = 0.005, 0.05, 0.0005
+TARGET_OUT = 8
+"""A row of output has, for each arm, its target's pose and its status, and then the driven joints."""
+
+
+@kernel
+def advance_arms(
+    plan: ArmPlan, state: ArmState, work: Work, grid: Floats, poses: Floats, t: float, out: Floats
+) -> None:
+    """Take the wrists' and the head's poses at time t. One that is NaN, or has a zero quaternion, is not tracked."""
+    tree, objective, elapsed_s = plan.tree, state.objective, t - state.last_t
+    dt = min(elapsed_s, LONGEST_FRAME_S) if elapsed_s > 0.0 else 0.0
+    is_joined, state.last_t = 0.0 <= elapsed_s <= plan.timeout_s, t if math.isfinite(t) else state.last_t
+    forward(tree, state.q, work.frames)
+    has_head = not plan.from_head or observe(state, HEAD, poses[HEAD], dt)
+    if plan.from_head and has_head and not (state.latched[HEAD] and state.engaged):
+        face(state, objective.poses)
+    for k in range(objective.poses):
+        state.latched[k] &= is_joined
+        is_seen = observe(state, k, poses[k], dt) and has_head
+        aim(plan, state, k, posed_frame(objective, k, work.frames), is_seen, dt)
+    work.contacts = 0
+    if _bound_step(plan, state, dt):
+        minimise(tree, objective, grid, state.q[:], work)
+        forward(tree, state.q, work.frames)
+    state.miss_m = 0.0
+    for k in range(objective.poses):
+        if state.status[k] == OK:
+            state.status[k] = _outcome(plan, state, work, k)
+        set_pose(out, TARGET_OUT * k, frame_in(objective.pose_target[k]), out)
+        out[TARGET_OUT * k + 7] = state.status[k]
+    for i in range(tree.driven):
+        out[TARGET_OUT * objective.poses + i] = state.q[i]
+
+
+@kernel
+def _bound_step(plan: ArmPlan, state: ArmState, dt: float) -> bool:
+    """Set each joint's bounds, and its pull toward home and toward where it is. Return whether any joint may move."""
+    objective, any_follows = state.objective, False
+    for k in range(objective.poses):
+        any_follows |= state.status[k] == OK
+    damping = (DAMPING + DAMPING_PER_MISS * min(state.miss_m, KNEE_M)) * DAMPED_S / max(dt, 1e-4)
+    for i in range(plan.tree.driven):
+        q, follows = state.q[i], any_follows if plan.arm_of[i] == SHARED else state.status[plan.arm_of[i]] == OK
+        reach = state.speed_share * plan.speed[i] * dt if follows else 0.0
+        objective.lower[i] = max(q - reach, min(plan.tree.lower[i], q))  # A measured pose may be beyond a limit.
+        objective.upper[i] = min(q + reach, max(plan.tree.upper[i], q))
+        objective.posture_weight[i] = plan.home_weight[i] + damping
+        objective.posture[i] = q + (plan.home[i] - q) * plan.home_weight[i] / objective.posture_weight[i]
+    return any_follows and dt > 0.0
+
+
+@kernel
+def _outcome(plan: ArmPlan, state: ArmState, work: Work, k: int) -> int:
+    objective, goal = state.objective, frame_in(state.goal[k])
+    flange, target = posed_frame(objective, k, work.frames), frame_in(objective.pose_target[k])
+    state.miss_m = max(state.miss_m, norm(sub(flange[3], target[3])))
+    if norm(sub(flange[3], goal[3])) < REACHED_M and norm(turn_between(flange, goal)) < REACHED_RAD:
+        return UNREACHABLE if state.is_outside[k] else OK
+    for c in range(work.contacts):
+        for i in range(plan.tree.driven):
+            if work.contact_gap[c] < TOUCHING_M and plan.arm_of[i] == k and work.contact_slope[c, i] != 0.0:
+                return BLOCKED
+    for i in range(plan.tree.driven):
+        at_lower, at_upper = state.q[i] <= objective.lower[i], state.q[i] >= objective.upper[i]
+        if plan.arm_of[i] == k and (at_lower or at_upper) and plan.tree.lower[i] < state.q[i] < plan.tree.upper[i]:
+            return LAGGING
+    is_at_target = norm(sub(flange[3], target[3])) < REACHED_M and norm(turn_between(flange, target)) < REACHED_RAD
+    return LAGGING if is_at_target else UNREACHABLE
+
+
+@cpu_entry
+def advance_rows(
+    plans: Records, states: Records, works: Records, grid: Floats, starts: Ints, poses: Floats, t: Floats, out: Floats
+) -> None:
+    """Advance robot i through the rows from `starts[i]` to `starts[i + 1]`."""
+    for robot in range(len(states)):
+        for row in range(starts[robot], starts[robot + 1]):
+            advance_arms(plans[0], states[robot], works[0], grid, poses[row], t[row], out[row])
+
+
+@cpu_entry
+def palm_poses(keypoints: Floats, handedness: float, poses: Floats) -> None:
+    """Fill (rows, 7) poses with the palms' frames of (rows, 21, 3) keypoints."""
+    for row in range(len(keypoints)):
+        set_pose(poses[row], 0, palm_frame(keypoints[row], handedness), poses[row])

@@ -1,0 +1,40 @@
+"""How the wrist target follows the operator."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from hand_retarget.core.schema import Schema
+
+
+def _numbers(given: Any) -> Any:
+    return given.strip("[]() ").replace(",", " ").split() or None if isinstance(given, str) else given
+
+
+class ArmSettings(Schema):
+    """Settings of an `ArmRetargeter`. They replace those in the profile."""
+
+    scale: float = Field(default=1.0, gt=0.0, le=10.0, description="The target's travel over the operator's.")
+    heading_deg: float = Field(
+        default=0.0, ge=-360.0, le=360.0, description="The direction about z in which the operator faces the robot's x."
+    )
+    from_head: bool = Field(default=False, description="Place the wrists relative to the head, as a humanoid needs.")
+    wrist_smoothing_s: float = Field(default=0.05, ge=0.0, le=2.0, description="The filter's time constant at rest.")
+    wrist_jitter_m: float = Field(
+        default=0.001, gt=0.0, le=1.0, description="The filter smooths moves of this size, and lets larger ones pass."
+    )
+    wrist_speed_m_per_s: float = Field(default=1.0, gt=0.0, le=10.0, description="The target's highest speed.")
+    wrist_turn_deg_per_s: float = Field(default=240.0, gt=0.0, le=2000.0, description="Its highest rate of turn.")
+    workspace: Annotated[
+        Annotated[list[float], Field(min_length=6, max_length=6)] | None, BeforeValidator(_numbers)
+    ] = Field(default=None, description="The target's box: the least x, y and z, then the greatest.")
+
+    @model_validator(mode="after")
+    def _check_box(self) -> ArmSettings:
+        if self.workspace and not all(
+            low < high for low, high in zip(self.workspace, self.workspace[3:], strict=False)
+        ):
+            raise ValueError("The workspace is empty. Give the least x, y and z, and then the greatest.")
+        return self

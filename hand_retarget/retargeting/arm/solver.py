@@ -1,0 +1,85 @@
+"""The arms alone: wrists in, and the arms' joints out. Live topics, files and batches all use it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.retargeting.arm.frame import TARGET_OUT, advance_rows, palm_poses
+from hand_retarget.retargeting.arm.records import INPUTS
+from hand_retarget.retargeting.arm.robot import ArmRobot
+from hand_retarget.retargeting.arm.settings import ArmSettings
+from hand_retarget.retargeting.arm.setup import make_arm_records
+from hand_retarget.robot.transforms import Array
+from hand_retarget.solver.packing import frame_rows
+from hand_retarget.solver.records import NO_GRID, WORK
+
+_log = logging.getLogger(__name__)
+
+
+class ArmSolver:
+    """`count` robots, each with its own state. For `step`, which moves the first, fill in `poses` beforehand."""
+
+    def __init__(
+        self,
+        robot: ArmRobot,
+        settings: ArmSettings | Mapping[str, Any] | None = None,
+        timeout_s: float = 0.25,
+        count: int = 1,
+    ) -> None:
+        given = ArmSettings.parse(settings or {}).model_dump(exclude_unset=True)
+        self.robot, self.settings = robot, ArmSettings.parse(robot.profile.settings.model_dump() | given)
+        plan, state = make_arm_records(robot, self.settings, timeout_s)
+        self._plans, self._fresh, self._works = np.array([plan]), np.array([state]), np.zeros(1, WORK)
+        self._states, self._joints_from = self._fresh.repeat(count), TARGET_OUT * len(robot.hands)
+        self._one, self._poses, self._t = np.arange(2), np.full((1, INPUTS, 7), np.nan), np.zeros(1)
+        self._out = np.zeros((1, self._joints_from + len(robot.home)))
+        self._first, self._engaged, self._share = self._states[:1], self._states["engaged"], self._states["speed_share"]
+        self.poses = self._poses[0]
+        """A row for each wrist, in the order of the robot's hands, and last the head's. NaN is not tracked."""
+        self.targets, self.driven = self.split(self._out[0])
+        """What the last step gave. Each row of `targets` is the flange's target, and an index into `ARM_STATUSES`."""
+        self.reset()
+        for note in robot.notes:
+            _log.warning("%s", note)
+
+    def reset(self, chosen: Any = slice(None)) -> None:
+        """Put some robots at home."""
+        self._states[chosen], self.poses[:] = self._fresh, np.nan
+        self.step(np.nan)
+
+    def restart_at(self, driven: Array) -> None:
+        """Start every robot afresh, from a pose other than home."""
+        self._states[:], self._states["q"][:, : len(driven)] = self._fresh, driven
+        for k, side in enumerate(self.robot.hands):
+            flange = frame_rows(self.robot.flange(side, driven))
+            self._states["goal"][:, k] = self._states["objective"]["pose_target"][:, k] = flange
+
+    def place(self, driven: Array) -> None:
+        """Put the first robot's joints where a real one's are. Its targets follow at their own speed."""
+        self._states["q"][0, : len(driven)] = self.driven[:] = driven
+
+    def step(self, t: float, engaged: bool = True, speed_share: float = 1.0) -> None:
+        """Solve a frame of the first robot."""
+        self._t[0], self._engaged[0], self._share[0] = t, engaged, speed_share
+        advance_rows(self._plans, self._first, self._works, NO_GRID, self._one, self._poses, self._t, self._out)
+
+    def solve(self, starts: Any, poses: Array, t: Array) -> tuple[Array, Array]:
+        """Advance robot i through the rows from `starts[i]` to `starts[i + 1]`. Return the targets and driven joints."""
+        out = np.zeros((len(t), self._out.shape[1]))
+        advance_rows(self._plans, self._states, self._works, NO_GRID, starts, poses, t, out)
+        return self.split(out)
+
+    def split(self, out: Array) -> tuple[Array, Array]:
+        """Return views of the targets and of the driven joints in rows of output."""
+        return out[..., : self._joints_from].reshape(*out.shape[:-1], -1, TARGET_OUT), out[..., self._joints_from :]
+
+
+def wrists_of(keypoints: Array, side: str) -> Array:
+    """Return the (rows, 7) poses of the palms in (rows, 21, 3) keypoints."""
+    poses = np.zeros((len(keypoints), 7))
+    palm_poses(np.ascontiguousarray(keypoints, np.float64), 1.0 if side == "right" else -1.0, poses)
+    return poses

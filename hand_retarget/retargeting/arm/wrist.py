@@ -1,0 +1,118 @@
+"""The wrist target: the operator's wrist, through a clutch, a scale, a workspace, a filter and a speed limit.
+
+Whenever the operator's pose cannot be joined to the last, the clutch *latches*: it takes the offset that leaves the goal
+where it is. That one rule covers engaging, lost tracking, a tracker's glitch and a recentred headset.
+"""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
+from hand_retarget.kernels.rotations import moved, spun, turn_between
+from hand_retarget.kernels.vectors import (
+    Frame,
+    Vector,
+    add,
+    clip,
+    compose,
+    frame_in,
+    frame_of_pose,
+    inverse,
+    norm,
+    orthonormal,
+    place,
+    rotate,
+    row,
+    scale,
+    set_frame,
+    set_row,
+    sub,
+    unrotate,
+)
+from hand_retarget.retargeting.arm.records import DISENGAGED, HEAD, LOST, OK, ArmPlan, ArmState
+
+LEAP_M, LEAP_M_PER_S, LEAP_RAD, LEAP_RAD_PER_S = 0.04, 4.0, 0.35, 25.0
+"""A move of more than the first plus the second times its duration is no hand's. Likewise for a turn."""
+NECK_IN_HEAD_M, NECK_TO_SHOULDERS_M = (-0.08, 0.0, -0.12), (0.0, 0.0, -0.1)
+"""From an adult's eyes to the point that the head turns about, and from there to between the shoulders."""
+EASING_S, LEVER_M = 0.7, 0.1
+"""When wrists are placed from the head, a latched offset fades in this time. A turn is filtered as a move of this lever."""
+
+
+@kernel
+def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
+    """Take an input, and return whether it is a pose. Unlatch it if it is none, or if it has leapt."""
+    size = pose[3] * pose[3] + pose[4] * pose[4] + pose[5] * pose[5] + pose[6] * pose[6]
+    if not (1e-6 < size < math.inf and abs(pose[0]) + abs(pose[1]) + abs(pose[2]) < 1e6):
+        state.latched[k] = 0
+        return False
+    frame, last, elapsed_s = frame_of_pose(pose), frame_in(state.seen[k]), state.seen_s[k] + dt
+    move_m, turn = norm(sub(frame[3], last[3])), norm(turn_between(last, frame))
+    if move_m > LEAP_M + LEAP_M_PER_S * elapsed_s or turn > LEAP_RAD + LEAP_RAD_PER_S * elapsed_s:
+        state.latched[k] = 0
+    state.seen_s[k] = min(elapsed_s, 0.05) if move_m == 0.0 else 0.0  # A slow tracker's pose is given again and again.
+    set_frame(state.seen[k], frame)
+    return True
+
+
+@kernel
+def face(state: ArmState, arms: int) -> None:
+    """Take the way that the head now faces as the operator's forward. A head that leaps has been recentred."""
+    left = row(state.seen[HEAD], 1)
+    state.head_heading, state.latched[HEAD] = math.atan2(-left[0], left[1]), 1
+    for k in range(arms):
+        state.latched[k] = 0
+
+
+@kernel
+def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt: float) -> None:
+    """Move an arm's target, and set its status to `OK` if it follows. Otherwise the target comes to rest at the flange."""
+    state.status[k] = DISENGAGED if not state.engaged else OK if is_seen else LOST
+    if state.status[k] == OK:
+        _follow(plan, state, k, dt)
+    else:
+        state.latched[k] = 0
+        set_frame(state.goal[k], flange)
+    target, goal = frame_in(state.objective.pose_target[k]), frame_in(state.goal[k])
+    move = _step(plan, sub(goal[3], target[3]), plan.jitter_m, plan.speed_m_per_s, dt)
+    turn = _step(plan, turn_between(target, goal), plan.jitter_m / LEVER_M, plan.turn_per_s, dt)
+    set_frame(state.objective.pose_target[k], orthonormal(moved(target, turn, add(target[3], move))))
+
+
+@kernel
+def _follow(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
+    wrist, flange_from_palm, offset = _operators(plan, state, k), frame_in(plan.flange_from_palm[k]), state.offset[k]
+    if not state.latched[k]:
+        palm, state.latched[k] = compose(frame_in(state.goal[k]), flange_from_palm), 1
+        set_row(offset, 0, sub(palm[3], wrist[3]))
+        set_row(offset, 1, unrotate(wrist, turn_between(wrist, palm)))
+    elif plan.from_head:
+        for part in range(2):
+            set_row(offset, part, scale(row(offset, part), math.exp(-dt / EASING_S)))
+    palm = moved(wrist, rotate(wrist, row(offset, 1)), add(wrist[3], row(offset, 0)))
+    set_frame(state.goal[k], compose(palm, inverse(flange_from_palm)))
+    state.is_outside[k] = 0
+    for axis in range(3):
+        inside = clip(state.goal[k, 3, axis], plan.workspace[0, axis], plan.workspace[1, axis])
+        state.is_outside[k] |= inside != state.goal[k, 3, axis]
+        state.goal[k, 3, axis] = inside
+
+
+@kernel
+def _operators(plan: ArmPlan, state: ArmState, k: int) -> Frame:
+    """Return the operator's wrist, turned and scaled to the robot."""
+    wrist, turn, origin = frame_in(state.seen[k]), (0.0, 0.0, -plan.heading), (0.0, 0.0, 0.0)
+    if plan.from_head:
+        turn = 0.0, 0.0, -state.head_heading
+        origin = add(place(frame_in(state.seen[HEAD]), NECK_IN_HEAD_M), NECK_TO_SHOULDERS_M)
+    return moved(wrist, turn, add(row(plan.shoulders, 0), scale(spun(sub(wrist[3], origin), turn), plan.scale)))
+
+
+@kernel
+def _step(plan: ArmPlan, way: Vector, jitter: float, speed: float, dt: float) -> Vector:
+    """Return the part of a way to go now. The filter's time constant falls with the way's length, so it lags little."""
+    length = max(norm(way), 1e-12)
+    smoothing_s = plan.smoothing_s / (1.0 + (length / jitter) ** 2)
+    return scale(way, min(dt / max(dt + smoothing_s, 1e-12), speed * dt / length))

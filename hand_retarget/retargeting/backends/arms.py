@@ -1,0 +1,44 @@
+"""Many arms, each with its hand, on the CPU."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.status import STATUSES
+from hand_retarget.retargeting.arm.records import INPUTS
+from hand_retarget.retargeting.arm.retargeter import ArmRetargeter, Columns
+from hand_retarget.retargeting.arm.solver import ArmSolver, wrists_of
+from hand_retarget.retargeting.backends.buffers import Rows
+from hand_retarget.retargeting.backends.cpu import CpuHands
+from hand_retarget.retargeting.hand.records import JOINTS_OUT
+
+_IS_TRACKING = np.array([status.tracking for status in STATUSES])
+
+
+class CpuArms:
+    """The hands are solved first, since only the frames that they accept may move the arms."""
+
+    def __init__(self, one: ArmRetargeter, count: int, threads: int | None) -> None:
+        if len(one.sides) > 1 or one.arm_settings.from_head:
+            raise ConfigError("A batch has one hand's keypoints and no head. For this robot, use ArmRetargeter.")
+        (self._hand,), self._columns = one.hands.values(), Columns(one.robot)
+        self._hands = CpuHands(*self._hand.kernel_data, count, threads)
+        self._arms = ArmSolver(one.robot, one.arm_settings, one.settings.timeout_s, count)
+
+    def reset(self, chosen: Any) -> None:
+        """Put the robots of a mask at home."""
+        self._hands.reset(chosen)
+        self._arms.reset(chosen)
+
+    def advance(self, rows: Rows) -> None:
+        """Fill the rows' outputs, and their statuses with the hands'."""
+        fingers = np.zeros((len(rows.t), JOINTS_OUT + len(self._hand.joint_names)))
+        self._hands.advance(rows._replace(outputs=fingers))
+        poses, is_tracked = np.full((len(rows.t), INPUTS, 7), np.nan), _IS_TRACKING[rows.statuses]
+        poses[is_tracked, 0] = wrists_of(rows.keypoints[is_tracked], self._hand.side)
+        _, driven = self._arms.solve(rows.starts, poses, rows.t)
+        rows.outputs[:, :JOINTS_OUT] = np.eye(JOINTS_OUT)[-1]
+        rows.outputs[:, JOINTS_OUT:] = self._columns.joined(driven, [fingers[:, JOINTS_OUT:]])
