@@ -20,7 +20,7 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "audit/reports/pages/*.html"]},
+    package_data={NAME: ["py.typed", "audit/reports/pages/*.html", "trackers/webxr/page.*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -52,6 +52,7 @@ setup(
         "trimesh>=4.6",
         "typer>=0.16",
         "viser>=1.1",
+        "websockets>=13",
         "xacro",
     ],
     extras_require={
@@ -70,6 +71,12 @@ setup(
             "hand_replay_node = hand_retarget.ros.main:main",
             "hand_audit_node = hand_retarget.ros.main:main",
             "body_retarget_node = hand_retarget.ros.main:main",
+            "arm_retarget_node = hand_retarget.ros.main:main",
+            "arm_viewer_node = hand_retarget.ros.main:main",
+            "arm_keys_node = hand_retarget.ros.main:main",
+            "hand_tracker_node = hand_retarget.ros.main:main",
+            "hand_relay_node = hand_retarget.ros.main:main",
+            "hand_controller_node = hand_retarget.ros.main:main",
             "inspire_driver_node = hand_retarget.ros.main:main",
         ]
     },

@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -82,14 +83,14 @@ def measure(data: Path, name: str, arm: ArmRetargeter) -> bool:
     return bool(is_met)
 
 
-def own_times_s(arm: ArmRetargeter, episode: Episode, rows: Array) -> Array:
+def own_times_s(arm: ArmRetargeter, episode: Episode, rows: Any) -> Array:
     """Return the median time of a step of the arms alone, and of the whole robot."""
     solver, hands = ArmSolver(arm.robot), {side: episode.tracks[f"human/{side}"].values for side in arm.sides}
     heads, times_s = episode.tracks[HEAD].values, np.zeros((len(episode.t), 2))
     poses = np.stack([*(wrists_of(points, side) for side, points in hands.items()), heads, heads][:3], axis=1)
     arm.reset()
     for row, t in enumerate(episode.t.tolist()):
-        frame, start_s = {side: points[row] for side, points in hands.items()}, time.perf_counter()
+        frame, start_s = {str(side): points[row] for side, points in hands.items()}, time.perf_counter()
         solver.poses[:] = poses[row]
         solver.step(t)
         middle_s = time.perf_counter()

@@ -17,3 +17,30 @@ namings:
       middle: {end: left_hand_s, tip: left_hand_s_tip, tip_offset: [0.0215, -0.0005, 0.0]}
       ring: {end: left_hand_r, tip: left_hand_r_tip, tip_offset: [0.0215, -0.0005, 0.0]}
       little: {end: left_hand_q, tip: left_hand_q_tip, tip_offset: [0.0215, -0.0005, 0.0]}
+drivers:  # SCHUNK's schunk_svh_ros_driver.
+  right:
+    interface: trajectory
+    controller: right_hand
+    joints:
+      - {joint: right_hand_Thumb_Flexion, name: Right_Hand_Thumb_Flexion}
+      - {joint: right_hand_Thumb_Opposition, name: Right_Hand_Thumb_Opposition}
+      - {joint: right_hand_Index_Finger_Distal, name: Right_Hand_Index_Finger_Distal}
+      - {joint: right_hand_Index_Finger_Proximal, name: Right_Hand_Index_Finger_Proximal}
+      - {joint: right_hand_Middle_Finger_Distal, name: Right_Hand_Middle_Finger_Distal}
+      - {joint: right_hand_Middle_Finger_Proximal, name: Right_Hand_Middle_Finger_Proximal}
+      - {joint: right_hand_Ring_Finger, name: Right_Hand_Ring_Finger}
+      - {joint: right_hand_Pinky, name: Right_Hand_Pinky}
+      - {joint: right_hand_Finger_Spread, name: Right_Hand_Finger_Spread}
+  left:
+    interface: trajectory
+    controller: left_hand
+    joints:
+      - {joint: left_hand_Thumb_Flexion, name: Left_Hand_Thumb_Flexion}
+      - {joint: left_hand_Thumb_Opposition, name: Left_Hand_Thumb_Opposition}
+      - {joint: left_hand_Index_Finger_Distal, name: Left_Hand_Index_Finger_Distal}
+      - {joint: left_hand_Index_Finger_Proximal, name: Left_Hand_Index_Finger_Proximal}
+      - {joint: left_hand_Middle_Finger_Distal, name: Left_Hand_Middle_Finger_Distal}
+      - {joint: left_hand_Middle_Finger_Proximal, name: Left_Hand_Middle_Finger_Proximal}
+      - {joint: left_hand_Ring_Finger, name: Left_Hand_Ring_Finger}
+      - {joint: left_hand_Pinky, name: Left_Hand_Pinky}
+      - {joint: left_hand_Finger_Spread, name: Left_Hand_Finger_Spread}

@@ -35,6 +35,11 @@ class Driver:
         self._health_reads = itertools.cycle(device.health_reads)
         self._retry_s, self._is_surveyed = -math.inf, False
 
+    @property
+    def enabled(self) -> bool:
+        """Whether the hand may move."""
+        return self.safety.enabled
+
     def enable(self) -> None:
         """Allow motion."""
         with self._lock:

@@ -13,9 +13,9 @@ import numpy as np
 from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
+from hand_retarget.retargeting.arm.batch import CpuArms
 from hand_retarget.retargeting.arm.profile import is_arm
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
-from hand_retarget.retargeting.backends.arms import CpuArms
 from hand_retarget.retargeting.backends.buffers import Rows
 from hand_retarget.retargeting.backends.cpu import CpuHands
 from hand_retarget.retargeting.backends.devices import choose_device

@@ -31,6 +31,7 @@ class DriverLayout(Schema):
     interface: Literal["forward_position", "trajectory", "joint_state"] | None = None
     controller: str = ""
     state_topic: str = "/joint_states"
+    state_service: str = ""
     joints: list[
         Annotated[DriverJoint, BeforeValidator(lambda one: one if isinstance(one, dict) else {"joint": one})]
     ] = Field(default=[])

@@ -20,6 +20,8 @@ from hand_retarget.ros.launching.plan import OVER_FILE
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Hears reliable and best-effort publishers alike, and never works through a backlog."""
+RECENT = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""Likewise, for a topic on which the newest message does not make the others pointless."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DISCOVERY_S = 4.0
 """By then a new node knows of the others. Fast DDS repeats a lost announcement after three seconds."""

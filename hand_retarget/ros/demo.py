@@ -1,6 +1,7 @@
 """`make demo`: the real nodes, a simulated hand that picks a block up and the browser view, without `launch`.
 
-It takes the arguments of `inspire.launch.py` as NAME:=VALUE, and duration_s:=SECONDS.
+It takes the arguments of `inspire.launch.py` as NAME:=VALUE, and duration_s:=SECONDS. With arm:=PROFILE, it takes
+those of `arm.launch.py`.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import sys
 import time
 
 from hand_retarget.core.errors import BAD_INPUT, ConfigError, RetargetError
+from hand_retarget.ros.launching.arms import plan_arms
 from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.launching.plan import Process
 
@@ -68,12 +70,17 @@ def _plan(words: list[str]) -> list[Process]:
         if not assigns:
             raise ConfigError(f"{word!r} has no value. Write NAME:=VALUE, as in side:=both.")
         given[name] = value
-    given.setdefault("hardware", "sim" if given.get("side") == "both" else "physics")
+    if arm := given.pop("arm", ""):
+        given["robot"] = arm
+    if given.get("source") or given.get("topic"):
+        given["demo"] = "false"
+    is_single = arm == "simple_arm" if arm else given.get("side") != "both"
+    given.setdefault("hardware", "physics" if is_single else "none" if arm else "sim")
     attended = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
     duration_s = given.pop("duration_s", "" if attended else str(_UNATTENDED_S))
-    processes = plan_hands({**given, "rviz": "false"})
+    processes = (plan_arms if arm else plan_hands)({**given, "rviz": "false"})
     for process in processes:
-        if duration_s and process.executable == "hand_viewer_node":
+        if duration_s and process.executable.endswith("_viewer_node"):
             process.parameters["duration_s"] = duration_s
     return processes
 

@@ -20,6 +20,12 @@ NODES = {
     "hand_replay_node": ("replay.node", "ReplayNode"),
     "hand_audit_node": ("nodes.audit", "AuditNode"),
     "body_retarget_node": ("nodes.body", "BodyNode"),
+    "arm_retarget_node": ("nodes.arm", "ArmNode"),
+    "arm_viewer_node": ("nodes.arm_viewer", "ArmViewerNode"),
+    "arm_keys_node": ("nodes.arm_keys", "ArmKeysNode"),
+    "hand_tracker_node": ("nodes.tracker", "TrackerNode"),
+    "hand_relay_node": ("nodes.relay", "RelayNode"),
+    "hand_controller_node": ("nodes.controller", "ControllerNode"),
     "inspire_driver_node": ("nodes.driver", "DriverNode"),
 }
 

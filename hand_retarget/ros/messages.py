@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, PoseArray
+from geometry_msgs.msg import Point, Pose, PoseArray, PoseStamped, Quaternion
 from numpy.typing import ArrayLike
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 from std_msgs.msg import Header
@@ -43,6 +43,17 @@ def pose_message(stamp: Stamp, frame_id: str = "", **pose: ArrayLike) -> JointSt
         name=[f"{name}.{i}" for name, numbers in values.items() for i in range(len(numbers))],
         position=[number for numbers in values.values() for number in numbers],
     )
+
+
+def stamped_pose(pose: ArrayLike, stamp: Stamp, frame_id: str = "") -> PoseStamped:
+    """Return the message of a position and an xyzw quaternion, as for `head/pose`."""
+    return PoseStamped(header=header(stamp, frame_id), pose=as_pose(pose))
+
+
+def as_pose(values: ArrayLike) -> Pose:
+    """Return the same without a header."""
+    x, y, z, qx, qy, qz, qw = np.asarray(values, dtype=np.float64).tolist()
+    return Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
 
 
 def header(stamp: Stamp, frame_id: str = "") -> Header:

@@ -57,7 +57,7 @@ class TableTop:
         return np.asarray(np.bincount(model.driver, model.multiplier * self._data.qfrc_constraint[self._dofs]), float)
 
     def reset(self, base: Array, driven: Array, table_m: float | None = None) -> None:
-        """Put the hand in a pose, and stand the first object under its half-closed fingertips, with the others on both sides.
+        """Put the hand in a pose, with the first object under its half-closed fingertips and the others beside it.
 
         Unless it is given a height, the table goes where the hand has some room above the objects.
         """

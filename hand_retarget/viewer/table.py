@@ -18,7 +18,26 @@ _BESIDE_M = (0.0, -0.3, 0.0)
 """The operator's hand is drawn aside, or the robot would hide it."""
 
 
-class TableViewer:
+class Props:
+    """A table and its objects, under one node of a scene."""
+
+    def __init__(self, scene: viser.SceneApi, name: str) -> None:
+        self._scene, self._name, self._objects = scene, name, dict[Path, ObjectFigure]()
+        self._table: viser.BoxHandle | None = None
+
+    def show_table(self, middle: Array, size: Array, rgb: tuple[float, float, float]) -> None:
+        """Draw the table."""
+        self._table = self._table or self._scene.add_box(f"{self._name}/table", rgb, size)
+        self._table.position = middle
+
+    def show_object(self, mesh: Path, pose: Array) -> None:
+        """Draw an object."""
+        if mesh not in self._objects:
+            self._objects[mesh] = ObjectFigure(self._scene, f"{self._name}/{len(self._objects)}", load_object(mesh))
+        self._objects[mesh].show(from_poses(pose))
+
+
+class TableViewer(Props):
     """A server on loopback. `robots` are by name, and each is hidden until it is shown."""
 
     def __init__(self, robots: Mapping[str, RobotModel], port: int = 0) -> None:
@@ -26,8 +45,8 @@ class TableViewer:
         self.gui, scene = self._server.gui, self._server.scene
         self._centre = scene.add_frame("/world", show_axes=False, visible=False)
         self._robots = {name: RobotFigure(scene, f"/world/{name}", model) for name, model in robots.items()}
-        self._human, self._objects = HumanFigure(scene, "/world/human"), dict[Path, ObjectFigure]()
-        self._table: viser.BoxHandle | None = None
+        self._human = HumanFigure(scene, "/world/human")
+        super().__init__(scene, "/world")
         camera = self._server.initial_camera
         camera.fov, camera.look_at, camera.position = np.radians(30.0), (0.0, 0.0, 0.22), (0.9, 1.0, 0.75)
         set_lights(scene)
@@ -38,14 +57,8 @@ class TableViewer:
 
     def show_table(self, middle: Array, size: Array, rgb: tuple[float, float, float]) -> None:
         """Draw the table, which the camera looks at."""
-        self._table = self._table or self._server.scene.add_box("/world/table", rgb, size)
-        self._table.position, self._centre.position, self._centre.visible = middle, -middle, True
-
-    def show_object(self, mesh: Path, pose: Array) -> None:
-        """Draw an object."""
-        if mesh not in self._objects:
-            self._objects[mesh] = ObjectFigure(self._server.scene, f"/world/{len(self._objects)}", load_object(mesh))
-        self._objects[mesh].show(from_poses(pose))
+        super().show_table(middle, size, rgb)
+        self._centre.position, self._centre.visible = -middle, True
 
     def show_robot(self, name: str, joint_positions: Array, base: Array) -> None:
         """Draw a robot, with its root link in a pose."""

@@ -95,7 +95,7 @@ def test_bad_arguments_are_refused(arguments, words):
         plan_hands(arguments)
 
 
-@pytest.mark.parametrize(("arguments", "name"), [(ANY_HAND_ARGUMENTS, "hardware"), (BODY_ARGUMENTS, "record")])
+@pytest.mark.parametrize(("arguments", "name"), [(ANY_HAND_ARGUMENTS, "force_g"), (BODY_ARGUMENTS, "record")])
 def test_another_launch_files_argument_is_refused_or_in_an_included_file_pointed_out(arguments, name):
     with pytest.raises(ConfigError, match=f"'{name}' is not used here. Leave it out, or use inspire.launch.py"):
         list(check_unused(["urdf", name], arguments, is_included=False))

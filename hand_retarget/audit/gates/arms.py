@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from hand_retarget.audit.gates.joints import joint_gates
@@ -49,7 +51,7 @@ def _speed(t: Array, arms: LoadedArms) -> GateResult:
 
 
 def _tracking(measured: MeasuredEpisode, arms: LoadedArms) -> GateResult:
-    limits, figures, demands = measured.limits, {}, list[Demand]()
+    limits, figures, demands = measured.limits, dict[str, Any](), list[Demand]()
     for side in arms.targets:
         if not is_enough(tracked := measured.episode.hands[side].tracked, measured.clock, limits):
             return not_computed("tracking", TOO_LITTLE)

@@ -80,8 +80,8 @@ def init_arm(urdf: Path, output: Path, side: str | None, hand: str | None, sheet
             f"{arm.hand} is mounted on it. Check that against your adapter" if arm.mount else f"its hand is {arm.hand}"
         )
         typer.echo(f"{urdf}: a {one} arm of {len(robot.own_motors(one))} joints ends at {arm.flange}, and {how}.")
-    for one, other in robot.profile.ignore_collisions:
-        typer.echo(f"unsure: {one} and {other} are too close at home, so they are not kept apart.", err=True)
+    for pair in robot.profile.ignore_collisions:
+        typer.echo(f"unsure: {' and '.join(pair)} are too close at home, so they are not kept apart.", err=True)
     if doubt:
         typer.echo(f"unsure: {doubt}", err=True)
     typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")

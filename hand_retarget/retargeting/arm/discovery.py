@@ -37,7 +37,7 @@ def find_arms(model: RobotModel, side: Side | None) -> dict[Side, FoundArm]:
             palms[one] = model.chain(model.link_index(discover(model, one).naming.palm))
     limbs = [
         _without_gripper(model, link, origins)
-        for link in np.flatnonzero(model.moving)
+        for link in np.flatnonzero(model.moving).tolist()
         if not model.moving[model.beyond(link)[1:]].any()
     ]
     limbs = [next((palm for palm in palms.values() if palm and palm[-1] in limb), limb) for limb in limbs]
@@ -91,7 +91,7 @@ def find_flange(model: RobotModel, last: int) -> str:
 
 
 def find_mount(model: RobotModel, arm: FoundArm, flange: str, hand: RobotHand, capsules: list[Capsule] | None) -> Mount:
-    """Put a hand's heel on the end of an arm. It points along the last joint's axis, or else along a humanoid's forearm."""
+    """Put a hand's heel on the end of an arm. It points along the last joint's axis, or a humanoid's forearm."""
     root_from, last = model.link_transforms(model.expand(model.neutral)), arm.chain[-1]
     origins, end = root_from[:, :3, 3], root_from[model.link_index(flange)]
     shapes = [shape for shape in model.robot.shapes(model.link_names[last], "collision") if not shape.missing]
@@ -140,10 +140,7 @@ def stand_in_shapes(model: RobotModel, arms: list[FoundArm]) -> tuple[dict[str, 
     ends = {name: _joints_on(model, link) for link, name in bare.items()}
     with contextlib.suppress(ConfigError):
         humanoid, profile, _ = find_body_profile("auto", model.robot.path)
-        limbs = [
-            (own[0], ends[name][0]) for name, own in profile.shapes.items() if own and len(ends.get(name, ())) == 1
-        ]
-        if bare and all(math.dist(one.start, one.end) + 2.2 * one.radius > np.linalg.norm(end) for one, end in limbs):
+        if bare and all(_spans(own, _joints_on(model, model.link_index(name))) for name, own in profile.shapes.items()):
             note = f"The shapes are the rough capsules of the shipped {humanoid} profile."
             return {name: [] for name in ends} | profile.shapes, note
     shapes = {
@@ -151,6 +148,12 @@ def stand_in_shapes(model: RobotModel, arms: list[FoundArm]) -> tuple[dict[str, 
         for name, own in ends.items()
     }
     return shapes, "Collision meshes are missing, so the shapes are guessed from the joints. Correct them." * bool(bare)
+
+
+def _spans(capsules: list[Capsule], joints: list[Array]) -> bool:
+    """Return whether a limb's capsule is about as long as the limb, as it is not on a robot of another size."""
+    is_limb = len(capsules) == len(joints) == 1
+    return not is_limb or math.dist(capsules[0].start, capsules[0].end) > 0.65 * math.hypot(*joints[0]) - 0.02
 
 
 def _joints_on(model: RobotModel, link: int) -> list[Array]:

@@ -27,7 +27,8 @@ _TRIALS, _FRAMES, _FRAME_S = 100, 40, 0.05
 def reach_m(robot: ArmRobot, side: Side) -> float:
     """Return the greatest distance from an arm's shoulder to its palm."""
     arms, own = robot.arms, robot.own_motors(side)
-    poses = np.random.default_rng(0).uniform(*np.clip([arms.lower, arms.upper], -np.pi, np.pi), (2000, len(robot.home)))
+    lower, upper = np.clip([arms.lower, arms.upper], -np.pi, np.pi)
+    poses = np.random.default_rng(0).uniform(lower, upper, (2000, len(robot.home)))
     spans = _palm(robot, side, poses)[:, :3, 3] - robot.joint_origins(own[1:2], poses)[:, 0]
     return float(np.linalg.norm(spans, axis=1).max())
 

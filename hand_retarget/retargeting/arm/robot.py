@@ -120,7 +120,7 @@ def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
 
 def _with_usable_shapes(model: RobotModel, profile: ArmProfile) -> tuple[RobotDescription, list[str]]:
     """Put in the profile's capsules. A link that lacks its visual meshes is drawn as its collision shapes."""
-    robot, bare = model.robot, []
+    robot, bare = model.robot, list[str]()
     list(map(model.link_index, profile.shapes))
     for link in model.link_names:
         if link in profile.shapes:

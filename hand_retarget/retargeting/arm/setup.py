@@ -16,7 +16,7 @@ from hand_retarget.retargeting.arm.settings import ArmSettings
 from hand_retarget.solver.packing import frame_rows
 
 HOME_WEIGHT, WAIST_WEIGHT, TURN_WEIGHT, SHORT_ARM_TURN_WEIGHT = 1e-5, 3e-2, 1e-2, 3e-4
-"""In square metres per square radian. An arm of under six joints cannot take every orientation, so its position leads."""
+"""In square metres per square radian. An arm of under six joints cannot turn every way, so its position leads."""
 COLLISION_WEIGHT = 2000.0
 LEAST_BEND_RAD = 0.2
 """An elbow stays this far from straight. That costs half a percent of the reach, and the elbow can never flip."""

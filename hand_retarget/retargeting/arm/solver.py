@@ -68,7 +68,7 @@ class ArmSolver:
         advance_rows(self._plans, self._first, self._works, NO_GRID, self._one, self._poses, self._t, self._out)
 
     def solve(self, starts: Any, poses: Array, t: Array) -> tuple[Array, Array]:
-        """Advance robot i through the rows from `starts[i]` to `starts[i + 1]`. Return the targets and driven joints."""
+        """Advance robot i through the rows from `starts[i]` to `starts[i + 1]`. Return the targets and joints."""
         out = np.zeros((len(t), self._out.shape[1]))
         advance_rows(self._plans, self._states, self._works, NO_GRID, starts, poses, t, out)
         return self.split(out)

@@ -1,7 +1,7 @@
 """The wrist target: the operator's wrist, through a clutch, a scale, a workspace, a filter and a speed limit.
 
-Whenever the operator's pose cannot be joined to the last, the clutch *latches*: it takes the offset that leaves the goal
-where it is. That one rule covers engaging, lost tracking, a tracker's glitch and a recentred headset.
+Whenever the operator's pose cannot be joined to the last, the clutch *latches*: it takes the offset that leaves the
+goal where it is. That one rule covers engaging, lost tracking, a tracker's glitch and a recentred headset.
 """
 
 from __future__ import annotations
@@ -38,7 +38,8 @@ LEAP_M, LEAP_M_PER_S, LEAP_RAD, LEAP_RAD_PER_S = 0.04, 4.0, 0.35, 25.0
 NECK_IN_HEAD_M, NECK_TO_SHOULDERS_M = (-0.08, 0.0, -0.12), (0.0, 0.0, -0.1)
 """From an adult's eyes to the point that the head turns about, and from there to between the shoulders."""
 EASING_S, LEVER_M = 0.7, 0.1
-"""When wrists are placed from the head, a latched offset fades in this time. A turn is filtered as a move of this lever."""
+"""When wrists are placed from the head, a latched offset fades in this time. A turn is filtered as a move
+of the end of this lever."""
 
 
 @kernel
@@ -68,7 +69,7 @@ def face(state: ArmState, arms: int) -> None:
 
 @kernel
 def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt: float) -> None:
-    """Move an arm's target, and set its status to `OK` if it follows. Otherwise the target comes to rest at the flange."""
+    """Move an arm's target, and set its status to `OK` if it follows. Otherwise it comes to rest at the flange."""
     state.status[k] = DISENGAGED if not state.engaged else OK if is_seen else LOST
     if state.status[k] == OK:
         _follow(plan, state, k, dt)

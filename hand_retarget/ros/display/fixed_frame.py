@@ -16,7 +16,7 @@ from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.frames import OWN_STATIC_STAMP_NS, publish_identity
 
 _LISTEN_S = 1.0
-_OWN_FRAMES = ("left/", "right/", "body/")
+_OWN_FRAMES = ("left/", "right/", "body/", "arm/")
 _TF_TOPICS = {"/tf": 100, "/tf_static": QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)}
 
 

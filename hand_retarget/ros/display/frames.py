@@ -13,6 +13,7 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 
+from hand_retarget.core.sides import SIDES
 from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.base_node import LATCHED
@@ -72,8 +73,8 @@ def edge(header: Header, child: str, pose: Sequence[float]) -> TransformStamped:
 
 
 def publish_description(node: Node, side: str, model: RobotModel) -> None:
-    """Publish a hand's URDF, or with the side `body` a humanoid's, for every later subscriber too."""
-    topic = "body/robot_description" if side == "body" else f"hand/{side}/robot_description"
+    """Publish a hand's URDF, or with the side `body` or `arm` a whole robot's, for every later subscriber too."""
+    topic = f"{'hand/' * (side in SIDES)}{side}/robot_description"
     node.create_publisher(String, topic, LATCHED).publish(String(data=model.description))
 
 

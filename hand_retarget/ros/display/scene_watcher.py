@@ -7,22 +7,23 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import numpy as np
+import viser
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
 from hand_retarget.formats.messages import read_object_pose
 from hand_retarget.ros.base_node import NEWEST
-from hand_retarget.viewer.table import TableViewer
+from hand_retarget.viewer.table import Props
 
 
 class SceneWatcher:
     """Draws each scene as it arrives."""
 
-    def __init__(self, node: Node, side: str, viewer: TableViewer) -> None:
+    def __init__(self, node: Node, side: str, gui: viser.GuiApi, viewer: Props) -> None:
         self._viewer, reset = viewer, node.create_client(Trigger, f"hand/{side}/reset_objects")
         node.create_subscription(MarkerArray, f"hand/{side}/scene", self._draw, NEWEST)
-        viewer.gui.add_button("Reset the objects").on_click(lambda _: reset.call_async(Trigger.Request()))
+        gui.add_button("Reset the objects").on_click(lambda _: reset.call_async(Trigger.Request()))
 
     def _draw(self, scene: MarkerArray) -> None:
         for marker in scene.markers:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.resources import resource_path
@@ -17,6 +17,7 @@ from hand_retarget.ros.launching.plan import (
     rviz,
     with_defaults,
 )
+from hand_retarget.ros.launching.trackers import TRACKER_ARGUMENTS, plan_tracker
 
 SETTINGS = (
     *("smoothing_s", "smoothing_speed_per_s", "noise_gain_per_s", "speed_window_s", "timeout_s", "recovery_s"),
@@ -24,7 +25,7 @@ SETTINGS = (
 )
 HAND_PARAMETERS = (
     *("robot", "urdf", "mode", "device", "solver", "calibration", "object_mesh", "table"),
-    *("frame", "publish_tf", "publish_wrist_tf", "restamp_tf", "join_frames", "idle_joint_states"),
+    *("frame", "publish_tf", "publish_wrist_tf", "publish_wrist", "restamp_tf", "join_frames", "idle_joint_states"),
     *SETTINGS,
     *("torch_loss", "torch_learning_rate", "torch_first_steps", "torch_steps", "torch_budget_s"),
     *SOURCE_PARAMETERS,
@@ -43,6 +44,11 @@ HARDWARE = ("none", *SIMULATED, "serial", "rtu", "tcp", "unitree", "forward_posi
 _LAST_AUDIT_S = 120.0
 _PER_SIDE = ("urdf", "calibration", "object_mesh", *DRIVER_SIDE_PARAMETERS)
 
+
+def _unsided(name: str) -> str:
+    return name.removeprefix("left_").removeprefix("right_")
+
+
 HAND_ARGUMENTS = {
     "side": Argument("right", "right, left or both."),
     "demo": Argument("false", "Play the built-in gestures into the input topic."),
@@ -55,6 +61,7 @@ HAND_ARGUMENTS = {
     "browser_port": Argument("", "Its port: 8080 by default, and 0 for any free one."),
     "use_sim_time": Argument("false", "Follow /clock."),
     "params_file": Argument("", "A ROS parameter file for the hand nodes. Launch arguments override it."),
+    **TRACKER_ARGUMENTS,
     **{name: Argument("", f"The hand nodes' parameter {name}; see docs/ros.md.") for name in HAND_PARAMETERS},
     **{
         name: Argument("", f"The driver's parameter {name}; see docs/inspire.md.")
@@ -66,26 +73,44 @@ HAND_ARGUMENTS = {
         for side in sides_of("both")
     },
 }
+CONTROLLERS = ("driver", "forward_position", "trajectory", "joint_state")
+CONTROLLER_PARAMETERS = (
+    *("follow", "driver_rate_hz", "ramp_s", "command_timeout_s"),
+    *("controller", "controller_joints", "joint_prefix", "state_topic"),
+)
+_ONLY_INSPIRES = {*DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS, *PHYSICS_PARAMETERS}.difference(CONTROLLER_PARAMETERS)
 ANY_HAND_ARGUMENTS = {
-    name: argument
-    for name, argument in HAND_ARGUMENTS.items()
-    if name.removeprefix("left_").removeprefix("right_")
-    not in ("hardware", *DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS, *PHYSICS_PARAMETERS)
+    **{name: one for name, one in HAND_ARGUMENTS.items() if _unsided(name) not in _ONLY_INSPIRES},
+    "hardware": Argument("none", f"The hands' controllers: none, {', '.join(CONTROLLERS)}."),
+    "speed_share": Argument("", "The share of each joint's speed limit that a controller is sent."),
 }
-"""The driver speaks only to Inspire hands."""
 
 
 def plan_hands(given: Mapping[str, str]) -> list[Process]:
     """Return the processes of `inspire.launch.py` for some of its arguments."""
     values = with_defaults(given, HAND_ARGUMENTS)
-    sides = sides_of(values["side"])
+    return with_drivers(values, inspire_driver(values))
+
+
+def plan_any_hand(given: Mapping[str, str]) -> list[Process]:
+    """Return the processes of `hand.launch.py` for some of its arguments."""
+    values = with_defaults({}, HAND_ARGUMENTS) | with_defaults(given, ANY_HAND_ARGUMENTS)
+    if not values["robot"]:
+        shipped = ", ".join(sorted(path.stem for path in resource_path("config").glob("*.yaml")))
+        raise ConfigError(f"Give robot:= a profile from `hand-retarget init`, or one of: {shipped}.")
+    return with_drivers(values, controllers(values))
+
+
+def with_drivers(values: dict[str, str], drivers: list[Process]) -> list[Process]:
+    """Return some drivers, and every other process of the hands."""
+    sides, (values, tracker) = sides_of(values["side"]), plan_tracker(values)
     for name in ("urdf", "calibration"):
         if len(sides) > 1 and values[name] and not (name == "urdf" and "{side}" in values[name]):
             raise ConfigError(f"One {name} cannot serve both hands. Give left_{name} and right_{name}.")
-    is_physics, driver = values["hardware"] == "physics", _driver(values, sides)
+    is_physics = values["hardware"] == "physics"
     if is_physics and values["mode"] != "grasp":  # The object is then the simulator's alone.
         values |= dict.fromkeys(("object_mesh", "left_object_mesh", "right_object_mesh"), "")
-    processes = [*(_hand(values, side) for side in sides), *driver]
+    processes = [*(_hand(values, side) for side in sides), *drivers, *tracker]
     if values["record"]:
         processes.append(Process("hand_recorder_node", "hand_recorder", chosen(values, ("side", "record"))))
     for side in sides if values["audit"] else ():
@@ -105,14 +130,6 @@ def plan_hands(given: Mapping[str, str]) -> list[Process]:
     return processes
 
 
-def plan_any_hand(given: Mapping[str, str]) -> list[Process]:
-    """Return the processes of `hand.launch.py` for some of its arguments."""
-    if not with_defaults(given, ANY_HAND_ARGUMENTS)["robot"]:
-        shipped = ", ".join(sorted(path.stem for path in resource_path("config").glob("*.yaml")))
-        raise ConfigError(f"Give robot:= a profile from `hand-retarget init`, or one of: {shipped}.")
-    return plan_hands(given)
-
-
 def _hand(values: Mapping[str, str], side: str) -> Process:
     is_idle_safe = values["hardware"] == "none"  # A driver would take the idle pose for a command, and let go.
     if not is_idle_safe and values["idle_joint_states"] and is_on(values, "idle_joint_states"):
@@ -124,9 +141,24 @@ def _hand(values: Mapping[str, str], side: str) -> Process:
     return Process("hand_retarget_node", f"hand_retarget_{side}", parameters, parameter_file(values))
 
 
-def _driver(values: Mapping[str, str], sides: Sequence[str]) -> list[Process]:
+def controllers(values: Mapping[str, str]) -> list[Process]:
+    """Return a node for each hand that has a controller."""
+    if values["hardware"] in HARDWARE and values["hardware"] not in ("none", *CONTROLLERS):
+        raise ConfigError(f"hardware:={values['hardware']} is for Inspire hands. Use inspire.launch.py.")
+    check_choice("hardware", values["hardware"], ("none", *CONTROLLERS))
+    if values["hardware"] == "none":
+        return inspire_driver(values)  # It refuses any setting that would do nothing.
+    names, sides = ("hardware", "robot", "urdf", "speed_share", *CONTROLLER_PARAMETERS), sides_of(values["side"])
+    if len(sides) > 1 and values["controller"]:
+        raise ConfigError("Each hand needs its own controller. Give left_controller and right_controller.")
+    own = {side: chosen(_for_side(values, side), names) | {"side": side} for side in sides}
+    return [Process("hand_controller_node", f"hand_controller_{side}", parameters) for side, parameters in own.items()]
+
+
+def inspire_driver(values: Mapping[str, str]) -> list[Process]:
+    """Return the Inspire hands' driver, if they have hardware."""
     check_choice("hardware", values["hardware"], HARDWARE)
-    parameters = chosen(values, DRIVER_PARAMETERS)
+    parameters, sides = chosen(values, DRIVER_PARAMETERS), sides_of(values["side"])
     for side in sides:
         own = chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
         parameters |= {f"{side}_{name}": value for name, value in own.items()}
@@ -154,4 +186,5 @@ def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:
 
 
 def _for_side(values: Mapping[str, str], side: str) -> dict[str, str]:
-    return {**values, **{name: values[f"{side}_{name}"] or values[name] for name in _PER_SIDE}}
+    """An arm's profile may also give each side its own `robot`."""
+    return {**values, **{name: values.get(f"{side}_{name}") or values[name] for name in (*_PER_SIDE, "robot")}}

@@ -6,6 +6,7 @@ import difflib
 from collections.abc import Collection, Iterable, Iterator
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.ros.launching.arms import ARM_ARGUMENTS
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
 from hand_retarget.ros.launching.hands import HAND_ARGUMENTS
 from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS
@@ -14,6 +15,7 @@ _LAUNCH_FILES = {
     "inspire.launch.py": HAND_ARGUMENTS,
     "replay.launch.py": REPLAY_ARGUMENTS,
     "humanoid.launch.py": BODY_ARGUMENTS,
+    "arm.launch.py": ARM_ARGUMENTS,
 }
 
 

@@ -25,6 +25,7 @@ from hand_retarget.ros.topics.admission import Admission
 from hand_retarget.ros.topics.held_object import HeldObject
 from hand_retarget.ros.topics.inputs import Frame, PoseInputs
 from hand_retarget.ros.topics.tuning import LIVE_SETTINGS, Tuning
+from hand_retarget.ros.topics.wrists import WristPublisher
 
 _LIVE_TORCH = TorchSettings(torch_budget_s=0.03)
 
@@ -45,6 +46,7 @@ class HandParameters(DisplayParameters):
     )
     join_frames: bool = Field(default=False, description="For RViz, join the poses' frame to `frame` if TF does not.")
     publish_wrist_tf: bool | None = Field(default=None, description="Publish the wrist's TF; as publish_tf if unset.")
+    publish_wrist: bool = Field(default=False, description="Publish the operator's wrist, for an arm node.")
     idle_joint_states: bool = Field(default=False, description="Publish the open hand's joints until a pose arrives.")
 
 
@@ -70,6 +72,7 @@ class HandNode(RetargetingNode):
         display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
         self._fixed_frame = FixedFrame(self, side, options.frame, options.join_frames)
         self._markers, self._admission = HumanMarkers(self, side), Admission(self, side)
+        self._wrist = WristPublisher(self, side) if options.publish_wrist else None
         self._tuning = Tuning(self, self._hand)
         self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)
         inputs = PoseInputs(self, side, source, self._admission.senders, self._on_frame)
@@ -90,6 +93,8 @@ class HandNode(RetargetingNode):
         status, problem = self._solve(frame)
         self._human = frame.keypoints if status.tracking else None
         self.answer(status, problem, frame.stamp, start_s)
+        if self._wrist:
+            self._wrist.publish(self._human, frame)
 
     def _solve(self, frame: Frame) -> tuple[Status, str]:
         """Update the held pose if the frame is good. Return its status, and anything more that is known of a fault."""

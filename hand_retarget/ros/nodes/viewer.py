@@ -49,7 +49,7 @@ class ViewerNode(BaseNode):
         models = {str(hand.side): hand.model for hand in self._hands}
         self._viewer = (TableViewer if options.physics else HandViewer)(models, options.browser_port)
         if isinstance(self._viewer, TableViewer):
-            self._scene = SceneWatcher(self, options.side, self._viewer)
+            self._scene = SceneWatcher(self, options.side, self._viewer.gui, self._viewer)
         self.create_subscription(TFMessage, "/tf", self._on_tf, 10, raw=True)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         self.every(_DRAW_S, self._draw)

@@ -23,10 +23,15 @@ from hand_retarget.ros.base_node import NEWEST
 
 _STALE_S = 0.1
 _REACH_IN = Duration(nanosec=40_000_000)
+_INTERFACES = {
+    "forward_position": (Float64MultiArray, "/commands"),
+    "trajectory": (JointTrajectory, "/joint_trajectory"),
+    "joint_state": (JointState, ""),
+}
 
 
 class Controller(Schema):
-    """One hand's controller."""
+    """One robot's controller."""
 
     controller: str = Field(default="", description="The ros2_control controller's name.")
     controller_joints: str = Field(default="", description="Its joints, in its order, with commas between.")
@@ -34,12 +39,35 @@ class Controller(Schema):
     state_topic: str = Field(default="/joint_states", description="The joint state broadcaster's topic.")
 
 
+class CommandPublisher:
+    """Positions for a controller of ros2_control, or for a driver whose topic `controller` takes a JointState."""
+
+    def __init__(self, node: Node, interface: str, controller: str, names: list[str]) -> None:
+        (self._kind, topic), self._names = _INTERFACES[interface], names
+        self._publisher = node.create_publisher(self._kind, controller + topic, 1)
+
+    def problem(self) -> str:
+        """Return why a command would do nothing, if it would."""
+        is_heard = self._publisher.get_subscription_count()
+        return "" if is_heard else f"nothing listens on {self._publisher.topic_name}. Activate the controller."
+
+    def publish(self, positions: list[float]) -> None:
+        """Send a command."""
+        if self._kind is JointTrajectory:  # A zero stamp means now; a past one would be refused.
+            point = JointTrajectoryPoint(positions=positions, time_from_start=_REACH_IN)
+            self._publisher.publish(JointTrajectory(joint_names=self._names, points=[point]))
+        elif self._kind is JointState:
+            self._publisher.publish(JointState(name=self._names, position=positions))
+        else:
+            self._publisher.publish(Float64MultiArray(data=positions))
+
+
 class ControlledHand(Device):
     """A hand behind a forward position controller or a trajectory controller."""
 
     def __init__(self, node: Node, options: Controller, count_map: CountMap, as_trajectory: bool) -> None:
         super().__init__(options.controller)
-        self._map, self._prefix, self._as_trajectory = count_map, options.joint_prefix, as_trajectory
+        self._map, self._prefix = count_map, options.joint_prefix
         self._joints = options.controller_joints.replace(",", " ").split()
         if not options.controller or not (self._joints or as_trajectory):
             raise ConfigError(
@@ -51,8 +79,8 @@ class ControlledHand(Device):
         for name in self._joints:
             if name not in known:
                 raise ConfigError(f"controller_joints: {unknown_choice('joint', name, known)} Or set joint_prefix.")
-        kind, topic = (JointTrajectory, "joint_trajectory") if as_trajectory else (Float64MultiArray, "commands")
-        self._publisher = node.create_publisher(kind, f"{options.controller}/{topic}", 1)
+        interface = "trajectory" if as_trajectory else "forward_position"
+        self._commands = CommandPublisher(node, interface, options.controller, self._joints)
         self._state, self._heard_s, self._state_topic = JointState(), -math.inf, options.state_topic
         node.create_subscription(JointState, options.state_topic, self._hear, NEWEST)
 
@@ -68,15 +96,10 @@ class ControlledHand(Device):
             raise LinkError(f"{self._state_topic} cannot be used: {error}") from None
 
     def write_angles(self, counts: Sequence[int]) -> None:
-        if not self._publisher.get_subscription_count():
-            raise LinkError(f"nothing listens on {self._publisher.topic_name}. Activate the controller.")
+        if problem := self._commands.problem():
+            raise LinkError(problem)
         by_name = self._map.to_joints(counts)
-        positions = [by_name[name.removeprefix(self._prefix)] for name in self._joints]
-        if self._as_trajectory:  # A zero stamp means now; a past one would be refused.
-            point = JointTrajectoryPoint(positions=positions, time_from_start=_REACH_IN)
-            self._publisher.publish(JointTrajectory(joint_names=self._joints, points=[point]))
-        else:
-            self._publisher.publish(Float64MultiArray(data=positions))
+        self._commands.publish([by_name[name.removeprefix(self._prefix)] for name in self._joints])
 
     def _hear(self, message: JointState) -> None:
         if self._prefix + self._map.names[0] in message.name:  # Other robots may share the topic.

@@ -37,7 +37,7 @@ class DrivenHand:
         )
         self._reporter = Reporter(node, f"hand_retarget: {side} driver", driver.device.name)
         self._reading_s, self._commands, self._forces_g = driver.safety.feedback.at_s, 0, driver.device.health.forces_g
-        self._targets, self._was_enabled = Targets(node, side, driver, count_map, follows), False
+        self._targets, self._was_enabled = Targets(node, side, driver, count_map.to_counts, follows), False
         self._enabled = node.create_publisher(Bool, f"hand/{side}/enabled", LATCHED)
         self._enabled.publish(Bool(data=False))
         self._reported = time.monotonic(), 0

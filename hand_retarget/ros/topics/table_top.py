@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion
+from geometry_msgs.msg import PoseArray
 from std_msgs.msg import ColorRGBA, Header
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -17,10 +17,10 @@ from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.inspire.simulation.physics import PhysicsHand, Snapshot
 from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
-from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.base_node import BaseNode, Inbox
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.frames import RobotFrames, edge
+from hand_retarget.ros.messages import as_pose
 
 TABLE_M, TABLE_RGBA = (0.8, 1.0, 0.02), (0.76, 0.68, 0.56, 1.0)
 """As it is drawn. The simulated table has no edge."""
@@ -57,15 +57,15 @@ class TableTopics:
             self._frames.publish(Result(world.joint_positions, world.base[:3], world.base[3:], Status.OK), header)
             table = edge(header, self._table_frame, [*world.table.tolist(), 0.0, 0.0, 0.0, 1.0])
             self._table_tf.publish(TFMessage(transforms=[table]))
-            self._poses.publish(PoseArray(header=header, poses=list(map(_pose, world.object_poses))))
+            self._poses.publish(PoseArray(header=header, poses=list(map(as_pose, world.object_poses))))
             if self._scene.get_subscription_count():
                 self._scene.publish(MarkerArray(markers=list(self._markers(world, header))))
 
     def _markers(self, world: Snapshot, header: Header) -> Iterator[Marker]:
         middle = np.array([*world.table[:2], world.table[2] - TABLE_M[2] / 2, 0.0, 0.0, 0.0, 1.0])
-        yield _marker(Marker(header=header, ns="table", type=Marker.CUBE, pose=_pose(middle)), TABLE_M, TABLE_RGBA)
+        yield _marker(Marker(header=header, ns="table", type=Marker.CUBE, pose=as_pose(middle)), TABLE_M, TABLE_RGBA)
         for one, pose in zip(self._hand.objects, world.object_poses, strict=True):
-            marker = Marker(header=header, ns=one.mesh.path.name, type=Marker.MESH_RESOURCE, pose=_pose(pose))
+            marker = Marker(header=header, ns=one.mesh.path.name, type=Marker.MESH_RESOURCE, pose=as_pose(pose))
             marker.mesh_resource = one.mesh.path.as_uri()
             yield _marker(marker, (1.0, 1.0, 1.0), OBJECT_RGBA)
 
@@ -89,11 +89,6 @@ class TableTopics:
 
 def _is_pose(values: tuple[float, ...]) -> bool:
     return bool(np.isfinite(values).all() and any(values[3:]))
-
-
-def _pose(values: Array) -> Pose:
-    x, y, z, qx, qy, qz, qw = values.tolist()
-    return Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
 
 
 def _marker(marker: Marker, size: tuple[float, float, float], rgba: tuple[float, ...]) -> Marker:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable, Sequence
 
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from hand_retarget.control.follower import Follower
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.status import Status
 from hand_retarget.formats.messages import seconds
-from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.driver import Driver
+from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.guards.stamps import StampGuard
 from hand_retarget.ros.topics.frame_status import StatusListener
 from hand_retarget.ros.topics.senders import Senders
 
+Converter = Callable[[Sequence[str], Sequence[float]], Array]
+"""From a message's names and positions to what the driver takes."""
 _SHOW_S = 1.0
 _TAKE_OVER = "To follow it, call the enable service."
 _RECORDED = f"The stamps have leapt into the past, as those of a replayed bag do. {_TAKE_OVER}"
@@ -25,9 +29,9 @@ _RECORDED = f"The stamps have leapt into the past, as those of a replayed bag do
 class Targets:
     """Passes the operator's targets to the driver, and says why any other is refused."""
 
-    def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap, follows: str) -> None:
-        self._driver, self._map, self._clock = driver, count_map, node.get_clock()
-        self._senders, self._stamps = Senders(node, lambda: driver.safety.enabled), StampGuard()
+    def __init__(self, node: Node, side: str, driver: Driver | Follower, convert: Converter, follows: str) -> None:
+        self._driver, self._convert, self._clock = driver, convert, node.get_clock()
+        self._senders, self._stamps = Senders(node, lambda: driver.enabled), StampGuard()
         self._statuses, self._is_in_step = StatusListener(node, side), False
         """Whether the hand was last sent where the hand node now is."""
         self._refusal, self._refused_s = "", -math.inf
@@ -40,12 +44,12 @@ class Targets:
 
     def accept(self) -> None:
         """Take whoever is sending now for the operator."""
-        self._is_in_step &= self._driver.safety.enabled
+        self._is_in_step &= self._driver.enabled
         self._senders.guard.accept()
         self._stamps.accept(time.time())
 
     def _on_target(self, message: JointState, is_from_owner: bool) -> None:
-        status, is_enabled = self._statuses.read(), self._driver.safety.enabled
+        status, is_enabled = self._statuses.read(), self._driver.enabled
         guards_stamps = is_enabled and not self._clock.ros_time_is_active  # Simulated time asks for a replay.
         was_in_step, self._is_in_step = self._is_in_step and is_enabled, False
         if not is_from_owner:
@@ -62,7 +66,7 @@ class Targets:
 
     def _command(self, message: JointState) -> None:
         try:
-            self._driver.command(self._map.to_counts(message.name, message.position))
+            self._driver.command(self._convert(message.name, message.position))
         except InputError as error:
             self._refusal, self._refused_s = str(error), time.monotonic()
 

@@ -1,0 +1,1 @@
+"""Moving a robot through somebody else's driver, under this package's safety rules."""

@@ -1,0 +1,63 @@
+"""The node that passes a topic of any name on to the input topic of its type."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseArray
+from pydantic import Field
+from sensor_msgs.msg import JointState, PointCloud2
+
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.sides import Side, for_side, sides_of
+from hand_retarget.ros.base_node import BaseNode, SidesParameters
+from hand_retarget.ros.diagnostics import Reporter
+from hand_retarget.ros.topics.discovered import Discovered
+
+_INPUTS = {PoseArray: "keypoints", PointCloud2: "points", JointState: "mano"}
+_KINDS = {
+    "geometry_msgs/msg/PoseArray": lambda: PoseArray,
+    "sensor_msgs/msg/PointCloud2": lambda: PointCloud2,
+    "sensor_msgs/msg/JointState": lambda: JointState,
+}
+
+
+class RelayParameters(SidesParameters):
+    """The node's parameters."""
+
+    topic: str = Field(min_length=1, description="The tracker's topic. {side} stands for the side.")
+
+
+class RelayNode(BaseNode):
+    """Unlike a remapping, it needs no type, and recordings keep the usual names."""
+
+    def __init__(self) -> None:
+        super().__init__("hand_relay", RelayParameters)
+        options, self._reporter = self.read(RelayParameters), Reporter(self, "hand_retarget: relay", "relay")
+        if options.side == "both" and "{side}" not in options.topic:
+            raise ConfigError("Each hand needs a topic of its own. Write {side} in the topic's name.")
+        self._outputs = {
+            (side, kind): self.create_publisher(kind, f"hand/{side}/{name}", 1)
+            for side in sides_of(options.side)
+            for kind, name in _INPUTS.items()
+        }
+        self._inputs = [
+            Discovered(self, for_side(options.topic, side), _KINDS, partial(self._pass_on, side))
+            for side in sides_of(options.side)
+        ]
+        own = {self.resolve_topic_name(f"hand/{side}/{name}") for side in sides_of("both") for name in _INPUTS.values()}
+        for one in (one for one in self._inputs if one.topic in own):
+            raise ConfigError(f"{one.topic} is an input topic already. Leave topic out.")
+        self.every(1.0, self._report)
+
+    def _pass_on(self, side: Side, message: Any) -> None:
+        self._outputs[side, type(message)].publish(message)
+
+    def _report(self) -> None:
+        problem = " ".join(filter(None, (one.problem for one in self._inputs)))
+        level, message = (
+            (DiagnosticStatus.WARN, f"waiting: {problem}") if problem else (DiagnosticStatus.OK, "ok: Relaying.")
+        )
+        self._reporter.publish(level, message, {})

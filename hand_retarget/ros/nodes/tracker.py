@@ -1,0 +1,155 @@
+"""The node that connects a tracker, and publishes its hands and head in metres and ROS's axes."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Literal
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseArray, PoseStamped
+from pydantic import Field
+from sensor_msgs.msg import PointCloud2
+
+from hand_retarget.core.errors import LinkError
+from hand_retarget.core.sides import sides_of
+from hand_retarget.formats.messages import read_object_pose
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.human.source import Source
+from hand_retarget.ros.base_node import NEWEST, BaseNode, SidesParameters
+from hand_retarget.ros.diagnostics import Reporter
+from hand_retarget.ros.messages import points_message, stamped_pose
+from hand_retarget.ros.topics.clutch import RemoteClutch
+from hand_retarget.ros.topics.discovered import Discovered
+from hand_retarget.ros.topics.wrists import HEAD_TOPIC
+from hand_retarget.trackers.bridge import Bridge, Connection, Sample, Sink
+from hand_retarget.trackers.layouts import read_isaac, read_manus
+from hand_retarget.trackers.streamer import Streamer
+from hand_retarget.trackers.vision_pro import VisionPro
+from hand_retarget.trackers.webcam import Webcam
+from hand_retarget.trackers.webxr.server import WebXr
+
+_AXES = {
+    "webxr": Source(axes="y_up"),
+    "hts": Source(axes="y_up", left_handed=True),
+    "isaac": Source(axes="y_up"),
+    "webcam": Source(axes="optical"),
+}
+_ISAAC_KINDS: dict[str, Callable[[], type]] = {
+    "geometry_msgs/msg/PoseArray": lambda: PoseArray,
+    "teleop_ros2_interfaces/msg/NamedPoseArray": lambda: import_module("teleop_ros2_interfaces.msg").NamedPoseArray,
+}
+_MANUS_KINDS = {"manus_ros2_msgs/msg/ManusGlove": lambda: import_module("manus_ros2_msgs.msg").ManusGlove}
+_GLOVES, _SILENT_S = 4, 1.0
+_LOST = np.full((KEYPOINT_COUNT, 3), np.nan)
+
+
+class TrackerParameters(SidesParameters):
+    """The node's parameters, besides the fields of `Connection` and `Source`."""
+
+    source: Literal["webxr", "hts", "avp", "isaac", "manus", "webcam"] = Field(description="The kind of tracker.")
+    frame: str = Field(default="world", description="The messages' frame.")
+
+
+class TrackerNode(BaseNode):
+    """Poses are stamped as they arrive, since no tracker's clock is the ROS clock."""
+
+    def __init__(self) -> None:
+        super().__init__("hand_tracker", TrackerParameters, Connection, Source)
+        options, connection = self.read(TrackerParameters), self.read(Connection)
+        self._source, self._frame = self.read(Source, defaults=_AXES.get(options.source)), options.frame
+        self._hands = {
+            str(side): self.create_publisher(PointCloud2, f"hand/{side}/points", 1) for side in sides_of(options.side)
+        }
+        self._head, self._sink = self.create_publisher(PoseStamped, HEAD_TOPIC, 10), Sink(self._publish)
+        self._reporter, self._heard_s, self._reported_faults = (
+            Reporter(self, "hand_retarget: tracker", options.source),
+            -math.inf,
+            0,
+        )
+        self._topics = list[Discovered]()
+        self._bridge: Bridge | None = None
+        if options.source == "isaac":
+            self._topics = [Discovered(self, "xr_teleop/hand", _ISAAC_KINDS, self._reading(read_isaac))]
+            self.create_subscription(PoseStamped, "xr_teleop/head_pose", self._on_head, NEWEST)
+        elif options.source == "manus":
+            self._topics = [
+                Discovered(self, f"manus_glove_{n}", _MANUS_KINDS, self._reading(read_manus)) for n in range(_GLOVES)
+            ]
+        elif options.source == "webxr":
+            view = _OperatorView(self)
+            self._bridge = WebXr(connection, self._sink, view.status, view.clutch.set)
+        else:
+            self._bridge = {"hts": Streamer, "avp": VisionPro, "webcam": Webcam}[options.source](connection, self._sink)
+        self.every(1.0, self._report)
+
+    def begin(self) -> None:
+        if self._bridge:
+            self._bridge.thread.start()
+            self.get_logger().info(self._bridge.greeting)
+
+    def close(self) -> None:
+        if self._bridge:
+            self._bridge.close()
+
+    def _reading(self, read: Callable[[Any], Sample]) -> Callable[[Any], None]:
+        def take(message: Any) -> None:
+            with self._sink.checking():
+                self._publish(read(message))
+
+        return take
+
+    def _on_head(self, message: PoseStamped) -> None:
+        self._publish(Sample({}, read_object_pose(message)))
+
+    def _publish(self, sample: Sample) -> None:
+        stamp = self.get_clock().now().to_msg()
+        if sample.head is not None:
+            self._head.publish(stamped_pose(self._source.head_poses_to_ros(sample.head), stamp, self._frame))
+        for side in sample.hands.keys() & self._hands.keys():
+            points, self._heard_s = sample.hands[side], time.monotonic()
+            converted = _LOST if points is None else points @ self._source.keypoints_to_ros
+            self._hands[side].publish(points_message(converted, stamp, self._frame))
+
+    def _report(self) -> None:
+        if self._bridge and not self._bridge.thread.is_alive():
+            raise LinkError("The tracker's connection has failed; its error is above.")
+        faults, level = self._sink.tally(), DiagnosticStatus.WARN
+        if faults.total() > self._reported_faults:
+            message = f"refused: {self._sink.last_fault}"
+        elif time.monotonic() - self._heard_s > _SILENT_S:
+            problem = max((topic.problem for topic in self._topics), key=len, default="")
+            message = f"silent: {problem or 'The tracker sends no hand.'}"
+        else:
+            level, message = DiagnosticStatus.OK, "ok: The tracker is sending."
+        self._reported_faults = faults.total()
+        self._reporter.publish(level, message, {"refused": faults.total(), **faults})
+
+
+class _OperatorView:
+    """What somebody in a headset needs to know, in a few short lines."""
+
+    def __init__(self, node: BaseNode) -> None:
+        self.clutch, self._states = RemoteClutch(node), dict[str, tuple[str, float]]()
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+
+    def status(self) -> dict[str, Any]:
+        """Return the page's status."""
+        fresh = {name: word for name, (word, at_s) in self._states.copy().items() if time.monotonic() - at_s < 3.0}
+        lines = [
+            "Engaged. Look up to release." if self.clutch.engaged else "Released. Look up to engage."
+        ] * self.clutch.exists
+        for subject, title in (("tracking", "Hands"), ("arm", "Arms"), ("driver", "Robot")):
+            words = [
+                f"{name.split()[0]} {word}" for name, word in sorted(fresh.items()) if name.endswith(f" {subject}")
+            ]
+            lines += [f"{title}: {', '.join(words).replace('not_finite', 'not in view')}"] * bool(words)
+        return {"engaged": self.clutch.engaged, "lines": lines}
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for entry in message.status:
+            if entry.name.startswith("hand_retarget: "):
+                self._states[entry.name.partition(": ")[2]] = entry.message.partition(":")[0], time.monotonic()

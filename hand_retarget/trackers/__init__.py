@@ -1,0 +1,1 @@
+"""Bridges from trackers that have no ROS topic, or a layout of their own. Each gives `Sample`s in its own axes."""

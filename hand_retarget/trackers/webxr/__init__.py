@@ -1,0 +1,1 @@
+"""A page that a headset's browser opens, and its server."""
