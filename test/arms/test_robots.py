@@ -7,10 +7,10 @@ import pytest
 import yaml
 from arm_judge import Judge, hard_paths
 
-from hand_retarget import ArmRetargeter, ConfigError, audit_file
-from hand_retarget.audit import AuditOptions
+from hand_retarget import ArmRetargeter, AuditOptions, audit_file
 from hand_retarget.cli.robots.init_arm import init_arm
 from hand_retarget.cli.tracking.run import run_arms
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.human.pick_up import picking_keypoints
 from hand_retarget.human.source import Source
@@ -66,7 +66,7 @@ def test_a_humanoid_follows_both_wrists_from_the_head_with_its_legs_still(shared
 @pytest.fixture
 def pick_up(tmp_path):
     t = np.arange(0, 8, 1 / 30)
-    keypoints = [picking_keypoints(at_s, "right") + (0.002 * np.sin(at_s), 0, 0) for at_s in t]
+    keypoints = [picking_keypoints(at_s, "right") + 0.002 * np.sin(at_s) for at_s in t]
     np.savez(tmp_path / "take.npz", t=t, keypoints=keypoints, side="right")
     return retargeted(tmp_path / "take.npz", "simple_arm", tmp_path / "motion.npz")
 

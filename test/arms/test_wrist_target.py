@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from hand_retarget import ArmRetargeter, ArmStatus, BatchRetargeter, ConfigError
+from hand_retarget import ArmRetargeter, ArmStatus, BatchRetargeter
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.retargeting.arm.robot import load_arms
 from hand_retarget.retargeting.arm.solver import ArmSolver

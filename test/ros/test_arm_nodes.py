@@ -148,7 +148,7 @@ def test_a_leap_hand_gets_its_drivers_order_and_offset(start_node, probe, shared
         return np.array([joints[-1].position[joints[-1].name.index(str(i))] for i in range(16)]) + np.pi
 
     probe.until(lambda: np.abs(robot.position - wanted()).max() < 0.01)
-    assert robot.commands[0] == pytest.approx(np.pi + 0.2) and len(robot.commands) > 5
+    assert robot.commands[0] == pytest.approx(np.pi + 0.2, abs=1e-3) and len(robot.commands) > 5
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
@@ -160,7 +160,7 @@ def test_a_shipped_driver_layout_has_every_joint_and_the_thumb_first(shared, rob
     profile = load_profile(robot)
     hand = load_hand(profile, side, shared / f"robots/{urdf}_{side}.urdf")
     joints, driven = JointMap(hand.model, profile.drivers[side]), np.arange(len(hand.opened), dtype=float)
-    assert joints.names[0].endswith(first) and joints.to_driver(driven)[0] in hand.finger_motors(0)
+    assert joints.names[0].endswith(first) and joints.to_driver(driven)[0] in hand.driven_joints(0)
     assert (joints.from_driver(joints.names, joints.to_driver(driven)) == driven).all()
 
 

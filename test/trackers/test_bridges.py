@@ -11,7 +11,8 @@ import pytest
 import tracker_mocks as mocks
 from scipy.spatial.transform import Rotation
 
-from hand_retarget import ConfigError, InputError, Source
+from hand_retarget import Source
+from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.trackers.bridge import Connection, Sink
 from hand_retarget.trackers.layouts import read_isaac, read_manus
 from hand_retarget.trackers.streamer import Lines, Streamer

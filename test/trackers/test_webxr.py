@@ -14,7 +14,7 @@ import tracker_mocks as mocks
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from hand_retarget import ConfigError
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.trackers.bridge import Connection, Sink
 from hand_retarget.trackers.webxr.server import WebXr
 
@@ -113,7 +113,7 @@ def test_a_client_that_sends_too_much_is_dropped(rig, packets, words):
 
 
 def test_a_network_needs_https():
-    with pytest.raises(ConfigError, match="needs HTTPS.*openssl"):
+    with pytest.raises(ConfigError, match=r"needs HTTPS.*openssl"):
         WebXr(Connection(tracker_host="0.0.0.0"), Sink(print), dict, print)
 
 

@@ -16,10 +16,10 @@ from hand_retarget.formats.recordings.hands import read_hand
 from hand_retarget.formats.take import OtherSideError
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.human.source import Source
+from hand_retarget.robot.transforms import from_poses
 
 _STALE_S = 0.25
-_UPRIGHT = 0.5
-"""The least cosine of a head's usual tilt."""
+_TOWARD_HANDS = (0.8, 0.0, -0.6)
 
 
 def read_operator(pattern: Path, sides: Sequence[str], source: Source, needs_head: bool) -> Episode:
@@ -27,15 +27,14 @@ def read_operator(pattern: Path, sides: Sequence[str], source: Source, needs_hea
     episode = _read(pattern, sides, source)
     if needs_head and HEAD not in episode.tracks:
         raise InputError(f"{pattern}: has no head. Save head_pose in it as (frames, 7), or --set from_head=false.")
-    if HEAD not in episode.tracks or _is_upright(episode):
-        is_unsure = HEAD not in episode.tracks and "axes" not in source.model_fields_set
-        return (
-            _noted(episode, "z is taken to point up, and x forward. Give --axes to be sure.") if is_unsure else episode
-        )
-    for axes in () if "axes" in source.model_fields_set else ("y_up", "optical"):
-        if _is_upright(turned := _read(pattern, sides, source.model_copy(update={"axes": axes}))):
-            return _noted(turned, f"No axes are stated, and the head is upright in {axes}. Give --axes to be sure.")
-    return _noted(episode, f"The head is not upright and above the hands in the axes {source.axes}. Check --axes.")
+    if "axes" in source.model_fields_set:
+        return episode
+    note = "No axes are stated, so z is taken to point up, and x forward."
+    if HEAD in episode.tracks:
+        others = (_read(pattern, sides, source.model_copy(update={"axes": axes})) for axes in ("y_up", "optical"))
+        episode = max([episode, *others], key=_plausibility)
+        note = f"No axes are stated, and the head is most upright in {episode.provenance.source.get('axes', 'ros')}."
+    return episode.changed(notes=(*episode.provenance.notes, f"{note} Give --axes to be sure."))
 
 
 def _read(pattern: Path, sides: Sequence[str], source: Source) -> Episode:
@@ -61,13 +60,10 @@ def _on(track: Track, t: np.ndarray) -> Track:
     return Track(t, values)
 
 
-def _is_upright(episode: Episode) -> bool:
-    head, wrist = episode.tracks[HEAD].values, episode.human.values[:, WRIST]
-    is_seen = np.isfinite(head).all(axis=1) & head[:, 3:].any(axis=1) & np.isfinite(wrist).all(axis=1)
-    turns, heights = head[is_seen, 3:] ** 2, (head[:, 2] - wrist[:, 2])[is_seen]
-    tilts = 1.0 - 2.0 * turns[:, :2].sum(axis=1) / turns.sum(axis=1)
-    return not is_seen.any() or bool(np.median(tilts) > _UPRIGHT and np.median(heights) > 0.0)
-
-
-def _noted(episode: Episode, note: str) -> Episode:
-    return episode.changed(notes=(*episode.provenance.notes, note))
+def _plausibility(episode: Episode) -> float:
+    """Return how well a head stays level from ear to ear, with a hand ahead of it and below."""
+    heads, wrists = from_poses(episode.tracks[HEAD].values), episode.human.values[:, WRIST]
+    with np.errstate(all="ignore"):
+        offsets = np.einsum("nji,nj->ni", heads[:, :3, :3], wrists - heads[:, :3, 3])
+        scores = offsets @ _TOWARD_HANDS / np.linalg.norm(offsets, axis=1) - np.abs(heads[:, 2, 1])
+    return float(np.nansum(scores))

@@ -19,11 +19,11 @@ from hand_retarget.ros.launching.trackers import AXES_PARAMETERS
 
 ARM_PARAMETERS = (
     *("scale", "heading_deg", "from_head", "workspace", "engaged", "most_lag_rad", "base_frame", "target_topic"),
-    *("wrist_smoothing_s", "wrist_jitter_m", "wrist_speed_m_per_s", "wrist_turn_deg_per_s"),
+    *("wrist_smoothing_s", "wrist_jitter_m", "wrist_speed_m_per_s", "wrist_turn_deg_per_s", "control_rate_hz"),
 )
 PREFIXED_PARAMETERS = (
     *("hardware", "controller", "controller_joints", "joint_prefix", "state_topic"),
-    *("rate_hz", "speed_share", "ramp_s", "command_timeout_s"),
+    *("speed_share", "ramp_s", "command_timeout_s"),
 )
 """The hands have such arguments too, so the arm's begin with `arm_`."""
 _FIXED = (

@@ -40,7 +40,7 @@ class ArmParameters(Controller):
     hardware: Literal["none", "forward_position", "trajectory", "pose"] = Field(
         default="none", description="The kind of the arm's controller."
     )
-    rate_hz: float = Field(default=100.0, ge=25.0, le=500.0, description="Steps a second.")
+    control_rate_hz: float = Field(default=100.0, ge=25.0, le=500.0, description="Steps a second.")
     engaged: bool = Field(default=False, description="Start with the clutch engaged.")
     most_lag_rad: float = Field(default=0.3, gt=0.0, description="Halt an arm that is this far behind its commands.")
     frame: str = Field(default="world", min_length=1, description="The parent of the robot's root link in TF.")
@@ -82,7 +82,7 @@ class ArmNode(BaseNode):
             follower = Follower(robot.speeds, limits, most_lag, lambda: self._now_s)
             layout = robot.profile.driver
             self._driven = ControlledRobot(self, "arm", arms, follower, options.hardware, layout, options, self._begin)
-        self.every(1.0 / options.rate_hz, self._step)
+        self.every(1.0 / options.control_rate_hz, self._step)
         self.every(0.1, self._report)
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class ArmNode(BaseNode):
             pose = row[:7] if self._base_from_root is None else to_poses(self._base_from_root @ from_poses(row[:7]))
             publisher.publish(stamped_pose(pose, stamp, self._base))
         positions, self._steps = self._display.publish_joints(solver.driven, stamp), self._steps + 1
-        if self._steps % math.ceil(self._options.rate_hz / _TF_HZ) == 0:
+        if self._steps % math.ceil(self._options.control_rate_hz / _TF_HZ) == 0:
             self._display.publish_frames(positions, solver.driven, solver.targets, stamp)
 
     def _drive(self, robot: ControlledRobot) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 
 from pydantic import Field
@@ -15,6 +16,8 @@ from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.pick_up import PICKING_S, picking_keypoints
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.messages import points_message
+
+_SWAY_M = 0.001
 
 
 class GestureParameters(SidesParameters):
@@ -49,6 +52,8 @@ class GestureNode(BaseNode):
             keypoints = (picking_keypoints if self._reset else gesture_keypoints)(
                 time.monotonic() - self._start_s, side
             )
+            if self._reset:  # A pose that is repeated exactly, as while waiting, would be taken for a frozen tracker.
+                keypoints = keypoints + _SWAY_M * math.sin(time.monotonic())
             publisher.publish(points_message(keypoints, self.get_clock().now().to_msg(), self._frame))
 
     def _await_objects(self, reset: Client) -> None:

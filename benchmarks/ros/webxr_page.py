@@ -1,0 +1,146 @@
+"""Replay the Quest capture in headless Chromium, through the WebXR page and the real nodes, and compare with `run`.
+
+    pip install playwright && npm install iwer@2.5.0
+    python benchmarks/ros/webxr_page.py DATA node_modules/iwer/build/iwer.js [--robot PROFILE] [--picture FILE]
+
+iwer is Meta's emulator of a headset. Exits with 1 if the arm strays from the offline result, if a recentring goes
+unreported, or if a page without the token is served.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from playwright.sync_api import Page, sync_playwright
+
+from hand_retarget import ArmRetargeter, Source
+from hand_retarget.episode.episode import HEAD
+from hand_retarget.formats.messages import seconds
+from hand_retarget.formats.recordings.operators import read_operator
+from hand_retarget.robot.transforms import Array
+from hand_retarget.ros.demo import LOOPBACK, command_line
+from hand_retarget.ros.launching.arms import plan_arms
+
+FIRST_ROW, LAST_ROW, MOST_MM, MOST_RAD = 940, 1700, 5.0, 0.02
+EMULATOR = """
+window.device = new IWER.XRDevice(IWER.metaQuest3);
+device.installRuntime({forceInstall: true});
+device.primaryInputMode = "hand";
+device.hands.left.connected = device.hands.right.connected = false;
+const request = XRSession.prototype.requestReferenceSpace;
+XRSession.prototype.requestReferenceSpace = async function (kind) {
+  window.session = this;
+  return window.space = await request.call(this, kind);
+};
+"""
+REPLAY = """([capture, first, last]) => new Promise(resolve => {
+  const player = device.createActionPlayer(space, window.capture = JSON.parse(capture), {playbackRate: 1e-9}), times = [];
+  player.stepFrames(first);
+  session.requestAnimationFrame(function step() {
+    if (times.push(Date.now() / 1000) > last - first) return resolve(times);
+    player.stepFrames(1);
+    session.requestAnimationFrame(step);
+  });
+})"""
+"""It shows one row of the capture in each frame, since software rendering cannot keep the headset's rate."""
+RECENTRE = """() => {
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (text) { note(text); send.call(this, text); };
+  device.createActionPlayer(space, window.capture).stop();  // While a capture plays, iwer reports no recentring.
+  device.recenter();
+}"""
+
+
+def listen(states: list[list[float]]) -> None:
+    """Collect the stamp and the positions of each of the arm node's joint states."""
+    import rclpy
+    from sensor_msgs.msg import JointState
+
+    rclpy.init(args=[])
+    node = rclpy.create_node("listener")
+    node.create_subscription(JointState, "arm/joint_states", lambda one: states.append([seconds(one.header.stamp), *one.position]), 100)
+    rclpy.spin(node)
+
+
+def offline(data: Path, arm: ArmRetargeter, t: Array) -> Array:
+    """Return the joint positions for the same rows at the same times."""
+    episode = read_operator(data / "data/headset/quest3_{side}.npz", arm.sides, Source(axes="y_up"), True)
+    hands, heads = {str(side): episode.tracks[f"human/{side}"].values for side in arm.sides}, episode.tracks[HEAD].values
+    frames = (({side: one[row] for side, one in hands.items()}, at_s, heads[row]) for row, at_s in enumerate(t, FIRST_ROW))
+    return np.array([arm.step(*frame).joint_positions for frame in frames])
+
+
+def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
+    """Replay the capture, print the figures, and return whether they are good."""
+    page.click("#start")
+    page.wait_for_timeout(3000)
+    page.keyboard.press("Space")
+    page.wait_for_timeout(1000)
+    t = np.array(page.evaluate(REPLAY, [(args.data / "data/headset/capture.json").read_text(), FIRST_ROW, LAST_ROW]))
+    if args.picture:
+        page.screenshot(path=args.picture)
+    arm, live = ArmRetargeter(args.robot), np.array(states)
+    expected, flanges = offline(args.data, arm, t - t[0]), [arm.model.link_index(one.flange) for one in arm.robot.hands.values()]
+
+    def errors(delay_s: float) -> tuple[float, float, float]:
+        got = np.column_stack([np.interp(t + delay_s, live[:, 0], column) for column in live.T[1:]])
+        apart = (arm.model.link_transforms(got) - arm.model.link_transforms(expected))[..., :3, 3][:, flanges]
+        return 1e3 * np.median(np.linalg.norm(apart, axis=2)), np.median(np.abs(got - expected).max(axis=1)), delay_s
+
+    error_mm, error_rad, delay_s = min(map(errors, np.arange(-0.05, 0.1, 0.002)))
+    print(f"At {len(t) / np.ptp(t):.0f} frames a second, the arm's joints move by up to {np.ptp(expected, axis=0).max():.1f} rad.")
+    print(f"Median difference from offline, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad.")
+    sent = list[str]()
+    page.expose_function("note", lambda text: sent.append(text))
+    page.evaluate(RECENTRE)
+    page.wait_for_timeout(1000)
+    breaks = sum('"head":null' in text for text in sent)
+    print(f"After a recentring, {breaks} of {len(sent)} packets say that nothing is tracked.")
+    return bool(error_mm < MOST_MM and error_rad < MOST_RAD and 0 < breaks < len(sent))
+
+
+def main() -> int:
+    """Start the nodes and the browser."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("iwer", type=Path)
+    parser.add_argument("--robot", default="simple_arm")
+    parser.add_argument("--picture", type=Path)
+    args, states = parser.parse_args(), list[list[float]]()
+    os.environ.update(LOOPBACK, AMENT_PREFIX_PATH=os.environ.get("AMENT_PREFIX_PATH", sys.prefix))
+    threading.Thread(target=listen, args=(states,), daemon=True).start()
+    plan = plan_arms({"robot": args.robot, "source": "webxr", "tracker_port": "0", "rviz": "false"})
+    with tempfile.NamedTemporaryFile("w+") as log, sync_playwright() as playwright:
+        nodes = [subprocess.Popen(command_line(process), stderr=log) for process in plan]
+        try:
+            while not ((url := re.search(r"Open (\S+)", text := Path(log.name).read_text())) and "silent" in text and states):
+                if any(node.poll() is not None for node in nodes):
+                    sys.exit(text)
+                time.sleep(1.0)
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"])
+            page = browser.new_page(viewport={"width": 640, "height": 480})
+            page.on("pageerror", print)
+            page.add_init_script(args.iwer.read_text() + EMULATOR)
+            refusal = page.goto(url[1].partition("?")[0]).status
+            print(f"Without the token, the page's status is {refusal}.")
+            page.goto(url[1])
+            return int(not (compare(page, args, states) and refusal == 403))
+        finally:
+            for node in nodes:
+                node.terminate()
+                node.wait()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
