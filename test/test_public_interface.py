@@ -10,6 +10,7 @@ import typer
 import hand_retarget
 from hand_retarget.cli.main import app
 from hand_retarget.core.schema import Schema
+from hand_retarget.ros.launching.arms import ARM_ARGUMENTS
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
 from hand_retarget.ros.launching.hands import ANY_HAND_ARGUMENTS, HAND_ARGUMENTS
 from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS
@@ -22,6 +23,7 @@ LAUNCHES = {
     "hand": ANY_HAND_ARGUMENTS,
     "replay": REPLAY_ARGUMENTS,
     "humanoid": BODY_ARGUMENTS,
+    "arm": ARM_ARGUMENTS,
 }
 
 

@@ -69,15 +69,22 @@ def listen(states: list[list[float]]) -> None:
 
     rclpy.init(args=[])
     node = rclpy.create_node("listener")
-    node.create_subscription(JointState, "arm/joint_states", lambda one: states.append([seconds(one.header.stamp), *one.position]), 100)
+    node.create_subscription(
+        JointState, "arm/joint_states", lambda one: states.append([seconds(one.header.stamp), *one.position]), 100
+    )
     rclpy.spin(node)
 
 
 def offline(data: Path, arm: ArmRetargeter, t: Array) -> Array:
     """Return the joint positions for the same rows at the same times."""
     episode = read_operator(data / "data/headset/quest3_{side}.npz", arm.sides, Source(axes="y_up"), True)
-    hands, heads = {str(side): episode.tracks[f"human/{side}"].values for side in arm.sides}, episode.tracks[HEAD].values
-    frames = (({side: one[row] for side, one in hands.items()}, at_s, heads[row]) for row, at_s in enumerate(t, FIRST_ROW))
+    hands, heads = (
+        {str(side): episode.tracks[f"human/{side}"].values for side in arm.sides},
+        episode.tracks[HEAD].values,
+    )
+    frames = (
+        ({side: one[row] for side, one in hands.items()}, at_s, heads[row]) for row, at_s in enumerate(t, FIRST_ROW)
+    )
     return np.array([arm.step(*frame).joint_positions for frame in frames])
 
 
@@ -91,7 +98,10 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
     if args.picture:
         page.screenshot(path=args.picture)
     arm, live = ArmRetargeter(args.robot), np.array(states)
-    expected, flanges = offline(args.data, arm, t - t[0]), [arm.model.link_index(one.flange) for one in arm.robot.hands.values()]
+    expected, flanges = (
+        offline(args.data, arm, t - t[0]),
+        [arm.model.link_index(one.flange) for one in arm.robot.hands.values()],
+    )
 
     def errors(delay_s: float) -> tuple[float, float, float]:
         got = np.column_stack([np.interp(t + delay_s, live[:, 0], column) for column in live.T[1:]])
@@ -99,8 +109,12 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
         return 1e3 * np.median(np.linalg.norm(apart, axis=2)), np.median(np.abs(got - expected).max(axis=1)), delay_s
 
     error_mm, error_rad, delay_s = min(map(errors, np.arange(-0.05, 0.1, 0.002)))
-    print(f"At {len(t) / np.ptp(t):.0f} frames a second, the arm's joints move by up to {np.ptp(expected, axis=0).max():.1f} rad.")
-    print(f"Median difference from offline, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad.")
+    print(
+        f"At {len(t) / np.ptp(t):.0f} frames a second, the arm's joints move by up to {np.ptp(expected, axis=0).max():.1f} rad."
+    )
+    print(
+        f"Median difference from offline, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad."
+    )
     sent = list[str]()
     page.expose_function("note", lambda text: sent.append(text))
     page.evaluate(RECENTRE)
@@ -124,11 +138,15 @@ def main() -> int:
     with tempfile.NamedTemporaryFile("w+") as log, sync_playwright() as playwright:
         nodes = [subprocess.Popen(command_line(process), stderr=log) for process in plan]
         try:
-            while not ((url := re.search(r"Open (\S+)", text := Path(log.name).read_text())) and "silent" in text and states):
+            while not (
+                (url := re.search(r"Open (\S+)", text := Path(log.name).read_text())) and "silent" in text and states
+            ):
                 if any(node.poll() is not None for node in nodes):
                     sys.exit(text)
                 time.sleep(1.0)
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"])
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
+            )
             page = browser.new_page(viewport={"width": 640, "height": 480})
             page.on("pageerror", print)
             page.add_init_script(args.iwer.read_text() + EMULATOR)

@@ -172,3 +172,9 @@ def test_an_argument_overrides_a_number_in_the_parameter_file(spawn, probe, tmp_
     spawn(*command_line(planned(params_file=str(file), timeout_s="0.5")["hand_retarget_right"])).await_output("Waiting")
     reply = probe.call(GetParameters, "/hand_retarget_right/get_parameters", names=["timeout_s", "recovery_s"])
     assert [value.double_value for value in reply.values] == [0.5, 2.0]
+
+
+def test_an_arms_launch_is_planned_without_the_nodes_requirements():
+    code = "from hand_retarget.ros.launching.arms import plan_arms; assert plan_arms({'hardware': 'physics'})"
+    absent = dict.fromkeys(["numpy", "pydantic", "charset_normalizer"])
+    subprocess.run([sys.executable, "-c", f"import sys; sys.modules.update({absent}); {code}"], check=True)

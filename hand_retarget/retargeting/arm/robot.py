@@ -144,8 +144,7 @@ def _with_usable_shapes(model: RobotModel, profile: ArmProfile) -> tuple[RobotDe
 
 def _carried_hand(model: RobotModel, side: Side, arm: Arm, folder: Path, prefix: str) -> CarriedHand:
     robot = arm.hand if arm.hand in shipped_profiles() else str(folder / arm.hand)
-    flange = model.link_index(arm.flange)
-    own = Path(f"{model.robot.path}#{model.link_names[(model.chain(flange) or [0])[-1]]}")
+    flange, own = model.link_index(arm.flange), Path(f"{model.robot.path}#{arm.flange}")
     urdf = (arm.hand_urdf and folder / arm.hand_urdf) if arm.mount else own
     hand = load_hand(load_profile(robot), side, urdf)
     if arm.mount:

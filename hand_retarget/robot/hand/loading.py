@@ -49,7 +49,7 @@ class RobotHand:
 def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> RobotHand:
     """Return the given model of this side, or the profile's own if `urdf` is empty. `{side}` stands for the side.
 
-    `arm.urdf#link7` is the part of a robot from one link on.
+    `arm.urdf#link7` is the part of a robot that moves with one link, or lies beyond it.
     """
     given = Path(for_side(urdf, side)) if urdf else None
     if given is None and side not in profile.urdf:
@@ -82,7 +82,8 @@ def _read_model(path: Path) -> RobotModel:
     if not name or path.exists():
         return RobotModel(read_urdf(path))
     whole = RobotModel(read_urdf(path.with_name(name)))
-    return RobotModel(whole.robot.with_only_links([whole.link_names[i] for i in whole.beyond(whole.link_index(root))]))
+    links = whole.beyond((whole.chain(whole.link_index(root)) or [0])[-1])
+    return RobotModel(whole.robot.with_only_links([whole.link_names[link] for link in links]))
 
 
 def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:

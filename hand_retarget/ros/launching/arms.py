@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 
-from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.documents import read_yaml_file
+from hand_retarget.core.errors import ConfigError, InputError
+from hand_retarget.core.resources import resource_path
 from hand_retarget.ros.launching.hands import (
     CONTROLLERS,
     HAND_ARGUMENTS,
@@ -50,18 +53,10 @@ ARM_ARGUMENTS = {
 
 def plan_arms(given: Mapping[str, str]) -> list[Process]:
     """Return the processes for some of the arguments. The profile says which hands there are."""
-    from hand_retarget.retargeting.arm.robot import load_arms
-
     values = with_defaults({}, HAND_ARGUMENTS) | with_defaults(given, ARM_ARGUMENTS)
-    robot, is_physics = load_arms(values["robot"], values["urdf"]), values["hardware"] == "physics"
-    side, first = next(iter(robot.hands.items()))
-    hands = values | {"side": "both" if len(robot.hands) > 1 else side, "robot": first.robot, "urdf": ""}
+    hands, is_physics = values | _hands_of(values), values["hardware"] == "physics"
     hands |= {"rviz": "false", "browser": "false", "publish_wrist": "true", "publish_wrist_tf": "false"}
-    for side, carried in robot.hands.items():
-        hands |= {f"{side}_robot": carried.robot, f"{side}_urdf": str(carried.urdf or "")}
-    if is_physics and robot.profile.table_m is not None:
-        hands["table_height_m"] = values["table_height_m"] or str(robot.profile.table_m)
-    is_inspire = first.robot == "inspire" and values["hardware"] in HARDWARE
+    is_inspire = hands["robot"] == "inspire" and values["hardware"] in HARDWARE
     uses_controllers = values["hardware"] in CONTROLLERS and not is_inspire
     processes = with_drivers(hands, controllers(hands) if uses_controllers else inspire_driver(hands))
     shown = chosen(values, ("robot", "urdf"))
@@ -72,6 +67,26 @@ def plan_arms(given: Mapping[str, str]) -> list[Process]:
     for process in processes:
         process.parameters["use_sim_time"] = is_on(values, "use_sim_time")
     return [*processes, rviz("arm", values)] if is_on(values, "rviz") else processes
+
+
+def _hands_of(values: Mapping[str, str]) -> dict[str, str]:
+    """Return the hands' arguments. Only a little of the profile is read, with PyYAML. The arm node checks it all."""
+    shipped, given = resource_path("config", "arms", f"{values['robot']}.yaml"), Path(values["robot"]).expanduser()
+    path, found = shipped if shipped.is_file() else given.absolute(), {"urdf": ""}
+    try:
+        profile = read_yaml_file(path)
+        urdf = Path(values["urdf"]).expanduser().absolute() if values["urdf"] else path.parent / profile["urdf"]
+        for side, arm in profile["arms"].items():
+            hand, mounted = arm.get("hand", "inspire"), arm.get("hand_urdf") and path.parent / arm["hand_urdf"]
+            found["robot"] = hand if resource_path("config", f"{hand}.yaml").is_file() else str(path.parent / hand)
+            found |= {"side": "both" if "side" in found else side, f"{side}_robot": found["robot"]}
+            found[f"{side}_urdf"] = f"{urdf}#{arm['flange']}" if arm.get("mount") is None else str(mounted or "")
+        if values["hardware"] == "physics" and profile.get("table_m") is not None:
+            found["table_height_m"] = values["table_height_m"] or str(profile["table_m"])
+        return found | {"side": found["side"]}
+    except (InputError, KeyError, TypeError, AttributeError) as error:
+        remedy = "Give simple_arm, or a profile from `hand-retarget init ROBOT.urdf --arm`."
+        raise ConfigError(f"{values['robot']}: is not an arm's profile ({error}). {remedy}") from error
 
 
 def _arm_parameters(values: Mapping[str, str]) -> dict[str, str | bool]:

@@ -11,6 +11,7 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.formats.bags.summary import Summary, is_bag, read_summary
 from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, SETTINGS, plan_hands
 from hand_retarget.ros.launching.plan import SOURCE_PARAMETERS, Argument, Process, chosen, is_on
+from hand_retarget.ros.launching.trackers import TRACKER_ARGUMENTS
 
 _OWN = {
     "bag": Argument("", "A bag's folder, its .db3 or .mcap file, or an .npz motion or recording."),
@@ -21,7 +22,11 @@ _OWN = {
 }
 REPLAY_ARGUMENTS = {
     **_OWN,
-    **{name: argument for name, argument in HAND_ARGUMENTS.items() if name not in ("demo", "use_sim_time")},
+    **{
+        name: argument
+        for name, argument in HAND_ARGUMENTS.items()
+        if name not in ("demo", "use_sim_time", *TRACKER_ARGUMENTS)
+    },
     "side": Argument("", "right, left or both; the bag's own by default."),
 }
 
