@@ -57,6 +57,7 @@ setup(
     ],
     extras_require={
         "cuda": ["numba-cuda[cu13]>=0.30"],
+        "export": ["h5py>=3.10", "pyarrow>=15"],
         "physics": ["coacd>=1.0.7", "mujoco>=3.3.5"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],
         "test": ["pytest"],  # colcon test reads this; dev/requirements-test.txt has the full set
@@ -73,10 +74,11 @@ setup(
             "body_retarget_node = hand_retarget.ros.main:main",
             "arm_retarget_node = hand_retarget.ros.main:main",
             "arm_viewer_node = hand_retarget.ros.main:main",
-            "arm_keys_node = hand_retarget.ros.main:main",
+            "teleop_keys_node = hand_retarget.ros.main:main",
             "hand_tracker_node = hand_retarget.ros.main:main",
             "hand_relay_node = hand_retarget.ros.main:main",
             "hand_controller_node = hand_retarget.ros.main:main",
+            "episode_recorder_node = hand_retarget.ros.main:main",
             "inspire_driver_node = hand_retarget.ros.main:main",
         ]
     },

@@ -25,11 +25,11 @@ import numpy as np
 from hand_retarget.audit.gates.grasp import strict_gate
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.cli.workers import each
 from hand_retarget.core.errors import NoGraspError
 from hand_retarget.grasp.files import RefineOptions, refine_file
 from hand_retarget.grasp.settings import RefineSettings
 from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.pipeline.workers import each
 
 SIDES = ("right", "left")
 WAYS = {"with the object term": (), "object-blind": ("--no-object",)}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lift_quality import convert, gate_passes
 
-from hand_retarget.cli.workers import each
+from hand_retarget.pipeline.workers import each
 
 LEAST_SHARE = 0.8
 

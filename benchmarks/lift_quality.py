@@ -22,10 +22,10 @@ import numpy as np
 
 from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.cli.workers import each
 from hand_retarget.core.errors import NoGraspError
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.workers import each
 
 SIDES, WORLDS = ("right", "left"), ("nominal", "slippery", "shifted")
 INSPIRE_URDF = "robots/inspire_dexurdf/inspire_hand_{side}.urdf"

@@ -94,6 +94,11 @@ arm_error_m: 0.03            # the flange from its target, for fault_s
 arm_error_deg: 20.0          # likewise, on an arm of six joints or more
 arm_overlap_m: 0.002         # of the links' capsules, or below the table
 
+# A demonstration's cameras
+camera_stall_s: 0.3          # the longest wait for a picture, or three periods if that is longer
+camera_dropped_share: 0.02
+camera_delay_s: 0.5          # stamps that are older on arrival, or lie in the future, are of another clock
+
 # After refinement, and in the pictures
 frozen: 0.0001               # m, rad, or an element of a rotation matrix
 visible_pixels: 20           # of each hand and of the object...

@@ -29,13 +29,13 @@ use_sourced_ros() {
     create --system-site-packages
     "$python" -c "import rclpy" || fail "ROS $ROS_DISTRO is sourced, but .venv cannot import its rclpy." \
         "Remove .venv, then run make with PYTHON=/usr/bin/python3, or whichever Python ROS was built for."
-    install --editable ".[physics]"
+    install --editable ".[physics,export]"
 }
 
 use_ros_wheels() {
     [ "$(uname -sm)" = "Linux x86_64" ] || fail "The ROS wheels exist for x86-64 Linux only. Source a ROS 2 installation."
     create
-    install --editable ".[physics]" --requirement dev/requirements-ros.txt
+    install --editable ".[physics,export]" --requirement dev/requirements-ros.txt
     has tf2_msgs.msg || build_tf2_msgs
 }
 

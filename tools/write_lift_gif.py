@@ -19,7 +19,7 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.files import writing
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Material, Overrides
-from hand_retarget.render.raster import Camera, render
+from hand_retarget.render.raster import render
 from hand_retarget.render.shots import Stage
 from hand_retarget.render.video import captioned
 
@@ -39,8 +39,8 @@ def write_gif(path: Path, folder: Path) -> None:
     planned = simulated(plan_physics(plain, mass_kg=MASS_KG), folder)
     stages, images = {"grasp mode": simulated(plain, folder), "with --physics": planned}, []
     for row in planned.rows[::SHOWN_EVERY]:
-        eye, target, *lens = planned.camera(row)
-        camera = Camera(target + 1.2 * (eye - target), target, *lens)
+        near = planned.camera(row)
+        camera = near._replace(eye=near.target + 1.2 * (near.eye - near.target))
         views = {title: render(stage.pieces(row), camera, 480, 440) for title, stage in stages.items()}
         halves = [np.asarray(captioned(view.rgb, title, 2)) for title, view in views.items()]
         images.append(Image.fromarray(np.hstack(halves)))

@@ -45,7 +45,8 @@ XRSession.prototype.requestReferenceSpace = async function (kind) {
 };
 """
 REPLAY = """([capture, first, last]) => new Promise(resolve => {
-  const player = device.createActionPlayer(space, window.capture = JSON.parse(capture), {playbackRate: 1e-9}), times = [];
+  window.capture = JSON.parse(capture);
+  const player = device.createActionPlayer(space, window.capture, {playbackRate: 1e-9}), times = [];
   player.stepFrames(first);
   session.requestAnimationFrame(function step() {
     if (times.push(Date.now() / 1000) > last - first) return resolve(times);
@@ -57,7 +58,7 @@ REPLAY = """([capture, first, last]) => new Promise(resolve => {
 RECENTRE = """() => {
   const send = WebSocket.prototype.send;
   WebSocket.prototype.send = function (text) { note(text); send.call(this, text); };
-  device.createActionPlayer(space, window.capture).stop();  // While a capture plays, iwer reports no recentring.
+  device.createActionPlayer(space, window.capture).stop();  // A capture that plays hides recentring.
   device.recenter();
 }"""
 
@@ -109,12 +110,8 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
         return 1e3 * np.median(np.linalg.norm(apart, axis=2)), np.median(np.abs(got - expected).max(axis=1)), delay_s
 
     error_mm, error_rad, delay_s = min(map(errors, np.arange(-0.05, 0.1, 0.002)))
-    print(
-        f"At {len(t) / np.ptp(t):.0f} frames a second, the arm's joints move by up to {np.ptp(expected, axis=0).max():.1f} rad."
-    )
-    print(
-        f"Median difference from offline, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad."
-    )
+    print(f"At {len(t) / np.ptp(t):.0f} Hz, the joints move by up to {np.ptp(expected, axis=0).max():.1f} rad.")
+    print(f"Median error, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad.")
     sent = list[str]()
     page.expose_function("note", lambda text: sent.append(text))
     page.evaluate(RECENTRE)

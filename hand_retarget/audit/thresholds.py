@@ -89,6 +89,9 @@ class Thresholds(Schema):
     arm_error_m: NonNegativeFloat
     arm_error_deg: NonNegativeFloat
     arm_overlap_m: NonNegativeFloat
+    camera_stall_s: NonNegativeFloat
+    camera_dropped_share: Share
+    camera_delay_s: NonNegativeFloat
     frozen: NonNegativeFloat
     visible_pixels: NonNegativeFloat
     visible_share: Share

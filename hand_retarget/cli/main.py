@@ -23,7 +23,7 @@ app = typer.Typer(
 for command in (
     *(tracking.run, tracking.demo, tracking.view, tracking.check, tracking.calibrate),
     *(robots.init, robots.fit_body),
-    *(data.dexycb, data.audit, data.refine, data.attach),
+    *(data.dexycb, data.audit, data.refine, data.attach, data.export),
 ):
     app.command()(command)
 app.add_typer(inspire.app, name="inspire")

@@ -51,7 +51,7 @@ class Overrides:
 def urdf_of(path: Path, recipe: Mapping[str, Any], overrides: Overrides) -> str | Path | None:
     """Return the URDF that a file's recipe names, unless the user names another."""
     urdf: str | Path | None = overrides.urdf or recipe.get("urdf")
-    if urdf and not overrides.urdf and not Path(urdf).is_file():
+    if urdf and not overrides.urdf and not (Path(urdf).is_file() or Path(str(urdf).rpartition("#")[0]).is_file()):
         raise ConfigError(f"{path}: was made with {urdf}, which is not there. Give its new place with --urdf.")
     return urdf
 

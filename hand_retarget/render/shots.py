@@ -27,7 +27,7 @@ _HUMAN_BONE_M, _BODY_BONE_M, _PROP_RGB = 0.006, 0.022, (0.62, 0.5, 0.42)
 class Stage:
     """With an object, the whole scene from where it is best seen. With none, the upright hand beside the human's."""
 
-    def __init__(self, episode: LoadedEpisode) -> None:
+    def __init__(self, episode: LoadedEpisode, shows_human: bool = True) -> None:
         self.episode, poses = episode, episode.object_poses
         tracks = list(episode.hands.values())
         tracked = episode.body.tracked if episode.body else np.any([track.tracked for track in tracks], axis=0)
@@ -36,7 +36,7 @@ class Stage:
         points = episode.skeleton
         self.tags = [tag for tag, shown in ((BODY, points), (OBJECT, self._object)) if shown is not None]
         self.tags += [f"{side} hand" for side in (episode.expected.contact if episode.expected else episode.hands)]
-        self._fixed, self._is_scene = list[Piece](), self._object is not None or points is not None
+        self._fixed, self._is_scene = list[Piece](), self._object is not None or points is not None or not shows_human
         if points is not None:
             self._follow_body(points)
         elif arms := episode.arms:

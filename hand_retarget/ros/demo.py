@@ -23,7 +23,7 @@ LOOPBACK = {
     "ROS_STATIC_PEERS": "",
     "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",  # Later ones warn of it.
 }
-_BYSTANDERS = ("hand_recorder_node", "hand_audit_node")
+_BYSTANDERS = ("hand_recorder_node", "hand_audit_node", "episode_recorder_node")
 _DEFAULTS = {"demo": "true", "browser": "true"}
 _UNATTENDED_S = 12.0
 

@@ -117,7 +117,7 @@ def test_a_pedal_and_a_key_work_the_clutch(start_node, probe, workspace):
     probe.node.destroy_publisher(pedal)
     probe.until(lambda: not engaged[-1].data)
     keyboard, terminal = pty.openpty()
-    command = [sys.executable, "-m", "hand_retarget.ros.main", "arm_keys_node"]
+    command = [sys.executable, "-m", "hand_retarget.ros.main", "teleop_keys_node"]
     with subprocess.Popen(command, stdin=terminal, env=workspace) as keys:
         try:
             probe.until(lambda: os.write(keyboard, b" ") and (probe.pause(0.2) or engaged[-1].data))

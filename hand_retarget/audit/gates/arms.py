@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,31 @@ from hand_retarget.audit.gates.joints import joint_gates
 from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed, worst
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, is_enough
 from hand_retarget.audit.measures.episode import MeasuredEpisode
-from hand_retarget.audit.measures.stretches import blocks
+from hand_retarget.audit.measures.stretches import Clock, blocks
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.sides import Side
+from hand_retarget.episode.phases import Mask
 from hand_retarget.pipeline.loaded import LoadedArms
 from hand_retarget.retargeting.arm.clearance import PackedArms, outermost
 from hand_retarget.retargeting.arm.setup import elbow_range
 from hand_retarget.robot.transforms import Array, from_poses
 
-_ROUNDING = 1.001
+_ROUNDING = 1.02
+"""A live arm is solved by one clock and stamped by another, a moment later."""
 
 
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
     """Return the arms' gates, or none if the episode has no arm."""
-    episode, limits = measured.episode, measured.limits
-    if not (arms := episode.arms):
-        return []
-    model, tracked = arms.robot.arms, np.any([hand.tracked for hand in episode.hands.values()], axis=0)
+    episode, tracked = measured.episode, {side: hand.tracked for side, hand in measured.episode.hands.items()}
+    return arm_gates(episode.t, episode.arms, tracked, measured.limits) if episode.arms else []
+
+
+def arm_gates(t: Array, arms: LoadedArms, tracked: Mapping[str, Mask], limits: Thresholds) -> list[GateResult]:
+    """Return the gates. `tracked` has, for each side, the frames in which it had a wrist to follow."""
+    model, clock, moves = arms.robot.arms, Clock(t), np.any(list(tracked.values()), axis=0)
     positions = arms.joint_positions[:, list(map(arms.robot.model.joint_names.index, model.joint_names))]
-    results = [gate for gate in joint_gates(measured.clock, model, positions, tracked, limits) if gate.name != "speed"]
-    results += [_speed(episode.t, arms), _tracking(measured, arms), _flips(arms)]
+    results = [gate for gate in joint_gates(clock, model, positions, moves, limits) if gate.name != "speed"]
+    results += [_speed(t, arms), _tracking(clock, arms, tracked, limits), _flips(arms)]
     results += [_collision(arms, limits), _table(arms, limits)]
     return [gate._replace(name=f"arm.{gate.name}") for gate in results]
 
@@ -50,13 +56,13 @@ def _speed(t: Array, arms: LoadedArms) -> GateResult:
     return judge("speed", {"share_of_limit": most}, (most <= _ROUNDING, f"{place} moves at {most:.0%} of its limit."))
 
 
-def _tracking(measured: MeasuredEpisode, arms: LoadedArms) -> GateResult:
-    limits, figures, demands = measured.limits, dict[str, Any](), list[Demand]()
+def _tracking(clock: Clock, arms: LoadedArms, by_side: Mapping[str, Mask], limits: Thresholds) -> GateResult:
+    figures, demands = dict[str, Any](), list[Demand]()
     for side in arms.targets:
-        if not is_enough(tracked := measured.episode.hands[side].tracked, measured.clock, limits):
+        if not is_enough(tracked := by_side[side], clock, limits):
             return not_computed("tracking", TOO_LITTLE)
         errors = [np.nan_to_num(error, nan=np.inf) for error in target_errors(arms, side)]
-        away, turned = (measured.clock.sustained(error, tracked, limits.fault_s) for error in errors)
+        away, turned = (clock.sustained(error, tracked, limits.fault_s) for error in errors)
         figures[side] = {"median_m": np.median(errors[0][tracked]), "median_deg": np.median(errors[1][tracked])}
         figures[side] |= {"worst_m": away.value, "worst_deg": turned.value}
         is_turned = turned.value > limits.arm_error_deg and len(arms.robot.own_motors(side)) >= 6

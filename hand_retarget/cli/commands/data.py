@@ -178,3 +178,30 @@ def attach(
 
     overrides = Overrides(robot, urdf, source=read_assignments(assignments)[1])
     raise typer.Exit(attach_object(source, task, output, device if chain else None, overrides))
+
+
+def export(
+    source: Annotated[Path, typer.Argument(metavar="FOLDER", help="Recorded episodes, bags or motion files.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="The data set, a new folder.")],
+    kind: Annotated[str, typer.Option("--format", metavar="lerobot|hdf5", help="The data set's layout.")] = "lerobot",
+    task: Annotated[str, typer.Option(metavar="TEXT", help="What the robot does; by default, as recorded.")] = "",
+    fps: Annotated[int, typer.Option(metavar="N", help="Frames a second.")] = 30,
+    trim: Annotated[bool, typer.Option("--trim", help="Cut off each episode's idle start and end.")] = False,
+    render: Annotated[bool, typer.Option("--render", help="Give motion files a rendered camera.")] = False,
+    wrist: Annotated[bool, typer.Option("--wrist", help="Add each wrist's pose to the action and the state.")] = False,
+    include_failed: Annotated[bool, typer.Option("--include-failed", help="Also take episodes that failed.")] = False,
+    reports: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where `audit -o` wrote, if it did.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write episodes as a data set for training.
+
+    Exit status: 0 done, 1 some episodes could not be read, 2 bad input.
+    """
+    from hand_retarget.cli.data.export import export_all
+    from hand_retarget.dataset.export import ExportSettings
+
+    switches = {"trim": trim, "render": render, "wrist": wrist, "include_failed": include_failed}
+    settings = ExportSettings.parse(
+        {"format": kind, "task": task, "fps": fps, "reports": reports, **switches}, "options"
+    )
+    raise typer.Exit(export_all(source, output, settings, jobs))

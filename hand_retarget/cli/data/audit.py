@@ -10,20 +10,26 @@ from pathlib import Path
 import typer
 from tqdm import tqdm
 
+from hand_retarget.audit.demonstration import audit_demonstration
 from hand_retarget.audit.gates.result import Verdict, not_computed
 from hand_retarget.audit.reports.outputs import PAGE, REPORT, report_folder, withdraw, withdraw_all, withdraw_summary
 from hand_retarget.audit.reports.summary import UNREADABLE, Entry, write_summary
 from hand_retarget.audit.run import AuditOptions, audit_file
-from hand_retarget.cli.workers import each
 from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError, RetargetError
 from hand_retarget.formats.bags.summary import is_bag
+from hand_retarget.formats.demonstration import AUDIT, is_demonstration
 from hand_retarget.formats.manifest import MANIFEST, read_manifest
+from hand_retarget.pipeline.workers import each
 
 _EPISODES_A_WORKER = 4
 
 
 def audit_all(source: Path, output: Path | None, options: AuditOptions, workers: int | None) -> int:
     """Audit the input, and return the exit status."""
+    if demonstrations := [path for path in (source, *sorted(source.glob("*/"))) if is_demonstration(path)]:
+        if output:
+            raise ConfigError("A recorded episode's reports go into its own folder. Leave --output out.")
+        return _audit_demonstrations(demonstrations, options, workers)
     output = report_folder(source, output)
     withdraw_all(source, output)
     if not source.exists():
@@ -41,6 +47,16 @@ def audit_all(source: Path, output: Path | None, options: AuditOptions, workers:
     head = f"{'PASS' if verdict.passed else 'FAIL'} {source}: of its gates, {tally}. See {output / REPORT}"
     typer.echo("\n  ".join([head, *verdict.reasons]))
     return int(not verdict.passed)
+
+
+def _audit_demonstrations(folders: list[Path], options: AuditOptions, workers: int | None) -> int:
+    verdicts, passed = each(partial(audit_demonstration, options=options), folders, workers, _EPISODES_A_WORKER), 0
+    for folder, verdict in zip(folders, verdicts, strict=True):
+        typer.echo(
+            "\n  ".join([f"{'PASS' if verdict.passed else 'FAIL'} {folder}. See {folder / AUDIT}", *verdict.reasons])
+        )
+        passed += verdict.passed
+    return int(passed < len(folders))
 
 
 def _audit_folder(source: Path, output: Path, options: AuditOptions, workers: int | None) -> int:

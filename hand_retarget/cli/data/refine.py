@@ -10,10 +10,10 @@ import typer
 from tqdm import tqdm
 
 from hand_retarget.cli.outputs import pair_with_outputs
-from hand_retarget.cli.workers import each
 from hand_retarget.core.errors import BAD_INPUT, InputError, NoGraspError, RetargetError
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.grasp.files import RefineOptions, check_device, describe, refine_file
+from hand_retarget.pipeline.workers import each
 
 _EPISODES_A_WORKER = 4
 

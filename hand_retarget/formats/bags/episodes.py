@@ -61,7 +61,8 @@ def read_bag_episode(bag: Bag, side: str | None, source: Source) -> Episode:
             )
         ((side, topic),) = found.items()
         prefix = topic.rpartition("/")[0]
-        tracks = _tracks(topics, prefix, side, source, is_recorded=not bag.summary.recipe)
+        is_on_arm = any(name.endswith("/arm/joint_states") for name in bag.counts)  # Its wrist is then not the human's.
+        tracks = _tracks(topics, prefix, side, source, is_recorded=not bag.summary.recipe, is_on_arm=is_on_arm)
     except InputError as error:
         raise InputError(f"{bag.path}: {error}") from None
     recipe, description, marker = (
@@ -75,7 +76,9 @@ def read_bag_episode(bag: Bag, side: str | None, source: Source) -> Episode:
     return Episode(tracks, origin, scene)
 
 
-def _tracks(topics: Topics, prefix: str, side: str, source: Source, is_recorded: bool) -> dict[str, Track]:
+def _tracks(
+    topics: Topics, prefix: str, side: str, source: Source, is_recorded: bool, is_on_arm: bool
+) -> dict[str, Track]:
     joints, inputs = topics.streams[f"{prefix}/joint_states"], topics.streams.get(topic := topics.input_topic())
     t, arrivals_ns, rows, tracks = joints.t, joints.arrivals_ns, np.argsort(joints.arrivals_ns, kind="stable"), {}
     t, arrivals_ns = t[rows], arrivals_ns[rows]
@@ -94,7 +97,7 @@ def _tracks(topics: Topics, prefix: str, side: str, source: Source, is_recorded:
             status = [STATUSES[int(code)].value for code in np.nan_to_num(codes, nan=STATUSES.index(Status.SILENT))]
         tracks[f"human/{side}"] = Track(t, take_rows(keypoints, np.r_[lost, sources[start:]]), status=status)
     bases = np.full((len(t), 7), np.nan)
-    if wrists := topics.wrist(side):
+    if not is_on_arm and (wrists := topics.wrist(side)):
         bases = take_rows(wrists.values, wrists.on_clock_of(joints, False).rows_for(t, arrivals_ns, _STALE_S))
         bases[rows < 0] = _AT_ORIGIN  # As a motion file has it.
     tracks |= {

@@ -55,6 +55,11 @@ class Stream:
         return np.array(self._arrivals_ns, np.int64)
 
     @property
+    def stamps_s(self) -> Array:
+        """The stamps as they are."""
+        return np.array(self._stamps_s)
+
+    @property
     def t(self) -> Array:
         """The stamps, or the times of arrival if every stamp was left zero."""
         return np.array(self._stamps_s if any(self._stamps_s) else 1e-9 * self.arrivals_ns)
@@ -157,7 +162,7 @@ class Topics:
         """A hand's own message has its wrist first, or just after its object, so the rest of it is not read."""
         for edge in edges_in(message.raw):
             side, _, link = edge.child.partition("/")
-            if edge.parent.startswith(f"{side}/"):
+            if edge.parent.startswith(f"{side}/") or side == "arm":
                 return
-            if link not in ("", "object", "table") and not link.startswith("physics/"):
+            if link not in ("", "object", "table", "target") and not link.startswith("physics/"):
                 self.streams[edge.child].add(1e-9 * edge.stamp_ns, message.at_ns, edge.pose)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import yaml
 from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
@@ -37,17 +37,24 @@ def typestore() -> Typestore:
 
 def is_latched(topic: str) -> bool:
     """Return whether a topic's last message is kept for late subscribers."""
-    return topic.endswith(("robot_description", "/object", "/tf_static"))
+    return topic.endswith(("robot_description", "/object", "/tf_static", "/arm/engaged"))
 
 
 def add_topics(writer: Writer, types: Mapping[str, str]) -> dict[str, Connection]:
-    """Add topics, by the names of their types."""
+    """Add topics, by the names of their types. A type that is not ROS's own is stored without its definition."""
     return {
         topic: writer.add_connection(
-            topic, kind, typestore=typestore(), offered_qos_profiles=[_LATCHED] if is_latched(topic) else []
+            topic, kind, offered_qos_profiles=[_LATCHED] if is_latched(topic) else [], **_definition(kind)
         )
         for topic, kind in types.items()
     }
+
+
+@cache
+def _definition(kind: str) -> dict[str, Any]:
+    if kind not in typestore().types:
+        return {"msgdef": "", "rihs01": "RIHS01_" + "0" * 64}
+    return {"msgdef": typestore().generate_msgdef(kind, ros_version=2)[0], "rihs01": typestore().hash_rihs01(kind)}
 
 
 class BagRecorder:

@@ -47,6 +47,7 @@ class PhysicsHand(SimulatedHand):
         self._world, self._map, self._table_m = TableTop(count_map.hand, objects), count_map, table_m
         super().__init__(clock=clock)
         self.model, self.objects, self.is_driven = count_map.hand.model, objects, False
+        self.robot = count_map.hand
         self.lost_s, self.blow_ups = 0.0, 0
         """The time that was skipped because the machine was too slow, and how often the world had to be reset."""
         self._lock = threading.Lock()

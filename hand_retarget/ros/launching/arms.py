@@ -41,7 +41,7 @@ _FIXED = (
     "audit",
 )
 ARM_ARGUMENTS = {
-    **{name: argument for name, argument in HAND_ARGUMENTS.items() if name not in (*_FIXED, "thresholds")},
+    **{name: argument for name, argument in HAND_ARGUMENTS.items() if name not in _FIXED},
     "robot": Argument("simple_arm", "A shipped arm's name, or a profile from `hand-retarget init --arm`."),
     "urdf": Argument("", "The arm's URDF, in place of the profile's own."),
     "hardware": Argument("none", f"The hands to drive: {', '.join(dict.fromkeys((*HARDWARE, *CONTROLLERS)))}."),
@@ -60,6 +60,8 @@ def plan_arms(given: Mapping[str, str]) -> list[Process]:
     uses_controllers = values["hardware"] in CONTROLLERS and not is_inspire
     processes = with_drivers(hands, controllers(hands) if uses_controllers else inspire_driver(hands))
     shown = chosen(values, ("robot", "urdf"))
+    for process in (process for process in processes if process.executable == "episode_recorder_node"):
+        process.parameters.update(arm=values["robot"], arm_urdf=values["urdf"])
     processes.append(Process("arm_retarget_node", "arm_retarget", shown | _arm_parameters(values)))
     if is_on(values, "browser"):
         parameters = shown | chosen(values, ("browser_port",)) | {"physics": is_physics}

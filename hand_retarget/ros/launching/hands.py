@@ -39,6 +39,7 @@ DRIVER_SIDE_PARAMETERS = (
     *("controller", "controller_joints", "joint_prefix", "state_topic"),
 )
 PHYSICS_PARAMETERS = ("table_height_m", "mass_kg", "friction")
+EPISODE_PARAMETERS = ("task", "cameras", "topics", "least_free_gb")
 SIMULATED = ("sim", "physics")
 HARDWARE = ("none", *SIMULATED, "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory")
 _LAST_AUDIT_S = 120.0
@@ -57,6 +58,8 @@ HAND_ARGUMENTS = {
     "record": Argument("", "A new folder, to record a bag in."),
     "audit": Argument("", "A folder: audit each hand live, and keep each episode's bag and reports there."),
     "thresholds": Argument("", "The audit's thresholds, in place of the shipped ones."),
+    "episodes": Argument("", "A folder, to record demonstrations in; see docs/demonstrations.md."),
+    **{name: Argument("", f"The episode recorder's parameter {name}.") for name in EPISODE_PARAMETERS},
     "browser": Argument("false", "Serve the browser view on loopback."),
     "browser_port": Argument("", "Its port: 8080 by default, and 0 for any free one."),
     "use_sim_time": Argument("false", "Follow /clock."),
@@ -117,6 +120,7 @@ def with_drivers(values: dict[str, str], drivers: list[Process]) -> list[Process
         names = ("audit", "thresholds", "robot", "urdf", "mode", "object_mesh", "table", *SOURCE_PARAMETERS)
         parameters = chosen(_for_side(values, side), names) | {"side": side}
         processes.append(Process("hand_audit_node", f"hand_audit_{side}", parameters, ends_within_s=_LAST_AUDIT_S))
+    processes += _episode_recorder(values, sides)
     if is_on(values, "demo"):
         gestures = chosen(values, ("side", "frame")) | ({"picks_up": True} if is_physics else {})
         processes.append(Process("hand_gesture_node", "hand_gestures", gestures))
@@ -177,6 +181,21 @@ def inspire_driver(values: Mapping[str, str]) -> list[Process]:
     return [
         Process("inspire_driver_node", "inspire_driver", parameters | chosen(values, ("hardware", "side", "robot")))
     ]
+
+
+def _episode_recorder(values: Mapping[str, str], sides: Iterable[str]) -> list[Process]:
+    if not values["episodes"]:
+        if unused := chosen(values, EPISODE_PARAMETERS):
+            raise ConfigError(f"{', '.join(unused)} would do nothing. Add episodes:=FOLDER.")
+        return []
+    parameters = chosen(values, ("episodes", "side", "mode", "thresholds", *EPISODE_PARAMETERS, *SOURCE_PARAMETERS))
+    if values["hardware"] == "physics":
+        parameters.setdefault("cameras", f"table=hand/{values['side']}/camera/image_raw")
+    for side in sides:
+        parameters |= {
+            f"{side}_{name}": one for name, one in chosen(_for_side(values, side), ("robot", "urdf")).items()
+        }
+    return [Process("episode_recorder_node", "episode_recorder", parameters)]
 
 
 def _viewer(values: Mapping[str, str], sides: Iterable[str]) -> Process:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from pydantic import Field
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future as Awaitable
 from std_srvs.srv import Trigger
 
 from hand_retarget.audit.gates.result import Verdict
@@ -28,6 +32,7 @@ from hand_retarget.formats.bags.writing import BagRecorder, is_latched
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.pipeline.workers import Background
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.transforms import read_plane
@@ -67,19 +72,25 @@ class AuditNode(BaseNode):
         self._bag: BagRecorder | None = None
         self._folder, self._has_joints = Path(), False
         self._worker, self._due_s = ThreadPoolExecutor(1), 0.0
+        self._judge_process, self._audits = Background(), dict[Path, tuple[Future[Verdict], Awaitable]]()
         self._live: Future[tuple[bytes, str, dict[str, str]]] | None = None
         self._reporter = Reporter(self, f"hand_retarget: {own.side} audit", f"{own.side}_hand")
         self._tap = RawSubscriber(self, [own.side], self._keep)
         if own.audit:
             self._begin_episode()
-            self.create_service(Trigger, f"hand/{own.side}/finish_episode", self._on_finish)
+            self.create_service(
+                Trigger, f"hand/{own.side}/finish_episode", self._on_finish, callback_group=ReentrantCallbackGroup()
+            )
         self.every(FLUSH_S, self._tick)
 
     def close(self) -> None:
         self._worker.shutdown(wait=False)
+        self._judge_process.close()
         if self._bag:
             self.get_logger().info("Auditing the last episode. Its bag is kept even if this is cut short.")
-            self._finish_episode(renders=False)
+            for folder in (self._end_episode(), *self._audits):
+                at = folder or self._folder
+                self._outcome(folder, partial(audit_file, at / "bag", at, replace(self._options, renders=False)))
 
     def _keep(self, message: Stored) -> None:
         topic = message.topic
@@ -98,6 +109,9 @@ class AuditNode(BaseNode):
                 self._latched[old.topic] = old
         if self._bag:
             self._bag.flush()
+        for audit, answer in list(self._audits.values()):
+            if audit.done() and not answer.done():
+                answer.set_result(None)
         if self._live and self._live.done():
             self._reporter.publish(*self._live.result())
             self._live = None
@@ -127,21 +141,36 @@ class AuditNode(BaseNode):
         for message in (*self._latched.values(), *poses):
             self._bag.add(message.topic, self.get_clock().now().nanoseconds, message.raw)
 
-    def _finish_episode(self, renders: bool = True) -> tuple[bool, str]:
+    def _end_episode(self) -> Path | None:
+        """Close the bag. Return its episode's folder, unless there is nothing in it to audit."""
         assert self._bag
         self._tap.drain()
         self._bag.close()
-        self._bag, passed, message = None, False, "The episode has no joint states."
+        self._bag = None
+        return self._folder if self._has_joints else None
+
+    def _outcome(self, folder: Path | None, audit: Callable[[], Verdict]) -> tuple[bool, str]:
+        passed, message = False, "The episode has no joint states."
         try:
-            if self._has_joints:
-                verdict = audit_file(self._folder / "bag", self._folder, replace(self._options, renders=renders))
-                passed, message = verdict.passed, " ".join([*verdict.reasons, f"See {self._folder / REPORT}"])
-        except RetargetError as error:
+            if folder:
+                verdict = audit()
+                passed, message = verdict.passed, " ".join([*verdict.reasons, f"See {folder / REPORT}"])
+        except (RetargetError, BrokenExecutor) as error:
             message = str(error)
-        self.get_logger().info(f"{self._folder.name}: {'PASS' if passed else 'FAIL'}. {message}")
+        self.get_logger().info(f"{(folder or self._folder).name}: {'PASS' if passed else 'FAIL'}. {message}")
         return passed, message
 
-    def _on_finish(self, _: object, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = self._finish_episode()
+    async def _on_finish(self, _: object, response: Trigger.Response) -> Trigger.Response:
+        """The next episode begins at once. The answer waits for the verdict, while the node goes on recording."""
+        folder = self._end_episode()
         self._begin_episode()
+        if folder:
+            self._audits[folder] = (
+                self._judge_process.submit(audit_file, folder / "bag", folder, self._options),
+                Awaitable(),
+            )
+            await self._audits[folder][1]
+        response.success, response.message = self._outcome(
+            folder, lambda: self._audits.pop(folder or Path())[0].result()
+        )
         return response

@@ -134,6 +134,7 @@ class _OperatorView:
 
     def __init__(self, node: BaseNode) -> None:
         self.clutch, self._states = RemoteClutch(node), dict[str, tuple[str, float]]()
+        self._episodes = ""
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
     def status(self) -> dict[str, Any]:
@@ -147,9 +148,13 @@ class _OperatorView:
                 f"{name.split()[0]} {word}" for name, word in sorted(fresh.items()) if name.endswith(f" {subject}")
             ]
             lines += [f"{title}: {', '.join(words).replace('not_finite', 'not in view')}"] * bool(words)
+        if "episodes" in fresh:
+            lines.append(self._episodes)
         return {"engaged": self.clutch.engaged, "lines": lines}
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for entry in message.status:
+            if entry.name == "hand_retarget: episodes":
+                self._episodes = entry.message.partition(" GB")[0] + " GB"
             if entry.name.startswith("hand_retarget: "):
                 self._states[entry.name.partition(": ")[2]] = entry.message.partition(":")[0], time.monotonic()

@@ -14,16 +14,21 @@ from hand_retarget.ros.topics.senders import Senders
 _LOOK_S = 0.2
 
 
+def resolved(node: BaseNode, topic: str) -> str:
+    """Return the full name of a topic that a user has named."""
+    try:
+        return str(node.resolve_topic_name(topic))
+    except (InvalidTopicNameException, RuntimeError) as error:
+        raise ConfigError(f"{topic!r} is not a topic's name. Give one such as /robot/camera.") from error
+
+
 class Discovered:
     """`kinds` maps the name of each type that can be read to what imports it. `problem` is empty once all is well."""
 
     def __init__(
         self, node: BaseNode, topic: str, kinds: Mapping[str, Callable[[], type]], take: Callable[[Any], None]
     ) -> None:
-        try:
-            self.topic = node.resolve_topic_name(topic)
-        except (InvalidTopicNameException, RuntimeError) as error:
-            raise ConfigError(f"{topic!r} is not a topic's name. Give one such as /tracker/right_hand.") from error
+        self.topic = resolved(node, topic)
         self._node, self._kinds, self._take, self._is_subscribed = node, kinds, take, False
         self.problem = f"Nothing publishes {self.topic}."
         node.every(_LOOK_S, self._look)

@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, PointCloud2
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker
 
@@ -19,6 +19,8 @@ from hand_retarget.ros.base_node import LATCHED, BaseNode, Inbox
 
 _EVERY_MESSAGE = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _SHARED_TOPICS = {"body/smplh": JointState, "/tf": TFMessage, "/diagnostics": DiagnosticArray}
+_SHARED_TOPICS |= {f"arm/{kind}joint_states": JointState for kind in ("", "commanded_", "measured_")}
+_SHARED_TOPICS |= {"arm/robot_description": String, "arm/engaged": Bool, "head/pose": PoseStamped}
 _HAND_TOPICS = {
     "keypoints": PoseArray,
     "points": PointCloud2,

@@ -21,6 +21,7 @@ from hand_retarget.ros.base_node import BaseNode, Inbox
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.frames import RobotFrames, edge
 from hand_retarget.ros.messages import as_pose
+from hand_retarget.ros.topics.table_camera import TableCamera
 
 TABLE_M, TABLE_RGBA = (0.8, 1.0, 0.02), (0.76, 0.68, 0.56, 1.0)
 """As it is drawn. The simulated table has no edge."""
@@ -38,6 +39,7 @@ class TableTopics:
         self._poses = node.create_publisher(PoseArray, f"hand/{side}/object_poses", 10)
         self._scene = node.create_publisher(MarkerArray, f"hand/{side}/scene", 1)
         self._reporter, self._seen = Reporter(node, f"hand_retarget: {side} physics", "mujoco"), (0.0, 0)
+        self._camera = TableCamera(node, side, hand)
         node.create_service(Trigger, f"hand/{side}/reset_objects", self._on_reset)
         node.every(_AIM_S, self._aim)
         node.every(_SHOW_S, self._show)
@@ -58,6 +60,7 @@ class TableTopics:
             table = edge(header, self._table_frame, [*world.table.tolist(), 0.0, 0.0, 0.0, 1.0])
             self._table_tf.publish(TFMessage(transforms=[table]))
             self._poses.publish(PoseArray(header=header, poses=list(map(as_pose, world.object_poses))))
+            self._camera.publish(world, header)
             if self._scene.get_subscription_count():
                 self._scene.publish(MarkerArray(markers=list(self._markers(world, header))))
 

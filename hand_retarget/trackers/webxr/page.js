@@ -69,8 +69,8 @@ class StatusPanel {
     this.content = content;
     pen.fillStyle = isLookingUp ? "#8a6d00" : status.engaged ? "#14632e" : "#333a44";
     pen.fillRect(0, 0, panel.width, panel.height);
-    Object.assign(pen, { fillStyle: "white", font: "44px sans-serif" });
-    status.lines.slice(0, 4).forEach((line, row) => pen.fillText(line, 24, 56 + 58 * row, panel.width - 48));
+    Object.assign(pen, { fillStyle: "white", font: "38px sans-serif" });
+    status.lines.slice(0, 5).forEach((line, row) => pen.fillText(line, 24, 46 + 48 * row, panel.width - 48));
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, panel);
   }
 

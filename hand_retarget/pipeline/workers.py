@@ -1,13 +1,14 @@
-"""Share a folder's files among the cores."""
+"""Work in other processes: a folder's files on every core, or audits behind a node's back."""
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
@@ -31,6 +32,35 @@ def each(work: Callable[[Item], Outcome], items: Sequence[Item], workers: int | 
         raise ConfigError("A worker died, perhaps for want of memory. Run again, with fewer --jobs.") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class Background:
+    """One process of the lowest priority, for work that must not hold up a node. It is replaced if it dies."""
+
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+
+    def submit(self, work: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+        """Queue a call."""
+        with contextlib.suppress(BrokenProcessPool):
+            if self._pool:
+                return self._pool.submit(work, *arguments)
+        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin_in_background)
+        return self._pool.submit(work, *arguments)
+
+    def close(self) -> None:
+        """Give up whatever is not done."""
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            for child in multiprocessing.active_children():
+                child.kill()
+                child.join()
+
+
+def _begin_in_background() -> None:
+    _begin_worker()
+    with contextlib.suppress(AttributeError, OSError):  # Only Linux has a class that yields to every other at once.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _begin_worker() -> None:

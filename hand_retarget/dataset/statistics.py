@@ -1,0 +1,76 @@
+"""The statistics by which a policy normalises its inputs. Those of episodes can be joined without their data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from hand_retarget.robot.transforms import Array
+
+_QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
+_SAMPLES = 256
+
+
+class Statistics(NamedTuple):
+    """Each column's exact moments and ends. `sample` has evenly spaced quantiles, each of the same weight."""
+
+    frames: int
+    mean: Array
+    variance: Array
+    least: Array
+    greatest: Array
+    sample: Array
+    is_picture: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        """Return them as LeRobot keeps them. A picture's have the shape (3, 1, 1)."""
+        found = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": np.sqrt(self.variance)}
+        found |= {name: np.quantile(self.sample, share, axis=0, method="hazen") for name, share in _QUANTILES.items()}
+        shape = (-1, 1, 1) if self.is_picture else (-1,)
+        return {**{name: values.reshape(shape).tolist() for name, values in found.items()}, "count": [self.frames]}
+
+
+def of_rows(values: NDArray[Any]) -> Statistics:
+    """Return the statistics of a column of numbers or of vectors."""
+    rows = values.reshape(len(values), -1).astype(np.float64)
+    sample = np.quantile(rows, (np.arange(_SAMPLES) + 0.5) / _SAMPLES, axis=0)
+    return Statistics(len(rows), rows.mean(axis=0), rows.var(axis=0), rows.min(axis=0), rows.max(axis=0), sample)
+
+
+class Colours:
+    """Counts the levels of a camera's three channels."""
+
+    def __init__(self) -> None:
+        self._frames, self._counts = 0, np.zeros((3, 256))
+
+    def add(self, picture: Image.Image) -> None:
+        """Count a sixteenth of a picture's pixels."""
+        small = picture.resize((max(picture.width // 4, 1), max(picture.height // 4, 1)), Image.Resampling.NEAREST)
+        self._frames, self._counts = self._frames + 1, self._counts + np.reshape(small.histogram(), (3, 256))
+
+    def statistics(self) -> Statistics:
+        """Return them on a scale from 0 to 1."""
+        shares, levels = self._counts / self._counts.sum(axis=1, keepdims=True), np.arange(256) / 255
+        mean, seen = shares @ levels, np.where(shares > 0.0, levels, np.nan)
+        sample = [levels[np.searchsorted(one.cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)] for one in shares]
+        variance = np.maximum(shares @ levels**2 - mean**2, 0.0)
+        return Statistics(
+            self._frames, mean, variance, np.nanmin(seen, 1), np.nanmax(seen, 1), np.transpose(sample), True
+        )
+
+
+def joined(parts: Sequence[Statistics]) -> Statistics:
+    """Return the statistics of several episodes together."""
+    frames, means, variances, least, greatest, samples, _ = map(np.array, zip(*parts, strict=True))
+    mean = np.average(means, axis=0, weights=frames)
+    variance = np.average(variances + (means - mean) ** 2, axis=0, weights=frames)
+    weights, columns = frames.repeat(_SAMPLES) / (frames.sum() * _SAMPLES), []
+    for column in samples.reshape(len(weights), -1).T:
+        order = column.argsort()
+        columns.append(column[order][np.searchsorted(weights[order].cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)])
+    ends = least.min(axis=0), greatest.max(axis=0)
+    return Statistics(int(frames.sum()), mean, variance, *ends, np.transpose(columns), parts[0].is_picture)

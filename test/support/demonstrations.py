@@ -1,0 +1,93 @@
+"""Demonstrations made without ROS, whose pictures show the time at which they were taken."""
+
+import io
+
+import av
+import numpy as np
+from PIL import Image
+
+from hand_retarget import Retargeter
+from hand_retarget.formats.bags.pictures import COMPRESSED, camera_topic
+from hand_retarget.formats.bags.writing import BagRecorder, typestore
+from hand_retarget.formats.demonstration import Note, write_note
+from hand_retarget.human.gestures import gesture_keypoints
+
+START_S, BITS, LAG_S = 1.8e9, 20, 0.05
+JOINTS, STRING, POSES = "sensor_msgs/msg/JointState", "std_msgs/msg/String", "geometry_msgs/msg/PoseArray"
+
+
+def clock_picture(t_s, size=(160, 120)):
+    """The top half has a bar for each bit of the time in milliseconds, and the rest is a texture that drifts."""
+    (width, height), bits = size, round(1000 * t_s) >> np.arange(BITS) & 1
+    rgb = np.empty((height, width, 3), np.uint8)
+    rgb[:] = 255 * bits[np.arange(width) * BITS // width, None]
+    waves = np.outer(np.sin(np.arange(height - height // 2) / 5 + t_s), np.sin(np.arange(width) / 7 + 3 * t_s))
+    rgb[height // 2 :] = (128 + 100 * waves)[..., None] * (1.0, 0.6, 0.2)
+    return Image.fromarray(rgb)
+
+
+def shown_time(rgb):
+    bars = np.asarray(rgb)[len(rgb) // 4, (np.arange(BITS) * 2 + 1) * rgb.shape[1] // (2 * BITS), 0]
+    return ((bars > 127) << np.arange(BITS)).sum() / 1000
+
+
+def video_times(path):
+    with av.open(str(path)) as video:
+        return np.array([shown_time(frame.to_ndarray(format="rgb24")) for frame in video.decode(video=0)])
+
+
+def record(
+    folder, duration_s=3.0, cameras=None, measured="lagging", sides=("right",), size=(160, 120), rate_hz=60, **note
+):
+    """`cameras` gives each camera's times, its delay and its clock's error. A `clock` for `measured` shows the time."""
+    cameras = {"front": (np.arange(0.011, duration_s, 1 / 30), 0.03, 0.0)} if cameras is None else cameras
+    make, t, kinds, messages = typestore().types, np.arange(0, duration_s, 1 / rate_hz), {}, []
+
+    def add(topic, kind, at_s, *fields):
+        kinds[topic] = kind
+        messages.append(
+            (round(1e9 * (START_S + at_s)), topic, bytes(typestore().serialize_cdr(make[kind](*fields), kind)))
+        )
+
+    def header(t_s):
+        return make["std_msgs/msg/Header"](
+            make["builtin_interfaces/msg/Time"](*divmod(round(1e9 * t_s) + int(START_S) * 10**9, 10**9)), ""
+        )
+
+    for side in sides:
+        hand, none, turn = Retargeter(side=side), np.empty(0), make["geometry_msgs/msg/Quaternion"](0.0, 0.0, 0.0, 1.0)
+        points = [gesture_keypoints(t_s, side) + 0.001 * np.sin(t_s) for t_s in t]
+        joints = np.array([hand.step(*frame).joint_positions for frame in zip(points, t, strict=True)])
+        streams = {"joint_states": joints}
+        if measured:
+            late = np.column_stack([np.interp(t - LAG_S, t, column) for column in joints.T])
+            streams |= {
+                "commanded_joint_states": joints,
+                "measured_joint_states": late if measured == "lagging" else 0 * joints + t[:, None],
+            }
+        add(f"/hand/{side}/robot_description", STRING, 0.0, hand.model.description)
+        for row, t_s in enumerate(t):
+            poses = [
+                make["geometry_msgs/msg/Pose"](make["geometry_msgs/msg/Point"](*point), turn) for point in points[row]
+            ]
+            add(f"/hand/{side}/keypoints", POSES, t_s, header(t_s), poses)
+            for name, values in streams.items():
+                add(f"/hand/{side}/{name}", JOINTS, t_s + 0.002, header(t_s), hand.joint_names, values[row], none, none)
+    for name, (times, delay_s, clock_error_s) in cameras.items():
+        for t_s in times:
+            clock_picture(t_s, size).save(jpeg := io.BytesIO(), "JPEG", quality=90)
+            add(
+                camera_topic(name),
+                COMPRESSED,
+                t_s + delay_s,
+                header(t_s + clock_error_s),
+                "jpeg",
+                np.frombuffer(jpeg.getvalue(), np.uint8),
+            )
+    given = {"task": "Wave", "outcome": "finished", "hands": {side: {} for side in sides}, "cameras": list(cameras)}
+    write_note(folder, Note.parse(given | note))
+    bag = BagRecorder(folder / "bag", kinds)
+    for at_ns, topic, raw in sorted(messages):
+        bag.add(topic, at_ns, raw)
+    bag.close()
+    return folder
