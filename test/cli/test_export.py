@@ -27,7 +27,7 @@ def read(name):
 
 
 def test_good_episodes_are_renumbered_and_the_rest_are_listed(cli):
-    notes = [{}, {"outcome": "failed"}, {"task": "=Grüße", "duration_s": 2.0}, {"outcome": "recording"}]
+    notes = [{}, {"outcome": "failed"}, {"task": "=Grüße", "duration_s": 3.5}, {"outcome": "recording"}]
     for number, note in enumerate([*notes, {"cameras": {"front": (STEADY[:40], 0.03, 0.0)}}]):
         record(Path(f"demos/episode_{number}"), **note)
     done = cli("export demos -o set --format lerobot --jobs 1")
@@ -94,7 +94,7 @@ def test_a_full_disk_leaves_nothing_and_no_folder_is_overwritten(cli, monkeypatc
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    record(Path("demo"), 1.5)
+    record(Path("demo"))
     assert "nothing is overwritten" in cli("export demo -o demo").err
     monkeypatch.setattr(lerobot, "finish", fail)
     assert "No space left" in cli("export demo -o set").err and os.listdir() == ["demo"]
@@ -151,7 +151,7 @@ def test_motion_files_are_trimmed_and_a_failed_audit_is_heeded(cli):
 @pytest.mark.skipif("HAND_RETARGET_LEROBOT" not in os.environ, reason="it needs the Python of a LeRobot environment")
 def test_lerobot_itself_loads_it_and_trains_on_it(cli, tmp_path):
     for number, task in enumerate(["Wave", "Make a fist"]):
-        record(Path(f"demos/episode_{number}"), 3.0 - number, task=task)
+        record(Path(f"demos/episode_{number}"), 3.0 + number, task=task)
     assert cli("export demos -o set --jobs 1").code == 0
     python, script = os.environ["HAND_RETARGET_LEROBOT"], Path(__file__).parents[1] / "support/lerobot_frames.py"
     offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf"), "PATH": os.defpath}
@@ -166,7 +166,8 @@ def test_lerobot_itself_loads_it_and_trains_on_it(cli, tmp_path):
         )
     assert len(loaded["task"]) == 6
     training = (
-        "-m lerobot.scripts.lerobot_train --dataset.repo_id=local/demos --dataset.root=set --dataset.video_backend=pyav "
+        "-m lerobot.scripts.lerobot_train --dataset.repo_id=local/demos --dataset.root=set "
+        "--dataset.video_backend=pyav "
         "--policy.type=act --policy.device=cpu --policy.push_to_hub=false --policy.pretrained_backbone_weights=null "
         "--steps=3 --batch_size=2 --num_workers=0 --log_freq=1 --save_checkpoint=false --output_dir=trained"
     )
