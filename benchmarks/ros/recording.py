@@ -141,9 +141,7 @@ def main() -> int:
     (latency_s, _), early_mb, late_mb = np.median(rounds, axis=0), rounds[2][1], rounds[-1][1]
     print(f"{count - 1} episodes were finished, {audited} were audited meanwhile, and {lost} messages were lost.")
     print(f"The recorder's peak memory went from {early_mb:.0f} to {late_mb:.0f} MB.")
-    print(
-        f"Latency: {1e3 * alone_s:.2f} ms alone, {1e3 * latency_s:.2f} recording ({latency_s / alone_s:.2f} times)."
-    )
+    print(f"Latency: {1e3 * alone_s:.2f} ms alone, {1e3 * latency_s:.2f} recording ({latency_s / alone_s:.2f} times).")
     return int(lost > 0 or count <= EPISODES or late_mb > early_mb + MOST_GROWTH_MB or latency_s > MOST_RATIO * alone_s)
 
 

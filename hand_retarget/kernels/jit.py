@@ -7,8 +7,6 @@ the CPU and CUDA. Called from Python, it runs as plain Python.
 from __future__ import annotations
 
 import hashlib
-import inspect
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -18,7 +16,14 @@ from numba.extending import register_jitable
 from hand_retarget.kernels.compiling import Function, compiled
 
 _PACKAGE = Path(__file__).parent.parent
-_KERNEL_SOURCES = ("kernels/**/*.py", "solver/**/*.py", "human/**/*.py", "retargeting/**/*.py", "core/status.py")
+_KERNEL_SOURCES = (
+    "kernels/**/*.py",
+    "solver/**/*.py",
+    "human/**/*.py",
+    "retargeting/**/*.py",
+    "grasp/physics/*.py",
+    "core/status.py",
+)
 
 
 def kernel(function: Function) -> Function:
@@ -30,23 +35,14 @@ def cpu_entry(function: Function) -> Function:
     """Compile a function for calls from Python, and cache the result on disk.
 
     Numba notices edits to the function's own file, but not to the kernels that it calls. It stores its cache under the
-    qualified name, so a hash of all kernel sources and of the function's own folder is added to that name, and stale
-    code is never loaded.
+    qualified name, so a hash of all kernel sources is added to that name, and stale code is never loaded.
     """
-    function.__qualname__ += f"_{kernels_digest()}{_folder_digest(Path(inspect.getfile(function)).parent)}"
+    function.__qualname__ += f"_{kernels_digest()}"
     return compiled(function, _nrt=False)
 
 
 @cache
 def kernels_digest(package: Path = _PACKAGE) -> str:
     """Return a hash of every file that holds a kernel, or a constant that one uses."""
-    return _digest(path for pattern in _KERNEL_SOURCES for path in package.glob(pattern))
-
-
-@cache
-def _folder_digest(folder: Path) -> str:
-    return _digest(folder.glob("*.py"))
-
-
-def _digest(sources: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:12]
+    sources = sorted(path for pattern in _KERNEL_SOURCES for path in package.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

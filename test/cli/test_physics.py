@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("block")
 
 
 def gates_of(report):
-    return {gate["name"]: gate for gate in json.loads(Path(report, "case_quality_audit.json").read_text())["gates"]}
+    return json.loads(Path(report, "case_quality_audit.json").read_text())["gates"]
 
 
 def test_a_planned_motion_passes_its_audit_and_the_video_is_simulated(cli, block_motions):
@@ -23,7 +23,7 @@ def test_a_planned_motion_passes_its_audit_and_the_video_is_simulated(cli, block
     stored = np.load("m.npz")
     assert stored["joint_commands"].shape == stored["joint_positions"].shape
     assert cli("audit m.npz -o report").code == 0
-    assert gates_of("report")["physics"]["status"] == gates_of("report")["physics_path"]["status"] == "pass"
+    assert gates_of("report")["physics"]["outcome"] == gates_of("report")["physics_path"]["outcome"] == "pass"
     assert json.loads(Path("report/visual_qa_report.json").read_text())["video"]["simulated"]
     assert "physics" in cli("refine m.npz -o refined.npz").err
 
@@ -32,13 +32,13 @@ def test_a_grasp_that_drops_is_written_marked_and_failed(cli, block_motions):
     done = cli(f"run {block_motions}/pick_up.npz -o m.npz --physics --mass-kg 40 --budget-s 0.01")
     assert done.code == 1 and "does NOT hold" in done.out and "--budget-s" in done.err
     assert read_motion("m.npz").physics["held"] is False
-    assert cli("audit m.npz -o report --no-render").code == 1 and gates_of("report")["physics"]["status"] == "fail"
+    assert cli("audit m.npz -o report --no-render").code == 1 and gates_of("report")["physics"]["outcome"] == "fail"
 
 
 def test_a_plain_motion_is_simulated_only_on_request(cli, block_motions):
     cli(f"audit {block_motions}/plain.npz -o unasked --no-render")
     cli(f"audit {block_motions}/plain.npz -o asked --no-render --physics --mass-kg 5")
-    assert [gates_of(report)["physics"]["status"] for report in ("unasked", "asked")] == ["not_applicable", "fail"]
+    assert [gates_of(report)["physics"]["outcome"] for report in ("unasked", "asked")] == ["not_applicable", "fail"]
 
 
 @pytest.mark.parametrize(
@@ -80,4 +80,4 @@ def test_dexycb_goes_on_past_a_bad_mesh_resumes_and_puts_the_commands_in_its_bag
     assert "2 from an earlier run" in cli(line).out
     assert np.array_equal(read_motion(f"out/{stem}.npz").joint_commands, first.joint_commands)
     cli(f"audit out/{stem} -o report --no-render")
-    assert gates_of("report")["physics"]["status"] == "pass"
+    assert gates_of("report")["physics"]["outcome"] == "pass"

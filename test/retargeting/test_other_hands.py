@@ -66,6 +66,7 @@ def test_every_finger_pinches_and_a_second_keeps_clear(dexterous):
 def test_fingertips_point_and_spread_as_the_humans(dexterous):
     hand, robot = dexterous
     keypoints = gesture_keypoints(1.0, "right")
+    keypoints[1:5] = gesture_keypoints(0.0, "right")[1:5]  # Near the thumb, a finger follows the gap instead.
     wanted = survey(keypoints[None], "right").curl_deg[0, : len(hand.tip_links) - 1]
     assert wanted.min() > 60 and np.abs(finger_curl_deg(robot, settled(hand, keypoints))[0] - wanted).max() < 12
     spread = keypoints.copy()
@@ -186,7 +187,7 @@ def test_the_launch_plan_for_any_hand():
     ]
     for given, words in (
         ({}, "one of: ability, allegro"),
-        ({"robot": "leap", "hardware": "sim"}, "Unknown launch argument"),
+        ({"robot": "leap", "hardware": "sim"}, "is for Inspire hands"),
     ):
         with pytest.raises(RetargetError, match=words):
             plan_any_hand(given)

@@ -185,5 +185,9 @@ def test_settings_are_changed_while_it_runs_and_bad_ones_are_refused(start_node,
     before = little_finger(5)
     assert "less than" in set_value("pinch_closed_m", 0.09).reason and not set_value("smoothing_s", -1.0).successful
     assert not set_value("side", "left").successful and set_value("closed_curl_deg", 40).successful
-    after = little_finger(60)
-    assert after[-1] > before[-1] + 0.8 and np.abs(np.diff(before + after)).max() < 0.1
+    after, hand = little_finger(120), Retargeter(settings={"closed_curl_deg": 40})
+    wanted = hand.step(held_keypoints("release", "right"), 0.0).joint_positions[
+        hand.joint_names.index("pinky_proximal_joint")
+    ]
+    assert after[-1] == pytest.approx(wanted, abs=0.02) and wanted > before[-1] + 0.5
+    assert np.abs(np.diff(before + after)).max() < 0.1

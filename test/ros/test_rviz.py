@@ -86,7 +86,7 @@ def test_a_recording_of_a_tracker_on_its_own_clock_keeps_the_base_with_its_joint
     recorder = start_node("hand_recorder_node", record="bag").await_output("Recording")
     joints = probe.listen(JointState, "/hand/right/joint_states")
     Tracker(probe, clock=lambda: time.monotonic() % 1e5)
-    probe.until(lambda: len(joints) > 60)
+    probe.until(lambda: len(joints) > 180)  # The recorder may find the tracker a second after the hand node does.
     assert recorder.interrupt() == 0
     positions = open_episode(tmp_path / "bag").hands["right"].world_from_root[10:-1, :3, 3]
     assert len(positions) > 20 and np.abs(positions - FAR).max() < 0.1

@@ -18,7 +18,7 @@ from hand_retarget.solver.records import Work
 
 LONGEST_FRAME_S = 0.05
 """A longer wait earns no longer step."""
-DAMPING, DAMPING_PER_MISS, DAMPED_S = 2e-4, 0.25, 0.01
+DAMPING, DAMPING_PER_MISS, DAMPED_S = 1e-4, 0.25, 0.01
 """The cost of a step that takes the third, in square metres per square radian. It calms an arm near a singularity, and
 grows with the distance from the target, which calms one that is stretched toward a point beyond its reach."""
 REACHED_M, REACHED_RAD, TOUCHING_M = 0.005, 0.05, 0.0005
