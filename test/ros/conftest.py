@@ -146,7 +146,7 @@ class Probe:
         self.until(future.done)
         return future.result()
 
-    def until(self, condition, patience_s=60):
+    def until(self, condition, patience_s=PATIENCE_S):
         deadline = time.monotonic() + patience_s
         while not condition():
             assert time.monotonic() < deadline, "It never happened."
