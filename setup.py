@@ -36,6 +36,7 @@ setup(
         "backports.zstd; python_version < '3.14'",
         "charset-normalizer>=3.3",
         "coverage>=7.6.1",  # Not ours: Numba imports any coverage that it finds, and fails on Ubuntu 24.04's 7.4.4.
+        "h5py>=3.10",
         "jinja2",
         "libigl>=2.6.3",
         "lz4",
@@ -43,6 +44,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.26",
         "pillow",
+        "pybvh>=0.9",
         "pydantic>=2.7",
         "pyserial>=3.5",
         "pyyaml",
@@ -57,7 +59,7 @@ setup(
     ],
     extras_require={
         "cuda": ["numba-cuda[cu13]>=0.30"],
-        "export": ["h5py>=3.10", "pyarrow>=15"],
+        "export": ["pyarrow>=15"],
         "physics": ["coacd>=1.0.7", "mujoco>=3.3.5"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],
         "test": ["pytest"],  # colcon test reads this; dev/requirements-test.txt has the full set

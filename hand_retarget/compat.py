@@ -21,7 +21,8 @@ from hand_retarget.formats.recordings.hands import read_hand
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.run import HandStepper, run, standing_ankle_m
+from hand_retarget.pipeline.floor import standing_ankle_m
+from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, from_poses

@@ -27,7 +27,6 @@ from hand_retarget.dataset.sources import read_pictures, read_streams
 from hand_retarget.pipeline.workers import each
 
 REPORT = "export_report.json"
-_PACKAGES = {"lerobot": "pyarrow", "hdf5": "h5py"}
 
 
 class ExportSettings(Schema):
@@ -67,8 +66,8 @@ class Candidate:
 
 def export(paths: Sequence[Path], output: Path, settings: ExportSettings, workers: int | None) -> dict[str, Any]:
     """Write a data set, whole or not at all, and return its report."""
-    if not find_spec(package := _PACKAGES[settings.format]):
-        raise ConfigError(f"This format needs {package}. Run: pip install 'hand_retarget[export]'")
+    if settings.format == "lerobot" and not find_spec("pyarrow"):
+        raise ConfigError("This format needs pyarrow. Run: pip install 'hand_retarget[export]'")
     output = output.resolve()
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise ConfigError(f"{output}: is not an empty folder, and nothing is overwritten. Export to another.")

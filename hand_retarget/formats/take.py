@@ -20,7 +20,10 @@ from hand_retarget.robot.transforms import Array
 ASSUMED_RATE_HZ = 30.0
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 KEYPOINT_KEYS = ("keypoints", "world_landmarks", "landmarks", "points", "joint_3d")
-SIDE_KEYS = ("side", "hand", "handedness")
+SIDE_KEYS = ("side", "handedness", "hand")
+TWO_HANDS = 2 * KEYPOINT_COUNT
+SLOT = "#"
+"""It begins a side that is only a detection's number."""
 _TIME = re.compile(r"(?:t|times?|timestamps?|time_stamp|stamps?|seconds|elapsed)(?:_(?:(s)(?:ec|econds)?|([mun]s)))?")
 
 
@@ -135,7 +138,9 @@ def read_time(value: object) -> float:
 
 
 def read_side(value: object) -> str:
-    """Return `left` or `right`, or nothing for an empty value."""
+    """Return `left` or `right`, nothing for an empty value, or a `SLOT` for a number."""
+    if not isinstance(value, bool) and (number := re.fullmatch(r"\s*(\d)(\.0)?\s*", str(value))):
+        return SLOT + number[1]
     word = plain(value or "").removesuffix("_hand")
     side = {"l": "left", "r": "right"}.get(word, word)
     if side not in (*SIDES, "") or (not side and str(value or "").strip()):
@@ -144,12 +149,17 @@ def read_side(value: object) -> str:
 
 
 def as_frames(values: Array, what: str) -> Array:
-    """Return (frames, points, 3) from that, from one frame, or from flat rows of x, y, z, x, y, z and so on."""
+    """Return (frames, points, 3) from that, one frame, flat rows, rows of x, y and z, or a matrix for each point."""
     shape = [n for n in values.shape if n != 1]
-    for count in LAYOUTS:
-        for frame in ([count, 3], [3 * count]):
-            if frame in (shape, shape[1:]):
-                return values.reshape(-1, count, 3)
+    for count in (*LAYOUTS, TWO_HANDS):
+        if {(count, 3), (3 * count,)} & {tuple(shape), tuple(shape[1:])}:
+            return values.reshape(-1, count, 3)
+        if [3, count] in (shape, shape[1:]):
+            return values.reshape(-1, 3, count).swapaxes(1, 2)
+        if [count, 4, 4] in (shape, shape[1:]):
+            return values.reshape(-1, count, 4, 4)[..., :3, 3]
+    if shape[1:] == [2, KEYPOINT_COUNT, 3]:
+        return values.reshape(-1, TWO_HANDS, 3)
     raise InputError(
         f"{what} has shape {values.shape}. Save it with shape (frames, 21, 3), or with 25 or 26 points, or flat rows."
     )

@@ -53,6 +53,9 @@ class Source(Schema):
     )
     left_handed: bool = Field(default=False, description="The keypoints' axes are left-handed, as in Unity.")
     mirrored: bool = Field(default=False, description="The keypoints come from a mirrored image, as of a selfie.")
+    image_aspect: float | None = Field(
+        default=None, ge=0.1, le=10.0, description="For image landmarks: the picture's width over its height."
+    )
     rate_hz: float | None = Field(default=None, gt=0.0, description="The frame rate of files that hold no times.")
     time_units: Literal["s", "ms", "us", "ns"] = Field(default="s", description="The unit of a file's times.")
     topic: str = Field(default="", description="Which topic of a bag holds the poses, if that is not plain.")
@@ -86,6 +89,7 @@ class Source(Schema):
     def keypoints_to_ros(self) -> Array:
         """Like `to_ros_axes`, but it also converts a tracker's keypoints to metres and undoes any mirroring."""
         matrix = METRES[self.units] * self.to_ros_axes
+        matrix[1] /= self.image_aspect or 1.0
         if self.left_handed:
             matrix[_AXES[self.axes][1]] *= -1.0
         if self.mirrored:

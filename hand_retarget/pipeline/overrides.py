@@ -74,7 +74,7 @@ def hand_of(path: Path, episode: Episode, overrides: Overrides) -> RobotHand:
 def _load(robot: str, side: Side, urdf: str | None, description: str, _versions: object) -> RobotHand:
     """A folder's episodes share one hand, and so all that is measured of it once."""
     if not description:
-        return load_hand(load_profile(robot), side, urdf)
+        return load_hand(load_profile(robot, side), side, urdf)
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "robot_description")).write_text(description)
-        return load_hand(load_profile(robot), side, file)
+        return load_hand(load_profile(robot, side), side, file)

@@ -13,7 +13,7 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
 from hand_retarget.episode.episode import ARM, BODY, HEAD, HELD, Episode
 from hand_retarget.episode.tracks import Track
-from hand_retarget.human.bodies import ANKLE, RIGHT
+from hand_retarget.pipeline.floor import drift_m, standing_ankle_m
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
@@ -21,7 +21,6 @@ from hand_retarget.robot.transforms import Array
 
 Row = dict[str, Any]
 """One frame's value of each track, by name."""
-_STILL_M_PER_S = 0.15
 
 
 class Stepper(Protocol):
@@ -75,17 +74,22 @@ class HandStepper:
         return {f"{side}/joints": joints, f"{side}/base": np.concatenate([position, turn])}, {human: status}
 
 
-@dataclass(frozen=True)
 class BodyStepper:
-    """The floor is found from the whole episode: it is where a low ankle stands still."""
+    """The floor is found from the whole episode, unless a setting fixes it."""
 
-    robot: BodyRetargeter
+    def __init__(self, robot: BodyRetargeter) -> None:
+        self.robot, self._drifts_m = robot, iter(np.empty((0, 3)))
 
     def start(self, episode: Episode) -> None:
-        self.robot.reset(standing_ankle_m(episode.human.values, episode.t))
+        points, settings = episode.human.values, self.robot.body_settings
+        drifts_m = np.outer(drift_m(points, episode.t) * (settings.standing_ankle_m is None), (0.0, 0.0, 1.0))
+        self.robot.reset(standing_ankle_m(points - drifts_m[:, None], episode.t))
+        self._drifts_m = iter(drifts_m)
 
     def advance(self, t: float, inputs: Row) -> tuple[Row, dict[str, Status]]:
-        result = self.robot.step(inputs[f"human/{BODY}"], t, [inputs[f"human/{side}"] for side in SIDES])
+        result = self.robot.step(
+            inputs[f"human/{BODY}"] - next(self._drifts_m), t, [inputs[f"human/{side}"] for side in SIDES]
+        )
         row = {f"{BODY}/joints": result.joint_positions, f"{BODY}/base": np.concatenate(result[1:3])}
         row |= {"human/fitted": result.fitted_human, f"{BODY}/planted": result.planted}
         return row, {f"human/{part}": one for part, one in {BODY: result.status, **result.hand_statuses}.items()}
@@ -106,12 +110,3 @@ class ArmStepper:
         row |= {f"{side}/target": pose for side, pose in result.targets.items()}
         statuses: dict[str, Enum] = {f"human/{side}": one for side, one in result.hand_statuses.items()}
         return row, statuses | {f"{side}/target": one for side, one in result.statuses.items()}
-
-
-def standing_ankle_m(points: Array, t: Array) -> float | None:
-    """Return the height of an ankle that stands on the floor: a low one among those that are still."""
-    ankles = points[:, (ANKLE, ANKLE + RIGHT)]
-    with np.errstate(all="ignore"):
-        is_still = np.linalg.norm(np.diff(ankles, axis=0), axis=2) < _STILL_M_PER_S * np.diff(t)[:, None]
-    heights = ankles[1:, :, 2][is_still]
-    return float(np.median(heights[heights < np.percentile(heights, 5) + 0.03])) if len(heights) else None

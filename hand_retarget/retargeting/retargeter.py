@@ -104,7 +104,7 @@ class Retargeter:
         self._robot = str(robot) if str(robot) in shipped_profiles() else os.path.abspath(Path(robot).expanduser())
         self._urdf = Path(for_side(urdf, side)).absolute() if urdf else None
 
-        profile = load_profile(robot)
+        profile = load_profile(robot, self.side)
         hand = load_hand(profile, self.side, self._urdf)
         self.model, self.notes = hand.model, hand.notes
         self.joint_names = list(hand.model.joint_names)

@@ -86,7 +86,14 @@ def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_no
     """On a machine that is busy with other tests, the rendered camera drops frames and the hand may lag."""
     (tmp_path / "busy.yml").write_text("camera_dropped_share: 0.5\ncamera_stall_s: 1.0")
     for one in plan_arms(
-        {"hardware": "physics", "episodes": "demos", "task": "Lift", "thresholds": "busy.yml", "engaged": "true", "rviz": "false"}
+        {
+            "hardware": "physics",
+            "episodes": "demos",
+            "task": "Lift",
+            "thresholds": "busy.yml",
+            "engaged": "true",
+            "rviz": "false",
+        }
     ):
         start_node(one.executable, **one.parameters)
     tracker, clock = probe.publisher(PointCloud2, "/hand/right/points", listeners=2), {"start_s": np.inf}
@@ -107,7 +114,10 @@ def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_no
         clock["start_s"], poses[:] = time.time(), []
         probe.pause(PICKING_S)
         assert probe.call(Trigger, "/episodes/finish").success and max(one.poses[0].position.z for one in poses) > 0.1
-        audit = spawn(sys.executable, *f"-m hand_retarget audit demos/episode_{number:06d} --no-render --thresholds busy.yml".split())
+        audit = spawn(
+            sys.executable,
+            *f"-m hand_retarget audit demos/episode_{number:06d} --no-render --thresholds busy.yml".split(),
+        )
         probe.until(lambda audit=audit: audit.process.poll() is not None, patience_s=180)
         if audit.wait() == 0:
             break

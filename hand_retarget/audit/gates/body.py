@@ -112,7 +112,7 @@ def _feet(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> l
     """Check for feet that slide or sink into the floor.
 
     Floor height and foot contact are estimated from the motion, not taken from the solver. A foot is planted while the
-    human's is still, and the floor is where the planted feet stand.
+    human's is still, and the floor is where the lower of the planted feet stands.
     """
     if not body.stands:
         return [not_applicable(name, "The base is fixed.") for name in ("floor", "skating")]
@@ -126,8 +126,8 @@ def _feet(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> l
         return [not_applicable(name, "No foot ever stands still.") for name in ("floor", "skating")]
     soles = [body.humanoid.capsules(body.humanoid.marker(ankle)[0], links) for ankle in ankles]
     lowest = np.column_stack([(sole[..., [2, 5]] - sole[..., 6:]).min(axis=(1, 2)) for sole in soles])
-    standing = lowest[1:][is_planted]
-    floor_m = float(np.median(standing[standing < np.percentile(standing, 10) + 3 * limits.floor_m]))
+    feet = [heights[is_still] for heights, is_still in zip(lowest[1:].T, is_planted.T, strict=True) if is_still.any()]
+    floor_m = min(float(np.median(one[one < np.percentile(one, 10) + 3 * limits.floor_m])) for one in feet)
     under_m = floor_m - lowest.min()
     places = body.humanoid.marked(links)[:, list(map(MARKED.index, ankles)), :2]
     slides = (np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s)[is_planted]

@@ -23,14 +23,20 @@ def init(
         str | None, typer.Option(metavar="NAME|FILE", help="The arm's hand; on a bare arm, inspire.")
     ] = None,
 ) -> None:
-    """Make a profile for any hand or arm from its geometry, and draw its poses."""
+    """Make a profile for any hand, arm or humanoid from its geometry, and draw its poses."""
     from hand_retarget.cli.robots.init import init_profile
     from hand_retarget.cli.robots.init_arm import init_arm
+    from hand_retarget.cli.robots.init_humanoid import init_humanoid
+    from hand_retarget.retargeting.body.discovery import find_limbs
+    from hand_retarget.robot.description.urdf import read_urdf
+    from hand_retarget.robot.model import RobotModel
 
     if arm:
         return init_arm(urdf, output, side, hand, sheet, force)
     if hand:
         raise ConfigError("--hand names the hand of an arm. Add --arm, or leave it out.")
+    if not side and (limbs := find_limbs(model := RobotModel(read_urdf(urdf)))):
+        return init_humanoid(model, limbs, output, sheet, force)
     init_profile(urdf, output, side, sheet, force)
 
 

@@ -11,10 +11,17 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from hand_retarget.audit.gates.result import Verdict
+from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES
-from hand_retarget.human.gestures import held_keypoints
+from hand_retarget.episode.episode import Episode, Provenance
+from hand_retarget.episode.tracks import Track
+from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
+from hand_retarget.pipeline.loading import load
+from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.render.raster import render
 from hand_retarget.render.shots import beside_human, palm_camera
 from hand_retarget.render.video import captioned, write_sheet
@@ -30,7 +37,7 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.solver.packing import PackedRobot
 
 _PINCHES = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
-_SETTLING_FRAMES = 60
+_SETTLING_FRAMES, _AUDITED_HZ = 60, 20.0
 
 
 def check_outputs(output: Path, sheet: Path | None, force: bool) -> Path:
@@ -43,11 +50,11 @@ def check_outputs(output: Path, sheet: Path | None, force: bool) -> Path:
     return sheet
 
 
-def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool) -> None:
-    """Write the profile, then the sheet, and say what was found."""
+def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool, beyond: int = 0) -> None:
+    """Write the profile, then the sheet, and say what was found. The hand is sought from the link `beyond` on."""
     sheet = check_outputs(output, sheet, force)
     check_choice("side", side, SIDES, optional=True)
-    found = discover(RobotModel(read_urdf(urdf)), side)
+    found = discover(RobotModel(read_urdf(urdf)), side, beyond=beyond)
     hand = load_hand(Profile(namings=[found.naming]), found.side, urdf)
     add_collisions(hand, packed := PackedRobot(hand.model))
     pinches = {
@@ -58,13 +65,33 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
         stream.write("\n".join([*_lines(found, hand, place, pinches, packed.tree.pairs), ""]).encode())
     _write_poses(output, sheet, hand)
 
-    typer.echo(f"{urdf}: a {found.side} hand with {len(found.naming.fingers)} digits and {len(hand.opened)} motors.")
+    motors = len({motor for own in digit_motors(hand.model, hand.anatomy) for motor in own})
+    typer.echo(f"{urdf}: a {found.side} hand with {len(found.naming.fingers)} digits and {motors} motors.")
+    if others := len(hand.opened) - motors:
+        typer.echo(
+            f"Joints that move no digit, such as a wrist's or a linkage's: {others}. In teleop mode they stay still."
+        )
     typer.echo(
         f"The thumb can touch: {', '.join(name for name, touches in pinches.items() if touches) or 'no finger'}."
     )
     for doubt in found.doubts:
         typer.echo(f"unsure: {doubt}", err=True)
+    _audit_gestures(output, found.side)
     typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
+
+
+def _audit_gestures(profile: Path, side: str) -> None:
+    """Play the built-in gestures with the very file that was written, and say what the audit makes of them."""
+    t = np.arange(0.0, GESTURES_DURATION_S, 1.0 / _AUDITED_HZ)
+    human = Track(t, np.array([gesture_keypoints(t_s, side) for t_s in t]))
+    motion = run(HandStepper(Retargeter(profile, side)), Episode({f"human/{side}": human}, Provenance("gestures")))
+    reasons = Verdict(Measurements(load(motion), load_thresholds()).gates).reasons
+    if reasons:
+        typer.echo(
+            "\n  ".join(["warning: With this profile, the built-in gestures fail the audit.", *reasons]), err=True
+        )
+    else:
+        typer.echo("With this profile, the built-in gestures pass the audit.")
 
 
 def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool], pairs: int) -> Iterator[str]:

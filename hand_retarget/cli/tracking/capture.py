@@ -12,6 +12,7 @@ import typer
 from hand_retarget.core.errors import InputError, check_choice
 from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
+from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.hands import read_hand
 from hand_retarget.formats.take import as_episode
 from hand_retarget.human.source import Source
@@ -37,6 +38,6 @@ def capture(
             listener.record(duration_s)
         take, findings = listener.take(side, source), list(listener.findings())
     try:
-        return as_episode(take, side, source, place), findings
+        return as_episode(settled(take._replace(time_units="s"), side, source), side, source, place), findings
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None

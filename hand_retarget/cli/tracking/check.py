@@ -7,6 +7,7 @@ import shlex
 import typer
 
 from hand_retarget.cli.tracking.capture import capture
+from hand_retarget.formats.recordings.doubts import DoubtError
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding, examine
 
@@ -14,7 +15,11 @@ from hand_retarget.pipeline.input_diagnosis import Finding, examine
 def check_input(place: str, side: str | None, source: Source, duration_s: float) -> bool:
     """Print the report, and return whether the input can be used as it is."""
     prompt = f"Listening for {duration_s:g} s. Open and close the hand."
-    episode, of_graph = capture(place, side, source, [(prompt, duration_s)])
+    try:
+        episode, of_graph = capture(place, side, source, [(prompt, duration_s)])
+    except DoubtError as error:
+        typer.echo(f"{'FAULT':<7}{'layout':<15}{error}")
+        return False
     findings = [
         Finding("layout", f"{episode.provenance.layout}, {len(episode.t)} frames."),
         *(Finding("note", note) for note in episode.provenance.notes),

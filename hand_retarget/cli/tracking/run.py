@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,11 +19,10 @@ from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.core.status import Status
 from hand_retarget.episode.episode import HELD, Episode
 from hand_retarget.episode.tracks import Track
-from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion_file
-from hand_retarget.formats.recordings.bodies import read_body
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.bodies import read_body_recording
+from hand_retarget.formats.recordings.hands import SUFFIXES, read_hand
 from hand_retarget.formats.recordings.operators import read_operator
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.source import Source
@@ -33,6 +32,7 @@ from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
 
+_BODY_SUFFIXES = (".npz", ".npy", ".bvh")
 _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
 
 
@@ -76,7 +76,9 @@ def run_hands(
 def run_bodies(source: Path, output: Path, reading: Source, recipe: dict[str, Any]) -> int:
     """Retarget bodies, and return the exit status."""
     robot = cache(lambda: BodyRetargeter(**recipe))
-    return _run_files(source, output, lambda path: (BodyStepper(robot()), read_body(Archive(path), reading)))
+    return _run_files(
+        source, output, lambda path: (BodyStepper(robot()), read_body_recording(path, reading)), suffixes=_BODY_SUFFIXES
+    )
 
 
 def run_arms(source: Path, output: Path, reading: Source, recipe: dict[str, Any]) -> int:
@@ -98,9 +100,10 @@ def _run_files(
     output: Path,
     prepare: Callable[[Path], tuple[Stepper, Episode]],
     physics: PhysicsSettings | None = None,
+    suffixes: Sequence[str] = SUFFIXES,
 ) -> int:
     """A fault of one file is reported, and the rest go on."""
-    jobs, failed, dropped = pair_with_outputs(source, output), 0, 0
+    jobs, failed, dropped = pair_with_outputs(source, output, suffixes), 0, 0
     for path, target in jobs:
         try:
             stepper, episode = prepare(path)

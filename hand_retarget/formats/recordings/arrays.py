@@ -11,8 +11,10 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file
+from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses
+from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
+from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses, read_prefixed_poses
 from hand_retarget.formats.take import (
     KEYPOINT_KEYS,
     SIDE_KEYS,
@@ -25,11 +27,12 @@ from hand_retarget.formats.take import (
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array, to_poses
 
+_NAME_KEYS = ("names", "joint_names", "keypoint_names", "landmark_names")
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz")
 
 
-def read_npy(path: Path) -> Take:
-    """Read an array of keypoints."""
+def read_array(path: Path) -> Array:
+    """Read the numbers of an `.npy` file."""
     content = read_file(path)
     try:
         values = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
@@ -37,7 +40,12 @@ def read_npy(path: Path) -> Take:
         raise InputError(f"is not a whole, plain array ({error}). Save numbers with numpy.save.") from error
     if values.dtype.kind not in "fiu":
         raise InputError(f"holds {values.dtype.name} values. Save it as real numbers.")
-    return Take(as_frames(values.astype(np.float64), "the array"))
+    return values.astype(np.float64)
+
+
+def read_npy(path: Path) -> Take:
+    """Read an array of keypoints."""
+    return Take(as_frames(read_array(path), "the array"))
 
 
 def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
@@ -45,9 +53,11 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
     key, side_key = archive.find(*KEYPOINT_KEYS), archive.find(*SIDE_KEYS)
     stated = read_side(archive.text(side_key)) if side_key else ""
     if key:
-        take = Take(as_frames(archive.numbers(key), repr(key)), sides=[stated])
+        take = Take(_named_points(archive, key, side), sides=[stated])
     elif archive.find("joint_positions"):
         raise InputError("is a motion file, not a recording. Give the recording, or open this with `view`.")
+    elif prefixed := _read_prefixed(archive, side or stated, source):
+        take = prefixed
     elif not archive.find(*POSE_KEYS):
         raise InputError(f"has no 'keypoints' entry and no pose, only {archive.keys}. See docs/sources.md.")
     elif not (stated or side):
@@ -58,6 +68,39 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
     if (key := archive.find("head_pose")) and archive.numbers(key).shape == (len(take.points), 7):
         take = take._replace(head_poses=archive.numbers(key))
     return with_times(archive, take._replace(**read_object_entries(archive, len(take.points))))
+
+
+def _named_points(archive: Archive, key: str, side: str | None) -> Array:
+    """Return an entry's points, in the order of their names if the file gives them any."""
+    points = archive.numbers(key)
+    if points.ndim == 3 and (names_key := archive.find(*_NAME_KEYS)):
+        names = list(map(plain, archive.texts(names_key, (points.shape[1],))))
+        return as_frames(points[:, list(map(names.index, in_hand_order(of_side(names, side)[0])))], repr(key))
+    return as_frames(points, repr(key))
+
+
+def _read_prefixed(archive: Archive, side: str | None, source: Source) -> Take | None:
+    """Read entries such as `right_joints`, Vision Pro's matrices, or else HaWoR's poses, which need a model."""
+    kinds = (*KEYPOINT_KEYS, "joints", "fingers", *(() if archive.find("body_pose", "poses") else ("hand_pose",)))
+    keys = {one: key for one in SIDES if (key := archive.find(*(f"{one}_{kind}" for kind in kinds)))}
+    if not keys:
+        return None
+    if side not in keys and (side or len(keys) > 1):
+        raise InputError(f"has entries for the {' and '.join(keys)} hand. Choose among them with --side.")
+    side, key = next((one, key) for one, key in keys.items() if side in (None, "", one))
+    if key.lower().endswith("hand_pose"):
+        take = read_prefixed_poses(archive, side, source)
+    elif key.lower().endswith("fingers") and (wrist_key := archive.find(f"{side}_wrist")):
+        joints = archive.numbers(key, (None, None, 4, 4))[:, :25]
+        wrists = archive.numbers(wrist_key, (len(joints), 4, 4))
+        take = Take(as_frames(wrists[:, None] @ joints, repr(key)), sides=[side])
+    else:
+        take = Take(_named_points(archive, key, side), sides=[side])
+    if valid_key := archive.find(f"{side}_valid"):
+        return take._replace(
+            points=np.where(archive.flags(valid_key, (len(take.points),))[:, None, None], take.points, np.nan)
+        )
+    return take
 
 
 def with_times(archive: Archive, take: Take) -> Take:

@@ -1,6 +1,8 @@
-"""A recording of a human body: named joint positions, AMASS or other SMPL+H poses, or Kimodo's output."""
+"""A recording of a human body: joint positions, BVH, poses of the SMPL family, or Kimodo's output."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 import numpy as np
 
@@ -10,15 +12,18 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import BODY, Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.recordings.arrays import with_times
+from hand_retarget.formats.recordings.arrays import read_array, with_times
+from hand_retarget.formats.recordings.bvh import UNITS_M, read_bvh
 from hand_retarget.formats.recordings.hands import BODY_KEYS
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_body_poses
 from hand_retarget.formats.take import Take, in_seconds
 from hand_retarget.human import skeleton
-from hand_retarget.human.bodies import HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
+from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
+from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 
+_LEG_M, _SMPL_COUNTS = 0.83, (22, 24, 45, 52, 55, 127)
 _SIDES = ("Left", "Right")
 _SOMA_SPINE = ("Hips", "Spine1", "Spine2", "Chest", "Neck1", "Neck2", "Head")
 _SOMA_ARM, _SOMA_LEG = ("Shoulder", "Arm", "ForeArm", "Hand"), ("Leg", "Shin", "Foot", "ToeBase")
@@ -40,33 +45,74 @@ KIMODO_NAMES = {
 """Kimodo's files name no joint, so its skeletons are known by their sizes."""
 
 
+def read_body_recording(path: Path, source: Source) -> Episode:
+    """Read a body from an `.npz`, a BVH file, or a bare array of SMPL's joints."""
+    if path.suffix.lower() not in (".bvh", ".npy"):
+        return read_body(Archive(path), source)
+    try:
+        names, joints, t = read_bvh(path) if path.suffix.lower() == ".bvh" else (None, read_array(path), None)
+        if joints.ndim != 3 or joints.shape[2] != 3:
+            raise InputError(f"has shape {joints.shape}. Save the joints' positions as (frames, joints, 3).")
+        named, notes = Skeleton(names or _smpl_names(joints.shape[1])), list[str]()
+        with np.errstate(all="ignore"):
+            unit_m, source = _unit_and_axes(named.body(joints).points, source, notes)
+            body = named.body(unit_m * joints @ source.keypoints_to_ros)
+        return _episode(path, body, Take(body.points, None if source.rate_hz else t, "s"), source, notes)
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+
+
 def read_body(archive: Archive, source: Source | None = None) -> Episode:
     """Read a body, in metres and with z up. Bad frames are kept: the retargeter gives each its status."""
-    source, notes = source or Source(), list[str]()
+    source = source or Source()
     if archive.find(*BODY_KEYS) == "posed_joints" and "axes" not in source.model_fields_set:
         source = Source.parse(source.model_dump(exclude_unset=True) | {"axes": "y_up"})
     if key := archive.find(*BODY_KEYS):
         body = _named_body(archive, key, source)
-    elif archive.find(*POSE_KEYS):
+    elif archive.find(*POSE_KEYS, "body_pose"):
         body = read_body_poses(archive, source)
     else:
         raise archive.error(f"holds no body, only {archive.keys}. Save joint_names and positions, or SMPL+H poses.")
-    spine = (body.points[:, SHOULDER] - body.points[:, HIP])[np.isfinite(body.points[:, :HEAD]).all(axis=(1, 2))]
-    if len(spine) == 0:
-        raise archive.error("has no frame with a whole body. Record it again.")
-    if np.abs(np.median(spine, axis=0)).argmax() != 2 and "axes" not in source.model_fields_set:
-        notes.append("The body is not upright along z. Unless it lies down, give --axes y_up.")
     take = Take(body.points)
     if not (source.rate_hz and not archive.find("t")):  # A rate that the user gives goes before the file's.
         take = with_times(archive, take)
     try:
-        t = in_seconds(take, source, notes)
+        return _episode(archive.path, body, take, source, [])
     except InputError as error:
         raise archive.error(str(error)) from None
+
+
+def _episode(path: Path, body: Body, take: Take, source: Source, notes: list[str]) -> Episode:
+    if np.abs(_spine(body.points)).argmax() != 2 and "axes" not in source.model_fields_set:
+        notes.append("The body is not upright along z. Unless it lies down, give --axes y_up.")
+    t = in_seconds(take, source, notes)
     tracks = {f"human/{BODY}": Track(t, body.points)}
     tracks |= {f"human/{side}": Track(t, body.hands[:, place]) for place, side in enumerate(SIDES)}
-    origin = Provenance(archive.path.name, sha256_of(archive.path), notes=tuple(notes), to_ros_axes=source.to_ros_axes)
-    return Episode(tracks, origin)
+    return Episode(tracks, Provenance(path.name, sha256_of(path), notes=tuple(notes), to_ros_axes=source.to_ros_axes))
+
+
+def _spine(points: Array) -> Array:
+    spines = (points[:, SHOULDER] - points[:, HIP])[np.isfinite(points[:, :HEAD]).all(axis=(1, 2))]
+    if len(spines) == 0:
+        raise InputError("has no frame with a whole body. Record it again.")
+    return np.asarray(np.median(spines, axis=0))
+
+
+def _unit_and_axes(points: Array, source: Source, notes: list[str]) -> tuple[float, Source]:
+    """Judge what the user has not stated: the unit by the legs' length, and the way up by the spine."""
+    if _spine(points).argmax() == 1 and "axes" not in source.model_fields_set:
+        source = source.model_copy(update={"axes": "y_up"})
+        notes.append("The body is upright along y, so y is taken to be up.")
+    leg = np.nanmedian(np.linalg.norm(np.diff(points[:, HIP : ANKLE + 1], axis=1), axis=2).sum(axis=1))
+    is_stated = "units" in source.model_fields_set
+    return 1.0 if is_stated else min(UNITS_M, key=lambda unit_m: abs(np.log(leg * unit_m / _LEG_M))), source
+
+
+def _smpl_names(count: int) -> list[str]:
+    """Every model of the SMPL family begins with the same 22 joints."""
+    if count not in _SMPL_COUNTS:
+        raise InputError(f"does not name its {count} joints. Save joint_names too, in an .npz file.")
+    return list(JOINT_NAMES) if count == len(JOINT_NAMES) else [*skeleton.BODY, *map(str, range(22, count))]
 
 
 def wrist_axes(archive: Archive, side: str, to_ros_axes: Array) -> Array | None:
@@ -86,7 +132,10 @@ def _joint_names(archive: Archive) -> list[str]:
         return archive.texts(names_key, (count,))
     if key == "posed_joints" and count in KIMODO_NAMES:
         return list(KIMODO_NAMES[count])
-    raise archive.error(f"does not name its {count} joints. Save joint_names too.")
+    try:
+        return _smpl_names(count)
+    except InputError as error:
+        raise archive.error(str(error)) from None
 
 
 def _named_body(archive: Archive, key: str, source: Source) -> Body:

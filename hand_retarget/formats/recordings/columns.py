@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.take import SIDE_KEYS, check_time_unit, plain, time_units_of
+from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
+from hand_retarget.formats.take import SIDE_KEYS, TWO_HANDS, check_time_unit, plain, time_units_of
 from hand_retarget.human.keypoints import LAYOUTS
 
-FLAT_WIDTHS = tuple(3 * count for count in LAYOUTS)
+FLAT_WIDTHS = tuple(3 * count for count in (*LAYOUTS, TWO_HANDS))
 _FRAME_NAMES = re.compile(r"|unnamed_0|index|idx|i|n|frames?(_(id|idx|index|no|num|number))?")
 _POINT_NAMES = re.compile(r"id|name|(landmark|keypoint|point|joint|kp|lm)(_(id|idx|index|name))?")
-_DIGITS = {"palm": 0, "wrist": 1, "thumb": 2, "index": 3, "middle": 4, "ring": 5, "little": 6, "pinky": 6}
-_JOINTS = ("cmc", "metacarpal", "mcp", "knuckle", "proximal", "pip", "intermediate", "ip", "dip", "distal", "tip")
+_NANOSECONDS = re.compile(r"(\w*_)?(nanosec|nsec)s?")
 
 
 class Columns(NamedTuple):
@@ -28,6 +28,7 @@ class Columns(NamedTuple):
     frame: int | None = None
     point: int | None = None
     stated_side: str = ""
+    nanoseconds: int | None = None
 
 
 def names_axes(header: Sequence[str]) -> bool:
@@ -48,12 +49,15 @@ def find_columns(header: Sequence[str], side: str | None) -> Columns:
         [],
         time,
         None if time is None else time_units_of(names[time]) or None,
-        next((i for i, name in enumerate(names) if name in SIDE_KEYS), None),
+        next((names.index(key) for key in SIDE_KEYS if key in names), None),
         next((i for i, name in enumerate(names) if _FRAME_NAMES.fullmatch(name) and (name or i == 0)), None),
         next((i for i, name in enumerate(names) if _POINT_NAMES.fullmatch(name)), None),
     )
+    if stamp := _split_stamp(names):
+        columns = columns._replace(time=stamp[0], time_units="s", nanoseconds=stamp[1])
     if not names_axes(header):
-        others = [i for i, name in enumerate(names) if name and i not in (time, columns.side, columns.frame)]
+        known = columns.time, columns.nanoseconds, columns.side, columns.frame
+        others = [i for i, name in enumerate(names) if name and i not in known]
         if len(others) not in FLAT_WIDTHS:
             raise InputError(
                 f"has {len(others)} columns whose names give no axis. Name the coordinates x0, y0, z0, x1 and so on."
@@ -61,33 +65,21 @@ def find_columns(header: Sequence[str], side: str | None) -> Columns:
         return columns._replace(coordinates=others)
 
     points = {label: axes for label, axes in _points(names).items() if "w" not in axes}  # Those are quaternions.
-    sides = {word for label in points for word in label.split("_")} & {"left", "right"}
-    if len(sides) == 2:
-        if side is None:
-            raise InputError("has columns for both hands. Choose one with --side.")
-        points, sides = {label: axes for label, axes in points.items() if side in label.split("_")}, {side}
-    for label, axes in points.items():
-        if len(axes) < 3:
+    labels, stated = of_side(points, side)
+    labels = in_hand_order(labels) if len(labels) > 1 else labels
+    for label in labels:
+        if len(axes := points[label]) < 3:
             raise InputError(f"has only {' and '.join(axes)} for the point {label!r}. Give each point x, y and z.")
-    if len(points) not in LAYOUTS and len(points) != 1:
-        raise InputError(f"has x, y and z for {len(points)} points. Give 21, 25 or 26, and no other such columns.")
-    coordinates = [points[label][axis] for label in in_hand_order(list(points)) for axis in "xyz"]
-    return columns._replace(coordinates=coordinates, stated_side="".join(sides))
+    return columns._replace(coordinates=[points[label][axis] for label in labels for axis in "xyz"], stated_side=stated)
 
 
-def in_hand_order(labels: list[str]) -> list[str]:
-    """Sort plain names of points by finger and joint, or by their numbers. Other names keep their order."""
-    words = {label: label.split("_") for label in labels}
-    numbers = {label: [int(word) for word in words[label] if word.isdigit()] for label in labels}
-    digits = {label: next((_DIGITS[word] for word in words[label] if word in _DIGITS), -1) for label in labels}
-    if min(digits.values()) < 0 or len(set(digits.values())) == 1:
-        return sorted(labels, key=numbers.__getitem__) if all(numbers.values()) else labels
-
-    def place(label: str) -> tuple[int, int, list[int]]:
-        joint = max((_JOINTS.index(word) for word in words[label] if word in _JOINTS), default=0)
-        return digits[label], joint, numbers[label]
-
-    return sorted(labels, key=place)
+def _split_stamp(names: list[str]) -> tuple[int, int] | None:
+    """Return the columns of a ROS stamp's seconds and nanoseconds."""
+    for place, match in enumerate(map(_NANOSECONDS.fullmatch, names)):
+        for seconds in (f"{match[1] or ''}{word}" for word in ("sec", "secs")) if match else ():
+            if seconds in names:
+                return names.index(seconds), place
+    return None
 
 
 def _points(names: Sequence[str]) -> dict[str, dict[str, int]]:

@@ -9,10 +9,13 @@ from pathlib import Path
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import as_text, read_file, reading, sha256_of
+from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.recordings.arrays import read_npy, read_npz
+from hand_retarget.formats.recordings.doubts import settled
+from hand_retarget.formats.recordings.egodex import read_egodex
 from hand_retarget.formats.recordings.json_lines import read_json_lines
 from hand_retarget.formats.recordings.poses import POSE_KEYS
 from hand_retarget.formats.recordings.table import read_table
@@ -23,7 +26,8 @@ READERS: dict[tuple[str, ...], Callable[[Path, str | None, Source], Take]] = {
     (".npz",): lambda path, side, source: read_npz(Archive(path), side, source),
     (".npy",): lambda path, *_: read_npy(path),
     (".csv", ".tsv", ".txt"): lambda path, side, _: read_table(as_text(read_file(path)), side),
-    (".jsonl", ".ndjson", ".json"): lambda path, *_: read_json_lines(as_text(read_file(path))),
+    (".jsonl", ".ndjson", ".json"): lambda path, *given: read_json_lines(as_text(read_file(path)), *given),
+    (".hdf5", ".h5"): read_egodex,
 }
 """Each format's reader, by the endings of its files' names."""
 SUFFIXES = (*(suffix for endings in READERS for suffix in endings if suffix not in (".txt", ".json")), ".db3", ".mcap")
@@ -39,10 +43,12 @@ def read_hand(path: Path, side: str | None = None, source: Source | None = None)
     source = source or Source()
     try:
         if not is_bag(path):
-            return as_episode(_reader(path)(path, side, source), side, source, path.name, sha256_of(path))
+            return as_episode(
+                settled(_reader(path)(path, side, source), side, source), side, source, path.name, sha256_of(path)
+            )
         from hand_retarget.formats.bags.episodes import read_bag_input  # rosbags is slow to import.
 
-        take = read_bag_input(path, side, source)
+        take = settled(read_bag_input(path, side, source)._replace(time_units="s"), side, source)
         return as_episode(take, side, source, path.name, hashlib.sha256(take.points.data).hexdigest())
     except InputError as error:
         raise type(error)(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
@@ -67,6 +73,7 @@ def is_recording(path: Path, own_key: str = "") -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             keys = {name.lower().removesuffix(".npy") for name in archive.namelist()}
+            keys |= {key.partition("_")[2] for key in keys if "joint_positions" not in keys and key.startswith(SIDES)}
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         return False
-    return own_key not in keys and not keys.isdisjoint((*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS))
+    return own_key not in keys and not keys.isdisjoint((*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS, "fingers", "body_pose"))

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.formats.recordings.hot3d import read_hot3d
+from hand_retarget.formats.recordings.point_names import in_hand_order
 from hand_retarget.formats.take import (
     KEYPOINT_KEYS,
     SIDE_KEYS,
@@ -21,19 +23,22 @@ from hand_retarget.formats.take import (
     read_time,
     time_units_of,
 )
+from hand_retarget.human.source import Source
 from hand_retarget.robot.transforms import Array
 
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _plain_key = lru_cache(maxsize=256)(plain)
 
 
-def read_json_lines(text: str) -> Take:
+def read_json_lines(text: str, side: str | None, source: Source) -> Take:
     """Read the frames. A first line without keypoints is a header, and may state the side."""
+    if "hand_poses" in next((record for _, record in _records(text)), ()):
+        return read_hot3d((record for _, record in _records(text)), side, source)
     frames: list[Array | None] = []
     times: list[float] = []
     sides: list[str] = []
     header: dict[str, Any] = {}
-    time_key = None
+    time_key, is_stamp = None, False
     for count, (start, record) in enumerate(_records(text)):
         try:
             key = next((key for key in KEYPOINT_KEYS if key in record), None)
@@ -45,7 +50,7 @@ def read_json_lines(text: str) -> Take:
                 continue
             if frames and own_time_key != time_key:
                 raise InputError(f"the time is {own_time_key!r} here and {time_key!r} before. Give every frame one.")
-            time_key = own_time_key
+            time_key, is_stamp = own_time_key, isinstance(record.get(own_time_key or ""), dict)
             frames.append(_points(record.get(key or "")))
             times += [_time(record[time_key])] if time_key else []
             sides.append(
@@ -59,7 +64,12 @@ def read_json_lines(text: str) -> Take:
     if len(counts) > 1:
         raise InputError(f"has frames of {counts[0]} and of {counts[1]} points. Give each tracker its own file.")
     points = np.array([np.full((counts[0], 3), np.nan) if frame is None else frame for frame in frames])
-    return Take(points, np.array(times) if time_key else None, time_units_of(time_key or "t") or None, sides)
+    return Take(
+        points,
+        np.array(times) if time_key else None,
+        "s" if is_stamp else time_units_of(time_key or "t") or None,
+        sides,
+    )
 
 
 def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -70,7 +80,10 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
             value, end = decoder.raw_decode(text, found.start())
         except (ValueError, RecursionError) as error:
             raise InputError(f"is not valid JSON ({error}). Correct or remove that line.") from None
-        is_list_of_frames = isinstance(value, list) and value and isinstance(value[0], dict) and "x" not in value[0]
+        first = value[0] if isinstance(value, list) and value else None
+        is_list_of_frames = (isinstance(first, dict) and "x" not in first) or (
+            isinstance(first, list) and len(first) > 4
+        )
         for frame in value if is_list_of_frames else [value]:
             yield found.start(), frame if isinstance(frame, dict) else {"keypoints": frame}
 
@@ -89,6 +102,10 @@ def _points(value: Any) -> Array | None:
     if value is None or value == []:
         return None
     try:
+        if isinstance(value, list) and all(isinstance(point, dict) and "name" in point for point in value):
+            value = {plain(point["name"]): point for point in value}
+        if isinstance(value, dict):
+            value = [value[name] for name in in_hand_order(list(value))]
         rows = [[point[axis] for axis in "xyz"] if isinstance(point, dict) else point for point in value]
         numbers = np.array([[None] * 3 if row is None else row for row in rows] if len(rows) < 63 else rows, np.float64)
     except (KeyError, TypeError, ValueError, OverflowError):
@@ -102,6 +119,8 @@ def _points(value: Any) -> Array | None:
 
 def _time(value: object) -> float:
     try:
+        if isinstance(value, dict):
+            return read_time(value["sec"]) + 1e-9 * read_time(value["nanosec"])
         return read_time(value)
-    except ValueError:
+    except (KeyError, ValueError):
         raise InputError(f"the time {str(value)[:40]!r} cannot be read. Give seconds.") from None

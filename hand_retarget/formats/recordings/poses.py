@@ -20,16 +20,24 @@ _PACKED_KEYS = ("poses", "pose", "axis_angle", "pose_m")
 _FINGER_KEYS = ("hand_pose", "hand_pca", "left_hand_pose", "left_hand_pca", "right_hand_pose", "right_hand_pca")
 POSE_KEYS = (*_PACKED_KEYS, *_FINGER_KEYS)
 
-# The parts of a packed pose, by its length: MANO, DexYCB, SMPL+H, and SMPL-X with its jaw and eyes.
+# The parts of a packed pose, by its length: MANO, DexYCB, a body alone, SMPL, SMPL+H, and SMPL-X with its jaw and eyes.
 _PACKINGS = {
     48: {"global_orient": 3, "hand_pose": 45},
     51: {"global_orient": 3, "hand_pca": 45, "transl": 3},
+    66: {"global_orient": 3, "body_pose": 63},
+    72: {"global_orient": 3, "body_pose": 69},
     156: {"global_orient": 3, "body_pose": 63, "left_hand_pose": 45, "right_hand_pose": 45},
     165: {"global_orient": 3, "body_pose": 63, "face": 9, "left_hand_pose": 45, "right_hand_pose": 45},
 }
 _ONE_POSE = ((15, 3), (16, 3), (15, 3, 3))
 _ALIASES = {"transl": ("transl", "trans"), "global_orient": ("global_orient", "root_orient")}
-_STILL_RAD = 1e-4
+_PREFIXED = {
+    "hand_pose": ("hand_pose",),
+    "betas": ("betas",),
+    "global_orient": ("rot", *_ALIASES["global_orient"]),
+    "transl": _ALIASES["transl"],
+}
+_STILL_RAD, _SMPL_BODY = 1e-4, 69
 
 _mano_decoder = lru_cache(maxsize=2)(mano.ManoDecoder)
 _smplh_decoder = lru_cache(maxsize=2)(smplh.SmplhDecoder)
@@ -57,12 +65,30 @@ def read_poses(archive: Archive, side: str, source: Source) -> Take:
     return Take(points, sides=[side], decoded_from="SMPL+H" if is_body else "MANO", notes=tuple(notes))
 
 
+def read_prefixed_poses(archive: Archive, side: str, source: Source) -> Take:
+    """Decode entries such as `right_hand_pose` as HaWoR means them: absolute, with the left shape's sign mended."""
+    frames, values = len(archive.numbers(archive.find(f"{side}_hand_pose") or "")), {}
+    for name, aliases in _PREFIXED.items():
+        if key := archive.find(*(f"{side}_{alias}" for alias in aliases)):
+            values[name] = _by_frame(archive, key, frames)
+    if not source.model_fields_set & {"preset", "fix_left_shape"}:
+        source = source.model_copy(update={"fix_left_shape": True})
+    return Take(
+        np.array(_decoded(archive, values, _mano_decoder(side, source).keypoints)), sides=[side], decoded_from="MANO"
+    )
+
+
 def read_body_poses(archive: Archive, source: Source) -> Body:
-    """Decode every frame of SMPL+H. SMPL-X is decoded as that, without its betas, which are another model's."""
-    values = _values(archive)
+    """Decode SMPL+H. SMPL and SMPL-X are decoded as that, without their betas. Absent fingers are flat."""
+    values = _values(archive, needs_fingers=False)
     if "body_pose" not in values:
         raise archive.error("holds a hand's poses, not a body's. Choose a hand as the robot.")
     if values.pop("face", None) is not None:
+        values.pop("betas", None)
+    for side in (side for side in ("left", "right") if not values.keys() & {f"{side}_hand_pose", f"{side}_hand_pca"}):
+        values[f"{side}_hand_pose"] = np.zeros((len(values["body_pose"]), 45))
+    if values["body_pose"].shape[1] == _SMPL_BODY:
+        values["body_pose"] = values["body_pose"][:, :63]
         values.pop("betas", None)
     bodies = _decoded(archive, values, _smplh_decoder(_with_gender(archive, source)).body)
     return Body(*map(np.array, zip(*bodies, strict=True)))
@@ -76,14 +102,16 @@ def _decoded(archive: Archive, values: dict[str, Array], decode: Callable[..., A
         raise archive.error(str(error)) from None
 
 
-def _values(archive: Archive) -> dict[str, Array]:
+def _values(archive: Archive, needs_fingers: bool = True) -> dict[str, Array]:
     """Return each value of a pose as (frames, numbers)."""
-    leading_key = archive.find(*POSE_KEYS) or ""
+    leading_key = archive.find(*POSE_KEYS, "body_pose") or ""
     leading = archive.numbers(leading_key)
     if leading.size == 0:
         raise archive.error("has no frames. Record it again.")
     frames = 1 if leading.ndim < 2 or (leading.shape in _ONE_POSE and not leading_key.endswith("pca")) else len(leading)
     values = _unpacked(archive, leading_key, leading.reshape(frames, -1)) if archive.find(*_PACKED_KEYS) else {}
+    if needs_fingers and leading.size // frames == 3 + _SMPL_BODY:
+        raise archive.error("holds SMPL's 72 values, which have no fingers. Choose a humanoid as the robot.")
     is_body = "body_pose" in values or archive.find("body_pose")
     for name in smplh.NAMES if is_body else mano.NAMES:
         key = archive.find(*_ALIASES.get(name, (name,)))
@@ -98,8 +126,8 @@ def _unpacked(archive: Archive, key: str, poses: Array) -> dict[str, Array]:
     parts = _PACKINGS.get(poses.shape[1])
     if parts is None or (poses.shape[1] == 51) != (key == archive.find("pose_m")):
         raise archive.error(
-            f"{key!r} has {poses.shape[1]} values a frame. Give 48 (MANO), 156 (SMPL+H) or 165 (SMPL-X), "
-            "or DexYCB's 51 as 'pose_m'. SMPL's 72 have no fingers."
+            f"{key!r} has {poses.shape[1]} values a frame. Give 48 (MANO), 72 (SMPL), 156 (SMPL+H) or 165 (SMPL-X), "
+            "or DexYCB's 51 as 'pose_m'."
         )
     return dict(zip(parts, np.split(poses, np.cumsum(list(parts.values()))[:-1], axis=1), strict=True))
 

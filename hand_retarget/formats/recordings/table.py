@@ -13,7 +13,8 @@ from itertools import chain, groupby, islice
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, Columns, find_columns, in_hand_order, names_axes
+from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, Columns, find_columns, names_axes
+from hand_retarget.formats.recordings.point_names import in_hand_order
 from hand_retarget.formats.take import Take, plain, read_side, read_time
 from hand_retarget.human.keypoints import LAYOUTS
 
@@ -90,7 +91,9 @@ class _Table:
     def __init__(self, columns: Columns, header: list[str]) -> None:
         self._columns, self._header = columns, header
         self._width = 1 + max(
-            place for place in (*columns.coordinates, columns.time, columns.side) if place is not None
+            place
+            for place in (*columns.coordinates, columns.time, columns.nanoseconds, columns.side)
+            if place is not None
         )
         self._values, self._times = array.array("d"), array.array("d")
         self._sides: list[str] = []
@@ -142,7 +145,8 @@ class _Table:
         except ValueError:
             self._values.extend(map(_number, numbers))
         if columns.time is not None:
-            self._times.append(_time(cells[columns.time]))
+            fraction_s = 0.0 if columns.nanoseconds is None else 1e-9 * _time(cells[columns.nanoseconds])
+            self._times.append(_time(cells[columns.time]) + fraction_s)
         if columns.side is not None:
             self._sides.append(read_side(cells[columns.side]))
         if len(numbers) == 3:
@@ -150,7 +154,7 @@ class _Table:
             if frame is None:
                 raise InputError("each row is one point, but nothing says of which frame. Add a t or frame column.")
             label = "" if columns.point is None else plain(cells[columns.point])
-            self._labels.append(((cells[frame], self._sides[-1:]), label))
+            self._labels.append(((cells[frame], self._times[-1:], self._sides[-1:]), label))
 
     def _gathered(self, take: Take) -> Take:
         """Turn one point a row into frames."""
@@ -158,12 +162,14 @@ class _Table:
         for _, members in groupby(range(len(self._labels)), key=lambda row: self._labels[row][0]):
             rows = list(members)
             by_label = {self._labels[row][1] or str(row): row for row in rows}
-            if len(by_label) != len(rows) or len(rows) not in LAYOUTS or (frames and len(rows) != len(frames[0])):
+            is_whole = len(by_label) == len(rows) >= min(LAYOUTS)
+            order = in_hand_order(list(by_label)) if is_whole else []
+            if not is_whole or (frames and len(order) != len(frames[0])):
                 raise InputError(
                     f"frame {len(frames) + 1} has {len(by_label)} different points in {len(rows)} rows. "
                     "Give each frame the same 21, 25 or 26, one after another."
                 )
-            frames.append([by_label[label] for label in in_hand_order(list(by_label))])
+            frames.append([by_label[label] for label in order])
         starts = [rows[0] for rows in frames]
         sides = [self._sides[row] for row in starts] if self._sides else take.sides
         return take._replace(points=take.points[frames, 0], t=None if take.t is None else take.t[starts], sides=sides)

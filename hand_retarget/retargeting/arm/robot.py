@@ -146,7 +146,7 @@ def _carried_hand(model: RobotModel, side: Side, arm: Arm, folder: Path, prefix:
     robot = arm.hand if arm.hand in shipped_profiles() else str(folder / arm.hand)
     flange, own = model.link_index(arm.flange), Path(f"{model.robot.path}#{arm.flange}")
     urdf = (arm.hand_urdf and folder / arm.hand_urdf) if arm.mount else own
-    hand = load_hand(load_profile(robot), side, urdf)
+    hand = load_hand(load_profile(robot, side), side, urdf)
     if arm.mount:
         flange_from_root = from_xyz_rpy(arm.mount.xyz, arm.mount.rpy) @ invert(hand.anatomy.root_from_palm)
         return CarriedHand(hand, robot, urdf, arm.flange, flange_from_root, prefix)

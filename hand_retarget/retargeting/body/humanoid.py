@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.errors import ConfigError, ModelError
 from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.human.bodies import ANKLE, LIMB_POINTS, POINTS, RIGHT, TOE
 from hand_retarget.retargeting.body.profile import BodyProfile, find_body_profile
@@ -21,6 +23,7 @@ from hand_retarget.robot.transforms import Array, apply
 
 MARKED = tuple(point for point in range(LIMB_POINTS) if point % RIGHT != TOE)
 """The body points that a profile must map to links."""
+_MOST_WRIST_JOINTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +74,23 @@ class Humanoid:
         return float((every[:, [2, 5]] - every[:, 6:]).min())
 
 
+@contextmanager
+def _fitting(profile: str) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"{error} If {profile} is another robot's profile, run `hand-retarget init`.") from error
+
+
 def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | None) -> Humanoid:
     """Return a robot that can be tracked. A link with no visual mesh is drawn as its capsules."""
     name, profile, file = find_body_profile(robot, Path(urdf).expanduser() if urdf else None)
     if lacking := [POINTS[point] for point in MARKED if POINTS[point] not in profile.mapping]:
         raise ConfigError(f"{name}: tracking needs {', '.join(lacking)} in the mapping. Add them.")
     model = RobotModel(read_urdf(file))
-    for link in (*(marker.link for marker in profile.mapping.values()), *profile.shapes):
-        model.link_index(link)
+    with _fitting(name):
+        for link in (*(marker.link for marker in profile.mapping.values()), *profile.shapes):
+            model.link_index(link)
     feet = [profile.mapping[POINTS[ANKLE + side]].link for side in (0, RIGHT)]
     kept_apart = (link for pair in profile.keep_apart for group in pair for link in group)
     for link in {*feet, *kept_apart} - profile.shapes.keys():
@@ -90,8 +102,9 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
         hands_robot = str(Path(name).parent / hands_robot)
     wrists = [model.link_index(profile.mapping[f"{side}_Wrist"].link) for side in "LR"]
     for side, wrist in zip(SIDES, wrists, strict=True):
-        if hands_robot and model.moving[model.beyond(wrist)[1:]].sum() > 3:
-            hands[side] = load_hand(load_profile(for_side(hands_robot, side)), side, file)
+        if hands_robot and model.moving[model.beyond(wrist)[1:]].sum() > _MOST_WRIST_JOINTS:
+            with _fitting(name):
+                hands[side] = load_hand(load_profile(for_side(hands_robot, side), side), side, file)
 
     drawn = body = model.robot
     of_hands = {link: hand.model.robot for hand in hands.values() for link in hand.model.link_names}
@@ -103,7 +116,9 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
         if link in unseen:
             lent = of_hands[link].shapes(link, "visual") if link in of_hands else []
             drawn = drawn.with_shapes(link, "visual", [*own, *(shape for shape in lent if shape.kind != "mesh")])
-    body = body.with_fixed_joints([joint for hand in hands.values() for joint in hand.model.joint_names])
+    past_wrists = {link for wrist in wrists for link in model.beyond(wrist)[1:] if model.moving[link]}
+    fingers = [model.joints[link - 1].name for link in past_wrists if len(past_wrists) > 2 * _MOST_WRIST_JOINTS]
+    body = body.with_fixed_joints([*fingers, *(joint for hand in hands.values() for joint in hand.model.joint_names)])
     note = f"{file.name} lacks the visual meshes of {len(unseen)} links; the profile's capsules are drawn."
     notes = (note,) if unseen else ()
     return Humanoid(name, file, profile, RobotModel(drawn), RobotModel(body), hands, hands_robot, notes)

@@ -86,7 +86,7 @@ def find_body_profile(robot: str | os.PathLike[str], urdf: Path | None) -> tuple
         links = read_urdf(urdf).links
         markers = ((key, BodyProfile.load(file).mapping.values()) for key, file in shipped.items())
         if (name := next((key for key, own in markers if all(one.link in links for one in own)), AUTO)) == AUTO:
-            remedy = "Write one: see docs/humanoids.md."
+            remedy = "Make one with `hand-retarget init`."
             raise ConfigError(f"{urdf}: fits none of the profiles {', '.join(shipped)}. {remedy}")
     path = shipped.get(name, Path(name).expanduser())
     if name != AUTO and not path.is_file():

@@ -98,9 +98,11 @@ class BodyRetargeter:
             profile = for_side(str(humanoid.hands_robot), side)
             self._hands[side] = Retargeter(profile, side, humanoid.urdf, device=self.device, settings=self.settings)
             self._columns[side] = list(map(self.joint_names.index, self._hands[side].joint_names))
-        whole, driven = self.model, humanoid.body.driven_names  # Each step overwrites the fingers' columns.
-        names = (whole.driven_names[driver] for driver in whole.driver)
+        whole, driven = self.model, humanoid.body.driven_names
+        names = [whole.driven_names[driver] for driver in whole.driver]
         self._drivers = np.array([driven.index(name) if name in driven else 0 for name in names])
+        self._multipliers = np.where(is_solved := np.isin(names, driven), whole.multiplier, 0.0)
+        self._offsets = np.where(is_solved, whole.offset, whole.expand(whole.neutral))  # Fingers rest unless driven.
         self.step(None, 0.0)
         self.reset()
 
@@ -132,7 +134,7 @@ class BodyRetargeter:
             status = STATUSES[self._gpu.advance(self._states, float(t))]
         else:
             status = STATUSES[_advance(self._plans, self._states, self._works, NO_GRID, float(t))]
-        positions, statuses = view["q"].take(self._drivers) * self.model.multiplier + self.model.offset, {}
+        positions, statuses = view["q"].take(self._drivers) * self._multipliers + self._offsets, {}
         for side, hand in self._hands.items():
             positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)
         base, status = view["root_pose"].copy(), Status.WRONG_COUNT if body is None else status

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.human.bodies import ANKLE, HEAD, HIP, KNEE, NECK, PELVIS, RIGHT, SHOULDER, TOE, WRIST
+from hand_retarget.human.bodies import ANKLE, ELBOW, HEAD, HIP, KNEE, NECK, PELVIS, RIGHT, SHOULDER, TOE, WRIST
 from hand_retarget.human.keypoints import BASES
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
@@ -30,6 +30,7 @@ PLANTED_M_PER_S, FARTHEST_HOLD_M = 0.32, 0.08
 """An ankle slower than this is planted, and is held in place until it is this far from the human's."""
 CREEP_M_PER_S, CREEP_RAD_PER_S, RELEASE_S = 0.015, 0.05, 0.06
 FLAT_BELOW_M, TILTED_FROM_M = 0.015, 0.05
+APART_M, TOGETHER_M = 0.35, 0.15
 LEARNING_S, HIPS_SHARE = 0.5, 0.15
 
 
@@ -83,6 +84,7 @@ def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
             for joint in range(first + side + 1, last + side + 1):
                 bone = scale(_way(points, joint - 1, joint), plan.bone_m[joint])
                 set_row(targets, joint, add(row(targets, joint - 1), bone))
+    _join_hands(points, targets)
     set_row(targets, PELVIS, hips)
     set_row(targets, NECK, shoulders)
     set_row(targets, HEAD, add(shoulders, scale(sub(row(points, HEAD), between(points, SHOULDER)), state.scale)))
@@ -95,6 +97,17 @@ def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
         shift = add(shift, scale(error, weight))
     for point in range(HEAD + 1):
         set_row(targets, point, add(row(targets, point), shift))
+
+
+@kernel
+def _join_hands(points: Floats, targets: Floats) -> None:
+    """Keep wrists that are close as close as the human's, which other shoulders and arms would not."""
+    apart = sub(row(points, WRIST), row(points, WRIST + RIGHT))
+    excess = sub(sub(row(targets, WRIST), row(targets, WRIST + RIGHT)), apart)
+    for side in range(0, 2 * RIGHT, RIGHT):
+        pull = scale(excess, (0.5 if side else -0.5) * smoothstep(norm(apart), APART_M, TOGETHER_M))
+        set_row(targets, WRIST + side, add(row(targets, WRIST + side), pull))
+        set_row(targets, ELBOW + side, add(row(targets, ELBOW + side), scale(pull, 0.5)))
 
 
 @kernel

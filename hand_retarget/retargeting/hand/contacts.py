@@ -17,6 +17,7 @@ from hand_retarget.solver.packing import PackedRobot
 from hand_retarget.solver.records import Work
 
 SAMPLED_POSES = 2000
+MOST_BULGE_M = 0.004
 BARE_CORNER_M = 0.0008
 """How far a corner may stick out of its capsules. Dexterous hands are boxy, and a best fit would expose corners."""
 
@@ -41,10 +42,24 @@ def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
     ignored = [{packed.site(link).body for link in pair} for pair in hand.ignored_collisions]
     capsule_counts = np.diff(packed.tree.first_capsule)
     pairs = [pair for pair in pairs if set(pair) not in ignored and capsule_counts[list(pair)].all()]
+    if hand.is_dexterous:
+        _part_neighbours(
+            hand, packed, [pair for pair in pairs if all(any(one in own for own in fingers[1:]) for one in pair)]
+        )
     at_rest = gaps_of(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
     in_motion = gaps_of(packed, pairs, sampled_poses(hand, SAMPLED_POSES))
     return [pair for pair, gap in zip(pairs, in_motion, strict=True) if gap < NEAR_M]
+
+
+def _part_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int, int]]) -> None:
+    """Thin the capsules of fingers that stand so close that these overlap, since a capsule bulges from a flat side."""
+    thinning_m, first = np.zeros(packed.tree.bodies), packed.tree.first_capsule
+    for pair, gap_m in zip(pairs, gaps_of(packed, pairs, hand.opened[None]), strict=True):
+        if -MOST_BULGE_M < gap_m <= 0.0:
+            thinning_m[list(pair)] = np.maximum(thinning_m[list(pair)], 1e-4 - gap_m / 2)
+    for body, by_m in enumerate(thinning_m):
+        packed.tree.capsule_radius[first[body] : first[body + 1]] -= by_m
 
 
 def sampled_poses(hand: RobotHand, count: int) -> Array:

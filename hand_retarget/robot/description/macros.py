@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from hand_retarget.core.errors import ModelError
@@ -25,6 +27,20 @@ def package_folders(package: str, near: Path) -> Iterator[Path]:
         manifest = up / "package.xml"
         if manifest.is_file() and f"<name>{package}</name>".encode() in manifest.read_bytes():
             yield up
+
+
+def _call_its_macro(document: Any) -> None:
+    """Make a file that only defines a robot call the one macro that no other calls."""
+    macros = {one.getAttribute("name"): one for one in document.getElementsByTagName("xacro:macro")}
+    outer = [name for name in macros if not document.getElementsByTagName(f"xacro:{name}")]
+    if len(outer) > 1:
+        raise ModelError(f"it only defines the macros {', '.join(outer)}; write a file that includes it and calls one")
+    for name in outer:
+        if needed := re.findall(r"(?<!\S)\**\w+(?!\S)", re.sub("'[^']*'", "''", macros[name].getAttribute("params"))):
+            raise ModelError(
+                f"it only defines the macro {name}, which needs {', '.join(needed)}; write a file that calls it"
+            )
+        document.documentElement.appendChild(document.createElement(f"xacro:{name}"))
 
 
 def expand_xacro(path: Path) -> bytes:
@@ -47,7 +63,12 @@ def expand_xacro(path: Path) -> bytes:
             patch.dict(xacro._global_symbols, python=functions),
             patch.multiple(substitution_args, eval=evaluate, _eval_find=find),  # Its find needs a sourced workspace.
         ):
-            return str(xacro.process_file(str(path)).toxml()).encode()
+            if (document := xacro.process_file(str(path))).getElementsByTagName("link"):
+                return str(document.toxml()).encode()
+            document, xacro.filestack = xacro.parse(None, str(path)), [str(path)]
+            _call_its_macro(document)
+            xacro.process_doc(document)
+            return str(document.toxml()).encode()
     except Exception as error:  # It raises whatever a macro's expression does.
         raise ModelError(
             f"{path}: xacro cannot expand it ({' '.join(str(error).split())}). Mend that or, if you trust the "

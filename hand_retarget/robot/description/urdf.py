@@ -15,6 +15,7 @@ from hand_retarget.core.documents import DEEPEST
 from hand_retarget.core.errors import InputError, ModelError, unknown_choice
 from hand_retarget.core.files import read_file
 from hand_retarget.robot.description.macros import expand_xacro, package_folders
+from hand_retarget.robot.description.mjcf import read_mjcf
 from hand_retarget.robot.description.robot_description import Inertial, Joint, Link, RobotDescription
 from hand_retarget.robot.description.shapes import PLAIN_GREY, Shape, rounded
 from hand_retarget.robot.transforms import Array, from_xyz_rpy, to_rpy, unit
@@ -27,21 +28,21 @@ _INERTIA_KEYS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 
 
 def read_urdf(path: Path) -> RobotDescription:
-    """Return the robot in a URDF or xacro file. A `ModelError` names the file and what is wrong with it."""
-    return _Reader(path).description()
+    """Return the robot in a URDF, xacro or MJCF file. A `ModelError` names the file and what is wrong with it."""
+    try:
+        root = ET.fromstring(read_file(path, _LARGEST_BYTES).lstrip())
+    except InputError as error:
+        raise ModelError(f"{error} It should be a URDF file.") from error
+    except (ET.ParseError, LookupError, ValueError) as error:
+        raise ModelError(f"{path}: is not valid XML ({error}). Give the path of a URDF file.") from error
+    return read_mjcf(path) if root.tag == "mujoco" else _Reader(path, root).description()
 
 
 class _Reader:
     """Parses one file. Each `owner` argument names the link or joint for error messages."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, root: ET.Element) -> None:
         self._path = path
-        try:
-            root = ET.fromstring(read_file(path, _LARGEST_BYTES).lstrip())
-        except InputError as error:
-            raise ModelError(f"{error} It should be a URDF file.") from error
-        except (ET.ParseError, LookupError, ValueError) as error:
-            raise self._error(f"is not valid XML ({error}). Give the path of a URDF file.") from error
         if any("xacro" in element.tag or "${" in "".join(element.attrib.values()) for element in root.iter()):
             root = ET.fromstring(expand_xacro(path))
         if root.tag != "robot":

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from hand_retarget.core.schema import Schema
 
+_INDICES = "target_link_human_indices"
 _ASSET_FOLDERS = ("", "assets/robots/hands", "robots/hands")
 
 
@@ -77,6 +78,21 @@ class DexFile(Schema):
     """The whole file."""
 
     retargeting: DexConfig
+
+
+def from_xr_teleoperate(block: Any) -> Any:
+    """Return one side of such a file in dex-retargeting's form. Its indices are into WebXR's 25 points."""
+    if not isinstance(block, dict):
+        return block
+    own = {key: value for key, value in block.items() if not str(key).startswith(_INDICES)}
+    indices = block.get(f"{_INDICES}_{str(block.get('type')).lower()}", block.get(_INDICES))
+    return own | {_INDICES: None if str(block.get("type")).lower() == "dexpilot" else _of_21(indices)}
+
+
+def _of_21(indices: Any) -> Any:
+    if isinstance(indices, list):
+        return list(map(_of_21, indices))
+    return indices - indices // 5 if isinstance(indices, int) else indices
 
 
 def _rows(needs: str, **columns: Any) -> list[dict[str, Any]]:

@@ -1,8 +1,9 @@
-"""Find a hand in a URDF from its geometry alone, without using names, the signs of axes or the file's order."""
+"""Find a hand in a URDF from its geometry. Links that are named after their digits settle which digit is which."""
 
 from __future__ import annotations
 
 import itertools
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from hand_retarget.robot.hand.profile import FINGER_NAMES, FingerLinks, Naming
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, invert, unit
 
-_FEWEST_DIGITS, _WIDEST_HAND_M = 4, 0.5
+_FEWEST_DIGITS, _NARROWEST_PALM_M, _WIDEST_HAND_M = 3, 0.003, 0.5
+_DIGIT_WORDS = {"thumb": 0, "index": 1, "middle": 2, "ring": 3, "little": 4, "pinky": 4}
 _PALM_IN_FINGERS = 1.1
 """The typical distance from the wrist to the knuckles, in finger lengths."""
 _ON_LINE_COSINE = np.cos(np.radians(8.0))
@@ -28,25 +30,25 @@ class Discovery(NamedTuple):
     doubts: list[str]
 
 
-def discover(model: RobotModel, side: str | None = None) -> Discovery:
-    """Return the model's hand, or that of a side if it has two."""
-    ends = [link for link in np.flatnonzero(model.moving).tolist() if not model.moving[model.beyond(link)[1:]].any()]
-    bodies = [0, *np.flatnonzero(model.moving).tolist()]
-    carried = {
-        body: own for body in bodies if len(own := [e for e in ends if e in model.beyond(body)]) >= _FEWEST_DIGITS
-    }
-    origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
-    hands = [
-        _Hand(model, body, own).discovery()
-        for body, own in carried.items()
-        if not carried.keys() & model.beyond(body)[1:] and len(own) <= len(FINGER_NAMES)
-        if np.linalg.norm(origins[own] - origins[own].mean(axis=0), axis=1).max() < _WIDEST_HAND_M / 2
-    ]
-    if not hands:
+def discover(
+    model: RobotModel, side: str | None = None, tips: Mapping[str, int] | None = None, beyond: int = 0
+) -> Discovery:
+    """Return the model's hand, or that of a side if it has two.
+
+    `tips` gives links' digits, the thumb being 0. Only the part of the robot from the link `beyond` on is searched.
+    """
+    links = model.beyond(beyond)
+    ends = [link for link in links if model.moving[link] and not model.moving[model.beyond(link)[1:]].any()]
+    palms = _palms(model, [link for link in links if link == beyond or model.moving[link]], ends)
+    if not palms:
         raise model.robot.error(
-            f"has no hand of four or five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
+            f"has no hand of three to five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
             f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is a hand, in metres."
         )
+    hands = [
+        _Hand(model, body, own, _stated_digits(model, own, tips or {})).discovery(side if len(palms) == 1 else None)
+        for body, own in palms.items()
+    ]
     chosen = [hand for hand in hands if side in (None, hand.side)]
     if len(chosen) != 1:
         found = " and ".join(f"a {hand.side} hand at {hand.naming.palm}" for hand in hands)
@@ -54,28 +56,88 @@ def discover(model: RobotModel, side: str | None = None) -> Discovery:
     return chosen[0]
 
 
+def _palms(model: RobotModel, bodies: list[int], ends: list[int]) -> dict[int, list[int]]:
+    """Return each body that carries a whole hand, with its digits' last links."""
+    digits = {body: _without_rods(model, body, sorted(set(ends) & set(model.beyond(body)))) for body in bodies}
+    carried = {body: own for body, own in digits.items() if _FEWEST_DIGITS <= len(own) <= len(FINGER_NAMES)}
+    whole = {
+        body: own
+        for body, own in carried.items()
+        if not any(len(own) < len(more) and body in model.beyond(other) for other, more in carried.items())
+    }
+    origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
+    return {
+        body: own
+        for body, own in whole.items()
+        if whole.keys().isdisjoint(model.beyond(body)[1:])
+        and np.linalg.norm(origins[own] - origins[own].mean(axis=0), axis=1).max() < _WIDEST_HAND_M / 2
+    }
+
+
+def _without_rods(model: RobotModel, body: int, ends: list[int]) -> list[int]:
+    """Leave out the loose rods of closed linkages: branches of one joint that are bare, or too many to be digits."""
+    chains = [model.chain(end) for end in ends]
+    rods = [
+        end
+        for end, chain in zip(ends, chains, strict=True)
+        if len(chain) < 2 or chain[-2] == body or sum(chain[-2] in other for other in chains) > 1
+    ]
+    bare = [
+        end
+        for end in rods
+        if not any(
+            any(model.robot.links[model.link_names[link]].shapes.values()) or link != end for link in model.beyond(end)
+        )
+    ]
+    kept = [end for end in ends if end not in (rods if len(ends) > len(FINGER_NAMES) else bare)]
+    return kept if len(kept) >= _FEWEST_DIGITS else ends
+
+
+def _stated_digits(model: RobotModel, ends: list[int], tips: Mapping[str, int]) -> dict[int, int]:
+    """Return the digit of each end that a configuration lists, or else that its own links' names give."""
+    listed = {end: tips[name] for end in ends for link in model.beyond(end) if (name := model.link_names[link]) in tips}
+    named = {}
+    for end in ends:
+        own = [link for link in model.chain(end) if sum(link in model.chain(other) for other in ends) == 1]
+        text = " ".join(model.link_names[link] for link in own).lower()
+        if len(found := {digit for word, digit in _DIGIT_WORDS.items() if word in text}) == 1:
+            named[end] = found.pop()
+    return next((one for one in (listed, named) if one and len(set(one.values())) == len(one)), {})
+
+
 class _Hand:
     """The digits that one body carries, measured with every joint as near zero as its limits allow."""
 
-    def __init__(self, model: RobotModel, body: int, ends: list[int]) -> None:
+    def __init__(self, model: RobotModel, body: int, ends: list[int], stated: dict[int, int]) -> None:
+        self.stated = stated
         self.model, self.body, self.doubts = model, body, list[str]()
         self.root_from = model.link_transforms(model.expand(model.neutral))
         self.origins, self.axes = self.root_from[:, :3, 3], joint_axes(model, self.root_from)
         self.chains = {end: model.chain(end)[len(model.chain(body)) :] for end in ends}
         self.tips = {end: self._tip(end) for end in ends}
-        self.thumb = self._thumb()
+        self.thumb = next((end for end, digit in stated.items() if digit == 0), None) or self._thumb()
         self.fingers = [end for end in ends if end != self.thumb]
 
-    def discovery(self) -> Discovery:
+    def discovery(self, wanted: str | None) -> Discovery:
+        """A hand whose thumb is in the middle can serve as either side, and so as the one that is `wanted`."""
         model, across = self.model, self._curl_axis()
         tips = {end: apply(self.root_from[end], point) for end, (_, point) in self.tips.items()}
         found = {end: knuckle_of(self.chains[end], self.origins, self.axes, tips[end]) for end in self.fingers}
         knuckles = np.array([point for _, point in found.values()])
+        if np.ptp(knuckles @ across) < _NARROWEST_PALM_M:
+            raise model.robot.error("has fingers that do not stand side by side, as a hand's do. Check their axes.")
         thumb_centre = np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0)
         thumbward = (thumb_centre - knuckles.mean(0)) @ across
-        order = [self.fingers[i] for i in np.argsort(-np.sign(thumbward) * knuckles @ across)]
-        if abs(thumbward) < 0.1 * np.ptp(knuckles @ across):
+        is_symmetric = abs(thumbward) < 0.1 * np.ptp(knuckles @ across)
+        order = [self.fingers[i] for i in np.argsort((-1.0 if thumbward > 0.0 else 1.0) * knuckles @ across)]
+        if self.stated.keys() >= set(self.fingers):
+            order = sorted(self.fingers, key=self.stated.__getitem__)
+            thumbward = (found[order[0]][1] - found[order[-1]][1]) @ across
+        elif is_symmetric and not wanted:
             self.doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
+        side: Side = "right" if thumbward > 0.0 else "left"
+        if is_symmetric and wanted not in (None, side):
+            side, order = "left" if side == "right" else "right", order[::-1]
 
         bones = {
             end: np.diff([*self.origins[self.chains[end][self.chains[end].index(link) :]], tips[end]], axis=0)
@@ -95,7 +157,6 @@ class _Hand:
                 tip += "_"
             offset = None if link else _rounded(point)
             fingers[name] = FingerLinks(end=model.link_names[end], tip=tip, tip_offset=offset)
-        side: Side = "right" if thumbward > 0.0 else "left"
         offset = _rounded(wrist) if wrist.any() else None
         naming = Naming(prefixes={side: [""]}, palm=model.link_names[palm], wrist_offset=offset, fingers=fingers)
         return Discovery(side, naming, round(float(length_m) / 0.18, 2), list(dict.fromkeys(self.doubts)))
@@ -161,6 +222,13 @@ class _Hand:
             bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in itertools.pairwise(bones))
         if abs(bend) < 0.2 * len(self.fingers):
             self.doubts.append("The fingers bend about as far each way, so the palm's face and the side are a guess.")
+            bases = self.origins[[self.chains[end][0] for end in self.fingers]].mean(axis=0)
+            forward = np.mean([apply(self.root_from[end], self.tips[end][1]) for end in self.fingers], axis=0) - bases
+            thumb = np.mean(
+                [*self.origins[self.chains[self.thumb]], apply(self.root_from[self.thumb], self.tips[self.thumb][1])],
+                axis=0,
+            )
+            bend = np.cross(axis, forward) @ (thumb - bases)  # A thumb stands in front of the palm.
         return np.asarray(axis if bend > 0.0 else -axis)
 
     def _wrist(self, knuckles: Array, forward: Array, finger_m: float) -> tuple[int, Array]:

@@ -55,8 +55,13 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
     if given is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
     model = _read_model(given or profile.urdf[side])
-    naming = naming_for(model.robot, profile, side) if profile.namings else discover(model, side).naming
     _check_objective(model, profile)
+    tips = {
+        point.link: point.keypoint // 4 - 1
+        for point in profile.objective.points
+        if point.keypoint in (4, 8, 12, 16, 20)
+    }
+    naming = naming_for(model.robot, profile, side) if profile.namings else discover(model, side, tips).naming
     model, notes = isolate_hand(model, naming)
     for name, low, high in zip(model.driven_names, model.lower, model.upper, strict=True):
         if not np.isfinite(high - low):
@@ -91,7 +96,8 @@ def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:
     if not (profile.namings and side in profile.urdf and profile.urdf[side].is_file()):
         return None
     donor = RobotModel(read_urdf(profile.urdf[side]))
-    anatomy = find_anatomy(donor, naming_for(donor.robot, profile, side), side)
+    donor, _ = isolate_hand(donor, naming := naming_for(donor.robot, profile, side))
+    anatomy = find_anatomy(donor, naming, side)
     return None if lacks_parts(donor, anatomy) else (donor, anatomy)
 
 

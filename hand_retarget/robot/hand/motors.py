@@ -13,8 +13,10 @@ from hand_retarget.robot.transforms import Array, apply, invert
 FIST_SHARES = np.array([0.34, 0.41, 0.25])
 """The fractions of a human fist's curl that come from the knuckle and the two joints beyond it."""
 _FIST_RAD = np.radians(215.0)
-_STRAIGHT_WITHIN = 0.4
+_STRAIGHT_WITHIN = 0.6
 """If zero lies within this fraction of the range from the open end, the joint is taken to be straight at zero."""
+_TWO_WAY = 0.4
+"""A joint of a simple hand opens to its end, unless zero lies beyond this fraction, so that it bends both ways."""
 _BENDS_OF = {1: ((1, 1, 1),), 2: ((1, 0, 0), (0, 1, 1))}
 
 
@@ -78,7 +80,9 @@ def find_poses(model: RobotModel, anatomy: Anatomy) -> tuple[Array, Array]:
     opened = np.where(closes_upward, model.lower, model.upper)
     closed = np.where(closes_upward, model.upper, model.lower)
     if not is_dexterous(model, anatomy):
-        return opened, closed
+        shares = (model.neutral - opened) / (closed - opened)
+        is_two_way = np.isin(range(len(middle)), list(benders)) & (shares > _TWO_WAY) & (shares < _STRAIGHT_WITHIN)
+        return np.where(is_two_way, model.neutral, opened), closed
     thumb = digit_motors(model, anatomy)[0]
     for motor, zero in enumerate(model.neutral):
         if motor not in benders:

@@ -13,7 +13,7 @@ from hand_retarget.core.resources import resource_path
 from hand_retarget.core.schema import Schema, Versioned, read_yaml
 from hand_retarget.core.sides import Side
 from hand_retarget.robot.controller import DriverLayout, Name
-from hand_retarget.robot.hand.dex_config import DexFile
+from hand_retarget.robot.hand.dex_config import DexFile, from_xr_teleoperate
 
 FingerName = Literal["thumb", "index", "middle", "ring", "little"]
 FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
@@ -42,7 +42,7 @@ class Naming(Schema):
     prefixes: dict[Side, list[str]] = Field(default={"left": [""], "right": [""]})
     palm: Name
     wrist_offset: Offset | None = None
-    fingers: dict[FingerName, FingerLinks] = Field(min_length=4)
+    fingers: dict[FingerName, FingerLinks] = Field(min_length=3)
     poses: dict[Name, tuple[float, float]] = Field(default={})
     motors: dict[Name, Motor] = Field(default={})
     pinches: list[FingerName] | None = None
@@ -50,8 +50,10 @@ class Naming(Schema):
 
     @model_validator(mode="after")
     def _check_fingers(self) -> Naming:
-        if lacking := [name for name in FINGER_NAMES[:4] if name not in self.fingers]:
-            raise ValueError(f"There is no {lacking[0]} finger. Only the little finger may be left out.")
+        if lacking := [name for name in FINGER_NAMES[: len(self.fingers)] if name not in self.fingers]:
+            raise ValueError(
+                f"There is no {lacking[0]} finger. Fingers may be left out only from the little one inward."
+            )
         others = [name for name in self.fingers if name != "thumb"]
         for name in set(self.pinches or ()).difference(others):
             raise ValueError(unknown_choice("finger to pinch with", name, others))
@@ -110,7 +112,7 @@ def shipped_profiles() -> dict[str, Path]:
     return {path.stem: path for path in sorted(resource_path("config").glob("*.yaml"))}
 
 
-def load_profile(robot: str | os.PathLike[str]) -> Profile:
+def load_profile(robot: str | os.PathLike[str], side: str | None = None) -> Profile:
     """Read a shipped profile by name, or read a profile or a dex-retargeting configuration by path."""
     shipped = shipped_profiles()
     path = shipped.get(str(robot), Path(robot).expanduser())
@@ -119,6 +121,10 @@ def load_profile(robot: str | os.PathLike[str]) -> Profile:
     content = read_yaml(path, Profile.model_fields)
     if "arms" in content:
         raise ConfigError(f"{path}: is an arm's profile, and a hand's is needed here. Live, use arm.launch.py.")
+    if content and content.keys() <= {"left", "right"}:
+        if side and side not in content:
+            raise ConfigError(f"{path}: has no block for the {side} hand. Change the side.")
+        content = {"retargeting": from_xr_teleoperate(content[side or next(iter(content))])}
     if "retargeting" in content:
         content = DexFile.parse(content, str(path)).retargeting.as_profile(path)
     profile = Profile.parse(content, str(path))

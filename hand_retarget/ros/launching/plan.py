@@ -43,7 +43,17 @@ class Process(NamedTuple):
 
 
 SOURCE_PARAMETERS = (
-    *("units", "axes", "left_handed", "mirrored", "preset", "mean_pose", "fix_left_shape", "fingertips"),
+    *(
+        "units",
+        "axes",
+        "left_handed",
+        "mirrored",
+        "image_aspect",
+        "preset",
+        "mean_pose",
+        "fix_left_shape",
+        "fingertips",
+    ),
     *("mano_dir", "smplh_model", "dmpl_model", "gender"),
 )
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}

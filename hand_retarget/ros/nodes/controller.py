@@ -41,7 +41,7 @@ class ControllerNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("hand_controller", ControllerParameters, FollowerLimits)
         options = self.read(ControllerParameters)
-        profile, side = load_profile(options.robot), options.side
+        profile, side = load_profile(options.robot, options.side), options.side
         hand, layout = load_hand(profile, side, options.urdf), profile.drivers.get(side, DriverLayout())
         if not (interface := layout.interface if options.hardware == "driver" else options.hardware):
             raise ConfigError(f"The profile has no driver for the {side} hand. Add one, or name the kind of command.")

@@ -98,7 +98,7 @@ class DriverNode(BaseNode):
         self._resources.close()
 
     def _count_map(self, robot: str, side: Side, model: HandModel) -> CountMap:
-        hand = load_hand(load_profile(robot), side, model.urdf)
+        hand = load_hand(load_profile(robot, side), side, model.urdf)
         return CountMap(hand, CountTable.load(model.count_table) if model.count_table else None)
 
     def _buses(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[dict[Side, Device]]:

@@ -99,7 +99,7 @@ class _Watched:
 
     def __init__(self, node: BaseNode, side: Side, options: ViewerParameters) -> None:
         urdf = options.left_urdf if side == "left" else options.right_urdf
-        hand = load_hand(load_profile(options.robot), side, urdf)
+        hand = load_hand(load_profile(options.robot, side), side, urdf)
         self.side, self.model, self._now = side, hand.model, node.get_clock().now
         self.root_frame = f"{side}/{'physics/' * options.physics}{hand.model.link_names[0]}"
         self.status: str = Status.SILENT.value

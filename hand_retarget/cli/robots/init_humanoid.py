@@ -1,0 +1,88 @@
+"""`hand-retarget init` for a humanoid: a URDF in, a profile and a picture of its capsules out."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from pathlib import Path
+
+import numpy as np
+import typer
+import yaml
+
+from hand_retarget.cli.robots.init import check_outputs, init_profile
+from hand_retarget.core.errors import ModelError
+from hand_retarget.core.files import writing
+from hand_retarget.core.sides import SIDES, for_side
+from hand_retarget.human.bodies import Skeleton
+from hand_retarget.human.smplh import JOINT_NAMES
+from hand_retarget.pipeline.loaded import LoadedBody
+from hand_retarget.render.meshes import body_pieces
+from hand_retarget.render.raster import Camera, render
+from hand_retarget.render.video import captioned, write_sheet
+from hand_retarget.retargeting.body.discovery import Limbs, Surveyor
+from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
+from hand_retarget.retargeting.body.retargeter import BodyRetargeter
+from hand_retarget.robot.hand.anatomy import naming_for
+from hand_retarget.robot.hand.discovery import discover
+from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import from_poses
+
+
+def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | None, force: bool) -> None:
+    """Write the profile, then the picture, and say what was found."""
+    sheet, urdf = check_outputs(output, sheet, force), model.robot.path
+    hands = _hands(model, limbs, output, force)
+    content = {"format_version": 1, "urdf": os.path.relpath(urdf.resolve(), output.resolve().parent), "hands": hands}
+    text = yaml.safe_dump(
+        content | Surveyor(model, limbs).profile(), sort_keys=False, default_flow_style=None, width=116
+    )
+    with writing(output) as stream:
+        stream.write(
+            f"# A humanoid, as `hand-retarget init` found it. docs/humanoids.md explains each key.\n{text}".encode()
+        )
+    robot = BodyRetargeter(output)
+    _draw(robot, sheet)
+    joints = f"{len(limbs.legs[0])} joints in a leg, {len(limbs.arms[0])} in an arm"
+    typer.echo(f"{urdf}: a humanoid with {joints}, and {f'the hands of {hands}' if hands else 'no hands'}.")
+    typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
+
+
+def _hands(model: RobotModel, limbs: Limbs, output: Path, force: bool) -> str | None:
+    """Return the hands' profile. Hands that no shipped profile knows get their own, beside the body's."""
+    if min(model.moving[model.beyond(arm[-1])[1:]].sum() for arm in limbs.arms) <= 3:
+        return None
+    for name in shipped_profiles():
+        with contextlib.suppress(ModelError):
+            for side in SIDES:
+                naming_for(model.robot, load_profile(name), side)
+            return name
+    pattern = f"{output.stem}_{{side}}_hand.yaml"
+    wrists = {side: arm[-1] for side, arm in zip(SIDES, limbs.arms, strict=True)}
+    try:
+        for side, wrist in wrists.items():
+            discover(model, side, beyond=wrist)
+    except ModelError as error:
+        typer.echo(f"warning: The hands cannot be retargeted, and their joints will stay at rest. {error}", err=True)
+        return None
+    for side, wrist in wrists.items():
+        init_profile(model.robot.path, output.with_name(for_side(pattern, side)), side, None, force, wrist)
+    return pattern
+
+
+def _draw(robot: BodyRetargeter, sheet: Path) -> None:
+    """Show the robot following the fitted human's T-pose."""
+    points = Skeleton(JOINT_NAMES).body(np.array(robot.fit.rest_joints) @ ROBOT_FROM_SMPL.T).points
+    result = robot.step(points, 0.0)
+    base, fitted = from_poses(np.concatenate(result[1:3]))[None], result.fitted_human
+    body = LoadedBody(
+        robot.humanoid, result.joint_positions[None], base, np.ones(1, bool), points[None], fitted[None], True
+    )
+    centre, height_m, up = (fitted.min(axis=0) + fitted.max(axis=0)) / 2, np.ptp(fitted[:, 2]), np.eye(3)[2]
+    views = {"from the front": (2.2, 0.0, 0.2), "from the side": (0.6, 2.1, 0.2)}
+    pictures = {
+        title: render(body_pieces(body, 0, ""), Camera(centre + height_m * np.array(way), centre, up, 40.0), 900, 900)
+        for title, way in views.items()
+    }
+    write_sheet(sheet, [captioned(picture.rgb, f"T-pose, {title}", 2) for title, picture in pictures.items()], 2)

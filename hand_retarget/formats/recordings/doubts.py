@@ -1,0 +1,139 @@
+"""Settle what a file leaves unsaid, or refuse it: which hand is which, the points' order, and the times' unit.
+
+A file that is misread gives frames that are all `ok`, so each guess here must be the only one that makes sense.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.formats.take import SECONDS, SLOT, TWO_HANDS, Take
+from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey, typical_size
+from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, WRIST
+from hand_retarget.human.proportions import flaw_of, sample_of
+from hand_retarget.human.source import Source
+from hand_retarget.robot.transforms import Array
+
+_OTHER_ORDERS = {
+    "MANO's own order": (0, 13, 14, 15, 16, 1, 2, 3, 17, 4, 5, 6, 18, 10, 11, 12, 19, 7, 8, 9, 20),
+    "FPHA's order, knuckles first": (0, *(n for i in range(5) for n in (1 + i, *range(6 + 3 * i, 9 + 3 * i)))),
+    "RHD's order, from tip to base": (0, *(4 * digit + joint for digit in range(5) for joint in (4, 3, 2, 1))),
+    "InterHand's order, wrist last": (20, *(4 * digit + joint for digit in range(5) for joint in (3, 2, 1, 0))),
+}
+_STEP_S = 0.004, 0.125
+"""A tracker's frames are this far apart. The range is under a factor of 1000, so at most one unit can fit."""
+_DAY_S, _SPREADSHEET_DAYS, _SHORTEST_STEP_S = 86_400.0, (20_000.0, 80_000.0), 1e-4
+
+
+class DoubtError(InputError):
+    """A recording can be read, but would mean something other than it seems to."""
+
+
+def settled(take: Take, side: str | None, source: Source) -> Take:
+    """Return a take whose points are one hand's in the common order, with a note on each guess."""
+    if take.points.shape[1] == TWO_HANDS:
+        take = _one_of_two(take, side)
+    elif any(stated.startswith(SLOT) for stated in take.sides or ()):
+        take = _with_sides_by_shape(take)
+    if not take.decoded_from and len(sample := sample_of(take.points)):
+        _check_not_image_landmarks(sample, source)
+        take = _in_order(take, sample @ source.keypoints_to_ros)
+    return _with_time_unit(take, source)
+
+
+def _evidence(points: Array) -> Array:
+    """Return, for each frame, a number that is positive for a right hand and negative for a left, or else zero."""
+    keypoints = points[:, LAYOUTS[points.shape[1]]]
+    with np.errstate(all="ignore"):
+        found = survey(keypoints / typical_size(keypoints), "right")
+    return np.where(found.good & (np.abs(found.evidence) > CLEAR_EVIDENCE), found.evidence, 0.0)
+
+
+def _one_of_two(take: Take, side: str | None) -> Take:
+    """Where a frame's shapes do not tell, each half is taken for what it usually is."""
+    halves = take.points.reshape(-1, 2, KEYPOINT_COUNT, 3)
+    evidence = _evidence(halves.reshape(-1, KEYPOINT_COUNT, 3)).reshape(-1, 2)
+    if side is None or not evidence.any():
+        raise DoubtError(
+            "has two hands in each row. " + ("Save each in a file of its own." if side else "Give --side.")
+        )
+    scores = (evidence + 0.2 * np.sign(evidence.sum(axis=0))) * (1.0 if side == "right" else -1.0)
+    scores[~(np.isfinite(halves).all(axis=(2, 3)) & halves.any(axis=(2, 3)))] = -np.inf
+    points = np.where(
+        (scores.max(axis=1) > 0.0)[:, None, None], halves[np.arange(len(halves)), scores.argmax(axis=1)], np.nan
+    )
+    return _noted(
+        take._replace(points=points, sides=[side]), f"It has two hands in each row. The {side} is told by its shape."
+    )
+
+
+def _with_sides_by_shape(take: Take) -> Take:
+    """A detection's number says nothing of its side."""
+    slots, evidence = np.array(take.sides), _evidence(take.points)
+    if len(set(slots) - {""}) == 1:
+        return take._replace(sides=None)
+    for slot in set(slots):
+        evidence[slots == slot] += 0.2 * np.sign(evidence[slots == slot].sum())
+    if not evidence[slots != ""].all():
+        raise DoubtError("numbers its hands, and their shapes do not show which is which. Add a column `side`.")
+    sides = np.where(slots == "", "", np.where(evidence > 0.0, "right", "left")).tolist()
+    return _noted(take._replace(sides=sides), "Its hands are only numbered, so their sides are told by their shapes.")
+
+
+def _check_not_image_landmarks(sample: Array, source: Source) -> None:
+    """MediaPipe measures those from the picture's corner, and their depth from the wrist."""
+    if source.image_aspect or "units" in source.model_fields_set or sample.shape[1] != KEYPOINT_COUNT:
+        return
+    is_in_picture = ((sample[..., :2] > 0.0) & (sample[..., :2] < 1.0)).all(axis=(1, 2)).mean() > 0.5
+    if is_in_picture and np.abs(sample[:, WRIST, 2]).max() < 1e-4 and (sample[..., 2].mean(axis=1) < 0.0).mean() > 0.5:
+        raise DoubtError(
+            "seems to hold MediaPipe's image landmarks, which are shares of the picture and not lengths. Save its "
+            "world landmarks, or give the picture's width over its height, as in --set image_aspect=1.778. If they are "
+            "metres after all, say --units m."
+        )
+
+
+def _in_order(take: Take, sample: Array) -> Take:
+    count = take.points.shape[1]
+    if not (flaw := flaw_of(sample[:, LAYOUTS[count]])):
+        return take
+
+    def by_axis(points: Array) -> Array:
+        return points.reshape(-1, 3, count).swapaxes(1, 2)
+
+    raw = sample_of(take.points)
+    if not flaw_of(by_axis(raw)[:, LAYOUTS[count]]):
+        return _noted(take._replace(points=by_axis(take.points)), "Its columns are all x, then all y, then all z.")
+    orders = _OTHER_ORDERS if count == KEYPOINT_COUNT else {}
+    if len(fitting := [name for name, order in orders.items() if not flaw_of(sample[:, list(order)])]) == 1:
+        return _noted(take._replace(points=take.points[:, list(orders[fitting[0]])]), f"It is in {fitting[0]}.")
+    raise DoubtError(
+        f"is not built like a hand: {flaw}. Its points or columns may be in another order. Name each point, or put "
+        "them in the order of docs/sources.md."
+    )
+
+
+def _with_time_unit(take: Take, source: Source) -> Take:
+    if take.t is None or take.time_units or "time_units" in source.model_fields_set:
+        return take
+    steps = np.diff(times := take.t[np.isfinite(take.t)])
+    if not (steps > 0.0).any():
+        return take
+    step = float(np.median(steps[steps > 0.0]))
+    for unit in (
+        unit for unit, seconds in SECONDS.items() if unit != "s" and _STEP_S[0] <= step * seconds <= _STEP_S[1]
+    ):
+        return _noted(
+            take._replace(time_units=unit), f"Its times are {step:g} apart, so they are taken to be in {unit}."
+        )
+    if step >= _SHORTEST_STEP_S:
+        return take
+    is_dated = _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1] or 0.0 <= times[0] < 1.0
+    if not (is_dated and _STEP_S[0] <= step * _DAY_S <= _STEP_S[1] and (steps > 0.0).mean() > 0.9):
+        raise DoubtError(f"has times that are {step:.2g} apart, so their unit is not seconds. Save them in seconds.")
+    return _noted(take._replace(t=(take.t - times[0]) * _DAY_S), "Its times are taken to be a spreadsheet's days.")
+
+
+def _noted(take: Take, note: str) -> Take:
+    return take._replace(notes=(*take.notes, note))

@@ -1,0 +1,169 @@
+"""Make a humanoid's profile from the tree and the geometry of its URDF, without using names.
+
+The robot must stand upright in its zero pose, with x forward and z up, as ROS has it.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
+from hand_retarget.robot.hand.anatomy import joint_axes
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.transforms import Array, apply, invert, to_rpy, unit
+
+_FEWEST_JOINTS, _LIMB_SHARE, _ACROSS_COSINE = 3, 0.15, 0.7
+_FOREARM_SHARE = 0.9
+"""Of the upper arm's length. It places the wrist of an arm whose last joint is short of it."""
+
+
+class Limbs(NamedTuple):
+    """Each limb's own moving links, from the trunk outward. The left comes first."""
+
+    legs: list[list[int]]
+    arms: list[list[int]]
+
+
+def find_limbs(model: RobotModel) -> Limbs | None:
+    """Return two legs and two arms, if the robot has them. A limb ends where it forks into digits."""
+    origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
+    moving, size_m = np.flatnonzero(model.moving).tolist(), np.linalg.norm(np.ptp(origins, axis=0))
+    children = {link: [one for one in moving if model.chain(one)[-2:-1] == [link]] for link in moving}
+    limbs = []
+    for link in (one for one in moving if len(children.get((model.chain(one)[-2:-1] or [0])[0], ())) != 1):
+        limb = [link]
+        while len(children[limb[-1]]) == 1:
+            limb += children[limb[-1]]
+        length_m = np.linalg.norm(np.diff(origins[limb], axis=0), axis=1).sum()
+        is_trunk = any(
+            np.linalg.norm(origins[one] - origins[limb[-1]]) > 0.2 * size_m
+            for one in model.beyond(limb[-1])
+            if model.moving[one]
+        )
+        if len(limb) >= _FEWEST_JOINTS and length_m > _LIMB_SHARE * size_m and not is_trunk:
+            limbs.append(limb)
+    if len(limbs) != 4:
+        return None
+    limbs.sort(key=lambda limb: origins[limb[0], 2])
+    return Limbs(*(sorted(pair, key=lambda limb: -origins[limb[1], 1]) for pair in (limbs[:2], limbs[2:])))
+
+
+class Surveyor:
+    """Collects the profile's keys. Every place is in the root's frame until it is stored on a link."""
+
+    def __init__(self, model: RobotModel, limbs: Limbs) -> None:
+        self._model, self._root_from = model, model.link_transforms(np.zeros(len(model.joint_names)))
+        self._origins, self._axes = self._root_from[:, :3, 3], joint_axes(model, self._root_from)
+        self._points, self._mapping, self._turns = dict[str, Array](), dict[str, Any](), dict[str, list[float]]()
+        self._shapes, self._limbs = dict[str, list[Any]](), limbs
+
+    def profile(self) -> dict[str, Any]:
+        """Return `mapping`, `rotation_map`, `shapes` and `keep_apart`."""
+        legs = [self._leg(side, limb) for side, limb in zip("LR", self._limbs.legs, strict=True)]
+        arms = [self._arm(side, limb) for side, limb in zip("LR", self._limbs.arms, strict=True)]
+        points, model = self._points, self._model
+        hips, shoulders = ((points[f"L_{part}"] + points[f"R_{part}"]) / 2 for part in ("Hip", "Shoulder"))
+        pelvis, chest = (model.parents[pair[0][0]] for pair in self._limbs)
+        self._mark("Pelvis", pelvis, hips + 0.18 * (shoulders - hips))
+        radius_m = 0.25 * np.linalg.norm(points["L_Shoulder"] - points["R_Shoulder"])
+        torso = self._capsule(chest, hips + 0.3 * (shoulders - hips), shoulders - (0.0, 0.0, radius_m), radius_m)
+        return {
+            "mapping": {"Pelvis": self._mapping.pop("Pelvis"), **self._mapping},
+            "rotation_map": self._turns,
+            "shapes": self._shapes,
+            "keep_apart": [[[torso], [*arms[0], *arms[1]]], legs],
+        }
+
+    def _leg(self, side: str, limb: list[int]) -> list[str]:
+        """Return the links that are kept from the other leg."""
+        knee, ankle = self._hinge(limb, self._origins[limb[-1]]), limb[-1]
+        hip = max(limb[: limb.index(knee)], key=lambda link: round(abs(self._axes[link, 1]), 1))
+        at_hip, at_knee, at_ankle = self._origins[[hip, knee, ankle]]
+        for part, link in (("Hip", hip), ("Knee", knee), ("Ankle", ankle)):
+            self._mark(f"{side}_{part}", link, self._origins[link])
+        length_m, surface = np.linalg.norm(at_ankle - at_hip), self._surface(ankle)
+        low, high = at_ankle + length_m * np.array([(-0.08, -0.05, -0.07), (0.2, 0.05, 0.0)])
+        if len(surface) and surface[:, 2].min() < at_ankle[2]:
+            low, high = surface.min(axis=0), surface.max(axis=0)
+        radius_m = 0.015 * length_m
+        for y in (low[1] + radius_m, high[1] - radius_m):
+            foot = self._capsule(
+                ankle, (low[0] + radius_m, y, low[2] + radius_m), (high[0] - radius_m, y, low[2] + radius_m), radius_m
+            )
+        thigh = self._turn(f"{side}_Hip", Rotation.identity(), (0.0, 0.0, -1.0), at_knee - at_hip)
+        self._turn(f"{side}_Knee", thigh, (0.0, 0.0, -1.0), at_ankle - at_knee)
+        self._capsule(self._model.parents[knee], at_hip, at_knee, 0.06 * length_m)
+        return [self._capsule(knee, at_knee, at_knee + 0.8 * (at_ankle - at_knee), 0.055 * length_m), foot]
+
+    def _arm(self, side: str, limb: list[int]) -> list[str]:
+        """Return the links that are kept from the trunk."""
+        shoulder, end, surface = self._origins[limb[1]], self._origins[limb[-1]], self._surface(limb[-1])
+        tip = surface[np.linalg.norm(surface - end, axis=1).argmax()] if len(surface) else end
+        elbow = self._hinge(limb[1:], end if len(limb) > 5 else tip)
+        at_elbow = self._origins[elbow]
+        upper_m, way = np.linalg.norm(at_elbow - shoulder), end - at_elbow
+        if np.linalg.norm(way) < 0.5 * upper_m:
+            way = (
+                way
+                if np.linalg.norm(way) > 0.1 * upper_m
+                else surface.mean(axis=0) - at_elbow
+                if len(surface)
+                else at_elbow - shoulder
+            )
+            way = _FOREARM_SHARE * upper_m * unit(way)
+        self._mark(f"{side}_Shoulder", limb[1], shoulder)
+        self._mark(f"{side}_Elbow", elbow, at_elbow)
+        self._mark(f"{side}_Wrist", limb[-1], at_elbow + way)
+        outward = (0.0, 1.0 if side == "L" else -1.0, 0.0)
+        upper = self._turn(f"{side}_Shoulder", Rotation.identity(), outward, at_elbow - shoulder)
+        self._turn(f"{side}_Elbow", upper, outward, way)
+        return [
+            self._capsule(self._model.parents[elbow], (shoulder + at_elbow) / 2, at_elbow, 0.15 * upper_m),
+            self._capsule(elbow, at_elbow, at_elbow + way, 0.14 * upper_m),
+        ]
+
+    def _hinge(self, limb: list[int], end: Array) -> int:
+        """Return the knee or the elbow: the joint across the limb that is farthest from both its ends."""
+        start = self._origins[limb[0]]
+
+        def worth(link: int) -> float:
+            above, below = self._origins[link] - start, end - self._origins[link]
+            is_across = all(
+                abs(self._axes[link] @ way) <= _ACROSS_COSINE * np.linalg.norm(way) for way in (above, below)
+            )
+            return float(min(np.linalg.norm(above), np.linalg.norm(below) + 0.3 * np.linalg.norm(above)) * is_across)
+
+        return max(limb[1:], key=worth)
+
+    def _surface(self, link: int) -> Array:
+        """Return points on what moves with a link."""
+        model, points = self._model, [np.empty((0, 3))]
+        for one in (one for one in model.beyond(link) if model.chain(one) == model.chain(link)):
+            shapes = model.robot.shapes(model.link_names[one], "collision") or model.robot.shapes(
+                model.link_names[one], "visual"
+            )
+            points += [apply(self._root_from[one], shape.mesh().vertices) for shape in shapes if not shape.missing]
+        return np.vstack(points)
+
+    def _on(self, link: int, point: Any) -> list[float]:
+        return list((apply(invert(self._root_from[link]), point).round(4) + 0.0).tolist())
+
+    def _mark(self, name: str, link: int, point: Array) -> None:
+        self._points[name], self._mapping[name] = (
+            point,
+            {"link": self._model.link_names[link], "offset": self._on(link, point)},
+        )
+
+    def _capsule(self, link: int, start: Any, end: Any, radius_m: Any) -> str:
+        capsule = {"start": self._on(link, start), "end": self._on(link, end), "radius": round(float(radius_m), 4)}
+        self._shapes.setdefault(name := self._model.link_names[link], []).append(capsule)
+        return name
+
+    def _turn(self, joint: str, parent: Rotation, at_rest: Any, way: Array) -> Rotation:
+        """Store the least turn of a human's joint that points its bone the robot's way. Return the bone's rotation."""
+        own, _ = Rotation.align_vectors([parent.inv().apply(unit(way) @ ROBOT_FROM_SMPL)], [at_rest @ ROBOT_FROM_SMPL])
+        self._turns[joint] = (np.round(to_rpy(own.as_matrix()), 3) + 0.0).tolist()
+        return parent * own
