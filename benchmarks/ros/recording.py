@@ -21,6 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image, JointState, PointCloud2
 from std_srvs.srv import Trigger
 
@@ -40,7 +41,7 @@ EPISODES, CAMERAS, QUIET_S, MOST_RATIO, MOST_GROWTH_MB = 20, ("front", "top"), 1
 
 def film() -> None:
     """Publish both cameras. Their stamps are exactly a thirtieth of a second apart, so that a loss shows."""
-    rclpy.init(args=[])
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node, pixels = rclpy.create_node("cameras"), array.array("B", clock_picture(1.0, (640, 480)).tobytes())
     publishers, due_s = [node.create_publisher(Image, name, 30) for name in CAMERAS], time.time()
     message = Image(height=480, width=640, encoding="rgb8", step=1920, data=pixels)

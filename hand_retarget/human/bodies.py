@@ -26,8 +26,15 @@ BONES = (
 _DIGITS = ("thumb", "index", "middle", "ring", "pinky")
 _OTHER_NAMES = {"pelvis": ("hips", "root"), "neck": ("neck1",), "foot": ("toe", "toebase")}
 # Motion capture skeletons name a joint after the bone that starts there. "Leg" is the thigh in SOMA, else the shin.
-_BY_BONE = {"hip": ("upleg", "leg"), "knee": ("shin", "leg"), "ankle": ("foot",), "foot": ("toebase", "toe")}
-_BY_BONE |= {"shoulder": ("arm",), "elbow": ("forearm",), "wrist": ("hand",)}
+_BY_BONE = {
+    "hip": ("upleg", "upperleg", "thigh", "leg"),
+    "knee": ("shin", "calf", "lowerleg", "leg"),
+    "ankle": ("foot",),
+    "foot": ("toebase", "toe", "toes", "toe0", "ball"),
+    "shoulder": ("arm", "upperarm", "shldr"),
+    "elbow": ("forearm", "lowerarm"),
+    "wrist": ("hand",),
+}
 _LAST_BONE_SHARE = 0.9
 
 
@@ -39,11 +46,11 @@ class Body(NamedTuple):
 
 
 class Skeleton:
-    """Finds the body's points among joints that are named as in SMPL, SOMA, BVH or Mixamo."""
+    """Finds the body's points among joints that are named as in SMPL, SOMA, or the common skeletons of BVH files."""
 
     def __init__(self, joint_names: Sequence[str]) -> None:
         self._rows = {_plain(name): row for row, name in enumerate(joint_names)}
-        others = _BY_BONE if "lforearm" in self._rows else {}
+        others = _BY_BONE if self._find("lforearm", "llowerarm") >= 0 else {}
         self.rows = []
         for point in POINTS:
             side, _, part = point.lower().rpartition("_")
@@ -83,5 +90,7 @@ class Skeleton:
 
 
 def _plain(name: str) -> str:
-    word = re.sub(r"[^a-z0-9]", "", name.lower().rpartition(":")[2])
-    return re.sub(r"^(l)eft|^(r)ight", lambda match: match[1] or match[2], word)
+    """Return a name without its rig's prefix, and with its side as a first letter."""
+    name = re.sub(r"^(.+)[_. ](l|r|left|right)$", r"\2\1", name.lower().rpartition(":")[2])
+    word = re.sub(r"^bip\d*|[^a-z0-9]|0(?=\d)", "", name)
+    return re.sub(r"^.*?(?:(l)eft|(r)ight)", lambda match: match[1] or match[2], word)

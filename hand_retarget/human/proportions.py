@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hand_retarget.human.keypoints import BASES, BONES, WRIST
 from hand_retarget.robot.transforms import Array
 
 _MOST_FRAMES = 500
-_SHORTEST, _LONGEST = (0.15, 0.1, 0.08), (0.9, 0.56, 0.5)
-"""A finger's three bones, as shares of a finger's mean length."""
+_FINGER_BONES = (0.15, 0.1, 0.08), (0.9, 0.56, 0.5)
+"""The shortest and the longest of a finger's three bones, as shares of a finger's mean length."""
 _PALM, _THUMB_BONE = (0.6, 1.9), (0.1, 0.85)
-_MOST_STRETCH, _SHARPEST_COSINE = 0.25, -0.6
+_MOST_STRETCH, _SHARPEST_COSINE, _MOST_KINK, _UNEVEN = 0.25, -0.6, 0.55, 1.9
 
 
 def sample_of(keypoints: Array) -> Array:
@@ -29,18 +30,31 @@ def flaw_of(sample: Array) -> str:
     lengths = np.linalg.norm(bones, axis=3)
     shares = lengths / lengths[:, 1:, 1:].sum(axis=2).mean(axis=1)[:, None, None]
     usual, ways = np.median(shares, axis=0), bones / lengths[..., None]
-    across = sample[:, BASES[4]] - sample[:, BASES[1]]
-    places = np.median(np.einsum("fpi,fi->fp", sample - sample[:, [BASES[1]]], across) / (across**2).sum(1)[:, None], 0)
+    stretches = np.median(np.abs(shares / usual - 1.0), axis=0)[:, 1:]
+    bend_cosines = np.median((ways[:, :, 1:] * ways[:, :, :-1]).sum(axis=3), axis=0)
     from_wrist = np.median(np.linalg.norm(sample - sample[:, [WRIST]], axis=2), axis=0)
+
+    knuckles = sample[:, list(BASES[1:])]
+    across = knuckles[:, -1] - knuckles[:, 0]
+    width = np.linalg.norm(across, axis=1, keepdims=True)
+    places = np.median(np.einsum("fpi,fi->fp", sample - knuckles[:, :1], across) / width**2, axis=0)
+    spacings = np.diff(places[BASES[1] :].reshape(4, 4), axis=0)
+    knuckle_gaps = np.median(np.linalg.norm(np.diff(knuckles, axis=1), axis=2), axis=0)
+    sideways = np.median(np.einsum("fdbi,fi->fdb", ways[:, 1:, 1:], across / width), axis=0)
     flaws = {
-        "its fingers' bones have impossible lengths": (usual[1:, 1:] < _SHORTEST) | (usual[1:, 1:] > _LONGEST),
-        "its knuckles are at impossible distances from the wrist": (usual[1:, 0] < _PALM[0])
-        | (usual[1:, 0] > _PALM[1]),
-        "its thumb's bones have impossible lengths": (usual[0, 1:] < _THUMB_BONE[0]) | (usual[0, 1:] > _THUMB_BONE[1]),
+        "its fingers' bones have impossible lengths": _outside(usual[1:, 1:], _FINGER_BONES),
+        "its knuckles are at impossible distances from the wrist": _outside(usual[1:, 0], _PALM),
+        "its thumb's bones have impossible lengths": _outside(usual[0, 1:], _THUMB_BONE),
         "its thumb does not start at the wrist": from_wrist[BASES[0]] > min(from_wrist[[BASES[0] + 1, *BASES[1:]]]),
-        "its knuckles are not in a row": np.append(np.diff(places[list(BASES[1:])]) < 0.1, places[BASES[0] + 1] > 0.75),
-        "its digits fold back on themselves": np.median((ways[:, :, 1:] * ways[:, :, :-1]).sum(3), 0)
-        < _SHARPEST_COSINE,
-        "its bones change their lengths": np.median(np.abs(shares / usual - 1.0), axis=0)[:, 1:] > _MOST_STRETCH,
+        "its thumb is not beside its index finger": places[BASES[0] + 1] > 0.75,
+        "its knuckles are not in a row": spacings[:, 0].min() < 0.1 or knuckle_gaps[0] > _UNEVEN * knuckle_gaps[1],
+        "its fingers pass through each other": spacings[:, 1] < -0.1,
+        "its digits fold back on themselves": bend_cosines < _SHARPEST_COSINE,
+        "its fingers bend sideways": np.abs(np.diff(sideways)) > _MOST_KINK,
+        "its bones change their lengths": stretches > _MOST_STRETCH,
     }
     return next((flaw for flaw, is_found in flaws.items() if np.any(is_found)), "")
+
+
+def _outside(values: Array, bounds: tuple[ArrayLike, ArrayLike]) -> bool:
+    return bool(np.any((values < np.array(bounds[0])) | (values > np.array(bounds[1]))))

@@ -56,6 +56,7 @@ class Source(Schema):
     image_aspect: float | None = Field(
         default=None, ge=0.1, le=10.0, description="For image landmarks: the picture's width over its height."
     )
+    check_anatomy: bool = Field(default=True, description="Refuse a recording whose points are not built like a hand.")
     rate_hz: float | None = Field(default=None, gt=0.0, description="The frame rate of files that hold no times.")
     time_units: Literal["s", "ms", "us", "ns"] = Field(default="s", description="The unit of a file's times.")
     topic: str = Field(default="", description="Which topic of a bag holds the poses, if that is not plain.")

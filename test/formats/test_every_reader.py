@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import trimesh
 import yaml
+from recordings import bvh, egodex
 
 from hand_retarget import (
     BodyFit,
@@ -35,7 +36,7 @@ from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.manifest import read_manifest
-from hand_retarget.formats.recordings.bodies import read_body
+from hand_retarget.formats.recordings.bodies import read_body, read_body_recording
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.task import Task
 from hand_retarget.human.pickles import as_array, read_pickle
@@ -110,6 +111,8 @@ READERS = {
         recording,
         npz(keypoints=POINTS, t=T, side="right", table=[0, 0, 1, 0], object_pose=np.tile(np.eye(4), (4, 1, 1))),
     ),
+    "take.hdf5": (recording, egodex(POINTS)),
+    "body.bvh": (lambda path: read_body_recording(path, Source()), bvh().encode()),
     "mano.npz": (recording, npz(hand_pose=np.zeros((4, 45)), global_orient=np.ones((4, 3)), trans=[0, 0, 1], fps=30)),
     "amass.npz": (
         lambda path: read_body(Archive(path)),

@@ -38,7 +38,8 @@ def settled(take: Take, side: str | None, source: Source) -> Take:
         take = _with_sides_by_shape(take)
     if not take.decoded_from and len(sample := sample_of(take.points)):
         _check_not_image_landmarks(sample, source)
-        take = _in_order(take, sample @ source.keypoints_to_ros)
+        if source.check_anatomy:
+            take = _in_order(take, sample @ source.keypoints_to_ros)
     return _with_time_unit(take, source)
 
 
@@ -110,7 +111,7 @@ def _in_order(take: Take, sample: Array) -> Take:
         return _noted(take._replace(points=take.points[:, list(orders[fitting[0]])]), f"It is in {fitting[0]}.")
     raise DoubtError(
         f"is not built like a hand: {flaw}. Its points or columns may be in another order. Name each point, or put "
-        "them in the order of docs/sources.md."
+        "them in the order of docs/sources.md. If they are right, say --set check_anatomy=false."
     )
 
 

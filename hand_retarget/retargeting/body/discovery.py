@@ -16,6 +16,7 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, invert, to_rpy, unit
 
 _FEWEST_JOINTS, _LIMB_SHARE, _ACROSS_COSINE = 3, 0.15, 0.7
+_SHORTEST_LEG_M = 0.1
 _FOREARM_SHARE = 0.9
 """Of the upper arm's length. It places the wrist of an arm whose last joint is short of it."""
 
@@ -48,6 +49,10 @@ def find_limbs(model: RobotModel) -> Limbs | None:
     if len(limbs) != 4:
         return None
     limbs.sort(key=lambda limb: origins[limb[0], 2])
+    hip_m, shoulder_m = origins[limbs[1][0], 2], origins[limbs[2][0], 2]
+    leg_m = hip_m - max(origins[leg[-1], 2] for leg in limbs[:2])
+    if leg_m < _SHORTEST_LEG_M or shoulder_m - hip_m < 0.2 * leg_m:  # Such as a hand's four fingers.
+        return None
     return Limbs(*(sorted(pair, key=lambda limb: -origins[limb[1], 1]) for pair in (limbs[:2], limbs[2:])))
 
 
@@ -106,13 +111,8 @@ class Surveyor:
         at_elbow = self._origins[elbow]
         upper_m, way = np.linalg.norm(at_elbow - shoulder), end - at_elbow
         if np.linalg.norm(way) < 0.5 * upper_m:
-            way = (
-                way
-                if np.linalg.norm(way) > 0.1 * upper_m
-                else surface.mean(axis=0) - at_elbow
-                if len(surface)
-                else at_elbow - shoulder
-            )
+            if np.linalg.norm(way) < 0.1 * upper_m:
+                way = surface.mean(axis=0) - at_elbow if len(surface) else at_elbow - shoulder
             way = _FOREARM_SHARE * upper_m * unit(way)
         self._mark(f"{side}_Shoulder", limb[1], shoulder)
         self._mark(f"{side}_Elbow", elbow, at_elbow)

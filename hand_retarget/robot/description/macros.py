@@ -23,10 +23,10 @@ def package_folders(package: str, near: Path) -> Iterator[Path]:
     for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
         yield Path(prefix, "share", package).absolute()
     for up in (near, *near.parents):
-        yield up / package
         manifest = up / "package.xml"
         if manifest.is_file() and f"<name>{package}</name>".encode() in manifest.read_bytes():
             yield up
+        yield up / package
 
 
 def _call_its_macro(document: Any) -> None:

@@ -64,7 +64,10 @@ class Shape:
         elif self.kind == "sphere":
             mesh = trimesh.creation.icosphere(subdivisions=3, radius=0.5)
         else:
-            remedy = "Export it again as STL, OBJ or GLB, or remove the file to use a stand-in shape."
+            remedy = (
+                "If it is a Git LFS pointer, run `git lfs pull`. Otherwise export it again as STL, OBJ or GLB, or "
+                "remove the file to use a stand-in shape."
+            )
             try:
                 mesh = trimesh.load(str(self.file), force="mesh")
             except Exception as error:  # Each of trimesh's readers raises errors of its own.

@@ -43,7 +43,8 @@ def discover(
     if not palms:
         raise model.robot.error(
             f"has no hand of three to five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
-            f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is a hand, in metres."
+            f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is in metres, and is "
+            "a hand, or a humanoid whose arms and legs move."
         )
     hands = [
         _Hand(model, body, own, _stated_digits(model, own, tips or {})).discovery(side if len(palms) == 1 else None)
