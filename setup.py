@@ -58,7 +58,9 @@ setup(
         "xacro",
     ],
     extras_require={
+        "cluster": ["distributed>=2024.1"],
         "cuda": ["numba-cuda[cu13]>=0.30"],
+        "cuda12": ["numba-cuda[cu12]>=0.30"],
         "export": ["pyarrow>=15"],
         "physics": ["coacd>=1.0.7", "mujoco>=3.3.5"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],

@@ -32,6 +32,7 @@ def main() -> int:
         ["speed.py", webcam, "--robot", robot, "--urdf", args.data / "robots" / urdf, *peers]
         for robot, urdf in ROBOTS.items()
     ]
+    runs += [["teleop_speed.py", args.data, *peers]]
     runs += [["grasp_speed.py", args.data, *peers], ["ros/latency.py"], ["throughput.py", webcam]]
     for script, *arguments in runs:
         print("\n==", script, *arguments, flush=True)

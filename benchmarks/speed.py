@@ -13,6 +13,8 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +62,27 @@ def own_pass(hand: Retargeter, keypoints: Array, times: Array) -> dict[str, Any]
     return {"version": "", "seconds": seconds, "driven": driven}
 
 
+@contextmanager
+def peer_passes(
+    python: str, robot: RobotHand, urdf: Path, scale: float, vectors: Array
+) -> Iterator[Callable[[str], Any]]:
+    """Start the peers' process, and yield a function that has one of them make a timed pass."""
+    job = {"urdf": str(urdf.resolve()), "driven": robot.model.driven_names, "root": robot.anatomy.palm, "scale": scale}
+    job |= {"tips": [finger.tip for finger in robot.anatomy.fingers], "vectors": vectors.tolist()}
+    command = [python, str(Path(__file__).parent / "peers/hands.py")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as worker:
+        answers = worker.stdout or ()
+        if "ready\n" not in answers:
+            sys.exit(f"{python} cannot import the peers. Install them as docs/benchmarks.md says.")
+        print(json.dumps(job), file=worker.stdin)
+
+        def one_pass(peer: str) -> Any:
+            print(peer, file=worker.stdin)
+            return json.loads(next(line for line in answers if line.startswith("{")))
+
+        yield one_pass
+
+
 def main() -> int:
     """Run the passes, and print the table and the verdicts."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -75,27 +98,13 @@ def main() -> int:
     robot, is_inspire = load_hand(profile, side, args.urdf), args.robot == "inspire"
     hands = {mode: Retargeter(args.robot, side, args.urdf, mode) for mode in ("vector", "teleop")[: 1 + is_inspire]}
     vectors = wrist_to_tips(keypoints, robot)
-    job = {
-        "urdf": str(args.urdf.resolve()),
-        "driven": robot.model.driven_names,
-        "root": robot.anatomy.palm,
-        "tips": [finger.tip for finger in robot.anatomy.fingers],
-        "scale": profile.vector_scale,
-        "vectors": vectors.tolist(),
-    }
     passes = defaultdict(list)
-    command = [args.peers, str(Path(__file__).parent / "peers/hands.py")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as worker:
-        assert worker.stdin is not None and worker.stdout is not None
-        if "ready\n" not in worker.stdout:
-            parser.error(f"{args.peers} cannot import the peers. Install them as docs/benchmarks.md says.")
-        print(json.dumps(job), file=worker.stdin)
+    with peer_passes(args.peers, robot, args.urdf, profile.vector_scale, vectors) as peer_pass:
         for _ in range(args.passes):
             for mode, hand in hands.items():
                 passes[mode].append(own_pass(hand, keypoints, recording["t"]))
             for peer in PEERS[: 1 + is_inspire]:
-                print(peer, file=worker.stdin)
-                passes[peer].append(json.loads(next(line for line in worker.stdout if line.startswith("{"))))
+                passes[peer].append(peer_pass(peer))
 
     median, p99, error = {}, {}, {}
     print(f"{'':24}{'median us':>10}{'mean us':>10}{'p99 us':>10}{'error mm':>10}")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sets up .venv, for the Makefile: `run` installs what the nodes need, `test` adds the test tools.
-# Both end with `check`, which imports the dependencies.
+# Both run `check`, which imports the dependencies. `run` then compiles the solvers.
 # It uses the sourced ROS 2 if there is one, else ROS wheels, and can be repeated safely.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -74,7 +74,7 @@ from pathlib import Path
 from types import ModuleType
 
 ROS = ["rclpy.node", "sensor_msgs.msg", "tf2_msgs.msg"]
-OTHERS = """numpy numba scipy.optimize scipy.spatial av igl jinja2 lz4.frame matplotlib.figure PIL.Image pydantic
+OTHERS = """numpy numba scipy.optimize scipy.spatial av h5py igl jinja2 lz4.frame matplotlib.figure PIL.Image pydantic
 rosbags.rosbag2 serial tqdm trimesh typer viser xacro yaml""".split()
 OTHERS.append("backports.zstd" if sys.version_info < (3, 14) else "compression.zstd")
 
@@ -128,6 +128,7 @@ run)
         use_sourced_ros
     fi
     check
+    "$python" -m hand_retarget compile
     ;;
 test)
     install torch==2.13.0  # alone and first, or pytorch-kinematics picks the newest

@@ -26,6 +26,7 @@ for command in (
     *(data.dexycb, data.audit, data.refine, data.attach, data.export),
 ):
     app.command()(command)
+app.command("compile")(robots.compile_solvers)
 app.add_typer(inspire.app, name="inspire")
 
 

@@ -24,7 +24,7 @@ from hand_retarget.dataset.alignment import Table, aligned
 from hand_retarget.dataset.choosing import is_discarded, objections
 from hand_retarget.dataset.layout import Frames, Layout, Place, Written
 from hand_retarget.dataset.sources import read_pictures, read_streams
-from hand_retarget.pipeline.workers import each
+from hand_retarget.pipeline.workers import Workers, each
 
 REPORT = "export_report.json"
 
@@ -64,7 +64,7 @@ class Candidate:
     report: dict[str, Any] | None = None
 
 
-def export(paths: Sequence[Path], output: Path, settings: ExportSettings, workers: int | None) -> dict[str, Any]:
+def export(paths: Sequence[Path], output: Path, settings: ExportSettings, workers: Workers) -> dict[str, Any]:
     """Write a data set, whole or not at all, and return its report."""
     if settings.format == "lerobot" and not find_spec("pyarrow"):
         raise ConfigError("This format needs pyarrow. Run: pip install 'hand_retarget[export]'")
@@ -88,7 +88,7 @@ def export(paths: Sequence[Path], output: Path, settings: ExportSettings, worker
     return report
 
 
-def _export(paths: Sequence[Path], draft: Path, settings: ExportSettings, workers: int | None) -> dict[str, Any]:
+def _export(paths: Sequence[Path], draft: Path, settings: ExportSettings, workers: Workers) -> dict[str, Any]:
     jobs = [(path, draft / f"tables/{number}.npz") for number, path in enumerate(paths)]
     found = list(tqdm(each(partial(_prepare, settings), jobs, workers, 2), "Aligning", len(jobs), disable=None))
     kept = [(candidate, table) for candidate, (_, table) in zip(found, jobs, strict=True) if candidate.nature]

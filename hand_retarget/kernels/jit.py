@@ -24,6 +24,8 @@ _KERNEL_SOURCES = (
     "grasp/physics/*.py",
     "core/status.py",
 )
+_SAFE_MATH = {"contract", "nsz"}
+"""Products and sums may be fused. NaN and infinity keep their meaning, since the checks on input rely on them."""
 
 
 def kernel(function: Function) -> Function:
@@ -32,13 +34,18 @@ def kernel(function: Function) -> Function:
 
 
 def cpu_entry(function: Function) -> Function:
-    """Compile a function for calls from Python, and cache the result on disk.
+    """Compile a function for calls from Python, and cache the result on disk."""
+    return compiled(versioned(function), _nrt=False, fastmath=_SAFE_MATH)
+
+
+def versioned(function: Function) -> Function:
+    """Return the function, renamed so that Numba's cache keeps each version of the kernels apart.
 
     Numba notices edits to the function's own file, but not to the kernels that it calls. It stores its cache under the
     qualified name, so a hash of all kernel sources is added to that name, and stale code is never loaded.
     """
     function.__qualname__ += f"_{kernels_digest()}"
-    return compiled(function, _nrt=False)
+    return function
 
 
 @cache

@@ -14,6 +14,8 @@ from pydantic import BaseModel
 
 Floats: TypeAlias = Annotated[Any, "f8"]
 Ints: TypeAlias = Annotated[Any, "i8"]
+Indices: TypeAlias = Annotated[Any, "u2"]
+"""Unsigned, which spares each use the test for counting from the end."""
 Records: TypeAlias = Any
 """A NumPy or CUDA array of records."""
 

@@ -8,7 +8,8 @@ from hand_retarget.human.bodies import ANKLE, RIGHT, TOE
 from hand_retarget.robot.transforms import Array
 
 _STILL_M_PER_S, _DRIFT_M_PER_S = 0.15, 0.08
-_STEP_UP_M, _LEAST_DRIFT_M, _SMOOTHING_S = 0.06, 0.025, 0.7
+_LEVEL_M, _LEAST_DRIFT_M, _STEP_UP_M = 0.005, 0.025, 0.06
+_JITTER_S, _SMOOTHING_S, _FASTEST_HZ = 0.08, 0.7, 1000.0
 
 
 def standing_ankle_m(points: Array, t: Array) -> float | None:
@@ -23,28 +24,29 @@ def standing_ankle_m(points: Array, t: Array) -> float | None:
 def drift_m(points: Array, t: Array) -> Array:
     """Return how far the floor seems to have risen in each frame.
 
-    The lowest standing foot shows the floor, by its heel or its toe. A foot that comes to rest much higher or lower
-    than the last has stepped onto something else, which is no drift.
+    The lowest standing foot shows the floor, by its heel or its toe. If a foot ever comes to rest much higher or lower
+    than the last, the ground is not flat, and nothing can be called drift.
     """
-    from scipy.ndimage import median_filter
+    from scipy.ndimage import gaussian_filter1d, median_filter
 
-    ankles, toes = points[:, (ANKLE, ANKLE + RIGHT)], points[:, (TOE, TOE + RIGHT)]
+    steps_s, none = np.diff(t), np.zeros(len(t))
+    if not (steps_s > 0.0).any():
+        return none
+    frames_per_s = min(1.0 / np.median(steps_s[steps_s > 0.0]), _FASTEST_HZ)
     with np.errstate(all="ignore"):
-        velocities = np.diff(toes, axis=0, prepend=np.nan) / np.diff(t, prepend=np.nan)[:, None, None]
+        ankles, toes = (
+            gaussian_filter1d(points[:, (part, part + RIGHT)], _JITTER_S * frames_per_s, axis=0, mode="nearest")
+            for part in (ANKLE, TOE)
+        )
+        velocities = np.gradient(toes, axis=0) * frames_per_s
         is_still = (np.linalg.norm(velocities, axis=2) < _STILL_M_PER_S) & (np.abs(velocities[..., 2]) < _DRIFT_M_PER_S)
-    is_still &= np.isfinite(ankles).all(axis=2)
-    if len(rows := np.flatnonzero(is_still.any(axis=1))) < 2:
-        return np.zeros(len(t))
+    if not (is_still := is_still & np.isfinite(ankles).all(axis=2)).any():
+        return none
     flat_m = np.percentile((ankles - toes)[..., 2][is_still], 25)
     soles = np.minimum(toes[..., 2], ankles[..., 2] - flat_m)
-    rows = rows[np.where(is_still, soles, np.inf)[rows].min(axis=1) < soles[rows].min(axis=1) + 0.005]
-    heights, level_m = soles[rows].min(axis=1), 0.0
-    for place, step_m in enumerate(np.diff(heights), start=1):
-        if abs(step_m) > _STEP_UP_M:
-            level_m = level_m + step_m if abs(level_m + step_m) > _STEP_UP_M else 0.0
-        heights[place] -= level_m
-    if len(rows) < 2:
-        return np.zeros(len(t))
-    window = int(np.clip(_SMOOTHING_S / np.median(np.diff(t[rows])), 1, 1000)) | 1
-    heights = median_filter(heights, window, mode="nearest")
-    return np.interp(np.arange(len(t)), rows, heights - heights[0]) * (np.ptp(heights) > _LEAST_DRIFT_M)
+    rows = np.flatnonzero(np.where(is_still, soles, np.inf).min(axis=1) < soles.min(axis=1) + _LEVEL_M)
+    heights = median_filter(soles[rows].min(axis=1), int(_SMOOTHING_S * frames_per_s) | 1, mode="nearest")
+    if len(rows) < 2 or np.abs(np.diff(heights)).max() > _STEP_UP_M or np.ptp(heights) < _LEAST_DRIFT_M:
+        return none
+    drifts_m = np.interp(np.arange(len(t)), rows, heights - heights[0])
+    return np.asarray(gaussian_filter1d(drifts_m, _JITTER_S * frames_per_s, mode="nearest"))

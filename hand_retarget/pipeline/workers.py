@@ -1,4 +1,4 @@
-"""Work in other processes: a folder's files on every core, or audits behind a node's back."""
+"""Work in other processes: a folder's files on every core or on a cluster, or audits behind a node's back."""
 
 from __future__ import annotations
 
@@ -8,26 +8,38 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.pipeline.cluster import OnWorker, cluster_executor
 from hand_retarget.retargeting.backends.cpu import usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+Workers = int | str | None
+"""A number of processes on this machine, a Dask scheduler's address, or None for as many processes as are of use."""
 
 
-def each(work: Callable[[Item], Outcome], items: Sequence[Item], workers: int | None, worth: int) -> Iterator[Outcome]:
+def each(work: Callable[[Item], Outcome], items: Sequence[Item], workers: Workers, worth: int) -> Iterator[Outcome]:
     """Yield the outcomes in order. Fewer than `worth` items are done before another process has started."""
-    workers = min(workers or min(usable_cores(), 1 + len(items) // worth), len(items))
-    if workers <= 1:
+    if isinstance(workers, str):
+        executor, work = cluster_executor(workers), OnWorker(work)
+    elif (count := min(workers or min(usable_cores(), 1 + len(items) // worth), len(items))) > 1:
+        executor = _local_executor(count)
+    else:
         yield from map(work, items)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_worker)
-    try:
+    with executor as pool:
         yield from pool.map(work, items)
+
+
+@contextlib.contextmanager
+def _local_executor(count: int) -> Iterator[Executor]:
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _begin_worker)
+    try:
+        yield pool
     except BrokenProcessPool:
         raise ConfigError("A worker died, perhaps for want of memory. Run again, with fewer --jobs.") from None
     finally:

@@ -121,7 +121,7 @@ class BatchRetargeter:
             raise ConfigError("The keypoints are on a GPU, and this batch is not. Give it device='cuda'.")
         if poses is not None and not self._has_object:
             raise ConfigError("object_poses were given, but there is no object. Give object_mesh, in grasp mode.")
-        points = keypoints.detach() if _is_on_gpu(keypoints) else _like(keypoints, keypoints)
+        points = _like(keypoints, keypoints)  # Always one type and layout, so that nothing is compiled again.
         if points.ndim == 3 and points.shape[1] in LAYOUTS and points.shape[1] != KEYPOINT_COUNT:
             points = _like(points, points[:, LAYOUTS[points.shape[1]].tolist()])
         times = _filled(points, (count,), float(t)) if isinstance(t, int | float | np.number) else _like(points, t)
@@ -153,7 +153,7 @@ def _like(model: Any, values: Any, dtype: str = "float64") -> Any:
     values = values.detach() if _is_tensor(values) else values
     if _is_on_gpu(model):
         torch = sys.modules["torch"]
-        return torch.as_tensor(values, dtype=getattr(torch, dtype), device=model.device)
+        return torch.as_tensor(values, dtype=getattr(torch, dtype), device=model.device).contiguous()
     return np.require(values.numpy() if _is_tensor(values) else values, dtype, ["C", "W"])
 
 

@@ -17,7 +17,6 @@ from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Records
-from hand_retarget.retargeting.backends.buffers import Rows
 from hand_retarget.retargeting.backends.devices import choose_device
 from hand_retarget.retargeting.calibration import Calibration
 from hand_retarget.retargeting.hand.frame import advance
@@ -50,7 +49,8 @@ class Result(NamedTuple):
 
 
 @cpu_entry
-def _advance(plans: Records, states: Records, works: Records, grid: Floats, t: float) -> int:
+def advance_hand(plans: Records, states: Records, works: Records, grid: Floats, t: float) -> int:
+    """Solve the frame that is in the state, and return its status code."""
     return advance(plans[0], states[0], works[0], grid, t)
 
 
@@ -165,9 +165,9 @@ class Retargeter:
         length = np.linalg.norm(plane[:3]) or 1.0
         self._fresh_states["scene"][0] = np.nan, corner, cell_m, plane[:3] / length, plane[3] / length
         if (self.device, self.solver) == ("cuda", "compiled"):
-            from hand_retarget.retargeting.backends.cuda import CudaHands
+            from hand_retarget.retargeting.backends.cuda import CudaHand
 
-            self._gpu = CudaHands(*self.kernel_data, 1)
+            self._gpu = CudaHand(*self.kernel_data, len(self._output))
         self.reset()
 
     def tune(self, **changes: float) -> None:
@@ -212,21 +212,14 @@ class Retargeter:
         if self.object or object_pose is not None:
             self._take_object_pose(object_pose)
         if self._gpu:
-            status = self._advance_on_gpu(float(t))
+            status = STATUSES[self._gpu.step(self.keypoints, float(t), self._object_pose, self._output)]
         else:
-            status = STATUSES[_advance(self._plans, self._states, self._works, self._grid, float(t))]
+            status = STATUSES[advance_hand(self._plans, self._states, self._works, self._grid, float(t))]
         if self._torch and status.tracking:  # The compiled solver has checked the frame and placed the base.
             self._torch_output = self._torch.solve(self.keypoints, self._output[:JOINTS_OUT])
         output = (self._torch_output if self._torch else self._output).copy()
         status = status if well_formed else Status.WRONG_COUNT
         return Result(output[JOINTS_OUT:], output[:3], output[3:JOINTS_OUT], status)
-
-    def _advance_on_gpu(self, t: float) -> Status:
-        points, pose, out = self.keypoints[None].copy(), self._object_pose[None].copy(), self._output[None].copy()
-        rows = Rows(np.arange(2), points, np.array([t]), pose, out, np.zeros(1, np.int8))
-        self._gpu.advance(rows)
-        self._output[:] = out[0]
-        return STATUSES[int(rows.statuses[0])]
 
     def _take_object_pose(self, pose: tuple[ArrayLike, ArrayLike] | None) -> None:
         if self.object is None:

@@ -44,6 +44,7 @@ class TorchSolver:
         self._sites = [hand.anatomy.palm, *(finger.tip for finger in hand.anatomy.fingers)]
         self._rows = [WRIST, *TIPS][: len(self._sites)]
         self._weights = self._kinematics.tensor([1.0, THUMB_WEIGHT, *[1.0] * (len(self._sites) - 2)])[:, None]
+        self._last_row = self._kinematics.tensor([[0.0, 0.0, 0.0, 1.0]])
         self._unknowns: list[torch.Tensor] = []
 
     def reset(self) -> None:
@@ -59,17 +60,19 @@ class TorchSolver:
         steps = settings.torch_first_steps if is_first else settings.torch_steps
         deadline_s = time.monotonic() + (settings.torch_budget_s or math.inf) * steps / settings.torch_steps
         points, adam = kinematics.tensor(keypoints), torch.optim.Adam(self._unknowns, settings.torch_learning_rate)
+        targets = points[self._rows]
         with torch.enable_grad():
             for _ in range(steps):
                 adam.zero_grad()
-                self._cost(points).backward()
-                if not all(unknown.grad is None or unknown.grad.isfinite().all() for unknown in self._unknowns):
-                    raise ConfigError("The loss has a gradient that is not finite. Correct the loss.")
+                self._cost(points, targets).backward()
                 adam.step()
                 self._unknowns[0].data.clamp_(kinematics.lower, kinematics.upper)
                 if time.monotonic() > deadline_s:
                     break
         driven, base = (values.detach().cpu().double().numpy() for values in (self._unknowns[0], self._base()))
+        if not np.isfinite(driven.sum() + base.sum()):  # Only now, since each look makes a GPU wait.
+            self.reset()
+            raise ConfigError("The loss has a gradient that is not finite. Correct the loss.")
         return np.concatenate([to_poses(base), self._model.expand(driven.clip(self._model.lower, self._model.upper))])
 
     def _base(self) -> torch.Tensor:
@@ -77,14 +80,14 @@ class TorchSolver:
         x = torch.nn.functional.normalize(first, dim=0)
         z = torch.nn.functional.normalize(torch.linalg.cross(x, second), dim=0)
         top = torch.stack([x, torch.linalg.cross(z, x), z, position], dim=1)
-        return torch.cat([top, top.new_tensor([[0.0, 0.0, 0.0, 1.0]])])
+        return torch.cat([top, self._last_row])
 
-    def _cost(self, keypoints: torch.Tensor) -> torch.Tensor:
+    def _cost(self, keypoints: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         positions = self._kinematics.expand(self._unknowns[0])
         transforms = self._base() @ self._kinematics.links(positions[None])[0]
         links = dict(zip(self._model.link_names, transforms, strict=True))
         sites = torch.stack([links[name][:3, 3] for name in self._sites])
-        errors = torch.nn.functional.smooth_l1_loss(sites, keypoints[self._rows], reduction="none", beta=KNEE_M)
+        errors = torch.nn.functional.smooth_l1_loss(sites, targets, reduction="none", beta=KNEE_M)
         cost = (self._weights * errors).mean()
         if self._loss:
             joints = dict(zip(self._model.joint_names, positions, strict=True))

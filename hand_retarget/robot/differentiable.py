@@ -20,7 +20,8 @@ class TorchKinematics:
         self._model, self._device = model, device
         bare = replace(model.robot, links=dict.fromkeys(model.link_names, Link()))  # The library refuses some shapes.
         self._chain = pytorch_kinematics.build_chain_from_urdf(urdf_text(bare).encode()).to(torch.float32, device)
-        self._order = [model.joint_names.index(name) for name in self._chain.get_joint_parameter_names()]
+        order = [model.joint_names.index(name) for name in self._chain.get_joint_parameter_names()]
+        self._order, self._driver = (torch.tensor(rows, device=device) for rows in (order, model.driver.tolist()))
         self._multiplier, self._offset = self.tensor(model.multiplier), self.tensor(model.offset)
         self.lower, self.upper = self.tensor(model.lower), self.tensor(model.upper)
 
@@ -30,7 +31,7 @@ class TorchKinematics:
 
     def expand(self, driven: torch.Tensor) -> torch.Tensor:
         """Return every joint's position from the driven joints'."""
-        return self._multiplier * driven[..., self._model.driver.tolist()] + self._offset
+        return self._multiplier * driven[..., self._driver] + self._offset
 
     def links(self, positions: torch.Tensor) -> torch.Tensor:
         """Return `root_from_link` as (poses, links, 4, 4), given (poses, joints) positions."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Ints, Records
-from hand_retarget.solver.collision import NEAR_M, pair_term
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.minimise import minimise
+from hand_retarget.solver.proximity import NEAR_M, fresh_gap
 from hand_retarget.solver.records import Tree, Work
 from hand_retarget.solver.terms import Objective
 
@@ -25,8 +25,7 @@ def least_gaps(tree: Tree, pairs: Ints, poses: Floats, gaps: Floats, work: Work)
     for pose in range(len(poses)):
         forward(tree, poses[pose], work.frames)
         for k in range(len(pairs)):
-            work.contacts = 0
-            gaps[k] = min(gaps[k], pair_term(tree, pairs[k, 0], pairs[k, 1], 0.0, work)[1])
+            gaps[k] = min(gaps[k], fresh_gap(tree, pairs[k, 0], pairs[k, 1], work))
 
 
 @cpu_entry
@@ -36,8 +35,7 @@ def least_gap(trees: Records, poses: Floats, enough_m: float, works: Records) ->
     for pose in range(len(poses)):
         forward(tree, poses[pose], work.frames)
         for k in range(tree.pairs):
-            work.contacts = 0
-            least = min(least, pair_term(tree, tree.pair[k, 0], tree.pair[k, 1], 0.0, work)[1])
+            least = min(least, fresh_gap(tree, tree.pair[k, 0], tree.pair[k, 1], work))
         if least < enough_m:
             break
     return least

@@ -6,7 +6,20 @@ import math
 
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
-from hand_retarget.kernels.vectors import Frame, Vector, add, compose, cross, dot, frame_in, row, scale, set_row, sub
+from hand_retarget.kernels.vectors import (
+    Frame,
+    Vector,
+    add,
+    compose,
+    cross,
+    dot,
+    frame_in,
+    place,
+    row,
+    scale,
+    set_row,
+    sub,
+)
 from hand_retarget.solver.records import Tree
 
 
@@ -28,6 +41,17 @@ def forward(tree: Tree, q: Floats, frames: Floats) -> None:
         set_row(frame, 1, y)
         set_row(frame, 2, z)
         set_row(frame, 3, origin)
+
+
+@kernel
+def point_at(tree: Tree, q: Floats, body: int, point: Vector) -> Vector:
+    """Return a body's point in the frame of body 0. For one point, this is quicker than `forward`."""
+    while body > 0:
+        (x, y, z), position = point, tree.multiplier[body] * q[tree.driver[body]] + tree.offset[body]
+        cos, sin = math.cos(position), math.sin(position)
+        moved = (x, y, z + position) if tree.slides[body] else (cos * x - sin * y, sin * x + cos * y, z)
+        point, body = place(frame_in(tree.parent_from_body[body]), moved), tree.parent[body]
+    return point
 
 
 @kernel

@@ -9,6 +9,8 @@ from hand_retarget.solver.records import Tree, Work
 from hand_retarget.solver.step import bounds, damped_step
 from hand_retarget.solver.terms import Objective, evaluate
 
+BACKTRACK = 0.4
+
 
 @kernel
 def _raised(tree: Tree, damping: float, work: Work) -> float:
@@ -20,16 +22,16 @@ def _raised(tree: Tree, damping: float, work: Work) -> float:
 
 
 @kernel
-def _propose(tree: Tree, objective: Objective, q: Floats, work: Work) -> float:
-    """Fill `work.trial` from the step, shortened to the longest allowed. Return the full step's length."""
+def _propose(tree: Tree, objective: Objective, share: float, q: Floats, work: Work) -> float:
+    """Fill `work.trial` from a share of the step, shortened first to the longest allowed. Return its length."""
     length = 0.0
     for i in range(tree.driven):
         length = max(length, abs(work.step[i]))
-    share = objective.longest_step / max(length, objective.longest_step)
+    share *= objective.longest_step / max(length, objective.longest_step)
     for i in range(tree.driven):
         lower, upper = bounds(tree, objective, i)
         work.trial[i] = clip(q[i] + share * work.step[i], lower, upper)
-    return length
+    return share * length
 
 
 @kernel
@@ -40,21 +42,28 @@ def _accept(tree: Tree, q: Floats, work: Work) -> None:
 
 @kernel
 def minimise(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Work) -> float:
-    """Minimise the cost within the joint limits, with q as the warm start and the result. Return the cost reached."""
-    cost, damping = evaluate(tree, objective, grid, q, work), 0.0
-    for _ in range(objective.iterations):
-        if not damped_step(tree, objective, damping, q, work):
+    """Minimise the cost within the joint limits, with q as the warm start and the result. Return the cost reached.
+
+    `work.iterations` is left at the number of iterations that this took.
+    """
+    cost, damping, share = evaluate(tree, objective, grid, q, work), 0.0, 1.0
+    for iteration in range(objective.iterations):
+        work.iterations = iteration + 1
+        if share == 1.0 and not damped_step(tree, objective, damping, q, work):
             damping = _raised(tree, damping, work)
             continue
-        if _propose(tree, objective, q, work) <= objective.last_step:
-            _accept(tree, q, work)
+        if _propose(tree, objective, share, q, work) <= objective.last_step:
+            if share == 1.0:
+                _accept(tree, q, work)
             break
         trial_cost = evaluate(tree, objective, grid, work.trial[:], work)
         if trial_cost <= cost:
-            gain, cost, damping = cost - trial_cost, trial_cost, 0.25 * damping
+            gain, cost, damping, share = cost - trial_cost, trial_cost, 0.25 * damping, 1.0
             _accept(tree, q, work)
             if gain < objective.least_gain * cost:
                 break
+        elif objective.backtracks:
+            share *= BACKTRACK
         else:
             evaluate(tree, objective, grid, q, work)
             damping = _raised(tree, damping, work)

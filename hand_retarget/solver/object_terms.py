@@ -21,7 +21,8 @@ from hand_retarget.kernels.vectors import (
     sub,
     unrotate,
 )
-from hand_retarget.solver.collision import NEAR_M, add_spring, keep_contact, start_slope
+from hand_retarget.solver.collision import add_spring, keep_contact, start_slope
+from hand_retarget.solver.proximity import NEAR_M
 from hand_retarget.solver.records import Obstacles, Tree, Work
 
 

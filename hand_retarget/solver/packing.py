@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from hand_retarget.kernels.records import new_record
 from hand_retarget.robot.geometry.capsules import (
     SPHERES_WITHIN_M,
     enclosing_capsule,
+    exact_capsules,
     fit_capsules,
+    hull_capsules,
     moved_capsules,
     spheres_in,
 )
@@ -21,6 +23,8 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, frame_along, invert
 from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, Tree
 from hand_retarget.solver.terms import Objective
+
+_LONGEST_SLIDE_M, _FEW_SHAPES = 10.0, 2
 
 
 class Site(NamedTuple):
@@ -63,6 +67,8 @@ class PackedRobot:
                 tree.parent[child], tree.slides[child] = body, joint.kind == "prismatic"
                 tree.parent_from_body[child] = frame_rows(body_from_link @ link_from_child)
                 body, body_from_link = child, invert(link_from_child)
+                slide_m = min(max(-joint.lower, joint.upper), _LONGEST_SLIDE_M) * tree.slides[child]
+                tree.span_m[child] = np.linalg.norm(tree.parent_from_body[child, 3]) + slide_m
             self.body_of.append(body)
             self.body_from_link.append(body_from_link)
 
@@ -71,18 +77,28 @@ class PackedRobot:
         index = self.model.link_index(link)
         return Site(self.body_of[index], apply(self.body_from_link[index], point))
 
-    def add_capsules(self, bare_m: float = np.inf) -> None:
-        """Fit capsules to every link's collision shapes, whose corners may stick out by `bare_m`."""
+    def add_capsules(self, bare_m: float = np.inf, merged: Collection[int] = ()) -> None:
+        """Fit capsules to every link's collision shapes, whose corners may stick out by `bare_m`.
+
+        On the `merged` bodies, a link of many shapes counts as their convex hull, as it would if it were one mesh.
+        """
         tree, robot = self.tree, self.model.robot
         groups = [np.empty((0, 7))] * tree.bodies
         for name, body, body_from_link in zip(self.model.link_names, self.body_of, self.body_from_link, strict=True):
-            fitted = moved_capsules(body_from_link, fit_capsules(robot.shapes(name, "collision"), bare_m))
-            groups[body] = np.vstack([groups[body], fitted])
+            shapes = robot.shapes(name, "collision")
+            if body in merged and len(exact_capsules(shapes)) > _FEW_SHAPES:
+                corners = np.unique(np.vstack([shape.mesh().vertices for shape in shapes]), axis=0)
+                fitted = hull_capsules(corners, bare_m)
+            else:
+                fitted = fit_capsules(shapes, bare_m)
+            groups[body] = np.vstack([groups[body], moved_capsules(body_from_link, fitted)])
         capsules = np.vstack([*(enclosing_capsule(group) if len(group) else np.zeros(7) for group in groups), *groups])
         self._require("collision capsules", len(capsules), MAX_CAPSULES)
         tree.first_capsule[: tree.bodies + 1] = np.cumsum([tree.bodies, *map(len, groups)])
         tree.capsule_start[: len(capsules)], tree.capsule_end[: len(capsules)] = capsules[:, :3], capsules[:, 3:6]
         tree.capsule_radius[: len(capsules)] = capsules[:, 6]
+        ends = (group[:, :6].reshape(-1, 3) for group in groups)
+        tree.reach_m[: tree.bodies] = [np.linalg.norm(own, axis=1).max(initial=0.0) for own in ends]
 
     def add_spheres(self, within_m: float = SPHERES_WITHIN_M) -> None:
         """Turn the capsules into spheres. A hand of very many parts gets coarser ones, so that they fit."""
@@ -94,6 +110,12 @@ class PackedRobot:
             if sum(map(len, groups)) <= MAX_SPHERES:
                 break
         self.set_spheres(groups)
+
+    def add_end_spheres(self) -> None:
+        """Turn the capsules' ends into spheres, which is enough where the only obstacle is a plane."""
+        tree = self.tree
+        ends = np.stack([np.c_[end, tree.capsule_radius] for end in (tree.capsule_start, tree.capsule_end)], axis=1)
+        self.set_spheres([ends[a:b].reshape(-1, 4) for a, b in pairwise(tree.first_capsule[: tree.bodies + 1])])
 
     def set_spheres(self, groups: Sequence[Array]) -> None:
         """Set each body's spheres, as rows of a centre and a radius."""

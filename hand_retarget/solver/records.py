@@ -10,7 +10,7 @@ from typing import Annotated
 
 import numpy as np
 
-from hand_retarget.kernels.records import Floats, Ints, Record, record_type
+from hand_retarget.kernels.records import Floats, Indices, Ints, Record, record_type
 
 MAX_BODIES = 40
 MAX_DRIVEN = 40
@@ -20,6 +20,7 @@ MAX_SPHERES = 4096
 MAX_VECTORS = 20
 MAX_POSES = 2
 MAX_CONTACTS = 48
+MAX_FACING = 32
 
 NO_GRID = np.zeros((2, 2, 2), np.float32)
 
@@ -31,26 +32,28 @@ class Tree(Record):
     driven: int  # The length of q.
     root: int  # The body that holds the root link.
     body_from_root: Annotated[Floats, 4, 3]
-    parent: Annotated[Ints, MAX_BODIES]
+    parent: Annotated[Indices, MAX_BODIES]
     parent_from_body: Annotated[Floats, MAX_BODIES, 4, 3]  # With the joint at zero.
     slides: Annotated[Ints, MAX_BODIES]  # Whether the joint is prismatic.
-    driver: Annotated[Ints, MAX_BODIES]  # The joint's position is multiplier * q[driver] + offset.
+    driver: Annotated[Indices, MAX_BODIES]  # The joint's position is multiplier * q[driver] + offset.
     multiplier: Annotated[Floats, MAX_BODIES]
     offset: Annotated[Floats, MAX_BODIES]
     lower: Annotated[Floats, MAX_DRIVEN]
     upper: Annotated[Floats, MAX_DRIVEN]
     # Capsule b encloses body b. The body's own capsules run from first_capsule[b] up to first_capsule[b + 1].
-    first_capsule: Annotated[Ints, MAX_BODIES + 1]
+    first_capsule: Annotated[Indices, MAX_BODIES + 1]
     capsule_start: Annotated[Floats, MAX_CAPSULES, 3]
     capsule_end: Annotated[Floats, MAX_CAPSULES, 3]
     capsule_radius: Annotated[Floats, MAX_CAPSULES]
+    reach_m: Annotated[Floats, MAX_BODIES]  # From a body's origin to the farthest end of a capsule's axis.
+    span_m: Annotated[Floats, MAX_BODIES]  # The farthest that its origin can be from its parent's.
     # The same shapes as spheres, which are tested against the object and the table.
     first_sphere: Annotated[Ints, MAX_BODIES + 1]
     sphere_centre: Annotated[Floats, MAX_SPHERES, 3]
     sphere_radius: Annotated[Floats, MAX_SPHERES]
     sphere_step: Annotated[Floats, MAX_SPHERES]  # The distance from the previous sphere's centre.
     pairs: int
-    pair: Annotated[Ints, MAX_PAIRS, 2]  # The bodies that must not collide.
+    pair: Annotated[Indices, MAX_PAIRS, 2]  # The bodies that must not collide.
 
 
 class Obstacles(Record):
@@ -60,6 +63,10 @@ class Obstacles(Record):
     lower: Annotated[Floats, MAX_DRIVEN]
     upper: Annotated[Floats, MAX_DRIVEN]
     collision_weight: float
+    # What is carried from one pose to the next: a lower bound on each pair's gap, and its nearest capsules.
+    measured: Annotated[Floats, MAX_DRIVEN]
+    pair_gap: Annotated[Floats, MAX_PAIRS]
+    pair_nearest: Annotated[Indices, MAX_PAIRS, 2]
     has_object: int
     grid_from_root: Annotated[Floats, 4, 3]
     cell_m: float
@@ -78,14 +85,20 @@ class Work(Record):
     jacobian: Annotated[Floats, MAX_DRIVEN, 3]
     gradient: Annotated[Floats, MAX_DRIVEN]
     hessian: Annotated[Floats, MAX_DRIVEN, MAX_DRIVEN]  # Only the lower triangle is filled.
+    moved: Annotated[Floats, MAX_BODIES]
+    turned: Annotated[Floats, MAX_BODIES]
+    facing: Annotated[Indices, MAX_FACING]  # The capsules of one body that may be nearest another.
+    facing_columns: Annotated[Floats, 8, MAX_FACING]  # Their ends, radii and gaps.
+    nearest: Annotated[Indices, 2]
     contacts: int
     contact_gap: Annotated[Floats, MAX_CONTACTS]
     contact_slope: Annotated[Floats, MAX_CONTACTS + 1, MAX_DRIVEN]  # d(gap)/dq
     contact_pressed: Annotated[Ints, MAX_CONTACTS]
     factor: Annotated[Floats, MAX_DRIVEN, MAX_DRIVEN]
     pinned: Annotated[Ints, MAX_DRIVEN]
-    listed: Annotated[Ints, MAX_DRIVEN]
+    listed: Annotated[Indices, MAX_DRIVEN]
     step: Annotated[Floats, MAX_DRIVEN]
+    iterations: int
     trial: Annotated[Floats, MAX_DRIVEN]
 
 

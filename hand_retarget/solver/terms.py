@@ -9,7 +9,7 @@ import math
 from typing import Annotated
 
 from hand_retarget.kernels.jit import kernel
-from hand_retarget.kernels.records import Floats, Ints
+from hand_retarget.kernels.records import Floats, Indices
 from hand_retarget.kernels.vectors import dot, frame_in, place, row, scale, set_row, sub
 from hand_retarget.solver.collision import collision_term
 from hand_retarget.solver.kinematics import add_curvature, add_jacobian, forward
@@ -24,7 +24,7 @@ class Objective(Poses):
     posture: Annotated[Floats, MAX_DRIVEN]
     posture_weight: Annotated[Floats, MAX_DRIVEN]
     vectors: int
-    vector_body: Annotated[Ints, MAX_VECTORS, 2]  # A vector runs from site 0 to site 1, each a point on a body.
+    vector_body: Annotated[Indices, MAX_VECTORS, 2]  # A vector runs from site 0 to site 1, each a point on a body.
     vector_site: Annotated[Floats, MAX_VECTORS, 2, 3]
     vector_target: Annotated[Floats, MAX_VECTORS, 3]
     vector_weight: Annotated[Floats, MAX_VECTORS]
@@ -33,6 +33,7 @@ class Objective(Poses):
     least_gain: float  # Stop after a step that lowers the cost by less than this fraction.
     longest_step: float  # The most that any joint may move in one iteration.
     last_step: float  # Accept a step this short without evaluating it, and stop.
+    backtracks: int  # Whether a failed step is shortened. Damping would barely shorten one that hits a contact.
     iterations: int
 
 
@@ -49,7 +50,7 @@ def evaluate(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
         cost += vector_term(tree, objective, k, work)
     for k in range(objective.poses):
         cost += pose_term(tree, objective, k, work)
-    cost += collision_term(tree, objective, work)
+    cost += collision_term(tree, objective, q, work)
     if objective.has_object or objective.has_table:
         cost += surroundings_term(tree, objective, grid, work)
     return cost

@@ -10,10 +10,11 @@ from figures import marching, write_figure
 from recordings import MIXAMO, UNREAL, XSENS, bvh
 
 from hand_retarget.formats.recordings.bodies import read_body_recording
-from hand_retarget.human.bodies import ANKLE, RIGHT, SHOULDER, TOE, WRIST
+from hand_retarget.human.bodies import ANKLE, RIGHT, SHOULDER, TOE, WRIST, Skeleton
 from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.human.source import Source
+from hand_retarget.pipeline.floor import drift_m
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.retargeting.body.humanoid import MARKED, load_humanoid
 from hand_retarget.robot.transforms import from_poses
@@ -50,6 +51,15 @@ def test_a_floor_that_drifts_is_followed_but_a_jump_and_a_step_are_kept(run):
     assert np.abs(raised(np.interp(T, (2, 6), (0, 0.12)))).max() < 0.01
     assert raised(np.maximum(0.3 - 4.9 * (T - 4) ** 2, 0)).max() > 0.25
     assert raised(np.interp(T, (4, 4.3), (0, 0.2)))[:, -1].min() > 0.15
+
+
+def test_drift_is_found_under_jitter_and_never_on_stairs():
+    rise_m, jitter = np.interp(T, (2, 6), (0, 0.12)), np.random.default_rng(0).normal(0, 0.005, (len(T), 17, 3))
+    points = Skeleton(JOINT_NAMES[:22]).body(STANDING).points
+    assert np.abs(drift_m(points + jitter + np.outer(rise_m, (0, 0, 1))[:, None], T) - rise_m).max() < 0.01
+    for side, steps_m in ((0, (0, 0.05, 0.05, 0.25, 0.25)), (RIGHT, (0, 0, 0.15, 0.15, 0.25))):
+        points[:, [ANKLE + side, TOE + side], 2] += np.repeat(steps_m, len(T) // 5)[:, None]
+    assert not drift_m(points, T).any()
 
 
 def test_a_raised_heel_is_not_the_floor(cli, run):

@@ -10,7 +10,7 @@ from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.solver.collision import pair_term
+from hand_retarget.solver.collision import collision_term
 from hand_retarget.solver.kinematics import add_jacobian, forward
 from hand_retarget.solver.minimise import evaluate, minimise
 from hand_retarget.solver.packing import PackedRobot, add_vector
@@ -83,11 +83,12 @@ def test_the_minimum_within_tight_limits_is_scipys(packed, objective):
 def test_the_slope_of_each_contact():
     packed, work = PackedRobot(load_hand(load_profile("inspire"), "right").model), new_record(Work)
     packed.add_capsules()
+    packed.set_pairs([(packed.site("thumb_distal").body, packed.site("index_intermediate").body)])
+    (objective := new_record(Objective)).collision_weight = 1.0
 
     def gaps(q):
         forward(packed.tree, q, work.frames)
-        work.contacts = 0
-        pair_term(packed.tree, packed.site("thumb_distal").body, packed.site("index_intermediate").body, 1.0, work)
+        collision_term(packed.tree, objective, q, work)
         return work.contact_gap[: work.contacts].copy()
 
     q = np.array([1.15, 0.5, 0.75, 0, 0, 0])

@@ -12,6 +12,7 @@ from hand_retarget.cli.assignments import read_assignments, sorted_assignments
 from hand_retarget.cli.commands.options import (
     Assignments,
     Budget,
+    Cluster,
     Device,
     Friction,
     Jobs,
@@ -27,6 +28,7 @@ from hand_retarget.cli.commands.options import (
     Solver,
     Table,
     with_source_options,
+    workers_of,
 )
 
 ObjectMesh = Annotated[Path | None, typer.Option(metavar="FILE", help="The object, if the file names none.")]
@@ -49,6 +51,7 @@ def dexycb(
     no_table: Annotated[bool, typer.Option("--no-table", help="Pay no heed to the table.")] = False,
     mano_dir: Annotated[str, typer.Option(metavar="DIR", help="MANO's files, for sequences without labels.")] = "",
     jobs: Jobs = None,
+    cluster: Cluster = None,
     robot: Robot = "inspire",
     urdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Another URDF; {side} stands for the side.")] = None,
     mode: Mode = "grasp",
@@ -79,7 +82,7 @@ def dexycb(
     )
     uses = not no_object, not no_table
     job = Job(root, output, recipe, source, frame, reach_only, models, *uses, storage if bags else None, planning)
-    raise typer.Exit(convert_dexycb(job, Choice(subject or (), objects or (), side, shard), jobs))
+    raise typer.Exit(convert_dexycb(job, Choice(subject or (), objects or (), side, shard), workers_of(jobs, cluster)))
 
 
 @with_source_options
@@ -101,6 +104,7 @@ def audit(
     mass_kg: MassKg = None,
     friction: Friction = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     assignments: Assignments = None,
 ) -> None:
     """Measure motions, and decide whether each passes. Nothing is changed.
@@ -122,7 +126,12 @@ def audit(
     reading, material = read_assignments(assignments)[1], Material.parse({"mass_kg": mass_kg, "friction": friction})
     overrides = Overrides(robot, urdf, object_mesh, table, side, mode, reading, physics, material)
     raise typer.Exit(
-        audit_all(source, output, AuditOptions(load_thresholds(thresholds), overrides, unrefined, render), jobs)
+        audit_all(
+            source,
+            output,
+            AuditOptions(load_thresholds(thresholds), overrides, unrefined, render),
+            workers_of(jobs, cluster),
+        )
     )
 
 
@@ -192,6 +201,7 @@ def export(
     include_failed: Annotated[bool, typer.Option("--include-failed", help="Also take episodes that failed.")] = False,
     reports: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where `audit -o` wrote, if it did.")] = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Write episodes as a data set for training.
 
@@ -204,4 +214,4 @@ def export(
     settings = ExportSettings.parse(
         {"format": kind, "task": task, "fps": fps, "reports": reports, **switches}, "options"
     )
-    raise typer.Exit(export_all(source, output, settings, jobs))
+    raise typer.Exit(export_all(source, output, settings, workers_of(jobs, cluster)))

@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from hand_retarget.core.errors import ConfigError
+
 Robot = Annotated[str, typer.Option(metavar="NAME|FILE", help="A shipped profile's name, or a profile's path.")]
 Urdf = Annotated[Path | None, typer.Option(metavar="FILE", help="A URDF to use in place of the profile's own.")]
 Side = Annotated[str | None, typer.Option(metavar="left|right", help="The input's own side by default.")]
@@ -33,6 +35,7 @@ Friction = Annotated[float | None, typer.Option(metavar="MU", help="Its coeffici
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Seeds the search of --physics; 0 by default.")]
 Budget = Annotated[float | None, typer.Option(metavar="S", help="The most CPU time for one pick-up; 30 by default.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes; one a core.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The viewer's port; 0 takes any free one.")]
 Duration = Annotated[float | None, typer.Option("--duration-s", min=0, metavar="S", help="Stop after this time.")]
 FileOrTopic = Annotated[str, typer.Argument(metavar="FILE|TOPIC", help="A recording, or a live pose topic.")]
@@ -66,3 +69,10 @@ def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command, eval_str=True).parameters.values()
     extended.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     return extended
+
+
+def workers_of(jobs: int | None, cluster: str | None) -> int | str | None:
+    """Return the one of the two options that was given."""
+    if jobs and cluster:
+        raise ConfigError("--jobs counts processes on this machine. Leave it out with --cluster.")
+    return cluster or jobs

@@ -55,3 +55,12 @@ def fit_body(
 
     if not fit_to_file(robot, urdf, output, read_assignments(assignments)[1]):
         raise typer.Exit(1)
+
+
+def compile_solvers() -> None:
+    """Compile the solvers now, on every core, so that their first start is quick."""
+    from tqdm import tqdm
+
+    from hand_retarget.pipeline.warm_up import ENTRIES, warm_up
+
+    typer.echo(f"Compiled: {', '.join(tqdm(warm_up(), 'Compiling the solvers', len(ENTRIES), leave=False))}.")

@@ -11,10 +11,12 @@ from hand_retarget.cli.assignments import read_assignments
 from hand_retarget.cli.commands.options import (
     Assignments,
     Budget,
+    Cluster,
     Device,
     Duration,
     FileOrTopic,
     Friction,
+    Jobs,
     MassKg,
     Mode,
     MovedRobot,
@@ -29,15 +31,17 @@ from hand_retarget.cli.commands.options import (
     Table,
     Urdf,
     with_source_options,
+    workers_of,
 )
-from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.sides import SIDES
 
 
 @with_source_options
 def run(
     source: Annotated[
         Path,
-        typer.Argument(metavar="INPUT", help="A recording (.npz, .npy, .csv, .jsonl, a bag), or a folder of them."),
+        typer.Argument(metavar="INPUT", help="A recording (.npz, .csv, .jsonl, .hdf5, .bvh, a bag), or a folder."),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUTPUT", help="The motion file, or a folder.")],
     robot: Robot = "inspire",
@@ -59,6 +63,8 @@ def run(
     budget_s: Budget = None,
     fit: Annotated[Path | None, typer.Option(metavar="FILE", help="For a humanoid: a fit from fit-body.")] = None,
     assignments: Assignments = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Retarget recordings and write motion files.
 
@@ -66,11 +72,12 @@ def run(
     """
     from hand_retarget.cli.assignments import read_arm_assignments, read_body_assignments
     from hand_retarget.cli.physics import physics_settings
-    from hand_retarget.cli.tracking.run import run_arms, run_bodies, run_hands
+    from hand_retarget.cli.tracking.run import run_files
+    from hand_retarget.cli.tracking.run_job import ArmJob, BodyJob, HandJob
     from hand_retarget.retargeting.arm.profile import is_arm
     from hand_retarget.retargeting.body.profile import is_humanoid
 
-    mode = ("grasp" if physics else "teleop") if mode is None else mode
+    mode, workers = ("grasp" if physics else "teleop") if mode is None else mode, workers_of(jobs, cluster)
     conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}
     conflicts |= {"--no-object": no_object, "a humanoid": is_humanoid(robot), "an arm": is_arm(robot)}
     planning = physics_settings(physics, conflicts, mass_kg=mass_kg, friction=friction, seed=seed, budget_s=budget_s)
@@ -79,21 +86,24 @@ def run(
             raise ConfigError("An arm takes no side, mode, solver, GPU, object, table or fit. Leave those out.")
         settings, reading = read_arm_assignments(assignments)
         recipe: dict[str, Any] = {"robot": robot, "urdf": urdf, "calibration": calibration, **settings}
-        raise typer.Exit(run_arms(source, output, reading, recipe))
+        raise typer.Exit(run_files(ArmJob(source, reading, recipe), output, workers))
     if is_humanoid(robot):
         if any((side, mode != "teleop", solver != "compiled", calibration, object_mesh, table, no_object)):
             raise ConfigError("A humanoid takes no side, mode, solver, calibration, object or table. Leave those out.")
         settings, reading = read_body_assignments(assignments)
         recipe = {"robot": robot, "urdf": urdf, "device": device, "fit": fit, **settings}
-        raise typer.Exit(run_bodies(source, output, reading, recipe))
+        raise typer.Exit(run_files(BodyJob(source, reading, recipe), output, workers))
     if fit:
         raise ConfigError("--fit is for a humanoid. Choose one with --robot.")
     settings, reading = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}
-    scene = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
-    raise typer.Exit(
-        run_hands(source, output, side, reading, recipe | {"calibration": calibration}, scene, not no_object, planning)
-    )
+    check_choice("side", side, SIDES, optional=True)
+    if (object_mesh or table) and mode != "grasp":
+        raise ConfigError("An object or a table needs --mode grasp.")
+    scene: dict[str, Any] = {"object_mesh": object_mesh and str(object_mesh.absolute()), "table": table and list(table)}
+    recipe["calibration"] = calibration
+    job = HandJob(source, reading, recipe, planning, side=side, heeds_object=not no_object, **scene)
+    raise typer.Exit(run_files(job, output, workers))
 
 
 def demo(

@@ -19,12 +19,12 @@ from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError, Retarg
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.demonstration import AUDIT, is_demonstration
 from hand_retarget.formats.manifest import MANIFEST, read_manifest
-from hand_retarget.pipeline.workers import each
+from hand_retarget.pipeline.workers import Workers, each
 
 _EPISODES_A_WORKER = 4
 
 
-def audit_all(source: Path, output: Path | None, options: AuditOptions, workers: int | None) -> int:
+def audit_all(source: Path, output: Path | None, options: AuditOptions, workers: Workers) -> int:
     """Audit the input, and return the exit status."""
     if demonstrations := [path for path in (source, *sorted(source.glob("*/"))) if is_demonstration(path)]:
         if output:
@@ -49,7 +49,7 @@ def audit_all(source: Path, output: Path | None, options: AuditOptions, workers:
     return int(not verdict.passed)
 
 
-def _audit_demonstrations(folders: list[Path], options: AuditOptions, workers: int | None) -> int:
+def _audit_demonstrations(folders: list[Path], options: AuditOptions, workers: Workers) -> int:
     verdicts, passed = each(partial(audit_demonstration, options=options), folders, workers, _EPISODES_A_WORKER), 0
     for folder, verdict in zip(folders, verdicts, strict=True):
         typer.echo(
@@ -59,7 +59,7 @@ def _audit_demonstrations(folders: list[Path], options: AuditOptions, workers: i
     return int(passed < len(folders))
 
 
-def _audit_folder(source: Path, output: Path, options: AuditOptions, workers: int | None) -> int:
+def _audit_folder(source: Path, output: Path, options: AuditOptions, workers: Workers) -> int:
     shown = sorted(path for path in source.iterdir() if not path.name.startswith("."))
     paths = [path for path in shown if path.suffix.lower() == ".npz" or is_bag(path)]
     if not paths:

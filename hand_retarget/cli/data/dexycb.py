@@ -18,7 +18,7 @@ from hand_retarget.core.errors import ConfigError, InputError, ModelError, check
 from hand_retarget.core.files import remove_drafts, write_table
 from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
-from hand_retarget.pipeline.workers import each
+from hand_retarget.pipeline.workers import Workers, each
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.sim.objects import convex_parts
 
@@ -34,7 +34,7 @@ class Choice(NamedTuple):
     shard: str | None
 
 
-def convert_dexycb(job: Job, choice: Choice, workers: int | None) -> int:
+def convert_dexycb(job: Job, choice: Choice, workers: Workers) -> int:
     """Convert the chosen sequences, and return the exit status."""
     check_choice("frame", job.frame, FRAMES)
     check_choice("side", choice.side, SIDES, optional=True)

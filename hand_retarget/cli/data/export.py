@@ -9,9 +9,10 @@ import typer
 
 from hand_retarget.dataset.choosing import find_episodes
 from hand_retarget.dataset.export import REPORT, ExportSettings, export
+from hand_retarget.pipeline.workers import Workers
 
 
-def export_all(source: Path, output: Path, settings: ExportSettings, workers: int | None) -> int:
+def export_all(source: Path, output: Path, settings: ExportSettings, workers: Workers) -> int:
     """Export the input, and return the exit status."""
     report = export(find_episodes(source), output, settings, workers)
     episodes, counts = report["episodes"], dict[str, Counter[str]]()

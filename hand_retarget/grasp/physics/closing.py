@@ -8,9 +8,9 @@ from hand_retarget.grasp.physics.records import PALM, Goal, Grip, Gripper, Scrat
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import Frame, Vector, clip, compose, dot, frame_in, place, row, sub, unrotate
-from hand_retarget.solver.collision import pair_term
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.object_terms import field_at
+from hand_retarget.solver.proximity import fresh_gap
 from hand_retarget.solver.records import Tree
 
 FAR_M = 0.015
@@ -139,7 +139,6 @@ def close(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scrat
     for digit in range(gripper.digits):
         grip.overlap_m += max(0.0, -_SOFT_M - scratch.digit_gap[digit])
     for pair in range(tree.pairs):
-        scratch.solver.contacts = 0
-        grip.overlap_m -= min(0.0, pair_term(tree, tree.pair[pair, 0], tree.pair[pair, 1], 0.0, scratch.solver)[1])
+        grip.overlap_m -= min(0.0, fresh_gap(tree, tree.pair[pair, 0], tree.pair[pair, 1], scratch.solver))
     for motor in range(tree.driven):
         grip.touching[motor] = scratch.q[motor]

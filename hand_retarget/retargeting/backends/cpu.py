@@ -24,7 +24,10 @@ def usable_cores() -> int:
 
 
 @cpu_entry
-def _advance(plans: Records, states: Records, works: Records, grid: Floats, first: int, end: int, rows: Any) -> None:
+def advance_hands(
+    plans: Records, states: Records, works: Records, grid: Floats, first: int, end: int, rows: Any
+) -> None:
+    """Solve all the rows of some hands."""
     for hand in range(first, end):
         advance_rows(plans[0], states[hand], works[0], grid, hand, rows)
 
@@ -49,7 +52,7 @@ class CpuHands:
 
         def work_through(works: Records) -> None:
             for first, end in tasks:
-                _advance(self._plans, self._states, works, self._grid, first, end, tuple(rows))
+                advance_hands(self._plans, self._states, works, self._grid, first, end, tuple(rows))
 
         helpers = [self._pool.submit(work_through, works) for works in self._works[1 : len(edges) - 1]]
         work_through(self._works[0])

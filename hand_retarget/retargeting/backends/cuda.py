@@ -4,23 +4,43 @@ from __future__ import annotations
 
 import sys
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import cuda
 
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.kernels.jit import versioned
 from hand_retarget.kernels.records import Floats, Records, record_type
 from hand_retarget.retargeting.backends.buffers import Rows, advance_rows
-from hand_retarget.solver.records import Work
+from hand_retarget.retargeting.hand.records import GRASP
+from hand_retarget.solver.records import MAX_CONTACTS, Work
 
 _BLOCK = 32
 """One warp, so that even a few thousand hands reach every multiprocessor."""
 
+warnings.filterwarnings("ignore", ".*Grid size")  # Numba warns of small launches, which are intended here.
 
-def launcher(bodies: int, driven: int) -> Any:
-    """Return the uncompiled kernel for a robot. Its scratch is local memory, which a GPU interleaves across threads."""
-    scratch = record_type(Work, MAX_BODIES=bodies, MAX_DRIVEN=driven)
+
+def gpu_entry(function: Callable[..., None]) -> Any:
+    """Compile a function as a CUDA kernel at its first launch, and cache the result on disk."""
+    return cuda.jit(cache=True)(versioned(function))
+
+
+def scratch_sizes(plans: Records) -> tuple[int, int, int]:
+    """Return the bodies, driven joints and contacts that a thread needs room for."""
+    tree = plans["tree"][0]
+    contacts = MAX_CONTACTS if plans["mode"][0] == GRASP else np.clip(tree["pairs"], 1, MAX_CONTACTS)
+    return int(tree["bodies"]), int(tree["driven"]), int(contacts)
+
+
+@cache
+def launcher(bodies: int, driven: int, contacts: int) -> Any:
+    """Return the kernel for a robot. Its scratch is local memory, which a GPU interleaves across threads."""
+    scratch = record_type(Work, MAX_BODIES=bodies, MAX_DRIVEN=driven, MAX_CONTACTS=contacts)
 
     def advance_hands(
         plans: Records,
@@ -38,34 +58,41 @@ def launcher(bodies: int, driven: int) -> Any:
             work = cuda.local.array(1, scratch)
             advance_rows(plans[0], states[hand], work[0], grid, hand, (starts, keypoints, t, poses, out, codes))
 
-    return advance_hands
+    return gpu_entry(advance_hands)
 
 
-def reset_hands(states: Records, fresh: Records, chosen: Any) -> None:
-    """The kernel that gives the hands of a mask a fresh state."""
-    hand = cuda.grid(1)
-    if hand < chosen.shape[0] and chosen[hand]:
-        states[hand] = fresh[0]
+@gpu_entry
+def reset_hands(states: Any, fresh: Any, chosen: Any) -> None:
+    """Give the hands of a mask a fresh state. A warp copies each one, as words that lie side by side."""
+    hand = cuda.blockIdx.x
+    if chosen[hand]:
+        for word in range(cuda.threadIdx.x, len(fresh), _BLOCK):
+            states[hand * len(fresh) + word] = fresh[word]
 
 
-@cache
-def _kernels(bodies: int, driven: int) -> tuple[Any, Any]:
-    return cuda.jit(launcher(bodies, driven)), cuda.jit(reset_hands)
+@gpu_entry
+def _double(values: Any) -> None:
+    values[0] *= 2.0
+
+
+def works() -> bool:
+    """Run a tiny kernel, and return whether it gave the right result. A driver that is too old raises an error."""
+    _double[1, 1](values := cuda.to_device(np.ones(1)))
+    return bool(values.copy_to_host()[0] == 2.0)
 
 
 class CudaHands:
     """Keeps the states on the GPU. CUDA tensors are used in place; NumPy arrays are copied there and back."""
 
     def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int) -> None:
-        self._advance, self._reset = _kernels(int(plans["tree"]["bodies"][0]), int(plans["tree"]["driven"][0]))
-        self._plans, self._fresh, self._grid = map(cuda.to_device, (plans, fresh, grid))
-        self._states = cuda.to_device(fresh.repeat(count))
-        self._blocks, self._stream_handle = -(-count // _BLOCK), 0
+        self._advance, self._grid, self._count = launcher(*scratch_sizes(plans)), cuda.to_device(grid), count
+        self._device, self._stream_handle = cuda.get_current_device().id, 0
+        self.replace(plans, fresh, fresh.repeat(count))
 
     def reset(self, chosen: Any) -> None:
         """Give the hands of a mask a fresh state."""
         stream = self._stream(chosen)
-        self._launch(self._reset, stream, self._states, self._fresh, _on_device(chosen, stream))
+        reset_hands[self._count, _BLOCK, stream](self._states.view(np.int64), self._fresh, _on_device(chosen, stream))
 
     def states(self) -> Records:
         """Return a copy of the states."""
@@ -73,29 +100,49 @@ class CudaHands:
 
     def replace(self, plans: Records, fresh: Records, states: Records) -> None:
         """Go on from other records, of the same robot."""
-        self._plans, self._fresh, self._states = map(cuda.to_device, (plans, fresh, states))
+        self._plans, self._fresh, self._states = map(cuda.to_device, (plans, fresh.view(np.int64), states))
 
     def advance(self, rows: Rows) -> None:
         """Fill the rows' outputs and statuses. For tensors, this only queues the work on their stream."""
         stream = self._stream(rows.keypoints)
         arrays = Rows(*(_on_device(array, stream) for array in rows))
-        self._launch(self._advance, stream, self._plans, self._states, self._grid, *arrays)
+        self._advance[-(-self._count // _BLOCK), _BLOCK, stream](self._plans, self._states, self._grid, *arrays)
         if isinstance(rows.outputs, np.ndarray):
             arrays.outputs.copy_to_host(rows.outputs)
             arrays.statuses.copy_to_host(rows.statuses)
 
-    def _launch(self, kernel: Any, stream: Any, *arguments: Any) -> None:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Grid size")  # Numba warns of small launches, which are intended here.
-            kernel[self._blocks, _BLOCK, stream](*arguments)
-
     def _stream(self, array: Any) -> Any:
         """Return the caller's stream. After a change of stream, the states must first be finished on the old one."""
-        handle = 0 if isinstance(array, np.ndarray) else sys.modules["torch"].cuda.current_stream().cuda_stream
+        handle = 0
+        if not isinstance(array, np.ndarray):
+            if array.device.index != self._device:
+                remedy = "Move it there, or choose the GPU with CUDA_VISIBLE_DEVICES."
+                raise ConfigError(f"A tensor is on {array.device}, and the batch on cuda:{self._device}. {remedy}")
+            handle = sys.modules["torch"].cuda.current_stream(array.device).cuda_stream
         if handle != self._stream_handle:
             cuda.synchronize()
             self._stream_handle = handle
         return cuda.external_stream(handle) if handle else 0
+
+
+class CudaHand(CudaHands):
+    """One live hand. The GPU reads and writes its row in the host's memory, so a step allocates and copies nothing."""
+
+    def __init__(self, plans: Records, fresh: Records, grid: Floats, outputs: int) -> None:
+        super().__init__(plans, fresh, grid, 1)
+        shapes = (2,), (1, KEYPOINT_COUNT, 3), (1,), (1, 7), (1, outputs), (1,)
+        kinds = np.int64, *[np.float64] * 4, np.int8
+        self._row = Rows(*(cuda.mapped_array(shape, kind) for shape, kind in zip(shapes, kinds, strict=True)))
+        self._row.starts[:], self._launch = (0, 1), self._advance[1, 1]
+
+    def step(self, keypoints: Floats, t: float, object_pose: Floats, output: Floats) -> int:
+        """Fill `output`, and return the status code."""
+        row = self._row
+        row.keypoints[0], row.t[0], row.object_poses[0] = keypoints, t, object_pose
+        self._launch(self._plans, self._states, self._grid, *row)
+        cuda.synchronize()
+        output[:] = row.outputs[0]
+        return int(row.statuses[0])
 
 
 def _on_device(array: Any, stream: Any) -> Any:

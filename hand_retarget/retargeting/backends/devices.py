@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
+from functools import cache
 
 from hand_retarget.core.errors import ConfigError, check_choice
 
@@ -19,17 +21,26 @@ def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
     lack = torch_lacks() if solver == "torch" else _numba_lacks()
     if lack and device == "cuda":
         raise ConfigError(f"device cuda cannot be used: {lack} Or choose the device cpu.")
+    if lack:
+        logging.getLogger(__name__).warning("The CPU is used, since %s", lack)
     return "cpu" if lack else "cuda"
 
 
+@cache
 def _numba_lacks() -> str:
-    install = "pip install 'hand_retarget[cuda]' installs numba-cuda."
+    install = "pip install 'hand_retarget[cuda]' installs numba-cuda for CUDA 13, and [cuda12] for older drivers."
     if importlib.util.find_spec("numba_cuda") is None:
         return f"a package is missing. {install}"
     from numba import cuda
 
-    no_gpu = f"no NVIDIA GPU was found. Install its driver, and check nvidia-smi; {install}"
-    return "" if cuda.is_available() else no_gpu
+    from hand_retarget.retargeting.backends.cuda import works
+
+    if not cuda.is_available():
+        return f"no NVIDIA GPU was found. Install its driver, and check nvidia-smi; {install}"
+    try:
+        return "" if works() else "the GPU gives wrong results. Check its driver."
+    except Exception as error:  # The compiler, the linker and the driver each raise their own kinds.
+        return f"the GPU cannot run a kernel ({error}). {install}"
 
 
 def torch_lacks() -> str:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.human.skeleton import built_in_body
+from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.model import RobotModel
@@ -72,7 +74,9 @@ class Surveyor:
         points, model = self._points, self._model
         hips, shoulders = ((points[f"L_{part}"] + points[f"R_{part}"]) / 2 for part in ("Hip", "Shoulder"))
         pelvis, chest = (model.parents[pair[0][0]] for pair in self._limbs)
-        self._mark("Pelvis", pelvis, hips + 0.18 * (shoulders - hips))
+        human_hips = (_at_rest("L_Hip") + _at_rest("R_Hip")) / 2
+        width = np.linalg.norm(points["L_Hip"] - hips) / np.linalg.norm(_at_rest("L_Hip") - human_hips)
+        self._mark("Pelvis", pelvis, hips + width * ROBOT_FROM_SMPL @ (_at_rest("Pelvis") - human_hips))
         radius_m = 0.25 * np.linalg.norm(points["L_Shoulder"] - points["R_Shoulder"])
         torso = self._capsule(chest, hips + 0.3 * (shoulders - hips), shoulders - (0.0, 0.0, radius_m), radius_m)
         return {
@@ -85,10 +89,10 @@ class Surveyor:
     def _leg(self, side: str, limb: list[int]) -> list[str]:
         """Return the links that are kept from the other leg."""
         knee, ankle = self._hinge(limb, self._origins[limb[-1]]), limb[-1]
-        hip = max(limb[: limb.index(knee)], key=lambda link: round(abs(self._axes[link, 1]), 1))
-        at_hip, at_knee, at_ankle = self._origins[[hip, knee, ankle]]
-        for part, link in (("Hip", hip), ("Knee", knee), ("Ankle", ankle)):
-            self._mark(f"{side}_{part}", link, self._origins[link])
+        at_hip, at_ankle = self._pivot(limb[: limb.index(knee)]), self._origins[ankle]
+        at_knee = self._pivot([knee], (at_hip + at_ankle) / 2)
+        for part, link, point in (("Hip", limb[1], at_hip), ("Knee", knee, at_knee), ("Ankle", ankle, at_ankle)):
+            self._mark(f"{side}_{part}", link, point)
         length_m, surface = np.linalg.norm(at_ankle - at_hip), self._surface(ankle)
         low, high = at_ankle + length_m * np.array([(-0.08, -0.05, -0.07), (0.2, 0.05, 0.0)])
         if len(surface) and surface[:, 2].min() < at_ankle[2]:
@@ -98,8 +102,8 @@ class Surveyor:
             foot = self._capsule(
                 ankle, (low[0] + radius_m, y, low[2] + radius_m), (high[0] - radius_m, y, low[2] + radius_m), radius_m
             )
-        thigh = self._turn(f"{side}_Hip", Rotation.identity(), (0.0, 0.0, -1.0), at_knee - at_hip)
-        self._turn(f"{side}_Knee", thigh, (0.0, 0.0, -1.0), at_ankle - at_knee)
+        thigh = self._turn(f"{side}_Hip", Rotation.identity(), f"{side}_Knee", at_knee - at_hip)
+        self._turn(f"{side}_Knee", thigh, f"{side}_Ankle", at_ankle - at_knee)
         self._capsule(self._model.parents[knee], at_hip, at_knee, 0.06 * length_m)
         return [self._capsule(knee, at_knee, at_knee + 0.8 * (at_ankle - at_knee), 0.055 * length_m), foot]
 
@@ -108,7 +112,8 @@ class Surveyor:
         shoulder, end, surface = self._origins[limb[1]], self._origins[limb[-1]], self._surface(limb[-1])
         tip = surface[np.linalg.norm(surface - end, axis=1).argmax()] if len(surface) else end
         elbow = self._hinge(limb[1:], end if len(limb) > 5 else tip)
-        at_elbow = self._origins[elbow]
+        shoulder = self._pivot(limb[: limb.index(elbow)], shoulder)
+        at_elbow = self._pivot([elbow], self._origins[[self._model.parents[elbow], limb[-1]]].mean(axis=0))
         upper_m, way = np.linalg.norm(at_elbow - shoulder), end - at_elbow
         if np.linalg.norm(way) < 0.5 * upper_m:
             if np.linalg.norm(way) < 0.1 * upper_m:
@@ -117,13 +122,19 @@ class Surveyor:
         self._mark(f"{side}_Shoulder", limb[1], shoulder)
         self._mark(f"{side}_Elbow", elbow, at_elbow)
         self._mark(f"{side}_Wrist", limb[-1], at_elbow + way)
-        outward = (0.0, 1.0 if side == "L" else -1.0, 0.0)
-        upper = self._turn(f"{side}_Shoulder", Rotation.identity(), outward, at_elbow - shoulder)
-        self._turn(f"{side}_Elbow", upper, outward, way)
+        upper = self._turn(f"{side}_Shoulder", Rotation.identity(), f"{side}_Elbow", at_elbow - shoulder)
+        self._turn(f"{side}_Elbow", upper, f"{side}_Wrist", way)
         return [
             self._capsule(self._model.parents[elbow], (shoulder + at_elbow) / 2, at_elbow, 0.15 * upper_m),
             self._capsule(elbow, at_elbow, at_elbow + way, 0.14 * upper_m),
         ]
+
+    def _pivot(self, links: list[int], near: Array | None = None) -> Array:
+        """Return the point that is nearest the axes of some joints. Where they leave a choice, it is `near` a point."""
+        across = np.eye(3) - self._axes[links, :, None] * self._axes[links, None, :]
+        near = self._origins[links].mean(axis=0) if near is None else near
+        pulls = np.einsum("lij,lj->i", across, self._origins[links] - near)
+        return np.asarray(near + np.linalg.solve(across.sum(axis=0) + 1e-3 * np.eye(3), pulls))
 
     def _hinge(self, limb: list[int], end: Array) -> int:
         """Return the knee or the elbow: the joint across the limb that is farthest from both its ends."""
@@ -162,8 +173,13 @@ class Surveyor:
         self._shapes.setdefault(name := self._model.link_names[link], []).append(capsule)
         return name
 
-    def _turn(self, joint: str, parent: Rotation, at_rest: Any, way: Array) -> Rotation:
+    def _turn(self, joint: str, parent: Rotation, child: str, way: Array) -> Rotation:
         """Store the least turn of a human's joint that points its bone the robot's way. Return the bone's rotation."""
-        own, _ = Rotation.align_vectors([parent.inv().apply(unit(way) @ ROBOT_FROM_SMPL)], [at_rest @ ROBOT_FROM_SMPL])
+        bone = unit(_at_rest(child) - _at_rest(joint))
+        own, _ = Rotation.align_vectors([parent.inv().apply(unit(way) @ ROBOT_FROM_SMPL)], [bone])
         self._turns[joint] = (np.round(to_rpy(own.as_matrix()), 3) + 0.0).tolist()
         return parent * own
+
+
+def _at_rest(joint: str) -> Array:
+    return np.asarray(built_in_body().rest[JOINT_NAMES.index(joint)])

@@ -38,12 +38,13 @@ from hand_retarget.solver.kinematics import root_frame
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
-VECTORS_A_SIDE, FOOT_VECTORS, HAND_VECTORS = 10, 6, 8
+VECTORS_A_SIDE, ANKLE_VECTOR, FOOT_VECTORS, HAND_VECTORS = 10, MARKED_PARTS.index(ANKLE), 6, 8
 """A side has a vector to each of its six marked points, then two along the foot's axes and two along the hand's."""
 SHORTEST_LEG_M, LONGEST_LEG_M = 0.2, 2.0
 LIFTED_SHARE = 0.05
 """The weight left on a lifted foot's orientation, so that a turn the ankle cannot make does not twist the leg."""
-FIRST_ITERATIONS, ITERATIONS = 200, 12
+FIRST_ITERATIONS, ITERATIONS, LAST_STEP = 200, 12, 0.02
+FOOT_MISS_M, STIFF_WEIGHT = 0.0003, 1.0
 
 
 @kernel
@@ -67,20 +68,48 @@ def advance_body(plan: BodyPlan, state: BodyState, work: Work, grid: Floats, t: 
         objective.posture[i] = state.q[i] + plan.rest_weight[i] / weight * (plan.rest[i] - state.q[i])
         objective.posture_weight[i] = weight
     objective.iterations = ITERATIONS if state.tracked else FIRST_ITERATIONS
+    objective.is_bounded, objective.backtracks, objective.last_step = 0, 0, LAST_STEP
     minimise(tree, objective, grid, state.q[:], work)
-    if state.tracked:
-        most = plan.most_per_s * min(dt, FRAME_S)
-        for i in range(plan.motors):
-            state.q[i] = clip(state.q[i], state.last_q[i] - most, state.last_q[i] + most)
+    most = plan.most_per_s * min(dt, FRAME_S) if state.tracked else math.inf
+    for i in range(tree.driven):
+        objective.lower[i] = max(tree.lower[i], state.last_q[i] - most) if i < plan.motors else -math.inf
+        objective.upper[i] = min(tree.upper[i], state.last_q[i] + most) if i < plan.motors else math.inf
+        state.q[i] = clip(state.q[i], objective.lower[i], objective.upper[i])
     state.tracked = 1
     if plan.floating:
         seed_from_root = root_frame(tree, state.q[:], work.frames)
+        if _feet_miss_m(state, work) > FOOT_MISS_M:
+            _put_feet_back(plan, state, grid, work)
+            seed_from_root = root_frame(tree, state.q[:], work.frames)
         set_frame(state.hips_from_root, orthonormal(compose(frame_in(state.hips_from_root), seed_from_root)))
         set_pose(state.root_pose, 0, compose(world_from_seed, seed_from_root), state.root_pose)
     else:  # The root is the origin, so the fitted human is given in its frame too.
         for point in range(HEAD + 1):
             set_row(state.targets, point, place(inverse(world_from_seed), row(state.targets, point)))
     return OK
+
+
+@kernel
+def _feet_miss_m(state: BodyState, work: Work) -> float:
+    objective, miss_m = state.objective, 0.0
+    for side in range(2):
+        k = side * VECTORS_A_SIDE + ANKLE_VECTOR
+        ankle = place(frame_in(work.frames[objective.vector_body[k, 1]]), row(objective.vector_site[k], 1))
+        miss_m = max(miss_m, state.planted[side] * norm(sub(ankle, row(objective.vector_target, k))))
+    return miss_m
+
+
+@kernel
+def _put_feet_back(plan: BodyPlan, state: BodyState, grid: Floats, work: Work) -> None:
+    """Solve again with every joint held stiffly, so that only the feet's errors are worth a move.
+
+    A long step of the whole body leaves the feet a little off, since their paths curve, and so does the speed limit.
+    """
+    objective = state.objective
+    for i in range(plan.tree.driven):
+        objective.posture[i], objective.posture_weight[i] = state.q[i], STIFF_WEIGHT
+    objective.is_bounded, objective.backtracks, objective.last_step = 1, 1, 0.1 * LAST_STEP
+    minimise(plan.tree, objective, grid, state.q[:], work)
 
 
 @kernel

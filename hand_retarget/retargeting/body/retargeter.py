@@ -51,7 +51,8 @@ class BodyResult(NamedTuple):
 
 
 @cpu_entry
-def _advance(plans: Records, states: Records, works: Records, grid: Floats, t: float) -> int:
+def advance_humanoid(plans: Records, states: Records, works: Records, grid: Floats, t: float) -> int:
+    """Solve the frame that is in the state, and return its status code."""
     return advance_body(plans[0], states[0], works[0], grid, t)
 
 
@@ -133,7 +134,7 @@ class BodyRetargeter:
         if self._gpu:
             status = STATUSES[self._gpu.advance(self._states, float(t))]
         else:
-            status = STATUSES[_advance(self._plans, self._states, self._works, NO_GRID, float(t))]
+            status = STATUSES[advance_humanoid(self._plans, self._states, self._works, NO_GRID, float(t))]
         positions, statuses = view["q"].take(self._drivers) * self._multipliers + self._offsets, {}
         for side, hand in self._hands.items():
             positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)

@@ -22,7 +22,7 @@ from hand_retarget.solver.terms import Objective
 
 WEIGHTS = {HIP: 1.0, KNEE: 0.5, ANKLE: 500.0, SHOULDER: 1.0, ELBOW: 1.0, WRIST: 10.0}
 FOOT_WEIGHT, HAND_WEIGHT, KNEE_M, COLLISION_WEIGHT = 10.0, 0.5, 0.05, 2000.0
-REST_WEIGHT, WAIST_WEIGHT, STEADY_WEIGHT, HELD_WEIGHT = 3e-4, 1e-2, 2e-3, 1e6
+REST_WEIGHT, WAIST_WEIGHT, STEADY_WEIGHT, HELD_WEIGHT = 5e-5, 5e-3, 2e-3, 1e6
 """In square metres per square radian. The waist is stiffer, or it would take part in every bend at the hips."""
 _BENT_KNEE_RAD, _TOE_DROP_RAD = 0.3, 0.45
 
@@ -53,7 +53,7 @@ def make_body_records(
     floating = settings.stands
     packed = PackedRobot(model, hips if floating else None)
     packed.add_capsules()
-    packed.add_spheres()
+    packed.add_end_spheres()
     pairs = (pair for one, other in humanoid.profile.keep_apart for pair in product(one, other))
     packed.set_pairs(sorted({(packed.site(a).body, packed.site(b).body) for a, b in pairs}))
 
@@ -71,7 +71,7 @@ def make_body_records(
 
     objective = state.objective
     objective.collision_weight, objective.has_table = COLLISION_WEIGHT, floating
-    objective.longest_step, objective.last_step, objective.least_gain = 0.3, 0.02, 0.02
+    objective.longest_step, objective.least_gain = 0.3, 0.02
     state.q[:motors], state.root_pose[6], state.last_t, state.toe_drop = plan.rest[:motors], 1.0, -np.inf, _TOE_DROP_RAD
     state.root_pose[2] = floating * humanoid.root_height_m(plan.rest[:motors])  # Until a pose comes, it stands.
     state.hips_from_root, plan.tree = frame_rows(from_xyz_rpy(-hips)), packed.tree

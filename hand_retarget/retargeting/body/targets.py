@@ -26,7 +26,7 @@ from hand_retarget.kernels.vectors import (
 )
 from hand_retarget.retargeting.body.records import BodyPlan, BodyState
 
-PLANTED_M_PER_S, FARTHEST_HOLD_M = 0.32, 0.08
+PLANTED_M_PER_S, FARTHEST_HOLD_M = 0.32, 0.12
 """An ankle slower than this is planted, and is held in place until it is this far from the human's."""
 CREEP_M_PER_S, CREEP_RAD_PER_S, RELEASE_S = 0.015, 0.05, 0.06
 FLAT_BELOW_M, TILTED_FROM_M = 0.015, 0.05
@@ -95,6 +95,9 @@ def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
     for side, weight in ((0, left_share), (RIGHT, 1.0 - left_share)):
         error = sub(scale(row(points, ANKLE + side), state.scale), row(targets, ANKLE + side))
         shift = add(shift, scale(error, weight))
+    # The lower foot is no higher than the human's, whatever the other does.
+    hover_m = min(targets[ANKLE, 2], targets[ANKLE + RIGHT, 2]) + shift[2] - plan.ankle_m
+    shift = sub(shift, (0.0, 0.0, max(hover_m - state.scale * (lowest - state.ground_m), 0.0)))
     for point in range(HEAD + 1):
         set_row(targets, point, add(row(targets, point), shift))
 

@@ -11,9 +11,9 @@ from hand_retarget.kernels.records import new_record
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import digit_motors
 from hand_retarget.robot.transforms import Array
-from hand_retarget.solver.collision import NEAR_M
 from hand_retarget.solver.cpu import least_gaps
 from hand_retarget.solver.packing import PackedRobot
+from hand_retarget.solver.proximity import NEAR_M
 from hand_retarget.solver.records import Work
 
 SAMPLED_POSES = 2000
@@ -24,7 +24,11 @@ BARE_CORNER_M = 0.0008
 
 def add_collisions(hand: RobotHand, packed: PackedRobot) -> None:
     """Give a hand its capsules, and the pairs of bodies to keep apart."""
-    packed.add_capsules(BARE_CORNER_M if hand.is_dexterous else np.inf)
+    if hand.is_dexterous:  # Only the fingertips and the palm need their exact shapes.
+        inner = {packed.site(link).body for finger in hand.anatomy.fingers for link in finger.links[:-1]}
+        packed.add_capsules(BARE_CORNER_M, inner)
+    else:
+        packed.add_capsules()
     packed.set_pairs(find_pairs(hand, packed))
 
 

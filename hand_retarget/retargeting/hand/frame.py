@@ -28,24 +28,23 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
         state.holding, state.refused = 1, state.refused + 1
         return status
 
-    if plan.mode == GRASP:
-        world_from_root = solve_grasp(plan, state, work, grid, dt)
-        state.holding &= state.tracked  # The first grasp has no earlier pose to fade from.
+    world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
+    if plan.mode == TELEOP:
+        follow_thumb(plan, state, work, grid, dt)
+        follow_fingers(plan, state)
+        blend_grips(plan, state, dt)
     else:
-        if plan.mode == TELEOP:
-            follow_thumb(plan, state, work, grid, dt)
+        if plan.mode == GRASP:
+            world_from_root = solve_grasp(plan, state, work, grid, dt)
+            state.holding &= state.tracked  # The first grasp has no earlier pose to fade from.
         else:
             aim_vectors(plan, state)
             minimise(tree, state.reach, grid, state.reached[:], work)
-        world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
-        if tree.root:  # The base floats.
-            world_from_root = compose(world_from_root, root_frame(tree, state.reached[:], work.frames))
-    for i in range(plan.motors):
-        state.wanted[i] = state.reached[i]
+            if tree.root:  # The base floats.
+                world_from_root = compose(world_from_root, root_frame(tree, state.reached[:], work.frames))
+        for i in range(plan.motors):
+            state.wanted[i] = state.reached[i]
     set_pose(state.wanted, POSITION, world_from_root, state.pose)
-    if plan.mode == TELEOP:
-        follow_fingers(plan, state)
-        blend_grips(plan, state, work, dt)
 
     filter_pose(plan, state, dt)
     if plan.mode == TELEOP:

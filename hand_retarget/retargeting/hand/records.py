@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 from hand_retarget.human.frame_checks import CheckedHand
 from hand_retarget.human.keypoints import FINGERS
-from hand_retarget.kernels.records import Floats, Ints, Record
+from hand_retarget.kernels.records import Floats, Indices, Ints, Record
 from hand_retarget.retargeting.hand.touch_gap import TouchGaps
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, MAX_VECTORS, Tree
@@ -66,6 +66,8 @@ class Plan(Record):
     """Everything about the robot, the mode and the operator that stays constant from frame to frame."""
 
     tree: Tree
+    thumb: Tree  # The thumb alone, whose motors are `thumb_motor` in the whole hand.
+    thumb_motor: Annotated[Indices, MAX_DRIVEN]
     settings: Settings
     # The operator's calibration.
     open_curl: Annotated[Floats, FINGERS]
@@ -102,6 +104,7 @@ class Plan(Record):
     pad_site: Annotated[Floats, DIGITS, 3]
     pinched_m: Annotated[Floats, FINGERS]  # The distance between those sites in each pinch.
     thumb_base_m: float  # Along the palm frame's y.
+    resting: Annotated[Floats, MAX_DRIVEN]  # For a motor that follows no digit.
     thumb_map: Annotated[Floats, MAX_DRIVEN, 3]  # For a thumb of two motors: its posture, from its features.
     grasp: GraspTuning
     end_link_m: Annotated[Floats, DIGITS]  # From each digit's last joint to its tip.
@@ -139,7 +142,7 @@ class State(CheckedHand):
     size_age_s: float
     noise: float
     reach: Objective  # The first solve, which follows the human.
-    reached: Annotated[Floats, MAX_DRIVEN]
+    reached: Annotated[Floats, MAX_DRIVEN]  # In `teleop` mode, only the joints of `Plan.thumb`.
     touch: TouchGaps
     free: Annotated[Floats, MAX_DRIVEN]  # The pose before any grip is blended in.
     share: Annotated[Floats, GRIPS]  # How far the pose is blended toward each grip.
@@ -151,8 +154,10 @@ class State(CheckedHand):
     snapped: Annotated[Ints, MAX_VECTORS]
     clear: Objective  # The second solve, which finds the nearest pose without self-collision.
     cleared: Annotated[Floats, MAX_DRIVEN]  # Its result.
+    is_apart: int  # Whether no parts were near each other in the last such solve.
     stir: float  # The largest move of the free pose in this frame, as a fraction of a joint's range.
-    spare: Annotated[Floats, MAX_DRIVEN]
+    spare: Annotated[Floats, MAX_DRIVEN]  # A second result, which is sought over several frames.
+    spare_iterations: int
     # In `grasp` mode: the robot's root and fingertip errors in the last frame, in the human's palm frame.
     palm_from_root: Annotated[Floats, 4, 3]
     tip_offset: Annotated[Floats, DIGITS, 3]

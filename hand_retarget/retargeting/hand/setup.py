@@ -17,7 +17,7 @@ from hand_retarget.robot.hand.profile import Profile
 from hand_retarget.robot.transforms import invert
 from hand_retarget.solver.packing import PackedRobot, frame_rows
 
-LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 2e-2
+LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 7e-3
 """A step this short ends a solve: near the minimum, the error that remains is about the step's square."""
 
 

@@ -7,6 +7,7 @@ from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import clip, lerp, smoothstep
 from hand_retarget.retargeting.hand.records import THUMB, Plan, State
 from hand_retarget.retargeting.hand.teleop.hold import bound_joints
+from hand_retarget.solver.collision import measure_pairs
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
@@ -16,6 +17,8 @@ MOST_SPEED, UNASKED_SPEED = 40.0, 5.0
 """In ranges a second: a dexterous hand's top speed, and how much faster than the operator it may change its grip."""
 CAUGHT_COST = 0.004
 """Above this cost the digits may be caught. It is about that of one joint a tenth of its range from its target."""
+ITERATIONS, SPARE_ITERATIONS, HOPELESS_ITERATIONS = 24, 8, 40
+"""The first bounds a frame's work. A frame that needs fewer than the second gives the rest to `_free_digits`."""
 
 
 @kernel
@@ -27,8 +30,14 @@ def clear_collisions(plan: Plan, state: State, work: Work, grid: Floats, dt: flo
         weight = lerp(weight, PINCH_FIRMNESS, has_choices * smoothstep(state.pinching[i], 0.7, 1.0))
         state.clear.posture_weight[i] = weight / plan.travel[i] ** 2
     bound_joints(plan, state, dt)
-    cost = minimise(plan.tree, state.clear, grid, state.cleared[:], work)
-    if has_choices and cost > CAUGHT_COST:
+    state.clear.iterations = ITERATIONS
+    cost = 0.0
+    if not (state.is_apart and _goes_straight(plan, state, work)):
+        cost = minimise(plan.tree, state.clear, grid, state.cleared[:], work)
+        state.is_apart = work.contacts == 0
+    if not has_choices or cost <= CAUGHT_COST:
+        state.spare_iterations = 0
+    elif work.iterations < SPARE_ITERATIONS:
         _free_digits(plan, state, work, grid, cost)
     way = 1e-9
     for i in range(plan.motors):
@@ -39,13 +48,36 @@ def clear_collisions(plan: Plan, state: State, work: Work, grid: Floats, dt: flo
 
 
 @kernel
+def _goes_straight(plan: Plan, state: State, work: Work) -> bool:
+    """Take the target as the result if it is one step away and nothing touches there, as in most frames."""
+    clear, target = state.clear, work.trial[:]
+    for i in range(plan.motors):
+        target[i] = clip(clear.posture[i], clear.lower[i], clear.upper[i])
+        if abs(target[i] - state.cleared[i]) > clear.longest_step:
+            return False
+    if measure_pairs(plan.tree, clear, target, False, work) < 0.0:
+        return False
+    for i in range(plan.motors):
+        state.cleared[i] = target[i]
+    return True
+
+
+@kernel
 def _free_digits(plan: Plan, state: State, work: Work, grid: Floats, cost: float) -> None:
     """Solve again from the target, and keep a much better result.
 
-    Digits with many joints can hook each other, which is a local minimum that a warm start never leaves.
+    Digits with many joints can hook each other, which is a local minimum that a warm start never leaves. This solve is
+    long and seldom wins, so it gets only what a frame has to spare, and goes on in the next.
     """
+    clear = state.clear
     for i in range(plan.motors):
-        state.spare[i] = clip(state.clear.posture[i], state.clear.lower[i], state.clear.upper[i])
-    if minimise(plan.tree, state.clear, grid, state.spare[:], work) < 0.5 * cost:
+        start = state.spare[i] if state.spare_iterations else clear.posture[i]
+        state.spare[i] = clip(start, clear.lower[i], clear.upper[i])
+    clear.iterations = SPARE_ITERATIONS - work.iterations
+    has_won = minimise(plan.tree, clear, grid, state.spare[:], work) < 0.5 * cost
+    state.spare_iterations += work.iterations
+    if has_won or work.iterations < clear.iterations or state.spare_iterations > HOPELESS_ITERATIONS:
+        state.spare_iterations = 0
+    if has_won:
         for i in range(plan.motors):
             state.cleared[i] = state.spare[i]

@@ -57,7 +57,7 @@ def thumb_swing(plan: Plan, tip: Vector) -> float:
 
 @kernel
 def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> None:
-    """Update the estimate of the operator's hand size, and put the thumb's joints in `state.reached`.
+    """Update the estimate of the operator's hand size, and put the thumb's joints in `state.wanted`.
 
     The tip's target is relative to the knuckles, because trackers agree on those better than on the wrist.
     """
@@ -72,9 +72,13 @@ def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) 
         set_row(reach.vector_target, 1, rotate(root_from_palm, way))
     else:
         features = thumb_swing(plan, tip), plan.thumb_scale * thumb_span_m(state), 1.0
-        for i in range(plan.motors):
+        for i in range(plan.thumb.driven):
             reach.posture[i] = dot(row(plan.thumb_map, i), features)
-    minimise(plan.tree, reach, grid, state.reached[:], work)
+    minimise(plan.thumb, reach, grid, state.reached[:], work)
+    for i in range(plan.motors):
+        state.wanted[i] = plan.resting[i]
+    for i in range(plan.thumb.driven):
+        state.wanted[plan.thumb_motor[i]] = state.reached[i]
 
 
 @kernel

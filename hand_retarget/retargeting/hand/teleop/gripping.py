@@ -6,13 +6,12 @@ import math
 
 from hand_retarget.human.keypoints import BASES, TIPS
 from hand_retarget.kernels.jit import kernel
-from hand_retarget.kernels.vectors import clip, frame_in, norm, place, row, smoothstep, sub
+from hand_retarget.kernels.vectors import clip, norm, row, smoothstep, sub
 from hand_retarget.retargeting.hand.records import FIRST_KEY, GRIPS, KEYS, THUMB, TRIPOD, Plan, State
 from hand_retarget.retargeting.hand.teleop.following import closure_of
 from hand_retarget.retargeting.hand.touch_gap import learn
-from hand_retarget.solver.collision import gap_between
-from hand_retarget.solver.kinematics import forward
-from hand_retarget.solver.records import Work
+from hand_retarget.solver.kinematics import point_at
+from hand_retarget.solver.proximity import gap_between
 
 LEAST_GAIN = 1.3
 """Of the robot's gap on the operator's. It is greater if the free pose would not otherwise be met at the open gap."""
@@ -38,13 +37,12 @@ STAND_OFF = 0.08
 
 
 @kernel
-def blend_grips(plan: Plan, state: State, work: Work, dt: float) -> None:
+def blend_grips(plan: Plan, state: State, dt: float) -> None:
     """Take the free pose from `state.wanted`, and leave the blend there."""
     state.stir = 0.0
     for i in range(plan.motors):
         state.stir = max(state.stir, abs((state.wanted[i] - state.free[i]) / plan.travel[i]))
         state.free[i], state.pinching[i], state.assisted[i] = state.wanted[i], 0.0, 0.0
-    forward(plan.tree, state.free, work.frames)
     if plan.one_partner:
         _choose_partner(plan, state, dt)
     else:
@@ -55,11 +53,14 @@ def blend_grips(plan: Plan, state: State, work: Work, dt: float) -> None:
         poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM) * plan.pinch_allowed[finger]
         if plan.settings.learn_pinch:
             learn(state.touch, finger, _gap_m(state, finger) if poised > 0.5 else math.inf, dt)
-        state.share[finger] = state.claim[finger] * poised * (1.0 - keyness) * _closeness(plan, state, work, finger)
+        state.share[finger] = state.claim[finger] * poised * (1.0 - keyness)
+        if state.share[finger] > 0.0:
+            state.share[finger] *= _closeness(plan, state, finger)
     _join_tripod(plan, state)
     _share_out_keys(plan, state, keyness)
     for grip in range(GRIPS):
-        _blend(plan, state, grip)
+        if state.share[grip] > 0.0:
+            _blend(plan, state, grip)
     for finger in range(plan.fingers):
         if plan.grip_touches[finger] and not plan.dexterous:
             _give_way(plan, state, finger)
@@ -81,13 +82,15 @@ def _side_gap_m(state: State) -> float:
 
 
 @kernel
-def _closeness(plan: Plan, state: State, work: Work, finger: int) -> float:
+def _closeness(plan: Plan, state: State, finger: int) -> float:
     """Return the share of a pinch that makes the robot's gap proportional to the operator's, less the closing gap."""
     gap_m, closed_m, open_m, nearness = _gap_m(state, finger), state.touch.closed_m[finger], plan.pinch_open_m, 1.0
     if plan.settings.learn_pinch and finger == 0:
         open_m, nearness = FINE_UNTIL_M, smoothstep(gap_m, FADED_M, FADING_M)
-    thumb = place(frame_in(work.frames[plan.pad_body[0]]), row(plan.pad_site, 0))
-    pad = place(frame_in(work.frames[plan.pad_body[1 + finger]]), row(plan.pad_site, 1 + finger))
+    if nearness == 0.0:
+        return 0.0
+    thumb = point_at(plan.tree, state.free, plan.pad_body[0], row(plan.pad_site, 0))
+    pad = point_at(plan.tree, state.free, plan.pad_body[1 + finger], row(plan.pad_site, 1 + finger))
     free_m = max((norm(sub(pad, thumb)) - plan.pinched_m[finger]) / plan.thumb_scale, gap_m, 1e-6)
     gain = max(LEAST_GAIN, (free_m + max(open_m - gap_m, 0.0)) / (open_m - closed_m))
     return nearness * clip(1.0 - gain * (gap_m - closed_m) / free_m, 0.0, 1.0)

@@ -13,17 +13,17 @@ from hand_retarget.retargeting.hand.teleop.following import thumb_swing
 from hand_retarget.retargeting.hand.teleop.grips import find_keys, find_pinch, find_tripod, pad_of
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import FIST_SHARES, digit_motors, find_benders, tips_in_palm
+from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import apply, invert
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
-from hand_retarget.solver.terms import Objective
 
 THUMB_STEADYING_WEIGHT = 1e-4
 """In square metres per square radian. It chooses among the poses of a thumb that has motors to spare."""
 THUMB_MAP_M = 0.1
 """For a thumb of two motors, to leave its map by a joint's whole range costs as much as to miss its target by this."""
 THUMB_BONE_WEIGHT = 0.3
-COLLISION_WEIGHT = 3e4
+COLLISION_WEIGHT = 1e5
 """Where moving a joint through its whole range costs one, this leaves overlaps of a few tenths of a millimetre."""
 LONGEST_STEP_RAD = 0.1
 """The step limit of the collision solve: about a finger's width at the tip, so that no step passes through one."""
@@ -43,10 +43,10 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
         plan.thumb_scale = _length_m(hand, 2) / AVERAGE_FINGER_M
     plan.holds[:count] = hand.closed != hand.opened
     _plan_grips(hand, packed, plan)
-    _plan_thumb(hand, packed, digits[0], plan, state.reach)
+    _plan_thumb(hand, digits[0], plan, state)
     clear = state.clear
     clear.collision_weight, clear.longest_step, clear.is_bounded = COLLISION_WEIGHT, LONGEST_STEP_RAD, 1
-    clear.iterations, clear.least_gain = 60, 0.01
+    clear.backtracks, clear.least_gain = 1, 0.01
     state.hold.floor = -np.inf
 
 
@@ -70,17 +70,23 @@ def _plan_grips(hand: RobotHand, packed: PackedRobot, plan: Plan) -> None:
         plan.pinched_m[finger] = np.linalg.norm(pad - thumb)
 
 
-def _plan_thumb(hand: RobotHand, packed: PackedRobot, motors: list[int], plan: Plan, reach: Objective) -> None:
-    tip, joint = (packed.site(link) for link in (hand.anatomy.fingers[0].tip, hand.anatomy.fingers[0].links[-1]))
+def _plan_thumb(hand: RobotHand, motors: list[int], plan: Plan, state: State) -> None:
+    """The thumb is solved on a tree of its own, which is a fraction of the hand's."""
+    model, finger, reach = hand.model, hand.anatomy.fingers[0], state.reach
+    others = [name for name, motor in zip(model.joint_names, model.driver, strict=True) if motor not in motors]
+    packed = PackedRobot(RobotModel(model.robot.with_fixed_joints(others)))
+    own, count = list(map(model.driven_names.index, packed.model.driven_names)), len(motors)
+    plan.thumb, plan.thumb_motor[:count], state.reached[:count] = packed.tree, own, hand.opened[own]
+    tip, joint = packed.site(finger.tip), packed.site(finger.links[-1])
     add_vector(reach, Site(0, np.zeros(3)), tip)
-    if len(motors) > 2:
+    if count > 2:
         plan.end_link_m[0] = np.linalg.norm(tip.point - joint.point)
         add_vector(reach, joint, tip, THUMB_BONE_WEIGHT)
-        reach.posture[: plan.motors] = (hand.opened + plan.grip[0, : plan.motors]) / 2
-        reach.posture_weight = THUMB_STEADYING_WEIGHT
+        plan.resting[: plan.motors] = (hand.opened + plan.grip[0, : plan.motors]) / 2
+        reach.posture[:count], reach.posture_weight = plan.resting[own], THUMB_STEADYING_WEIGHT
     else:
-        _fit_thumb_map(hand, motors, plan)
-        reach.posture_weight[: plan.motors] = (THUMB_MAP_M / plan.travel[: plan.motors]) ** 2
+        _fit_thumb_map(hand, own, plan)
+        plan.resting[: plan.motors], reach.posture_weight[:count] = hand.opened, (THUMB_MAP_M / plan.travel[own]) ** 2
 
 
 def _fit_thumb_map(hand: RobotHand, motors: list[int], plan: Plan) -> None:
@@ -97,7 +103,7 @@ def _fit_thumb_map(hand: RobotHand, motors: list[int], plan: Plan) -> None:
     base, little_knuckle = apply(invert(anatomy.root_from_palm), [base, anatomy.knuckles[-1]])
     plan.thumb_base_m, spans_m = base[1], np.linalg.norm(tips - little_knuckle, axis=1)
     features = np.column_stack([[thumb_swing(plan, tip) for tip in tips], spans_m, np.ones(len(tips))])
-    plan.thumb_map[: plan.motors] = np.linalg.lstsq(features, poses, rcond=None)[0].T
+    plan.thumb_map[: len(motors)] = np.linalg.lstsq(features, poses[:, motors], rcond=None)[0].T
 
 
 def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Plan) -> None:

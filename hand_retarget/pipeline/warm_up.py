@@ -1,0 +1,61 @@
+"""Compile the solvers ahead of their first use, each in a process of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numba
+import numpy as np
+
+from hand_retarget.kernels.records import record_type
+from hand_retarget.pipeline.workers import each
+from hand_retarget.retargeting.arm import frame as arm
+from hand_retarget.retargeting.arm.records import ArmPlan, ArmState
+from hand_retarget.retargeting.backends.cpu import advance_hands
+from hand_retarget.retargeting.body.records import BodyPlan, BodyState
+from hand_retarget.retargeting.body.retargeter import advance_humanoid
+from hand_retarget.retargeting.hand.records import Plan, State
+from hand_retarget.retargeting.retargeter import advance_hand
+from hand_retarget.solver import cpu
+from hand_retarget.solver.records import NO_GRID, Tree, Work
+from hand_retarget.solver.terms import Objective
+
+
+def _one(kind: type) -> Any:
+    return numba.from_dtype(record_type(kind))
+
+
+def _many(*kinds: type) -> list[Any]:
+    return [_one(kind)[::1] for kind in kinds]
+
+
+_GRID, _TIME, _COUNT, _STARTS = numba.typeof(NO_GRID), numba.float64, numba.int64, numba.int64[::1]
+_VECTOR, _MATRIX, _CUBE = (numba.typeof(np.zeros((2,) * axes)) for axes in (1, 2, 3))
+_ROWS = numba.types.Tuple((_STARTS, _CUBE, _VECTOR, _MATRIX, _MATRIX, numba.int8[::1]))
+ENTRIES: dict[str, dict[Any, tuple[Any, ...]]] = {
+    "hand": {advance_hand: (*_many(Plan, State, Work), _GRID, _TIME)},
+    "set-up": {
+        cpu.solve: (_one(Tree), _one(Objective), _GRID, _VECTOR, _one(Work)),
+        cpu.least_gaps: (_one(Tree), numba.int64[:, ::1], _MATRIX, _VECTOR, _one(Work)),
+        cpu.least_gap: (*_many(Tree), _MATRIX, numba.float64, *_many(Work)),
+    },
+    "batch": {advance_hands: (*_many(Plan, State, Work), _GRID, _COUNT, _COUNT, _ROWS)},
+    "humanoid": {advance_humanoid: (*_many(BodyPlan, BodyState, Work), _GRID, _TIME)},
+    "arm": {
+        arm.advance_rows: (*_many(ArmPlan, ArmState, Work), _GRID, _STARTS, _CUBE, _VECTOR, _MATRIX),
+        arm.palm_poses: (_CUBE, numba.float64, _MATRIX),
+    },
+}
+"""Each solver's compiled functions, with the types that they are called with."""
+
+
+def warm_up() -> Iterator[str]:
+    """Yield each solver's name once it is in Numba's cache."""
+    return each(_compile, list(ENTRIES), None, 1)
+
+
+def _compile(name: str) -> str:
+    for entry, types in ENTRIES[name].items():
+        entry.compile(types)
+    return name
