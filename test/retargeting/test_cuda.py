@@ -3,14 +3,10 @@
 import os
 import subprocess
 import sys
-from types import SimpleNamespace
+from pathlib import Path
 
-import numba
 import pytest
 from scenes import save_ball_grasp
-
-from hand_retarget.kernels.records import record_type
-from hand_retarget.retargeting.hand.records import Plan, State
 
 pytest.importorskip("numba_cuda")
 
@@ -46,25 +42,11 @@ def test_the_launcher_gives_the_cpus_result_in_numbas_simulator(tmp_path):
     assert run.stdout == "cuda\n", run.stderr[-3000:]
 
 
-@pytest.mark.parametrize("capability", [(8, 0), (9, 0)])
-def test_the_kernels_compile_to_ptx(monkeypatch, capability):
-    from numba import cuda
-
-    from hand_retarget.retargeting.backends.cuda import launcher, reset_hands
-
-    monkeypatch.setattr(
-        "numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=capability)
-    )
-    plans, states, single, double = (
-        numba.from_dtype(record_type(Plan))[::1],
-        numba.from_dtype(record_type(State))[::1],
-        numba.float32,
-        numba.float64,
-    )
-    rows = (numba.int64[::1], single[:, :, ::1], double[::1], double[:, ::1], double[:, ::1], numba.int8[::1])
-    for kernel, signature in (
-        (launcher(13, 6), (plans, states, single[:, :, ::1], *rows)),
-        (reset_hands, (states, states, numba.boolean[::1])),
-    ):
-        ptx, _ = cuda.compile_ptx(kernel, signature, cc=capability)
-        assert f".target sm_{capability[0]}0" in ptx and ".entry" in ptx and "NRT_" not in ptx
+def test_the_kernels_compile_for_a_gpu_and_a_second_start_finds_them_cached(tmp_path):
+    command = [sys.executable, Path(__file__).parents[2] / "benchmarks/gpu_kernel.py", "--ptx", tmp_path / "hand.ptx"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, second = (subprocess.run(command, env=environment, capture_output=True, text=True) for _ in range(2))
+    assert first.stdout.startswith("0 of 3 kernels were cached"), first.stderr[-3000:]
+    assert second.stdout.startswith("3 of 3 kernels were cached"), second.stderr[-3000:]
+    ptx = (tmp_path / "hand.ptx").read_text()
+    assert ".target sm_90" in ptx and ".entry" in ptx and "NRT_" not in ptx

@@ -71,13 +71,14 @@ def reset_hands(states: Any, fresh: Any, chosen: Any) -> None:
 
 
 @gpu_entry
-def _double(values: Any) -> None:
+def double_first(values: Any) -> None:
+    """Double an array's first value."""
     values[0] *= 2.0
 
 
 def works() -> bool:
     """Run a tiny kernel, and return whether it gave the right result. A driver that is too old raises an error."""
-    _double[1, 1](values := cuda.to_device(np.ones(1)))
+    double_first[1, 1](values := cuda.to_device(np.ones(1)))
     return bool(values.copy_to_host()[0] == 2.0)
 
 

@@ -1,0 +1,24 @@
+"""`hand-retarget compile`."""
+
+import numpy as np
+from figures import write_figure
+
+from hand_retarget import ArmRetargeter, BatchRetargeter, BodyRetargeter, Retargeter
+from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.human.smplh import SmplhDecoder
+from hand_retarget.human.source import Source
+from hand_retarget.pipeline.warm_up import ENTRIES
+
+FLAT = {"body_pose": np.zeros(63), "left_hand_pose": np.zeros(45), "right_hand_pose": np.zeros(45)}
+
+
+def test_it_compiles_the_very_signatures_that_the_retargeters_call(cli, tmp_path):
+    assert cli("compile").out == f"Compiled: {', '.join(ENTRIES)}.\n"
+    points = gesture_keypoints(0.5, "right")
+    Retargeter().step(points, 0.0)
+    BatchRetargeter(2).step(np.stack([points, points]).astype(np.float32), 0.0)
+    ArmRetargeter().step(points, 0.0)
+    BodyRetargeter(write_figure(tmp_path)).step(SmplhDecoder(Source(axes="y_up")).body(FLAT).points, 0.0)
+    for name, entries in ENTRIES.items():
+        for entry, types in entries.items():
+            assert set(entry.signatures) == {types}, (name, entry)
