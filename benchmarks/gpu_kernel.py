@@ -1,6 +1,6 @@
 """Compile a hand's CUDA kernels for an H100, which need not be there, and time it. A second run loads them from disk.
 
-    python benchmarks/gpu_kernel.py --ptx hand.ptx [--robot NAME --urdf FILE]
+    python benchmarks/gpu_kernel.py [--ptx hand.ptx] [--robot NAME --urdf FILE]
     ptxas -v -arch sm_90a hand.ptx    # from `pip install nvidia-cuda-nvcc`; prints the registers, spills and stack
 
 Nothing is launched, so the time leaves out a GPU driver's own start.
@@ -26,7 +26,7 @@ H100 = SimpleNamespace(compute_capability=(9, 0))
 def main() -> None:
     """Print how many kernels came from the cache, and the time that they all took."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--ptx", type=Path, required=True)
+    parser.add_argument("--ptx", type=Path)
     parser.add_argument("--robot", default="inspire")
     parser.add_argument("--urdf", type=Path)
     args = parser.parse_args()
@@ -49,7 +49,8 @@ def main() -> None:
             kernel.compile(tuple(map(numba.typeof, arrays)))
         cached = sum(bool(kernel.stats.cache_hits) for kernel in arguments)
         print(f"{cached} of {len(arguments)} kernels were cached; ready after {time.perf_counter() - start_s:.1f} s")
-        args.ptx.write_text(*advance.inspect_asm().values())
+        if args.ptx:
+            args.ptx.write_text(*advance.inspect_asm().values())
 
 
 if __name__ == "__main__":

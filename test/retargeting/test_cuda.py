@@ -43,9 +43,12 @@ def test_the_launcher_gives_the_cpus_result_in_numbas_simulator(tmp_path):
 
 
 def test_the_kernels_compile_for_a_gpu_and_a_second_start_finds_them_cached(tmp_path):
-    command = [sys.executable, Path(__file__).parents[2] / "benchmarks/gpu_kernel.py", "--ptx", tmp_path / "hand.ptx"]
+    command = [sys.executable, Path(__file__).parents[2] / "benchmarks/gpu_kernel.py"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    first, second = (subprocess.run(command, env=environment, capture_output=True, text=True) for _ in range(2))
+    first, second = (
+        subprocess.run(command + options, env=environment, capture_output=True, text=True)
+        for options in ([], ["--ptx", tmp_path / "hand.ptx"])
+    )
     assert first.stdout.startswith("0 of 3 kernels were cached"), first.stderr[-3000:]
     assert second.stdout.startswith("3 of 3 kernels were cached"), second.stderr[-3000:]
     ptx = (tmp_path / "hand.ptx").read_text()
