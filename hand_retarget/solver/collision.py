@@ -1,10 +1,14 @@
-"""Self-collision. Each pair of bodies has one contact, at its nearest capsules, which costs weight * depth^2 / 2."""
+"""Self-collision. Each pair of bodies costs weight * depth^2 / 2, at its nearest capsules.
+
+The capsules that were nearest before these are a contact too. Without them, a part that lies in the crease between two
+capsules would be pushed from one into the other, and chatter.
+"""
 
 from __future__ import annotations
 
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats, Indices
-from hand_retarget.kernels.vectors import Vector, dot, frame_in, scale, sub, unit
+from hand_retarget.kernels.vectors import Vector, dot, frame_in, norm, scale, sub, unit
 from hand_retarget.solver.kinematics import forward, velocity
 from hand_retarget.solver.proximity import NEAR_M, bound_motion, capsule_of, gap_of_bodies, nearest_points, placed
 from hand_retarget.solver.records import Obstacles, Tree, Work
@@ -47,14 +51,16 @@ def keep_contact(tree: Tree, gap: float, weight: float, work: Work) -> None:
 
 
 @kernel
-def _start_contact(tree: Tree, a: int, b: int, nearest: Indices, work: Work) -> None:
-    on_a, on_b = nearest_points(
-        placed(frame_in(work.frames[a]), capsule_of(tree, tree.first_capsule[a] + nearest[0])),
-        placed(frame_in(work.frames[b]), capsule_of(tree, tree.first_capsule[b] + nearest[1])),
-    )
-    normal = unit(sub(on_a, on_b))
-    start_slope(tree, a, on_a, normal, work)
-    _add_slope(tree, work.frames, b, on_b, scale(normal, -1.0), work.contact_slope[work.contacts])
+def _add_contact(tree: Tree, a: int, b: int, capsules: Indices, weight: float, work: Work) -> None:
+    """List the contact between a capsule of each body, if they are near."""
+    of_a = placed(frame_in(work.frames[a]), capsule_of(tree, tree.first_capsule[a] + capsules[0]))
+    of_b = placed(frame_in(work.frames[b]), capsule_of(tree, tree.first_capsule[b] + capsules[1]))
+    on_a, on_b = nearest_points(of_a, of_b)
+    gap, normal = norm(sub(on_a, on_b)) - of_a[2] - of_b[2], unit(sub(on_a, on_b))
+    if gap < NEAR_M:
+        start_slope(tree, a, on_a, normal, work)
+        _add_slope(tree, work.frames, b, on_b, scale(normal, -1.0), work.contact_slope[work.contacts])
+        keep_contact(tree, gap, weight, work)
 
 
 @kernel
@@ -73,7 +79,11 @@ def measure_pairs(tree: Tree, objective: Obstacles, q: Floats, has_frames: bool,
         if not gap >= NEAR_M:
             if not has_frames:
                 forward(tree, q, work.frames)
-            gap, has_frames = gap_of_bodies(tree, a, b, objective.pair_nearest[k], work), True
+            nearest = objective.pair_nearest[k]
+            was = nearest[0], nearest[1]
+            gap, has_frames = gap_of_bodies(tree, a, b, nearest, work), True
+            if was != (nearest[0], nearest[1]):
+                objective.pair_former[k, 0], objective.pair_former[k, 1] = was
         objective.pair_gap[k], least = gap, min(least, gap)
     return least
 
@@ -86,6 +96,13 @@ def collision_term(tree: Tree, objective: Obstacles, q: Floats, work: Work) -> f
         for k in range(tree.pairs):
             if objective.pair_gap[k] < NEAR_M:
                 cost += 0.5 * objective.collision_weight * min(objective.pair_gap[k], 0.0) ** 2
-                _start_contact(tree, tree.pair[k, 0], tree.pair[k, 1], objective.pair_nearest[k], work)
-                keep_contact(tree, objective.pair_gap[k], objective.collision_weight, work)
+                a, b, nearest, former = (
+                    tree.pair[k, 0],
+                    tree.pair[k, 1],
+                    objective.pair_nearest[k],
+                    objective.pair_former[k],
+                )
+                _add_contact(tree, a, b, nearest, objective.collision_weight, work)
+                if (former[0], former[1]) != (nearest[0], nearest[1]):
+                    _add_contact(tree, a, b, former, objective.collision_weight, work)
     return cost

@@ -67,6 +67,7 @@ class Obstacles(Record):
     measured: Annotated[Floats, MAX_DRIVEN]
     pair_gap: Annotated[Floats, MAX_PAIRS]
     pair_nearest: Annotated[Indices, MAX_PAIRS, 2]
+    pair_former: Annotated[Indices, MAX_PAIRS, 2]  # Those that were nearest before them.
     has_object: int
     grid_from_root: Annotated[Floats, 4, 3]
     cell_m: float

@@ -9,7 +9,8 @@ from arm_judge import Judge, hard_paths
 
 from hand_retarget import ArmRetargeter, AuditOptions, audit_file
 from hand_retarget.cli.robots.init_arm import init_arm
-from hand_retarget.cli.tracking.run import run_arms
+from hand_retarget.cli.tracking.run import run_files
+from hand_retarget.cli.tracking.run_job import ArmJob
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.human.pick_up import picking_keypoints
@@ -25,7 +26,7 @@ ROBOTS = {
 
 
 def retargeted(source, profile, output, **recipe):
-    assert run_arms(source, output, Source(), {"robot": profile, **recipe}) == 0
+    assert run_files(ArmJob(source, Source(), {"robot": profile, **recipe}), output, None) == 0
     return dict(np.load(output))
 
 

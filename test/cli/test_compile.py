@@ -2,6 +2,7 @@
 
 import numpy as np
 from figures import write_figure
+from rig import clearance
 
 from hand_retarget import ArmRetargeter, BatchRetargeter, BodyRetargeter, Retargeter
 from hand_retarget.human.gestures import gesture_keypoints
@@ -19,6 +20,7 @@ def test_it_compiles_the_very_signatures_that_the_retargeters_call(cli, tmp_path
     BatchRetargeter(2).step(np.stack([points, points]).astype(np.float32), 0.0)
     ArmRetargeter().step(points, 0.0)
     BodyRetargeter(write_figure(tmp_path)).step(SmplhDecoder(Source(axes="y_up")).body(FLAT).points, 0.0)
+    clearance("right")
     for name, entries in ENTRIES.items():
         for entry, types in entries.items():
             assert set(entry.signatures) == {types}, (name, entry)

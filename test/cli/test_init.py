@@ -54,7 +54,7 @@ def test_xacro_with_a_package_and_no_tips(cli, tmp_path):
 
 def test_a_hand_of_a_humanoid_with_no_meshes(cli, shared, tmp_path, caplog):
     robot = shared / "robots/unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_FTP.urdf"
-    assert "Choose a side" in cli(f"init {robot} -o h.yaml").err
+    assert "a humanoid with 6 joints in a leg" in cli(f"init {robot} -o whole.yaml").out
     assert cli(f"init {robot} -o h.yaml --side left").code == 0 and "Capsules along its bones stand in" in caplog.text
     assert load_profile(tmp_path / "h.yaml").namings[0].fingers["little"].end == "left_little_2"
     assert len(Retargeter(tmp_path / "h.yaml", "left").joint_names) == 12
@@ -63,7 +63,7 @@ def test_a_hand_of_a_humanoid_with_no_meshes(cli, shared, tmp_path, caplog):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("{odd} -o h.yaml", "no hand of four or five"),
+        ("{odd} -o h.yaml", "no hand of three to five"),
         ("{ours} -o h.yaml --side right", "has a left hand"),
         ("{ours} -o h.urdf", "ends in .yaml"),
     ],

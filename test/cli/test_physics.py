@@ -25,7 +25,7 @@ def test_a_planned_motion_passes_its_audit_and_the_video_is_simulated(cli, block
     assert cli("audit m.npz -o report").code == 0
     assert gates_of("report")["physics"]["outcome"] == gates_of("report")["physics_path"]["outcome"] == "pass"
     assert json.loads(Path("report/visual_qa_report.json").read_text())["video"]["simulated"]
-    assert "physics" in cli("refine m.npz -o refined.npz").err
+    assert "physics" in cli("refine m.npz -o refined.npz --device cpu").err
 
 
 def test_a_grasp_that_drops_is_written_marked_and_failed(cli, block_motions):

@@ -85,7 +85,8 @@ def test_a_file_of_the_other_hand_is_bad_input(cli, tmp_path):
 
 def test_times_in_milliseconds_draw_a_warning(cli, record):
     record("in.npz", edit=lambda entries: entries.update(t=entries["t"] * 1000))
-    assert "Save 't' in seconds" in cli("run in.npz -o out.npz").err
+    assert "taken to be in ms" in cli("run in.npz -o out.npz").err
+    np.testing.assert_allclose(np.load("out.npz")["t"], np.load("in.npz")["t"] / 1000)
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_a_configuration_with_a_block_for_each_side(cli):
 
 def test_init_says_when_its_own_profile_fails(cli):
     result = init(cli, hand_urdf().replace("0.02 0.036 0.02", "0.02 0.036 -0.03"))
-    assert "the built-in gestures fail the audit" in result.err and "thumb" in result.err
+    assert "the built-in gestures fail the audit" in result.err and "pinch_hits" in result.err
 
 
 def test_a_hand_with_a_wrist_of_its_own_can_be_given_its_urdf_again(cli, record):

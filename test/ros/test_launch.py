@@ -75,7 +75,7 @@ def test_a_real_hand_gets_no_idle_pose_and_starts_disabled():
 
 def test_every_live_parameter_is_a_launch_argument():
     fields = {*HandParameters.model_fields, *Settings.model_fields, *TorchSettings.model_fields, *Source.model_fields}
-    assert fields - {"side", "rate_hz", "time_units", "topic"} == set(HAND_PARAMETERS)
+    assert fields - {"side", "rate_hz", "time_units", "topic", "check_anatomy"} == set(HAND_PARAMETERS)
 
 
 @pytest.mark.parametrize(

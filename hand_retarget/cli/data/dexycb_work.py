@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import repack_fields
 
 from hand_retarget.cli.physics import planned, warnings_of
 from hand_retarget.core.errors import ConfigError, InputError, ModelError
@@ -112,7 +113,8 @@ def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, 
     )
     stepper.start(sequence := replace(sequence, scene=scene))
     hand, (file, bag) = stepper.robot, job.results(sequence.provenance.name)
-    models = {"mesh": mesh and sha256_of(mesh), "robot": hashlib.sha256(hand.kernel_data[0].tobytes()).hexdigest()}
+    plan = repack_fields(hand.kernel_data[0], recurse=True)  # The padding between its fields is arbitrary.
+    models = {"mesh": mesh and sha256_of(mesh), "robot": hashlib.sha256(plan.tobytes()).hexdigest()}
     source = {"frame": job.frame, "recipe": hand.recipe, "sha256": models}
     sequence = sequence.changed(source=source | _physics_source(job, sequence.changed(recipe=hand.recipe)))
     with contextlib.suppress(InputError):  # A file that was changed in its place has the same name, so hashes decide.

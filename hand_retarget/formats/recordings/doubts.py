@@ -39,7 +39,7 @@ def settled(take: Take, side: str | None, source: Source) -> Take:
     if not take.decoded_from and len(sample := sample_of(take.points)):
         _check_not_image_landmarks(sample, source)
         if source.check_anatomy:
-            take = _in_order(take, sample @ source.keypoints_to_ros)
+            take = _in_order(take, source)
     return _with_time_unit(take, source)
 
 
@@ -61,6 +61,8 @@ def _one_of_two(take: Take, side: str | None) -> Take:
         )
     scores = (evidence + 0.2 * np.sign(evidence.sum(axis=0))) * (1.0 if side == "right" else -1.0)
     scores[~(np.isfinite(halves).all(axis=(2, 3)) & halves.any(axis=(2, 3)))] = -np.inf
+    if (scores > 0.0).all(axis=1).mean() > 0.5:
+        raise DoubtError(f"has 2 hands in each row, and both look like a {side} hand. Save each in a file of its own.")
     points = np.where(
         (scores.max(axis=1) > 0.0)[:, None, None], halves[np.arange(len(halves)), scores.argmax(axis=1)], np.nan
     )
@@ -95,24 +97,26 @@ def _check_not_image_landmarks(sample: Array, source: Source) -> None:
         )
 
 
-def _in_order(take: Take, sample: Array) -> Take:
-    count = take.points.shape[1]
+def _in_order(take: Take, source: Source) -> Take:
+    count, raw = take.points.shape[1], sample_of(take.points)
+    sample = raw @ source.keypoints_to_ros
     if not (flaw := flaw_of(sample[:, LAYOUTS[count]])):
         return take
 
     def by_axis(points: Array) -> Array:
         return points.reshape(-1, 3, count).swapaxes(1, 2)
 
-    raw = sample_of(take.points)
     if not flaw_of(by_axis(raw)[:, LAYOUTS[count]]):
         return _noted(take._replace(points=by_axis(take.points)), "Its columns are all x, then all y, then all z.")
     orders = _OTHER_ORDERS if count == KEYPOINT_COUNT else {}
     if len(fitting := [name for name, order in orders.items() if not flaw_of(sample[:, list(order)])]) == 1:
         return _noted(take._replace(points=take.points[:, list(orders[fitting[0]])]), f"It is in {fitting[0]}.")
-    raise DoubtError(
-        f"is not built like a hand: {flaw}. Its points or columns may be in another order. Name each point, or put "
-        "them in the order of docs/sources.md. If they are right, say --set check_anatomy=false."
-    )
+    cause = f"is not built like a hand: {flaw}. Its points or columns may be in another order."
+    remedy = "Name each point, or put them in the order of docs/sources.md."
+    keypoints = take.points[:, LAYOUTS[count]] @ source.keypoints_to_ros
+    if not any(survey(keypoints * unit_m, "right").good.any() for unit_m in (1.0, 0.01, 0.001)):
+        return _noted(take, f"It {cause} {remedy}")  # Nothing is misread, since a retargeter refuses every frame.
+    raise DoubtError(f"{cause} {remedy} If they are right, say --set check_anatomy=false.")
 
 
 def _with_time_unit(take: Take, source: Source) -> Take:

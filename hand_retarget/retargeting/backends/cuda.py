@@ -33,7 +33,7 @@ def gpu_entry(function: Callable[..., None]) -> Any:
 def scratch_sizes(plans: Records) -> tuple[int, int, int]:
     """Return the bodies, driven joints and contacts that a thread needs room for."""
     tree = plans["tree"][0]
-    contacts = MAX_CONTACTS if plans["mode"][0] == GRASP else np.clip(tree["pairs"], 1, MAX_CONTACTS)
+    contacts = MAX_CONTACTS if plans["mode"][0] == GRASP else np.clip(2 * tree["pairs"], 1, MAX_CONTACTS)
     return int(tree["bodies"]), int(tree["driven"]), int(contacts)
 
 
@@ -87,7 +87,7 @@ class CudaHands:
 
     def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int) -> None:
         self._advance, self._grid, self._count = launcher(*scratch_sizes(plans)), cuda.to_device(grid), count
-        self._device, self._stream_handle = cuda.get_current_device().id, 0
+        self._device, self._stream_handle = cuda.get_current_device(), 0
         self.replace(plans, fresh, fresh.repeat(count))
 
     def reset(self, chosen: Any) -> None:
@@ -116,9 +116,9 @@ class CudaHands:
         """Return the caller's stream. After a change of stream, the states must first be finished on the old one."""
         handle = 0
         if not isinstance(array, np.ndarray):
-            if array.device.index != self._device:
+            if array.device.index != self._device.id:
                 remedy = "Move it there, or choose the GPU with CUDA_VISIBLE_DEVICES."
-                raise ConfigError(f"A tensor is on {array.device}, and the batch on cuda:{self._device}. {remedy}")
+                raise ConfigError(f"A tensor is on {array.device}, and the batch on cuda:{self._device.id}. {remedy}")
             handle = sys.modules["torch"].cuda.current_stream(array.device).cuda_stream
         if handle != self._stream_handle:
             cuda.synchronize()

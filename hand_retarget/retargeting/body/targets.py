@@ -100,6 +100,12 @@ def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
     shift = sub(shift, (0.0, 0.0, max(hover_m - state.scale * (lowest - state.ground_m), 0.0)))
     for point in range(HEAD + 1):
         set_row(targets, point, add(row(targets, point), shift))
+    # A foot that the human lifts clears the floor too, although the fitted leg may be long enough to reach it.
+    for side in range(0, 2 * RIGHT, RIGHT):
+        lifted_m = min(state.scale * (points[ANKLE + side, 2] - state.ground_m), TILTED_FROM_M)
+        rise_m = max(plan.ankle_m + lifted_m - targets[ANKLE + side, 2], 0.0)
+        targets[ANKLE + side, 2] += rise_m
+        targets[TOE + side, 2] += rise_m
 
 
 @kernel

@@ -76,6 +76,6 @@ def sampled_poses(hand: RobotHand, count: int) -> Array:
 
 def gaps_of(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
     """Return the least gap that each pair of bodies has in any of the poses, at most `NEAR_M`."""
-    gaps, poses = np.empty(len(pairs)), np.pad(poses, ((0, 0), (0, packed.tree.root)))
+    gaps, poses = np.empty(len(pairs)), np.ascontiguousarray(np.pad(poses, ((0, 0), (0, packed.tree.root))))
     least_gaps(packed.tree, np.array(pairs, dtype=np.int64).reshape(-1, 2), poses, gaps, new_record(Work))
     return gaps

@@ -31,7 +31,7 @@ class KeysNode(BaseNode):
         if not sys.stdin.isatty():
             raise ConfigError("This needs a terminal of its own. Start it with `ros2 run`, not from a launch file.")
         self._clutch, self._modes, self._status = RemoteClutch(self), termios.tcgetattr(sys.stdin), ""
-        self._clients = {key: [self.create_client(Trigger, name) for name in own] for key, own in _SERVICES.items()}
+        self._triggers = {key: [self.create_client(Trigger, name) for name in own] for key, own in _SERVICES.items()}
         self.create_subscription(String, "episodes/status", self._on_status, LATCHED)
         self.every(0.01, self._listen)
 
@@ -55,7 +55,7 @@ class KeysNode(BaseNode):
             if key not in _RECORDING and self._clutch.exists:
                 self._clutch.set(key == " ")
                 print("Engaged." if key == " " else "Released.", flush=True)
-            ready = [client for client in self._clients.get(key, ()) if client.service_is_ready()]
+            ready = [client for client in self._triggers.get(key, ()) if client.service_is_ready()]
             for client in ready:
                 client.call_async(Trigger.Request()).add_done_callback(lambda done: print(done.result().message))
             if key in _SERVICES and not ready:

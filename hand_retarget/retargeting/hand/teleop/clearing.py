@@ -17,6 +17,7 @@ MOST_SPEED, UNASKED_SPEED = 40.0, 5.0
 """In ranges a second: a dexterous hand's top speed, and how much faster than the operator it may change its grip."""
 CAUGHT_COST = 0.004
 """Above this cost the digits may be caught. It is about that of one joint a tenth of its range from its target."""
+MOST_OVERLAP_M = 0.001
 ITERATIONS, SPARE_ITERATIONS, HOPELESS_ITERATIONS = 24, 8, 40
 """The first bounds a frame's work. A frame that needs fewer than the second gives the rest to `_free_digits`."""
 
@@ -64,7 +65,7 @@ def _goes_straight(plan: Plan, state: State, work: Work) -> bool:
 
 @kernel
 def _free_digits(plan: Plan, state: State, work: Work, grid: Floats, cost: float) -> None:
-    """Solve again from the target, and keep a much better result.
+    """Solve again from the target, and keep a much better result if nothing overlaps in it.
 
     Digits with many joints can hook each other, which is a local minimum that a warm start never leaves. This solve is
     long and seldom wins, so it gets only what a frame has to spare, and goes on in the next.
@@ -75,6 +76,7 @@ def _free_digits(plan: Plan, state: State, work: Work, grid: Floats, cost: float
         state.spare[i] = clip(start, clear.lower[i], clear.upper[i])
     clear.iterations = SPARE_ITERATIONS - work.iterations
     has_won = minimise(plan.tree, clear, grid, state.spare[:], work) < 0.5 * cost
+    has_won = has_won and measure_pairs(plan.tree, clear, state.spare[:], False, work) > -MOST_OVERLAP_M
     state.spare_iterations += work.iterations
     if has_won or work.iterations < clear.iterations or state.spare_iterations > HOPELESS_ITERATIONS:
         state.spare_iterations = 0

@@ -20,8 +20,10 @@ from hand_retarget.solver.records import NO_GRID, Work
 from hand_retarget.solver.terms import Objective
 
 PAD_BEHIND_TIP_M, PAD_FORWARD_M = 0.003, 0.002
-TOUCH_M = 0.0005
+TOUCH_M, STUCK_M = 0.0005, 0.002
 STARTS, PINCH_CLOSURE, NATURAL_WEIGHT = 8, 0.55, 3e-5
+SPREAD_WEIGHT = 4 * NATURAL_WEIGHT
+"""A finger that leans sideways to meet the thumb is in its neighbour's way."""
 FACING_M, FACING_WEIGHT = 0.03, 0.05
 KEY_PLACES = 0.6, 0.75, 0.9
 """A key pinch presses at the first of these fractions of the index finger's length that the thumb can reach."""
@@ -113,6 +115,8 @@ def _objective(hand: RobotHand, fingers: Sequence[int], collision_weight: float)
         thumb = hand.driven_joints(0)
         objective.posture[thumb] = ((hand.opened + hand.model.lower + hand.model.upper) / 3)[thumb]
         objective.posture_weight[:count], objective.least_gain, objective.last_step = NATURAL_WEIGHT, 1e-6, 1e-6
+        spreaders = {*range(count)} - {*thumb, *find_benders(hand.model, hand.anatomy)}
+        objective.posture_weight[list(spreaders)] = SPREAD_WEIGHT
     return objective
 
 
@@ -124,11 +128,15 @@ def _starts(hand: RobotHand, objective: Objective) -> list[Array]:
 
 
 def _best(packed: PackedRobot, objective: Objective, starts: list[Array], thumb: int, met: list[list[int]]) -> Grip:
-    """Solve from each start. Prefer a pose in which the thumb's body touches one of each list, the first above all."""
-    work, outcomes = new_record(Work), []
+    """Solve from each start. Prefer a pose in which the thumb's body touches one of each list, the first above all.
+
+    A start may lie on the wrong side of another part, and stay stuck in it. Such a pose comes last.
+    """
+    work, outcomes, pairs = new_record(Work), [], packed.tree.pair[: packed.tree.pairs].tolist()
     for pose in starts:
         cost = solve(packed.tree, objective, NO_GRID, pose, work)
         gaps_m = [gaps_of(packed, [(thumb, body) for body in bodies], pose[None]).min() for bodies in met]
-        outcomes.append(([gap_m >= TOUCH_M for gap_m in gaps_m], cost, pose))
+        is_stuck = bool(gaps_of(packed, pairs, pose[None]).min(initial=0.0) < -STUCK_M)
+        outcomes.append(([is_stuck, *(gap_m >= TOUCH_M for gap_m in gaps_m)], cost, pose))
     misses, _, pose = min(outcomes, key=lambda outcome: outcome[:2])
-    return Grip(pose, not misses[0])
+    return Grip(pose, not any(misses[:2]))
