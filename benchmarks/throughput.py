@@ -1,13 +1,16 @@
 """Time batches on one core and on two, at growing sizes, on a GPU if there is one, and the torch solver beside them.
 
-    python benchmarks/throughput.py RECORDING.npz
+    python benchmarks/throughput.py RECORDING.npz [--checkout FOLDER]
 
+`--checkout` names a copy of the first release, which is then timed in turn with this one.
 Exits with 1 if a target is missed. A GPU's targets count only where they can be measured.
 """
 
 from __future__ import annotations
 
 import argparse
+import os
+import subprocess
 import sys
 import time
 import timeit
@@ -48,6 +51,23 @@ def on_cpu(recording: Recording) -> bool:
     return bool(one_s / two_s >= 1.7 and (np.divide(costs[-1], costs[0]) < 1.25).all())
 
 
+def against_checkout(recording: Path, checkout: Path) -> bool:
+    """Print both versions' best rates on two cores, and return whether ours meets its target."""
+    code = (
+        "import sys, timeit, throughput as t; call = t.solver(t.read_recording(sys.argv[1]), 100_000, 2);"
+        "print(1e5 / min(timeit.repeat(call, number=1, repeat=6)))"
+    )
+
+    def rate(package: Path) -> float:
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.resolve())}
+        command = [sys.executable, "-c", code, str(recording.resolve())]
+        return float(subprocess.run(command, cwd=package, env=environment, check=True, stdout=subprocess.PIPE).stdout)
+
+    ours, theirs = np.max([[rate(Path(__file__).parents[1]), rate(checkout)] for _ in range(3)], axis=0)
+    print(f"frames a second: {ours:,.0f} against the checkout's {theirs:,.0f}: {ours / theirs:.2f} times; target 3")
+    return bool(ours >= 3.0 * theirs)
+
+
 def step_times_us(hand: Retargeter, recording: Recording, frames: int) -> tuple[float, float]:
     """Return the median and the 99th percentile, after the first frame."""
     times_us = []
@@ -80,8 +100,11 @@ def main() -> int:
     """Print the figures."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("recording", type=Path)
-    recording = read_recording(parser.parse_args().recording)
-    met = on_cpu(recording)
+    parser.add_argument("--checkout", type=Path)
+    args = parser.parse_args()
+    met = on_cpu(recording := read_recording(args.recording))
+    if args.checkout:
+        met &= against_checkout(args.recording, args.checkout)
     if torch.cuda.is_available():
         met &= on_gpu(recording)
     else:
