@@ -68,7 +68,9 @@ def peer_passes(
 ) -> Iterator[Callable[[str], Any]]:
     """Start the peers' process, and yield a function that has one of them make a timed pass."""
     job = {"urdf": str(urdf.resolve()), "driven": robot.model.driven_names, "root": robot.anatomy.palm, "scale": scale}
-    job |= {"tips": [finger.tip for finger in robot.anatomy.fingers], "vectors": vectors.tolist()}
+    text = urdf.read_text()  # A profile may add tips that the file lacks.
+    tips = [finger.tip if f'"{finger.tip}"' in text else finger.links[-1] for finger in robot.anatomy.fingers]
+    job |= {"tips": tips, "vectors": vectors.tolist()}
     command = [python, str(Path(__file__).parent / "peers/hands.py")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as worker:
         answers = worker.stdout or ()

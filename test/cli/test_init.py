@@ -21,6 +21,7 @@ def test_a_disguised_hand_moves_as_the_shipped_profile_has_it(cli, tmp_path):
     names = disguise(OURS, tmp_path / "q.urdf", 3)
     result = cli("init q.urdf -o profiles/q.yaml")
     assert result.code == 0 and "a left hand with 5 digits and 6 motors" in result.out and "touch: index." in result.out
+    assert "the built-in gestures pass the audit" in result.out
     assert len(Image.open(tmp_path / "profiles/q.png").getcolors(1 << 20)) > 100
     known, found = Retargeter(side="left"), Retargeter(tmp_path / "profiles/q.yaml", "left")
     columns, signs = zip(

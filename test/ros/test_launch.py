@@ -144,7 +144,7 @@ def test_a_node_that_refuses_its_configuration_ends_the_launch(spawn):
 @needs_launch
 def test_ros2_launch_of_any_hand_refuses_hardware(spawn):
     launch = spawn(*ROS2_LAUNCH, "hand.launch.py", "robot:=human", "hardware:=sim", "rviz:=false")
-    assert launch.wait() != 0 and "use inspire.launch.py" in launch.output
+    assert launch.wait() != 0 and "Use inspire.launch.py" in launch.output
 
 
 @needs_launch
@@ -162,6 +162,14 @@ def test_ros2_launch_of_a_humanoid(spawn, shared):
     )
     launch.await_output("Waiting for poses on /body/smplh")
     assert launch.interrupt() == 0 and "process has finished cleanly" in launch.output and not launch.has_processes()
+
+
+@needs_launch
+def test_ros2_launch_of_an_arm_in_physics(spawn, probe):
+    launch = spawn(*ROS2_LAUNCH, "arm.launch.py", "hardware:=physics", "demo:=true", "rviz:=false")
+    joints = probe.listen(JointState, "/arm/joint_states")
+    probe.until(lambda: joints and abs(joints[-1].position[1] - joints[0].position[1]) > 0.02)
+    assert launch.interrupt() == 0 and not launch.has_processes() and "Traceback" not in launch.output
 
 
 @pytest.mark.parametrize("pattern", ["/**", "hand_retarget_right"])

@@ -85,16 +85,13 @@ def test_dexycbs_folders_to_a_bag_and_through_the_live_node_give_the_offline_res
     )
     bag = tmp_path / "out" / name.replace("/", "_")
     offline = read_motion(f"{bag}.npz")
-    plan = plan_replay(
-        {"bag": str(bag), "retarget": "true", "rviz": "false", "loop": "false", "rate": "0.4", "paused": "true"}
-    )
-    replay, hand = (start_node(process.executable, **process.parameters) for process in plan)
-    hand.await_output("Waiting for poses")
+    plan = plan_replay({"bag": str(bag), "retarget": "true", "rviz": "false", "loop": "false", "rate": "0.25"})
+    hand = start_node(plan[1].executable, **plan[1].parameters).await_output("Waiting for poses")
     joints, mesh = (
         probe.listen(JointState, "/hand/right/joint_states"),
         probe.listen(Marker, "/hand/right/object", LATCHED),
     )
-    probe.call(SetBool, "/hand_replay/pause", data=False)
+    replay = start_node(plan[0].executable, **plan[0].parameters)  # Only now, or its first pose could go unheard.
     probe.until(lambda: len(joints) == offline.tracked.sum())
     np.testing.assert_allclose(
         [seconds(one.header.stamp) - START_S for one in joints], offline.recording.t[offline.tracked]
