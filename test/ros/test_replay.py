@@ -86,7 +86,7 @@ def test_dexycbs_folders_to_a_bag_and_through_the_live_node_give_the_offline_res
     bag = tmp_path / "out" / name.replace("/", "_")
     offline = read_motion(f"{bag}.npz")
     plan = plan_replay({"bag": str(bag), "retarget": "true", "rviz": "false", "loop": "false", "rate": "0.25"})
-    hand = start_node(plan[1].executable, **plan[1].parameters).await_output("Waiting for poses")
+    start_node(plan[1].executable, **plan[1].parameters).await_output("Waiting for poses")
     joints, mesh = (
         probe.listen(JointState, "/hand/right/joint_states"),
         probe.listen(Marker, "/hand/right/object", LATCHED),
