@@ -71,6 +71,7 @@ LINES = {
     "header and blank lines": '\ufeff{"side": "Right", "device": "x"}\r\n\r\n' + lines(),
     "indented": lines(indent=1),
     "one list": f"[{','.join(lines().splitlines())}]",
+    "one bare list": json.dumps(KEYPOINTS.tolist()),
 }
 
 

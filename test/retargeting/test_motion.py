@@ -54,6 +54,22 @@ def test_moving_the_input_moves_the_base_alone(gestures, mode):
     ).magnitude() < 1e-6
 
 
+def test_the_hand_does_not_swing_about_a_distant_base(gestures, tmp_path):
+    mount = (
+        '<link name="far"/><joint name="mount" type="fixed"><parent link="far"/><child link="{}"/>'
+        '<origin xyz="0 0 2"/></joint></robot>'
+    )
+    near = Retargeter()
+    (tmp_path / "far.urdf").write_text(
+        near.model.description.replace("</robot>", mount.format(near.model.link_names[0]))
+    )
+    far = Retargeter(urdf=tmp_path / "far.urdf")
+    for frame, t in zip(gestures["right"], TIMES, strict=True):
+        one, other = near.step(frame, t), far.step(frame, t)
+        hand_position = other.base_position + Rotation.from_quat(other.base_quaternion).apply((0, 0, 2))
+        np.testing.assert_allclose(hand_position, one.base_position, atol=1e-6)
+
+
 def test_a_pinch_closes_and_releases_without_a_jump(overlap_m):
     hand, gap = Retargeter(), overlap_m("right", ("thumb", "index"))
     opened, pinched = gesture_keypoints(0.0, "right"), gesture_keypoints(LAST_T["pinch"], "right")

@@ -66,14 +66,17 @@ def test_every_finger_pinches_and_a_second_keeps_clear(dexterous):
 def test_fingertips_point_and_spread_as_the_humans(dexterous):
     hand, robot = dexterous
     keypoints = gesture_keypoints(1.0, "right")
-    keypoints[1:5] = gesture_keypoints(0.0, "right")[1:5]  # Near the thumb, a finger follows the gap instead.
+    # The thumb points away, since a finger that is near it follows their gap instead.
+    keypoints[2:5] = keypoints[1] + np.outer((0.03, 0.06, 0.085), (-0.2, 0.98, 0.0))
     wanted = survey(keypoints[None], "right").curl_deg[0, : len(hand.tip_links) - 1]
     assert wanted.min() > 60 and np.abs(finger_curl_deg(robot, settled(hand, keypoints))[0] - wanted).max() < 12
     spread = keypoints.copy()
     spread[6:9] = (
         spread[5] + (spread[6:9] - spread[5]) @ rotation_about((0, 0, 1), 0.35).T @ rotation_about((1, 0, 0), -0.25).T
     )
-    widths = [np.linalg.norm(np.subtract(*tips(hand, settled(hand, pose))[1:3])) for pose in (keypoints, spread)]
+    # A curled finger's tip lies near the axis that spreads it, so the width is taken at the middle joints.
+    middles = [hand.model.link_index(finger.links[-2]) for finger in robot.anatomy.fingers[1:3]]
+    widths = [np.linalg.norm(np.subtract(*settled(hand, pose)[0, middles, :3, 3])) for pose in (keypoints, spread)]
     assert widths[1] > widths[0] + 0.004
 
 

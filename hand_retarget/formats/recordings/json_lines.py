@@ -75,14 +75,16 @@ def read_json_lines(text: str, side: str | None, source: Source) -> Take:
 def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each frame with its place in the text. Frames may span lines, or be gathered in one list."""
     decoder, end = json.JSONDecoder(object_pairs_hook=_with_plain_keys), 0
-    while found := _VALUE_START.search(text, end):
+    while found := _VALUE_START.search(text, start := end):
         try:
             value, end = decoder.raw_decode(text, found.start())
         except (ValueError, RecursionError) as error:
             raise InputError(f"is not valid JSON ({error}). Correct or remove that line.") from None
         first = value[0] if isinstance(value, list) and value else None
+        # Bare sets of points are frames only in a file's one list. In a line of many, they are a frame's hands.
+        is_whole_file = start == 0 and not _VALUE_START.search(text, end)
         is_list_of_frames = (isinstance(first, dict) and "x" not in first) or (
-            isinstance(first, list) and len(first) > 4
+            is_whole_file and isinstance(first, list) and len(first) > 4
         )
         for frame in value if is_list_of_frames else [value]:
             yield found.start(), frame if isinstance(frame, dict) else {"keypoints": frame}

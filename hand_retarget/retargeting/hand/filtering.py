@@ -6,10 +6,9 @@ import math
 
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
-from hand_retarget.kernels.vectors import clip, lerp, smoothstep
+from hand_retarget.kernels.vectors import clip, compose, frame_in, frame_of_pose, lerp, set_pose, smoothstep
 from hand_retarget.retargeting.hand.records import JOINTS_OUT, POSE_SIZE, POSITION, QUATERNION, TELEOP, Plan, State
 from hand_retarget.retargeting.settings import Settings
-from hand_retarget.solver.records import Tree
 
 PINCH_SMOOTHING = 0.25
 """The fraction of the filter's time constant that remains in a closed pinch, whose target has no noise."""
@@ -23,7 +22,7 @@ FIRST_FADE_S = 0.01
 BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.04
 """After a burst of this many bad frames, each frame of the fade counts for at least this long, to catch up."""
 BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
-"""The base's translation and rotation (about 80 degrees) that count as much as a joint's whole range."""
+"""The palm's translation and rotation (about 80 degrees) that count as much as a joint's whole range."""
 
 
 @kernel
@@ -127,12 +126,9 @@ def filter_pose(plan: Plan, state: State, dt: float) -> None:
 
 
 @kernel
-def write_output(tree: Tree, state: State) -> None:
-    """Fill `state.output` with the base, its quaternion normalised, and every joint, mimic joints included."""
-    squares = 0.0
-    for i in range(QUATERNION, POSE_SIZE):
-        squares += state.pose[i] ** 2
-    for i in range(POSITION, POSE_SIZE):
-        state.output[i - POSITION] = state.pose[i] if i < QUATERNION else state.pose[i] / math.sqrt(squares)
+def write_output(plan: Plan, state: State) -> None:
+    """Fill `state.output` with the base's pose and every joint, mimic joints included."""
+    tree, world_from_palm = plan.tree, frame_of_pose(state.pose[POSITION:])
+    set_pose(state.output, 0, compose(world_from_palm, frame_in(plan.palm_from_root)), state.output)
     for joint, body in enumerate(range(tree.root + 1, tree.bodies)):
         state.output[JOINTS_OUT + joint] = tree.multiplier[body] * state.pose[tree.driver[body]] + tree.offset[body]

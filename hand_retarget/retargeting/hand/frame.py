@@ -44,12 +44,12 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
                 world_from_root = compose(world_from_root, root_frame(tree, state.reached[:], work.frames))
         for i in range(plan.motors):
             state.wanted[i] = state.reached[i]
-    set_pose(state.wanted, POSITION, world_from_root, state.pose)
+    set_pose(state.wanted, POSITION, compose(world_from_root, frame_in(plan.root_from_palm)), state.pose)
 
     filter_pose(plan, state, dt)
     if plan.mode == TELEOP:
         clear_collisions(plan, state, work, grid, dt)
-    write_output(tree, state)
+    write_output(plan, state)
     if state.fade < 1.0:
         return RECOVERING
     return NO_OBJECT_POSE if state.scene.cell_m > 0.0 and not has_object(state.scene) else OK

@@ -1,6 +1,7 @@
 """The records of a tracked hand: a constant plan, and a state that each frame updates.
 
-A *pose* is the driven joints, then from `POSITION` the base's position and from `QUATERNION` its xyzw quaternion.
+A *pose* is the driven joints, then from `POSITION` the palm's position and from `QUATERNION` its xyzw quaternion.
+The palm is filtered and not the base, which may lie far from it: the lag of a turn would swing the hand about the base.
 """
 
 from __future__ import annotations

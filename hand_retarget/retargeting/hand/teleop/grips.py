@@ -88,8 +88,10 @@ def pad_of(hand: RobotHand, packed: PackedRobot, digit: int, forward_m: float = 
     end, tip = model.link_index(finger.links[-1]), model.link_index(finger.tip)
     root_from = model.link_transforms(model.expand(hand.opened))
     tip_in_end = (invert(root_from[end]) @ root_from[tip])[:3, 3]
-    turn = (model.expand(hand.closed) - model.expand(hand.opened))[model.joint_index(end)]
-    forward = unit(np.cross(turn * model.joints[end - 1].axis, tip_in_end))
+    joint, (opened, closed) = model.joints[end - 1], model.expand([hand.opened, hand.closed])[:, model.joint_index(end)]
+    if closed == opened:  # A joint that stays straight in the fist is taken to bend the way that it has more room.
+        closed = max(joint.upper, joint.lower, key=lambda limit: abs(limit - opened))
+    forward = unit(np.cross((closed - opened) * joint.axis, tip_in_end))
     return packed.site(finger.links[-1], tip_in_end - PAD_BEHIND_TIP_M * unit(tip_in_end) + forward_m * forward)
 
 
