@@ -7,8 +7,9 @@ READY := .venv/ready-$(or $(ROS_DISTRO),wheels)
 demo: $(READY)-run
 	$(BIN)/python -m hand_retarget.ros.demo $(ARGS)
 
+# The two workers fill two cores, so the numerical libraries get one thread each.
 test: lint
-	$(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: $(READY)-test
 	$(BIN)/python -m ruff check .
