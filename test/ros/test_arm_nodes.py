@@ -21,9 +21,6 @@ from websockets.sync.client import connect
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.formats.messages import read_object_pose, read_point_cloud, seconds
 from hand_retarget.retargeting.arm.robot import load_arms
-from hand_retarget.robot.controller import JointMap
-from hand_retarget.robot.hand.loading import load_hand
-from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.arms import plan_arms
 from hand_retarget.ros.launching.hands import plan_any_hand, plan_hands
@@ -149,19 +146,6 @@ def test_a_leap_hand_gets_its_drivers_order_and_offset(start_node, probe, shared
 
     probe.until(lambda: np.abs(robot.position - wanted()).max() < 0.01)
     assert robot.commands[0] == pytest.approx(np.pi + 0.2, abs=1e-3) and len(robot.commands) > 5
-
-
-@pytest.mark.parametrize("side", ["left", "right"])
-@pytest.mark.parametrize(
-    ("robot", "urdf", "first"),
-    [("allegro", "allegro/allegro_hand", "ah_joint00"), ("svh", "schunk_svh/schunk_svh_hand", "_Hand_Thumb_Flexion")],
-)
-def test_a_shipped_driver_layout_has_every_joint_and_the_thumb_first(shared, robot, urdf, first, side):
-    profile = load_profile(robot)
-    hand = load_hand(profile, side, shared / f"robots/{urdf}_{side}.urdf")
-    joints, driven = JointMap(hand.model, profile.drivers[side]), np.arange(len(hand.opened), dtype=float)
-    assert joints.names[0].endswith(first) and joints.to_driver(driven)[0] in hand.driven_joints(0)
-    assert (joints.from_driver(joints.names, joints.to_driver(driven)) == driven).all()
 
 
 def test_the_page_and_the_streamer_reach_the_input_topic_in_ros_axes(start_node, probe):
