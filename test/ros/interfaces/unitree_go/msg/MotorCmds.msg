@@ -1,0 +1,1 @@
+MotorCmd[] cmds

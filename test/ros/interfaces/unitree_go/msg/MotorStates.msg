@@ -1,0 +1,1 @@
+MotorState[] states
