@@ -68,11 +68,12 @@ class Driver:
 
     def cycle(self) -> None:
         """Read, decide and write once."""
-        if self._clock() < self._retry_s:
+        cycle_s = self._clock()
+        if cycle_s < self._retry_s:
             return
         try:
             self._read()
-            self._write()
+            self._write(cycle_s)
             self.problem = ""
         except LinkError as error:
             self.problem = f"{self.device.name}: {error}"
@@ -99,10 +100,9 @@ class Driver:
             if device.health.forces_g is not forces_g:
                 self.safety.contact.feel(device.health.contact_forces_g, self.safety.feedback.angles, self._clock())
 
-    def _write(self) -> None:
+    def _write(self, cycle_s: float) -> None:
         with self._lock:
-            decided_s = self._clock()
-            action = self.safety.decide(decided_s)
+            action = self.safety.decide(self._clock(), cycle_s)
         if action.limits:
             self.device.write_limits(self.safety.limits.speed, self.safety.limits.force_g)
         if action.angles is not None:
@@ -114,7 +114,7 @@ class Driver:
             self.tally["clears"] += 1
             self.device.clear_errors()
         with self._lock:
-            self.safety.sent(action, decided_s)
+            self.safety.sent(action, cycle_s)
 
 
 class DriverThread(threading.Thread):

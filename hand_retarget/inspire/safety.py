@@ -111,8 +111,12 @@ class Safety:
         self._watch_health(now_s)
         self.state = self._state(now_s)
 
-    def decide(self, now_s: float) -> Action:
-        """Update `state`, and return what to send."""
+    def decide(self, now_s: float, cycle_s: float) -> Action:
+        """Update `state`, and return what to send.
+
+        Steps are timed by `cycle_s`, when the cycle began. Some cycles read more than others before they decide, so
+        steps that were timed by `now_s` would be uneven.
+        """
         self.notice(now_s)
         measured = self.feedback.angles
         is_active = self.state in (State.CLEARING, State.FOLLOWING)
@@ -128,17 +132,19 @@ class Safety:
         if self.commanded is None or self._started_s == math.inf:  # A hand that lost power has lost its limits too.
             return Action(limits=True, angles=measured)
         if self.state is State.CLEARING:
-            return self._clearing(self.commanded, now_s)
+            return self._clearing(self.commanded, now_s, cycle_s)
         self.feedback.compare(self.commanded, self._health, self.limits.force_g, now_s)
-        return self._step(self.commanded, self._target, now_s)
+        return self._step(self.commanded, self._target, cycle_s)
 
-    def sent(self, action: Action, now_s: float) -> None:
-        """Note that the hand acknowledged an action that was decided at this time. Steps build only on those."""
+    def sent(self, action: Action, cycle_s: float) -> None:
+        """Note that the hand acknowledged an action of the cycle that began then. Steps build only on those."""
         if action.angles is not None:
             self._has_moved = action.limits or bool((action.angles != self.commanded).any())
-            self.commanded, self._sent_s = action.angles, now_s
+            self.commanded = action.angles
+            self._sent_s = cycle_s
         if action.limits:
-            self._started_s, self.contact.speeds = now_s, np.full(6, float(self.limits.speed))
+            self._started_s = cycle_s
+            self.contact.speeds = np.full(6, float(self.limits.speed))
         if action.speeds is not None:
             self.contact.speeds = action.speeds
         if action.halts:
@@ -172,7 +178,7 @@ class Safety:
     def _channels_with(self, bits: int) -> Array:
         return np.array([bool(error & bits) for error in self._health.errors or [0] * 6])
 
-    def _clearing(self, commanded: Array, now_s: float) -> Action:
+    def _clearing(self, commanded: Array, now_s: float, cycle_s: float) -> Action:
         """Stop pushing, back the faulted channels off, clear once, and wait for the errors to be read again."""
         measured = self.feedback.angles
         if now_s - self._fault_s > BACK_OFF_S + CLEARED_S:
@@ -182,12 +188,12 @@ class Safety:
         if now_s - self._fault_s > BACK_OFF_S and not any(at_s > self._fault_s for at_s in self._clears_s):
             self._clears_s.append(now_s)
             return Action(clear=True)
-        self._started_s = max(self._started_s, now_s - self.limits.ramp_s / 4)  # Slowly, and ramp up afterward.
-        return self._step(commanded, self._relief, now_s)
+        self._started_s = max(self._started_s, cycle_s - self.limits.ramp_s / 4)  # Slowly, and ramp up afterward.
+        return self._step(commanded, self._relief, cycle_s)
 
-    def _step(self, commanded: Array, target: Array, now_s: float) -> Action:
-        share = min((now_s - self._started_s) / self.limits.ramp_s, 1.0)
-        counts = share * self.limits.counts_per_s * min(now_s - self._sent_s, FRESH_S)
+    def _step(self, commanded: Array, target: Array, cycle_s: float) -> Action:
+        share = min((cycle_s - self._started_s) / self.limits.ramp_s, 1.0)
+        counts = share * self.limits.counts_per_s * min(cycle_s - self._sent_s, FRESH_S)
         angles = self._clearance.step(commanded, self.feedback.angles, target, counts)
         if angles is None:
             self.state, angles = State.BLOCKED, commanded

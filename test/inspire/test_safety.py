@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from rig import FIST, OPEN, PROTOCOLS, Rig, assert_safe_writes, sent_angles
 
+from hand_retarget.inspire.driver import HEALTH_EVERY
 from hand_retarget.inspire.report import faults
 
 HALF = np.array([500, 400, 600, 700, 900, 800.0])
@@ -189,12 +190,16 @@ def test_a_sustained_target_is_reached_but_never_starts_a_move():
     assert np.array_equal(sustained(rig.enabled(), 2), stopped) and stopped[0] < 200
 
 
-def test_hold_drops_the_target_at_once():
-    rig = Rig().enabled()
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("more_cycles", range(HEALTH_EVERY))
+def test_hold_drops_the_target_at_once(protocol, more_cycles):
+    rig = Rig(protocol).enabled()
     rig.run(3, FIST)
+    for _ in range(more_cycles):
+        rig.run(0.01, FIST)
     rig.run(0.01, OPEN)
     rig.driver.hold()
-    assert sustained(rig, 1)[0] <= 0.05 * rig.limits.counts_per_s and rig.state == "holding"
+    assert sustained(rig, 1)[0] < 15 and rig.state == "holding"
 
 
 def force_limits(hand):
