@@ -39,6 +39,7 @@ ENTRIES: dict[str, dict[Any, tuple[Any, ...]]] = {
         cpu.solve: (_one(Tree), _one(Objective), _GRID, _VECTOR, _one(Work)),
         cpu.least_gaps: (_one(Tree), numba.int64[:, ::1], _MATRIX, _VECTOR, _one(Work)),
         cpu.least_gap: (*_many(Tree), _MATRIX, numba.float64, *_many(Work)),
+        cpu.is_path_clear: (*_many(Tree), _MATRIX, *[numba.float64] * 3, _VECTOR, *_many(Work)),
     },
     "batch": {advance_hands: (*_many(Plan, State, Work), _GRID, _COUNT, _COUNT, _ROWS)},
     "humanoid": {advance_humanoid: (*_many(BodyPlan, BodyState, Work), _GRID, _TIME)},

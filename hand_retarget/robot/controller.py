@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -73,7 +73,7 @@ class JointMap:
         listed = [joint.joint for joint in joints]
         _check_names(model, listed)
         self.names = [prefix + (joint.name or joint.joint) for joint in joints]
-        self._model = model
+        self.model = model
         self._columns = [model.joint_names.index(name) for name in listed]
         self._driven = [listed.index(name) for name in model.driven_names]
         self._scales = np.array([_scale_of(model, joint) for joint in joints])
@@ -84,11 +84,11 @@ class JointMap:
         for joint, scale in zip(joints, self._scales, strict=True):
             self._narrow(joint, scale)
 
-    def to_driver(self, driven: Array) -> list[float]:
-        """Return the driver's positions, each within its range: a driver may drop a whole command for one joint."""
+    def to_driver(self, driven: Array) -> list[Any]:
+        """Return the driver's positions, or rows of them. Each is in range, or a driver may drop the whole command."""
         if not np.isfinite(driven).all():
             raise ValueError(f"{driven} are not finite positions.")
-        positions = self._scales * self._model.expand(driven)[self._columns] + self._offsets
+        positions = self._scales * self.model.expand(driven)[..., self._columns] + self._offsets
         return list(np.clip(positions, self._accepted[:, 0], self._accepted[:, 1]).tolist())
 
     def from_driver(self, names: Sequence[str], positions: Sequence[float]) -> Array:
@@ -102,7 +102,7 @@ class JointMap:
 
     def _narrow(self, joint: DriverJoint, scale: float) -> None:
         """Keep a joint's motor where the driver accepts the joint."""
-        motor, lower, upper = _accepted_travel(self._model, joint, scale)
+        motor, lower, upper = _accepted_travel(self.model, joint, scale)
         lower = max(lower, self.lower[motor])
         upper = min(upper, self.upper[motor])
         if upper - lower < min(_NO_TRAVEL, self.upper[motor] - self.lower[motor]):

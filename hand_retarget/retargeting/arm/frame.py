@@ -9,15 +9,15 @@ from hand_retarget.kernels.jit import cpu_entry, kernel
 from hand_retarget.kernels.records import Floats, Ints, Records
 from hand_retarget.kernels.rotations import turn_between
 from hand_retarget.kernels.vectors import frame_in, norm, set_pose, sub
+from hand_retarget.retargeting.arm.leaps import LONGEST_FRAME_S, observe
+from hand_retarget.retargeting.arm.pace import lean_toward_home, still_damping
 from hand_retarget.retargeting.arm.records import BLOCKED, HEAD, LAGGING, OK, SHARED, UNREACHABLE, ArmPlan, ArmState
-from hand_retarget.retargeting.arm.wrist import aim, face, observe
+from hand_retarget.retargeting.arm.wrist import aim, face
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.pose_term import KNEE_M, posed_frame
 from hand_retarget.solver.records import Work
 
-LONGEST_FRAME_S = 0.05
-"""A longer wait earns no longer step."""
 DAMPING, DAMPING_PER_MISS, DAMPED_S = 1e-4, 0.25, 0.01
 """The cost of a step that takes the third, in square metres per square radian. It calms an arm near a singularity, and
 grows with the distance from the target, which calms one that is stretched toward a point beyond its reach."""
@@ -39,7 +39,9 @@ def advance_arms(
     if plan.from_head and has_head and not (state.latched[HEAD] and state.engaged):
         face(state, objective.poses)
     for k in range(objective.poses):
-        state.latched[k] &= is_joined
+        if not is_joined:
+            state.latched[k] = 0
+            state.lost_s[k] = math.inf
         is_seen = observe(state, k, poses[k], dt) and has_head
         aim(plan, state, k, posed_frame(objective, k, work.frames), is_seen, dt)
     work.contacts = 0
@@ -58,18 +60,28 @@ def advance_arms(
 
 @kernel
 def _bound_step(plan: ArmPlan, state: ArmState, dt: float) -> bool:
-    """Set each joint's bounds, and its pull toward home and toward where it is. Return whether any joint may move."""
-    objective, any_follows = state.objective, False
-    for k in range(objective.poses):
-        any_follows |= state.status[k] == OK
-    damping = (DAMPING + DAMPING_PER_MISS * min(state.miss_m, KNEE_M)) * DAMPED_S / max(dt, 1e-4)
+    """Set each joint's bounds, and its pull toward its posture and toward where it is. Return whether any may move."""
+    objective = state.objective
+    moving_damping = DAMPING + DAMPING_PER_MISS * min(state.miss_m, KNEE_M)
+    any_follows = False
     for i in range(plan.tree.driven):
-        q, follows = state.q[i], any_follows if plan.arm_of[i] == SHARED else state.status[plan.arm_of[i]] == OK
+        q = state.q[i]
+        follows = False
+        still_s = math.inf
+        for k in range(objective.poses):
+            if (plan.arm_of[i] == k or plan.arm_of[i] == SHARED) and state.has_moved[k]:
+                follows = True
+                still_s = min(still_s, state.still_s[k])
+                lean_toward_home(plan, state, i, state.travel_m[k])
+        if not follows:
+            state.preferred[i] = q
+        any_follows |= follows
         reach = state.speed_share * plan.speed[i] * dt if follows else 0.0
         objective.lower[i] = max(q - reach, min(plan.tree.lower[i], q))  # A measured pose may be beyond a limit.
         objective.upper[i] = min(q + reach, max(plan.tree.upper[i], q))
+        damping = (moving_damping + still_damping(still_s)) * DAMPED_S / max(dt, 1e-4)
         objective.posture_weight[i] = plan.home_weight[i] + damping
-        objective.posture[i] = q + (plan.home[i] - q) * plan.home_weight[i] / objective.posture_weight[i]
+        objective.posture[i] = q + (state.preferred[i] - q) * plan.home_weight[i] / objective.posture_weight[i]
     return any_follows and dt > 0.0
 
 

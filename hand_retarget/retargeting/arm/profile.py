@@ -40,6 +40,9 @@ class ArmProfile(Versioned):
     arms: dict[Side, Arm] = Field(min_length=1)
     home: dict[Name, float] = Field(min_length=1)
     speeds: dict[Name, PositiveFloat] = Field(default={})
+    accelerations: dict[Name, PositiveFloat] = Field(default={})
+    jerks: dict[Name, PositiveFloat] = Field(default={})
+    joint_limits: Path | None = None
     table_m: float | None = None
     shapes: dict[Name, list[Capsule]] = Field(default={})
     ignore_collisions: list[tuple[Name, Name]] = Field(default=[])

@@ -12,6 +12,8 @@ from hand_retarget.solver.terms import Objective
 HEAD, INPUTS = MAX_POSES, MAX_POSES + 1
 """The inputs are a pose for each wrist, and last the head's."""
 SHARED = -1
+LEVER_M = 0.1
+"""Where a turn and a move are compared, the turn counts as the move of this lever's end."""
 
 
 class ArmStatus(str, Enum):
@@ -41,8 +43,8 @@ class ArmStatus(str, Enum):
 _MESSAGES = {
     ArmStatus.OK: "The arm is at its target.",
     ArmStatus.DISENGAGED: "The clutch is not engaged, so the arm stands still.",
-    ArmStatus.LOST: "The wrist, or the head that it is measured from, is not tracked. The arm stands still.",
-    ArmStatus.LAGGING: "The arm is at a speed limit, and will catch up. Move more slowly.",
+    ArmStatus.LOST: "The wrist, or the head that it is measured from, is lost or has leapt. The arm stands still.",
+    ArmStatus.LAGGING: "The arm is at a speed limit. Move more slowly.",
     ArmStatus.BLOCKED: "The arm stops short, to keep clear of the robot or the table.",
     ArmStatus.UNREACHABLE: "The target is out of reach or of the workspace. The arm is as near as it can be.",
 }
@@ -81,6 +83,11 @@ class ArmState(Record):
     speed_share: float  # Of the joints' limits. A driver ramps it up after a start.
     seen: Annotated[Floats, INPUTS, 4, 3]  # The last inputs, in the tracker's frame.
     seen_s: Annotated[Floats, INPUTS]  # How long ago each changed.
+    lost_s: Annotated[Floats, INPUTS]  # How long each has been out of view.
+    before_leap: Annotated[Floats, INPUTS, 4, 3]
+    nearest_m: Annotated[Floats, INPUTS]  # How near to that each has come since,
+    waited_s: Annotated[Floats, INPUTS]  # and how long ago.
+    patience_s: Annotated[Floats, INPUTS]  # How long to wait for it to come nearer. Zero if it has not leapt.
     head_heading: float
     latched: Annotated[Ints, INPUTS]
     offset: Annotated[Floats, MAX_POSES, 2, 3]  # The palm's shift from the operator's, and its turn in its own frame.
@@ -88,3 +95,12 @@ class ArmState(Record):
     is_outside: Annotated[Ints, MAX_POSES]  # Whether the workspace holds the goal back.
     status: Annotated[Ints, MAX_POSES]
     miss_m: float
+    preferred: Annotated[Floats, MAX_DRIVEN]  # Where spare joints are pulled to. It moves toward home.
+    anchor: Annotated[Floats, MAX_POSES, 4, 3]  # The target, without the operator's tremor.
+    travel_m: Annotated[Floats, MAX_POSES]  # How far that moved in this frame.
+    still_s: Annotated[Floats, MAX_POSES]  # How long it has stood.
+    has_moved: Annotated[Ints, MAX_POSES]  # Whether it has moved since the arm began to follow.
+    is_driven: int  # Whether a real arm follows, which may be too slow to keep up.
+    smooth_goal: Annotated[Floats, MAX_POSES, 4, 3]
+    smooth_flange: Annotated[Floats, MAX_POSES, 4, 3]
+    outrun_s: Annotated[Floats, MAX_POSES]  # How long the flange has been much faster than the goal.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,16 +11,17 @@ import numpy as np
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.sides import Side
+from hand_retarget.retargeting.arm.limits import arm_limits
 from hand_retarget.retargeting.arm.profile import Arm, ArmProfile, find_arm_profile
 from hand_retarget.robot.description.robot_description import Joint, RobotDescription
 from hand_retarget.robot.description.shapes import capsule_shapes
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
+from hand_retarget.robot.limits import JointLimits
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.transforms import Array, apply, from_xyz_rpy, invert
 
-UNSTATED_RAD_PER_S, UNSTATED_M_PER_S = math.pi, 0.25
 STEM_RADIUS_M = 0.014
 
 
@@ -50,9 +50,14 @@ class ArmRobot:
     arms: RobotModel
     hands: dict[Side, CarriedHand]
     home: Array
-    speeds: Array
-    """Like `home`, a value for each driven joint of `arms`."""
+    """A value for each driven joint of `arms`."""
+    limits: JointLimits
     notes: tuple[str, ...]
+
+    @property
+    def speeds(self) -> Array:
+        """The limits of those joints' speeds."""
+        return self.limits.speed
 
     def motors(self, side: Side) -> list[int]:
         """Return the driven joints that move a side's flange, from the root outward."""
@@ -77,18 +82,23 @@ class ArmRobot:
         ]
 
 
-def load_arms(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | None = None) -> ArmRobot:
-    """Return the robot of a profile. `urdf` takes the place of the profile's own."""
+def load_arms(
+    robot: str | os.PathLike[str],
+    urdf: str | os.PathLike[str] | None = None,
+    joint_limits: str | os.PathLike[str] | None = None,
+) -> ArmRobot:
+    """Return the robot of a profile. `urdf` and `joint_limits` take the place of the profile's own."""
     name, folder, profile = find_arm_profile(robot)
-    return assemble(
-        name, folder, profile.model_copy(update={"urdf": Path(urdf).expanduser().absolute()} if urdf else {})
-    )
+    files = {"urdf": urdf, "joint_limits": joint_limits}
+    given = {key: Path(file).expanduser().absolute() for key, file in files.items() if file}
+    return assemble(name, folder, profile.model_copy(update=given))
 
 
 def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
     """Return the robot of a profile's content."""
     given = RobotModel(read_urdf(folder / profile.urdf))
-    for joint in {*profile.home, *profile.speeds}.difference(given.driven_names):
+    named = {*profile.home, *profile.speeds, *profile.accelerations, *profile.jerks}
+    for joint in named.difference(given.driven_names):
         raise ConfigError(f"{name}: {unknown_choice('driven joint', joint, given.driven_names)}")
     whole, notes = _with_usable_shapes(given, profile)
     hands, of_hands = dict[Side, CarriedHand](), set[str]()
@@ -108,11 +118,11 @@ def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
     for joint in profile.home.keys() - set(arms.driven_names):
         raise ConfigError(f"{name}: home has {joint!r}, which is a joint of a hand. Leave it out.")
     home = np.array([profile.home[joint] for joint in arms.driven_names])
-    for motor in np.flatnonzero((home < arms.lower) | (home > arms.upper)):
-        limits = f"between {arms.lower[motor]:g} and {arms.upper[motor]:g}"
-        raise ConfigError(f"{name}: the home of {arms.driven_names[motor]} must lie {limits} radians.")
-    speeds, unstated = _speeds(arms, profile)
-    loaded = ArmRobot(name, profile, model, arms, hands, home, speeds, (*notes, *unstated))
+    limits, unstated = arm_limits(arms, profile, folder)
+    for motor in np.flatnonzero((home < limits.lower) | (home > limits.upper)):
+        between = f"between {limits.lower[motor]:g} and {limits.upper[motor]:g}"
+        raise ConfigError(f"{name}: the home of {arms.driven_names[motor]} must lie {between} radians.")
+    loaded = ArmRobot(name, profile, model, arms, hands, home, limits, (*notes, *unstated))
     for side in (side for side in hands if len(loaded.own_motors(side)) < 3):
         raise ConfigError(f"{name}: under three joints of home move {hands[side].flange!r}. List the whole {side} arm.")
     return loaded
@@ -188,16 +198,3 @@ def _with_stem(arm: RobotDescription, carried: CarriedHand) -> RobotDescription:
     )
     rod = capsule_shapes((0.0, 0.0, 0.0), inside / 2, STEM_RADIUS_M)[0]
     return arm.with_shapes(carried.flange, "visual", [*arm.shapes(carried.flange, "visual"), rod])
-
-
-def _speeds(arms: RobotModel, profile: ArmProfile) -> tuple[Array, list[str]]:
-    """A URDF must give a velocity, so those who do not know it write zero."""
-    joints = [joint for joint in arms.moving_joints if joint.leader is None]
-    stated = {joint.name: joint.velocity for joint in joints if 0.0 < joint.velocity < math.inf} | profile.speeds
-    speeds = [stated.get(j.name, UNSTATED_M_PER_S if j.kind == "prismatic" else UNSTATED_RAD_PER_S) for j in joints]
-    unstated = ", ".join(joint.name for joint in joints if joint.name not in stated)
-    note = (
-        f"The URDF states no velocity limit for {unstated}, so these move at up to 180 degrees a second "
-        f"({UNSTATED_M_PER_S:g} m/s if they slide). Give their true limits as `speeds` in the profile."
-    )
-    return np.array(speeds), [note] if unstated else []

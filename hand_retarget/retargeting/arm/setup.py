@@ -40,6 +40,8 @@ def make_arm_records(robot: ArmRobot, settings: ArmSettings, timeout_s: float) -
         robot.home,
         robot.speeds,
     )
+    packed.tree.lower[:count] = robot.limits.lower
+    packed.tree.upper[:count] = robot.limits.upper
     for k, (side, carried) in enumerate(robot.hands.items()):
         own, link, flange = (
             robot.own_motors(side),
@@ -56,10 +58,11 @@ def make_arm_records(robot: ArmRobot, settings: ArmSettings, timeout_s: float) -
             packed.body_of[link],
             frame_rows(packed.body_from_link[link]),
         )
-        objective.pose_target[k] = state.goal[k] = frame_rows(flange)
+        objective.pose_target[k] = state.goal[k] = state.anchor[k] = frame_rows(flange)
         objective.turn_weight[k] = TURN_WEIGHT if len(own) >= 6 else SHORT_ARM_TURN_WEIGHT
         elbow, low, high = elbow_range(robot, side)
-        packed.tree.lower[elbow], packed.tree.upper[elbow] = low, high
+        packed.tree.lower[elbow] = max(low, robot.limits.lower[elbow])
+        packed.tree.upper[elbow] = min(high, robot.limits.upper[elbow])
     if settings.from_head:
         plan.shoulders = np.mean(
             [robot.joint_origins(robot.own_motors(side)[1:2], robot.home) for side in robot.hands], axis=0
@@ -70,6 +73,8 @@ def make_arm_records(robot: ArmRobot, settings: ArmSettings, timeout_s: float) -
     objective.poses, objective.is_bounded, objective.collision_weight = len(robot.hands), 1, COLLISION_WEIGHT
     objective.iterations, objective.longest_step, objective.last_step, objective.least_gain = 12, 0.2, 1e-3, 0.01
     state.q[:count], state.last_t, state.engaged, state.speed_share, plan.tree = robot.home, np.nan, 1, 1.0, packed.tree
+    state.lost_s = np.inf
+    state.preferred[:count] = robot.home
     return plan, state
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.retargeting.arm.frame import TARGET_OUT, advance_rows, palm_poses
-from hand_retarget.retargeting.arm.records import INPUTS
+from hand_retarget.retargeting.arm.records import ARM_STATUSES, INPUTS, ArmStatus
 from hand_retarget.retargeting.arm.robot import ArmRobot
 from hand_retarget.retargeting.arm.settings import ArmSettings
 from hand_retarget.retargeting.arm.setup import make_arm_records
@@ -46,6 +46,11 @@ class ArmSolver:
         for note in robot.notes:
             _log.warning("%s", note)
 
+    @property
+    def statuses(self) -> list[ArmStatus]:
+        """What each arm made of the last step."""
+        return [ARM_STATUSES[int(code)] for code in self.targets[:, 7]]
+
     def reset(self, chosen: Any = slice(None)) -> None:
         """Put some robots at home."""
         self._states[chosen], self.poses[:] = self._fresh, np.nan
@@ -57,9 +62,14 @@ class ArmSolver:
         for k, side in enumerate(self.robot.hands):
             flange = frame_rows(self.robot.flange(side, driven))
             self._states["goal"][:, k] = self._states["objective"]["pose_target"][:, k] = flange
+            self._states["anchor"][:, k] = flange
+
+    def drive(self) -> None:
+        """Say that the first robot is real. When its operator stops, it then drops the motion that it is behind by."""
+        self._states["is_driven"][0] = 1
 
     def place(self, driven: Array) -> None:
-        """Put the first robot's joints where a real one's are. Its targets follow at their own speed."""
+        """Put the first robot's joints where a real one's are."""
         self._states["q"][0, : len(driven)] = self.driven[:] = driven
 
     def step(self, t: float, engaged: bool = True, speed_share: float = 1.0) -> None:

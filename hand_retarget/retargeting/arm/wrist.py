@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 
 from hand_retarget.kernels.jit import kernel
-from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.rotations import moved, spun, turn_between
 from hand_retarget.kernels.vectors import (
     Frame,
@@ -18,7 +17,6 @@ from hand_retarget.kernels.vectors import (
     clip,
     compose,
     frame_in,
-    frame_of_pose,
     inverse,
     norm,
     orthonormal,
@@ -31,31 +29,13 @@ from hand_retarget.kernels.vectors import (
     sub,
     unrotate,
 )
-from hand_retarget.retargeting.arm.records import DISENGAGED, HEAD, LOST, OK, ArmPlan, ArmState
+from hand_retarget.retargeting.arm.pace import let_go, operators_travel, outruns_operator
+from hand_retarget.retargeting.arm.records import DISENGAGED, HEAD, LEVER_M, LOST, OK, ArmPlan, ArmState
 
-LEAP_M, LEAP_M_PER_S, LEAP_RAD, LEAP_RAD_PER_S = 0.04, 4.0, 0.35, 25.0
-"""A move of more than the first plus the second times its duration is no hand's. Likewise for a turn."""
 NECK_IN_HEAD_M, NECK_TO_SHOULDERS_M = (-0.08, 0.0, -0.12), (0.0, 0.0, -0.1)
 """From an adult's eyes to the point that the head turns about, and from there to between the shoulders."""
-EASING_S, LEVER_M = 0.7, 0.1
-"""When wrists are placed from the head, a latched offset fades in this time. A turn is filtered as a move
-of the end of this lever."""
-
-
-@kernel
-def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
-    """Take an input, and return whether it is a pose. Unlatch it if it is none, or if it has leapt."""
-    size = pose[3] * pose[3] + pose[4] * pose[4] + pose[5] * pose[5] + pose[6] * pose[6]
-    if not (1e-6 < size < math.inf and abs(pose[0]) + abs(pose[1]) + abs(pose[2]) < 1e6):
-        state.latched[k] = 0
-        return False
-    frame, last, elapsed_s = frame_of_pose(pose), frame_in(state.seen[k]), state.seen_s[k] + dt
-    move_m, turn = norm(sub(frame[3], last[3])), norm(turn_between(last, frame))
-    if move_m > LEAP_M + LEAP_M_PER_S * elapsed_s or turn > LEAP_RAD + LEAP_RAD_PER_S * elapsed_s:
-        state.latched[k] = 0
-    state.seen_s[k] = min(elapsed_s, 0.05) if move_m == 0.0 else 0.0  # A slow tracker's pose is given again and again.
-    set_frame(state.seen[k], frame)
-    return True
+EASING_S = 0.7
+"""When wrists are placed from the head, a latched offset fades in this time."""
 
 
 @kernel
@@ -76,6 +56,18 @@ def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt
     else:
         state.latched[k] = 0
         set_frame(state.goal[k], flange)
+    if state.is_driven and (state.status[k] != OK or outruns_operator(state, k, flange, dt)):
+        let_go(state, k, flange)
+    _move_target(plan, state, k, dt)
+    if not state.latched[k]:
+        set_frame(state.anchor[k], frame_in(state.objective.pose_target[k]))
+    state.travel_m[k] = operators_travel(state, k)
+    state.still_s[k] = 0.0 if state.travel_m[k] > 0.0 else state.still_s[k] + dt
+    state.has_moved[k] = state.latched[k] and (state.has_moved[k] or state.travel_m[k] > 0.0)
+
+
+@kernel
+def _move_target(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
     target, goal = frame_in(state.objective.pose_target[k]), frame_in(state.goal[k])
     move = _step(plan, sub(goal[3], target[3]), plan.jitter_m, plan.speed_m_per_s, dt)
     turn = _step(plan, turn_between(target, goal), plan.jitter_m / LEVER_M, plan.turn_per_s, dt)

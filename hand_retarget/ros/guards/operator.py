@@ -69,8 +69,17 @@ class OperatorGuard:
     def forget(self) -> None:
         """Take the next hand for the operator's."""
         self._operator: _Operator | None = None
-        self._wrist, self._speed, self._seen_t, self._seen_s = np.zeros(3), 0.0, math.inf, 0.0
-        self._leap_m, self._refused_from_s, self._refused_s = 0.0, math.inf, -math.inf
+        self._refused_from_s = math.inf
+        self._refused_s = -math.inf
+        self.forget_wrist()
+
+    def forget_wrist(self) -> None:
+        """Let the operator's wrist be anywhere in the next frame."""
+        self._wrist = np.zeros(3)
+        self._speed = 0.0
+        self._seen_t = math.inf
+        self._seen_s = 0.0
+        self._leap_m = 0.0
 
     def accept(self, now_s: float) -> None:
         """Take the hand that is being refused at this moment, if there is one, for the operator's."""

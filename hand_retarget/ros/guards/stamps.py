@@ -1,14 +1,24 @@
-"""Tell a recording that is played back from a tracker that has a clock of its own."""
+"""Tell a recording or a backlog that is played back from a live tracker, which may have a clock of its own."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 SLACK_S = 2.0
-"""Latency, and the jitter in it, stay under this."""
+"""Stamps whose age changes by more than this are from another clock."""
+LATE_S = 0.3
+"""A message that took this much longer than usual to come has waited in a queue."""
+CLOCK_ERROR_S = 900.0
+"""A computer's calendar may be this slow. Older stamps are a recording's."""
+OLD_STAMPS = (
+    "The stamps are old, as those of a replayed bag or of a backlog are. To follow them, call the enable service."
+)
+_DRIFT = 0.001
+"""Seconds a second by which two clocks may part."""
 _CALENDAR_FROM_S = 1e9
 """The year 2001. A smaller stamp counts from the start of a program or of a computer."""
-_START_UP_S, _SAME_START_S = 120.0, 10.0
+_START_UP_S = 120.0
+_SAME_START_S = 10.0
 
 
 class _Reading(NamedTuple):
@@ -16,14 +26,20 @@ class _Reading(NamedTuple):
     now_s: float
     first_stamp_s: float
     """The first that was heard from this clock."""
+    usual_age_s: float
+    """The least age that its stamps have had lately."""
 
     @property
     def age_s(self) -> float:
         return self.now_s - self.stamp_s
 
+    @property
+    def is_calendar(self) -> bool:
+        return self.stamp_s > _CALENDAR_FROM_S
+
 
 class StampGuard:
-    """An old stamp alone proves nothing, since a tracker's clock may be off by any amount. A change of clock does."""
+    """A tracker's own clock may show any time, so only its changes count. A calendar time must also be recent."""
 
     def __init__(self) -> None:
         self._followed: _Reading | None = None
@@ -31,13 +47,22 @@ class StampGuard:
 
     def allows(self, stamp_s: float, now_s: float, locked: bool) -> bool:
         """Return whether to follow a message. `now_s` is the calendar's time, and a stamp of zero means the present."""
-        new, last = _Reading(stamp_s or now_s, now_s, stamp_s or now_s), self._followed
+        stamp_s = stamp_s or now_s
+        new = _Reading(stamp_s, now_s, stamp_s, now_s - stamp_s)
+        last = self._followed
         if last and _continues(last, new):
-            new = new._replace(first_stamp_s=last.first_stamp_s)
-        elif last and locked and _is_recorded(last, new):
+            usual_age_s = min(last.usual_age_s + _DRIFT * (now_s - last.now_s), new.age_s)
+            is_old = new.is_calendar and new.age_s - usual_age_s > LATE_S
+            following = new._replace(first_stamp_s=last.first_stamp_s, usual_age_s=usual_age_s)
+        else:
+            is_old = _is_recorded(last, new)
+            following = new
+        if locked and is_old:
             self._refused = new
             return False
-        self._followed, self._refused = new, None
+        is_trusted = not is_old or not new.is_calendar or new.age_s < CLOCK_ERROR_S
+        self._followed = following if is_trusted else None
+        self._refused = None
         return True
 
     def accept(self, now_s: float) -> None:
@@ -50,13 +75,14 @@ def _continues(last: _Reading, new: _Reading) -> bool:
     """A clock goes on if it keeps its offset. One that is not the calendar's may also stand still or run slowly."""
     if abs(new.age_s - last.age_s) < SLACK_S:
         return True
-    return abs(last.age_s) > SLACK_S and -SLACK_S < new.stamp_s - last.stamp_s < new.now_s - last.now_s
+    return not last.is_calendar and -SLACK_S < new.stamp_s - last.stamp_s < new.now_s - last.now_s
 
 
-def _is_recorded(last: _Reading, new: _Reading) -> bool:
-    if new.stamp_s > _CALENDAR_FROM_S:
+def _is_recorded(last: _Reading | None, new: _Reading) -> bool:
+    if new.is_calendar:
         return new.age_s > SLACK_S
-    has_restarted = (
-        new.stamp_s < new.now_s - last.now_s + _START_UP_S or abs(new.stamp_s - last.first_stamp_s) < _SAME_START_S
-    )
-    return new.stamp_s < last.stamp_s < _CALENDAR_FROM_S and not has_restarted
+    if last is None or last.is_calendar:
+        return False
+    is_young = new.stamp_s < new.now_s - last.now_s + _START_UP_S
+    has_restarted = is_young or abs(new.stamp_s - last.first_stamp_s) < _SAME_START_S
+    return new.stamp_s < last.stamp_s and not has_restarted

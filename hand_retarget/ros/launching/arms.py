@@ -26,7 +26,7 @@ ARM_PARAMETERS = (
 )
 PREFIXED_PARAMETERS = (
     *("hardware", "controller", "controller_joints", "joint_prefix", "state_topic"),
-    *("speed_share", "ramp_s", "command_timeout_s"),
+    *("speed_share", "ramp_s", "command_timeout_s", "joint_limits"),
 )
 """The hands have such arguments too, so the arm's begin with `arm_`."""
 _FIXED = (
@@ -46,6 +46,7 @@ ARM_ARGUMENTS = {
     "urdf": Argument("", "The arm's URDF, in place of the profile's own."),
     "hardware": Argument("none", f"The hands to drive: {', '.join(dict.fromkeys((*HARDWARE, *CONTROLLERS)))}."),
     "speed_share": Argument("", "The share of each finger joint's speed limit that a controller is sent."),
+    "joint_limits": Argument("", "MoveIt's joint_limits.yaml for hands behind a controller."),
     **{name: Argument("", f"The arm node's parameter {name}; see docs/arms.md.") for name in ARM_PARAMETERS},
     **{f"arm_{name}": Argument("", f"The arm node's parameter {name}.") for name in PREFIXED_PARAMETERS},
 }

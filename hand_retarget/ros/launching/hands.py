@@ -86,6 +86,7 @@ ANY_HAND_ARGUMENTS = {
     **{name: one for name, one in HAND_ARGUMENTS.items() if _unsided(name) not in _ONLY_INSPIRES},
     "hardware": Argument("none", f"The hands' controllers: none, {', '.join(CONTROLLERS)}."),
     "speed_share": Argument("", "The share of each joint's speed limit that a controller is sent."),
+    "joint_limits": Argument("", "MoveIt's joint_limits.yaml for the hands."),
 }
 
 
@@ -152,7 +153,8 @@ def controllers(values: Mapping[str, str]) -> list[Process]:
     check_choice("hardware", values["hardware"], ("none", *CONTROLLERS))
     if values["hardware"] == "none":
         return inspire_driver(values)  # It refuses any setting that would do nothing.
-    names, sides = ("hardware", "robot", "urdf", "speed_share", *CONTROLLER_PARAMETERS), sides_of(values["side"])
+    names = ("hardware", "robot", "urdf", "speed_share", "joint_limits", *CONTROLLER_PARAMETERS)
+    sides = sides_of(values["side"])
     if len(sides) > 1 and values["controller"]:
         raise ConfigError("Each hand needs its own controller. Give left_controller and right_controller.")
     own = {side: chosen(_for_side(values, side), names) | {"side": side} for side in sides}

@@ -4,39 +4,46 @@ from __future__ import annotations
 
 import math
 import time
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from pydantic import Field
 
-from hand_retarget.control.follower import Follower, FollowerLimits
+from hand_retarget.control.arms import SPEED_SHARE, DrivenArms
+from hand_retarget.control.clearance import arm_clearance
+from hand_retarget.control.follower import Follower, FollowerSettings
+from hand_retarget.control.lag import ARM
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import for_side
 from hand_retarget.human.source import Source
-from hand_retarget.retargeting.arm.records import ARM_STATUSES, ArmStatus
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.retargeting.arm.records import ArmStatus
+from hand_retarget.retargeting.arm.robot import ArmRobot, load_arms
 from hand_retarget.retargeting.arm.settings import ArmSettings
 from hand_retarget.retargeting.arm.solver import ArmSolver
-from hand_retarget.robot.transforms import from_poses, invert, to_poses
+from hand_retarget.robot.controller import DriverLayout, JointMap
+from hand_retarget.robot.transforms import Array, from_poses, invert, to_poses
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.arms import ArmDisplay
 from hand_retarget.ros.messages import stamped_pose
 from hand_retarget.ros.topics.clutch import Clutch
-from hand_retarget.ros.topics.controlled_robot import POSE, ControlledRobot
-from hand_retarget.ros.topics.controllers import Controller
+from hand_retarget.ros.topics.controlled_robot import ControlledRobot, Outlet
+from hand_retarget.ros.topics.controllers import TAKES, Controller, JointOutlet, PoseOutlet
 from hand_retarget.ros.topics.wrists import Wrists
 
 _TF_HZ = 50.0
 
 
 class ArmParameters(Controller):
-    """The node's parameters, besides the fields of `ArmSettings`, `FollowerLimits` and `Source`."""
+    """The node's parameters, besides the fields of `ArmSettings`, `FollowerSettings` and `Source`."""
 
     robot: str = Field(default="simple_arm", description="A shipped arm's name, or a profile from `init --arm`.")
     urdf: str = Field(default="", description="A URDF to use in place of the profile's own.")
+    joint_limits: str = Field(default="", description="MoveIt's joint_limits.yaml, in place of the profile's.")
     hardware: Literal["none", "forward_position", "trajectory", "pose"] = Field(
         default="none", description="The kind of the arm's controller."
     )
@@ -55,83 +62,121 @@ class ArmNode(BaseNode):
     """It steps on its own clock, since a controller needs steady commands however unevenly the poses arrive."""
 
     def __init__(self) -> None:
-        super().__init__("arm_retarget", ArmParameters, ArmSettings, FollowerLimits, Source)
-        self._options, self._limits = options, limits = self.read(ArmParameters), self.read(FollowerLimits)
-        robot = load_arms(options.robot, options.urdf)
+        super().__init__("arm_retarget", ArmParameters, ArmSettings, FollowerSettings, Source)
+        options = self.read(ArmParameters)
+        is_real = options.hardware != "none"
+        self._options = options
+        self._pace = self.read(FollowerSettings, defaults=FollowerSettings(speed_share=SPEED_SHARE if is_real else 1.0))
+        robot = load_arms(options.robot, options.urdf, options.joint_limits)
+        layout = options.layout(robot.profile.driver, options.hardware) if is_real else DriverLayout()
+        joints = JointMap(robot.arms, layout, options.joint_prefix)
+        robot = replace(robot, limits=robot.limits.narrowed(joints.lower, joints.upper))
+
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
         self._solver = ArmSolver(robot, self.read(ArmSettings, defaults=robot.profile.settings).model_dump())
-        arms, self._base = robot.arms, options.base_frame or robot.arms.link_names[0]
-        if arms.chain(base := arms.link_index(self._base)):
-            raise ConfigError(f"The base_frame {self._base!r} moves. Give a link that is fixed to the robot's root.")
-        self._base_from_root = invert(arms.link_transforms(arms.expand(robot.home))[base]) if base else None
-        if len(robot.hands) > 1 and "{side}" not in options.target_topic:
-            raise ConfigError("Each arm needs its own target_topic. Write {side} in it.")
-        self._targets = [
-            self.create_publisher(PoseStamped, for_side(options.target_topic, side), 10) for side in robot.hands
-        ]
-        self._wrists = Wrists(self, robot.hands, self.read(Source), limits.command_timeout_s)
-        self._clutch, self._display = (
-            Clutch(self, options.engaged),
-            ArmDisplay(self, robot, options.frame, options.fingers),
-        )
+        self._targets = _TargetPublisher(self, robot, options)
+        self._wrists = Wrists(self, robot.hands, self.read(Source), self._pace.command_timeout_s, self._is_enabled)
+        self._clutch = Clutch(self, options.engaged)
+        self._display = ArmDisplay(self, robot, options.frame, options.fingers)
         self._reporters = [Reporter(self, f"hand_retarget: {side} arm", f"{side}_arm") for side in robot.hands]
-        self._driven: ControlledRobot | None = None
-        self._now_s, self._steps = time.monotonic(), 0
-        if options.hardware != "none":
-            most_lag = math.inf if options.hardware == POSE else options.most_lag_rad
-            follower = Follower(robot.speeds, limits, most_lag, lambda: self._now_s)
-            layout = robot.profile.driver
-            self._driven = ControlledRobot(self, "arm", arms, follower, options.hardware, layout, options, self._begin)
+        self._steps = 0
+        self._robot = self._connect(layout, joints) if is_real else None
+        self._arms = self._robot and DrivenArms(self._solver, self._robot.follower)
         self.every(1.0 / options.control_rate_hz, self._step)
         self.every(0.1, self._report)
 
     def close(self) -> None:
-        if self._driven:
-            self._driven.halt()
+        if self._robot:
+            self._robot.halt()
 
-    def _begin(self) -> None:
-        """A robot that has just been enabled starts from where it is, and so does its target."""
+    def _connect(self, layout: DriverLayout, joints: JointMap) -> ControlledRobot:
+        options = self._options
+        robot = self._solver.robot
+        period_s = 1.0 / options.control_rate_hz
+        outlet: Outlet
+        if options.hardware == "pose":
+            controller = layout.controller or self._targets.owner
+            outlet = PoseOutlet(self, controller, self._targets.publish_flanges)
+            tolerances = ARM._replace(most_lag=math.inf)  # Its controller may bend the arm another way.
+        else:
+            outlet = JointOutlet(self, options.hardware, layout.controller, joints, period_s)
+            tolerances = ARM._replace(most_lag=options.most_lag_rad)
+        takes = TAKES[options.hardware]
+        follower = Follower(robot.limits, self._pace, period_s, arm_clearance(robot), tolerances, takes)
+        return ControlledRobot(self, "arm", follower, outlet, joints, layout, self._on_enable, self._on_stop)
+
+    def _on_enable(self) -> None:
         self._wrists.accept()
-        follower = self._driven and self._driven.follower
-        if follower and follower.commanded is None and follower.measured is not None:
-            self._solver.restart_at(follower.measured)
+        position = self._robot.follower.position if self._robot else None
+        if self._options.hardware == "pose" and position is not None:
+            self._targets.publish_flanges(position, self.get_clock().now().to_msg())
+
+    def _on_stop(self) -> None:
+        self._clutch.set(False)
+
+    def _is_enabled(self) -> bool:
+        return self._robot is not None and self._robot.follower.enabled
 
     def _step(self) -> None:
-        solver, self._now_s, stamp = self._solver, time.monotonic(), self.get_clock().now().to_msg()
-        is_enabled = not self._driven or self._driven.follower.enabled
-        self._wrists.fill(solver.poses, bool(self._driven) and is_enabled)
-        if self._driven:
-            self._drive(self._driven)
+        solver = self._solver
+        self._clutch.read_pedals()
+        self._wrists.fill(solver.poses)
+        commanded = None
+        if self._robot and self._arms:
+            self._robot.read()
+            self._robot.write(self._arms.step(self._clutch.engaged))
+            commanded = self._robot.follower.position
         else:
-            solver.step(self._now_s, self._clutch.engaged, self._limits.speed_share)
-        for publisher, row in zip(self._targets, solver.targets, strict=True) if is_enabled else ():
-            pose = row[:7] if self._base_from_root is None else to_poses(self._base_from_root @ from_poses(row[:7]))
-            publisher.publish(stamped_pose(pose, stamp, self._base))
-        positions, self._steps = self._display.publish_joints(solver.driven, stamp), self._steps + 1
+            solver.step(time.monotonic(), self._clutch.engaged, self._pace.speed_share)
+        stamp = self.get_clock().now().to_msg()
+        if self._robot is None or (self._is_enabled() and self._options.hardware != "pose"):
+            self._targets.publish(solver.targets[:, :7], stamp)
+        self._show(solver.driven if commanded is None else commanded, stamp)
+
+    def _show(self, driven: Array, stamp: Time) -> None:
+        positions = self._display.publish_joints(driven, stamp)
+        self._steps += 1
         if self._steps % math.ceil(self._options.control_rate_hz / _TF_HZ) == 0:
-            self._display.publish_frames(positions, solver.driven, solver.targets, stamp)
-
-    def _drive(self, robot: ControlledRobot) -> None:
-        """The solver steps from the last command and within the ramp, so what is sent is what it found to be clear."""
-        solver, follower = self._solver, robot.follower
-        robot.read()
-        if (start := follower.measured if follower.commanded is None else follower.commanded) is not None:
-            solver.place(start)
-        solver.step(self._now_s, self._clutch.engaged and follower.enabled, follower.share)
-        if any(status.following for status in self._statuses()):
-            follower.command(np.array(solver.driven))
-        else:
-            follower.hold()
-        robot.write()
-
-    def _statuses(self) -> list[ArmStatus]:
-        return [ARM_STATUSES[int(code)] for code in self._solver.targets[:, 7]]
+            self._display.publish_frames(positions, driven, self._solver.targets, stamp)
 
     def _report(self) -> None:
-        self._clutch.check_pedal()
-        if self._driven:
-            self._driven.report()
-        for reporter, status in zip(self._reporters, self._statuses(), strict=True):
-            if reporter.is_due(message := f"{status}: {status.message}"):
+        refusal = self._wrists.refusal()
+        if self._robot:
+            self._robot.report(refusal)
+        for reporter, status in zip(self._reporters, self._solver.statuses, strict=True):
+            message = f"{status}: {status.message}"
+            if status is ArmStatus.LOST and refusal:
+                message += f" {refusal}"
+            if reporter.is_due(message):
                 level = DiagnosticStatus.OK if status is ArmStatus.OK else DiagnosticStatus.WARN
                 reporter.publish(level, message, {"status": status})
+
+
+class _TargetPublisher:
+    """Each flange's target, in the frame of the link `base_frame`."""
+
+    def __init__(self, node: BaseNode, robot: ArmRobot, options: ArmParameters) -> None:
+        arms = robot.arms
+        self._robot = robot
+        self._base = options.base_frame or arms.link_names[0]
+        base = arms.link_index(self._base)
+        if arms.chain(base):
+            raise ConfigError(f"The base_frame {self._base!r} moves. Give a link that is fixed to the robot's root.")
+        self._base_from_root = invert(arms.link_transforms(arms.expand(robot.home))[base]) if base else None
+        if len(robot.hands) > 1 and "{side}" not in options.target_topic:
+            raise ConfigError("Each arm needs its own target_topic. Write {side} in it.")
+        topics = [for_side(options.target_topic, side) for side in robot.hands]
+        self._publishers = [node.create_publisher(PoseStamped, topic, 10) for topic in topics]
+        self.owner = topics[0].rpartition("/")[0] or topics[0]
+        """The controller that the first topic belongs to, if it is one's."""
+
+    def publish(self, poses: Array, stamp: Time) -> None:
+        """Publish (arms, 7) poses that are in the root's frame."""
+        if self._base_from_root is not None:
+            poses = to_poses(self._base_from_root @ from_poses(poses))
+        for publisher, pose in zip(self._publishers, poses, strict=True):
+            publisher.publish(stamped_pose(pose, stamp, self._base))
+
+    def publish_flanges(self, driven: Array, stamp: Time) -> None:
+        """Publish the poses that the flanges have at some joint positions."""
+        self.publish(to_poses(np.array([self._robot.flange(side, driven) for side in self._robot.hands])), stamp)

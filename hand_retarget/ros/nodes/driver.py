@@ -27,8 +27,9 @@ from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.launching.hands import SIMULATED
-from hand_retarget.ros.topics.controllers import ControlledHand, Controller, unitree_service
+from hand_retarget.ros.topics.controllers import Controller
 from hand_retarget.ros.topics.driven_hand import DrivenHand
+from hand_retarget.ros.topics.inspire_links import ControlledHand, unitree_service
 from hand_retarget.sim.extra import require_physics
 
 
@@ -141,5 +142,11 @@ class DriverNode(BaseNode):
     def _tick(self) -> None:
         if not all(thread.is_alive() for thread in self._threads):
             raise RuntimeError("A bus's thread has died; its error is above.")
-        for hand in self._hands.values():
+        for driver, hand in self._hands.items():
+            if (
+                driver.enabled
+                and isinstance(driver.device, ControlledHand)
+                and driver.device.commands.activity.problem()
+            ):
+                driver.stop()
             hand.report()

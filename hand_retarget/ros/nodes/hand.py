@@ -71,7 +71,8 @@ class HandNode(RetargetingNode):
         wrist_tf = options.publish_tf if options.publish_wrist_tf is None else options.publish_wrist_tf
         display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
         self._fixed_frame = FixedFrame(self, side, options.frame, options.join_frames)
-        self._markers, self._admission = HumanMarkers(self, side), Admission(self, side)
+        self._markers = HumanMarkers(self, side)
+        self._admission = Admission(self, side, options.publish_wrist)
         self._wrist = WristPublisher(self, side) if options.publish_wrist else None
         self._tuning = Tuning(self, self._hand)
         self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)

@@ -10,18 +10,31 @@ from std_msgs.msg import Bool
 from hand_retarget.core.status import Status
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.guards.operator import FrozenGuard, OperatorGuard
+from hand_retarget.ros.topics.clutch import ENGAGED
 from hand_retarget.ros.topics.inputs import Frame
 from hand_retarget.ros.topics.senders import Senders
 
 
 class Admission:
-    """The guards are locked while a driver says that its hand is enabled. Each call of `enable` admits a newcomer."""
+    """The guards are locked while a driver says that the hand, or the arm that carries it, is enabled.
 
-    def __init__(self, node: Node, side: str) -> None:
-        self._node, self._is_enabled, self._is_locked = node, False, False
-        self.senders = Senders(node, lambda: self._is_locked)
-        self._operator, self._frozen = OperatorGuard(side), FrozenGuard()
-        self._topic = node.create_subscription(Bool, f"hand/{side}/enabled", self._on_enabled, LATCHED).topic_name
+    Each call of `enable` admits a newcomer.
+    """
+
+    def __init__(self, node: Node, side: str, moves_arm: bool) -> None:
+        self._node = node
+        self._operator = OperatorGuard(side)
+        self._frozen = FrozenGuard()
+        self._hand_topic = node.resolve_topic_name(f"hand/{side}/enabled")
+        self._enabled: set[str] = set()
+        """The topics whose last word was that their robot is enabled."""
+        self._locked_by: set[str] = set()
+        """Those of them that still have a publisher."""
+        self.senders = Senders(node, lambda: bool(self._locked_by))
+        self._listen(self._hand_topic)
+        if moves_arm:
+            self._listen(node.resolve_topic_name("arm/enabled"))
+            node.create_subscription(Bool, ENGAGED, self._on_clutch, LATCHED)
 
     def objection(self, frame: Frame) -> Status | None:
         """Return why a frame must not be solved, if there is a reason."""
@@ -29,7 +42,7 @@ class Admission:
             return Status.SECOND_PUBLISHER
         if frame.keypoints is None:
             return None
-        return self._operator.objection(frame.keypoints, frame.t, time.monotonic(), self._is_locked)
+        return self._operator.objection(frame.keypoints, frame.t, time.monotonic(), bool(self._locked_by))
 
     def is_frozen(self, frame: Frame) -> bool:
         """Return whether a good frame has been repeated for too long."""
@@ -42,10 +55,22 @@ class Admission:
 
     def check_driver(self) -> None:
         """Follow the driver's word only while the driver is there."""
-        self._is_locked = self._is_enabled and self._node.count_publishers(self._topic) > 0
+        self._locked_by = {topic for topic in self._enabled if self._node.count_publishers(topic)}
 
-    def _on_enabled(self, message: Bool) -> None:
-        self._is_enabled = self._is_locked = message.data
-        if message.data:
+    def _listen(self, topic: str) -> None:
+        self._node.create_subscription(Bool, topic, lambda message: self._on_enabled(topic, message.data), LATCHED)
+
+    def _on_enabled(self, topic: str, is_enabled: bool) -> None:
+        if is_enabled:
+            self._enabled.add(topic)
+            self._locked_by.add(topic)
             self.senders.guard.accept()
             self._operator.accept(time.monotonic())
+        else:
+            self._enabled.discard(topic)
+            self._locked_by.discard(topic)
+
+    def _on_clutch(self, message: Bool) -> None:
+        """Engaging vouches for the wrist's place, as after a recentring. But real fingers have no clutch."""
+        if message.data and self._hand_topic not in self._locked_by:
+            self._operator.forget_wrist()

@@ -1,29 +1,35 @@
-"""Hands that the driver reaches over topics: ros2_control's controllers, and Unitree's DFX service."""
+"""Commands for ros2_control's controllers, makers' drivers that take a JointState, and Cartesian controllers."""
 
 from __future__ import annotations
 
-import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from builtin_interfaces.msg import Duration
+import numpy as np
+from builtin_interfaces.msg import Time
 from pydantic import Field
-from rclpy.node import Node
+from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from hand_retarget.core.errors import ConfigError, InputError, LinkError, unknown_choice
+from hand_retarget.control.follower import Command, Takes
+from hand_retarget.control.trajectory import Trajectory, trajectory_of
+from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
-from hand_retarget.inspire.counts import CountMap
-from hand_retarget.inspire.device import Device
-from hand_retarget.inspire.unitree import UnitreeService
+from hand_retarget.robot.controller import DriverLayout, JointMap
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.base_node import NEWEST
+from hand_retarget.ros.base_node import BaseNode
+from hand_retarget.ros.topics.controller_manager import ControllerActivity
 
-_STALE_S = 0.1
-_REACH_IN = Duration(nanosec=40_000_000)
-_INTERFACES = {
+TAKES = {
+    "forward_position": Takes.POINTS,
+    "joint_state": Takes.POINTS,
+    "trajectory": Takes.PATHS,
+    "pose": Takes.POSES,
+}
+"""What each kind of controller does with its commands."""
+_TOPICS = {
     "forward_position": (Float64MultiArray, "/commands"),
     "trajectory": (JointTrajectory, "/joint_trajectory"),
     "joint_state": (JointState, ""),
@@ -38,87 +44,92 @@ class Controller(Schema):
     joint_prefix: str = Field(default="", description="What ros2_control puts before the URDF's joint names.")
     state_topic: str = Field(default="/joint_states", description="The joint state broadcaster's topic.")
 
+    @property
+    def joint_names(self) -> list[str]:
+        """`controller_joints`, as a list."""
+        return self.controller_joints.replace(",", " ").split()
+
+    def layout(self, profiles: DriverLayout, interface: str) -> DriverLayout:
+        """Return a profile's layout with these parameters in place of its values. Raise if it cannot be commanded."""
+        content = profiles.model_dump()
+        if self.controller:
+            content["controller"] = self.controller
+        if self.joint_names:
+            known = {joint.name or joint.joint: joint.model_dump() for joint in profiles.joints}
+            names = [name.removeprefix(self.joint_prefix) for name in self.joint_names]
+            content["joints"] = [known.get(name, name) for name in names]
+        if self.state_topic != Controller().state_topic:
+            content |= {"state_topic": self.state_topic, "state_service": ""}
+        layout = DriverLayout.parse(content)
+        if interface != "pose" and not (layout.controller and (layout.joints or interface == "trajectory")):
+            raise ConfigError(
+                "The robot needs its controller's name. Unless that takes trajectories, its commands have no names, "
+                "so it also needs the joints in its order. Give both as `driver` in the profile, or as parameters."
+            )
+        return layout
+
 
 class CommandPublisher:
     """Positions for a controller of ros2_control, or for a driver whose topic `controller` takes a JointState."""
 
-    def __init__(self, node: Node, interface: str, controller: str, names: list[str]) -> None:
-        (self._kind, topic), self._names = _INTERFACES[interface], names
+    def __init__(self, node: BaseNode, interface: str, controller: str, names: list[str]) -> None:
+        self._kind, topic = _TOPICS[interface]
+        self._names = names
         self._publisher = node.create_publisher(self._kind, controller + topic, 1)
+        self.activity = ControllerActivity(node, controller)
 
     def problem(self) -> str:
         """Return why a command would do nothing, if it would."""
-        is_heard = self._publisher.get_subscription_count()
-        return "" if is_heard else f"nothing listens on {self._publisher.topic_name}. Activate the controller."
+        if not self._publisher.get_subscription_count():
+            return f"nothing listens on {self._publisher.topic_name}. Start the controller, or check its name."
+        return self.activity.problem()
 
-    def publish(self, positions: list[float]) -> None:
-        """Send a command."""
-        if self._kind is JointTrajectory:  # A zero stamp means now; a past one would be refused.
-            point = JointTrajectoryPoint(positions=positions, time_from_start=_REACH_IN)
-            self._publisher.publish(JointTrajectory(joint_names=self._names, points=[point]))
+    def publish(self, positions: Sequence[float]) -> None:
+        """Send positions to go to at once."""
+        if self._kind is JointTrajectory:
+            self.publish_trajectory(Trajectory(np.zeros(1), np.array([positions]), np.zeros((1, len(positions)))))
         elif self._kind is JointState:
             self._publisher.publish(JointState(name=self._names, position=positions))
         else:
             self._publisher.publish(Float64MultiArray(data=positions))
 
-
-class ControlledHand(Device):
-    """A hand behind a forward position controller or a trajectory controller."""
-
-    def __init__(self, node: Node, options: Controller, count_map: CountMap, as_trajectory: bool) -> None:
-        super().__init__(options.controller)
-        self._map, self._prefix = count_map, options.joint_prefix
-        self._joints = options.controller_joints.replace(",", " ").split()
-        if not options.controller or not (self._joints or as_trajectory):
-            raise ConfigError(
-                "ros2_control needs the controller's name as controller. A forward position controller's commands "
-                "have no names, so give its joints too, in its order, as controller_joints."
-            )
-        self._joints = self._joints or [self._prefix + name for name in count_map.names]
-        known = [self._prefix + name for name in count_map.hand.model.joint_names]
-        for name in self._joints:
-            if name not in known:
-                raise ConfigError(f"controller_joints: {unknown_choice('joint', name, known)} Or set joint_prefix.")
-        interface = "trajectory" if as_trajectory else "forward_position"
-        self._commands = CommandPublisher(node, interface, options.controller, self._joints)
-        self._state, self._heard_s, self._state_topic = JointState(), -math.inf, options.state_topic
-        node.create_subscription(JointState, options.state_topic, self._hear, NEWEST)
-
-    def read_angles(self) -> Array:
-        state = self._state
-        if time.monotonic() - self._heard_s > _STALE_S:
-            name = self._prefix + self._map.names[0]
-            raise LinkError(f"{self._state_topic} has no fresh {name}. Check state_topic and joint_prefix.")
-        own = {name: at for name, at in zip(state.name, state.position, strict=False) if name.startswith(self._prefix)}
-        try:
-            return self._map.to_counts([name.removeprefix(self._prefix) for name in own], list(own.values()))
-        except InputError as error:
-            raise LinkError(f"{self._state_topic} cannot be used: {error}") from None
-
-    def write_angles(self, counts: Sequence[int]) -> None:
-        if problem := self._commands.problem():
-            raise LinkError(problem)
-        by_name = self._map.to_joints(counts)
-        self._commands.publish([by_name[name.removeprefix(self._prefix)] for name in self._joints])
-
-    def _hear(self, message: JointState) -> None:
-        if self._prefix + self._map.names[0] in message.name:  # Other robots may share the topic.
-            self._state, self._heard_s = message, time.monotonic()
+    def publish_trajectory(self, trajectory: Trajectory) -> None:
+        """Send a trajectory. Its stamp is zero, which means now by the controller's clock, whatever that shows."""
+        points = [
+            JointTrajectoryPoint(positions=at, velocities=velocities, time_from_start=Duration(seconds=t).to_msg())
+            for t, at, velocities in zip(*(column.tolist() for column in trajectory), strict=True)
+        ]
+        self._publisher.publish(JointTrajectory(joint_names=self._names, points=points))
 
 
-def unitree_service(node: Node) -> UnitreeService:
-    """Connect to the service's two topics."""
-    try:
-        from unitree_go.msg import MotorCmd, MotorCmds, MotorStates
-    except ImportError as error:
-        raise ConfigError(
-            f"hardware unitree needs the package unitree_go ({error}). Build and source unitree_ros2."
-        ) from error
-    publisher = node.create_publisher(MotorCmds, "/inspire/cmd", 1)
-    service = UnitreeService(lambda values: publisher.publish(MotorCmds(cmds=[MotorCmd(q=q) for q in values])))
+class JointOutlet(CommandPublisher):
+    """Sends a follower's commands in the driver's joints."""
 
-    def hear(message: MotorStates) -> None:
-        service.hear([motor.q for motor in message.states], [motor.lost for motor in message.states])
+    def __init__(self, node: BaseNode, interface: str, controller: str, joints: JointMap, period_s: float) -> None:
+        super().__init__(node, interface, controller, joints.names)
+        self._joints = joints
+        self._period_s = period_s
 
-    node.create_subscription(MotorStates, "/inspire/state", hear, NEWEST)
-    return service
+    def send(self, command: Command, stamp: Time) -> None:
+        """Send a command."""
+        if self._kind is JointTrajectory:
+            path = np.array(self._joints.to_driver(command.path))
+            self.publish_trajectory(trajectory_of(path, command.due_s, time.monotonic(), self._period_s))
+        else:
+            self.publish(self._joints.to_driver(command.position))
+
+
+class PoseOutlet:
+    """Sends a follower's commands as the poses of the flanges, through `publish`."""
+
+    def __init__(self, node: BaseNode, controller: str, publish: Callable[[Array, Time], None]) -> None:
+        self._publish = publish
+        self.activity = ControllerActivity(node, controller)
+
+    def problem(self) -> str:
+        """Return why a pose would do nothing, if it would."""
+        return self.activity.problem()
+
+    def send(self, command: Command, stamp: Time) -> None:
+        """Send a command."""
+        self._publish(command.position, stamp)

@@ -15,7 +15,7 @@ from hand_retarget.core.status import Status
 from hand_retarget.formats.messages import seconds
 from hand_retarget.inspire.driver import Driver
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.guards.stamps import StampGuard
+from hand_retarget.ros.guards.stamps import OLD_STAMPS, StampGuard
 from hand_retarget.ros.topics.frame_status import StatusListener
 from hand_retarget.ros.topics.senders import Senders
 
@@ -23,7 +23,6 @@ Converter = Callable[[Sequence[str], Sequence[float]], Array]
 """From a message's names and positions to what the driver takes."""
 _SHOW_S = 1.0
 _TAKE_OVER = "To follow it, call the enable service."
-_RECORDED = f"The stamps have leapt into the past, as those of a replayed bag do. {_TAKE_OVER}"
 
 
 class Targets:
@@ -55,7 +54,7 @@ class Targets:
         if not is_from_owner:
             self._refuse(f"A second publisher has been sending on {self._topic}. Keep only one. {_TAKE_OVER}")
         elif not self._stamps.allows(seconds(message.header.stamp), time.time(), guards_stamps):
-            self._refuse(_RECORDED)
+            self._refuse(OLD_STAMPS)
         elif status is None or (status.tracking and (was_in_step or status is not Status.RECOVERING)):
             self._command(message)
             self._is_in_step = is_enabled and status is not None

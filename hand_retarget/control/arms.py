@@ -1,0 +1,64 @@
+"""Real arms that follow their operator: inverse kinematics gives a `Follower` its targets."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hand_retarget.control.follower import Command, Follower, Takes
+from hand_retarget.retargeting.arm.solver import ArmSolver
+from hand_retarget.robot.transforms import Array
+
+SPEED_SHARE = 0.3
+"""The share of its speed that a real arm uses until it is given another."""
+LOOK_AHEAD = 3.0
+"""A solution may be this many full steps from where the arm would come to rest. That point moves at up to twice the
+arm's speed, and the rest is for turning."""
+LEAST_LOOK_AHEAD = 0.1
+"""The straight way to a far solution can cut through an obstacle, so a hindered arm looks less and less far."""
+POSE_LEAD_M = 0.06
+POSE_LEAD_RAD = 0.4
+"""How far the pose that a Cartesian controller is sent may be from the measured flange."""
+
+
+class DrivenArms:
+    """Each solve starts from where the arms would come to rest, so it sees an obstacle while they can still brake."""
+
+    def __init__(self, solver: ArmSolver, follower: Follower) -> None:
+        self._solver = solver
+        self._follower = follower
+        self._look_ahead = LOOK_AHEAD
+        solver.drive()
+
+    def step(self, engaged: bool) -> Command | None:
+        """Solve for the solver's `poses`, and return the command to send now, if there is one."""
+        solver = self._solver
+        follower = self._follower
+        rest = follower.rest
+        if rest is not None:
+            solver.place(rest)
+        factor = 0.7 if follower.is_hindered else 1.2
+        self._look_ahead = min(max(factor * self._look_ahead, LEAST_LOOK_AHEAD), LOOK_AHEAD)
+        solver.step(follower.clock(), engaged and follower.is_ready, self._look_ahead * follower.share)
+        if rest is None or not any(status.following for status in solver.statuses):
+            follower.hold()
+        elif follower.takes is Takes.POSES and self._leaves_the_flange_behind(rest, solver.driven):
+            follower.command(rest)
+        else:
+            follower.command(solver.driven.copy())
+        return follower.step()
+
+    def _leaves_the_flange_behind(self, rest: Array, target: Array) -> bool:
+        """A Cartesian controller bends the arm its own way, so only the flanges can be compared."""
+        robot = self._solver.robot
+        for side in robot.hands:
+            measured, before, after = robot.flange(side, np.array([self._follower.readings.position, rest, target]))
+            if _lead(measured, after) > max(_lead(measured, before), 1.0):
+                return True
+        return False
+
+
+def _lead(measured: Array, commanded: Array) -> float:
+    """Return how far apart two transforms are, as a share of what is allowed."""
+    distance_m = np.linalg.norm(commanded[:3, 3] - measured[:3, 3])
+    cosine = (np.trace(measured[:3, :3].T @ commanded[:3, :3]) - 1.0) / 2.0
+    return float(max(distance_m / POSE_LEAD_M, np.arccos(np.clip(cosine, -1.0, 1.0)) / POSE_LEAD_RAD))

@@ -1,0 +1,100 @@
+"""Which of a robot's reports of its joints can be true."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+import numpy as np
+
+from hand_retarget.robot.limits import JointLimits
+from hand_retarget.robot.transforms import Array
+
+STALE_S = 0.25
+"""A robot that has given no true reading for this long is disconnected."""
+STEADY_S = 0.25
+"""A robot stands still if its readings have agreed for this long."""
+DOUBT_S = 1.2
+"""How long a false reading is remembered. It is longer than the period of a slow second publisher."""
+BEYOND_LIMIT_RAD = 0.3
+"""A joint can be pushed this far past its limit, or be calibrated this badly."""
+_SPEED_MARGIN = 1.5
+_JITTER_S = 0.05
+
+
+class Readings:
+    """A reading is believed if the joints can be there, and can have come there from the last one that was believed.
+
+    Args:
+        limits: The joints' limits.
+        noise: The most that the reading of a still joint strays.
+    """
+
+    def __init__(self, limits: JointLimits, noise: float) -> None:
+        self.position: Array | None = None
+        """The last that was believed. A continuous joint's does not wrap."""
+        self.problem = ""
+        """What was wrong with the last false one."""
+        self._limits = limits
+        self._noise = noise
+        self._speed = _SPEED_MARGIN * np.maximum(limits.speed, math.pi)  # A person can push a slow joint faster.
+        self._is_continuous = limits.is_continuous
+        self._wraps = np.zeros(len(limits.names), bool)
+        self._recent: deque[tuple[float, Array]] = deque()
+        self._believed_s = -math.inf
+        self._doubted_s = -math.inf
+
+    def take(self, reading: Array, now_s: float) -> bool:
+        """Take a reading of the driven joints, and return whether it is believed."""
+        if problem := self._impossibility(reading):
+            return self._doubt(problem, now_s)
+        is_joined = self.is_fresh(now_s)
+        position = self._unwrapped(reading, self._is_continuous if is_joined else self._wraps)
+        if self.position is not None and is_joined:
+            leap = np.abs(position - self.position) - self._speed * (now_s - self._believed_s + _JITTER_S)
+            if leap.max() > self._noise:
+                return self._doubt(f"{self._limits.names[leap.argmax()]} leaps between two readings.", now_s)
+        else:
+            self._recent.clear()
+        self._wraps |= position != reading
+        self.position = position
+        self._believed_s = now_s
+        self._recent.append((now_s, position))
+        while len(self._recent) > 1 and self._recent[1][0] <= now_s - STEADY_S:
+            self._recent.popleft()
+        return True
+
+    def is_fresh(self, now_s: float) -> bool:
+        """Return whether `position` is recent."""
+        return now_s - self._believed_s <= STALE_S
+
+    def is_steady(self, now_s: float) -> bool:
+        """Return whether the robot stands still at `position`."""
+        if not self.is_fresh(now_s) or self._believed_s - self._recent[0][0] < STEADY_S:
+            return False
+        return bool(np.ptp([position for _, position in self._recent], axis=0).max() <= 2.0 * self._noise)
+
+    def is_doubted(self, now_s: float) -> bool:
+        """Return whether a false reading came lately. Of two publishers, the one that is believed may be the liar."""
+        return now_s - self._doubted_s < DOUBT_S
+
+    def _impossibility(self, reading: Array) -> str:
+        if reading.shape != self._speed.shape or not np.isfinite(reading).all():
+            return "A reading is not a finite number for each joint."
+        beyond = np.maximum(self._limits.lower - reading, reading - self._limits.upper)
+        worst = beyond.argmax()
+        if beyond[worst] > BEYOND_LIMIT_RAD:
+            return f"{self._limits.names[worst]} is reported at {reading[worst]:.2f}, far outside its limits."
+        return ""
+
+    def _unwrapped(self, reading: Array, joints: Array) -> Array:
+        """Add to some joints the whole turns that bring them nearest the last position."""
+        if self.position is None:
+            return reading
+        turns = np.round((self.position - reading) / math.tau)
+        return np.where(joints, reading + math.tau * turns, reading)
+
+    def _doubt(self, problem: str, now_s: float) -> bool:
+        self.problem = problem
+        self._doubted_s = now_s
+        return False

@@ -1,0 +1,106 @@
+"""An arm moves only while its operator does: it neither tidies its posture nor catches up by itself."""
+
+from __future__ import annotations
+
+import math
+
+from hand_retarget.kernels.jit import kernel
+from hand_retarget.kernels.records import Floats
+from hand_retarget.kernels.rotations import moved, turn_between
+from hand_retarget.kernels.vectors import (
+    Frame,
+    add,
+    clip,
+    frame_in,
+    norm,
+    orthonormal,
+    row,
+    scale,
+    set_frame,
+    set_row,
+    sub,
+)
+from hand_retarget.retargeting.arm.records import LEVER_M, ArmPlan, ArmState
+
+TREMOR_M = 0.003
+"""A target that stays this near one place belongs to a still hand."""
+HOMING_RAD_PER_M = 2.0
+"""How far the posture that a spare joint prefers moves toward home, for each metre that the operator moves."""
+STILL_DAMPING = 0.02
+STILL_AFTER_S = 0.4
+"""While the hand is still, the damping of a step grows by this much in this time. The flange still finishes its move,
+but joints that hardly move it stop creeping."""
+SPEED_SMOOTHING_S = 0.04
+OUTRUN_RATIO = 3.0
+OUTRUN_M_PER_S = 0.02
+OUTRUN_S = 0.04
+"""An arm moves alone if for this long it is `OUTRUN_RATIO` times as fast as its operator, plus `OUTRUN_M_PER_S`."""
+NEAR_GOAL_M = 0.025
+"""It may still finish a move that is this short."""
+
+
+@kernel
+def distance_between(start: Frame, end: Frame) -> float:
+    """Return a distance in metres, in which a turn counts as the move of a lever's end."""
+    return norm(sub(end[3], start[3])) + LEVER_M * norm(turn_between(start, end))
+
+
+@kernel
+def operators_travel(state: ArmState, k: int) -> float:
+    """Drag an anchor after an arm's target on a slack line, and return how far the anchor moved."""
+    anchor = frame_in(state.anchor[k])
+    target = frame_in(state.objective.pose_target[k])
+    distance_m = distance_between(anchor, target)
+    if not distance_m > TREMOR_M:
+        return 0.0
+    share = 1.0 - TREMOR_M / distance_m
+    origin = add(anchor[3], scale(sub(target[3], anchor[3]), share))
+    set_frame(state.anchor[k], orthonormal(moved(anchor, scale(turn_between(anchor, target), share), origin)))
+    return distance_m - TREMOR_M
+
+
+@kernel
+def still_damping(still_s: float) -> float:
+    """Return the damping to add, in square metres per square radian, when a target has stood for some time."""
+    return STILL_DAMPING * min(still_s / STILL_AFTER_S, 1.0) ** 3
+
+
+@kernel
+def lean_toward_home(plan: ArmPlan, state: ArmState, i: int, travel_m: float) -> None:
+    """Move the position that a joint prefers. One that turns without end takes the short way."""
+    way = plan.home[i] - state.preferred[i]
+    if math.isinf(plan.tree.upper[i]) and math.isinf(plan.tree.lower[i]):
+        way = math.atan2(math.sin(way), math.cos(way))
+    state.preferred[i] += clip(way, -HOMING_RAD_PER_M * travel_m, HOMING_RAD_PER_M * travel_m)
+
+
+@kernel
+def outruns_operator(state: ArmState, k: int, flange: Frame, dt: float) -> bool:
+    """Return whether a flange is hurrying toward a goal that the operator has stopped moving."""
+    goal = frame_in(state.goal[k])
+    operators_speed = _smoothed_speed(state.smooth_goal[k], goal, dt)
+    flanges_speed = _smoothed_speed(state.smooth_flange[k], flange, dt)
+    is_hurrying = flanges_speed > OUTRUN_RATIO * operators_speed + OUTRUN_M_PER_S
+    state.outrun_s[k] = state.outrun_s[k] + dt if is_hurrying else 0.0
+    return state.outrun_s[k] > OUTRUN_S and distance_between(flange, goal) > NEAR_GOAL_M
+
+
+@kernel
+def let_go(state: ArmState, k: int, flange: Frame) -> None:
+    """Drop what is left of a move. The clutch then latches where the flange is."""
+    state.latched[k] = 0
+    state.outrun_s[k] = 0.0
+    set_frame(state.goal[k], flange)
+    set_frame(state.objective.pose_target[k], flange)
+    set_frame(state.smooth_goal[k], flange)
+    set_frame(state.smooth_flange[k], flange)
+
+
+@kernel
+def _smoothed_speed(smooth: Floats, frame: Frame, dt: float) -> float:
+    """Move a smoothed copy of a frame after it, and return that copy's speed."""
+    before = frame_in(smooth)
+    share = dt / (dt + SPEED_SMOOTHING_S)
+    set_frame(smooth, orthonormal(moved(before, scale(turn_between(before, frame), share), before[3])))
+    set_row(smooth, 3, add(row(smooth, 3), scale(sub(frame[3], before[3]), share)))
+    return distance_between(before, frame) / (dt + SPEED_SMOOTHING_S)

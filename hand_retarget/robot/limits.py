@@ -1,0 +1,104 @@
+"""How far and how fast each driven joint may move, and MoveIt's file of such limits."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.schema import read_yaml
+from hand_retarget.robot.transforms import Array
+
+
+@dataclass(frozen=True, eq=False)
+class JointLimits:
+    """Each array has a value for each driven joint, in radians or metres, and seconds."""
+
+    names: list[str]
+    lower: Array
+    upper: Array
+    speed: Array
+    acceleration: Array
+    jerk: Array
+
+    @property
+    def is_continuous(self) -> Array:
+        """Which joints turn without end."""
+        return np.asarray(np.isinf(self.lower) & np.isinf(self.upper))
+
+    def narrowed(self, lower: Array, upper: Array) -> JointLimits:
+        """Return these limits, within another range of positions too."""
+        return replace(self, lower=np.maximum(self.lower, lower), upper=np.minimum(self.upper, upper))
+
+    def updated(self, stated: Mapping[str, Mapping[str, float]]) -> JointLimits:
+        """Return these limits with some values replaced. `stated` has them by field, and then by joint.
+
+        A range of positions can only become narrower.
+        """
+
+        def column(field: str) -> Array:
+            given = stated.get(field, {})
+            return np.array([given.get(name, old) for name, old in zip(self.names, getattr(self, field), strict=True)])
+
+        limits = replace(self, speed=column("speed"), acceleration=column("acceleration"), jerk=column("jerk"))
+        limits = limits.narrowed(column("lower"), column("upper"))
+        is_empty = limits.lower > limits.upper
+        if is_empty.any():
+            name = self.names[is_empty.argmax()]
+            raise ConfigError(f"The joint limits leave {name} no range. Check min_position and max_position.")
+        return limits
+
+
+class _MoveItJoint(BaseModel, allow_inf_nan=False):
+    """As in MoveIt, a value counts unless its flag is false, and other keys are passed over."""
+
+    has_position_limits: bool = True
+    has_velocity_limits: bool = True
+    has_acceleration_limits: bool = True
+    has_jerk_limits: bool = True
+    min_position: float | None = None
+    max_position: float | None = None
+    max_velocity: float | None = None
+    max_acceleration: float | None = None
+    max_jerk: float | None = None
+
+    def stated(self) -> dict[str, float]:
+        """Return the values that count, by the field of `JointLimits`."""
+        flagged = {
+            "lower": (self.has_position_limits, self.min_position),
+            "upper": (self.has_position_limits, self.max_position),
+            "speed": (self.has_velocity_limits, self.max_velocity),
+            "acceleration": (self.has_acceleration_limits, self.max_acceleration),
+            "jerk": (self.has_jerk_limits, self.max_jerk),
+        }
+        return {field: value for field, (counts, value) in flagged.items() if counts and value is not None}
+
+
+class _MoveItFile(BaseModel, coerce_numbers_to_str=True):
+    joint_limits: dict[str, _MoveItJoint]
+
+
+def read_moveit_limits(file: str | os.PathLike[str], joints: list[str]) -> dict[str, dict[str, float]]:
+    """Read what MoveIt's `joint_limits.yaml` says of some joints, for `JointLimits.updated`. It may have others."""
+    path = Path(file).expanduser()
+    try:
+        entries = _MoveItFile.model_validate(read_yaml(path, ["joint_limits"])).joint_limits
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        raise ConfigError(f"{path}: {key}: {problem['msg']}. Give a MoveIt package's joint_limits.yaml.") from None
+    own = {name: entry for name, entry in entries.items() if name in joints}
+    if not own:
+        raise ConfigError(f"{path}: has none of the joints {', '.join(joints)}. Give this robot's file.")
+    stated: dict[str, dict[str, float]] = {}
+    for name, entry in own.items():
+        for field, value in entry.stated().items():
+            if value <= 0.0 and field not in ("lower", "upper"):
+                raise ConfigError(f"{path}: the {field} limit of {name} is {value:g}. Give one above zero, or none.")
+            stated.setdefault(field, {})[name] = value
+    return stated

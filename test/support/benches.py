@@ -1,0 +1,140 @@
+"""A `Follower`, its operator and a simulated robot, joined in simulated time."""
+
+from functools import cache
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+from servos import ForwardController, Servo, TrajectoryController, wrapped
+
+from hand_retarget.control.arms import SPEED_SHARE, DrivenArms
+from hand_retarget.control.clearance import arm_clearance
+from hand_retarget.control.follower import Follower, FollowerSettings, Takes
+from hand_retarget.control.hands import HandClearance, hand_limits
+from hand_retarget.control.lag import ARM, HAND
+from hand_retarget.control.trajectory import trajectory_of
+from hand_retarget.core.errors import InputError
+from hand_retarget.retargeting.arm.solver import ArmSolver
+
+
+class Bench:
+    """`report` turns the true joints into the readings of a cycle. `sent` has the time and position of each command."""
+
+    def __init__(self, limits, settings, period_s, clearance, tolerances, takes, start, delay_s):
+        self.now_s = 0.0
+        self.limits = limits
+        self.period_s = period_s
+        self.follower = Follower(limits, settings, period_s, clearance, tolerances, takes, lambda: self.now_s)
+        self.servo = Servo(start, limits.speed, limits.acceleration, delay_s)
+        self.controller = TrajectoryController() if takes is Takes.PATHS else ForwardController()
+        self.report = lambda position: [position]
+        self.is_known_inactive = False
+        self.sent = []
+
+    @property
+    def state(self):
+        return self.follower.state.name.lower()
+
+    @property
+    def commands(self):
+        return np.array([position for _, position in self.sent])
+
+    def enabled(self):
+        self.run(0.3)
+        assert self.follower.enable(), self.follower.refusal()
+        return self
+
+    def run(self, duration_s):
+        """Return the commands of this time."""
+        before = len(self.sent)
+        for _ in range(round(duration_s / self.period_s)):
+            self.tick()
+        return self.commands[before:]
+
+    def tick(self, is_missed=False):
+        """One period. In one that is missed, the robot moves and the node does not run."""
+        self.now_s += self.period_s
+        setpoint = self.controller.update(self.now_s, self.period_s, self.servo)
+        self.servo.advance(setpoint, self.now_s, self.period_s)
+        if is_missed:
+            return None
+        for reading in self.report(wrapped(self.servo.position, self.limits.is_continuous)):
+            self.follower.observe(reading)
+        if self.is_known_inactive:
+            self.follower.lose_controller()
+        command = self.step()
+        if command is not None:
+            self.sent.append((self.now_s, command.position))
+            if self.follower.takes is Takes.PATHS:
+                self.controller.hear(*trajectory_of(command.path, command.due_s, self.now_s, self.period_s))
+            else:
+                self.controller.hear(command.position)
+        return command
+
+    def switch(self, is_active):
+        self.controller.switch(is_active, self.servo.position)
+        self.servo.place(self.servo.position)
+
+
+class ArmBench(Bench):
+    """`wrist` is a position and a rotation vector. The tracker sends it unless it `is_lost`."""
+
+    def __init__(self, robot, takes=Takes.POINTS, start=None, delay_s=0.038, speed_share=SPEED_SHARE):
+        settings = FollowerSettings(speed_share=speed_share)
+        start = robot.home if start is None else start
+        super().__init__(robot.limits, settings, 0.01, _arm_clearance(robot), ARM, takes, start, delay_s)
+        self.robot = robot
+        self.solver = ArmSolver(robot)
+        self.wrist = np.zeros(6)
+        self.tremor = lambda: 0.0
+        self.is_lost = False
+        self.engaged = True
+        self._arms = DrivenArms(self.solver, self.follower)
+
+    @property
+    def flange(self):
+        return self.robot.flange("right", self.servo.position)[:3, 3]
+
+    def step(self):
+        wrist = self.wrist + self.tremor()
+        self.solver.poses[0] = np.nan if self.is_lost else [*wrist[:3], *Rotation.from_rotvec(wrist[3:]).as_quat()]
+        return self._arms.step(self.engaged)
+
+    def move(self, by, duration_s):
+        """Move the wrist as a person does, smoothly from rest to rest. Return the commands."""
+        before = len(self.sent)
+        start = self.wrist
+        for s in np.linspace(0.0, 1.0, round(duration_s / self.period_s) + 1)[1:]:
+            self.wrist = start + s * s * (3 - 2 * s) * np.pad(by, (0, 6 - len(by)))
+            self.tick()
+        return self.commands[before:]
+
+
+class HandBench(Bench):
+    """`target` is sent in every cycle, unless it is None."""
+
+    def __init__(self, hand, takes=Takes.POINTS, start=None, delay_s=0.038):
+        limits = hand_limits(hand)
+        start = hand.opened if start is None else start
+        clearance = HandClearance(hand, limits)
+        super().__init__(limits, FollowerSettings(), 1 / 60, clearance, HAND, takes, start, delay_s)
+        self.hand = hand
+        self.target = None
+        self.refusal = ""
+
+    def step(self):
+        try:
+            if self.target is not None:
+                self.follower.command(self.target)
+        except InputError as error:
+            self.refusal = str(error)
+        return self.follower.step()
+
+
+_arm_clearance = cache(arm_clearance)
+
+
+def shares_of_limits(commands, limits, period_s):
+    """Return the greatest speed, acceleration and jerk of a stream that starts at rest, as shares of their limits."""
+    rows = np.vstack([commands[:1], commands[:1], commands[:1], commands])
+    bounds = (limits.speed, limits.acceleration, limits.jerk)
+    return [np.abs(np.diff(rows, n, axis=0) / period_s**n / most).max() for n, most in enumerate(bounds, start=1)]
