@@ -16,6 +16,7 @@ from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.recordings.arrays import read_npy, read_npz
 from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.egodex import read_egodex
+from hand_retarget.formats.recordings.hawor import read_hawor
 from hand_retarget.formats.recordings.json_lines import read_json_lines
 from hand_retarget.formats.recordings.poses import POSE_KEYS
 from hand_retarget.formats.recordings.table import read_table
@@ -28,10 +29,12 @@ READERS: dict[tuple[str, ...], Callable[[Path, str | None, Source], Take]] = {
     (".csv", ".tsv", ".txt"): lambda path, side, _: read_table(as_text(read_file(path)), side),
     (".jsonl", ".ndjson", ".json"): lambda path, *given: read_json_lines(as_text(read_file(path)), *given),
     (".hdf5", ".h5"): read_egodex,
+    (".pth",): read_hawor,
 }
 """Each format's reader, by the endings of its files' names."""
-SUFFIXES = (*(suffix for endings in READERS for suffix in endings if suffix not in (".txt", ".json")), ".db3", ".mcap")
-"""Those that a folder is searched for. A `.txt` or a `.json` is read only when it is named."""
+_ONLY_BY_NAME = (".txt", ".json", ".pth")
+SUFFIXES = (*(suffix for endings in READERS for suffix in endings if suffix not in _ONLY_BY_NAME), ".db3", ".mcap")
+"""Those that a folder is searched for. Files with the other endings are mostly not recordings."""
 BODY_KEYS = ("positions", "joints", "posed_joints")
 
 

@@ -66,16 +66,21 @@ def read_poses(archive: Archive, side: str, source: Source) -> Take:
 
 
 def read_prefixed_poses(archive: Archive, side: str, source: Source) -> Take:
-    """Decode entries such as `right_hand_pose` as HaWoR means them: absolute, with the left shape's sign mended."""
-    frames, values = len(archive.numbers(archive.find(f"{side}_hand_pose") or "")), {}
+    """Decode entries such as `right_hand_pose`, in which a fork of HaWoR saves its poses."""
+    frames = len(archive.numbers(archive.find(f"{side}_hand_pose") or ""))
+    values = {}
     for name, aliases in _PREFIXED.items():
         if key := archive.find(*(f"{side}_{alias}" for alias in aliases)):
             values[name] = _by_frame(archive, key, frames)
+    return decode_hawor(values, side, source)
+
+
+def decode_hawor(values: dict[str, Array], side: str, source: Source) -> Take:
+    """Decode MANO's values, a row for each frame, as HaWoR means them: absolute, with the left shape's sign mended."""
     if not source.model_fields_set & {"preset", "fix_left_shape"}:
         source = source.model_copy(update={"fix_left_shape": True})
-    return Take(
-        np.array(_decoded(archive, values, _mano_decoder(side, source).keypoints)), sides=[side], decoded_from="MANO"
-    )
+    points = np.array(_each_decoded(values, _mano_decoder(side, source).keypoints))
+    return Take(points, sides=[side], decoded_from="MANO")
 
 
 def read_body_poses(archive: Archive, source: Source) -> Body:
@@ -96,10 +101,14 @@ def read_body_poses(archive: Archive, source: Source) -> Body:
 
 def _decoded(archive: Archive, values: dict[str, Array], decode: Callable[..., Any]) -> list[Any]:
     try:
-        with np.errstate(all="ignore"):
-            return [decode(dict(zip(values, frame, strict=True))) for frame in zip(*values.values(), strict=True)]
+        return _each_decoded(values, decode)
     except InputError as error:
         raise archive.error(str(error)) from None
+
+
+def _each_decoded(values: dict[str, Array], decode: Callable[..., Any]) -> list[Any]:
+    with np.errstate(all="ignore"):
+        return [decode(dict(zip(values, frame, strict=True))) for frame in zip(*values.values(), strict=True)]
 
 
 def _values(archive: Archive, needs_fingers: bool = True) -> dict[str, Array]:
