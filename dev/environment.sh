@@ -10,10 +10,17 @@ python=$venv/bin/python
 fail() { echo "error: $*" >&2; exit 1; }
 has() { "$python" -c "import $1" 2>/dev/null; }
 
+# A sourced ROS's messages were compiled against the distribution's NumPy. Every later pip command in .venv keeps it.
+keep_numpy() {
+    local constraints
+    "$python" -c "import numpy; print('numpy==' + numpy.__version__)" >"$venv/constraints.txt"
+    constraints=$("$python" -c "import pathlib, sys; print(pathlib.Path(sys.prefix, 'constraints.txt').as_uri())")
+    printf '[install]\nconstraint = %s\n' "$constraints" >"$venv/pip.conf"
+}
+
 install() {
-    # A sourced ROS's messages were compiled against the distribution's NumPy: keep that one, if it is new enough.
     if [ "${ROS_VERSION:-}" = 2 ] && has "numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.26.0'"; then
-        set -- "$@" "numpy==$("$python" -c "import numpy; print(numpy.__version__)")"
+        keep_numpy
     fi
     echo "Installing $*"
     "$python" -m pip install --quiet "$@"

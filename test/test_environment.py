@@ -7,6 +7,7 @@ import site
 import subprocess
 import sys
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,18 @@ def test_the_check_says_to_replace_a_damaged_environment(check, packages, code):
     result = check()
     cause, remedy = result.stderr.splitlines()[-2:]
     assert result.returncode == 1 and "cannot import numba" in cause and "Remove .venv" in remedy
+
+
+def test_under_a_sourced_ros_no_later_install_replaces_numpy(packages, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_VERSION", "2")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.delenv("PIP_CONSTRAINT", raising=False)
+    script = tmp_path / "dev" / "environment.sh"
+    script.write_text(script.read_text().partition("case ${1:-} in")[0] + "install numpy")
+    subprocess.run([script], check=True, capture_output=True)
+    with zipfile.ZipFile(tmp_path / "numpy-99-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("numpy-99.dist-info/METADATA", "Metadata-Version: 2.1\nName: numpy\nVersion: 99\n")
+        wheel.writestr("numpy-99.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+    words = [tmp_path / ".venv/bin/python", "-m", "pip", "install", "--dry-run", "--find-links", tmp_path, "numpy>=99"]
+    result = subprocess.run(words, capture_output=True, text=True)
+    assert result.returncode == 1 and "(constraint) numpy==" in result.stdout
