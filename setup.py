@@ -44,6 +44,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.26",
         "pillow",
+        "psutil",
         "pybvh>=0.9",
         "pydantic>=2.7",
         "pyserial>=3.5",
@@ -58,12 +59,14 @@ setup(
         "xacro",
     ],
     extras_require={
+        "avp": ["grpcio>=1.51", "protobuf>=4.22"],
         "cluster": ["distributed>=2024.1"],
         "cuda": ["numba-cuda[cu13]>=0.30"],
         "cuda12": ["numba-cuda[cu12]>=0.30"],
         "export": ["pyarrow>=15"],
         "physics": ["coacd>=1.0.7", "mujoco>=3.3.5"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],
+        "webcam": ["mediapipe"],
         "test": ["pytest"],  # colcon test reads this; dev/requirements-test.txt has the full set
     },
     entry_points={

@@ -4,7 +4,7 @@
     python benchmarks/ros/webxr_page.py DATA node_modules/iwer/build/iwer.js [--robot PROFILE] [--picture FILE]
 
 iwer is Meta's emulator of a headset. Exits with 1 if the arm strays from the offline result, if a recentring goes
-unreported, or if a page without the token is served.
+unreported, if a page without the token is served, or if the panel hides a dropped link. The picture shows that panel.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import argparse
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -31,8 +32,17 @@ from hand_retarget.formats.recordings.operators import read_operator
 from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.demo import LOOPBACK, command_line
 from hand_retarget.ros.launching.arms import plan_arms
+from hand_retarget.trackers.pace import STALL_S
 
-FIRST_ROW, LAST_ROW, MOST_MM, MOST_RAD = 940, 1700, 5.0, 0.02
+FIRST_ROW = 940
+LAST_ROW = 1700
+MOST_MM = 5.0
+MOST_RAD = 0.02
+MOST_ALARM_S = 1.5
+GREEN = "20,99,46"
+RED = "163,21,21"
+GREY = "51,58,68"
+HAS_COLOUR = "colour => panel.getContext('2d').getImageData(0, 0, 1, 1).data.slice(0, 3).join() === colour"
 EMULATOR = """
 window.device = new IWER.XRDevice(IWER.metaQuest3);
 device.installRuntime({forceInstall: true});
@@ -43,12 +53,21 @@ XRSession.prototype.requestReferenceSpace = async function (kind) {
   window.session = this;
   return window.space = await request.call(this, kind);
 };
+const begin = navigator.xr.requestSession.bind(navigator.xr);
+navigator.xr.requestSession = async (mode, features) => {
+  if (mode === "immersive-ar") throw new DOMException("No passthrough.", "NotSupportedError");
+  return begin(mode, features);
+};
 """
-REPLAY = """([capture, first, last]) => new Promise(resolve => {
-  window.capture = JSON.parse(capture);
+"""Like Safari on a Vision Pro, it offers passthrough and then refuses it."""
+LOAD = "capture => { window.capture = JSON.parse(capture); }"
+"""This holds the page up for long enough to release the clutch, so it comes first."""
+REPLAY = """([first, last]) => new Promise(resolve => {
   const player = device.createActionPlayer(space, window.capture, {playbackRate: 1e-9}), times = [];
   player.stepFrames(first);
+  const settledMs = performance.now() + 1000;  // Seeking stalls the page, and the frames after a stall are dropped.
   session.requestAnimationFrame(function step() {
+    if (performance.now() < settledMs) return session.requestAnimationFrame(step);
     if (times.push(Date.now() / 1000) > last - first) return resolve(times);
     player.stepFrames(1);
     session.requestAnimationFrame(step);
@@ -91,13 +110,13 @@ def offline(data: Path, arm: ArmRetargeter, t: Array) -> Array:
 
 def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
     """Replay the capture, print the figures, and return whether they are good."""
+    page.evaluate(LOAD, (args.data / "data/headset/capture.json").read_text())
     page.click("#start")
     page.wait_for_timeout(3000)
     page.keyboard.press("Space")
+    page.wait_for_function(HAS_COLOUR, arg=GREEN)
     page.wait_for_timeout(1000)
-    t = np.array(page.evaluate(REPLAY, [(args.data / "data/headset/capture.json").read_text(), FIRST_ROW, LAST_ROW]))
-    if args.picture:
-        page.screenshot(path=args.picture)
+    t = np.array(page.evaluate(REPLAY, [FIRST_ROW, LAST_ROW]))
     arm, live = ArmRetargeter(args.robot), np.array(states)
     expected, flanges = (
         offline(args.data, arm, t - t[0]),
@@ -111,6 +130,9 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
 
     error_mm, error_rad, delay_s = min(map(errors, np.arange(-0.05, 0.1, 0.002)))
     print(f"At {len(t) / np.ptp(t):.0f} Hz, the joints move by up to {np.ptp(expected, axis=0).max():.1f} rad.")
+    print(
+        f"The browser stalled {(np.diff(t) > STALL_S).sum()} times. Each stall shifts the arm, as the clutch latches."
+    )
     print(f"Median error, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad.")
     sent = list[str]()
     page.expose_function("note", lambda text: sent.append(text))
@@ -121,6 +143,37 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
     return bool(error_mm < MOST_MM and error_rad < MOST_RAD and 0 < breaks < len(sent))
 
 
+def survives_a_drop(page: Page, tracker: subprocess.Popen[bytes], picture: Path | None) -> bool:
+    """Freeze the server, so that the link falls silent and stays open. The page must say so, and come back released."""
+    page.wait_for_function(HAS_COLOUR, arg=GREEN)
+    tracker.send_signal(signal.SIGSTOP)
+    began_s = time.monotonic()
+    try:
+        page.wait_for_function(HAS_COLOUR, arg=RED)
+        alarm_s = time.monotonic() - began_s
+        if picture:
+            page.screenshot(path=picture)
+    finally:
+        tracker.send_signal(signal.SIGCONT)
+    page.wait_for_function(HAS_COLOUR, arg=GREY)
+    print(
+        f"The panel turns red {alarm_s:.1f} s after a silent drop, and shows a released clutch once the link is back."
+    )
+    return alarm_s < MOST_ALARM_S
+
+
+def await_address(log: Path, nodes: list[subprocess.Popen[bytes]], states: list[list[float]]) -> str:
+    """Return the page's address once the nodes are running."""
+    while True:
+        text = log.read_text()
+        file = re.search(r"cat (\S+)", text)
+        if file and "silent" in text and states:
+            return Path(file[1]).read_text().strip()
+        if any(node.poll() is not None for node in nodes):
+            sys.exit(text)
+        time.sleep(1.0)
+
+
 def main() -> int:
     """Start the nodes and the browser."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -128,29 +181,28 @@ def main() -> int:
     parser.add_argument("iwer", type=Path)
     parser.add_argument("--robot", default="simple_arm")
     parser.add_argument("--picture", type=Path)
-    args, states = parser.parse_args(), list[list[float]]()
+    args = parser.parse_args()
+    states = list[list[float]]()
     os.environ.update(LOOPBACK, AMENT_PREFIX_PATH=os.environ.get("AMENT_PREFIX_PATH", sys.prefix))
     threading.Thread(target=listen, args=(states,), daemon=True).start()
     plan = plan_arms({"robot": args.robot, "source": "webxr", "tracker_port": "0", "rviz": "false"})
     with tempfile.NamedTemporaryFile("w+") as log, sync_playwright() as playwright:
         nodes = [subprocess.Popen(command_line(process), stderr=log) for process in plan]
         try:
-            while not (
-                (url := re.search(r"Open (\S+)", text := Path(log.name).read_text())) and "silent" in text and states
-            ):
-                if any(node.poll() is not None for node in nodes):
-                    sys.exit(text)
-                time.sleep(1.0)
+            url = await_address(Path(log.name), nodes, states)
             browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
             )
             page = browser.new_page(viewport={"width": 640, "height": 480})
             page.on("pageerror", print)
             page.add_init_script(args.iwer.read_text() + EMULATOR)
-            refusal = page.goto(url[1].partition("?")[0]).status
+            refusal = page.goto(url.partition("?")[0]).status
             print(f"Without the token, the page's status is {refusal}.")
-            page.goto(url[1])
-            return int(not (compare(page, args, states) and refusal == 403))
+            page.goto(url)
+            follows = compare(page, args, states)
+            tracker = next(node for node, one in zip(nodes, plan, strict=True) if one.name == "hand_tracker")
+            warns = survives_a_drop(page, tracker, args.picture)
+            return int(not (follows and warns and refusal == 403))
         finally:
             for node in nodes:
                 node.terminate()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,7 +17,9 @@ from hand_retarget.core.schema import Schema
 from hand_retarget.robot.transforms import Array
 
 LOOPBACK = "127.0.0.1"
-_FARTHEST_M, _MOST_KINDS = 1e4, 20
+_FARTHEST_M = 1e4
+_MOST_KINDS = 20
+_LONGEST_FAULT = 300
 
 
 class Connection(Schema):
@@ -41,13 +44,17 @@ class Sink:
     """Where a bridge puts what it receives. Any thread may call."""
 
     def __init__(self, take: Callable[[Sample], None]) -> None:
-        self.take, self.faults, self.last_fault = take, Counter[str](), ""
+        self.take = take
+        self.faults = Counter[str]()
+        self.last_fault = ""
         self._lock = threading.Lock()
 
     def refuse(self, fault: str) -> None:
         """Count a packet or a client that moves nothing."""
+        fault = re.sub(r"[^ -~]", "?", fault[:_LONGEST_FAULT])  # It may quote a packet, and ROS must encode it.
         with self._lock:
-            self.faults[fault if fault in self.faults or len(self.faults) < _MOST_KINDS else "Other faults."] += 1
+            has_room = fault in self.faults or len(self.faults) < _MOST_KINDS
+            self.faults[fault if has_room else "Other faults."] += 1
             self.last_fault = fault
 
     def tally(self) -> Counter[str]:
@@ -57,11 +64,13 @@ class Sink:
 
     @contextlib.contextmanager
     def checking(self) -> Iterator[None]:
-        """Count an `InputError` as a fault, and go on."""
+        """Count whatever reading one packet raises as a fault, and go on."""
         try:
             yield
         except InputError as error:
             self.refuse(str(error))
+        except Exception as error:  # The sender chooses the bytes, so even an unforeseen error must not end the bridge.
+            self.refuse(f"A packet could not be read: {error!r}")
 
 
 class Bridge:
@@ -70,7 +79,8 @@ class Bridge:
     greeting = ""
 
     def __init__(self, sink: Sink) -> None:
-        self.sink, self.closing = sink, threading.Event()
+        self.sink = sink
+        self.closing = threading.Event()
         self.thread = threading.Thread(target=self.run, daemon=True)
 
     def run(self) -> None:

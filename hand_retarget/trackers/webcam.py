@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import threading
 import time
+from collections import deque
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.core.sides import SIDES
-from hand_retarget.robot.transforms import Array
 from hand_retarget.trackers.bridge import Bridge, Connection, Sample, Sink
+from hand_retarget.trackers.handedness import Handedness
+from hand_retarget.trackers.installing import missing_extra
+from hand_retarget.trackers.pace import Pace
 
-_APART_M = {"left": 0.15, "right": -0.15}
-"""Each hand's points lie around its own centre, so the two would be drawn in one place."""
+_USUAL_HZ = 30.0
+_RETRY_S = 1.0
+_POLL_S = 0.002
 
 
 class Webcam(Bridge):
@@ -25,37 +30,77 @@ class Webcam(Bridge):
             import cv2
             import mediapipe
         except ImportError as error:
-            raise ConfigError(f"The source webcam needs MediaPipe ({error}). Run: pip install mediapipe") from error
-        if not (model := Path(connection.landmarker).expanduser()).is_file():
+            raise missing_extra("webcam", error) from error
+        model = Path(connection.landmarker).expanduser()
+        if not model.is_file():
             raise ConfigError("Download hand_landmarker.task from MediaPipe's guide, and give its path as landmarker.")
-        camera, vision = str(connection.camera), mediapipe.tasks.vision
-        self._video, self._mediapipe = cv2.VideoCapture(int(camera) if camera.isdigit() else camera), mediapipe
+        camera = str(connection.camera)
+        self._video = cv2.VideoCapture(int(camera) if camera.isdigit() else camera)
         if not self._video.isOpened():
             raise ConfigError(f"Cannot open the camera {camera}. Give a camera's number or a video file.")
-        self._period_s = 0.0 if camera.isdigit() else 1.0 / (self._video.get(cv2.CAP_PROP_FPS) or 30.0)
-        options = vision.HandLandmarkerOptions(
-            mediapipe.tasks.BaseOptions(str(model)), vision.RunningMode.VIDEO, num_hands=2
-        )
-        try:
-            self._landmarker = vision.HandLandmarker.create_from_options(options)
-        except (RuntimeError, ValueError) as error:
-            raise ConfigError(f"{model}: is not a hand landmarker ({error}). Download it again.") from error
+        self._is_file = not camera.isdigit() and Path(camera).is_file()
+        stated_hz = self._video.get(cv2.CAP_PROP_FPS)
+        self._rate_hz = stated_hz if stated_hz > 0.0 else _USUAL_HZ
+        self._mediapipe = mediapipe
+        self._landmarker = _landmarker(mediapipe, model)
+        self._handedness = Handedness()
+        self._time_ms = 0
         self.greeting = f"Watching the camera {camera}."
 
     def run(self) -> None:
-        due_s, time_ms = time.monotonic(), 0
-        while not self.closing.wait(max(due_s - time.monotonic(), 0.0)):
-            if (picture := self._video.read()[1]) is None:
-                self.sink.refuse("The camera gives no picture, or the video has ended.")
-                due_s = time.monotonic() + 1.0
-                continue
-            due_s, time_ms = due_s + self._period_s, max(int(1000 * time.monotonic()), time_ms + 1)
-            image = self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, np.ascontiguousarray(picture[..., ::-1]))
-            found = self._landmarker.detect_for_video(image, time_ms)
-            hands: dict[str, Array | None] = dict.fromkeys(map(str, SIDES))
-            for labels, points in zip(found.handedness, found.hand_world_landmarks, strict=True):
-                side = labels[0].category_name.lower()
-                hands[side] = np.array([(point.x + _APART_M[side], point.y, point.z) for point in points])
-            self.sink.take(Sample(hands))
+        if self._is_file:
+            self._play()
+        else:
+            self._watch()
         self._landmarker.close()
         self._video.release()
+
+    def _play(self) -> None:
+        due_s = time.monotonic()
+        while not self.closing.wait(max(due_s - time.monotonic(), 0.0)):
+            if (picture := self._read()) is not None:
+                due_s = max(due_s + 1.0 / self._rate_hz, time.monotonic())  # After a stall, it does not hurry.
+                self._track(picture)
+
+    def _watch(self) -> None:
+        """A camera queues the pictures that are not read in time. So a second thread reads, and keeps the newest."""
+        newest = deque[Any](maxlen=1)
+        reader = threading.Thread(target=self._drain, args=(newest,), daemon=True)
+        reader.start()
+        while reader.is_alive():
+            if newest:
+                self._track(newest.pop())
+            else:
+                reader.join(_POLL_S)
+
+    def _drain(self, newest: deque[Any]) -> None:
+        pace = Pace(max(self._rate_hz, _USUAL_HZ), self.sink)
+        while not self.closing.is_set():
+            picture = self._read()
+            if picture is not None and pace.admits(time.monotonic()):
+                newest.append(picture)
+
+    def _read(self) -> Any:
+        picture = self._video.read()[1]
+        if picture is None:
+            self.sink.refuse("The camera gives no picture, or the video has ended.")
+            self.closing.wait(_RETRY_S)
+        return picture
+
+    def _track(self, picture: Any) -> None:
+        self._time_ms = max(int(1000 * time.monotonic()), self._time_ms + 1)
+        with self.sink.checking():
+            image = self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, np.ascontiguousarray(picture[..., ::-1]))
+            result = self._landmarker.detect_for_video(image, self._time_ms)
+            self.sink.take(Sample(self._handedness.hands(result)))
+
+
+def _landmarker(mediapipe: Any, model: Path) -> Any:
+    vision = mediapipe.tasks.vision
+    options = vision.HandLandmarkerOptions(
+        mediapipe.tasks.BaseOptions(str(model)), vision.RunningMode.VIDEO, num_hands=2
+    )
+    try:
+        return vision.HandLandmarker.create_from_options(options)
+    except (RuntimeError, ValueError) as error:
+        raise ConfigError(f"{model}: is not a hand landmarker ({error}). Download it again.") from error

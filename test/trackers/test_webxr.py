@@ -1,24 +1,26 @@
 """The WebXR server, against clients that do as the page does, and clients that do not."""
 
 import contextlib
-import json
 import shutil
 import ssl
 import subprocess
-import time
 import urllib.request
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import tracker_mocks as mocks
+from tracker_mocks import soon
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.trackers.bridge import Connection, Sink
+from hand_retarget.trackers.webxr.operator import Operator
 from hand_retarget.trackers.webxr.server import WebXr
 
-PACKET = mocks.webxr_packet(mocks.hand())
+HAND = mocks.hand()
+needs_openssl = pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
 
 
 @contextlib.contextmanager
@@ -42,23 +44,29 @@ def rig():
         yield rig
 
 
-def soon(condition):
-    deadline = time.monotonic() + 10
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return True
+def fetch(url, trust=None):
+    handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trust)
+    with urllib.request.build_opener(*handlers).open(url) as response:
+        return response.headers["Content-Type"], response.read()
 
 
 def test_the_operator_gets_the_page_sends_poses_and_works_the_clutch(rig):
     assert rig.bridge.url.startswith("http://127.0.0.1:")
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(rig.bridge.url) as page:
-        assert page.headers["Content-Type"].startswith("text/html") and b"requestSession" in page.read()
+    kind, content = fetch(rig.bridge.url)
+    assert kind.startswith("text/html") and b"requestSession" in content
     with rig.connect() as client:
-        client.send(mocks.webxr_packet(mocks.hand(), clutch=True))
-        assert json.loads(client.recv(10)) == "fine"
-    assert soon(lambda: rig.clutch == [True, False])
-    assert rig.samples[0].hands["left"] is None and (rig.samples[0].hands["right"] == mocks.y_up(mocks.hand())).all()
+        page = mocks.Page(client)
+        assert page.report["status"] == "fine"
+        soon(lambda: True in rig.clutch, lambda: page.send(HAND, clutch=True))
+    soon(lambda: rig.clutch[-1] is False)
+    assert rig.samples[0].hands["left"] is None and (rig.samples[0].hands["right"] == mocks.y_up(HAND)).all()
+
+
+def test_the_address_is_in_a_private_file_while_the_server_runs():
+    with serving() as rig:
+        file = Path(rig.bridge.greeting.partition("cat ")[2].splitlines()[0])
+        assert file.read_text().strip() == rig.bridge.url and file.stat().st_mode & 0o077 == 0
+    assert not file.exists()
 
 
 @pytest.mark.parametrize(
@@ -76,12 +84,54 @@ def test_a_stranger_is_refused(rig, wrong, words):
     assert words in rig.bridge.sink.last_fault and not rig.samples and not rig.clutch
 
 
-def test_a_second_operator_neither_moves_the_robot_nor_releases_the_first(rig):
+def test_a_second_operator_neither_moves_the_robot_nor_releases_the_first(rig, monkeypatch):
+    monkeypatch.setattr("hand_retarget.trackers.webxr.operator.DROPPED_S", 60.0)
+    monkeypatch.setattr("hand_retarget.trackers.webxr.server.SILENT_S", 60.0)
     with rig.connect() as first:
-        first.send(PACKET), first.recv(10)
+        first.recv(60)
         with rig.connect() as second, pytest.raises(ConnectionClosed, match="Another operator"):
-            second.send(PACKET), second.recv(10)
-        assert len(rig.samples) == 1 and not rig.clutch
+            second.send(mocks.webxr_packet(HAND))
+            second.recv(60)
+        assert not rig.samples and not rig.clutch
+
+
+@pytest.fixture
+def seated():
+    """An operator in simulated time, whose frames have been live up to the time 1."""
+    seated = SimpleNamespace(samples=[], clutch=[])
+    seated.sink = Sink(seated.samples.append)
+    seated.operator = Operator(seated.sink, seated.clutch.append)
+    for frame in range(101):
+        seated.operator.hear(mocks.webxr_packet(HAND, frame / 100), frame / 100)
+    assert len(seated.samples) > 70
+    seated.samples.clear()
+    return seated
+
+
+@pytest.mark.parametrize("speed", [1.1, 2.0, 1000.0])
+def test_a_backlog_is_not_played_however_slowly_it_drains(seated, speed):
+    ages_s = []
+    for frame in range(1, 1800):
+        made_s = 1.0 + frame / 100
+        arrived_s = max(made_s, 2.5 + frame / 100 / speed)
+        seated.operator.hear(mocks.webxr_packet(HAND, made_s, clutch=True if frame < 100 else None), arrived_s)
+        if len(seated.samples) > len(ages_s):
+            ages_s.append(arrived_s - made_s)
+    assert ages_s and max(ages_s) <= (0.25 if speed < 1.5 else 1e-9)
+    assert seated.clutch == [False]
+
+
+def test_a_late_wish_to_release_is_granted(seated):
+    seated.operator.hear(mocks.webxr_packet(HAND, 1.01, clutch=False), 1.6)
+    assert seated.clutch == [False] and not seated.samples
+
+
+def test_silence_releases_the_clutch_once(seated):
+    seated.operator.check(1.9)
+    assert not seated.clutch
+    seated.operator.check(2.1)
+    seated.operator.check(2.2)
+    assert seated.clutch == [False] and seated.operator.is_dropped
 
 
 @pytest.mark.parametrize(
@@ -90,18 +140,20 @@ def test_a_second_operator_neither_moves_the_robot_nor_releases_the_first(rig):
         ("{", "not JSON"),
         (b"\xff", "not JSON"),
         ("[" * 9000, "not JSON"),
-        (mocks.webxr_packet(mocks.hand()[:24], clutch=True), "right"),
-        (mocks.webxr_packet(mocks.hand() * float("nan")), "finite"),
-        (mocks.webxr_packet(mocks.hand(), head=[0] * 7), "unit quaternion"),
-        (mocks.webxr_packet(mocks.hand(), clutch="yes"), "clutch"),
+        (mocks.webxr_packet(HAND[:24], clutch=True), "right"),
+        (mocks.webxr_packet(HAND * float("nan")), "finite"),
+        (mocks.webxr_packet(HAND, head=[0] * 7), "unit quaternion"),
+        (mocks.webxr_packet(HAND, clutch="yes"), "clutch"),
+        (mocks.webxr_packet(HAND, **{"\ud800\0": 1}), "key"),
+        (mocks.webxr_packet(HAND, 10**400), "time_s"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
-def test_a_malformed_packet_is_counted_and_moves_nothing(rig, packet, words):
-    with rig.connect() as client:
-        client.send(packet), client.recv(10)
-        assert not rig.samples and not rig.clutch
-    assert [(words in fault, count) for fault, count in rig.bridge.sink.tally().items()] == [(True, 1)]
+def test_a_malformed_packet_is_counted_and_moves_nothing(seated, packet, words):
+    seated.operator.hear(packet, 1.01)
+    assert not seated.samples and not seated.clutch
+    assert [(words in fault, count) for fault, count in seated.sink.tally().items()] == [(True, 1)]
+    assert seated.sink.last_fault.isprintable()
 
 
 @pytest.mark.parametrize(("packets", "words"), [([" " * 20_000], "bytes long"), (["{}"] * 20_000, "a second")])
@@ -109,7 +161,8 @@ def test_a_client_that_sends_too_much_is_dropped(rig, packets, words):
     with rig.connect() as client, contextlib.suppress(ConnectionClosed):
         for packet in packets:
             client.send(packet)
-    assert soon(lambda: words in rig.bridge.sink.last_fault and rig.clutch == [False])
+    soon(lambda: words in rig.bridge.sink.last_fault and rig.clutch)
+    assert True not in rig.clutch
 
 
 def test_a_network_needs_https():
@@ -117,14 +170,34 @@ def test_a_network_needs_https():
         WebXr(Connection(tracker_host="0.0.0.0"), Sink(print), dict, print)
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
-def test_the_certificate_that_the_error_suggests_serves(tmp_path):
+@needs_openssl
+def test_the_certificate_that_the_error_suggests_can_be_installed_and_then_passes_every_check(tmp_path, caplog):
     with pytest.raises(ConfigError) as refusal, serving(certificate=str(tmp_path / "cert.pem")):
         pass
     subprocess.run(str(refusal.value).split("`")[1].split(), cwd=tmp_path, check=True, capture_output=True)
+    certificate = (tmp_path / "cert.pem").read_text()
+    (tmp_path / "both.pem").write_text((tmp_path / "key.pem").read_text() + certificate)
+    clicked_through = ssl.create_default_context()
+    clicked_through.check_hostname = False
+    clicked_through.verify_mode = ssl.CERT_NONE
+    with serving(certificate=str(tmp_path / "both.pem")) as rig:
+        assert b'<details id="trust">' in fetch(rig.bridge.url, clicked_through)[1]
+        _, downloaded = fetch(f"{rig.origin}/robot.cer", clicked_through)
+        assert downloaded == ssl.PEM_cert_to_DER_cert(certificate)
+        trust = ssl.create_default_context(cadata=downloaded)
+        trust.hostname_checks_common_name = False
+        with rig.connect(ssl=trust) as client:
+            page = mocks.Page(client)
+            soon(lambda: rig.samples, lambda: page.send(HAND))
+    assert rig.bridge.url.startswith("https://") and not caplog.text
+
+
+@needs_openssl
+def test_a_certificate_without_an_alternative_name_serves_with_a_warning(tmp_path, caplog):
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=robot -keyout key.pem -out cert.pem"
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
     trust = ssl.create_default_context(cafile=tmp_path / "cert.pem")
     trust.check_hostname = False
     with serving(certificate=str(tmp_path / "cert.pem"), private_key=str(tmp_path / "key.pem")) as rig:
-        with rig.connect(ssl=trust) as client:
-            client.send(PACKET), client.recv(10)
-        assert rig.bridge.url.startswith("https://") and len(rig.samples) == 1
+        assert b"requestSession" in fetch(rig.bridge.url, trust)[1]
+    assert "Safari" in caplog.text and "subjectAltName=IP:127.0.0.1" in caplog.text

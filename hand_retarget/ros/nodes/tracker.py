@@ -27,8 +27,8 @@ from hand_retarget.ros.topics.discovered import Discovered
 from hand_retarget.ros.topics.wrists import HEAD_TOPIC
 from hand_retarget.trackers.bridge import Bridge, Connection, Sample, Sink
 from hand_retarget.trackers.layouts import read_isaac, read_manus
-from hand_retarget.trackers.streamer import Streamer
-from hand_retarget.trackers.vision_pro import VisionPro
+from hand_retarget.trackers.streamer.server import Streamer
+from hand_retarget.trackers.vision_pro.client import VisionPro
 from hand_retarget.trackers.webcam import Webcam
 from hand_retarget.trackers.webxr.server import WebXr
 
@@ -43,7 +43,11 @@ _ISAAC_KINDS: dict[str, Callable[[], type]] = {
     "teleop_ros2_interfaces/msg/NamedPoseArray": lambda: import_module("teleop_ros2_interfaces.msg").NamedPoseArray,
 }
 _MANUS_KINDS = {"manus_ros2_msgs/msg/ManusGlove": lambda: import_module("manus_ros2_msgs.msg").ManusGlove}
-_GLOVES, _SILENT_S = 4, 1.0
+_ISAAC_MODE = "Start Isaac Teleop with mode:=hand_teleop, since its default mode sends no hands."
+_HEAD_TOGGLE = "It sends no head. If an arm needs that, switch on Head Pose in the app."
+_GLOVES = 4
+_SILENT_S = 1.0
+_REPORT_LASTS_S = 3.0
 _LOST = np.full((KEYPOINT_COUNT, 3), np.nan)
 
 
@@ -59,22 +63,25 @@ class TrackerNode(BaseNode):
 
     def __init__(self) -> None:
         super().__init__("hand_tracker", TrackerParameters, Connection, Source)
-        options, connection = self.read(TrackerParameters), self.read(Connection)
-        self._source, self._frame = self.read(Source, defaults=_AXES.get(options.source)), options.frame
+        options = self.read(TrackerParameters)
+        connection = self.read(Connection)
+        self._kind = options.source
+        self._source = self.read(Source, defaults=_AXES.get(options.source))
+        self._frame = options.frame
         self._hands = {
             str(side): self.create_publisher(PointCloud2, f"hand/{side}/points", 1) for side in sides_of(options.side)
         }
-        self._head, self._sink = self.create_publisher(PoseStamped, HEAD_TOPIC, 10), Sink(self._publish)
-        self._reporter, self._heard_s, self._reported_faults = (
-            Reporter(self, "hand_retarget: tracker", options.source),
-            -math.inf,
-            0,
-        )
+        self._head = self.create_publisher(PoseStamped, HEAD_TOPIC, 10)
+        self._sink = Sink(self._publish)
+        self._reporter = Reporter(self, "hand_retarget: tracker", options.source)
+        self._hand_s = -math.inf
+        self._head_s = -math.inf
+        self._reported_faults = 0
         self._topics = list[Discovered]()
         self._bridge: Bridge | None = None
         if options.source == "isaac":
             self._topics = [Discovered(self, "xr_teleop/hand", _ISAAC_KINDS, self._reading(read_isaac))]
-            self.create_subscription(PoseStamped, "xr_teleop/head_pose", self._on_head, NEWEST)
+            self.create_subscription(PoseStamped, "xr_teleop/head_pose", self._reading(_read_head), NEWEST)
         elif options.source == "manus":
             self._topics = [
                 Discovered(self, f"manus_glove_{n}", _MANUS_KINDS, self._reading(read_manus)) for n in range(_GLOVES)
@@ -102,55 +109,72 @@ class TrackerNode(BaseNode):
 
         return take
 
-    def _on_head(self, message: PoseStamped) -> None:
-        self._publish(Sample({}, read_object_pose(message)))
-
     def _publish(self, sample: Sample) -> None:
         stamp = self.get_clock().now().to_msg()
         if sample.head is not None:
+            self._head_s = time.monotonic()
             self._head.publish(stamped_pose(self._source.head_poses_to_ros(sample.head), stamp, self._frame))
         for side in sample.hands.keys() & self._hands.keys():
-            points, self._heard_s = sample.hands[side], time.monotonic()
+            self._hand_s = time.monotonic()
+            points = sample.hands[side]
             converted = _LOST if points is None else points @ self._source.keypoints_to_ros
             self._hands[side].publish(points_message(converted, stamp, self._frame))
 
     def _report(self) -> None:
         if self._bridge and not self._bridge.thread.is_alive():
             raise LinkError("The tracker's connection has failed; its error is above.")
-        faults, level = self._sink.tally(), DiagnosticStatus.WARN
+        faults = self._sink.tally()
+        level = DiagnosticStatus.WARN
         if faults.total() > self._reported_faults:
             message = f"refused: {self._sink.last_fault}"
-        elif time.monotonic() - self._heard_s > _SILENT_S:
-            problem = max((topic.problem for topic in self._topics), key=len, default="")
-            message = f"silent: {problem or 'The tracker sends no hand.'}"
+        elif time.monotonic() - self._hand_s > _SILENT_S:
+            message = f"silent: {self._why_silent()}"
         else:
-            level, message = DiagnosticStatus.OK, "ok: The tracker is sending."
+            level = DiagnosticStatus.OK
+            message = "ok: The tracker is sending."
+            if self._kind == "hts" and time.monotonic() - self._head_s > _SILENT_S:
+                message += f" {_HEAD_TOGGLE}"
         self._reported_faults = faults.total()
         self._reporter.publish(level, message, {"refused": faults.total(), **faults})
+
+    def _why_silent(self) -> str:
+        problem = max((topic.problem for topic in self._topics), key=len, default="") or "The tracker sends no hand."
+        if self._kind == "isaac" and self._hand_s == -math.inf:  # It offers the topic in every mode.
+            return f"{problem} {_ISAAC_MODE}"
+        return problem
+
+
+def _read_head(message: PoseStamped) -> Sample:
+    return Sample({}, read_object_pose(message))
 
 
 class _OperatorView:
     """What somebody in a headset needs to know, in a few short lines."""
 
     def __init__(self, node: BaseNode) -> None:
-        self.clutch, self._states = RemoteClutch(node), dict[str, tuple[str, float]]()
+        self.clutch = RemoteClutch(node)
+        self._states = dict[str, tuple[str, float]]()
         self._episodes = ""
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
     def status(self) -> dict[str, Any]:
         """Return the page's status."""
-        fresh = {name: word for name, (word, at_s) in self._states.copy().items() if time.monotonic() - at_s < 3.0}
-        lines = [
-            "Engaged. Look up to release." if self.clutch.engaged else "Released. Look up to engage."
-        ] * self.clutch.exists
+        since_s = time.monotonic() - _REPORT_LASTS_S
+        fresh = {name: word for name, (word, at_s) in self._states.copy().items() if at_s > since_s}
+        has_clutch = self.clutch.exists
+        is_engaged = has_clutch and self.clutch.engaged
+        lines = []
+        if has_clutch:
+            lines.append("Engaged. Look up to release." if is_engaged else "Released. Look up to engage.")
         for subject, title in (("tracking", "Hands"), ("arm", "Arms"), ("driver", "Robot")):
             words = [
                 f"{name.split()[0]} {word}" for name, word in sorted(fresh.items()) if name.endswith(f" {subject}")
             ]
-            lines += [f"{title}: {', '.join(words).replace('not_finite', 'not in view')}"] * bool(words)
+            if words:
+                lines.append(f"{title}: {', '.join(words).replace('not_finite', 'not in view')}")
         if "episodes" in fresh:
             lines.append(self._episodes)
-        return {"engaged": self.clutch.engaged, "lines": lines}
+        return {"engaged": is_engaged, "lines": lines}
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for entry in message.status:

@@ -1,37 +1,103 @@
 // Sends both hands and the head in every frame, and shows the server's status below the line of sight.
 
-const LOOK_UP = Math.sin(40 * Math.PI / 180), LOOK_UP_MS = 800;
+const LOOK_UP = Math.sin(40 * Math.PI / 180);
+const LOOK_UP_MS = 800;
 const RECENTRE_MS = 250;  // Nothing is tracked for this long after a recentring, so that every node notices the break.
-const RECONNECT_MS = 1000, MOST_QUEUED_BYTES = 8192;
+const DROPPED_MS = 1000;  // The server reports ten times a second, and releases the clutch after this long without us.
+const RECONNECT_MS = 1000;
+const CONNECT_MS = 5000;
+const MOST_QUEUED_BYTES = 8192;
+const CLOCK_READINGS = 20;
 const FEATURES = { requiredFeatures: ["hand-tracking"], optionalFeatures: ["local-floor"] };
-const panel = document.getElementById("panel"), problem = document.getElementById("problem");
+const NOT_STARTED = { lines: ["Press Start."] };
+const TOO_SLOW = alarm("The network is too slow. The clutch is released.", "Use a cable or a better network.");
+const panel = document.getElementById("panel");
+const problem = document.getElementById("problem");
+const trust = document.getElementById("trust");
+
+function alarm(cause, remedy) {
+  return { isAlarm: true, lines: [cause, remedy] };
+}
 
 class Link {
-  status = { lines: ["Press Start."] };
+  status = NOT_STARTED;
+  socket = null;
   openedMs = -Infinity;
+  heardMs = -Infinity;
+  clockOffsetsS = [];  // The server's clock less ours. Each report's journey makes its reading too small.
 
   send(frame) {
-    if (this.socket?.readyState === WebSocket.OPEN) {
-      if (this.socket.bufferedAmount > MOST_QUEUED_BYTES) return;  // An old pose is worse than none.
-      this.socket.send(JSON.stringify({ ...frame, clutch: this.clutch }));
-    } else if (this.socket?.readyState !== WebSocket.CONNECTING && performance.now() - this.openedMs > RECONNECT_MS) {
-      this.open();
+    this.watch();
+    if (this.clockOffsetsS.length === 0) {
+      this.clutch = undefined;  // A wish from before a drop must not engage after it.
+    } else if (this.socket.bufferedAmount <= MOST_QUEUED_BYTES) {  // An old pose is worse than none.
+      const time_s = performance.now() / 1000 + Math.max(...this.clockOffsetsS);
+      this.socket.send(JSON.stringify({ ...frame, time_s, clutch: this.clutch }));
+      this.clutch = undefined;
     }
-    this.clutch = undefined;
+  }
+
+  // A browser takes minutes to notice that a network has gone, so silence itself ends the connection.
+  watch() {
+    const nowMs = performance.now();
+    const isSilent = this.clockOffsetsS.length ? nowMs - this.heardMs > DROPPED_MS : nowMs - this.openedMs > CONNECT_MS;
+    if (this.socket && isSilent) this.drop("Check the network. Trying again.");
+    if (!this.socket && nowMs - this.openedMs > RECONNECT_MS) this.open();
   }
 
   open() {
     this.openedMs = performance.now();
     this.socket = new WebSocket(`${location.origin.replace("http", "ws")}/poses${location.search}`);
-    this.socket.onmessage = event => { this.status = JSON.parse(event.data); };
+    this.socket.onmessage = event => this.hear(JSON.parse(event.data));
     this.socket.onclose = event => {
-      this.status = { lines: ["Not connected.", event.reason || "Each launch prints a new address."] };
+      if (this.heardMs === -Infinity && !event.reason && !trust.hidden) {
+        trust.open = true;
+        this.drop("In Safari, leave this view and install the certificate.");
+      } else {
+        this.drop(event.reason || "Trying again. Each launch prints a new address.");
+      }
     };
+  }
+
+  hear(report) {
+    this.heardMs = performance.now();
+    this.clockOffsetsS = [report.time_s - this.heardMs / 1000, ...this.clockOffsetsS].slice(0, CLOCK_READINGS);
+    this.status = report.is_dropped ? TOO_SLOW : report.status;
+  }
+
+  drop(remedy) {
+    this.close(alarm("Not connected. The robot does not follow you.", remedy));
+  }
+
+  close(status) {
+    if (this.socket) {
+      this.socket.onmessage = null;
+      this.socket.onclose = null;
+      this.socket.close();
+    }
+    this.socket = null;
+    this.clockOffsetsS = [];
+    this.status = status;
   }
 
   toggleClutch() {
     this.clutch = !this.status.engaged;
   }
+}
+
+function colourOf(status, isLookingUp) {
+  if (status.isAlarm) return "#a31515";
+  if (isLookingUp) return "#8a6d00";
+  return status.engaged ? "#14632e" : "#333a44";
+}
+
+function paint(status, isLookingUp) {
+  const pen = panel.getContext("2d");
+  pen.fillStyle = colourOf(status, isLookingUp);
+  pen.fillRect(0, 0, panel.width, panel.height);
+  pen.fillStyle = "white";
+  pen.font = "38px sans-serif";
+  status.lines.slice(0, 5).forEach((line, row) => pen.fillText(line, 24, 46 + 48 * row, panel.width - 48));
 }
 
 class StatusPanel {
@@ -64,13 +130,11 @@ class StatusPanel {
   }
 
   write(status, isLookingUp) {
-    const content = JSON.stringify([status, isLookingUp]), pen = panel.getContext("2d"), gl = this.gl;
+    const content = JSON.stringify([status, isLookingUp]);
     if (content === this.content) return;
     this.content = content;
-    pen.fillStyle = isLookingUp ? "#8a6d00" : status.engaged ? "#14632e" : "#333a44";
-    pen.fillRect(0, 0, panel.width, panel.height);
-    Object.assign(pen, { fillStyle: "white", font: "38px sans-serif" });
-    status.lines.slice(0, 5).forEach((line, row) => pen.fillText(line, 24, 46 + 48 * row, panel.width - 48));
+    paint(status, isLookingUp);
+    const gl = this.gl;
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, panel);
   }
 
@@ -109,17 +173,32 @@ function readFrame(frame, space, head) {
   return read;
 }
 
+// Safari on a Vision Pro may say that it has passthrough, and then refuse the session.
+async function requestSession() {
+  if (hasPassthrough) {
+    try {
+      return await navigator.xr.requestSession("immersive-ar", FEATURES);
+    } catch (error) {
+      if (error.name !== "NotSupportedError") throw error;
+      hasPassthrough = false;
+    }
+  }
+  return navigator.xr.requestSession("immersive-vr", FEATURES);
+}
+
 async function start(link) {
   if (!navigator.xr) throw new Error("This browser offers no WebXR. Use a headset's, by HTTPS or on localhost.");
-  const hasPassthrough = await navigator.xr.isSessionSupported("immersive-ar");
-  const session = await navigator.xr.requestSession(hasPassthrough ? "immersive-ar" : "immersive-vr", FEATURES);
+  const session = await requestSession();
   const gl = document.createElement("canvas").getContext("webgl", { xrCompatible: true });
   const layer = new XRWebGLLayer(session, gl), statusPanel = new StatusPanel(gl);
   session.updateRenderState({ baseLayer: layer });
   const space = await session.requestReferenceSpace(session.enabledFeatures?.includes("local-floor") ? "local-floor" : "local");
   let recentredMs = -Infinity, toggleMs = null;
   space.addEventListener("reset", () => { recentredMs = performance.now(); });
-  session.addEventListener("end", () => link.socket?.close());
+  session.addEventListener("end", () => {
+    link.close(NOT_STARTED);
+    paint(link.status, false);
+  });
   problem.textContent = hasPassthrough ? "" : "This browser has no passthrough, so the room stays hidden.";
 
   session.requestAnimationFrame(function onFrame(_, frame) {
@@ -139,6 +218,8 @@ async function start(link) {
 }
 
 const link = new Link();
+// This is asked now, because a session must be requested straight from the click.
+let hasPassthrough = await navigator.xr?.isSessionSupported("immersive-ar").catch(() => false);
 document.getElementById("start").onclick = event => {
   event.target.blur();  // Or the space bar would press it again.
   start(link).catch(error => { problem.textContent = `Cannot start: ${error.message}`; });

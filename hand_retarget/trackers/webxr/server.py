@@ -8,41 +8,32 @@ import json
 import logging
 import secrets
 import socket
-import ssl
 import threading
 import time
 from collections.abc import Callable
 from http import HTTPStatus
 from importlib.resources import files
-from pathlib import Path
-from typing import Annotated
 from urllib.parse import parse_qs, urlsplit
 
-import numpy as np
-from pydantic import Field
+from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from hand_retarget.core.errors import ConfigError, InputError
-from hand_retarget.core.schema import Schema
-from hand_retarget.core.sides import SIDES
-from hand_retarget.trackers.bridge import LOOPBACK, Bridge, Connection, Sample, Sink, checked, checked_pose
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.trackers.bridge import LOOPBACK, Bridge, Connection, Sink
+from hand_retarget.trackers.webxr.invitation import Invitation
+from hand_retarget.trackers.webxr.operator import MOST_PER_S, Operator
+from hand_retarget.trackers.webxr.tls import load_tls
 
-PORT, MOST_BYTES, MOST_PER_S, SILENT_S = 8012, 16_384, 300, 3.0
-_TOKEN_LETTERS, _TOKEN_LENGTH, _STATUS_S = "abcdefghjkmnpqrstuvwxyz23456789", 12, 0.1
-_MAKE_CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=robot -keyout key.pem -out cert.pem"
-Hand = Annotated[list[float], Field(min_length=75, max_length=75)]
-
-
-class Packet(Schema):
-    """One frame, in WebXR's axes: each hand's 25 points and the head's pose, or null. `clutch` asks for a change."""
-
-    left: Hand | None
-    right: Hand | None
-    head: Annotated[list[float], Field(min_length=7, max_length=7)] | None
-    clutch: bool | None = Field(default=None, strict=True)
+PORT = 8012
+MOST_BYTES = 16_384
+SILENT_S = 3.0
+_TOKEN_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+_TOKEN_LENGTH = 12
+_STATUS_S = 0.1
+_RETRY_S = 0.2
 
 
 class WebXr(Bridge):
@@ -52,126 +43,132 @@ class WebXr(Bridge):
         self, connection: Connection, sink: Sink, status: Callable[[], object], set_clutch: Callable[[bool], None]
     ) -> None:
         super().__init__(sink)
-        host, port = (
-            connection.tracker_host or LOOPBACK,
-            PORT if connection.tracker_port is None else connection.tracker_port,
-        )
-        self._status, self._set_clutch, self._seat = status, set_clutch, threading.Lock()
+        host = connection.tracker_host or LOOPBACK
+        port = PORT if connection.tracker_port is None else connection.tracker_port
+        shown_host = socket.gethostname() if host == "0.0.0.0" else host
+        self._status = status
+        self._set_clutch = set_clutch
+        self._seat = threading.Lock()
         self._token = "".join(secrets.choice(_TOKEN_LETTERS) for _ in range(_TOKEN_LENGTH))
-        tls, quiet = _tls(connection, host), logging.Logger("webxr", logging.CRITICAL)  # Faults go to the sink.
+        tls = load_tls(connection, shown_host) if connection.certificate or not _is_loopback(host) else None
         self._scheme = "https" if tls else "http"
+        self._own_root = tls.own_root if tls else b""
         try:
             self._server = serve(
-                *(self._serve, host, port),
-                ssl=tls,
+                self._serve,
+                host,
+                port,
+                ssl=tls.context if tls else None,
                 process_request=self._admit,
                 max_size=MOST_BYTES,
                 compression=None,
                 close_timeout=1.0,
-                logger=quiet,
+                logger=logging.Logger("webxr", logging.CRITICAL),  # Faults go to the sink.
             )
         except OSError as error:
             raise ConfigError(
                 f"Cannot listen on {host}:{port}: {error.strerror}. Check tracker_host and tracker_port."
             ) from error
-        port, shown = self._server.socket.getsockname()[1], socket.gethostname() if host == "0.0.0.0" else host
-        self.url = f"{self._scheme}://{shown}:{port}/?token={self._token}"
-        self.greeting = f"Open {self.url} in the headset's browser."
-        self.greeting += f" By USB, first run: adb reverse tcp:{port} tcp:{port}" * _is_loopback(host)
+        port = self._server.socket.getsockname()[1]
+        self.url = f"{self._scheme}://{shown_host}:{port}/?token={self._token}"
+        self._invitation = Invitation(self.url)
+        self.greeting = f"The page's secret address is shown on the terminal, and by: cat {self._invitation.path}"
+        if _is_loopback(host):
+            self.greeting += f"\nBy USB, first run: adb reverse tcp:{port} tcp:{port}"
 
     def run(self) -> None:
-        self._server.serve_forever()
+        self._invitation.show()
+        while not self.closing.is_set():
+            with contextlib.suppress(OSError, RuntimeError):  # Idle connections can use up the files or the threads.
+                self._server.serve_forever()
+            if not self.closing.wait(_RETRY_S):
+                self.sink.refuse("There are too many connections.")
 
     def close(self) -> None:
         self.closing.set()
         self._server.shutdown()
+        self._invitation.close()
         super().close()
 
     def _admit(self, client: ServerConnection, request: Request) -> Response | None:
-        address, headers = urlsplit(request.path), request.headers
+        address = urlsplit(request.path)
+        if address.path == "/robot.cer" and self._own_root:  # Every TLS client is sent it anyway.
+            return _response(self._own_root, "application/x-x509-ca-cert")
         if address.path not in ("/", "/poses"):
             return client.respond(HTTPStatus.NOT_FOUND, "There is no such page.\n")
-        if not secrets.compare_digest(parse_qs(address.query).get("token", [""])[0].encode(), self._token.encode()):
+        token = parse_qs(address.query).get("token", [""])[0]
+        if not secrets.compare_digest(token.encode(), self._token.encode()):
             self.sink.refuse("A client lacks the token.")
             return client.respond(HTTPStatus.FORBIDDEN, "Open the whole address that was printed, with its token.\n")
         if address.path == "/":
-            return _page(client)
-        if headers.get_all("Origin") != [f"{self._scheme}://{host}" for host in headers.get_all("Host")[:1] or [""]]:
+            return _response(self._page().encode(), "text/html; charset=utf-8")
+        hosts = request.headers.get_all("Host")
+        if not hosts or request.headers.get_all("Origin") != [f"{self._scheme}://{hosts[0]}"]:
             self.sink.refuse("A client is a page of another origin.")
             return client.respond(HTTPStatus.FORBIDDEN, "Only this server's own page may connect.\n")
         return None
 
+    def _page(self) -> str:
+        folder = files(__package__)
+        page = folder.joinpath("page.html").read_text("utf-8")
+        if self._own_root:
+            page = page.replace('<details id="trust" hidden>', '<details id="trust">')
+        return page.replace("/* page.js */", folder.joinpath("page.js").read_text("utf-8"))
+
     def _serve(self, client: ServerConnection) -> None:
         if not self._seat.acquire(blocking=False):
             self.sink.refuse("A second operator tried to connect.")
-            return client.close(CloseCode.TRY_AGAIN_LATER, "Another operator is connected.")
+            client.close(CloseCode.TRY_AGAIN_LATER, "Another operator is connected.")
+            return
+        reason = ""
         try:
-            with contextlib.suppress(TimeoutError):
-                self._follow(client)
+            reason = self._follow(client)
         except ConnectionClosed as closed:
             if closed.sent and closed.sent.code == CloseCode.MESSAGE_TOO_BIG:
                 self.sink.refuse(f"A packet is over {MOST_BYTES} bytes long.")
         finally:
             self._set_clutch(False)
             self._seat.release()
+        if reason:
+            client.close(CloseCode.POLICY_VIOLATION, reason)
 
-    def _follow(self, client: ServerConnection) -> None:
-        """The rate is limited by a bucket of credits, so that frames may come in a burst after a stall."""
-        credits, counted_s, told_s = float(MOST_PER_S), time.monotonic(), 0.0
+    def _follow(self, client: ServerConnection) -> str:
+        """Take packets and send the status until the connection must end. Return the client's fault, if it has one."""
+        operator = Operator(self.sink, self._set_clutch)
+        began_s = time.monotonic()
+        due_s = 0.0
         while not self.closing.is_set():
-            text, now_s = client.recv(SILENT_S), time.monotonic()
-            credits, counted_s = min(credits + MOST_PER_S * (now_s - counted_s), MOST_PER_S) - 1.0, now_s
-            if credits < 0.0:
+            now_s = time.monotonic() - began_s
+            operator.check(now_s)
+            if now_s - operator.heard_s > SILENT_S:
+                break
+            if operator.is_flooding:
                 self.sink.refuse(f"A client sends over {MOST_PER_S} packets a second.")
-                return client.close(CloseCode.POLICY_VIOLATION, "Too many packets.")
-            with self.sink.checking():
-                sample, clutch = read_packet(text)
-                self.sink.take(sample)
-                if clutch is not None:
-                    self._set_clutch(clutch)
-            if now_s - told_s > _STATUS_S:
-                client.send(json.dumps(self._status()))
-                told_s = now_s
+                return "Too many packets."
+            if now_s >= due_s:
+                client.send(json.dumps({"time_s": now_s, "is_dropped": operator.is_dropped, "status": self._status()}))
+                due_s = now_s + _STATUS_S
+            with contextlib.suppress(TimeoutError):
+                text = client.recv(_STATUS_S)
+                operator.hear(text, time.monotonic() - began_s)
+        return ""
 
 
-def read_packet(text: str | bytes) -> tuple[Sample, bool | None]:
-    """Return a packet's poses, and its wish for the clutch."""
-    try:
-        packet = Packet.parse(json.loads(text), "A packet")
-    except (ValueError, RecursionError):
-        raise InputError("A packet is not JSON.") from None
-    except ConfigError as error:
-        raise InputError(str(error).partition(";")[0][:200]) from None
-    hands = {str(side): getattr(packet, side) for side in SIDES}
-    hands = {side: points and checked(np.reshape(points, (-1, 3)), "A packet's hand") for side, points in hands.items()}
-    head = np.full(7, np.nan) if packet.head is None else checked_pose(np.array(packet.head), "A packet's head")
-    return Sample(hands, head), packet.clutch
-
-
-def _page(client: ServerConnection) -> Response:
-    page, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.js"))
-    response = client.respond(HTTPStatus.OK, page.replace("/* page.js */", script))
-    del response.headers["Content-Type"]
-    response.headers["Content-Type"] = "text/html; charset=utf-8"
-    response.headers.update({"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Frame-Options": "DENY"})
-    return response
+def _response(body: bytes, content_type: str) -> Response:
+    headers = Headers(
+        {
+            "Connection": "close",
+            "Content-Length": str(len(body)),
+            "Content-Type": content_type,
+            "Cache-Control": "no-store",
+            "Referrer-Policy": "no-referrer",
+            "X-Frame-Options": "DENY",
+        }
+    )
+    return Response(HTTPStatus.OK.value, HTTPStatus.OK.phrase, headers, body)
 
 
 def _is_loopback(host: str) -> bool:
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
-
-
-def _tls(connection: Connection, host: str) -> ssl.SSLContext | None:
-    remedy = f"Make them with `{_MAKE_CERTIFICATE}`, and give certificate:=cert.pem private_key:=key.pem."
-    if not connection.certificate:
-        if _is_loopback(host):
-            return None
-        raise ConfigError(f"On a network, the page needs HTTPS, and so a certificate and a key. {remedy}")
-    context, key = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), connection.private_key or connection.certificate
-    try:
-        context.load_cert_chain(Path(connection.certificate).expanduser(), Path(key).expanduser(), password="")
-    except OSError as error:
-        raise ConfigError(f"The certificate and its key cannot be read ({error}). {remedy}") from error
-    return context

@@ -1,0 +1,53 @@
+"""What the page sends."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from hand_retarget.core.errors import ConfigError, InputError
+from hand_retarget.core.schema import Schema
+from hand_retarget.robot.transforms import Array
+from hand_retarget.trackers.bridge import Sample, checked, checked_pose
+
+Hand = Annotated[list[float], Field(min_length=75, max_length=75)]
+
+
+class Packet(Schema):
+    """One frame, in WebXR's axes: each hand's 25 points and the head's pose, or null."""
+
+    left: Hand | None
+    right: Hand | None
+    head: Annotated[list[float], Field(min_length=7, max_length=7)] | None
+    time_s: float
+    clutch: bool | None = Field(default=None, strict=True)
+
+
+class Frame(NamedTuple):
+    """A packet that has been checked."""
+
+    sample: Sample
+    time_s: float
+    """On the server's clock, as the page has heard it. So it is never later than the truth."""
+    clutch: bool | None
+    """The change that the operator asks for."""
+
+
+def read_packet(text: str | bytes) -> Frame:
+    """Check a packet."""
+    try:
+        packet = Packet.parse(json.loads(text), "A packet")
+    except (ValueError, RecursionError):
+        raise InputError("A packet is not JSON.") from None
+    except ConfigError as error:
+        raise InputError(str(error).partition(";")[0]) from None
+    hands = {"left": _points(packet.left), "right": _points(packet.right)}
+    head = np.full(7, np.nan) if packet.head is None else checked_pose(np.array(packet.head), "A packet's head")
+    return Frame(Sample(hands, head), packet.time_s, packet.clutch)
+
+
+def _points(hand: list[float] | None) -> Array | None:
+    return None if hand is None else checked(np.reshape(hand, (-1, 3)), "A packet's hand")
