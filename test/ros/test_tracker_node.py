@@ -136,6 +136,7 @@ def test_the_streamer_follows_only_its_operator_whatever_else_connects(start_nod
 def test_what_has_queued_for_a_stalled_streamer_node_is_not_played(start_node, probe, kind):
     node, tcp, udp = start_streamer(start_node)
     watcher = Watcher(probe)
+    reports = probe.listen(DiagnosticArray, "/diagnostics")
     with socket.socket(type=kind) as app:
         app.connect(tcp if kind == socket.SOCK_STREAM else udp)
         watcher.stream(lambda points: app.sendall(lines(points)), 0.0)
@@ -145,6 +146,7 @@ def test_what_has_queued_for_a_stalled_streamer_node_is_not_played(start_node, p
             app.sendall(lines(HAND + shift))
             probe.pause(0.01)
         node.process.send_signal(signal.SIGCONT)
+        probe.until(lambda: any("backlog" in fault for fault in faults_in(reports)))
         watcher.stream(lambda points: app.sendall(lines(points)), 0.3)
     assert watcher.shifts == {0.0, 0.3}
 
