@@ -54,6 +54,10 @@ class Device:
         """Return the measured counts."""
         raise NotImplementedError
 
+    def refusal(self) -> str:
+        """Return why nothing may be written now, though the hand can be read. It is empty if nothing forbids it."""
+        return ""
+
     def read_forces(self) -> None:
         """Refresh the forces in `health`."""
 

@@ -29,7 +29,7 @@ class Driver:
     ) -> None:
         self.device, self.safety = device, Safety(limits, clearance, device.health)
         self.problem = ""
-        """Why the last cycle failed, if it did."""
+        """Why the last cycle failed or could not write, if so."""
         self.tally: Counter[str] = Counter()
         self._clock, self._lock = clock, threading.Lock()
         self._health_reads = itertools.cycle(device.health_reads)
@@ -73,15 +73,22 @@ class Driver:
             return
         try:
             self._read()
-            self._write(cycle_s)
-            self.problem = ""
+            refusal = self.device.refusal()
+            if refusal:
+                self.problem = f"{self.device.name}: {refusal}"
+                with self._lock:
+                    self.safety.refuse(self._clock())
+            else:
+                self._write(cycle_s)
+                self.problem = ""
         except LinkError as error:
             self.problem = f"{self.device.name}: {error}"
             self.tally["link_errors"] += 1
             with self._lock:
                 self.safety.notice(self._clock())
             if self.safety.state is State.DISCONNECTED:
-                self._retry_s, self._is_surveyed = self._clock() + RETRY_S, False
+                self._retry_s = self._clock() + RETRY_S
+                self._is_surveyed = False
 
     def _read(self) -> None:
         device = self.device

@@ -66,6 +66,7 @@ class Safety:
         self._target, self._target_s = np.full(6, float(OPEN)), -math.inf
         self._started_s, self._sent_s = math.inf, -math.inf
         self._fault_s, self._relief, self._clears_s = -math.inf, self._target, list[float]()
+        self._refused_since_s = math.inf
 
     @property
     def enabled(self) -> bool:
@@ -111,12 +112,24 @@ class Safety:
         self._watch_health(now_s)
         self.state = self._state(now_s)
 
+    def refuse(self, now_s: float) -> None:
+        """Take the place of `decide` in a cycle in which nothing may be written. That counts as a lost link."""
+        self._refused_since_s = min(self._refused_since_s, now_s)
+        self._started_s = math.inf
+        if now_s - self._refused_since_s > self.limits.link_timeout_s:
+            self._lost_link = self._lost_link or self._enabled
+            self._enabled = False
+            self._may_be_moving = False  # It has finished its last step, so no halt is owed.
+            self.halting = False
+        self.notice(now_s)
+
     def decide(self, now_s: float, cycle_s: float) -> Action:
         """Update `state`, and return what to send.
 
         Steps are timed by `cycle_s`, when the cycle began. Some cycles read more than others before they decide, so
         steps that were timed by `now_s` would be uneven.
         """
+        self._refused_since_s = math.inf
         self.notice(now_s)
         measured = self.feedback.angles
         is_active = self.state in (State.CLEARING, State.FOLLOWING)
@@ -164,7 +177,7 @@ class Safety:
 
     def _state(self, now_s: float) -> State:
         conditions = {
-            State.DISCONNECTED: now_s - self.feedback.at_s > GAP_S,
+            State.DISCONNECTED: now_s - self.feedback.at_s > GAP_S or self._refused_since_s < math.inf,
             State.FAULT: self._gave_up,
             State.RECONNECTED: self._lost_link,
             State.DISABLED: not self._enabled,

@@ -31,7 +31,7 @@ HAND_PARAMETERS = (
     *SOURCE_PARAMETERS,
 )
 DRIVER_PARAMETERS = (
-    *("follow", "driver_rate_hz", "sim_protocol", "start_enabled"),
+    *("follow", "driver_rate_hz", "sim_protocol", "start_enabled", "one_handed"),
     *("speed", "force_g", "gentle", "ramp_s", "command_timeout_s", "link_timeout_s", "warm_c", "hot_c", "most_clears"),
 )
 DRIVER_SIDE_PARAMETERS = (

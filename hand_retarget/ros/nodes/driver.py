@@ -45,6 +45,7 @@ class DriverParameters(SidesParameters):
     driver_rate_hz: float = Field(default=60.0, ge=25.0, le=200.0, description="Cycles a second, if the bus allows.")
     sim_protocol: Literal["serial", "rtu", "tcp"] = Field(default="serial", description="What a simulated hand speaks.")
     start_enabled: bool = Field(default=False, description="Move without the enable service, if it is simulated.")
+    one_handed: bool = Field(default=False, description="The robot behind Unitree's service has no other hand.")
 
 
 class PhysicsParameters(Material):
@@ -106,7 +107,9 @@ class DriverNode(BaseNode):
         addresses, controllers = dict(self.read_sides(Address, maps)), dict(self.read_sides(Controller, maps))
         wire: str = options.hardware
         if wire == "unitree":
-            service = unitree_service(self)
+            if options.one_handed and len(maps) > 1:
+                raise ConfigError("one_handed does not go with both sides. Set side to the hand that the robot has.")
+            service = unitree_service(self, options.one_handed)
             return [{side: UnitreeHand(service, side) for side in maps}]
         if wire in ("forward_position", "trajectory"):
             if len({one.controller for one in controllers.values()}) < len(maps):

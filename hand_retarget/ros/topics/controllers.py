@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 import time
 from collections.abc import Sequence
 
@@ -19,7 +20,7 @@ from hand_retarget.inspire.counts import CountMap
 from hand_retarget.inspire.device import Device
 from hand_retarget.inspire.unitree import UnitreeService
 from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.base_node import NEWEST
+from hand_retarget.ros.base_node import NEWEST, RECENT
 
 _STALE_S = 0.1
 _REACH_IN = Duration(nanosec=40_000_000)
@@ -106,7 +107,7 @@ class ControlledHand(Device):
             self._state, self._heard_s = message, time.monotonic()
 
 
-def unitree_service(node: Node) -> UnitreeService:
+def unitree_service(node: Node, one_handed: bool) -> UnitreeService:
     """Connect to the service's two topics."""
     try:
         from unitree_go.msg import MotorCmd, MotorCmds, MotorStates
@@ -115,10 +116,20 @@ def unitree_service(node: Node) -> UnitreeService:
             f"hardware unitree needs the package unitree_go ({error}). Build and source unitree_ros2."
         ) from error
     publisher = node.create_publisher(MotorCmds, "/inspire/cmd", 1)
-    service = UnitreeService(lambda values: publisher.publish(MotorCmds(cmds=[MotorCmd(q=q) for q in values])))
+    mark = random.SystemRandom().randrange(1, 2**32)  # Tells our commands from others'. The service reads only q.
+
+    def publish(values: list[float]) -> None:
+        publisher.publish(MotorCmds(cmds=[MotorCmd(q=q, reserve=[mark, 0, 0]) for q in values]))
+
+    service = UnitreeService(publish, one_handed)
+
+    def overhear(message: MotorCmds) -> None:
+        if not any(motor.reserve[0] == mark for motor in message.cmds):
+            service.overhear([motor.q for motor in message.cmds])
 
     def hear(message: MotorStates) -> None:
         service.hear([motor.q for motor in message.states], [motor.lost for motor in message.states])
 
     node.create_subscription(MotorStates, "/inspire/state", hear, NEWEST)
+    node.create_subscription(MotorCmds, "/inspire/cmd", overhear, RECENT)
     return service

@@ -96,8 +96,9 @@ class DrivenHand:
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not request.data:
             return self._on_stop(request, response)
+        problem = self._driver.problem  # The wait keeps a state topic from being read, which would hide this cause.
         if not _soon(lambda: self._driver.safety.state is not State.DISCONNECTED):  # Or plugging it in would move it.
-            response.message = f"Not enabled. {self._driver.problem or State.DISCONNECTED.value}"
+            response.message = f"Not enabled. {problem or State.DISCONNECTED.value}"
         else:
             self._targets.accept()
             self._driver.enable()
