@@ -68,18 +68,17 @@ class Driver:
 
     def cycle(self) -> None:
         """Read, decide and write once."""
-        cycle_s = self._clock()
-        if cycle_s < self._retry_s:
+        if self._clock() < self._retry_s:
             return
         try:
-            self._read()
+            health_s = self._read()
             refusal = self.device.refusal()
             if refusal:
                 self.problem = f"{self.device.name}: {refusal}"
                 with self._lock:
                     self.safety.refuse(self._clock())
             else:
-                self._write(cycle_s)
+                self._write(health_s)
                 self.problem = ""
         except LinkError as error:
             self.problem = f"{self.device.name}: {error}"
@@ -90,15 +89,18 @@ class Driver:
                 self._retry_s = self._clock() + RETRY_S
                 self._is_surveyed = False
 
-    def _read(self) -> None:
+    def _read(self) -> float:
+        """Read the hand. Return the time that went on its health, which only some cycles read."""
         device = self.device
         self.tally["cycles"] += 1
         forces_g = device.health.forces_g
+        began_s = self._clock()
         if not self._is_surveyed:  # At first contact, and after a lost link: know the model and its faults.
             device.survey()
             self._is_surveyed = True
         elif device.health_reads and self.tally["cycles"] % HEALTH_EVERY == 0 and not self.safety.halting:
             next(self._health_reads)()
+        health_s = self._clock() - began_s
         if self.safety.awaits_contact and device.health.forces_g is forces_g:
             device.read_forces()
         angles = device.read_angles()
@@ -106,10 +108,13 @@ class Driver:
             self.safety.feedback.observe(angles, self._clock())
             if device.health.forces_g is not forces_g:
                 self.safety.contact.feel(device.health.contact_forces_g, self.safety.feedback.angles, self._clock())
+        return health_s
 
-    def _write(self, cycle_s: float) -> None:
+    def _write(self, health_s: float) -> None:
         with self._lock:
-            action = self.safety.decide(self._clock(), cycle_s)
+            now_s = self._clock()
+            step_s = now_s - health_s
+            action = self.safety.decide(now_s, step_s)
         if action.limits:
             self.device.write_limits(self.safety.limits.speed, self.safety.limits.force_g)
         if action.angles is not None:
@@ -121,7 +126,7 @@ class Driver:
             self.tally["clears"] += 1
             self.device.clear_errors()
         with self._lock:
-            self.safety.sent(action, cycle_s)
+            self.safety.sent(action, step_s)
 
 
 class DriverThread(threading.Thread):

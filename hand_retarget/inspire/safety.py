@@ -123,11 +123,11 @@ class Safety:
             self.halting = False
         self.notice(now_s)
 
-    def decide(self, now_s: float, cycle_s: float) -> Action:
+    def decide(self, now_s: float, step_s: float) -> Action:
         """Update `state`, and return what to send.
 
-        Steps are timed by `cycle_s`, when the cycle began. Some cycles read more than others before they decide, so
-        steps that were timed by `now_s` would be uneven.
+        Steps are timed by `step_s`, which leaves out this cycle's read of the hand's health. Only some cycles have
+        one, so steps that were timed by `now_s` would be uneven.
         """
         self._refused_since_s = math.inf
         self.notice(now_s)
@@ -145,18 +145,18 @@ class Safety:
         if self.commanded is None or self._started_s == math.inf:  # A hand that lost power has lost its limits too.
             return Action(limits=True, angles=measured)
         if self.state is State.CLEARING:
-            return self._clearing(self.commanded, now_s, cycle_s)
+            return self._clearing(self.commanded, now_s, step_s)
         self.feedback.compare(self.commanded, self._health, self.limits.force_g, now_s)
-        return self._step(self.commanded, self._target, cycle_s)
+        return self._step(self.commanded, self._target, step_s)
 
-    def sent(self, action: Action, cycle_s: float) -> None:
-        """Note that the hand acknowledged an action of the cycle that began then. Steps build only on those."""
+    def sent(self, action: Action, step_s: float) -> None:
+        """Note that the hand acknowledged an action that was timed so. Steps build only on those."""
         if action.angles is not None:
             self._has_moved = action.limits or bool((action.angles != self.commanded).any())
             self.commanded = action.angles
-            self._sent_s = cycle_s
+            self._sent_s = step_s
         if action.limits:
-            self._started_s = cycle_s
+            self._started_s = step_s
             self.contact.speeds = np.full(6, float(self.limits.speed))
         if action.speeds is not None:
             self.contact.speeds = action.speeds
@@ -191,7 +191,7 @@ class Safety:
     def _channels_with(self, bits: int) -> Array:
         return np.array([bool(error & bits) for error in self._health.errors or [0] * 6])
 
-    def _clearing(self, commanded: Array, now_s: float, cycle_s: float) -> Action:
+    def _clearing(self, commanded: Array, now_s: float, step_s: float) -> Action:
         """Stop pushing, back the faulted channels off, clear once, and wait for the errors to be read again."""
         measured = self.feedback.angles
         if now_s - self._fault_s > BACK_OFF_S + CLEARED_S:
@@ -201,12 +201,12 @@ class Safety:
         if now_s - self._fault_s > BACK_OFF_S and not any(at_s > self._fault_s for at_s in self._clears_s):
             self._clears_s.append(now_s)
             return Action(clear=True)
-        self._started_s = max(self._started_s, cycle_s - self.limits.ramp_s / 4)  # Slowly, and ramp up afterward.
-        return self._step(commanded, self._relief, cycle_s)
+        self._started_s = max(self._started_s, step_s - self.limits.ramp_s / 4)  # Slowly, and ramp up afterward.
+        return self._step(commanded, self._relief, step_s)
 
-    def _step(self, commanded: Array, target: Array, cycle_s: float) -> Action:
-        share = min((cycle_s - self._started_s) / self.limits.ramp_s, 1.0)
-        counts = share * self.limits.counts_per_s * min(cycle_s - self._sent_s, FRESH_S)
+    def _step(self, commanded: Array, target: Array, step_s: float) -> Action:
+        share = min((step_s - self._started_s) / self.limits.ramp_s, 1.0)
+        counts = share * self.limits.counts_per_s * min(step_s - self._sent_s, FRESH_S)
         angles = self._clearance.step(commanded, self.feedback.angles, target, counts)
         if angles is None:
             self.state, angles = State.BLOCKED, commanded
