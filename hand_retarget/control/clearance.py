@@ -38,12 +38,15 @@ class Clearance:
 
     def allows(self, path: Array) -> bool:
         """Return whether the lines between (rows, joints) poses are clear. Parts that start in touch may only part."""
-        path = np.ascontiguousarray(path)
-        return is_path_clear(self._trees, path, SAMPLE_RAD, -self._slack_m, self._table_m, self._floors, self._works)
+        return self._keeps_within(path, self._slack_m)
 
     def steer(self, start: Array, target: Array) -> Array:
         """Return where to head for. An arm's inverse kinematics has already steered around what is in the way."""
         return target
+
+    def _keeps_within(self, path: Array, slack_m: float) -> bool:
+        path = np.ascontiguousarray(path)
+        return is_path_clear(self._trees, path, SAMPLE_RAD, -slack_m, self._table_m, self._floors, self._works)
 
 
 def arm_clearance(robot: ArmRobot) -> Clearance:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.control.clearance import Clearance
+from hand_retarget.control.detours import DetourSearch
 from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.hand.contacts import add_collisions
 from hand_retarget.retargeting.hand.teleop.setup import COLLISION_WEIGHT
@@ -20,13 +21,17 @@ from hand_retarget.solver.terms import Objective
 
 ACCELERATION_RAD_PER_S2 = 100.0
 JERK_RAD_PER_S3 = 6000.0
-SLACK_M = 0.0005
+SLACK_M = 0.0006
 """A pinch is a slight overlap of the capsules."""
+PLANNED_SLACK_M = 0.0003
+"""A way is planned with less, or the steps along it, which are measured at other poses, could be refused."""
+_FIRST_SAMPLES_RAD = np.array([0.0, 0.0005, 0.003, 0.01, np.inf])
 STRIDES_RAD = (0.2, 0.05, 0.0125)
 """The lengths of a step around another digit. A short one keeps closer to its surface."""
-CAUGHT_RAD = 0.15
+CAUGHT_RAD = 0.1
 """A digit that can get no nearer its target than this is caught behind another."""
-_NO_PROGRESS_RAD = 0.002
+LEAST_PROGRESS_RAD = 0.01
+_ARRIVED_RAD = 1e-6
 
 
 def hand_limits(hand: RobotHand) -> JointLimits:
@@ -44,10 +49,7 @@ def hand_limits(hand: RobotHand) -> JointLimits:
 
 
 class HandClearance(Clearance):
-    """Digits go straight if they can, and otherwise slide along each other. Those that are caught open and try again.
-
-    They try once for each target, so that a still operator never sees them work back and forth.
-    """
+    """Digits go straight if they can, and otherwise slide along each other. Those that are caught take a detour."""
 
     def __init__(self, hand: RobotHand, limits: JointLimits) -> None:
         packed = PackedRobot(hand.model)
@@ -59,40 +61,70 @@ class HandClearance(Clearance):
         self._digits = digit_motors(hand.model, hand.anatomy)
         self._work = new_record(Work)
         self._objective = _nearest_clear_pose(hand)
-        self._opening: list[int] = []
-        """The motors of the digits that are getting out of the way."""
-        self._tried_for = np.full(len(hand.opened), np.inf)
+        self._detour: list[Array] = []
+        self._search: DetourSearch | None = None
+        self._searched_for = np.full(len(hand.opened), np.inf)
         self._slide(self._opened, self._opened)  # Compile now.
 
     def steer(self, start: Array, target: Array) -> Array:
-        if self.allows(np.array([start, target])):
-            self._opening = []
+        if self._is_clear(start, target):
+            self._forget_detour()
             return target
-        if self._opening:
-            aside = target.copy()
-            aside[self._opening] = self._opened[self._opening]
-            goal = aside if self.allows(np.array([start, aside])) else self._slide(start, aside)
-            if np.abs(goal - start).max() > _NO_PROGRESS_RAD:
-                return goal
-            self._opening = []
+        if np.abs(target - self._searched_for).max() > 3.0 * CAUGHT_RAD:
+            self._forget_detour()
+        if self._search and not self._search.has_failed:
+            self._detour = self._search.go_on()
+            if not self._detour:
+                return start
+            self._search = None
+        waypoint = self._next_waypoint(start)
+        if waypoint is not None:
+            return waypoint
         goal = self._slide(start, target)
-        is_stuck = np.abs(goal - start).max() <= _NO_PROGRESS_RAD
-        if is_stuck and np.abs(target - self._tried_for).max() > CAUGHT_RAD:
-            self._tried_for = target
-            self._opening = self._caught_motors(start, target)
+        progress = np.linalg.norm(target - start) - np.linalg.norm(target - goal)
+        if progress < LEAST_PROGRESS_RAD and np.isinf(self._searched_for).all():
+            self._begin_search(start, target)
+            return start if self._search else goal
         return goal
 
-    def _caught_motors(self, start: Array, target: Array) -> list[int]:
-        """Return the motors of the digits that are far from the nearest clear pose to a target."""
-        reachable = self._solved(target, target, np.inf)
+    def _is_clear(self, start: Array, end: Array) -> bool:
+        """Digits that touch must part from the very first step, so the way is measured closely there."""
+        length = max(np.abs(end - start).max(), _ARRIVED_RAD)
+        shares = np.minimum(_FIRST_SAMPLES_RAD / length, 1.0)
+        return self._keeps_within(start + np.outer(shares, end - start), PLANNED_SLACK_M)
+
+    def _forget_detour(self) -> None:
+        self._detour = []
+        self._search = None
+        self._searched_for = np.full(len(self._opened), np.inf)
+
+    def _begin_search(self, start: Array, target: Array) -> None:
+        """There is one search for each target, so that a still operator never sees the digits work back and forth."""
+        reachable = self._solved(np.clip(target, self._limits.lower, self._limits.upper), target, np.inf)
         is_far = np.abs(reachable - start) > CAUGHT_RAD
-        return [motor for motors in self._digits if is_far[motors].any() for motor in motors]
+        if is_far.any():
+            thumb, *fingers = self._digits
+            digits = [thumb, *(motors for motors in fingers if is_far[motors].any())]
+            self._search = DetourSearch(start, reachable, self._opened, digits, self._is_clear)
+            self._searched_for = target
+
+    def _next_waypoint(self, start: Array) -> Array | None:
+        """Return the last pose of the detour to which the way is clear. The detour is over if that gains nothing."""
+        for index in reversed(range(len(self._detour))):
+            waypoint = self._detour[index]
+            if self._is_clear(start, waypoint):
+                self._detour = self._detour[index:]
+                if np.abs(waypoint - start).max() > _ARRIVED_RAD:
+                    return waypoint
+                break
+        self._detour = []
+        return None
 
     def _slide(self, start: Array, target: Array) -> Array:
         """Return a pose nearer the target to which the straight way is clear, or else the start."""
         for stride in STRIDES_RAD:
             goal = self._solved(start, target, stride)
-            if self.allows(np.array([start, goal])):
+            if self._is_clear(start, goal):
                 return goal
         return start
 

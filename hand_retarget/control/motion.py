@@ -88,9 +88,16 @@ class Motion:
         longest = np.minimum(_stoppable_step(distance, limits.change), speed_share * limits.step)
         wanted = way * min(float((longest / distance).min()), 1.0)
         last_step = lead - self.past[-2]
-        step = np.clip(wanted, last_step - limits.change, last_step + limits.change)
+        step = last_step + _allowed_change(last_step, wanted - last_step, limits.change)
         lead = np.where(np.abs(way - step) < 2.0 * _TINY, goal, lead + step)
         return Motion(limits, np.concatenate([self.past[1:], lead[None]]), _braking(limits, lead, step))
+
+
+def _allowed_change(step: Array, wanted: Array, most: Array) -> Array:
+    """Joints that speed up do so together, which keeps the way straight. One that slows down waits for no other."""
+    is_speeding_up = wanted * step >= 0.0
+    excess = (is_speeding_up * np.abs(wanted) / most).max()
+    return np.where(is_speeding_up, wanted / max(excess, 1.0), np.clip(wanted, -most, most))
 
 
 def _stoppable_step(distance: Array, change: Array) -> Array:

@@ -161,9 +161,8 @@ class Trial:
         if is_restart:  # It goes on from the last command, or from where the robot is.
             turns = np.round((position - bench.servo.position) / (2 * np.pi)) * limits.is_continuous
             off_rad = np.abs(position - 2 * np.pi * turns - bench.servo.position).max()
-            is_misled = self._excused_s > bench.now_s - 0.3
             is_same = self._last is None or np.abs(position - self._last).max() < 0.01
-            self._check("jump at a start", is_same or off_rad < 0.01 or is_misled)
+            self._check("jump at a start", is_same or off_rad < 0.01)
             self._beyond_at_start = np.abs(position - np.clip(position, limits.lower, limits.upper))
             self._overlap_at_start_m = self._overlap_m(position)
             self._parked = position

@@ -26,8 +26,8 @@ TREMOR_M = 0.003
 """A target that stays this near one place belongs to a still hand."""
 HOMING_RAD_PER_M = 2.0
 """How far the posture that a spare joint prefers moves toward home, for each metre that the operator moves."""
-STILL_DAMPING = 0.02
-STILL_AFTER_S = 0.4
+STILL_DAMPING = 0.1
+STILL_AFTER_S = 0.7
 """While the hand is still, the damping of a step grows by this much in this time. The flange still finishes its move,
 but joints that hardly move it stop creeping."""
 SPEED_SMOOTHING_S = 0.04
@@ -36,7 +36,10 @@ OUTRUN_M_PER_S = 0.02
 OUTRUN_S = 0.04
 """An arm moves alone if for this long it is `OUTRUN_RATIO` times as fast as its operator, plus `OUTRUN_M_PER_S`."""
 NEAR_GOAL_M = 0.025
-"""It may still finish a move that is this short."""
+FINISH_S = 0.25
+"""It may still finish a move that is this short, for this long after the operator has stopped."""
+JOINT_LEVER_M = 0.2
+"""Near a singularity the elbow swings while the flange hardly moves, so each joint counts as moving this lever."""
 
 
 @kernel
@@ -75,18 +78,24 @@ def lean_toward_home(plan: ArmPlan, state: ArmState, i: int, travel_m: float) ->
 
 
 @kernel
-def outruns_operator(state: ArmState, k: int, flange: Frame, dt: float) -> bool:
-    """Return whether a flange is hurrying toward a goal that the operator has stopped moving."""
+def outruns_operator(plan: ArmPlan, state: ArmState, k: int, flange: Frame, dt: float) -> bool:
+    """Return whether an arm is hurrying toward a goal that the operator has stopped moving."""
     goal = frame_in(state.goal[k])
     operators_speed = _smoothed_speed(state.smooth_goal[k], goal, dt)
-    flanges_speed = _smoothed_speed(state.smooth_flange[k], flange, dt)
-    is_hurrying = flanges_speed > OUTRUN_RATIO * operators_speed + OUTRUN_M_PER_S
+    arms_speed = _smoothed_speed(state.smooth_flange[k], flange, dt)
+    for i in range(plan.tree.driven):
+        if plan.arm_of[i] == k:
+            speed = (state.q[i] - state.smooth_q[i]) / (dt + SPEED_SMOOTHING_S)
+            state.smooth_q[i] += speed * dt
+            arms_speed = max(arms_speed, JOINT_LEVER_M * abs(speed))
+    is_hurrying = arms_speed > OUTRUN_RATIO * operators_speed + OUTRUN_M_PER_S
     state.outrun_s[k] = state.outrun_s[k] + dt if is_hurrying else 0.0
-    return state.outrun_s[k] > OUTRUN_S and distance_between(flange, goal) > NEAR_GOAL_M
+    may_finish = distance_between(flange, goal) < NEAR_GOAL_M and state.still_s[k] < FINISH_S
+    return state.outrun_s[k] > OUTRUN_S and not may_finish
 
 
 @kernel
-def let_go(state: ArmState, k: int, flange: Frame) -> None:
+def let_go(plan: ArmPlan, state: ArmState, k: int, flange: Frame) -> None:
     """Drop what is left of a move. The clutch then latches where the flange is."""
     state.latched[k] = 0
     state.outrun_s[k] = 0.0
@@ -94,6 +103,9 @@ def let_go(state: ArmState, k: int, flange: Frame) -> None:
     set_frame(state.objective.pose_target[k], flange)
     set_frame(state.smooth_goal[k], flange)
     set_frame(state.smooth_flange[k], flange)
+    for i in range(plan.tree.driven):
+        if plan.arm_of[i] == k:
+            state.smooth_q[i] = state.q[i]
 
 
 @kernel

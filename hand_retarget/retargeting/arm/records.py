@@ -103,4 +103,5 @@ class ArmState(Record):
     is_driven: int  # Whether a real arm follows, which may be too slow to keep up.
     smooth_goal: Annotated[Floats, MAX_POSES, 4, 3]
     smooth_flange: Annotated[Floats, MAX_POSES, 4, 3]
-    outrun_s: Annotated[Floats, MAX_POSES]  # How long the flange has been much faster than the goal.
+    smooth_q: Annotated[Floats, MAX_DRIVEN]
+    outrun_s: Annotated[Floats, MAX_POSES]  # How long the arm has been much faster than the goal.

@@ -56,8 +56,8 @@ def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt
     else:
         state.latched[k] = 0
         set_frame(state.goal[k], flange)
-    if state.is_driven and (state.status[k] != OK or outruns_operator(state, k, flange, dt)):
-        let_go(state, k, flange)
+    if state.is_driven and (state.status[k] != OK or outruns_operator(plan, state, k, flange, dt)):
+        let_go(plan, state, k, flange)
     _move_target(plan, state, k, dt)
     if not state.latched[k]:
         set_frame(state.anchor[k], frame_in(state.objective.pose_target[k]))
