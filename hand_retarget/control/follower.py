@@ -25,7 +25,7 @@ FAR_OUTSIDE_RAD = 0.5
 LONGEST_PAUSE_S = 0.1
 """A robot that was sent no point for longer has stopped."""
 RELIEF_SHARE = 0.1
-RELIEF_S = 2.0
+RELIEF_S = 3.0
 """After a fault, the commands go back to the robot at `RELIEF_SHARE` of its speed, for at most this long."""
 _CLOCK_GAIN = 0.02
 
@@ -240,7 +240,7 @@ class Follower:
         if not is_following:
             self._started_s = math.inf
             if self._lag:
-                self._lag.forget_goal()
+                self._lag.note_waiting(now_s)
         if not self.is_sending:
             return self._start(now_s) if is_following else None
         assert self._motion and self._lag
@@ -277,14 +277,13 @@ class Follower:
             self.stop(State.RECONNECTED if self.enabled else self._why_disabled)
         elif lag is None or self._motion is None or reading is None:
             return
-        elif not self.is_sending:
-            is_apart = np.abs(self._motion.rest - reading).max() > self._tolerances.lead and not self._tolerances.grips
-            if lag.was_moved or is_apart:
-                self._forget_commands()
+        elif not self.is_sending and lag.was_moved(reading):
+            self._forget_commands()
         elif self.enabled and not self._tolerances.grips and (lag.is_behind(now_s) or lag.is_stalled(now_s)):
             self.stop(State.FAULT)
             self._target = lag.way_back(reading)  # Or it would go on pushing against what it has met.
             self._relief_until_s = now_s + RELIEF_S
+            self.is_sending = True
 
     def _start(self, now_s: float) -> Command:
         """The first command repeats the last, or else the reading."""
@@ -292,7 +291,7 @@ class Follower:
         assert reading is not None
         if self._motion is None:
             self._motion = Motion.at_rest(self._step_limits, reading)
-            self._lag = LagWatch(self._tolerances, reading, reading, now_s)
+            self._lag = LagWatch(self._tolerances, reading, now_s)
         self.is_sending = True
         self._started_s = now_s
         self._due_s = now_s

@@ -18,7 +18,10 @@ STALLED_S = 0.5
 """One that keeps the commands waiting for this long does not hear them, or is held."""
 BEHIND_S = 0.05
 """One false reading is no fault."""
-_REMEMBERED_S = 2.0
+SETTLING_S = 0.3
+"""For this long after its command has changed, a joint may overshoot or sag."""
+_REMEMBERED_COMMANDS = 500
+_NEARLY = 0.9
 
 
 class Tolerances(NamedTuple):
@@ -29,7 +32,7 @@ class Tolerances(NamedTuple):
     lead: float
     """How far the commands may go ahead of a robot that stands. It must be enough to overcome its friction."""
     most_lag: float
-    """A joint that is this far from all its recent commands has met something."""
+    """A joint that is this far behind has met something."""
     grips: bool
     """Whether it is meant to press on things, so that being held back is no fault."""
 
@@ -39,66 +42,60 @@ HAND = Tolerances(noise=0.02, lead=0.1, most_lag=math.inf, grips=True)
 
 
 class LagWatch:
-    """Compares commands with readings, from a start at which the robot is at `reading` and is told `command`."""
+    """Compares commands with readings, from a start at which the robot is told to stay at `start`, where it is."""
 
-    def __init__(self, tolerances: Tolerances, command: Array, reading: Array, now_s: float) -> None:
-        self.was_moved = False
-        """Whether the robot has gone away from a command that stood still, so that somebody else has moved it."""
+    def __init__(self, tolerances: Tolerances, start: Array, now_s: float) -> None:
         self._tolerances = tolerances
-        self._commands = deque([(now_s, command)])
-        self._nearest = np.abs(command - reading)
-        self._reading_when_moved = reading
-        self._command_when_moved = command
-        self._moved_s = -math.inf
+        self._commands = deque([(now_s, start)], _REMEMBERED_COMMANDS)
+        self._departure = _Departure(tolerances, len(start), now_s)
+        self._standing_at = start
+        """Each joint's reading when it last moved."""
+        self._moved_s = np.full(len(start), -math.inf)
+        self._answered = np.array([start, start])
+        """The least and the greatest of each joint's command and reading, when any joint last moved."""
         self._waiting_since_s = math.inf
         self._behind_since_s = math.inf
 
     def note_command(self, command: Array, now_s: float) -> None:
         """Take a command that has been sent."""
-        if (command != self._commands[-1][1]).any():
-            self._nearest = np.full(len(command), math.inf)
-            self.was_moved = False
+        if (command != self._command).any():
+            self._departure = _Departure(self._tolerances, len(command), now_s)
         self._commands.append((now_s, command))
-        while self._commands[0][0] < now_s - _REMEMBERED_S:
-            self._commands.popleft()
 
     def note_reading(self, reading: Array, now_s: float) -> None:
         """Take a reading that is believed."""
-        tolerances = self._tolerances
-        command = self._commands[-1][1]
-        if np.abs(reading - self._reading_when_moved).max() > tolerances.noise:
-            self._reading_when_moved = reading
-            self._command_when_moved = command
-            self._moved_s = now_s
+        has_moved = np.abs(reading - self._standing_at) > self._tolerances.noise
+        if has_moved.any():
+            self._standing_at = np.where(has_moved, reading, self._standing_at)
+            self._moved_s[has_moved] = now_s
+            self._answered = np.sort([self._command, reading], axis=0)
             self._waiting_since_s = math.inf
-        distance = np.abs(command - reading)
-        self._nearest = np.minimum(self._nearest, distance)
-        self.was_moved |= bool((distance - self._nearest).max() > tolerances.noise)
-        if distance.max() > tolerances.most_lag and self._lag(reading, now_s) > tolerances.most_lag:
-            self._behind_since_s = min(self._behind_since_s, now_s)
-        else:
-            self._behind_since_s = math.inf
+        self._departure.note(np.abs(self._command - reading), now_s)
+        self._behind_since_s = min(self._behind_since_s, now_s) if self._lags(reading, now_s) else math.inf
+
+    def note_waiting(self, now_s: float) -> None:
+        """Note that the commands go no further. They wait for the robot if they have used up their lead."""
+        lead = np.abs(self._command - np.clip(self._command, *self._answered)).max()
+        is_waiting = lead > _NEARLY * self._tolerances.lead
+        self._waiting_since_s = min(self._waiting_since_s, now_s) if is_waiting else math.inf
 
     def shortened(self, start: Array, goal: Array, now_s: float) -> Array:
-        """Return a goal, or as much of the way to it as may be commanded until the robot is seen to move."""
-        if now_s - self._moved_s < STANDING_S:
+        """Return a goal, or as much of the way to it as may be commanded until the robot is seen to move.
+
+        The commands may always go back toward the reading, since that is how a grip opens.
+        """
+        if now_s - self._moved_s.max() < STANDING_S:
             return goal
-        lead = self._tolerances.lead
-        low = np.minimum(self._command_when_moved, self._reading_when_moved) - lead  # A grip must be able to open.
-        high = np.maximum(self._command_when_moved, self._reading_when_moved) + lead
+        low = self._answered[0] - self._tolerances.lead
+        high = self._answered[1] + self._tolerances.lead
         beyond = np.abs(goal - np.clip(goal, low, high))
-        command = self._commands[-1][1]
-        is_at_the_end = (np.minimum(command - low, high - command) < lead / 10.0).any()
-        self._waiting_since_s = min(self._waiting_since_s, now_s) if beyond.any() and is_at_the_end else math.inf
         if not beyond.any():
+            self._waiting_since_s = math.inf
             return goal
+        self.note_waiting(now_s)
         start = np.clip(start, low, high)
         share_cut = (beyond / np.maximum(np.abs(goal - start), 1e-12)).max()
         return np.asarray(goal + share_cut * (start - goal))
-
-    def forget_goal(self) -> None:
-        """Note that the commands wait for nothing."""
-        self._waiting_since_s = math.inf
 
     def is_stalled(self, now_s: float) -> bool:
         """Return whether the commands have waited too long for the robot to move."""
@@ -108,13 +105,47 @@ class LagWatch:
         """Return whether a joint is further from its commands than any delay explains."""
         return now_s - self._behind_since_s > BEHIND_S
 
-    def way_back(self, reading: Array) -> Array:
+    def was_moved(self, reading: Array) -> bool:
+        """Return whether somebody else has moved the robot: away from its command, or to where it was never sent."""
+        lead = self._tolerances.lead
+        if self._departure.has_happened:
+            return True
+        if self._tolerances.grips or np.abs(reading - self._command).max() <= lead:
+            return False
+        return bool(np.abs(reading - self.way_back(reading)).max() > lead)
+
+    def way_back(self, reading: Array, since_s: float = -math.inf) -> Array:
         """Return the pose nearest a reading that the recent commands have passed, joint by joint."""
-        return self._nearest_commanded(reading, -math.inf)
-
-    def _lag(self, reading: Array, now_s: float) -> float:
-        return float(np.abs(reading - self._nearest_commanded(reading, now_s - DELAY_S)).max())
-
-    def _nearest_commanded(self, reading: Array, since_s: float) -> Array:
-        commands = [command for at_s, command in self._commands if at_s >= since_s] or [self._commands[-1][1]]
+        commands = [command for at_s, command in self._commands if at_s >= since_s] or [self._command]
         return np.asarray(np.clip(reading, np.min(commands, axis=0), np.max(commands, axis=0)))
+
+    @property
+    def _command(self) -> Array:
+        return self._commands[-1][1]
+
+    def _lags(self, reading: Array, now_s: float) -> bool:
+        """A joint that moves may be as late as a servo is. One that stands has no such excuse."""
+        is_far = np.abs(self._command - reading) > self._tolerances.most_lag
+        if not is_far.any():
+            return False
+        is_standing = now_s - self._moved_s > DELAY_S
+        is_late = np.abs(self.way_back(reading, now_s - DELAY_S) - reading) > self._tolerances.most_lag
+        return bool((is_far & (is_standing | is_late)).any())
+
+
+class _Departure:
+    """Notices a joint that goes away from a command that has not changed since `since_s`."""
+
+    def __init__(self, tolerances: Tolerances, joints: int, since_s: float) -> None:
+        self.has_happened = False
+        self._tolerances = tolerances
+        self._since_s = since_s
+        self._nearest = np.full(joints, math.inf)
+        self._nearest_when_settled = self._nearest
+
+    def note(self, distance: Array, now_s: float) -> None:
+        self._nearest = np.minimum(self._nearest, distance)
+        self.has_happened |= bool((distance - self._nearest).max() > self._tolerances.lead)
+        if now_s - self._since_s > SETTLING_S:
+            self._nearest_when_settled = np.minimum(self._nearest_when_settled, distance)
+            self.has_happened |= bool((distance - self._nearest_when_settled).max() > self._tolerances.noise)

@@ -1,7 +1,7 @@
-"""A command as a trajectory, for a controller that plays each from the moment at which it arrives.
+"""A command as a trajectory, for a controller that plays each until the next comes.
 
 Such a controller joins its measured state to a trajectory's first point. A servo is always behind, so a stream of
-future points keeps pulling the command back. A first point at time zero leaves nothing to join. The later points brake,
+future points keeps pulling the command back. A first point that is already due leaves nothing to join. The later points brake,
 so the robot also stops along a checked path if no other trajectory comes.
 """
 
@@ -15,6 +15,8 @@ from hand_retarget.robot.transforms import Array
 
 _NEAR_POINTS = 4
 _FAR_POINTS = 6
+_REST_S = 0.5
+"""A controller refuses a trajectory that is over when it arrives, so each ends with this long at rest."""
 
 
 class Trajectory(NamedTuple):
@@ -26,21 +28,30 @@ class Trajectory(NamedTuple):
     velocities: Array
 
 
-def trajectory_of(path: Array, due_s: float, now_s: float, period_s: float) -> Trajectory:
-    """Return the trajectory that goes on from the last, however early or late it is sent.
+def trajectory_of(path: Array, start: float, period_s: float) -> Trajectory:
+    """Return a trajectory through a command's path.
 
     Args:
-        path: A command's path, in the controller's joints.
-        due_s: When the command was due. Its path is played from between the last two, so nothing played is changed.
-        now_s: The time of sending.
-        period_s: The time between the path's rows.
+        path: (rows, joints), in the controller's joints.
+        start: Where it starts, from 0 at the first row to 1 at the second.
+        period_s: The time between the rows.
     """
-    phase = float(np.clip(0.5 + (now_s - due_s) / period_s, 0.0, 1.0))
     rows = np.concatenate([path, path[-1:], path[-1:]])
-    positions = rows[:-1] + phase * np.diff(rows, axis=0)
+    positions = rows[:-1] + start * np.diff(rows, axis=0)
     velocities = np.gradient(positions, period_s, axis=0, edge_order=2)
-    velocities[-1] = 0.0
     last = len(positions) - 1
+    velocities[last] = 0.0
     far = np.linspace(min(_NEAR_POINTS, last), last, _FAR_POINTS).round().astype(int)
     kept = np.union1d(np.arange(min(_NEAR_POINTS, last)), far)
-    return Trajectory(period_s * kept, positions[kept], velocities[kept])
+    times_s = np.append(period_s * kept, period_s * last + _REST_S)
+    kept = np.append(kept, last)
+    return Trajectory(times_s, positions[kept], velocities[kept])
+
+
+def start_of(lateness_s: float, period_s: float) -> float:
+    """Return where in its path a controller is when a command is sent so much after it was due.
+
+    The first row is played half a period before that, so a command that comes a little early or late changes nothing
+    that has been played.
+    """
+    return float(np.clip(0.5 + lateness_s / period_s, 0.0, 1.0))

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.core.schema import read_yaml
+from hand_retarget.core.schema import Schema, read_yaml
 from hand_retarget.robot.transforms import Array
 
 
@@ -54,8 +54,8 @@ class JointLimits:
         return limits
 
 
-class _MoveItJoint(BaseModel, allow_inf_nan=False):
-    """As in MoveIt, a value counts unless its flag is false, and other keys are passed over."""
+class _MoveItJoint(Schema):
+    """A value counts unless its flag is false. An unknown key is refused, since it may be a limit that is misspelt."""
 
     has_position_limits: bool = True
     has_velocity_limits: bool = True
@@ -66,6 +66,12 @@ class _MoveItJoint(BaseModel, allow_inf_nan=False):
     max_velocity: float | None = None
     max_acceleration: float | None = None
     max_jerk: float | None = None
+    # Other programs read these from the same file.
+    has_deceleration_limits: bool = True
+    max_deceleration: float | None = None
+    has_effort_limits: bool = True
+    max_effort: float | None = None
+    angle_wraparound: bool = False
 
     def stated(self) -> dict[str, float]:
         """Return the values that count, by the field of `JointLimits`."""
@@ -91,7 +97,9 @@ def read_moveit_limits(file: str | os.PathLike[str], joints: list[str]) -> dict[
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))
-        raise ConfigError(f"{path}: {key}: {problem['msg']}. Give a MoveIt package's joint_limits.yaml.") from None
+        raise ConfigError(
+            f"{path}: {key}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}. Give a MoveIt package's joint_limits.yaml."
+        ) from None
     own = {name: entry for name, entry in entries.items() if name in joints}
     if not own:
         raise ConfigError(f"{path}: has none of the joints {', '.join(joints)}. Give this robot's file.")

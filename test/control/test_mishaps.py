@@ -5,11 +5,9 @@
 
 import os
 
-import numpy as np
 import pytest
-from mishaps import ArmJudge, ArmTrial, HandJudge, HandTrial, run_trials
+from mishaps import ArmJudge, ArmTrial, HandJudge, HandTrial, gesture_targets, run_trials
 
-from hand_retarget import Retargeter, gesture_keypoints
 from hand_retarget.cli.robots.init_arm import init_arm
 from hand_retarget.retargeting.arm.robot import load_arms
 from hand_retarget.robot.hand.loading import load_hand
@@ -27,7 +25,7 @@ HANDS = {
     "leap": "robots/leap/leap_hand_right.urdf",
     "svh": "robots/schunk_svh/schunk_svh_hand_right.urdf",
 }
-EVENTS = int(os.environ.get("HAND_RETARGET_TEST_EVENTS", "1200")) // (len(ARMS) + len(HANDS))
+EVENTS = int(os.environ.get("HAND_RETARGET_TEST_EVENTS", "4000")) // (len(ARMS) + len(HANDS))
 IS_LONG = "HAND_RETARGET_TEST_EVENTS" in os.environ
 
 
@@ -53,9 +51,6 @@ def test_an_arm_keeps_every_rule(request, tmp_path, name):
 def test_a_hand_keeps_every_rule(request, name):
     urdf = HANDS[name] and request.getfixturevalue("shared") / HANDS[name]
     hand = load_hand(load_profile(name), "right", urdf)
-    retargeter = Retargeter(name, urdf=urdf)
-    columns = [retargeter.joint_names.index(joint) for joint in hand.model.driven_names]
-    results = [retargeter.step(gesture_keypoints(t, "right"), t) for t in np.arange(0.0, 25.0, 1 / 60)]
-    gestures = np.array([result.joint_positions[columns] for result in results])
+    gestures = gesture_targets(name, urdf, hand)
     judge = HandJudge(hand)
     assert_all_is_well(name, *run_trials(lambda rng: HandTrial(hand, judge, gestures, rng), EVENTS, seed=0))

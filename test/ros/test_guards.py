@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from hand_retarget import Status, gesture_keypoints
+from hand_retarget.ros.guards.bursts import BurstGuard
 from hand_retarget.ros.guards.operator import FrozenGuard, OperatorGuard
+from hand_retarget.ros.guards.pedal import Pedal
 from hand_retarget.ros.guards.publishers import PublisherGuard
 from hand_retarget.ros.guards.stamps import StampGuard
 
@@ -46,6 +48,7 @@ def test_a_restarted_publisher_is_followed(silence_s):
 def follows(first_s, then_s, silence_s=1.0):
     """Whether, after a minute of one clock, another is followed. Each is given by its first stamp."""
     guard = StampGuard()
+    guard.allows(first_s and first_s - 1, NOW_S - 1, False)
     assert all(guard.allows(first_s and first_s + t, NOW_S + t, True) for t in range(61))
     return guard, {guard.allows(then_s and then_s + t, NOW_S + 60 + silence_s + t, True) for t in range(5)}
 
@@ -77,6 +80,46 @@ def test_a_recording_is_refused_until_it_is_accepted(first_s, then_s):
 )
 def test_a_clock_of_its_own_is_followed_and_so_is_its_restart(first_s, then_s, silence_s):
     assert follows(first_s, then_s, silence_s)[1] == {True}
+
+
+@pytest.mark.parametrize(("age_s", "is_heard_before_enable"), [(86_400, False), (86_400, True), (600, False)])
+def test_old_stamps_are_refused_even_as_the_first_input(age_s, is_heard_before_enable):
+    guard = StampGuard()
+    if is_heard_before_enable:
+        assert guard.allows(NOW_S - age_s, NOW_S, False)
+        guard.accept(NOW_S)
+    assert not guard.allows(NOW_S - age_s + 0.1, NOW_S + 0.1, True)
+    guard.accept(NOW_S + 0.1)
+    assert guard.allows(NOW_S - age_s + 0.2, NOW_S + 0.2, True)
+
+
+@pytest.mark.parametrize("clock_error_s", [0, -600, 600])
+def test_a_backlog_is_refused_until_it_is_nearly_current(clock_error_s):
+    guard, _ = follows(NOW_S + clock_error_s, NOW_S + clock_error_s + 61)
+    late_s = np.arange(1.5, -0.01, -0.1)
+    answers = [guard.allows(NOW_S + clock_error_s + 66.5 - late, NOW_S + 66.5, True) for late in late_s]
+    assert answers == (late_s < 0.301).tolist()
+
+
+@pytest.mark.parametrize("haste", [2, 5, 100])
+def test_frames_that_queued_during_a_stall_are_refused_whatever_their_stamps(haste):
+    guard = BurstGuard(0.25)
+    made_s = np.arange(0.0, 8.0, 1 / 60)
+    heard_s = np.where(made_s < 2.0, made_s, np.maximum(made_s, 3.5 + (made_s - 2.0) / haste))
+    is_allowed = np.array([guard.allows(at_s) for at_s in heard_s])
+    assert (heard_s - made_s)[is_allowed].max() < 0.1
+    assert is_allowed[(made_s < 2.0) | (made_s > 5.5)].all()
+
+
+@pytest.mark.parametrize(("rate_hz", "within_s"), [(1, 1.51), (20, 0.51)])
+def test_a_pedal_is_down_for_as_long_as_it_says_so(rate_hz, within_s):
+    pedal = Pedal()
+    assert pedal.hear(True, 0.0)
+    for at_s in np.arange(1, 5 * rate_hz + 1) / rate_hz:
+        assert not pedal.has_died(at_s)
+        assert not pedal.hear(True, at_s)
+    assert pedal.has_died(5.0 + within_s)
+    assert not pedal.has_died(9.0)
 
 
 def test_enable_with_no_recording_playing_admits_none():

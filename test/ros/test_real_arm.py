@@ -132,6 +132,19 @@ def test_a_real_arm_moves_only_when_enabled_and_engaged_and_from_where_it_is(sta
     assert getattr(robot.controller, "rejected", 0) == 0
 
 
+def test_trajectories_are_stamped_only_for_a_controller_that_has_our_clock(start_node, probe):
+    robot = Robot(probe, "trajectory", NAMES, AWAY)
+    robot.clock_error_s = -0.5
+    start_arm(start_node, "trajectory", engaged=True)
+    wrist = Wrist(probe)
+    enable(probe, "/arm")
+    assert_follows(robot, wrist)
+    assert not any(robot.stamps_s)
+    robot.clock_error_s = 0.0
+    probe.until(lambda: robot.stamps_s[-1])
+    assert_follows(robot, wrist)
+
+
 def test_a_strangers_hand_never_takes_an_enabled_arm_but_engaging_accepts_a_recentred_one(start_node, probe):
     robot = Robot(probe, "forward_position", NAMES, AWAY)
     launch(start_node, "forward_position", NAMES)

@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+import yaml
 from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
 from ros_robots import Diagnostics, enable, engage, greatest_rates
@@ -62,16 +63,38 @@ class Quest:
         self._publisher.publish(points_message(frame + self._rng.normal(0, 1e-6, (21, 3)), time.time()))
 
 
-@pytest.mark.parametrize(("share", "speed"), [("", 1.0), ("1.0", 1.0), ("1.0", 1 / 3)])
+def print_figures(arm, states, commanded, wrists):
+    names = arm.arms.driven_names
+    t, measured = rows_of(states, names)
+    wrist_t = np.array([seconds(one.header.stamp) for one in wrists])
+    wrist = np.gradient([read_object_pose(one)[:3] for one in wrists], wrist_t, axis=0)
+    flange = np.gradient(arm.flange("right", measured[::5])[:, :3, 3], t[::5], axis=0)
+    print(f"  from command to joint {1e3 * lag_s(*rows_of(commanded, names), t, measured):.0f} ms")
+    print(f"  from wrist to flange {1e3 * lag_s(wrist_t, wrist, t[::5], flange):.0f} ms")
+    changes = np.abs(np.diff(measured, 2, axis=0)).max(axis=1)
+    print(
+        "  change of step between cycles, mrad: median, p90, p99", (1e3 * np.percentile(changes, [50, 90, 99])).round(3)
+    )
+
+
+@pytest.mark.parametrize("has_frankas_limits", [False, True])
 @pytest.mark.parametrize("interface", ["forward_position", "trajectory"])
 def test_a_panda_is_enabled_follows_is_deactivated_and_stops(
-    spawn, start_node, probe, shared, tmp_path, panda, interface, share, speed
+    spawn, start_node, probe, shared, tmp_path, panda, interface, has_frankas_limits
 ):
     arm = load_arms(panda)
     names = arm.arms.driven_names
     manager = Manager(spawn, probe, tmp_path, interface, names, arm.home)
     arguments = {"arm_hardware": interface, "arm_controller": "c", "arm_controller_joints": ",".join(names)}
-    for process in plan_arms({"robot": str(panda), "rviz": "false", "axes": "y_up", "arm_speed_share": share, **arguments}):
+    most = 0.3 * arm.speeds.max(), 5.0, 250.0
+    if has_frankas_limits:
+        limits = [{"max_acceleration": one, "max_jerk": 500.0 * one} for one in FRANKAS_ACCELERATIONS]
+        (tmp_path / "joint_limits.yaml").write_text(
+            yaml.safe_dump({"joint_limits": dict(zip(names, limits, strict=True))})
+        )
+        arguments |= {"arm_joint_limits": str(tmp_path / "joint_limits.yaml"), "arm_speed_share": "1.0"}
+        most = arm.speeds.max(), 20.0, 10_000.0
+    for process in plan_arms({"robot": str(panda), "rviz": "false", "axes": "y_up", **arguments}):
         start_node(process.executable, **process.parameters)
     quest = Quest(probe, shared)
     commanded = probe.listen(JointState, "/arm/commanded_joint_states", 5000)
@@ -85,21 +108,13 @@ def test_a_panda_is_enabled_follows_is_deactivated_and_stops(
     engage(probe)
     probe.until(lambda: len(commanded) > 120)
     assert (manager.position == arm.home).all()
-    quest.speed = speed
+    quest.speed = 1.0
     probe.until(lambda: quest.played_s > quest.length_s)
     assert not diagnostics.ever("fault")
     assert not diagnostics.ever("reconnected")
-    measured_t, measured = rows_of(manager.states, names)
-    assert np.ptp(measured, axis=0).max() > 0.5
-    report = f"\n{interface}, share {share or 'default'}, at {speed:.2f} of the recording's speed: "
-    report += f"command to joint {1e3 * lag_s(*rows_of(commanded, names), measured_t, measured):.0f} ms, "
-    wrist_t = np.array([seconds(one.header.stamp) for one in wrists])
-    wrist = np.array([read_object_pose(one)[:3] for one in wrists])
-    flange = arm.flange("right", measured[::5])[:, :3, 3]
-    velocities = np.gradient(wrist, wrist_t, axis=0), np.gradient(flange, measured_t[::5], axis=0)
-    report += f"wrist to flange {1e3 * lag_s(wrist_t, velocities[0], measured_t[::5], velocities[1]):.0f} ms"
-    print(report)
-    np.savez(os.environ.get("DUMP", tmp_path) / f"x" if False else f"/tmp/r2c_{interface}_{share}_{speed:.1f}.npz", mt=measured_t, m=measured, ct=rows_of(commanded, names)[0], c=rows_of(commanded, names)[1], wt=wrist_t, w=wrist, f=flange)
+    assert np.ptp(rows_of(manager.states, names)[1], axis=0).max() > 0.5
+    print(f"\n{interface}, with Franka's limits {has_frankas_limits}:")
+    print_figures(arm, manager.states, commanded, wrists)
 
     manager.switch(False)
     diagnostics.says("reconnected")
@@ -115,9 +130,8 @@ def test_a_panda_is_enabled_follows_is_deactivated_and_stops(
     probe.pause(0.5)
     assert (manager.position == stopped).all()
 
-    rates = greatest_rates(commanded, 0.01)
-    assert (rates <= np.multiply((float(share or 0.3) * arm.speeds.max(), 5.0, 250.0), 1.0001)).all()
-    assert np.abs(np.diff(rows_of(manager.states, names)[1], axis=0)).max() < 0.05 * float(share or 0.3) * 2.61
+    assert (greatest_rates(commanded, 0.01) <= np.multiply(most, 1.0001)).all()
+    assert np.abs(np.diff(rows_of(manager.states, names)[1], axis=0)).max() < 0.05 * most[0]
     assert "ERROR" not in manager.process.output
 
 
@@ -149,7 +163,9 @@ def test_the_forward_mock_forgets_what_the_real_controller_does(spawn, probe, tm
     ],
     ids=["from the measured pose", "from time zero", "ends moving", "times repeat"],
 )
-def test_the_trajectory_mock_plays_what_the_real_controller_does(spawn, probe, tmp_path, times_s, positions, velocities):
+def test_the_trajectory_mock_plays_what_the_real_controller_does(
+    spawn, probe, tmp_path, times_s, positions, velocities
+):
     offset = -0.1
     manager = Manager(spawn, probe, tmp_path, "trajectory", ["joint"], [0.0], offset)
     manager.switch(True)

@@ -11,7 +11,7 @@ from hand_retarget.control.clearance import arm_clearance
 from hand_retarget.control.follower import Follower, FollowerSettings, Takes
 from hand_retarget.control.hands import HandClearance, hand_limits
 from hand_retarget.control.lag import ARM, HAND
-from hand_retarget.control.trajectory import trajectory_of
+from hand_retarget.control.trajectory import start_of, trajectory_of
 from hand_retarget.core.errors import InputError
 from hand_retarget.retargeting.arm.solver import ArmSolver
 
@@ -65,7 +65,9 @@ class Bench:
         if command is not None:
             self.sent.append((self.now_s, command.position))
             if self.follower.takes is Takes.PATHS:
-                self.controller.hear(*trajectory_of(command.path, command.due_s, self.now_s, self.period_s))
+                self.controller.hear(
+                    *trajectory_of(command.path, start_of(self.now_s - command.due_s, self.period_s), self.period_s)
+                )
             else:
                 self.controller.hear(command.position)
         return command

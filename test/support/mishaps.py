@@ -9,7 +9,7 @@ from arm_judge import Judge, mujoco_model, with_open_hands
 from benches import ArmBench, HandBench
 from servos import wrapped
 
-from hand_retarget import ArmStatus
+from hand_retarget import ArmStatus, Retargeter, gesture_keypoints
 from hand_retarget.control.follower import Takes
 from hand_retarget.retargeting.hand.contacts import sampled_poses
 
@@ -183,7 +183,7 @@ class Trial:
                 self._note("overlap, mm", 1e3 * overlap_m)
                 self._check("collision", overlap_m <= self.MOST_OVERLAP_M)
             self._overlap_at_start_m = min(self._overlap_at_start_m, overlap_m)
-        is_relieved = bench.now_s - self._faulted_s < 2.5
+        is_relieved = bench.now_s - self._faulted_s < 3.5
         if bench.now_s - self._asked_s < SETTLED_S or is_relieved:
             self._parked = position
         self._check("moved unasked", np.abs(position - self._parked).max() <= STILL_RAD)
@@ -368,6 +368,14 @@ class HandJudge:
 
     def _gap_m(self, first, second):
         return mujoco.mj_geomDistance(self._model, self._data, first, second, 0.002, None)
+
+
+def gesture_targets(name, urdf, hand):
+    """Return the driven joints that the retargeter gives for the built-in gestures, at 60 Hz."""
+    retargeter = Retargeter(name, urdf=urdf)
+    columns = [retargeter.joint_names.index(joint) for joint in hand.model.driven_names]
+    results = [retargeter.step(gesture_keypoints(t, "right"), t) for t in np.arange(0.0, 25.0, 1 / 60)]
+    return np.array([result.joint_positions[columns] for result in results])
 
 
 def run_trials(new_trial, events, seed):

@@ -30,8 +30,14 @@ class Manager:
             "forward_position": {"interface_name": "position"},
             "trajectory": {"command_interfaces": ["position"], "state_interfaces": ["position", "velocity"]},
         }
-        loaded = {"c": {"type": CONTROLLERS[interface]}, "states": {"type": "joint_state_broadcaster/JointStateBroadcaster"}}
-        nodes = {"controller_manager": {"update_rate": RATE_HZ, **loaded}, "c": {"joints": self.names, **own[interface]}}
+        loaded = {
+            "c": {"type": CONTROLLERS[interface]},
+            "states": {"type": "joint_state_broadcaster/JointStateBroadcaster"},
+        }
+        nodes = {
+            "controller_manager": {"update_rate": RATE_HZ, **loaded},
+            "c": {"joints": self.names, **own[interface]},
+        }
         file = folder / "controllers.yaml"
         file.write_text(yaml.safe_dump({name: {"ros__parameters": values} for name, values in nodes.items()}))
         description = probe.node.create_publisher(String, "/robot_description", LATCHED)
@@ -52,7 +58,9 @@ class Manager:
     def switch(self, is_active, name="c"):
         change = {"activate_controllers" if is_active else "deactivate_controllers": [name]}
         strictness = SwitchController.Request.STRICT
-        answer = self._probe.call(SwitchController, "/controller_manager/switch_controller", strictness=strictness, **change)
+        answer = self._probe.call(
+            SwitchController, "/controller_manager/switch_controller", strictness=strictness, **change
+        )
         assert answer.ok
 
 

@@ -13,7 +13,7 @@ from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from hand_retarget.formats.messages import seconds
-from hand_retarget.ros.messages import stamped_pose
+from hand_retarget.ros.messages import header, stamped_pose
 
 CYCLE_S = 0.005
 
@@ -31,7 +31,9 @@ class Robot:
         self.commands = []
         self.wraps = False
         self.accepts = lambda positions: True
-        self._now_s = time.monotonic()
+        self.clock_error_s = 0.0
+        self.stamps_s = []
+        self._now_s = time.time()
         self._states = probe.node.create_publisher(JointState, "/joint_states", 10)
         kind, own_topic = {
             "forward_position": (Float64MultiArray, "/c/commands"),
@@ -61,21 +63,23 @@ class Robot:
             velocities = np.array([point.velocities for point in message.points])[:, order]
             times_s = [seconds(point.time_from_start) for point in message.points]
             self.commands.append(positions[0])
+            self.stamps_s.append(seconds(message.header.stamp))
             if all(map(self.accepts, positions)):
-                self.controller.hear(times_s, positions, velocities)
+                self.controller.hear(times_s, positions, velocities, seconds(message.header.stamp))
         else:
             self.commands.append(np.array(message.position if isinstance(message, JointState) else message.data))
             self.controller.hear(self.commands[-1])
 
     def _advance(self):
-        while self._now_s + CYCLE_S < time.monotonic():
+        while self._now_s + CYCLE_S < time.time():
             self._now_s += CYCLE_S
             self.servo.advance(self.controller.update(self._now_s, CYCLE_S, self.servo), self._now_s, CYCLE_S)
 
     def _tell(self):
         self._advance()
         reported = wrapped(self.position, self.wraps)
-        self._states.publish(JointState(name=self.names[::-1], position=reported[::-1].tolist()))
+        stamped = header(time.time() + self.clock_error_s)
+        self._states.publish(JointState(header=stamped, name=self.names[::-1], position=reported[::-1].tolist()))
         self._states.publish(JointState(name=["another_robots_joint"], position=[1.0]))
 
 

@@ -69,26 +69,27 @@ class TrajectoryController:
         self._playing = None
         self.hear([0.0], [position], [0.0 * position])
 
-    def hear(self, times_s, positions, velocities=None):
+    def hear(self, times_s, positions, velocities=None, stamp_s=0.0):
         ends_moving = velocities is not None and np.abs(velocities[-1]).max() > np.finfo(np.float32).eps
         if not len(times_s) or (np.diff(times_s) <= 0).any() or ends_moving:
             self.rejected += 1
         elif self.is_active:
             self._new = np.array(times_s), np.array(positions), None if velocities is None else np.array(velocities)
+            self._stamp_s = stamp_s
 
     def update(self, now_s, dt, servo):
         """Return the setpoint, which is sampled one cycle ahead."""
         if self._new is not None:
-            self._playing = now_s, servo.position, servo.velocity, *self._new
+            self._playing = self._stamp_s or now_s, now_s, servo.position, servo.velocity, *self._new
             self._new = None
         if self._playing is None or not self.is_active:
             return None
-        start_s, measured, measured_velocity, times_s, positions, velocities = self._playing
+        start_s, heard_s, measured, measured_velocity, times_s, positions, velocities = self._playing
         t = now_s - start_s + dt
         if t >= times_s[-1]:
             return positions[-1]
         end = np.searchsorted(times_s, t, side="right")
-        before_s, before = (times_s[end - 1], positions[end - 1]) if end else (0.0, measured)
+        before_s, before = (times_s[end - 1], positions[end - 1]) if end else (heard_s - start_s, measured)
         span_s = times_s[end] - before_s
         s = (t - before_s) / span_s
         if velocities is None:

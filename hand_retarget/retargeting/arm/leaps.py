@@ -29,8 +29,12 @@ PATIENCE_S = 0.5
 """A leap is for good once the hand has come no nearer for this long."""
 FLIP_PATIENCE_S = 3.0
 """Likewise after a turn of over a right angle, which is a palm that was taken for the back of the hand."""
+BACK_M = 0.005
+BACK_PATIENCE_S = 0.15
+"""Likewise for a hand that is within `BACK_M` of where it was."""
 NEARER_M = 0.003
-BACK_M = 0.004
+NEARER_SHARE = 0.1
+"""It has come nearer if by this distance, or by this share of what was left."""
 
 
 @kernel
@@ -63,12 +67,12 @@ def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
 
 @kernel
 def _has_settled(state: ArmState, k: int, frame: Frame, dt: float) -> bool:
-    """Return whether an input that leapt is back, or has stopped coming back. Releasing the clutch settles it too."""
+    """Return whether an input that leapt has stopped coming back. Releasing the clutch settles it too."""
     distance_m = distance_between(frame_in(state.before_leap[k]), frame)
     state.waited_s[k] += dt
-    if distance_m < state.nearest_m[k] - NEARER_M:
+    if distance_m < max(state.nearest_m[k] - NEARER_M, state.nearest_m[k] * (1.0 - NEARER_SHARE)):
         state.nearest_m[k] = distance_m
         state.waited_s[k] = 0.0
         if distance_m < LEAP_M:
-            state.patience_s[k] = PATIENCE_S
-    return distance_m < BACK_M or state.waited_s[k] > state.patience_s[k] or not state.engaged
+            state.patience_s[k] = BACK_PATIENCE_S if distance_m < BACK_M else PATIENCE_S
+    return state.waited_s[k] > state.patience_s[k] or not state.engaged

@@ -24,6 +24,8 @@ from hand_retarget.retargeting.arm.records import LEVER_M, ArmPlan, ArmState
 
 TREMOR_M = 0.003
 """A target that stays this near one place belongs to a still hand."""
+LEAST_TRAVEL_M = 1e-4
+"""A filtered target never quite arrives, so a shorter move counts as none."""
 HOMING_RAD_PER_M = 2.0
 """How far the posture that a spare joint prefers moves toward home, for each metre that the operator moves."""
 STILL_DAMPING = 0.1
@@ -54,7 +56,7 @@ def operators_travel(state: ArmState, k: int) -> float:
     anchor = frame_in(state.anchor[k])
     target = frame_in(state.objective.pose_target[k])
     distance_m = distance_between(anchor, target)
-    if not distance_m > TREMOR_M:
+    if not distance_m > TREMOR_M + LEAST_TRAVEL_M:
         return 0.0
     share = 1.0 - TREMOR_M / distance_m
     origin = add(anchor[3], scale(sub(target[3], anchor[3]), share))

@@ -39,8 +39,8 @@ class Outlet(Protocol):
     def problem(self) -> str:
         """Return why a command would do nothing, if it would."""
 
-    def send(self, command: Command, stamp: Time) -> None:
-        """Send a command that was due at a stamp."""
+    def send(self, command: Command, stamp: Time, shares_clock: bool) -> None:
+        """Send a command that was due at a stamp. `shares_clock` says whether the robot's clock shows our time."""
 
 
 class ControlledRobot:
@@ -107,7 +107,7 @@ class ControlledRobot:
             lateness = Duration(seconds=time.monotonic() - command.due_s)
             now = self._clock.now()
             stamp = (now if self._clock.ros_time_is_active else now - lateness).to_msg()
-            self._outlet.send(command, stamp)
+            self._outlet.send(command, stamp, self._reports.shares_clock and not self._clock.ros_time_is_active)
             self._commanded.publish(self._joint_state(command.position, stamp))
         if self._was_enabled and not self.follower.enabled:
             self._announce()

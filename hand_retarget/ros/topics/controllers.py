@@ -6,15 +6,16 @@ import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import rclpy.time
 from builtin_interfaces.msg import Time
 from pydantic import Field
 from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from hand_retarget.control.follower import Command, Takes
-from hand_retarget.control.trajectory import Trajectory, trajectory_of
+from hand_retarget.control.trajectory import Trajectory, start_of, trajectory_of
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
 from hand_retarget.robot.controller import DriverLayout, JointMap
@@ -87,19 +88,21 @@ class CommandPublisher:
     def publish(self, positions: Sequence[float]) -> None:
         """Send positions to go to at once."""
         if self._kind is JointTrajectory:
-            self.publish_trajectory(Trajectory(np.zeros(1), np.array([positions]), np.zeros((1, len(positions)))))
+            self.publish_trajectory(
+                Trajectory(np.zeros(1), np.array([positions]), np.zeros((1, len(positions)))), Time()
+            )
         elif self._kind is JointState:
             self._publisher.publish(JointState(name=self._names, position=positions))
         else:
             self._publisher.publish(Float64MultiArray(data=positions))
 
-    def publish_trajectory(self, trajectory: Trajectory) -> None:
-        """Send a trajectory. Its stamp is zero, which means now by the controller's clock, whatever that shows."""
+    def publish_trajectory(self, trajectory: Trajectory, start: Time) -> None:
+        """Send a trajectory. A `start` of zero means whenever it arrives."""
         points = [
             JointTrajectoryPoint(positions=at, velocities=velocities, time_from_start=Duration(seconds=t).to_msg())
             for t, at, velocities in zip(*(column.tolist() for column in trajectory), strict=True)
         ]
-        self._publisher.publish(JointTrajectory(joint_names=self._names, points=points))
+        self._publisher.publish(JointTrajectory(header=Header(stamp=start), joint_names=self._names, points=points))
 
 
 class JointOutlet(CommandPublisher):
@@ -110,13 +113,18 @@ class JointOutlet(CommandPublisher):
         self._joints = joints
         self._period_s = period_s
 
-    def send(self, command: Command, stamp: Time) -> None:
-        """Send a command."""
-        if self._kind is JointTrajectory:
-            path = np.array(self._joints.to_driver(command.path))
-            self.publish_trajectory(trajectory_of(path, command.due_s, time.monotonic(), self._period_s))
-        else:
+    def send(self, command: Command, stamp: Time, shares_clock: bool) -> None:
+        """Send a command. Only with a stamp does a trajectory join the last exactly, whatever the network's delay."""
+        if self._kind is not JointTrajectory:
             self.publish(self._joints.to_driver(command.position))
+            return
+        path = np.array(self._joints.to_driver(command.path))
+        if shares_clock:
+            start = rclpy.time.Time.from_msg(stamp) - Duration(seconds=self._period_s / 2.0)
+            self.publish_trajectory(trajectory_of(path, 0.0, self._period_s), start.to_msg())
+        else:
+            row = start_of(time.monotonic() - command.due_s, self._period_s)
+            self.publish_trajectory(trajectory_of(path, row, self._period_s), Time())
 
 
 class PoseOutlet:
@@ -130,6 +138,6 @@ class PoseOutlet:
         """Return why a pose would do nothing, if it would."""
         return self.activity.problem()
 
-    def send(self, command: Command, stamp: Time) -> None:
+    def send(self, command: Command, stamp: Time, shares_clock: bool) -> None:
         """Send a command."""
         self._publish(command.position, stamp)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from rclpy.node import Node
@@ -11,25 +12,40 @@ from rclpy.task import Future
 from sensor_msgs.msg import JointState
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.formats.messages import seconds
 from hand_retarget.robot.controller import DriverLayout
 from hand_retarget.ros.base_node import RECENT, Inbox
 
 Report = tuple[Sequence[str], Sequence[float]]
 """Joints' names and positions."""
 _ASK_AGAIN_S = 0.1
+_SAME_CLOCK_S = 0.004
+_AGES_KEPT = 100
 
 
 class TopicReports:
     """A topic of joint states, which other robots may share."""
 
-    def __init__(self, node: Node, topic: str) -> None:
+    def __init__(self, node: Node, topic: str, joints: list[str]) -> None:
         self.name = topic
+        self._joint = joints[0]
+        self._ages_s = deque([math.inf], _AGES_KEPT)
         self._node = node
         self._inbox = Inbox(node, JointState, topic, RECENT)
 
+    @property
+    def shares_clock(self) -> bool:
+        """Whether the robot's stamps show this machine's time."""
+        return abs(min(self._ages_s)) < _SAME_CLOCK_S
+
     def take(self) -> Iterator[Report]:
         """Yield what has come, oldest first."""
-        return ((state.name, state.position) for state, _ in self._inbox.take())
+        for state, information in self._inbox.take():
+            if self._joint in state.name:
+                self._ages_s.append(
+                    1e-9 * information.get("received_timestamp", math.inf) - seconds(state.header.stamp)
+                )
+            yield state.name, state.position
 
     def problem(self) -> str:
         """Return why the reports cannot be the robot's own, if the ROS graph shows that."""
@@ -38,6 +54,8 @@ class TopicReports:
 
 class LeapReports:
     """The LEAP hand's own node publishes no state, and answers a service instead."""
+
+    shares_clock = False
 
     def __init__(self, node: Node, service: str, joints: list[str]) -> None:
         try:
@@ -73,7 +91,7 @@ def joint_reports(node: Node, layout: DriverLayout, joints: list[str]) -> TopicR
     """Return the reports of a driver whose joints have these names."""
     if layout.state_service:
         return LeapReports(node, layout.state_service, joints)
-    return TopicReports(node, layout.state_topic)
+    return TopicReports(node, layout.state_topic, joints)
 
 
 def made_up_states(node: Node, topic: str) -> str:
