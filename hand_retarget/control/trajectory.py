@@ -1,8 +1,8 @@
 """A command as a trajectory, for a controller that plays each until the next comes.
 
 Such a controller joins its measured state to a trajectory's first point. A servo is always behind, so a stream of
-future points keeps pulling the command back. A first point that is already due leaves nothing to join. The later points brake,
-so the robot also stops along a checked path if no other trajectory comes.
+future points keeps pulling the command back. A first point that is already due leaves nothing to join. The later points
+brake, so the robot also stops along a checked path if no other trajectory comes.
 """
 
 from __future__ import annotations

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema, read_yaml
@@ -66,12 +66,25 @@ class _MoveItJoint(Schema):
     max_velocity: float | None = None
     max_acceleration: float | None = None
     max_jerk: float | None = None
-    # Other programs read these from the same file.
     has_deceleration_limits: bool = True
     max_deceleration: float | None = None
+    # Other programs read these from the same file.
     has_effort_limits: bool = True
     max_effort: float | None = None
     angle_wraparound: bool = False
+    has_soft_limits: bool = False
+    soft_lower_limit: float | None = None
+    soft_upper_limit: float | None = None
+    k_position: float | None = None
+    k_velocity: float | None = None
+
+    @model_validator(mode="after")
+    def _check_promises(self) -> _MoveItJoint:
+        for rate in ("velocity", "acceleration", "jerk"):
+            flag = f"has_{rate}_limits"
+            if flag in self.model_fields_set and getattr(self, flag) and getattr(self, f"max_{rate}") is None:
+                raise ValueError(f"{flag} is true, but there is no max_{rate}.")
+        return self
 
     def stated(self) -> dict[str, float]:
         """Return the values that count, by the field of `JointLimits`."""
@@ -82,7 +95,10 @@ class _MoveItJoint(Schema):
             "acceleration": (self.has_acceleration_limits, self.max_acceleration),
             "jerk": (self.has_jerk_limits, self.max_jerk),
         }
-        return {field: value for field, (counts, value) in flagged.items() if counts and value is not None}
+        stated = {field: value for field, (counts, value) in flagged.items() if counts and value is not None}
+        if self.has_deceleration_limits and self.max_deceleration and "acceleration" in stated:
+            stated["acceleration"] = min(stated["acceleration"], abs(self.max_deceleration))
+        return stated
 
 
 class _MoveItFile(BaseModel, coerce_numbers_to_str=True):
@@ -97,9 +113,8 @@ def read_moveit_limits(file: str | os.PathLike[str], joints: list[str]) -> dict[
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))
-        raise ConfigError(
-            f"{path}: {key}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}. Give a MoveIt package's joint_limits.yaml."
-        ) from None
+        cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        raise ConfigError(f"{path}: {key}: {cause}. Give a MoveIt package's joint_limits.yaml.") from None
     own = {name: entry for name, entry in entries.items() if name in joints}
     if not own:
         raise ConfigError(f"{path}: has none of the joints {', '.join(joints)}. Give this robot's file.")

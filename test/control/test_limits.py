@@ -44,6 +44,7 @@ def test_the_profile_comes_before_moveit_and_that_before_the_urdf_and_the_defaul
         ("joint_limits: {turret_joint: {has_acceleration_limits: true, max_acceleration: 0}}", "above zero"),
         ("joint_limits: {turret_joint: {max_jerk: .nan}}", "turret_joint.max_jerk"),
         ("joint_limits: {turret_joint: {max_acceleraton: 1}}", "Did you mean 'max_acceleration'"),
+        ("joint_limits: {turret_joint: {has_jerk_limits: true, max_jerk: }}", "there is no max_jerk"),
         ("joint_limits: {turret_joint: {min_position: 4}}", "no range"),
         ("joint_limits: {elbow_joint: {max_position: 2}}", "home of elbow_joint"),
         ("controller_manager: {}", "joint_limits.yaml"),

@@ -71,6 +71,7 @@ def test_another_topic_moves_the_hand(start_node, probe, arguments, topic, point
     [
         (plan_arms, {"robot": "inspire"}, "init ROBOT.urdf --arm"),
         (plan_arms, {"arm_controller": "arms"}, "Add arm_hardware"),
+        (plan_arms, {"joint_limits": "panda.yaml"}, "arm_joint_limits"),
         (plan_arms, {"source": "quest"}, "webxr"),
         (plan_hands, {"source": "webxr", "demo": "true"}, "one input"),
         (plan_hands, {"tracker_port": "1"}, "Add source"),

@@ -59,6 +59,8 @@ def plan_arms(given: Mapping[str, str]) -> list[Process]:
     hands |= {"rviz": "false", "browser": "false", "publish_wrist": "true", "publish_wrist_tf": "false"}
     is_inspire = hands["robot"] == "inspire" and values["hardware"] in HARDWARE
     uses_controllers = values["hardware"] in CONTROLLERS and not is_inspire
+    if values["joint_limits"] and not uses_controllers:
+        raise ConfigError("joint_limits is for hands behind a controller. For the arm, give arm_joint_limits.")
     processes = with_drivers(hands, controllers(hands) if uses_controllers else inspire_driver(hands))
     shown = chosen(values, ("robot", "urdf"))
     for process in (process for process in processes if process.executable == "episode_recorder_node"):
