@@ -124,6 +124,8 @@ class Follower:
         self._lag: LagWatch | None = None
         self._target = np.zeros(len(limits.names))
         self._target_s = -math.inf
+        self._relief = self._target
+        """Where the commands go back to after a fault."""
         self._relief_until_s = -math.inf
         self._started_s = math.inf
         self._due_s = -math.inf
@@ -253,7 +255,7 @@ class Follower:
             goal = self._clearance.steer(self._motion.rest, self._target)
             self._advance(self._motion, self._lag.shortened(self._motion.rest, goal, now_s), self.share)
         elif now_s < self._relief_until_s:
-            self._advance(self._motion, self._target, RELIEF_SHARE)
+            self._advance(self._motion, self._relief, RELIEF_SHARE)
             self.is_sending = not self._motion.is_at_rest
         else:
             self._motion = self._motion.braked()
@@ -273,15 +275,16 @@ class Follower:
         """Act on what the readings show."""
         lag = self._lag
         reading = self.readings.position
+        is_paused = not self.is_sending or now_s - self._due_s > LONGEST_PAUSE_S + self.period_s
         if not self.readings.is_fresh(now_s):
             self.stop(State.RECONNECTED if self.enabled else self._why_disabled)
         elif lag is None or self._motion is None or reading is None:
             return
-        elif not self.is_sending and lag.was_moved(reading):
+        elif is_paused and lag.was_moved(reading):
             self._forget_commands()
         elif self.enabled and not self._tolerances.grips and (lag.is_behind(now_s) or lag.is_stalled(now_s)):
             self.stop(State.FAULT)
-            self._target = lag.way_back(reading)  # Or it would go on pushing against what it has met.
+            self._relief = lag.way_back(reading)  # Or it would go on pushing against what it has met.
             self._relief_until_s = now_s + RELIEF_S
             self.is_sending = True
 

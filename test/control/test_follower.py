@@ -145,7 +145,8 @@ def test_an_arm_that_meets_something_stops_pushing_and_waits_for_enable(arm, hel
     bench.servo.is_held[held] = True
     bench.move((0.0, 0.4, 0.1), 2.5)
     assert bench.state == "fault"
-    bench.run(2.0)
+    bench.follower.command(arm.home + AWAY)
+    bench.run(3.0)
     assert bench.commands[-1, 0] == pytest.approx(bench.servo.position[0], abs=0.01)
     assert max(shares_of_limits(bench.commands, arm.limits, 0.01)) <= 1.0 + 1e-6
     bench.servo.is_held[:] = False
@@ -194,6 +195,15 @@ def test_a_jogged_arm_goes_on_from_where_it_is(arm, jog_rad):
     assert (bench.run(1.0) == arm.home + jog_rad).all()
 
 
+def test_nor_does_a_node_that_was_suspended_send_its_old_command(arm):
+    bench = following(arm)
+    bench.servo.place(arm.home + 0.2)
+    bench.switch(True)
+    for _ in range(300):
+        bench.tick(is_missed=True)
+    assert (bench.run(1.0) == arm.home + 0.2).all()
+
+
 def test_a_still_hand_with_a_tremor_moves_nothing_and_a_moving_one_tidies_the_elbow_slowly(arm):
     bench = ArmBench(arm, start=arm.home + AWAY).enabled()
     rng = np.random.default_rng(0)
@@ -234,6 +244,18 @@ def test_a_glitch_that_eases_back_is_not_followed(arm, glitch, is_lost_first):
     bench.run(1.0)
     assert np.abs(bench.servo.position - before).max() < 0.02
     assert bench.solver.statuses == [ArmStatus.OK]
+
+
+def test_nor_is_a_second_flip_or_one_that_began_before_the_clutch_engaged(arm):
+    bench = ArmBench(arm).enabled()
+    flip = np.array([0, 0, 0, 3.0, 0, 0])
+    bench.engaged = False
+    for _ in range(2):
+        bench.wrist = bench.wrist + flip
+        bench.tick()
+        bench.engaged = True
+        bench.move(-flip, 0.6)
+    assert np.abs(bench.run(1.0) - arm.home).max() < 0.02
 
 
 def test_an_arm_slides_along_the_table_and_comes_back_with_its_operator(arm):

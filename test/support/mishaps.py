@@ -148,10 +148,10 @@ class Trial:
             self._check("false fault", bench.now_s - self._excused_s < 1.0)
         if bench.follower.enabled and self.is_asking():
             self._asked_s = bench.now_s
-        if command is None:
-            self._stream = []
-        else:
+        if command is not None:
             self._judge(command.position)
+        if not bench.follower.is_sending:
+            self._stream = []
         bench.sent.clear()
 
     def _judge(self, position):

@@ -52,10 +52,8 @@ def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
     turn = norm(turn_between(last, frame))
     if move_m > LEAP_M + LEAP_M_PER_S * elapsed_s or turn > LEAP_RAD + LEAP_RAD_PER_S * elapsed_s:
         state.latched[k] = 0
-        if state.patience_s[k] == 0.0 and state.lost_s[k] < GLITCH_S:
-            set_frame(state.before_leap[k], last)
-            state.nearest_m[k] = math.inf
-            state.patience_s[k] = FLIP_PATIENCE_S if turn > math.pi / 2.0 else PATIENCE_S
+        if state.lost_s[k] < GLITCH_S:
+            _begin_waiting(state, k, last, FLIP_PATIENCE_S if turn > math.pi / 2.0 else PATIENCE_S)
     is_repeated = move_m == 0.0 and turn < 1e-9  # A slow tracker's pose is given again and again.
     state.seen_s[k] = min(elapsed_s, LONGEST_FRAME_S) if is_repeated else 0.0
     state.lost_s[k] = 0.0
@@ -66,8 +64,17 @@ def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
 
 
 @kernel
+def _begin_waiting(state: ArmState, k: int, before: Frame, patience_s: float) -> None:
+    """After a second leap, the hand is still expected where it was before the first."""
+    if state.patience_s[k] == 0.0:
+        set_frame(state.before_leap[k], before)
+    state.nearest_m[k] = math.inf
+    state.patience_s[k] = max(state.patience_s[k], patience_s)
+
+
+@kernel
 def _has_settled(state: ArmState, k: int, frame: Frame, dt: float) -> bool:
-    """Return whether an input that leapt has stopped coming back. Releasing the clutch settles it too."""
+    """Return whether an input that leapt has stopped coming back."""
     distance_m = distance_between(frame_in(state.before_leap[k]), frame)
     state.waited_s[k] += dt
     if distance_m < max(state.nearest_m[k] - NEARER_M, state.nearest_m[k] * (1.0 - NEARER_SHARE)):
@@ -75,4 +82,4 @@ def _has_settled(state: ArmState, k: int, frame: Frame, dt: float) -> bool:
         state.waited_s[k] = 0.0
         if distance_m < LEAP_M:
             state.patience_s[k] = BACK_PATIENCE_S if distance_m < BACK_M else PATIENCE_S
-    return state.waited_s[k] > state.patience_s[k] or not state.engaged
+    return state.waited_s[k] > state.patience_s[k]
