@@ -39,7 +39,10 @@ class Readings:
         self._noise = noise
         self._speed = _SPEED_MARGIN * np.maximum(limits.speed, math.pi)  # A person can push a slow joint faster.
         self._is_continuous = limits.is_continuous
-        self._wraps = np.zeros(len(limits.names), bool)
+        self._counted_from: Array | None = None
+        """The last position of a stream that had lasted. Turns are counted from there, so a stray cannot add one."""
+        self._reports_turns = np.zeros(len(limits.names), bool)
+        """Which joints were last reported where a driver that wraps them never reports."""
         self._recent: deque[tuple[float, Array]] = deque()
         self._believed_s = -math.inf
         self._doubted_s = -math.inf
@@ -49,19 +52,21 @@ class Readings:
         if problem := self._impossibility(reading):
             return self._doubt(problem, now_s)
         is_joined = self.is_fresh(now_s)
-        position = self._unwrapped(reading, self._is_continuous if is_joined else self._wraps)
+        position = self._unwrapped(reading)
         if self.position is not None and is_joined:
             leap = np.abs(position - self.position) - self._speed * (now_s - self._believed_s + _JITTER_S)
             if leap.max() > self._noise:
                 return self._doubt(f"{self._limits.names[leap.argmax()]} leaps between two readings.", now_s)
         else:
             self._recent.clear()
-        self._wraps |= position != reading
         self.position = position
         self._believed_s = now_s
         self._recent.append((now_s, position))
         while len(self._recent) > 1 and self._recent[1][0] <= now_s - STEADY_S:
             self._recent.popleft()
+        if now_s - self._recent[0][0] >= STEADY_S:
+            self._counted_from = position
+            self._reports_turns = ~_may_be_wrapped(reading)
         return True
 
     def is_fresh(self, now_s: float) -> bool:
@@ -87,14 +92,20 @@ class Readings:
             return f"{self._limits.names[worst]} is reported at {reading[worst]:.2f}, far outside its limits."
         return ""
 
-    def _unwrapped(self, reading: Array, joints: Array) -> Array:
-        """Add to some joints the whole turns that bring them nearest the last position."""
-        if self.position is None:
+    def _unwrapped(self, reading: Array) -> Array:
+        """Add the whole turns that a driver may have left out of a continuous joint."""
+        if self._counted_from is None:
             return reading
-        turns = np.round((self.position - reading) / math.tau)
-        return np.where(joints, reading + math.tau * turns, reading)
+        turns = np.round((self._counted_from - reading) / math.tau)
+        wraps = self._is_continuous & ~self._reports_turns & _may_be_wrapped(reading)
+        return np.where(wraps, reading + math.tau * turns, reading)
 
     def _doubt(self, problem: str, now_s: float) -> bool:
         self.problem = problem
         self._doubted_s = now_s
         return False
+
+
+def _may_be_wrapped(reading: Array) -> Array:
+    """Drivers wrap to between -π and π, or to between 0 and 2π."""
+    return np.asarray((reading > -math.pi - 0.01) & (reading < math.tau + 0.01))

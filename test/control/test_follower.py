@@ -7,10 +7,12 @@ from servos import Servo, TrajectoryController
 
 from hand_retarget import ArmStatus
 from hand_retarget.control.follower import Takes
+from hand_retarget.control.readings import Readings
 from hand_retarget.core.errors import InputError
 from hand_retarget.retargeting.arm.robot import load_arms
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.limits import JointLimits
 
 BOTH = pytest.mark.parametrize("takes", [Takes.POINTS, Takes.PATHS])
 AWAY = np.array([0.6, 0.1, -0.7, -0.2, 0.5, 0.1, 0.1])
@@ -160,6 +162,14 @@ def test_an_arm_that_obeys_its_limits_is_no_fault_at_full_speed(arm, delay_s):
     for way in [1.0, -1.0] * 4:
         bench.move(way * np.array([0.0, 0.5, 0.1, 1.5, 0.0, 0.0]), 0.7)
         assert bench.follower.enabled
+
+
+def test_a_joint_that_wraps_during_a_silence_keeps_its_turn():
+    limits = JointLimits(["roll"], *np.array([[-np.inf], [np.inf], [3.0], [5.0], [250.0]]))
+    readings = Readings(limits, 0.01)
+    stream = [*[(t, 3.1) for t in np.arange(0.0, 0.5, 0.01)], (1.0, 0.2), (1.5, 3.3 - 2 * np.pi)]
+    assert all(readings.take(np.array([angle]), t) for t, angle in stream)
+    assert readings.position == pytest.approx(3.3)
 
 
 def test_after_a_silence_it_brakes_and_moves_only_when_enabled_again(arm):

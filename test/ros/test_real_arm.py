@@ -354,7 +354,7 @@ def test_the_clutch_does_not_outlive_a_killed_pedal_or_headset_node(start_node, 
     start_node("arm_retarget_node")
     engaged = probe.listen(Bool, "/arm/engaged", LATCHED)
     pedal = spawn(sys.executable, "-c", PEDAL)
-    probe.until(lambda: engaged[-1].data)
+    probe.until(lambda: engaged[-1].data and probe.node.count_publishers("/arm/pedal"))
     pedal.process.send_signal(signal.SIGKILL)
     probe.until(lambda: not engaged[-1].data)
     assert probe.node.count_publishers("/arm/pedal") == 1, "It was released only when DDS gave the pedal up."

@@ -120,7 +120,6 @@ class Trial:
             self.bench.tick(is_missed=True)
         if self.bench.follower.takes is Takes.PATHS or missed * self.bench.period_s > 0.1:
             self._stream = []  # It stopped, or played points that only it saw.
-            self._last = None if self.bench.follower.takes is Takes.PATHS else self._last
         self.busy(0.05)
 
     def _with_readings(self, misreport, duration_s, is_excuse):
@@ -149,20 +148,21 @@ class Trial:
         if bench.follower.enabled and self.is_asking():
             self._asked_s = bench.now_s
         if command is not None:
-            self._judge(command.position)
+            self._judge(command)
         if not bench.follower.is_sending:
             self._stream = []
         bench.sent.clear()
 
-    def _judge(self, position):
+    def _judge(self, command):
+        position = command.position
         bench = self.bench
         limits = bench.limits
         is_restart = not self._stream
-        if is_restart:  # It goes on from the last command, or from where the robot is.
-            turns = np.round((position - bench.servo.position) / (2 * np.pi)) * limits.is_continuous
-            off_rad = np.abs(position - 2 * np.pi * turns - bench.servo.position).max()
-            is_same = self._last is None or np.abs(position - self._last).max() < 0.01
-            self._check("jump at a start", is_same or off_rad < 0.01)
+        if is_restart:  # It goes on from what the servo was last told, or from where it is.
+            places = np.array([bench.servo.setpoint, bench.servo.position])
+            playing = command.path[:3]  # A trajectory controller is somewhere among these.
+            jump = np.abs(places - np.clip(places, playing.min(axis=0), playing.max(axis=0))).max(axis=1).min()
+            self._check("jump at a start", jump < 0.01)
             self._beyond_at_start = np.abs(position - np.clip(position, limits.lower, limits.upper))
             self._overlap_at_start_m = self._overlap_m(position)
             self._parked = position
@@ -200,7 +200,7 @@ class Trial:
 
 
 class ArmTrial(Trial):
-    WEIGHTS = {"enable": 10, "move": 10, "flick": 3, "engage": 6, "stand": 1, "deactivation": 0.5}  # noqa: RUF012
+    WEIGHTS = {"enable": 10, "move": 10, "flick": 3, "engage": 6, "lunge": 0.5, "recentring": 0.3, "deactivation": 0.5}  # noqa: RUF012
     MOST_OVERLAP_M = 0.0
 
     def __init__(self, robot, judge, rng):
@@ -231,6 +231,13 @@ class ArmTrial(Trial):
     def event_flick(self):
         self.busy(self.rng.uniform(0.05, 0.2), 1.5)
 
+    def event_lunge(self):
+        """Once the ramp is over, the hand goes fast and far, so that the arm must brake for what is in its way."""
+        self.event_enable()
+        self.event_engage()
+        self.ticks(1.0)
+        self.busy(0.6, 1.0)
+
     def event_stand(self):
         self.ticks(self.rng.choice([0.2, 1.5]))
 
@@ -248,7 +255,9 @@ class ArmTrial(Trial):
         self.bench.is_lost = False
 
     def event_recentring(self):
-        self.bench.wrist = self.rng.normal(0.0, 0.3, 6)
+        way = self.rng.normal(0.0, 1.0, 3)
+        place = self.bench.wrist[:3] + self.rng.uniform(0.3, 1.0) * way / np.linalg.norm(way)
+        self.bench.wrist = np.r_[place, self.rng.normal(0.0, 0.3, 3)]
         self.ticks(0.05)
 
     def event_flip(self):
@@ -258,7 +267,7 @@ class ArmTrial(Trial):
         self.ticks(self.rng.uniform(0.2, 0.5), lambda share: setattr(self.bench, "wrist", true + (1.0 - share) * flip))
 
     def event_jog(self):
-        """With the clutch released, somebody leads the arm part of the way home."""
+        """With the clutch released, somebody turns the arm toward home."""
         bench = self.bench
         bench.engaged = False
         self.ticks(0.02)
@@ -267,7 +276,7 @@ class ArmTrial(Trial):
         bench.switch(True)
         start = bench.servo.position
         way = np.zeros(len(start))
-        way[0] = np.clip(bench.robot.home[0] - start[0], -0.28, 0.28)
+        way[0] = np.copysign(self.rng.uniform(0.05, 0.28), bench.robot.home[0] - start[0])
 
         def lead(share):
             bench.servo.place(start + share * way)

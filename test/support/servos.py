@@ -17,6 +17,10 @@ class Servo:
         self._delay_s = delay_s
         self._setpoints = deque([(-np.inf, self.position)])
 
+    @property
+    def setpoint(self):
+        return self._setpoints[-1][1]
+
     def place(self, position):
         """Be moved by something else, and stay there."""
         self.position = np.array(position, float)
