@@ -30,10 +30,10 @@ from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.cli.robots.init import init_profile
 from hand_retarget.compat import episode_of
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.workers import each
-from hand_retarget.robot.transforms import Array
 
 PEER_NAMES = {
     "allegro": "allegro",

@@ -22,11 +22,11 @@ import numpy as np
 
 from hand_retarget import ArmRetargeter, Source
 from hand_retarget.cli.robots.init_arm import init_arm
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.formats.recordings.operators import read_operator
 from hand_retarget.pipeline.run import ArmStepper, run
 from hand_retarget.retargeting.arm.solver import ArmSolver, wrists_of
-from hand_retarget.robot.transforms import Array
 
 sys.path.append(str(Path(__file__).parents[1] / "test/support"))
 from arm_judge import Judge, hard_paths, with_open_hands

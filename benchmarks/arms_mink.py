@@ -10,10 +10,10 @@ import numpy as np
 from arm_judge import Judge
 
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.clearance import MARGIN_M
-from hand_retarget.retargeting.arm.robot import ArmRobot
 from hand_retarget.retargeting.arm.setup import make_arm_records
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.arm.loading import ArmRobot
 
 
 class Mink:

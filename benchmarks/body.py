@@ -23,17 +23,17 @@ import numpy as np
 from hand_retarget import BodyRetargeter
 from hand_retarget.audit.gates.body import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.posed import LoadedBody
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.human.bodies import ANKLE, RIGHT, WRIST
-from hand_retarget.pipeline.loaded import LoadedBody
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.run import BodyStepper, run
-from hand_retarget.retargeting.body.humanoid import MARKED
 from hand_retarget.retargeting.body.records import LEVER_M
 from hand_retarget.retargeting.body.setup import FOOT_WEIGHT, HAND_WEIGHT, WEIGHTS
-from hand_retarget.robot.transforms import Array, to_poses
+from hand_retarget.robot.humanoid.loading import MARKED
 
 G1 = "unitree_g1/g1_29dof_rev_1_0"
 ROBOTS = {"G1": G1, "H1": "unitree_h1/h1", "G1 with hands": f"{G1}_with_inspire_hand_DFQ"}

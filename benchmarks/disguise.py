@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.robot.description.urdf import joint_element, read_urdf
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import from_poses
 
 
 def disguise(source: Path, target: Path, seed: int) -> dict[str, tuple[str, float]]:

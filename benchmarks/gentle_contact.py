@@ -14,8 +14,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test" / "support"))
 
 from rig import peak_force_g, stroke_s
 
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.simulation.hand import RIGID_G_PER_COUNT
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.simulation.hand import RIGID_G_PER_COUNT
 
 SPEEDS, CAREFUL = (25, 50, 100, 150, 200, 400, 700), 100
 OBJECTS = {"rigid": RIGID_G_PER_COUNT, "soft": 5.0}

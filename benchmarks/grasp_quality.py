@@ -20,10 +20,10 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget import read_motion
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, from_poses
 
 SIDES = ("right", "left")
 POINTS_A_SHAPE = 60

@@ -20,13 +20,13 @@ import trimesh
 from hand_retarget.audit.measures.lifts import Lifts, Outcome
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import NoGraspError
+from hand_retarget.core.transforms import Array, from_poses, invert, to_poses
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.workers import each
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array, from_poses, invert, to_poses
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.motions import Commands, Played, resampled
-from hand_retarget.sim.motors import servos_of
 from hand_retarget.sim.objects import RigidObject, convex_parts, rigid_object
 
 STEP_S, SOLVER_ITERATIONS = 0.001, 100

@@ -10,10 +10,10 @@ import trimesh
 import yaml
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.core.transforms import Array, frame_along, to_poses
 from hand_retarget.grasp.holding import palm_faces, palm_frames
 from hand_retarget.human.skeleton import WRISTS, built_in_body
 from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.robot.transforms import Array, frame_along, to_poses
 
 TIMES_S = (0.0, 0.5, 1.0, 1.5, 2.1, 2.7, 3.3, 3.8, 4.2)
 ORIGIN_XY = (1.5, -0.5)

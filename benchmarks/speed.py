@@ -21,10 +21,10 @@ from typing import Any
 import numpy as np
 
 from hand_retarget import Retargeter
+from hand_retarget.core.transforms import Array, frame_along
 from hand_retarget.human.keypoints import BASES, TIPS
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import Array, frame_along
 
 PEERS = ("dexi-rs", "dex-retargeting")
 

@@ -23,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test" / "support"))
 
 from operators import squeezed
 
+from hand_retarget.core.transforms import Array, apply, from_poses, to_poses
 from hand_retarget.episode.episode import HELD
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import RATE_HZ, find_mesh, reach_of
@@ -30,7 +31,6 @@ from hand_retarget.human.source import Source
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import Array, apply, from_poses, to_poses
 from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.objects import rigid_object
 from hand_retarget.sim.world import STEP_S, world_of

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from hand_retarget.retargeting.arm.records import ArmStatus as ArmStatus
     from hand_retarget.retargeting.arm.retargeter import ArmResult as ArmResult
     from hand_retarget.retargeting.arm.retargeter import ArmRetargeter as ArmRetargeter
-    from hand_retarget.retargeting.arm.settings import ArmSettings as ArmSettings
     from hand_retarget.retargeting.batch import BatchResult as BatchResult
     from hand_retarget.retargeting.batch import BatchRetargeter as BatchRetargeter
     from hand_retarget.retargeting.body.fit import BodyFit as BodyFit
@@ -42,6 +41,7 @@ if TYPE_CHECKING:
     from hand_retarget.retargeting.retargeter import Retargeter as Retargeter
     from hand_retarget.retargeting.settings import Settings as Settings
     from hand_retarget.retargeting.settings import TorchSettings as TorchSettings
+    from hand_retarget.robot.arm.settings import ArmSettings as ArmSettings
     from hand_retarget.robot.kinematics import Kinematics as Kinematics
 
 # Imported on first use, so that `--help` and launch files do not wait for Numba.
@@ -52,7 +52,7 @@ _MODULES = {
     "load_thresholds": "audit.thresholds",
     "ArmResult": "retargeting.arm.retargeter",
     "ArmRetargeter": "retargeting.arm.retargeter",
-    "ArmSettings": "retargeting.arm.settings",
+    "ArmSettings": "robot.arm.settings",
     "ArmStatus": "retargeting.arm.records",
     "BodyFit": "retargeting.body.fit",
     "BodyFitter": "retargeting.body.fitting",

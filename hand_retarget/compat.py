@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import TRACKING
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.episode import BODY, HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
@@ -25,7 +26,6 @@ from hand_retarget.pipeline.floor import standing_ankle_m
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, from_poses
 from hand_retarget.sim.extra import require_physics
 
 

@@ -13,10 +13,10 @@ from PIL import Image
 
 from hand_retarget import Retargeter
 from hand_retarget.core.files import writing
+from hand_retarget.display.raster import render
+from hand_retarget.display.shots import beside_human, palm_camera
+from hand_retarget.display.video import captioned
 from hand_retarget.human.gestures import gesture_keypoints, gesture_name
-from hand_retarget.render.raster import render
-from hand_retarget.render.shots import beside_human, palm_camera
-from hand_retarget.render.video import captioned
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 

@@ -13,10 +13,10 @@ import numpy as np
 import trimesh
 
 from hand_retarget.core.resources import resource_path
+from hand_retarget.core.transforms import frame_along, from_xyz_rpy
 from hand_retarget.robot.description.robot_description import Inertial
 from hand_retarget.robot.description.shapes import Rgba, Shape, rounded
 from hand_retarget.robot.description.urdf import inertial_element, joint_element, shape_element
-from hand_retarget.robot.transforms import frame_along, from_xyz_rpy
 
 Triple = Sequence[float]
 SHELL, RUBBER, METAL = (0.92, 0.92, 0.9, 1.0), (0.16, 0.17, 0.19, 1.0), (0.58, 0.6, 0.64, 1.0)

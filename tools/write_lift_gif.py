@@ -17,11 +17,11 @@ from hand_retarget import Motion, Retargeter, plan_physics, read_recording, reta
 from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.files import writing
+from hand_retarget.display.raster import render
+from hand_retarget.display.shots import Stage
+from hand_retarget.display.video import captioned
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Material, Overrides
-from hand_retarget.render.raster import render
-from hand_retarget.render.shots import Stage
-from hand_retarget.render.video import captioned
 
 MASS_KG, SHOWN_EVERY, COLOURS = 0.3, 2, 48
 

@@ -23,12 +23,12 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import SetBool
 
 from hand_retarget import Recording, read_recording
-from hand_retarget.inspire.counts import CountMap
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.server import SimulatedServer
-from hand_retarget.inspire.simulation.wire import SimulatedWire
-from hand_retarget.inspire.wiring import WIRES
+from hand_retarget.hardware.inspire.counts import CountMap
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
+from hand_retarget.hardware.inspire.wiring import WIRES
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.demo import LOOPBACK, command_line

@@ -26,10 +26,10 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from hand_retarget import ArmRetargeter, Source
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HEAD
 from hand_retarget.formats.messages import seconds
 from hand_retarget.formats.recordings.operators import read_operator
-from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.demo import LOOPBACK, command_line
 from hand_retarget.ros.launching.arms import plan_arms
 from hand_retarget.trackers.pace import STALL_S

@@ -17,14 +17,14 @@ from hand_retarget.audit.run import FORMAT_VERSION, AuditOptions, audit_file
 from hand_retarget.core.documents import parse_json
 from hand_retarget.core.errors import InputError, RetargetError
 from hand_retarget.core.files import read_file, sha256_of, write_json
+from hand_retarget.episode.posed import LoadedArms
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.timelines import Timelines, as_track
 from hand_retarget.formats.demonstration import AUDIT, BAG, Note, read_note
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.loaded import LoadedArms
 from hand_retarget.pipeline.loading import joint_positions
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.robot.arm.loading import load_arms
 
 
 def audit_demonstration(folder: Path, options: AuditOptions) -> Verdict:

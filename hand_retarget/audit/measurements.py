@@ -11,7 +11,7 @@ from hand_retarget.audit.gates.result import GateResult
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.windows import PHASES
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.episode.posed import LoadedEpisode
 
 MOTION, OBJECT = "motion", "object"
 GATE_FILES = {

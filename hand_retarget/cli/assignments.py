@@ -33,8 +33,8 @@ def read_body_assignments(assignments: list[str] | None) -> tuple[dict[str, Any]
 def read_arm_assignments(assignments: list[str] | None) -> tuple[dict[str, Any], Source]:
     """Return an arm retargeter's arguments `arm_settings` and `settings`, and the source's settings."""
     from hand_retarget.human.source import Source
-    from hand_retarget.retargeting.arm.settings import ArmSettings
     from hand_retarget.retargeting.settings import Settings
+    from hand_retarget.robot.arm.settings import ArmSettings
 
     of_arms, of_hands, of_source = sorted_assignments(assignments, ArmSettings, Settings, Source)
     return {"arm_settings": of_arms, "settings": of_hands}, Source.parse(of_source)

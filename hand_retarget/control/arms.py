@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.control.follower import Command, Follower, Takes
+from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.solver import ArmSolver
-from hand_retarget.robot.transforms import Array
 
 SPEED_SHARE = 0.3
 """The share of its speed that a real arm uses until it is given another."""

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.clearance import TABLE_MARGIN_M, PackedArms
-from hand_retarget.retargeting.arm.robot import ArmRobot
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.arm.loading import ArmRobot
 from hand_retarget.solver.cpu import is_path_clear
 from hand_retarget.solver.packing import PackedRobot
 from hand_retarget.solver.records import MAX_BODIES, MAX_PAIRS, WORK

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 SAMPLES_PER_CYCLE = 12
 MOST_SAMPLES = 600

@@ -17,8 +17,8 @@ from hand_retarget.control.motion import Motion, StepLimits
 from hand_retarget.control.readings import Readings
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.schema import Schema
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.limits import JointLimits
-from hand_retarget.robot.transforms import Array
 
 FAR_OUTSIDE_RAD = 0.5
 """A target that is further outside the limits is in other units, or meant for another robot."""

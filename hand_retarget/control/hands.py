@@ -6,14 +6,14 @@ import numpy as np
 
 from hand_retarget.control.clearance import Clearance
 from hand_retarget.control.detours import DetourSearch
+from hand_retarget.core.transforms import Array
 from hand_retarget.kernels.records import new_record
-from hand_retarget.retargeting.hand.contacts import add_collisions
 from hand_retarget.retargeting.hand.teleop.setup import COLLISION_WEIGHT
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import digit_motors
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.robot.limits import JointLimits
-from hand_retarget.robot.transforms import Array
-from hand_retarget.sim.motors import servos_of
+from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.cpu import solve
 from hand_retarget.solver.packing import PackedRobot
 from hand_retarget.solver.records import NO_GRID, Work

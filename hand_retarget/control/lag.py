@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 DELAY_S = 0.2
 """A healthy servo may be this late."""

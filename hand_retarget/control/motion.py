@@ -12,8 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.limits import JointLimits
-from hand_retarget.robot.transforms import Array
 
 LONGEST_MEAN_S = 0.1
 """A longer mean would lag too much. If the limit of jerk asks for one, less acceleration is used instead."""

@@ -7,8 +7,8 @@ from collections import deque
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.limits import JointLimits
-from hand_retarget.robot.transforms import Array
 
 STALE_S = 0.25
 """A robot that has given no true reading for this long is disconnected."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 _NEAR_POINTS = 4
 _FAR_POINTS = 6

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.transforms import Array
 from hand_retarget.dataset.sources import POSE_NAMES, Part, Streams
 from hand_retarget.episode.tracks import Track
-from hand_retarget.robot.transforms import Array
 
 ACTION, STATE = "action", "observation.state"
 LONGEST_S = 2000.0

@@ -13,6 +13,9 @@ from PIL import Image
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import to_poses
+from hand_retarget.display.raster import render
+from hand_retarget.display.shots import Stage
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags import pictures
 from hand_retarget.formats.bags.reading import Bag
@@ -20,11 +23,8 @@ from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.bags.timelines import Timelines, as_track, clock_offset_s, ordered
 from hand_retarget.formats.demonstration import BAG, is_demonstration, read_note
 from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.render.raster import render
-from hand_retarget.render.shots import Stage
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import to_poses
 
 RENDERED, RENDERED_SIZE = "rendered", (640, 480)
 _NAMESPACES = {"arm": "arm", "left": "hand/left", "right": "hand/right"}

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Window
 from hand_retarget.episode.tracks import Track
-from hand_retarget.robot.transforms import Array
 
 BODY, ARM, HEAD = "body", "arm", "human/head"
 HELD, SIMULATED = "object/held", "object/simulated"

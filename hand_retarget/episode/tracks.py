@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.status import TRACKING
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 SAME_TIME_S = 1e-6
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from hand_retarget.core.schema import Versioned
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array, from_poses, to_poses
 from hand_retarget.episode.episode import BODY, HELD, Episode, Scene, SceneObject
 from hand_retarget.episode.phases import LABELS, Window
 from hand_retarget.episode.tracks import Track
@@ -18,7 +19,6 @@ from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.motion import BODY_KEY, read_motion_file, read_refinement
 from hand_retarget.formats.recordings.bodies import read_body, wrist_axes
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array, from_poses, to_poses
 
 RECORD, POSITION, ROTATION, ORIGIN = "attachment", "dynamic_object_pos", "dynamic_object_rot_mat", "scene_origin_xy"
 Pose = tuple[float, float, float, float, float, float, float]

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.formats.take import Take
+from hand_retarget.core.transforms import Array
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, check_count
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 Message: TypeAlias = Any
 _FLOATS = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64.
@@ -89,14 +89,14 @@ class HandMessages:
             self._points.extend([np.nan] * 3 * KEYPOINT_COUNT)
             self._problems[str(error)] += 1
 
-    def take(self, t: Array) -> Take:
+    def take(self, t: Array) -> RawRecording:
         """Return all that was added, with its times."""
         if not (self._reader and self._count):
             problem = next(iter(self._problems), "has no message that can be read. Record it again.")
             raise InputError(f"{self._topic}: {problem}")
         points = np.frombuffer(self._points).reshape(-1, KEYPOINT_COUNT, 3)
         notes = tuple(f"{count} messages could not be read. {text}" for text, count in self._problems.items())
-        return Take(points, t, "s", [self._side], self._reader[1], notes, stated_count=self._count)
+        return RawRecording(points, t, "s", [self._side], self._reader[1], notes, stated_count=self._count)
 
 
 def _reader(first: Message, side: str, source: Source) -> tuple[Callable[[Message], Array], str]:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from hand_retarget.audit.gates.result import plain
 from hand_retarget.core.errors import ConfigError, InputError
+from hand_retarget.core.transforms import Array, from_poses, to_poses
 from hand_retarget.episode.episode import HELD
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
@@ -21,7 +22,6 @@ from hand_retarget.grasp.task import UPRIGHT, Place, Task
 from hand_retarget.pipeline.loading import load, with_fingers
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.robot.geometry.objects import load_object
-from hand_retarget.robot.transforms import Array, from_poses, to_poses
 
 
 def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides: Overrides | None = None) -> Attachment:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from hand_retarget.core.transforms import Array, invert
 from hand_retarget.grasp.objective import Objective, Problem
 from hand_retarget.grasp.settings import RefineSettings
-from hand_retarget.robot.transforms import Array, invert
 
 _TRIALS, _TRIAL_FRAMES = 32, 8
 _RATE_RAD, _LAST_RATE_SHARE, _WATCH_EVERY = 0.03, 0.05, 15

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 import torch
 
+from hand_retarget.core.transforms import invert
 from hand_retarget.robot.differentiable import TorchKinematics
 from hand_retarget.robot.geometry.capsules import fit_capsules, moved_capsules
 from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import invert
 
 _WATCHED_M = 0.006
 _FRAMES_AT_ONCE = 128

@@ -10,7 +10,9 @@ import numpy as np
 
 from hand_retarget.audit.thresholds import Thresholds, load_thresholds
 from hand_retarget.core.errors import ConfigError, InputError, check_choice
+from hand_retarget.core.transforms import to_poses
 from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.posed import LoadedEpisode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.attached import write_body_file
@@ -18,11 +20,9 @@ from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest
 from hand_retarget.formats.motion import write_motion_file
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.grasp.settings import RefineSettings
-from hand_retarget.pipeline.loaded import LoadedEpisode
 from hand_retarget.pipeline.loading import load, with_fingers
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.retargeting.backends.devices import torch_lacks
-from hand_retarget.robot.transforms import to_poses
 
 _FOR_OPEN_HANDS = {"delta_rad": 1.4, "steps": 100, "nearness": 0.02}
 """A generated body's fingers have all the way to close."""

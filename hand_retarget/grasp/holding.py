@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hand_retarget.pipeline.loaded import LoadedHand
+from hand_retarget.core.transforms import Array, apply, invert
+from hand_retarget.episode.posed import LoadedHand
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import PALM, skin_of
-from hand_retarget.robot.transforms import Array, apply, invert
 
 _ALONG_PALM, _TOWARD_THUMB = 0.92, 0.3
 """The middle of a grasp: this share of the way to the knuckles, and of the way from their middle to the index's."""

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.grasp.fields import ObjectField, SelfField
 from hand_retarget.robot.differentiable import TorchKinematics
 from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array
 
 _SPACING_M = 0.005
 _TOUCHING_MM, _PRESSED_MM, _HEEL_MM = 1.5, 1.5, 3.5

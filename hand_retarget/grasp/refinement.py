@@ -15,12 +15,12 @@ from hand_retarget.audit.measures.grasp import Grasp, lacks_scene
 from hand_retarget.audit.measures.windows import PHASES, runs
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import InputError, NoGraspError
+from hand_retarget.core.transforms import Array, from_poses
+from hand_retarget.episode.posed import LoadedEpisode, LoadedHand
 from hand_retarget.grasp.descent import Descent
 from hand_retarget.grasp.objective import Problem
 from hand_retarget.grasp.settings import TERMS, RefineSettings
 from hand_retarget.human.keypoints import TIPS
-from hand_retarget.pipeline.loaded import LoadedEpisode, LoadedHand
-from hand_retarget.robot.transforms import Array, from_poses
 
 _SOUND = "It passes every gate as it is."
 

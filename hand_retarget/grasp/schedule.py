@@ -7,10 +7,10 @@ import numpy as np
 from hand_retarget.audit.gates.result import mm
 from hand_retarget.audit.measures.windows import runs
 from hand_retarget.core.errors import ConfigError, NoGraspError
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import ExpectedContact, Window
+from hand_retarget.episode.posed import LoadedEpisode
 from hand_retarget.grasp.task import Task
-from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.robot.transforms import Array
 
 _SAME_VISIT_M = 0.04
 

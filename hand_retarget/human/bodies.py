@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 LIMB_PARTS = ("Hip", "Knee", "Ankle", "Foot", "Shoulder", "Elbow", "Wrist")
 HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(len(LIMB_PARTS))

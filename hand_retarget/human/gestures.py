@@ -11,10 +11,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.core.errors import check_choice
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.model import rotation_matrices
 from hand_retarget.human.parametric import keypoint_rows
 from hand_retarget.human.skeleton import DIRECTIONS, PALM_NORMAL, POSE_ROWS, SPREAD_RAD, built_in_hand
-from hand_retarget.robot.transforms import Array
 
 
 class _Digit(NamedTuple):

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.status import OK
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.frame_checks import check_numbers, check_shape, side_evidence
 from hand_retarget.human.hand_features import Human, measure
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Ints, Records, record_type
-from hand_retarget.robot.transforms import Array
 
 CLEAR_EVIDENCE = 0.1
 _SIDE_FRAMES = 2000

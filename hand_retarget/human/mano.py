@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from hand_retarget.core.errors import ConfigError, InputError, check_choice
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.model import SkinnedModel
 from hand_retarget.human.model_files import REGISTER, configured_path, load_mano
 from hand_retarget.human.parametric import ParametricDecoder, Pose, keypoint_rows
 from hand_retarget.human.skeleton import built_in_hand
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 NAMES = ("global_orient", "hand_pose", "hand_pca", "transl", "wrist", "betas", "flat_hand_mean")
 TIP_VERTICES = {

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.kernels.compiling import compiled
-from hand_retarget.robot.transforms import Array
 
 
 class HandSpace(NamedTuple):

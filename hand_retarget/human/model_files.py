@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import ModelError
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.model import HandSpace, SkinnedModel
 from hand_retarget.human.pickles import as_array, read_pickle
-from hand_retarget.robot.transforms import Array
 
 REGISTER = "Register at https://mano.is.tue.mpg.de to download it"
 LARGEST_FILE_BYTES = 1 << 30

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hand_retarget.core.errors import InputError, unknown_choice
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.model import HandSpace, SkinnedModel, rotation_matrices
 from hand_retarget.human.skeleton import POSE_ROWS
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 Pose = Mapping[str, ArrayLike]
 """Values by name, such as `global_orient`; each may have any shape."""

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.gestures import held_keypoints
-from hand_retarget.robot.transforms import Array
 
 BLOCK_M = np.array([0.05, 0.07, 0.09])
 TOUCHING_M, OPEN_M = float(BLOCK_M[0]) + 0.012, float(BLOCK_M[0]) + 0.055

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.keypoints import BASES, BONES, WRIST
-from hand_retarget.robot.transforms import Array
 
 _MOST_FRAMES = 500
 _FINGER_BONES = (0.15, 0.1, 0.08), (0.9, 0.56, 0.5)

@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.model import SkinnedModel
-from hand_retarget.robot.transforms import Array
 
 # The rows of `hand_pose`, base to tip, for thumb, index, middle, ring and little finger. MANO has little before ring.
 POSE_ROWS = np.array([[12, 13, 14], [0, 1, 2], [3, 4, 5], [9, 10, 11], [6, 7, 8]])

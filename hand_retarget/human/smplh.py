@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.sides import as_side
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.bodies import Body, Skeleton
 from hand_retarget.human.model import SkinnedModel
 from hand_retarget.human.model_files import REGISTER, configured_path, load_smplh
 from hand_retarget.human.parametric import ParametricDecoder, Pose, keypoint_rows
 from hand_retarget.human.skeleton import BODY, FIRST_FINGER_JOINTS, WRISTS, built_in_body
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 NAMES = (
     *("global_orient", "body_pose", "transl", "betas", "dmpls", "flat_hand_mean"),

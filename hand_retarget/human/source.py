@@ -9,7 +9,7 @@ from pydantic import Field
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
-from hand_retarget.robot.transforms import Array, from_poses, to_poses
+from hand_retarget.core.transforms import Array, from_poses, to_poses
 
 MeanPose = Literal["pca", "always", "never"]
 Fingertips = Literal["smplx", "manopth"]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.bodies import ANKLE, RIGHT, TOE
-from hand_retarget.robot.transforms import Array
 
 _STILL_M_PER_S, _DRIFT_M_PER_S = 0.15, 0.08
 _LEVEL_M, _LEAST_DRIFT_M, _STEP_UP_M = 0.005, 0.025, 0.06

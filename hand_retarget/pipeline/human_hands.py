@@ -8,14 +8,14 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.posed import LoadedHand
 from hand_retarget.human.bodies import ELBOW, RIGHT, SHOULDER, WRIST
-from hand_retarget.pipeline.loaded import LoadedHand
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import Array
 
 _RELAXED_CLOSURE, _RELAXED_THUMB_RAD = 0.1, 0.3
 

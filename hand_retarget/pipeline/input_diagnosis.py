@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.status import STATUSES
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.frame_checks import LARGEST_HAND, SMALLEST_HAND, wrist_reach_m, wrist_speed
 from hand_retarget.human.hand_statistics import Survey, apparent_side, survey, typical_size
 from hand_retarget.human.keypoints import TIPS, WRIST
 from hand_retarget.human.source import METRES, Source
 from hand_retarget.retargeting.settings import Settings
-from hand_retarget.robot.transforms import Array
 
 SLOWEST_HZ = 10.0
 MOST_LOST, MOST_FROZEN = 0.5, 0.9

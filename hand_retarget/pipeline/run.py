@@ -11,13 +11,13 @@ import numpy as np
 
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import ARM, BODY, HEAD, HELD, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.pipeline.floor import drift_m, standing_ankle_m
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
-from hand_retarget.robot.transforms import Array
 
 Row = dict[str, Any]
 """One frame's value of each track, by name."""

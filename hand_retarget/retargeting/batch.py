@@ -14,13 +14,13 @@ from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.retargeting.arm.batch import CpuArms
-from hand_retarget.retargeting.arm.profile import is_arm
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.backends.buffers import Rows
 from hand_retarget.retargeting.backends.cpu import CpuHands
 from hand_retarget.retargeting.backends.devices import choose_device
 from hand_retarget.retargeting.hand.records import JOINTS_OUT
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.arm.profile import is_arm
 
 _log = logging.getLogger(__name__)
 

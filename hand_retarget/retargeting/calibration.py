@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.schema import Versioned
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey
 from hand_retarget.robot.hand.profile import FINGER_NAMES
-from hand_retarget.robot.transforms import Array
 
 Curls = Annotated[list[Annotated[float, Field(ge=-180.0, le=400.0)]], Field(min_length=4, max_length=4)]
 

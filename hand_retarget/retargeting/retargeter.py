@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.sides import as_side, for_side
 from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.core.transforms import Array, read_plane
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS
 from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Records
@@ -27,7 +28,6 @@ from hand_retarget.retargeting.settings import Settings, TorchSettings
 from hand_retarget.robot.geometry.objects import DistanceGrid, load_object
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
-from hand_retarget.robot.transforms import Array, read_plane
 from hand_retarget.solver.records import NO_GRID, WORK
 
 MODES = {"teleop": TELEOP, "grasp": GRASP, "vector": VECTOR}

@@ -11,11 +11,11 @@ from importlib import import_module
 import numpy as np
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.transforms import Array, from_poses, to_poses
 from hand_retarget.human.keypoints import TIPS, WRIST
 from hand_retarget.retargeting.guess import Guess
 from hand_retarget.retargeting.settings import TorchSettings
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array, from_poses, to_poses
 
 try:
     import torch

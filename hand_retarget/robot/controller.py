@@ -11,8 +11,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from hand_retarget.core.errors import ConfigError, InputError, unknown_choice
 from hand_retarget.core.schema import Schema
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array
 
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
 

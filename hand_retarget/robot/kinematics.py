@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, from_poses
 
 
 class Kinematics:

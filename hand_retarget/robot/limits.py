@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema, read_yaml
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from rclpy.serialization import serialize_message
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 _MARK = Time(sec=0x7A5B3C1D, nanosec=0x1D3C5B7A)
 _STAMP = struct.Struct("=iI")

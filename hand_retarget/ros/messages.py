@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 Stamp: TypeAlias = Time | float
 """A ROS time, or seconds."""

@@ -21,10 +21,10 @@ from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.formats.messages import HandMessages
-from hand_retarget.formats.take import Take
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
-from hand_retarget.ros.topics.inputs import InputClock
+from hand_retarget.ros.inputs.keypoints import InputClock
 
 _JOINTS = "sensor_msgs/msg/JointState"
 _KINDS = {"geometry_msgs/msg/PoseArray": PoseArray, "sensor_msgs/msg/PointCloud2": PointCloud2, _JOINTS: JointState}
@@ -72,7 +72,7 @@ class Listener:
         """Listen for some more time."""
         self._spin(duration_s, lambda: False)
 
-    def take(self, side: str | None, source: Source) -> Take:
+    def take(self, side: str | None, source: Source) -> RawRecording:
         """Decode what was heard."""
         hand = HandMessages(self._topic, side, source)
         for _, message in self._heard:

@@ -9,14 +9,14 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from hand_retarget.retargeting.hand.contacts import add_collisions
+from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.robot.description.robot_description import Inertial, Joint
 from hand_retarget.robot.description.shapes import Shape
 from hand_retarget.robot.geometry.capsules import exact_capsules
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array, to_poses
-from hand_retarget.sim.motors import servos_of
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.objects import has_volume
+from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
 WRIST, TARGET = "wrist", "target"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 
 class Commands(NamedTuple):

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.core.errors import ModelError
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.objects import ObjectMesh
-from hand_retarget.robot.transforms import Array
 
 DEFAULT_MASS_KG, DEFAULT_FRICTION = 0.2, 1.0
 YCB_GRAMS = {

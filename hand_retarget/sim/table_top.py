@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from hand_retarget.core.transforms import Array, apply, from_poses
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array, apply, from_poses
 from hand_retarget.sim.hand import WRIST
 from hand_retarget.sim.objects import RigidObject
 from hand_retarget.sim.world import ALOFT, STEP_S, TO_WXYZ, Addresses, build_model

@@ -13,8 +13,8 @@ import numpy as np
 from mujoco import rollout
 
 from hand_retarget.core.errors import ModelError
+from hand_retarget.core.transforms import Array, from_poses, rotation_about, to_poses, unit
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array, from_poses, rotation_about, to_poses, unit
 from hand_retarget.sim.hand import WRIST, WRIST_LAG_S, add_hand, add_hull
 from hand_retarget.sim.motions import NOMINAL, Commands, Played, Variation, resampled
 from hand_retarget.sim.objects import RigidObject, convex_parts

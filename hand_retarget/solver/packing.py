@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hand_retarget.core.transforms import Array, apply, frame_along, invert
 from hand_retarget.kernels.records import new_record
 from hand_retarget.robot.geometry.capsules import (
     SPHERES_WITHIN_M,
@@ -20,7 +21,6 @@ from hand_retarget.robot.geometry.capsules import (
     spheres_in,
 )
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, frame_along, invert
 from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, Tree
 from hand_retarget.solver.terms import Objective
 

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.schema import Schema
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 LOOPBACK = "127.0.0.1"
 _FARTHEST_M = 1e4

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hand_retarget.core.sides import SIDES
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 _APART_M = {"left": 0.15, "right": -0.15}
 """Each hand's points lie around its own centre, so the two would be drawn in one place."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 from hand_retarget.trackers.bridge import Sample, checked
 
 _JOINTS, _METACARPALS, _KNUCKLES = 25, [4, 9, 14, 19], [5, 10, 15, 20]

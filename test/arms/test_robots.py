@@ -15,7 +15,7 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.human.pick_up import picking_keypoints
 from hand_retarget.human.source import Source
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.robot.arm.loading import load_arms
 
 ROBOTS = {
     "rm75_inspire/assembly/rm75_inspire/rm75_inspire_right_hand.urdf": ("rm75_link_7", "inspire", 7),

@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 from hand_retarget import ArmRetargeter, ArmStatus, BatchRetargeter
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.retargeting.arm.robot import load_arms
 from hand_retarget.retargeting.arm.solver import ArmSolver
+from hand_retarget.robot.arm.loading import load_arms
 
 HAND, DT = gesture_keypoints(0.0, "right"), 1 / 90
 

@@ -3,11 +3,11 @@ import trimesh
 
 from hand_retarget.audit.measures.distances import Surfaces
 from hand_retarget.audit.measures.self_contact import self_contact_of
-from hand_retarget.render.raster import Camera, Piece, render
+from hand_retarget.core.transforms import from_poses
+from hand_retarget.display.raster import Camera, Piece, render
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import from_poses
 
 
 def test_the_tree_finds_what_trying_every_point_finds():

@@ -8,7 +8,7 @@ import pytest
 from hand_retarget import load_thresholds
 from hand_retarget.audit.gates.hardware import gates
 from hand_retarget.audit.measures.episode import MeasuredEpisode
-from hand_retarget.pipeline.loaded import Hardware
+from hand_retarget.episode.posed import Hardware
 
 MIDDLE = np.arange(6) == 3
 

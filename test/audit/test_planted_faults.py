@@ -10,8 +10,8 @@ from hand_retarget.audit.gates import grasp as grasp_gates
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
+from hand_retarget.core.transforms import apply, from_poses, invert, to_poses
 from hand_retarget.robot.geometry.surface_points import skin_of
-from hand_retarget.robot.transforms import apply, from_poses, invert, to_poses
 
 LIMITS = load_thresholds()
 

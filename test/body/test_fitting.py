@@ -6,9 +6,9 @@ from figures import write_figure
 from scipy.spatial.transform import Rotation
 
 from hand_retarget import BodyFit, BodyFitter, RetargetError
+from hand_retarget.display.alignment import write_alignment
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.render.alignment import write_alignment
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 
 torch = pytest.importorskip("torch")

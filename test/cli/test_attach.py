@@ -11,10 +11,10 @@ from benchmarks.pilot_scenes import ORIGIN_XY, among_clutter, real_box, scripted
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.resources import resource_path
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.episode.phases import LABELS
 from hand_retarget.grasp.holding import palm_frames
 from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.robot.transforms import from_poses
 from tools.write_human_urdf import hand_text
 
 pytestmark = pytest.mark.xdist_group("attach")

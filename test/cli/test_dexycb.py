@@ -14,10 +14,10 @@ from scenes import MASTER, OTHER
 from hand_retarget import read_motion
 from hand_retarget.cli.data.dexycb_work import retargeter
 from hand_retarget.core.resources import resource_path
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import from_poses
 
 
 def manifest(folder, name="manifest.csv"):

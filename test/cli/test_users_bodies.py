@@ -9,6 +9,7 @@ from box_hands import hand_parts
 from figures import marching, write_figure
 from recordings import MIXAMO, UNREAL, XSENS, bvh
 
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.formats.recordings.bodies import read_body_recording
 from hand_retarget.human.bodies import ANKLE, RIGHT, SHOULDER, TOE, WRIST, Skeleton
 from hand_retarget.human.skeleton import built_in_body
@@ -16,8 +17,7 @@ from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.floor import drift_m
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
-from hand_retarget.retargeting.body.humanoid import MARKED, load_humanoid
-from hand_retarget.robot.transforms import from_poses
+from hand_retarget.robot.humanoid.loading import MARKED, load_humanoid
 
 T = np.arange(240) / 30
 STANDING = np.tile(built_in_body().rest[:22] @ ROBOT_FROM_SMPL.T + (0, 0, 1.2), (len(T), 1, 1))

@@ -9,7 +9,7 @@ from hand_retarget import ArmStatus
 from hand_retarget.control.follower import Takes
 from hand_retarget.control.readings import Readings
 from hand_retarget.core.errors import InputError
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.limits import JointLimits

@@ -8,7 +8,7 @@ from benches import shares_of_limits
 from hand_retarget.control.motion import Motion, StepLimits
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.robot.limits import JointLimits
 
 MOVEIT = """

@@ -39,15 +39,15 @@ from hand_retarget.formats.manifest import read_manifest
 from hand_retarget.formats.recordings.bodies import read_body, read_body_recording
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.task import Task
+from hand_retarget.hardware.inspire.counts import CountTable
 from hand_retarget.human.pickles import as_array, read_pickle
 from hand_retarget.human.source import Source
-from hand_retarget.inspire.counts import CountTable
 from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.retargeting.body.profile import BodyProfile
 from hand_retarget.retargeting.calibration import Calibration
 from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.humanoid.profile import BodyProfile
 
 ROUNDS = int(os.environ.get("HAND_RETARGET_TEST_ROUNDS", "25"))
 HERE, T = Path(__file__).parent, np.arange(4) / 30

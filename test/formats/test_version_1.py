@@ -11,7 +11,7 @@ from hand_retarget import AuditOptions, audit_file, read_motion, read_recording
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.manifest import MANIFEST, read_manifest
 from hand_retarget.formats.reading import read_episode
-from hand_retarget.inspire.counts import CountTable
+from hand_retarget.hardware.inspire.counts import CountTable
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 

@@ -3,7 +3,7 @@
 import pytest
 from rig import FIST, OPEN, Rig, assert_safe_writes, peak_force_g, stroke_s
 
-from hand_retarget.inspire.simulation.hand import RIGID_G_PER_COUNT
+from hand_retarget.hardware.inspire.simulation.hand import RIGID_G_PER_COUNT
 
 
 @pytest.mark.parametrize(("counts_per_s", "stiffness"), [(100, RIGID_G_PER_COUNT), (300, 5.0)])

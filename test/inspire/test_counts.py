@@ -3,7 +3,7 @@ import pytest
 from rig import count_map
 
 from hand_retarget.core.errors import ConfigError, InputError
-from hand_retarget.inspire.counts import CountMap, CountTable
+from hand_retarget.hardware.inspire.counts import CountMap, CountTable
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from rig import OPEN, PROTOCOLS, Rig, assert_safe_writes, count_map, sent_angles
 
-from hand_retarget.inspire.simulation.wire import FAULTS
+from hand_retarget.hardware.inspire.simulation.wire import FAULTS
 
 FAULTS_EACH = 340
 

@@ -9,12 +9,12 @@ from rig import FIST, OPEN, PROTOCOLS, assert_safe_writes, clearance
 
 from hand_retarget.cli.robots.inspire_probe import identify_hand, probe_hands
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.inspire.driver import Driver, DriverThread
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.server import SimulatedServer
-from hand_retarget.inspire.simulation.wire import SimulatedWire
-from hand_retarget.inspire.wiring import Address, wire_hands
+from hand_retarget.hardware.inspire.driver import Driver, DriverThread
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
+from hand_retarget.hardware.inspire.wiring import Address, wire_hands
 
 
 def serve(protocol, *ids):

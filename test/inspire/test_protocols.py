@@ -7,10 +7,10 @@ import pytest
 from rig import PROTOCOLS, Rig
 
 from hand_retarget.core.errors import LinkError
-from hand_retarget.inspire.device import WiredHand
-from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.wire import SimulatedWire
+from hand_retarget.hardware.inspire.device import WiredHand
+from hand_retarget.hardware.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 
 H = bytes.fromhex
 EVERY_PROTOCOL = pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -6,11 +6,11 @@ from dfx_service import DfxService
 from rig import FIST, OPEN, clearance, sent_angles
 
 from hand_retarget.core.errors import LinkError
-from hand_retarget.inspire.driver import Driver
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.safety import State
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.unitree import UnitreeHand, UnitreeService
+from hand_retarget.hardware.inspire.driver import Driver
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.safety import State
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.unitree import UnitreeHand, UnitreeService
 
 HALF = [500, 400, 600, 700, 900, 800]
 ELSEWHERE = [300, 350, 400, 450, 950, 990]

@@ -10,8 +10,8 @@ from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.motions import Commands, Variation, turn_between
-from hand_retarget.sim.motors import servos_of
 from hand_retarget.sim.objects import RigidObject, convex_parts, rigid_object, ycb_mass_kg
 from hand_retarget.sim.world import World, build_model
 

@@ -7,9 +7,9 @@ from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter, Status, read_recording, retarget
 from hand_retarget.core.errors import ConfigError, ModelError
+from hand_retarget.core.transforms import apply, from_poses, to_poses
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.robot.geometry.objects import load_object
-from hand_retarget.robot.transforms import apply, from_poses, to_poses
 from hand_retarget.solver.minimise import evaluate
 from hand_retarget.solver.object_terms import field_at
 

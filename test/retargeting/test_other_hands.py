@@ -7,6 +7,7 @@ from hand_retarget.audit.measures.posture import finger_curl_deg
 from hand_retarget.audit.measures.self_contact import self_contact_of
 from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.resources import resource_path
+from hand_retarget.core.transforms import from_poses, rotation_about
 from hand_retarget.human.gestures import gesture_keypoints, held_keypoints
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.robot.description.urdf import read_urdf
@@ -14,7 +15,6 @@ from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import from_poses, rotation_about
 from hand_retarget.ros.launching.hands import plan_any_hand
 
 pytestmark = pytest.mark.xdist_group("other hands")

@@ -4,8 +4,8 @@ import pytest
 from hand_retarget import Retargeter, Status
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
+from hand_retarget.display.browser.placement import rigid
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.viewer.placement import rigid
 
 torch = pytest.importorskip("torch")
 PINCH, QUICK = (

@@ -8,11 +8,11 @@ from scipy.spatial.transform import Rotation
 from hand_retarget import Retargeter
 from hand_retarget.core.errors import ModelError
 from hand_retarget.core.resources import resource_path
+from hand_retarget.core.transforms import from_poses, from_xyz_rpy, to_poses
+from hand_retarget.display.browser.placement import rigid
 from hand_retarget.robot.description.shapes import PLAIN_GREY
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import from_poses, from_xyz_rpy, to_poses
-from hand_retarget.viewer.placement import rigid
 
 
 def assert_agrees_with_pytorch_kinematics(path):

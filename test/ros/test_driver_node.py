@@ -11,10 +11,10 @@ from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.server import SimulatedServer
-from hand_retarget.inspire.simulation.wire import SimulatedWire
 from hand_retarget.ros.messages import points_message
 
 DRIVER = "inspire_driver_node"

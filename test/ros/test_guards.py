@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from hand_retarget import Status, gesture_keypoints
-from hand_retarget.ros.guards.bursts import BurstGuard
-from hand_retarget.ros.guards.operator import FrozenGuard, OperatorGuard
-from hand_retarget.ros.guards.pedal import Pedal
-from hand_retarget.ros.guards.publishers import PublisherGuard
-from hand_retarget.ros.guards.stamps import StampGuard
+from hand_retarget.control.guards.bursts import BurstGuard
+from hand_retarget.control.guards.operator import FrozenGuard, OperatorGuard
+from hand_retarget.control.guards.pedal import Pedal
+from hand_retarget.control.guards.publishers import PublisherGuard
+from hand_retarget.control.guards.stamps import StampGuard
 
 NOW_S = 1.8e9
 HAND = gesture_keypoints(0.0, "right")

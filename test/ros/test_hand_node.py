@@ -14,11 +14,11 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from hand_retarget import Retargeter
+from hand_retarget.display.browser.placement import rigid
 from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose, held_keypoints
 from hand_retarget.ros.base_node import LATCHED, NEWEST
 from hand_retarget.ros.messages import header, keypoints_message, points_message, pose_message
-from hand_retarget.viewer.placement import rigid
 
 READY = "Waiting for poses on"
 EPOCH = 1_700_000_000

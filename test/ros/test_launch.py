@@ -9,11 +9,12 @@ from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import JointState
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.wiring import Address
 from hand_retarget.human.source import Source
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.wiring import Address
 from hand_retarget.retargeting.settings import Settings, TorchSettings
 from hand_retarget.ros.demo import command_line
+from hand_retarget.ros.driving.controllers import Controller
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
 from hand_retarget.ros.launching.hands import (
     ANY_HAND_ARGUMENTS,
@@ -25,7 +26,6 @@ from hand_retarget.ros.launching.hands import (
 from hand_retarget.ros.launching.unused import check_unused
 from hand_retarget.ros.nodes.driver import DriverParameters, HandModel
 from hand_retarget.ros.nodes.hand import HandParameters
-from hand_retarget.ros.topics.controllers import Controller
 
 needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
 ROS2_LAUNCH = (sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())", "launch", "hand_retarget")

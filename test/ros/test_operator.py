@@ -14,9 +14,9 @@ from std_srvs.srv import SetBool, Trigger
 from hand_retarget import gesture_keypoints
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import BagRecorder
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.server import SimulatedServer
-from hand_retarget.inspire.simulation.wire import SimulatedWire
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.ros.messages import header, points_message
 
 FIST, OPENED = gesture_keypoints(1.8, "right"), gesture_keypoints(0.0, "right")

@@ -19,7 +19,7 @@ from std_srvs.srv import SetBool, Trigger
 from websockets.sync.client import connect
 
 from hand_retarget.formats.messages import read_object_pose, seconds
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.arms import plan_arms
 from hand_retarget.ros.messages import points_message

@@ -10,7 +10,7 @@ from rig import FIST, OPEN, count_map, sent_angles
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
-from hand_retarget.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
 
 DRIVER = "inspire_driver_node"
 HALF = [500, 400, 600, 700, 900, 800]

@@ -7,10 +7,10 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.core.transforms import to_poses
 from hand_retarget.retargeting.arm.retargeter import Columns
 from hand_retarget.retargeting.arm.setup import elbow_range
 from hand_retarget.retargeting.arm.solver import ArmSolver
-from hand_retarget.robot.transforms import to_poses
 
 RATE_HZ = 90.0
 

@@ -11,7 +11,7 @@ from servos import wrapped
 
 from hand_retarget import ArmStatus, Retargeter, gesture_keypoints
 from hand_retarget.control.follower import Takes
-from hand_retarget.retargeting.hand.contacts import sampled_poses
+from hand_retarget.solver.contacts import sampled_poses
 
 EPISODE_EVENTS = 250
 """Then comes another robot of the same kind, with another delay, controller and noise."""

@@ -6,15 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from hand_retarget.inspire.clearance import Clearance
-from hand_retarget.inspire.counts import CountMap
-from hand_retarget.inspire.device import Bus, WiredHand
-from hand_retarget.inspire.driver import Driver
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.links import SerialLink, TcpLink
-from hand_retarget.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.wire import SimulatedWire
+from hand_retarget.hardware.inspire.clearance import Clearance
+from hand_retarget.hardware.inspire.counts import CountMap
+from hand_retarget.hardware.inspire.device import Bus, WiredHand
+from hand_retarget.hardware.inspire.driver import Driver
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.links import SerialLink, TcpLink
+from hand_retarget.hardware.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 

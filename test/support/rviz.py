@@ -10,7 +10,7 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
-from hand_retarget.viewer.placement import rigid
+from hand_retarget.display.browser.placement import rigid
 
 CACHE_NS = 10 * 10**9
 KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)

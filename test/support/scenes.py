@@ -6,11 +6,11 @@ import numpy as np
 import trimesh
 import yaml
 
+from hand_retarget.core.transforms import apply, from_poses
 from hand_retarget.formats.dexycb.folders import OBJECTS
 from hand_retarget.formats.dexycb.sequence import table_frame
 from hand_retarget.human.gestures import gesture_pose
 from hand_retarget.human.mano import ManoDecoder
-from hand_retarget.robot.transforms import apply, from_poses
 
 MASTER, OTHER = "840412060917", "836212060125"
 MASTER_FROM_OTHER = from_poses([0.3, -0.1, 0.2, 0.1, 0.4, -0.2, 0.9])

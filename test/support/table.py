@@ -4,7 +4,7 @@ import numpy as np
 from rig import Rig, count_map
 
 from hand_retarget import Retargeter
-from hand_retarget.inspire.simulation.physics import PhysicsHand
+from hand_retarget.hardware.inspire.simulation.physics import PhysicsHand
 
 
 class TableRig(Rig):

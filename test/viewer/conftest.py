@@ -1,7 +1,7 @@
 import pytest
 
 from hand_retarget import Retargeter
-from hand_retarget.viewer.scene import HandViewer
+from hand_retarget.display.browser.scene import HandViewer
 
 
 @pytest.fixture(scope="module")

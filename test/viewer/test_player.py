@@ -6,8 +6,8 @@ import pytest
 
 from hand_retarget import read_motion
 from hand_retarget.compat import episode_of
+from hand_retarget.display.browser.player import Player, hand_drawer, playback_times
 from hand_retarget.pipeline.loading import load
-from hand_retarget.viewer.player import Player, hand_drawer, playback_times
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.display.browser.scene import HandViewer
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.keypoints import BONES
-from hand_retarget.viewer.scene import HandViewer
 
 OPEN = gesture_keypoints(0.0, "right")
 

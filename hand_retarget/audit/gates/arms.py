@@ -14,11 +14,11 @@ from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.stretches import Clock, blocks
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import Mask
-from hand_retarget.pipeline.loaded import LoadedArms
+from hand_retarget.episode.posed import LoadedArms
 from hand_retarget.retargeting.arm.clearance import PackedArms, outermost
 from hand_retarget.retargeting.arm.setup import elbow_range
-from hand_retarget.robot.transforms import Array, from_poses
 
 _ROUNDING = 1.02
 """A live arm is solved by one clock and stamped by another, a moment later."""

@@ -16,10 +16,10 @@ from hand_retarget.audit.gates.tracking import coverage, dropouts, live_input
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array
+from hand_retarget.episode.posed import LoadedBody, LoadedEpisode
 from hand_retarget.human.bodies import ANKLE, POINTS, RIGHT, WRIST
-from hand_retarget.pipeline.loaded import LoadedBody, LoadedEpisode
-from hand_retarget.retargeting.body.humanoid import MARKED
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.humanoid.loading import MARKED
 
 
 def gates(measured: MeasuredEpisode) -> list[GateResult]:

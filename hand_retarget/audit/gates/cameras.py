@@ -6,7 +6,7 @@ import numpy as np
 
 from hand_retarget.audit.gates.result import GateResult, judge
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 _EARLY_S = 0.02
 

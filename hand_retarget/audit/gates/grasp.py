@@ -21,10 +21,10 @@ from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.stretches import blocks, runs, spread
 from hand_retarget.audit.measures.windows import PHASES, has_pose
+from hand_retarget.core.transforms import Array, from_poses, invert
 from hand_retarget.episode.phases import Mask
-from hand_retarget.pipeline.loaded import LoadedHand
+from hand_retarget.episode.posed import LoadedHand
 from hand_retarget.robot.geometry.surface_points import skin_of, surface_points
-from hand_retarget.robot.transforms import Array, from_poses, invert
 
 NAMES = (
     *(f"{phase}.{kind}" for phase in PHASES for kind in ("distance", "grasp")),

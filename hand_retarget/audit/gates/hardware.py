@@ -19,8 +19,8 @@ from hand_retarget.audit.measures.lag import lag_s
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, runs
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array
 
 _NOISE, _MOVED = 0.02, 0.05
 """Travel that a still joint may show, and travel that proves that a joint can move."""

@@ -18,9 +18,9 @@ from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.self_contact import self_contact_of
 from hand_retarget.audit.measures.stretches import Clock, blocks
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array
 
 _SMOOTHING_S, _JITTER_PIECE_S = 0.15, 1.0
 

@@ -22,9 +22,9 @@ from hand_retarget.audit.measures.likeness import Likeness
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Stretch
 from hand_retarget.audit.measures.windows import PHASES
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.hand.profile import FINGER_NAMES
-from hand_retarget.robot.transforms import Array
 
 NAMES = ("finger_level", "thumb", "wrist", "fingertips")
 _IN_A_PINCH = 2.0

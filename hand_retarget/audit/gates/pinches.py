@@ -15,9 +15,9 @@ from hand_retarget.audit.measures.reach import reach_of
 from hand_retarget.audit.measures.self_contact import self_contact_of
 from hand_retarget.audit.measures.stretches import blocks
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.hand.profile import FINGER_NAMES
-from hand_retarget.robot.transforms import Array
 
 NAMES = ("pinch_hits", "false_pinches")
 _FEWEST_FRAMES = 10

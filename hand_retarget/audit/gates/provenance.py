@@ -14,10 +14,10 @@ from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.files import sha256_of
 from hand_retarget.core.schema import Schema
-from hand_retarget.pipeline.loaded import LoadedEpisode, LoadedHand
+from hand_retarget.core.transforms import Array
+from hand_retarget.episode.posed import LoadedEpisode, LoadedHand
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.robot.transforms import Array
 
 
 class Reference(Schema):

@@ -10,8 +10,8 @@ from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, blocks, runs
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
-from hand_retarget.robot.transforms import Array
 
 _SAME = 1e-6
 """A smaller step, in metres or radians, is a repeat. Any tracker's noise is far greater."""

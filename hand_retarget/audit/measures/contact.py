@@ -15,10 +15,10 @@ from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import blocks
 from hand_retarget.audit.measures.windows import has_pose
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import BACK_COSINE, PALM, Skin, skin_of
-from hand_retarget.robot.transforms import Array, from_poses
 
 _POOLED_POINTS = 250
 

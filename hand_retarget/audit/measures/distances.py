@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import SPACING_M, Indices
-from hand_retarget.robot.transforms import Array
 
 _CUBES_M = (np.inf, 16 * SPACING_M, 8 * SPACING_M, 4 * SPACING_M, 2 * SPACING_M, 0.0)
 _TOLERANCE_M = 0.0002

@@ -8,7 +8,7 @@ from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import RetargetError
-from hand_retarget.pipeline.loaded import LoadedEpisode
+from hand_retarget.episode.posed import LoadedEpisode
 
 
 class MeasuredEpisode:

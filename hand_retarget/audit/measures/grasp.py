@@ -13,9 +13,9 @@ from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, blocks, runs
 from hand_retarget.audit.measures.windows import expect, fill_gaps, has_pose, human_touch
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import ExpectedContact, Mask
-from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.robot.transforms import Array, from_poses
+from hand_retarget.episode.posed import LoadedEpisode
 
 
 def lacks_scene(episode: LoadedEpisode) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.audit.measures.stretches import blocks
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.keypoints import BASES, TIPS
-from hand_retarget.robot.transforms import Array
 
 FIST_DEG = 170.0
 """A human finger with more curl than this is in a fist."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 _LONGEST_LAG_S, _PIECE_S = 0.5, 30.0
 

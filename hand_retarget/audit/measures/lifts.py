@@ -10,8 +10,8 @@ from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.measures.windows import expect, fill_gaps, human_touch
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import NoGraspError
-from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.robot.transforms import Array, apply, frame_along, from_poses, invert, to_poses
+from hand_retarget.core.transforms import Array, apply, frame_along, from_poses, invert, to_poses
+from hand_retarget.episode.posed import LoadedEpisode
 from hand_retarget.sim.motions import Commands, Played, turn_between
 
 LONGEST_S = 600.0

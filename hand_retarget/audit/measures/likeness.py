@@ -11,10 +11,10 @@ from hand_retarget.audit.measures.human import HumanHand, palm_axes
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.reach import reach_of
 from hand_retarget.audit.measures.stretches import blocks, spread
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.human.hand_features import AVERAGE_THUMB_M
 from hand_retarget.human.keypoints import BASES, TIPS
-from hand_retarget.robot.transforms import Array
 
 _OPEN_DEG, _CLOSED_DEG = 10.0, 205.0
 """The curl of an average human finger in a flat hand and in a fist."""

@@ -11,10 +11,10 @@ from hand_retarget.audit.measures.human import HumanHand
 from hand_retarget.audit.measures.self_contact import Overlaps, self_contact_of
 from hand_retarget.audit.measures.stretches import blocks
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
-from hand_retarget.pipeline.loaded import LoadedHand
+from hand_retarget.episode.posed import LoadedHand
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array
 
 
 class Shape(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from hand_retarget.audit.measures.posture import shape_of
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array
 
 _SAMPLES, _SWEEP_STEPS = 3000, 20
 

@@ -9,10 +9,10 @@ import numpy as np
 from hand_retarget.audit.measures.lifts import Lifts
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import NoGraspError
-from hand_retarget.pipeline.loaded import LoadedEpisode
-from hand_retarget.robot.transforms import from_poses
+from hand_retarget.core.transforms import from_poses
+from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.extra import require_physics
-from hand_retarget.sim.motors import servos_of
 from hand_retarget.sim.objects import rigid_object
 
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hand_retarget.audit.measures.distances import Surfaces
+from hand_retarget.core.transforms import Array
 from hand_retarget.kernels.compiling import compiled
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import Indices
-from hand_retarget.robot.transforms import Array
 
 SLACK_M = 0.0007
 """How far an estimate may be from the truth. Interpolation errs most at a sharp edge, by about a third of a cell."""

@@ -12,10 +12,10 @@ import numpy as np
 
 from hand_retarget.audit.measures.distances import Surfaces
 from hand_retarget.audit.measures.rough_distances import SLACK_M, estimate_gaps, rough_part
+from hand_retarget.core.transforms import Array, invert
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.geometry.surface_points import Indices, skin_of
 from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.robot.transforms import Array, invert
 
 _TOUCHING_AT_REST_M = 0.0005
 _EXACT_M = 0.01

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 from tqdm import tqdm
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
-from hand_retarget.robot.transforms import Array
 
 BLOCK_FRAMES = 4096
 _PATIENCE_S = 0.5

@@ -15,11 +15,11 @@ import numpy as np
 from hand_retarget.audit.measures.stretches import Clock, blocks, spread
 from hand_retarget.audit.measures.stretches import runs as runs
 from hand_retarget.audit.thresholds import Thresholds
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import ExpectedContact, Mask, Window
+from hand_retarget.episode.posed import LoadedEpisode, LoadedHand
 from hand_retarget.human.keypoints import TIPS
-from hand_retarget.pipeline.loaded import LoadedEpisode, LoadedHand
 from hand_retarget.robot.geometry.objects import ObjectMesh
-from hand_retarget.robot.transforms import Array, from_poses
 
 PHASES = ("attach", "carry", "release", "place")
 _BRIDGED_S = 0.3

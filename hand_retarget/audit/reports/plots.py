@@ -18,9 +18,9 @@ from hand_retarget.audit.measures.contact import Contact
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import runs
-from hand_retarget.pipeline.loaded import LoadedArms, LoadedBody, LoadedHand
+from hand_retarget.core.transforms import Array
+from hand_retarget.episode.posed import LoadedArms, LoadedBody, LoadedHand
 from hand_retarget.robot.hand.profile import FINGER_NAMES
-from hand_retarget.robot.transforms import Array
 
 _PHASE_COLOURS = {"attach": "#fff1c9", "carry": "#dff2df", "place": "#dde9fb", "release": "#f6e0ef"}
 _STYLE = {"font.size": 8, "text.parse_math": False, "svg.fonttype": "none", "lines.linewidth": 1.1}

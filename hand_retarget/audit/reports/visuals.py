@@ -12,10 +12,10 @@ from PIL import Image
 from hand_retarget.audit.gates.result import GateResult, judge
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.reports.outputs import STRIP, VIDEO
+from hand_retarget.display.raster import render
+from hand_retarget.display.shots import Stage
+from hand_retarget.display.video import captioned, count_frames, write_sheet, write_video
 from hand_retarget.episode.phases import Window
-from hand_retarget.render.raster import render
-from hand_retarget.render.shots import Stage
-from hand_retarget.render.video import captioned, count_frames, write_sheet, write_video
 
 _SIZE = (640, 480)
 _RATE_HZ, _MOST_FRAMES, _STRIP_FRAMES = 30.0, 1800, 8

@@ -69,10 +69,10 @@ def simulate(
     duration_s: Duration = None,
 ) -> None:
     """Serve a simulated hand on a pseudo-terminal or on loopback, until Ctrl-C."""
-    from hand_retarget.inspire.simulation.hand import SimulatedHand
-    from hand_retarget.inspire.simulation.server import SimulatedServer
-    from hand_retarget.inspire.simulation.wire import SimulatedWire
-    from hand_retarget.inspire.wiring import WIRES
+    from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+    from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
+    from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
+    from hand_retarget.hardware.inspire.wiring import WIRES
 
     check_choice("hardware", hardware, WIRES)
     if hardware == "tcp" and hands > 1:

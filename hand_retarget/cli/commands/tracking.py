@@ -74,8 +74,8 @@ def run(
     from hand_retarget.cli.physics import physics_settings
     from hand_retarget.cli.tracking.run import run_files
     from hand_retarget.cli.tracking.run_job import ArmJob, BodyJob, HandJob
-    from hand_retarget.retargeting.arm.profile import is_arm
-    from hand_retarget.retargeting.body.profile import is_humanoid
+    from hand_retarget.robot.arm.profile import is_arm
+    from hand_retarget.robot.humanoid.profile import is_humanoid
 
     mode, workers = ("grasp" if physics else "teleop") if mode is None else mode, workers_of(jobs, cluster)
     conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}

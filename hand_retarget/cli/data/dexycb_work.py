@@ -16,6 +16,7 @@ from numpy.lib.recfunctions import repack_fields
 from hand_retarget.cli.physics import planned, warnings_of
 from hand_retarget.core.errors import ConfigError, InputError, ModelError
 from hand_retarget.core.files import sha256_of
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.episode.episode import Episode, Scene
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import read_summary
@@ -30,8 +31,7 @@ from hand_retarget.human.source import Source
 from hand_retarget.pipeline.overrides import Overrides, hand_of
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
-from hand_retarget.robot.transforms import from_poses
-from hand_retarget.sim.motors import servos_of
+from hand_retarget.robot.hand.servos import servos_of
 
 COLUMNS = ("sequence", "side", "object", "result", "frames", "tracked", "tip_mm", "first_tip_mm", "remarks")
 PHYSICS_COLUMNS = ("held", "followed", "reason")

@@ -7,8 +7,8 @@ from pathlib import Path
 import typer
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.display.alignment import write_alignment
 from hand_retarget.human.source import Source
-from hand_retarget.render.alignment import write_alignment
 from hand_retarget.retargeting.body.fitting import BodyFitter
 
 

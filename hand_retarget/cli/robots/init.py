@@ -17,15 +17,14 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES
+from hand_retarget.display.raster import render
+from hand_retarget.display.shots import beside_human, palm_camera
+from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.episode.episode import Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.run import HandStepper, run
-from hand_retarget.render.raster import render
-from hand_retarget.render.shots import beside_human, palm_camera
-from hand_retarget.render.video import captioned, write_sheet
-from hand_retarget.retargeting.hand.contacts import add_collisions
 from hand_retarget.retargeting.hand.teleop.grips import find_pinch
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.description.urdf import read_urdf
@@ -34,6 +33,7 @@ from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.motors import digit_motors
 from hand_retarget.robot.hand.profile import FINGER_NAMES, Profile
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
 _PINCHES = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")

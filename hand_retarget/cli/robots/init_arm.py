@@ -16,9 +16,10 @@ from hand_retarget.cli.robots.init import check_outputs, init_profile
 from hand_retarget.core.errors import ConfigError, ModelError
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import Side, as_side
-from hand_retarget.render.arms import arm_camera, arm_pieces
-from hand_retarget.render.raster import render
-from hand_retarget.render.video import captioned, write_sheet
+from hand_retarget.core.transforms import Array, invert
+from hand_retarget.display.arms import arm_camera, arm_pieces
+from hand_retarget.display.raster import render
+from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.retargeting.arm.clearance import PackedArms
 from hand_retarget.retargeting.arm.discovery import (
     FoundArm,
@@ -29,15 +30,14 @@ from hand_retarget.retargeting.arm.discovery import (
     stand_in_shapes,
 )
 from hand_retarget.retargeting.arm.home import Poser, reach_m
-from hand_retarget.retargeting.arm.profile import ArmProfile
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
-from hand_retarget.retargeting.arm.robot import ArmRobot, assemble
+from hand_retarget.robot.arm.loading import ArmRobot, assemble
+from hand_retarget.robot.arm.profile import ArmProfile
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import joint_axes, naming_for
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, invert
 
 HUMAN_REACH_M = 0.56
 """From an adult's shoulder to their wrist."""

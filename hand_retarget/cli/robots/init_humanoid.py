@@ -14,12 +14,13 @@ from hand_retarget.cli.robots.init import check_outputs, init_profile
 from hand_retarget.core.errors import ModelError
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES, for_side
+from hand_retarget.core.transforms import from_poses
+from hand_retarget.display.meshes import body_pieces
+from hand_retarget.display.raster import Camera, render
+from hand_retarget.display.video import captioned, write_sheet
+from hand_retarget.episode.posed import LoadedBody
 from hand_retarget.human.bodies import Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.pipeline.loaded import LoadedBody
-from hand_retarget.render.meshes import body_pieces
-from hand_retarget.render.raster import Camera, render
-from hand_retarget.render.video import captioned, write_sheet
 from hand_retarget.retargeting.body.discovery import Limbs, Surveyor
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
@@ -27,7 +28,6 @@ from hand_retarget.robot.hand.anatomy import naming_for
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import from_poses
 
 
 def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | None, force: bool) -> None:

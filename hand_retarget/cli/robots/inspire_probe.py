@@ -11,18 +11,18 @@ import typer
 
 from hand_retarget.core.errors import ConfigError, LinkError, UnknownHandError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.inspire.clearance import Clearance
-from hand_retarget.inspire.counts import CountMap
-from hand_retarget.inspire.device import WiredHand
-from hand_retarget.inspire.driver import Driver, DriverThread
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.registers import CHANNELS, OPEN
-from hand_retarget.inspire.report import by_channel
-from hand_retarget.inspire.safety import State
-from hand_retarget.inspire.wiring import ANY_UNIT, Address, open_bus, wire_hands
+from hand_retarget.core.transforms import Array
+from hand_retarget.hardware.inspire.clearance import Clearance
+from hand_retarget.hardware.inspire.counts import CountMap
+from hand_retarget.hardware.inspire.device import WiredHand
+from hand_retarget.hardware.inspire.driver import Driver, DriverThread
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.registers import CHANNELS, OPEN
+from hand_retarget.hardware.inspire.report import by_channel
+from hand_retarget.hardware.inspire.safety import State
+from hand_retarget.hardware.inspire.wiring import ANY_UNIT, Address, open_bus, wire_hands
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import Array
 
 _GENTLE = Limits(speed=400, force_g=400)
 _NUDGE_COUNTS, _ARRIVED_COUNTS, _MOVE_WITHIN_S = 250.0, 30.0, 10.0

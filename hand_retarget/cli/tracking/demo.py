@@ -12,9 +12,9 @@ import typer
 
 from hand_retarget.cli.tracking.pacing import ticks
 from hand_retarget.core.sides import sides_of
+from hand_retarget.display.browser.scene import HandViewer
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_name
 from hand_retarget.retargeting.retargeter import Retargeter
-from hand_retarget.viewer.scene import HandViewer
 
 _RATE_HZ = 60.0
 _REPORT_EVERY_S = 2.0

@@ -13,20 +13,20 @@ import viser
 
 from hand_retarget.cli.tracking.pacing import ticks
 from hand_retarget.core.errors import InputError, ModelError
+from hand_retarget.display.browser.arms import arm_drawer
+from hand_retarget.display.browser.body import BodyScene
+from hand_retarget.display.browser.player import Player, hand_drawer
+from hand_retarget.display.browser.scene import HandViewer, close_server, open_server
 from hand_retarget.episode.episode import HELD, Episode, Scene
+from hand_retarget.episode.posed import LoadedEpisode
 from hand_retarget.formats.bags.summary import is_bag, read_summary
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.formats.recordings.hands import read_hand
-from hand_retarget.pipeline.loaded import LoadedEpisode
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.geometry.objects import load_object
-from hand_retarget.viewer.arms import arm_drawer
-from hand_retarget.viewer.body import BodyScene
-from hand_retarget.viewer.player import Player, hand_drawer
-from hand_retarget.viewer.scene import HandViewer, close_server, open_server
 
 _RATE_HZ = 60.0
 

@@ -10,21 +10,21 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.core.transforms import read_plane
 from hand_retarget.episode.episode import Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track, take_rows
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.topics import OBJECT_TOPICS, Topics
-from hand_retarget.formats.take import Take, as_episode
+from hand_retarget.formats.recordings.raw import RawRecording, as_episode
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import read_plane
 
 _STALE_S = 0.25
 _OF_DRIVER = {"command": "commanded_joint_states", "measured": "measured_joint_states", "forces": "forces"}
 _AT_ORIGIN = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
-def read_bag_input(path: Path, side: str | None, source: Source) -> Take:
+def read_bag_input(path: Path, side: str | None, source: Source) -> RawRecording:
     """Read the input topic of a side, with the object's poses and any scene that the bag states."""
     bag = Bag(path)
     topics = Topics(bag, side, source, inputs_only=True)

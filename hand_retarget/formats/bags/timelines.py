@@ -7,13 +7,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags import pictures
 from hand_retarget.formats.bags.reading import Bag, decode
 from hand_retarget.formats.bags.topics import Stream
 from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.formats.messages import seconds
-from hand_retarget.robot.transforms import Array
 
 OWN_CLOCK_S = 0.5
 """Stamps that lie this far from their messages' arrival are taken to be of another clock."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from hand_retarget.core.errors import InputError, unknown_choice
 from hand_retarget.core.files import check_size
 from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HELD, SIMULATED
 from hand_retarget.episode.tracks import SAME_TIME_S, latest
 from hand_retarget.formats.bags.reading import POSE_KINDS, STATUS_KIND, Bag, decode
@@ -21,7 +22,6 @@ from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.formats.messages import HandMessages, read_object_pose, seconds
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 OBJECT_TOPICS = {HELD: "object_pose", SIMULATED: "simulated_object_pose"}
 """By track. TF shows the last of them that an episode has."""

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from hand_retarget.core.documents import read_yaml_file
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array, apply, to_poses
 from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.dexycb.sequence import Label, as_sequence, object_poses
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array, apply, to_poses
 
 OBJECTS = (
     *("002_master_chef_can", "003_cracker_box", "004_sugar_box", "005_tomato_soup_can", "006_mustard_bottle"),

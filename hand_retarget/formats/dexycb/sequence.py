@@ -11,10 +11,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.transforms import Array, frame_along, from_poses, to_poses
 from hand_retarget.episode.episode import HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array, frame_along, from_poses, to_poses
 
 RATE_HZ = 30.0
 FRAMES = ("camera", "table", "object")

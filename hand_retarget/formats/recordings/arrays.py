@@ -12,20 +12,20 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses, read_prefixed_poses
-from hand_retarget.formats.take import (
+from hand_retarget.formats.recordings.raw import (
     KEYPOINT_KEYS,
     SIDE_KEYS,
-    Take,
+    RawRecording,
     as_frames,
     plain,
     read_side,
     time_units_of,
 )
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array, to_poses
 
 _NAME_KEYS = ("names", "joint_names", "keypoint_names", "landmark_names")
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz")
@@ -43,17 +43,17 @@ def read_array(path: Path) -> Array:
     return values.astype(np.float64)
 
 
-def read_npy(path: Path) -> Take:
+def read_npy(path: Path) -> RawRecording:
     """Read an array of keypoints."""
-    return Take(as_frames(read_array(path), "the array"))
+    return RawRecording(as_frames(read_array(path), "the array"))
 
 
-def read_npz(archive: Archive, side: str | None, source: Source) -> Take:
+def read_npz(archive: Archive, side: str | None, source: Source) -> RawRecording:
     """Read keypoints if there are any, and otherwise poses."""
     key, side_key = archive.find(*KEYPOINT_KEYS), archive.find(*SIDE_KEYS)
     stated = read_side(archive.text(side_key)) if side_key else ""
     if key:
-        take = Take(_named_points(archive, key, side), sides=[stated])
+        take = RawRecording(_named_points(archive, key, side), sides=[stated])
     elif archive.find("joint_positions"):
         raise InputError("is a motion file, not a recording. Give the recording, or open this with `view`.")
     elif prefixed := _read_prefixed(archive, side or stated, source):
@@ -79,7 +79,7 @@ def _named_points(archive: Archive, key: str, side: str | None) -> Array:
     return as_frames(points, repr(key))
 
 
-def _read_prefixed(archive: Archive, side: str | None, source: Source) -> Take | None:
+def _read_prefixed(archive: Archive, side: str | None, source: Source) -> RawRecording | None:
     """Read entries such as `right_joints`, Vision Pro's matrices, or else HaWoR's poses, which need a model."""
     kinds = (*KEYPOINT_KEYS, "joints", "fingers", *(() if archive.find("body_pose", "poses") else ("hand_pose",)))
     keys = {one: key for one in SIDES if (key := archive.find(*(f"{one}_{kind}" for kind in kinds)))}
@@ -93,9 +93,9 @@ def _read_prefixed(archive: Archive, side: str | None, source: Source) -> Take |
     elif key.lower().endswith("fingers") and (wrist_key := archive.find(f"{side}_wrist")):
         joints = archive.numbers(key, (None, None, 4, 4))[:, :25]
         wrists = archive.numbers(wrist_key, (len(joints), 4, 4))
-        take = Take(as_frames(wrists[:, None] @ joints, repr(key)), sides=[side])
+        take = RawRecording(as_frames(wrists[:, None] @ joints, repr(key)), sides=[side])
     else:
-        take = Take(_named_points(archive, key, side), sides=[side])
+        take = RawRecording(_named_points(archive, key, side), sides=[side])
     if valid_key := archive.find(f"{side}_valid"):
         return take._replace(
             points=np.where(archive.flags(valid_key, (len(take.points),))[:, None, None], take.points, np.nan)
@@ -103,7 +103,7 @@ def _read_prefixed(archive: Archive, side: str | None, source: Source) -> Take |
     return take
 
 
-def with_times(archive: Archive, take: Take) -> Take:
+def with_times(archive: Archive, take: RawRecording) -> RawRecording:
     """Give a take the times that a file states, as a list or as a frame rate."""
     frames = len(take.points)
     if time_key := next((key for key in archive.keys if time_units_of(plain(key)) is not None), None):

@@ -9,6 +9,7 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import sha256_of
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import BODY, Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
@@ -16,12 +17,11 @@ from hand_retarget.formats.recordings.arrays import read_array, with_times
 from hand_retarget.formats.recordings.bvh import UNITS_M, read_bvh
 from hand_retarget.formats.recordings.hands import BODY_KEYS
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_body_poses
-from hand_retarget.formats.take import Take, in_seconds
+from hand_retarget.formats.recordings.raw import RawRecording, in_seconds
 from hand_retarget.human import skeleton
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 _LEG_M, _SMPL_COUNTS = 0.83, (22, 24, 45, 52, 55, 127)
 _SIDES = ("Left", "Right")
@@ -57,7 +57,7 @@ def read_body_recording(path: Path, source: Source) -> Episode:
         with np.errstate(all="ignore"):
             unit_m, source = _unit_and_axes(named.body(joints).points, source, notes)
             body = named.body(unit_m * joints @ source.keypoints_to_ros)
-        return _episode(path, body, Take(body.points, None if source.rate_hz else t, "s"), source, notes)
+        return _episode(path, body, RawRecording(body.points, None if source.rate_hz else t, "s"), source, notes)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
@@ -73,7 +73,7 @@ def read_body(archive: Archive, source: Source | None = None) -> Episode:
         body = read_body_poses(archive, source)
     else:
         raise archive.error(f"holds no body, only {archive.keys}. Save joint_names and positions, or SMPL+H poses.")
-    take = Take(body.points)
+    take = RawRecording(body.points)
     if not (source.rate_hz and not archive.find("t")):  # A rate that the user gives goes before the file's.
         take = with_times(archive, take)
     try:
@@ -82,7 +82,7 @@ def read_body(archive: Archive, source: Source | None = None) -> Episode:
         raise archive.error(str(error)) from None
 
 
-def _episode(path: Path, body: Body, take: Take, source: Source, notes: list[str]) -> Episode:
+def _episode(path: Path, body: Body, take: RawRecording, source: Source, notes: list[str]) -> Episode:
     if np.abs(_spine(body.points)).argmax() != 2 and "axes" not in source.model_fields_set:
         notes.append("The body is not upright along z. Unless it lies down, give --axes y_up.")
     t = in_seconds(take, source, notes)

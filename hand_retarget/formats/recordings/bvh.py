@@ -10,7 +10,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import as_text, check_size, read_file
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 UNITS_M = (1.0, 0.01, 0.001, 0.0254, 0.056444)
 """Metres, centimetres, millimetres, inches, and the unit of CMU's recordings."""

@@ -8,12 +8,12 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.take import SECONDS, SLOT, TWO_HANDS, Take
+from hand_retarget.core.transforms import Array
+from hand_retarget.formats.recordings.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey, typical_size
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, WRIST
 from hand_retarget.human.proportions import flaw_of, sample_of
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 _OTHER_ORDERS = {
     "MANO's own order": (0, 13, 14, 15, 16, 1, 2, 3, 17, 4, 5, 6, 18, 10, 11, 12, 19, 7, 8, 9, 20),
@@ -30,7 +30,7 @@ class DoubtError(InputError):
     """A recording can be read, but would mean something other than it seems to."""
 
 
-def settled(take: Take, side: str | None, source: Source) -> Take:
+def settled(take: RawRecording, side: str | None, source: Source) -> RawRecording:
     """Return a take whose points are one hand's in the common order, with a note on each guess."""
     if take.points.shape[1] == TWO_HANDS:
         take = _one_of_two(take, side)
@@ -51,7 +51,7 @@ def _evidence(points: Array) -> Array:
     return np.where(found.good & (np.abs(found.evidence) > CLEAR_EVIDENCE), found.evidence, 0.0)
 
 
-def _one_of_two(take: Take, side: str | None) -> Take:
+def _one_of_two(take: RawRecording, side: str | None) -> RawRecording:
     """Where a frame's shapes do not tell, each half is taken for what it usually is."""
     halves = take.points.reshape(-1, 2, KEYPOINT_COUNT, 3)
     evidence = _evidence(halves.reshape(-1, KEYPOINT_COUNT, 3)).reshape(-1, 2)
@@ -71,7 +71,7 @@ def _one_of_two(take: Take, side: str | None) -> Take:
     )
 
 
-def _with_sides_by_shape(take: Take) -> Take:
+def _with_sides_by_shape(take: RawRecording) -> RawRecording:
     """A detection's number says nothing of its side."""
     slots, evidence = np.array(take.sides), _evidence(take.points)
     if len(set(slots) - {""}) == 1:
@@ -97,7 +97,7 @@ def _check_not_image_landmarks(sample: Array, source: Source) -> None:
         )
 
 
-def _in_order(take: Take, source: Source) -> Take:
+def _in_order(take: RawRecording, source: Source) -> RawRecording:
     count, raw = take.points.shape[1], sample_of(take.points)
     sample = raw @ source.keypoints_to_ros
     if not (flaw := flaw_of(sample[:, LAYOUTS[count]])):
@@ -119,7 +119,7 @@ def _in_order(take: Take, source: Source) -> Take:
     raise DoubtError(f"{cause} {remedy} If they are right, say --set check_anatomy=false.")
 
 
-def _with_time_unit(take: Take, source: Source) -> Take:
+def _with_time_unit(take: RawRecording, source: Source) -> RawRecording:
     if take.t is None or take.time_units or "time_units" in source.model_fields_set:
         return take
     steps = np.diff(times := take.t[np.isfinite(take.t)])
@@ -140,5 +140,5 @@ def _with_time_unit(take: Take, source: Source) -> Take:
     return _noted(take._replace(t=(take.t - times[0]) * _DAY_S), "Its times are taken to be a spreadsheet's days.")
 
 
-def _noted(take: Take, note: str) -> Take:
+def _noted(take: RawRecording, note: str) -> RawRecording:
     return take._replace(notes=(*take.notes, note))

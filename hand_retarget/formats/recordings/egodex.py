@@ -9,15 +9,15 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import check_size, reading
+from hand_retarget.core.transforms import Array
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
-from hand_retarget.formats.take import Take, plain
+from hand_retarget.formats.recordings.raw import RawRecording, plain
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 RATE_HZ, LEAST_CONFIDENCE = 30.0, 0.1
 
 
-def read_egodex(path: Path, side: str | None, source: Source) -> Take:
+def read_egodex(path: Path, side: str | None, source: Source) -> RawRecording:
     """Read one hand. A frame is lost if the tracker has next to no confidence in its wrist."""
     import h5py
 
@@ -36,7 +36,7 @@ def read_egodex(path: Path, side: str | None, source: Source) -> Take:
             raise InputError(
                 f"is not a whole HDF5 file with (frames, 4, 4) transforms ({error}). Copy it again."
             ) from None
-    return Take(points, np.arange(len(points)) / (source.rate_hz or RATE_HZ), "s", [stated])
+    return RawRecording(points, np.arange(len(points)) / (source.rate_hz or RATE_HZ), "s", [stated])
 
 
 def _is_own(group: Any, name: str) -> bool:

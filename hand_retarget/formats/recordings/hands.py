@@ -19,11 +19,11 @@ from hand_retarget.formats.recordings.egodex import read_egodex
 from hand_retarget.formats.recordings.hawor import read_hawor
 from hand_retarget.formats.recordings.json_lines import read_json_lines
 from hand_retarget.formats.recordings.poses import POSE_KEYS
+from hand_retarget.formats.recordings.raw import KEYPOINT_KEYS, RawRecording, as_episode
 from hand_retarget.formats.recordings.table import read_table
-from hand_retarget.formats.take import KEYPOINT_KEYS, Take, as_episode
 from hand_retarget.human.source import Source
 
-READERS: dict[tuple[str, ...], Callable[[Path, str | None, Source], Take]] = {
+READERS: dict[tuple[str, ...], Callable[[Path, str | None, Source], RawRecording]] = {
     (".npz",): lambda path, side, source: read_npz(Archive(path), side, source),
     (".npy",): lambda path, *_: read_npy(path),
     (".csv", ".tsv", ".txt"): lambda path, side, _: read_table(as_text(read_file(path)), side),
@@ -57,7 +57,7 @@ def read_hand(path: Path, side: str | None = None, source: Source | None = None)
         raise type(error)(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
-def _reader(path: Path) -> Callable[[Path, str | None, Source], Take]:
+def _reader(path: Path) -> Callable[[Path, str | None, Source], RawRecording]:
     if found := next((reader for endings, reader in READERS.items() if path.suffix.lower() in endings), None):
         return found
     with reading(path) as stream:

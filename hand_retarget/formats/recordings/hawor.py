@@ -11,7 +11,7 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file
 from hand_retarget.formats.joblib_arrays import read_joblib_arrays
 from hand_retarget.formats.recordings.poses import decode_hawor
-from hand_retarget.formats.take import Take
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human.source import Source
 
 _WIDTHS = {"transl": 3, "global_orient": 3, "hand_pose": 45, "betas": 10}
@@ -22,7 +22,7 @@ _RATE_HZ = 30.0
 _REMEDY = "Give HaWoR's world_space_res.pth, or save the keypoints as an .npz file."
 
 
-def read_hawor(path: Path, side: str | None, source: Source) -> Take:
+def read_hawor(path: Path, side: str | None, source: Source) -> RawRecording:
     """Decode one hand. Its axes are a camera's, unless the user has named others."""
     content = read_file(path)
     if content.startswith(b"PK"):

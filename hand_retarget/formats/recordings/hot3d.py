@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.formats.take import Take
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
@@ -18,7 +18,7 @@ _SAME_FRAME_NS = 1_000_000
 """Aria's cameras each get a line, a tenth of a millisecond apart."""
 
 
-def read_hot3d(records: Iterable[dict[str, Any]], side: str | None, source: Source) -> Take:
+def read_hot3d(records: Iterable[dict[str, Any]], side: str | None, source: Source) -> RawRecording:
     """Read one hand from the lines, whose keys are plain. The hand numbered 0 is the left."""
     lines = list[tuple[int, dict[str, Any]]]()
     try:
@@ -36,7 +36,7 @@ def read_hot3d(records: Iterable[dict[str, Any]], side: str | None, source: Sour
         ]
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"is not laid out as HOT3D's hand poses are ({error!r}). Copy it again.") from None
-    return Take(
+    return RawRecording(
         np.array(points), np.array([at_ns - lines[0][0] for at_ns, _ in lines], np.float64), "ns", [side], "MANO"
     )
 

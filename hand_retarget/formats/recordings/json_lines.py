@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.transforms import Array
 from hand_retarget.formats.recordings.hot3d import read_hot3d
 from hand_retarget.formats.recordings.point_names import in_hand_order
-from hand_retarget.formats.take import (
+from hand_retarget.formats.recordings.raw import (
     KEYPOINT_KEYS,
     SIDE_KEYS,
-    Take,
+    RawRecording,
     as_frames,
     plain,
     read_side,
@@ -24,13 +25,12 @@ from hand_retarget.formats.take import (
     time_units_of,
 )
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _plain_key = lru_cache(maxsize=256)(plain)
 
 
-def read_json_lines(text: str, side: str | None, source: Source) -> Take:
+def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording:
     """Read the frames. A first line without keypoints is a header, and may state the side."""
     if "hand_poses" in next((record for _, record in _records(text)), ()):
         return read_hot3d((record for _, record in _records(text)), side, source)
@@ -64,7 +64,7 @@ def read_json_lines(text: str, side: str | None, source: Source) -> Take:
     if len(counts) > 1:
         raise InputError(f"has frames of {counts[0]} and of {counts[1]} points. Give each tracker its own file.")
     points = np.array([np.full((counts[0], 3), np.nan) if frame is None else frame for frame in frames])
-    return Take(
+    return RawRecording(
         points,
         np.array(times) if time_key else None,
         "s" if is_stamp else time_units_of(time_key or "t") or None,

@@ -10,13 +10,13 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import for_side
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.recordings.hands import read_hand
-from hand_retarget.formats.take import OtherSideError
+from hand_retarget.formats.recordings.raw import OtherSideError
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import from_poses
 
 _STALE_S = 0.25
 _TOWARD_HANDS = (0.8, 0.0, -0.6)

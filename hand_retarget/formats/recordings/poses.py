@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.transforms import Array
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.take import Take
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human import mano, smplh
 from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
 
 _PACKED_KEYS = ("poses", "pose", "axis_angle", "pose_m")
 _FINGER_KEYS = ("hand_pose", "hand_pca", "left_hand_pose", "left_hand_pca", "right_hand_pose", "right_hand_pca")
@@ -43,7 +43,7 @@ _mano_decoder = lru_cache(maxsize=2)(mano.ManoDecoder)
 _smplh_decoder = lru_cache(maxsize=2)(smplh.SmplhDecoder)
 
 
-def read_poses(archive: Archive, side: str, source: Source) -> Take:
+def read_poses(archive: Archive, side: str, source: Source) -> RawRecording:
     """Decode every frame. The file's `gender` chooses the model, and `pose_m` implies the `dexycb` preset."""
     values, notes = _values(archive), []
     if values.pop("face", None) is not None:
@@ -62,10 +62,10 @@ def read_poses(archive: Archive, side: str, source: Source) -> Take:
     fingers = values.get(f"{hand}_pose", values.get(f"{hand}_pca"))
     if fingers is not None and len(fingers) > 1 and np.ptp(fingers, axis=0).max() < _STILL_RAD:
         notes.append(f"The clip has no finger motion: the {side} hand keeps one pose throughout.")
-    return Take(points, sides=[side], decoded_from="SMPL+H" if is_body else "MANO", notes=tuple(notes))
+    return RawRecording(points, sides=[side], decoded_from="SMPL+H" if is_body else "MANO", notes=tuple(notes))
 
 
-def read_prefixed_poses(archive: Archive, side: str, source: Source) -> Take:
+def read_prefixed_poses(archive: Archive, side: str, source: Source) -> RawRecording:
     """Decode entries such as `right_hand_pose`, in which a fork of HaWoR saves its poses."""
     frames = len(archive.numbers(archive.find(f"{side}_hand_pose") or ""))
     values = {}
@@ -75,12 +75,12 @@ def read_prefixed_poses(archive: Archive, side: str, source: Source) -> Take:
     return decode_hawor(values, side, source)
 
 
-def decode_hawor(values: dict[str, Array], side: str, source: Source) -> Take:
+def decode_hawor(values: dict[str, Array], side: str, source: Source) -> RawRecording:
     """Decode MANO's values, a row for each frame, as HaWoR means them: absolute, with the left shape's sign mended."""
     if not source.model_fields_set & {"preset", "fix_left_shape"}:
         source = source.model_copy(update={"fix_left_shape": True})
     points = np.array(_each_decoded(values, _mano_decoder(side, source).keypoints))
-    return Take(points, sides=[side], decoded_from="MANO")
+    return RawRecording(points, sides=[side], decoded_from="MANO")
 
 
 def read_body_poses(archive: Archive, source: Source) -> Body:

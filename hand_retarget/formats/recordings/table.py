@@ -15,7 +15,7 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, Columns, find_columns, names_axes
 from hand_retarget.formats.recordings.point_names import in_hand_order
-from hand_retarget.formats.take import Take, plain, read_side, read_time
+from hand_retarget.formats.recordings.raw import RawRecording, plain, read_side, read_time
 from hand_retarget.human.keypoints import LAYOUTS
 
 Row = tuple[int, list[str]]
@@ -26,7 +26,7 @@ _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
 _MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "null", "none"))
 
 
-def read_table(text: str, side: str | None) -> Take:
+def read_table(text: str, side: str | None) -> RawRecording:
     """Read a table. Lines above its header, comments and blank rows are passed over; empty cells are a lost frame."""
     rows = _rows(text)
     first = next((row for row in islice(rows, _LOOK_AHEAD_LINES) if _starts_table(row[1])), None)
@@ -100,7 +100,7 @@ class _Table:
         self._labels: list[tuple[object, str]] = []
         self._decimal_marks: dict[str, int] = {}
 
-    def read(self, rows: Iterator[Row]) -> Take:
+    def read(self, rows: Iterator[Row]) -> RawRecording:
         for line, cells in rows:
             if not self._is_remark(cells):
                 try:
@@ -114,7 +114,7 @@ class _Table:
                 "Use one decimal mark, and nothing between thousands."
             )
         columns = self._columns
-        take = Take(
+        take = RawRecording(
             np.array(self._values).reshape(-1, len(columns.coordinates) // 3, 3),
             None if columns.time is None else np.array(self._times),
             columns.time_units,
@@ -156,7 +156,7 @@ class _Table:
             label = "" if columns.point is None else plain(cells[columns.point])
             self._labels.append(((cells[frame], self._times[-1:], self._sides[-1:]), label))
 
-    def _gathered(self, take: Take) -> Take:
+    def _gathered(self, take: RawRecording) -> RawRecording:
         """Turn one point a row into frames."""
         frames: list[list[int]] = []
         for _, members in groupby(range(len(self._labels)), key=lambda row: self._labels[row][0]):

@@ -6,14 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.records import PALM, Gripper
 from hand_retarget.kernels.records import Records, new_record
-from hand_retarget.retargeting.hand.contacts import add_collisions
 from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import digit_motors, find_benders, tips_in_palm
-from hand_retarget.robot.transforms import Array
-from hand_retarget.sim.motors import servos_of
+from hand_retarget.robot.hand.servos import servos_of
+from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
 _CURLS_COSINE = 0.5

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.closing import close
 from hand_retarget.grasp.physics.forces import find_forces
 from hand_retarget.grasp.physics.records import Grip, Scratch
 from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Records, record_type
 from hand_retarget.kernels.vectors import frame_in, norm, place, row, sub
-from hand_retarget.robot.transforms import Array
 
 _SHIFT_M, _TURN_RAD, _JOINT_RAD, _OPENING_M = 0.01, 0.2, 0.2, 0.004
 """The unit of each kind of parameter."""

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
+from hand_retarget.core.transforms import Array, from_poses, invert, to_poses
 from hand_retarget.grasp.physics.clearing import lowest_heights, withdraw
 from hand_retarget.grasp.physics.grips import Grips
-from hand_retarget.robot.transforms import Array, from_poses, invert, to_poses
+from hand_retarget.robot.hand.servos import Servos
 from hand_retarget.sim.motions import Commands, blended, resampled
-from hand_retarget.sim.motors import Servos
 
 SMOOTHING_S = 0.04
 _PRESS_S = 0.08

@@ -18,8 +18,8 @@ from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.grasp.physics.task import tasks_of
 from hand_retarget.grasp.physics.trials import SEARCH_STEP_S, TRIALS, Trials
 from hand_retarget.pipeline.loading import load
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.motions import Commands
-from hand_retarget.sim.motors import servos_of
 from hand_retarget.sim.objects import RigidObject, rigid_object
 from hand_retarget.sim.world import STEP_S, World, world_of
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.path import commands_for
 from hand_retarget.grasp.physics.task import Task
 from hand_retarget.grasp.physics.trials import Score, Trials
-from hand_retarget.robot.transforms import Array
 from hand_retarget.sim.motions import Commands
 
 _ROUNDS, _MOST_ROUNDS, _NUDGES = 32, 128, 2

@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts, PickUp
 from hand_retarget.core.errors import NoGraspError
+from hand_retarget.core.transforms import Array, apply, from_poses, invert, to_poses
 from hand_retarget.grasp.physics.forces import LEVER_M
 from hand_retarget.grasp.physics.gripper import gripper_of
 from hand_retarget.grasp.physics.grips import Grips
@@ -17,9 +18,8 @@ from hand_retarget.grasp.physics.records import LOADS, Goal
 from hand_retarget.grasp.physics.trials import MISPLACED
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.kernels.records import new_record
-from hand_retarget.robot.transforms import Array, apply, from_poses, invert, to_poses
+from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.motions import Commands, blended, turn_between
-from hand_retarget.sim.motors import servos_of
 from hand_retarget.sim.objects import convex_parts
 from hand_retarget.sim.world import World
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts, Outcome, PickUp
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 from hand_retarget.sim.motions import NOMINAL, Commands, Variation
 from hand_retarget.sim.objects import RigidObject
 from hand_retarget.sim.world import STEP_S, world_of

@@ -11,14 +11,14 @@ from itertools import combinations
 
 import numpy as np
 
-from hand_retarget.retargeting.arm.robot import ArmRobot
-from hand_retarget.retargeting.hand.contacts import gaps_of, sampled_poses
+from hand_retarget.core.transforms import Array, apply
+from hand_retarget.robot.arm.loading import ArmRobot
 from hand_retarget.robot.description.robot_description import Joint, Link
 from hand_retarget.robot.description.shapes import Shape, capsule_shapes
 from hand_retarget.robot.geometry.capsules import hull_capsules
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply
+from hand_retarget.solver.contacts import gaps_of, sampled_poses
 from hand_retarget.solver.packing import PackedRobot
 
 MARGIN_M, TABLE_MARGIN_M = 0.003, 0.008

@@ -10,14 +10,14 @@ import numpy as np
 
 from hand_retarget.core.errors import ConfigError, ModelError
 from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.core.transforms import Array, apply, frame_along, invert, to_rpy
 from hand_retarget.retargeting.arm.clearance import outermost
-from hand_retarget.retargeting.arm.profile import Mount
-from hand_retarget.retargeting.body.profile import Capsule, find_body_profile
+from hand_retarget.robot.arm.profile import Mount
 from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.humanoid.profile import Capsule, find_body_profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, frame_along, invert, to_rpy
 
 FEWEST_JOINTS, SHORTEST_ARM_M, STAND_IN_RADIUS_M = 4, 0.2, 0.05
 

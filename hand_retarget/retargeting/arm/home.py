@@ -9,11 +9,11 @@ from itertools import product
 import numpy as np
 
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array, frame_along, to_poses
 from hand_retarget.retargeting.arm.clearance import PackedArms
 from hand_retarget.retargeting.arm.records import INPUTS, OK
-from hand_retarget.retargeting.arm.robot import ArmRobot
 from hand_retarget.retargeting.arm.solver import ArmSolver
-from hand_retarget.robot.transforms import Array, frame_along, to_poses
+from hand_retarget.robot.arm.loading import ArmRobot
 
 _SEEDS, _LEVER_M = 24, 0.15
 _AHEAD, _ABOVE, _TILTS_DEG = (0.3, 0.4, 0.5, 0.6), (-0.2, -0.05, 0.1, 0.25), (0.0, 30.0, 60.0)

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ConfigError, check_choice
 from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.frame import palm_poses
 from hand_retarget.retargeting.arm.records import ARM_STATUSES, HEAD, ArmStatus
-from hand_retarget.retargeting.arm.robot import ArmRobot, load_arms
-from hand_retarget.retargeting.arm.settings import ArmSettings
 from hand_retarget.retargeting.arm.solver import ArmSolver
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.arm.loading import ArmRobot, load_arms
+from hand_retarget.robot.arm.settings import ArmSettings
 
 
 class ArmResult(NamedTuple):

@@ -11,8 +11,8 @@ from hand_retarget.core.sides import Side
 from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.arm.clearance import TABLE_MARGIN_M, PackedArms
 from hand_retarget.retargeting.arm.records import SHARED, ArmPlan, ArmState
-from hand_retarget.retargeting.arm.robot import ArmRobot
-from hand_retarget.retargeting.arm.settings import ArmSettings
+from hand_retarget.robot.arm.loading import ArmRobot
+from hand_retarget.robot.arm.settings import ArmSettings
 from hand_retarget.solver.packing import frame_rows
 
 HOME_WEIGHT, WAIST_WEIGHT, TURN_WEIGHT, SHORT_ARM_TURN_WEIGHT = 1e-5, 3e-2, 1e-2, 3e-4

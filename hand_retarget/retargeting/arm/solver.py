@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.frame import TARGET_OUT, advance_rows, palm_poses
 from hand_retarget.retargeting.arm.records import ARM_STATUSES, INPUTS, ArmStatus
-from hand_retarget.retargeting.arm.robot import ArmRobot
-from hand_retarget.retargeting.arm.settings import ArmSettings
 from hand_retarget.retargeting.arm.setup import make_arm_records
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.arm.loading import ArmRobot
+from hand_retarget.robot.arm.settings import ArmSettings
 from hand_retarget.solver.packing import frame_rows
 from hand_retarget.solver.records import NO_GRID, WORK
 

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from hand_retarget.core.transforms import Array, apply, invert, to_rpy, unit
 from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, invert, to_rpy, unit
 
 _FEWEST_JOINTS, _LIMB_SHARE, _ACROSS_COSINE = 3, 0.15, 0.7
 _SHORTEST_LEG_M = 0.1

@@ -13,8 +13,8 @@ from hand_retarget.core.documents import read_json_file
 from hand_retarget.core.files import write_json
 from hand_retarget.core.schema import Schema, Versioned
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.retargeting.body.profile import Marker
 from hand_retarget.robot.hand.profile import Offset
+from hand_retarget.robot.humanoid.profile import Marker
 
 _BANDS = ((0.5, "check the URDF"), (0.15, "check the mapping"), (0.1, "adjust the weights"), (0.08, "fair"))
 

@@ -17,14 +17,14 @@ import numpy as np
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.files import sha256_of
+from hand_retarget.core.transforms import Array, from_xyz_rpy
 from hand_retarget.human.model import SkinnedModel
 from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES, SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.body.fit import BodyFit, PoseFit
-from hand_retarget.retargeting.body.profile import AUTO, BodyProfile, PosePair, find_body_profile
+from hand_retarget.robot.humanoid.profile import AUTO, BodyProfile, PosePair, find_body_profile
 from hand_retarget.robot.kinematics import Kinematics
-from hand_retarget.robot.transforms import Array, from_xyz_rpy
 
 ROBOT_FROM_SMPL = np.array([[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
 ARMS_DOWN = {"L_Shoulder": (0.0, 0.0, -np.pi / 2), "R_Shoulder": (0.0, 0.0, np.pi / 2)}

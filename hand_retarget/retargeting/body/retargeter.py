@@ -14,6 +14,7 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import sha256_of
 from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.core.status import STATUSES, Status
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.bodies import POINTS
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.kernels.jit import cpu_entry
@@ -22,12 +23,11 @@ from hand_retarget.retargeting.backends.devices import choose_device
 from hand_retarget.retargeting.body.fit import BodyFit
 from hand_retarget.retargeting.body.fitting import BodyFitter
 from hand_retarget.retargeting.body.frame import advance_body
-from hand_retarget.retargeting.body.humanoid import load_humanoid
-from hand_retarget.retargeting.body.profile import AUTO
 from hand_retarget.retargeting.body.setup import BodySettings, make_body_records
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings
-from hand_retarget.robot.transforms import Array
+from hand_retarget.robot.humanoid.loading import load_humanoid
+from hand_retarget.robot.humanoid.profile import AUTO
 from hand_retarget.solver.records import NO_GRID, WORK
 
 _NO_HANDS = np.full((2, KEYPOINT_COUNT, 3), np.nan)

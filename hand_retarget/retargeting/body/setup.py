@@ -8,15 +8,15 @@ import numpy as np
 from pydantic import Field
 
 from hand_retarget.core.schema import Schema
+from hand_retarget.core.transforms import from_xyz_rpy
 from hand_retarget.human.bodies import ANKLE, ELBOW, HIP, KNEE, LIMB_POINTS, RIGHT, SHOULDER, WRIST, Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.body.fit import BodyFit
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL, BodyFitter
-from hand_retarget.retargeting.body.humanoid import Humanoid
 from hand_retarget.retargeting.body.records import LEVER_M, MARKED_PARTS, BodyPlan, BodyState
 from hand_retarget.retargeting.body.targets import palm_axes
-from hand_retarget.robot.transforms import from_xyz_rpy
+from hand_retarget.robot.humanoid.loading import Humanoid
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_rows
 from hand_retarget.solver.terms import Objective
 

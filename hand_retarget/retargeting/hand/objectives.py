@@ -7,14 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.transforms import apply, invert
 from hand_retarget.human.keypoints import TIPS
-from hand_retarget.retargeting.hand.contacts import add_collisions
 from hand_retarget.retargeting.hand.grasp_mode import PALM_POINTS
 from hand_retarget.retargeting.hand.records import DIGITS, GraspTuning, Plan, State
 from hand_retarget.retargeting.hand.vector_mode import ABSOLUTE, FINGER_TO_FINGER, PLAIN, THUMB_TO_FINGER
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Objective, Point
-from hand_retarget.robot.transforms import apply, invert
+from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
 from hand_retarget.solver.records import MAX_VECTORS
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from hand_retarget.core.transforms import invert
 from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.calibration import Calibration
 from hand_retarget.retargeting.hand.filtering import FIRST_NOISE
@@ -14,7 +15,6 @@ from hand_retarget.retargeting.hand.touch_gap import start_at
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Profile
-from hand_retarget.robot.transforms import invert
 from hand_retarget.solver.packing import PackedRobot, frame_rows
 
 LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 7e-3

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import ModelError
+from hand_retarget.core.transforms import Array, apply, from_poses, from_xyz_rpy, invert
 from hand_retarget.robot.description.robot_description import Inertial, Joint, Link, RobotDescription
 from hand_retarget.robot.description.shapes import Shape, capsule_shapes
-from hand_retarget.robot.transforms import Array, apply, from_poses, from_xyz_rpy, invert
 
 _MOST_BODIES = 1000
 _FREE, _BALL, _SLIDE, _HINGE = range(4)

@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from hand_retarget.core.errors import ModelError, unknown_choice
+from hand_retarget.core.transforms import Array, from_xyz_rpy
 from hand_retarget.robot.description.shapes import Shape, rounded
-from hand_retarget.robot.transforms import Array, from_xyz_rpy
 
 
 @dataclass(frozen=True, eq=False)

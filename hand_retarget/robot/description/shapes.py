@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ModelError
-from hand_retarget.robot.transforms import Array, apply, frame_along, from_xyz_rpy, to_rpy
+from hand_retarget.core.transforms import Array, apply, frame_along, from_xyz_rpy, to_rpy
 
 if TYPE_CHECKING:
     import trimesh

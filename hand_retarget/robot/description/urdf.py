@@ -14,11 +14,11 @@ import numpy as np
 from hand_retarget.core.documents import DEEPEST
 from hand_retarget.core.errors import InputError, ModelError, unknown_choice
 from hand_retarget.core.files import read_file
+from hand_retarget.core.transforms import Array, from_xyz_rpy, to_rpy, unit
 from hand_retarget.robot.description.macros import expand_xacro, package_folders
 from hand_retarget.robot.description.mjcf import read_mjcf
 from hand_retarget.robot.description.robot_description import Inertial, Joint, Link, RobotDescription
 from hand_retarget.robot.description.shapes import PLAIN_GREY, Shape, rounded
-from hand_retarget.robot.transforms import Array, from_xyz_rpy, to_rpy, unit
 
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 SHAPE_KINDS = ("box", "cylinder", "sphere", "mesh")

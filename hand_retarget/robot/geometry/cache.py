@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 _CODE = Path(__file__).parent.parent
 _log = logging.getLogger(__name__)

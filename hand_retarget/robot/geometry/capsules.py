@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array, apply
 from hand_retarget.robot.description.shapes import Shape
 from hand_retarget.robot.geometry.cache import cached_array
-from hand_retarget.robot.transforms import Array, apply
 
 MOST_CAPSULES = 10
 """The most capsules that are fitted to one shape."""

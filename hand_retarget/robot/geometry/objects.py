@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from hand_retarget.core.errors import InputError, ModelError
 from hand_retarget.core.files import read_file
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.solids import Solid
-from hand_retarget.robot.transforms import Array
 
 CELL_M, MARGIN_M, MOST_CELLS = 0.003, 0.03, 2_000_000
 """The grid is sampled at the centres of finger-sized spheres, where cells of 3 mm are accurate to about 0.1 mm."""

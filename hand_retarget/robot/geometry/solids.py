@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 
 
 class Solid:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.core.transforms import Array, apply, invert, unit
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import FINGER_NAMES
-from hand_retarget.robot.transforms import Array, apply, invert, unit
 
 Indices = NDArray[np.int64]
 

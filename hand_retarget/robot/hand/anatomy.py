@@ -8,10 +8,10 @@ import numpy as np
 
 from hand_retarget.core.errors import unknown_choice
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array, apply, frame_along
 from hand_retarget.robot.description.robot_description import RobotDescription
 from hand_retarget.robot.hand.profile import FINGER_NAMES, Naming, Profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, frame_along
 
 BENDS_COSINE = 0.75
 """A joint curls its finger if the cosine between its axis and that of the finger's last joint exceeds this."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import Array, apply, invert, unit
 from hand_retarget.robot.hand.anatomy import BENDS_COSINE, joint_axes, knuckle_of
 from hand_retarget.robot.hand.profile import FINGER_NAMES, FingerLinks, Naming
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, invert, unit
 
 _FEWEST_DIGITS, _NARROWEST_PALM_M, _WIDEST_HAND_M = 3, 0.003, 0.5
 _DIGIT_WORDS = {"thumb": 0, "index": 1, "middle": 2, "ring": 3, "little": 4, "pinky": 4}

@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from hand_retarget.core.errors import unknown_choice
+from hand_retarget.core.transforms import Array, apply, frame_along, invert, unit
 from hand_retarget.robot.description.robot_description import RobotDescription
 from hand_retarget.robot.description.shapes import Shape, capsule_shapes
 from hand_retarget.robot.description.urdf import ROLES
 from hand_retarget.robot.hand.anatomy import Anatomy, Finger
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, frame_along, invert, unit
 
 _RADIUS_IN_SPACINGS = 0.33
 Amended = tuple[RobotDescription, list[str]]

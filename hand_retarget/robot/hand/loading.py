@@ -10,6 +10,7 @@ import numpy as np
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.sides import Side, for_side
+from hand_retarget.core.transforms import Array
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import Anatomy, find_anatomy, isolate_hand, naming_for
 from hand_retarget.robot.hand.discovery import discover
@@ -17,7 +18,6 @@ from hand_retarget.robot.hand.fallback_shapes import improvise_parts, lacks_part
 from hand_retarget.robot.hand.motors import digit_motors, find_poses, is_dexterous, tips_in_palm
 from hand_retarget.robot.hand.profile import FINGER_NAMES, Motor, Naming, Profile
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array, apply, invert
 from hand_retarget.robot.hand.anatomy import BENDS_COSINE, Anatomy, joint_axes
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import Array, apply, invert
 
 FIST_SHARES = np.array([0.34, 0.41, 0.25])
 """The fractions of a human fist's curl that come from the knuckle and the two joints beyond it."""

@@ -12,10 +12,10 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.retargeting.arm.retargeter import Columns
-from hand_retarget.retargeting.arm.robot import ArmRobot
 from hand_retarget.retargeting.retargeter import Result
-from hand_retarget.robot.transforms import Array, to_poses
+from hand_retarget.robot.arm.loading import ArmRobot
 from hand_retarget.ros.base_node import NEWEST, Inbox
 from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.display.frames import RobotFrames, edge, publish_description

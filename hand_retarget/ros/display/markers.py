@@ -10,8 +10,8 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.keypoints import BONES
-from hand_retarget.robot.transforms import Array
 
 LIFETIME_NS = 500_000_000
 RESEND_S = 1.0

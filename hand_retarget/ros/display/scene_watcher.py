@@ -12,9 +12,9 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
+from hand_retarget.display.browser.table import Props
 from hand_retarget.formats.messages import read_object_pose
 from hand_retarget.ros.base_node import NEWEST
-from hand_retarget.viewer.table import Props
 
 
 class SceneWatcher:

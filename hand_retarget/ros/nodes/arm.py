@@ -19,21 +19,21 @@ from hand_retarget.control.follower import Follower, FollowerSettings
 from hand_retarget.control.lag import ARM
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import for_side
+from hand_retarget.core.transforms import Array, from_poses, invert, to_poses
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.arm.records import ArmStatus
-from hand_retarget.retargeting.arm.robot import ArmRobot, load_arms
-from hand_retarget.retargeting.arm.settings import ArmSettings
 from hand_retarget.retargeting.arm.solver import ArmSolver
+from hand_retarget.robot.arm.loading import ArmRobot, load_arms
+from hand_retarget.robot.arm.settings import ArmSettings
 from hand_retarget.robot.controller import DriverLayout, JointMap
-from hand_retarget.robot.transforms import Array, from_poses, invert, to_poses
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.arms import ArmDisplay
+from hand_retarget.ros.driving.controlled_robot import ControlledRobot, Outlet
+from hand_retarget.ros.driving.controllers import TAKES, Controller, JointOutlet, PoseOutlet
+from hand_retarget.ros.inputs.clutch import Clutch
+from hand_retarget.ros.inputs.wrists import Wrists
 from hand_retarget.ros.messages import stamped_pose
-from hand_retarget.ros.topics.clutch import Clutch
-from hand_retarget.ros.topics.controlled_robot import ControlledRobot, Outlet
-from hand_retarget.ros.topics.controllers import TAKES, Controller, JointOutlet, PoseOutlet
-from hand_retarget.ros.topics.wrists import Wrists
 
 _TF_HZ = 50.0
 

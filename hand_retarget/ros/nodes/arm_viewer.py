@@ -11,13 +11,13 @@ from pydantic import Field
 from sensor_msgs.msg import JointState
 
 from hand_retarget.core.schema import Schema
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.display.browser.arms import ArmScene
+from hand_retarget.display.browser.scene import close_server, open_server
+from hand_retarget.display.browser.table import Props
+from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.ros.base_node import NEWEST, BaseNode, Inbox
 from hand_retarget.ros.display.scene_watcher import SceneWatcher
-from hand_retarget.ros.topics.clutch import RemoteClutch
-from hand_retarget.viewer.arms import ArmScene
-from hand_retarget.viewer.scene import close_server, open_server
-from hand_retarget.viewer.table import Props
+from hand_retarget.ros.inputs.clutch import RemoteClutch
 
 
 class ArmViewerParameters(Schema):

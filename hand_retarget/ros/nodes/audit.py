@@ -25,6 +25,7 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import Side
+from hand_retarget.core.transforms import read_plane
 from hand_retarget.formats.bags.episodes import read_bag_episode
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
@@ -35,11 +36,10 @@ from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.workers import Background
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import read_plane
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.nodes.recorder import FLUSH_S
-from hand_retarget.ros.topics.raw_subscriber import RawSubscriber
+from hand_retarget.ros.recording.raw_subscriber import RawSubscriber
 
 
 class AuditParameters(Schema):

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 from sensor_msgs.msg import JointState
 
+from hand_retarget.control.guards.operator import FrozenGuard
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.status import Status
 from hand_retarget.formats.messages import read_named_values
@@ -19,9 +20,8 @@ from hand_retarget.retargeting.settings import Settings
 from hand_retarget.ros.base_node import NEWEST
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
-from hand_retarget.ros.guards.operator import FrozenGuard
+from hand_retarget.ros.inputs.keypoints import InputClock
 from hand_retarget.ros.nodes.retargeting import RetargetingNode
-from hand_retarget.ros.topics.inputs import InputClock
 
 
 class BodyParameters(DisplayParameters):

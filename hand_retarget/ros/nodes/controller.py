@@ -16,9 +16,9 @@ from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.limits import read_moveit_limits
 from hand_retarget.ros.base_node import BaseNode
-from hand_retarget.ros.topics.controlled_robot import ControlledRobot
-from hand_retarget.ros.topics.controllers import TAKES, Controller, JointOutlet
-from hand_retarget.ros.topics.targets import Targets
+from hand_retarget.ros.driving.controlled_robot import ControlledRobot
+from hand_retarget.ros.driving.controllers import TAKES, Controller, JointOutlet
+from hand_retarget.ros.driving.targets import Targets
 
 
 class ControllerParameters(Controller):

@@ -12,24 +12,24 @@ from pydantic import Field
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side, sides_of
-from hand_retarget.inspire.clearance import Clearance
-from hand_retarget.inspire.counts import CountMap, CountTable
-from hand_retarget.inspire.device import Device
-from hand_retarget.inspire.driver import Driver, DriverThread
-from hand_retarget.inspire.limits import Limits
-from hand_retarget.inspire.simulation.hand import SimulatedHand
-from hand_retarget.inspire.simulation.server import SimulatedServer
-from hand_retarget.inspire.simulation.wire import SimulatedWire
-from hand_retarget.inspire.unitree import UnitreeHand
-from hand_retarget.inspire.wiring import Address, wire_hands
+from hand_retarget.hardware.inspire.clearance import Clearance
+from hand_retarget.hardware.inspire.counts import CountMap, CountTable
+from hand_retarget.hardware.inspire.device import Device
+from hand_retarget.hardware.inspire.driver import Driver, DriverThread
+from hand_retarget.hardware.inspire.limits import Limits
+from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
+from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
+from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
+from hand_retarget.hardware.inspire.unitree import UnitreeHand
+from hand_retarget.hardware.inspire.wiring import Address, wire_hands
 from hand_retarget.pipeline.overrides import Material
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
+from hand_retarget.ros.driving.controllers import Controller
+from hand_retarget.ros.driving.driven_hand import DrivenHand
+from hand_retarget.ros.driving.inspire_links import ControlledHand, unitree_service
 from hand_retarget.ros.launching.hands import SIMULATED
-from hand_retarget.ros.topics.controllers import Controller
-from hand_retarget.ros.topics.driven_hand import DrivenHand
-from hand_retarget.ros.topics.inspire_links import ControlledHand, unitree_service
 from hand_retarget.sim.extra import require_physics
 
 
@@ -128,8 +128,8 @@ class DriverNode(BaseNode):
 
     def _physics_hands(self, maps: dict[Side, CountMap]) -> dict[Side, SimulatedHand]:
         require_physics()
-        from hand_retarget.inspire.simulation.physics import PhysicsHand
-        from hand_retarget.ros.topics.table_top import TableTopics
+        from hand_retarget.hardware.inspire.simulation.physics import PhysicsHand
+        from hand_retarget.ros.driving.table_top import TableTopics
         from hand_retarget.sim.props import table_objects
 
         if len(maps) > 1:

@@ -22,12 +22,12 @@ from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import is_latched
 from hand_retarget.formats.demonstration import Note, RecordedHand
 from hand_retarget.human.source import Source
-from hand_retarget.retargeting.arm.robot import load_arms
+from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.ros.base_node import LATCHED, RECENT, BaseNode, SidesParameters
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.nodes.recorder import FLUSH_S
-from hand_retarget.ros.topics.named_topics import Camera, NamedTopic
-from hand_retarget.ros.topics.raw_subscriber import RawSubscriber
+from hand_retarget.ros.recording.named_topics import Camera, NamedTopic
+from hand_retarget.ros.recording.raw_subscriber import RawSubscriber
 
 _NICENESS = 5
 """Its messages wait in their queues, while the robot's nodes must not wait for a core."""

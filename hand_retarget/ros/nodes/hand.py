@@ -11,21 +11,21 @@ from std_srvs.srv import Trigger
 
 from hand_retarget.core.sides import Side
 from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings, TorchSettings
-from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display.fixed_frame import FixedFrame
 from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
 from hand_retarget.ros.display.markers import LIFETIME_NS, HumanMarkers
+from hand_retarget.ros.inputs.admission import Admission
+from hand_retarget.ros.inputs.held_object import HeldObject
+from hand_retarget.ros.inputs.keypoints import Frame, PoseInputs
+from hand_retarget.ros.inputs.tuning import LIVE_SETTINGS, Tuning
+from hand_retarget.ros.inputs.wrists import WristPublisher
 from hand_retarget.ros.nodes.retargeting import RetargetingNode
-from hand_retarget.ros.topics.admission import Admission
-from hand_retarget.ros.topics.held_object import HeldObject
-from hand_retarget.ros.topics.inputs import Frame, PoseInputs
-from hand_retarget.ros.topics.tuning import LIVE_SETTINGS, Tuning
-from hand_retarget.ros.topics.wrists import WristPublisher
 
 _LIVE_TORCH = TorchSettings(torch_budget_s=0.03)
 

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.ros.base_node import LATCHED, BaseNode
-from hand_retarget.ros.topics.clutch import RemoteClutch
+from hand_retarget.ros.inputs.clutch import RemoteClutch
 
 HELP = (
     "Space engages the clutch. R starts or finishes an episode, D discards it, and F marks it as failed. "

@@ -13,7 +13,7 @@ from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.diagnostics import Reporter
-from hand_retarget.ros.topics.raw_subscriber import RawSubscriber
+from hand_retarget.ros.recording.raw_subscriber import RawSubscriber
 
 FLUSH_S = 0.4
 

@@ -14,7 +14,7 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import Side, for_side, sides_of
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.diagnostics import Reporter
-from hand_retarget.ros.topics.discovered import Discovered
+from hand_retarget.ros.inputs.discovered import Discovered
 
 _INPUTS = {PoseArray: "keypoints", PointCloud2: "points", JointState: "mano"}
 _KINDS = {

@@ -16,7 +16,7 @@ from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display.live import LiveDisplay
-from hand_retarget.ros.topics.frame_status import StatusPublisher
+from hand_retarget.ros.inputs.frame_status import StatusPublisher
 
 if TYPE_CHECKING:
     from hand_retarget.ros.display.frames import Pose

@@ -21,10 +21,10 @@ from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.human.source import Source
 from hand_retarget.ros.base_node import NEWEST, BaseNode, SidesParameters
 from hand_retarget.ros.diagnostics import Reporter
+from hand_retarget.ros.inputs.clutch import RemoteClutch
+from hand_retarget.ros.inputs.discovered import Discovered
+from hand_retarget.ros.inputs.wrists import HEAD_TOPIC
 from hand_retarget.ros.messages import points_message, stamped_pose
-from hand_retarget.ros.topics.clutch import RemoteClutch
-from hand_retarget.ros.topics.discovered import Discovered
-from hand_retarget.ros.topics.wrists import HEAD_TOPIC
 from hand_retarget.trackers.bridge import Bridge, Connection, Sample, Sink
 from hand_retarget.trackers.layouts import read_isaac, read_manus
 from hand_retarget.trackers.streamer.server import Streamer

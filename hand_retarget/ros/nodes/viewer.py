@@ -15,14 +15,14 @@ from visualization_msgs.msg import MarkerArray
 
 from hand_retarget.core.sides import SIDES, Side, sides_of
 from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array
+from hand_retarget.display.browser.scene import TRACKED, HandViewer
+from hand_retarget.display.browser.table import TableViewer
 from hand_retarget.formats.messages import seconds
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.transforms import Array
 from hand_retarget.ros.base_node import NEWEST, BaseNode, SidesParameters
 from hand_retarget.ros.display.scene_watcher import SceneWatcher
-from hand_retarget.viewer.scene import TRACKED, HandViewer
-from hand_retarget.viewer.table import TableViewer
 
 _DRAW_S, _REPORT_S = 1.0 / 30.0, 2.0
 

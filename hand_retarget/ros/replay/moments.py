@@ -14,11 +14,11 @@ import numpy as np
 from rclpy.serialization import deserialize_message
 
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.human.source import Source
-from hand_retarget.robot.transforms import Array
-from hand_retarget.ros.topics.inputs import pose_readers
+from hand_retarget.ros.inputs.keypoints import pose_readers
 
 INPUTS = ("/keypoints", "/points", "/mano", "/smplh")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.robot.transforms import Array, apply, from_poses
+from hand_retarget.core.transforms import Array, apply, from_poses
 from hand_retarget.trackers.bridge import Sample, checked, checked_pose
 
 _LINE = re.compile(

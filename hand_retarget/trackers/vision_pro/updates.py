@@ -8,7 +8,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.robot.transforms import Array, apply, to_poses
+from hand_retarget.core.transforms import Array, apply, to_poses
 from hand_retarget.trackers.bridge import Sample, checked
 
 METHOD = "/handtracking.HandTrackingService/StreamHandUpdates"

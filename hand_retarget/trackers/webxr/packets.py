@@ -10,7 +10,7 @@ from pydantic import Field
 
 from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.schema import Schema
-from hand_retarget.robot.transforms import Array
+from hand_retarget.core.transforms import Array
 from hand_retarget.trackers.bridge import Sample, checked, checked_pose
 
 Hand = Annotated[list[float], Field(min_length=75, max_length=75)]

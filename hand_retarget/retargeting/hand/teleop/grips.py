@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hand_retarget.core.transforms import Array, apply, invert, unit
 from hand_retarget.kernels.records import new_record
-from hand_retarget.retargeting.hand.contacts import gaps_of, sampled_poses
 from hand_retarget.retargeting.hand.records import KEYS
 from hand_retarget.retargeting.hand.teleop.gripping import FIRST_KEY_CLOSURE
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import find_benders
-from hand_retarget.robot.transforms import Array, apply, invert, unit
+from hand_retarget.solver.contacts import gaps_of, sampled_poses
 from hand_retarget.solver.cpu import solve
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
 from hand_retarget.solver.records import NO_GRID, Work

@@ -6,15 +6,15 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from hand_retarget.core.transforms import apply, invert
 from hand_retarget.human.hand_features import AVERAGE_FINGER_M, AVERAGE_THUMB_M
-from hand_retarget.retargeting.hand.contacts import add_collisions
 from hand_retarget.retargeting.hand.records import FIRST_KEY, THUMB, TRIPOD, Plan, State
 from hand_retarget.retargeting.hand.teleop.following import thumb_swing
 from hand_retarget.retargeting.hand.teleop.grips import find_keys, find_pinch, find_tripod, pad_of
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import FIST_SHARES, digit_motors, find_benders, tips_in_palm
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.transforms import apply, invert
+from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.packing import PackedRobot, Site, add_vector
 

@@ -1,0 +1,1 @@
+"""Pictures, videos and the browser view of any robot."""

@@ -1,0 +1,53 @@
+"""Frames into an MP4 video, and into a captioned sheet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from hand_retarget.core.files import writing
+from hand_retarget.display.raster import BACKGROUND
+
+
+def captioned(rgb: NDArray[np.uint8], caption: str, shrink: int = 1) -> Image.Image:
+    """Return a picture with words in its corner. Shrinking smooths its edges."""
+    image = Image.fromarray(rgb).reduce(shrink)
+    ImageDraw.Draw(image).text((6, 4), caption, fill=(30, 30, 30))
+    return image
+
+
+def write_video(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], rate_hz: float) -> None:
+    """Write H.264, which every browser plays."""
+    import av
+
+    with writing(path) as file, av.open(file, "w", format="mp4") as container:
+        picture: dict[str, Any] = {"width": size[0], "height": size[1], "pix_fmt": "yuv420p"}
+        rate = Fraction(rate_hz).limit_denominator(100)
+        stream = container.add_stream("h264", rate, options={"preset": "veryfast"}, **picture)
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        container.mux(stream.encode())
+
+
+def count_frames(path: Path) -> int:
+    """Return how many frames of a video can be decoded."""
+    import av
+
+    with av.open(str(path)) as container:
+        return sum(1 for _ in container.decode(video=0))
+
+
+def write_sheet(path: Path, images: Sequence[Image.Image], columns: int) -> None:
+    """Write pictures of one size, in rows, as a PNG."""
+    (width, height), rows = images[0].size, -(-len(images) // columns)
+    sheet = Image.new("RGB", (width * min(columns, len(images)), height * rows), BACKGROUND)
+    for place, image in enumerate(images):
+        sheet.paste(image, (width * (place % columns), height * (place // columns)))
+    with writing(path) as file:
+        sheet.save(file, "PNG")

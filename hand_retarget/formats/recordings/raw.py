@@ -1,0 +1,165 @@
+"""A recording as its file states it, and the one function that converts its units, axes and times."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError, unknown_choice
+from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array
+from hand_retarget.episode.episode import HEAD, HELD, Episode, Provenance, Scene
+from hand_retarget.episode.tracks import Track
+from hand_retarget.human.hand_statistics import apparent_side
+from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUT_NAMES, LAYOUTS
+from hand_retarget.human.source import Source
+
+ASSUMED_RATE_HZ = 30.0
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+KEYPOINT_KEYS = ("keypoints", "world_landmarks", "landmarks", "points", "joint_3d")
+SIDE_KEYS = ("side", "handedness", "hand")
+TWO_HANDS = 2 * KEYPOINT_COUNT
+SLOT = "#"
+"""It begins a side that is only a detection's number."""
+_TIME = re.compile(r"(?:t|times?|timestamps?|time_stamp|stamps?|seconds|elapsed)(?:_(?:(s)(?:ec|econds)?|([mun]s)))?")
+
+
+class OtherSideError(InputError):
+    """A recording is of the other hand than the one that was asked for."""
+
+
+class RawRecording(NamedTuple):
+    """Frames as their source states them. Anything but `points` may be unknown."""
+
+    points: Array
+    """(frames, points, 3)."""
+    t: Array | None = None
+    time_units: str | None = None
+    sides: list[str] | None = None
+    """One for each frame, or one for all."""
+    decoded_from: str = ""
+    """The model whose poses these were. Such points are in metres and ROS's axes already."""
+    notes: tuple[str, ...] = ()
+    object_mesh: str | None = None
+    object_poses: Array | None = None
+    table: list[float] | None = None
+    stated_count: int = 0
+    """The number of points in the source, if `points` holds only the common 21 of them."""
+    head_poses: Array | None = None
+
+
+def as_episode(take: RawRecording, side: str | None, source: Source, name: str, sha256: str = "") -> Episode:
+    """Bring one hand of a take into the common layout, units and axes, and settle its side and times."""
+    take, side = _one_hand(take, side)
+    if len(take.points) == 0:
+        raise InputError("has no frames. Record it again.")
+    count, notes = take.stated_count or take.points.shape[1], list(take.notes)
+    keypoints = take.points if take.points.shape[1] == KEYPOINT_COUNT else take.points[:, LAYOUTS[count]]
+    if not (take.decoded_from or np.array_equal(source.keypoints_to_ros, np.eye(3))):
+        with np.errstate(all="ignore"):
+            keypoints = keypoints @ source.keypoints_to_ros
+    if side is None:
+        if not np.isfinite(keypoints).all(axis=(1, 2)).any():
+            raise InputError("has no frame in which all 21 points are given. Fill in the empty column or point.")
+        side = apparent_side(keypoints)
+        if side is None:
+            raise InputError("has no 'side' entry, and the hand's shape does not show which it is. Give --side.")
+        notes.append(f"No side is stated, and it looks like a {side} hand. Give --side to be sure.")
+    t = in_seconds(take, source, notes)
+    tracks = {f"human/{side}": Track(t, keypoints)}
+    if take.object_poses is not None:
+        tracks[HELD] = Track(t, source.object_poses_to_ros(take.object_poses))
+    if take.head_poses is not None:
+        tracks[HEAD] = Track(t, source.head_poses_to_ros(take.head_poses))
+    table = take.table and [*(take.table[:3] @ source.to_ros_axes).tolist(), take.table[3]]
+    layout = f"{take.decoded_from} poses" if take.decoded_from else f"{count} points ({LAYOUT_NAMES[count]})"
+    provenance = Provenance(name, sha256, source.model_dump(exclude_unset=True), layout, tuple(notes))
+    return Episode(tracks, provenance, Scene(table=table).holding(take.object_mesh))
+
+
+def in_seconds(take: RawRecording, source: Source, notes: list[str]) -> Array:
+    """Return a take's times. If its rate has to be assumed, add a note that says so."""
+    if take.t is None:
+        if not source.rate_hz:
+            notes.append(
+                f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."
+            )
+        return np.arange(len(take.points)) / (source.rate_hz or ASSUMED_RATE_HZ)
+    t = take.t * SECONDS[take.time_units or source.time_units]
+    if len(t) > 1 and not (t[1:] > t[:-1]).any():
+        raise InputError("'t' never increases. Save each frame's time, in seconds, as float64.")
+    return t
+
+
+def _one_hand(take: RawRecording, side: str | None) -> tuple[RawRecording, str | None]:
+    stated = set(take.sides or ()) - {""}
+    if len(stated) == 1 and side not in (None, *stated):
+        raise OtherSideError(f"is a {stated.pop()} hand, but --side is {side}. Leave --side out, or correct the file.")
+    if len(stated) < 2:
+        return take, side or next(iter(stated), None)
+    if side is None:
+        raise InputError("has frames of both hands. Choose one with --side.")
+    sides = np.array(take.sides)
+    unplaced = (sides == "") & np.isfinite(take.points).all(axis=(1, 2)) & take.points.any(axis=(1, 2))
+    if unplaced.any():
+        raise InputError(f"has frames of both hands, but frame {unplaced.argmax() + 1} names no side. Give it one.")
+    return take._replace(points=take.points[sides == side], t=None if take.t is None else take.t[sides == side]), side
+
+
+def plain(name: object) -> str:
+    """Return a key or a column's name in lower case, its words joined by underscores."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name)).lower().replace("µ", "u").replace("\u03bc", "u")
+    return "_".join(re.findall(r"[a-z]+|\d+", spaced))
+
+
+def time_units_of(name: str) -> str | None:
+    """Return the unit that a time's plain name gives, empty if it gives none, or None if it is no time's name."""
+    match = _TIME.fullmatch(name)
+    return match and (match[1] or match[2] or "")
+
+
+def check_time_unit(header: str) -> None:
+    """Refuse a time column whose unit, in brackets, is none that is known: its times could be off by any factor."""
+    name, bracket, unit = re.sub(r"[\[{]", "(", header).partition("(")
+    is_readable = time_units_of(plain(header)) and re.fullmatch(r"[a-zµ\u03bc .]+[)\]}] *", unit.lower())
+    if bracket and time_units_of(plain(name)) is not None and not is_readable:
+        raise InputError(f"the unit of its column {header.strip()!r} is unknown. Write one of (s), (ms), (us) or (ns).")
+
+
+def read_time(value: object) -> float:
+    """Return a number as it is, or an ISO date and time in seconds. Raise `ValueError` for anything else."""
+    try:
+        return float(str(value).replace(",", "."))
+    except ValueError:
+        return datetime.fromisoformat(str(value).strip().replace("Z", "+00:00")).timestamp()
+
+
+def read_side(value: object) -> str:
+    """Return `left` or `right`, nothing for an empty value, or a `SLOT` for a number."""
+    if not isinstance(value, bool) and (number := re.fullmatch(r"\s*(\d)(\.0)?\s*", str(value))):
+        return SLOT + number[1]
+    word = plain(value or "").removesuffix("_hand")
+    side = {"l": "left", "r": "right"}.get(word, word)
+    if side not in (*SIDES, "") or (not side and str(value or "").strip()):
+        raise InputError(unknown_choice("side", str(value).strip().lower(), SIDES))
+    return side
+
+
+def as_frames(values: Array, what: str) -> Array:
+    """Return (frames, points, 3) from that, one frame, flat rows, rows of x, y and z, or a matrix for each point."""
+    shape = [n for n in values.shape if n != 1]
+    for count in (*LAYOUTS, TWO_HANDS):
+        if {(count, 3), (3 * count,)} & {tuple(shape), tuple(shape[1:])}:
+            return values.reshape(-1, count, 3)
+        if [3, count] in (shape, shape[1:]):
+            return values.reshape(-1, 3, count).swapaxes(1, 2)
+        if [count, 4, 4] in (shape, shape[1:]):
+            return values.reshape(-1, count, 4, 4)[..., :3, 3]
+    if shape[1:] == [2, KEYPOINT_COUNT, 3]:
+        return values.reshape(-1, TWO_HANDS, 3)
+    raise InputError(
+        f"{what} has shape {values.shape}. Save it with shape (frames, 21, 3), or with 25 or 26 points, or flat rows."
+    )

@@ -1,1 +1,0 @@
-"""Pictures and videos, made with no display and no GPU."""

@@ -1,0 +1,46 @@
+"""The limits of an arm's joints: the profile's, else MoveIt's, else the URDF's, else cautious ones."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.robot.arm.profile import ArmProfile
+from hand_retarget.robot.limits import JointLimits, read_moveit_limits
+from hand_retarget.robot.model import RobotModel
+
+
+class _Unstated(NamedTuple):
+    speed: float
+    acceleration: float
+    jerk: float
+
+
+TURNING = _Unstated(speed=math.pi, acceleration=5.0, jerk=250.0)
+"""A Franka's weakest joint allows 7.5 rad/s² and 3,750 rad/s³."""
+SLIDING = _Unstated(speed=0.25, acceleration=1.0, jerk=50.0)
+
+
+def arm_limits(arms: RobotModel, profile: ArmProfile, folder: Path) -> tuple[JointLimits, list[str]]:
+    """Return the limits of the driven joints, and a note if a speed was guessed."""
+    joints = [joint for joint in arms.moving_joints if joint.leader is None]
+    cautious = np.array([SLIDING if joint.kind == "prismatic" else TURNING for joint in joints]).T
+    limits = JointLimits(arms.driven_names, arms.lower, arms.upper, *cautious)
+    # A URDF must give a velocity, so those who do not know it write zero.
+    sources = [{"speed": {joint.name: joint.velocity for joint in joints if 0.0 < joint.velocity < math.inf}}]
+    if profile.joint_limits:
+        sources.append(read_moveit_limits(folder / profile.joint_limits, arms.driven_names))
+    sources.append({"speed": profile.speeds, "acceleration": profile.accelerations, "jerk": profile.jerks})
+    for stated in sources:
+        limits = limits.updated(stated)
+    guessed = [name for name in arms.driven_names if not any(name in stated.get("speed", {}) for stated in sources)]
+    if not guessed:
+        return limits, []
+    note = (
+        f"The URDF states no velocity limit for {', '.join(guessed)}, so these move at up to 180 degrees a second "
+        f"({SLIDING.speed:g} m/s if they slide). Give their true limits as `speeds` in the profile."
+    )
+    return limits, [note]

@@ -1,0 +1,50 @@
+"""A hand's motors, as position servos with a greatest torque and speed."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hand_retarget.core.errors import unknown_choice
+from hand_retarget.core.transforms import Array
+from hand_retarget.robot.hand.loading import RobotHand
+from hand_retarget.robot.hand.profile import Motor
+
+DEFAULT_MOTOR = Motor(torque_nm=1.0, speed_rad_per_s=3.0)
+SATURATION_RAD, SATURATION_M = 0.1, 0.005
+"""A servo gives its whole torque when it is this far from its command."""
+
+
+class Servos(NamedTuple):
+    """Each array has a value for each driven joint."""
+
+    torque: Array
+    speed: Array
+    saturation: Array
+    notes: list[str]
+
+
+def servos_of(hand: RobotHand) -> Servos:
+    """Return the profile's motors. One that it leaves out has the URDF's effort and velocity, or else a default."""
+    model = hand.model
+    for name in hand.motors.keys() - set(model.driven_names):
+        raise model.robot.error(f"the profile's motors: {unknown_choice('driven joint', name, model.driven_names)}")
+    joints = [joint for joint in model.moving_joints if joint.leader is None]
+    stated = {
+        joint.name: Motor(torque_nm=joint.effort, speed_rad_per_s=joint.velocity)
+        for joint in joints
+        if 0.0 < joint.effort < math.inf and 0.0 < joint.velocity < math.inf
+    } | dict(hand.motors)
+    motors = [stated.get(joint.name, DEFAULT_MOTOR) for joint in joints]
+    guess = (
+        f"{len(joints) - len(stated)} motors have no stated torque and speed, so they are simulated with "
+        f"{DEFAULT_MOTOR.torque_nm:g} N m and {DEFAULT_MOTOR.speed_rad_per_s:g} rad/s. Give `motor` in the profile."
+    )
+    return Servos(
+        np.array([motor.torque_nm for motor in motors]),
+        np.array([motor.speed_rad_per_s for motor in motors]),
+        np.array([SATURATION_M if joint.kind == "prismatic" else SATURATION_RAD for joint in joints]),
+        [guess] if len(stated) < len(joints) else [],
+    )

@@ -1,0 +1,1 @@
+"""A humanoid: its profile and its loading."""

@@ -1,0 +1,77 @@
+"""A driven hand's targets: which messages on the topic that it follows come from its operator, now."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from hand_retarget.control.follower import Follower
+from hand_retarget.control.guards.stamps import OLD_STAMPS, StampGuard
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array
+from hand_retarget.formats.messages import seconds
+from hand_retarget.hardware.inspire.driver import Driver
+from hand_retarget.ros.inputs.frame_status import StatusListener
+from hand_retarget.ros.inputs.senders import Senders
+
+Converter = Callable[[Sequence[str], Sequence[float]], Array]
+"""From a message's names and positions to what the driver takes."""
+_SHOW_S = 1.0
+_TAKE_OVER = "To follow it, call the enable service."
+
+
+class Targets:
+    """Passes the operator's targets to the driver, and says why any other is refused."""
+
+    def __init__(self, node: Node, side: str, driver: Driver | Follower, convert: Converter, follows: str) -> None:
+        self._driver, self._convert, self._clock = driver, convert, node.get_clock()
+        self._senders, self._stamps = Senders(node, lambda: driver.enabled), StampGuard()
+        self._statuses, self._is_in_step = StatusListener(node, side), False
+        """Whether the hand was last sent where the hand node now is."""
+        self._refusal, self._refused_s = "", -math.inf
+        self._topic = self._senders.subscribe(JointState, f"hand/{side}/{follows}", self._on_target)
+
+    def refusal(self) -> str:
+        """Return why a target was refused in the last second, if one was. Call it often: it also reads the statuses."""
+        self._statuses.read()
+        return self._refusal if time.monotonic() - self._refused_s < _SHOW_S else ""
+
+    def accept(self) -> None:
+        """Take whoever is sending now for the operator."""
+        self._is_in_step &= self._driver.enabled
+        self._senders.guard.accept()
+        self._stamps.accept(time.time())
+
+    def _on_target(self, message: JointState, is_from_owner: bool) -> None:
+        status, is_enabled = self._statuses.read(), self._driver.enabled
+        guards_stamps = is_enabled and not self._clock.ros_time_is_active  # Simulated time asks for a replay.
+        was_in_step, self._is_in_step = self._is_in_step and is_enabled, False
+        if not is_from_owner:
+            self._refuse(f"A second publisher has been sending on {self._topic}. Keep only one. {_TAKE_OVER}")
+        elif not self._stamps.allows(seconds(message.header.stamp), time.time(), guards_stamps):
+            self._refuse(OLD_STAMPS)
+        elif status is None or (status.tracking and (was_in_step or status is not Status.RECOVERING)):
+            self._command(message)
+            self._is_in_step = is_enabled and status is not None
+        else:  # A pose that the hand node holds, or eases from, may finish the operator's last move, but starts none.
+            advice = f" {_TAKE_OVER}" if status.is_of_stranger else ""
+            sustains, self._is_in_step = was_in_step and not status.is_of_stranger, was_in_step
+            self._refuse(f"The tracking is {status}. {status.message}{advice}", sustains)
+
+    def _command(self, message: JointState) -> None:
+        try:
+            self._driver.command(self._convert(message.name, message.position))
+        except InputError as error:
+            self._refusal, self._refused_s = str(error), time.monotonic()
+
+    def _refuse(self, reason: str, sustains: bool = False) -> None:
+        if sustains:
+            self._driver.sustain()
+        else:
+            self._driver.hold()
+        self._refusal, self._refused_s = reason, time.monotonic()

@@ -1,0 +1,1 @@
+"""The subscriptions that write topics to a bag."""

@@ -1,1 +1,0 @@
-"""The parts of nodes that each serve one group of topics."""
