@@ -27,7 +27,9 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", required=True)
     args = parser.parse_args()
-    webcam, peers, missed = args.data / "data/hands/webcam_right.npz", ("--peers", args.peers), False
+    webcam = args.data / "data/hands/webcam_right.npz"
+    peers = ("--peers", args.peers)
+    missed = False
     runs: list[list[Any]] = [
         ["speed.py", webcam, "--robot", robot, "--urdf", args.data / "robots" / urdf, *peers]
         for robot, urdf in ROBOTS.items()

@@ -44,7 +44,8 @@ PEER_NAMES = {
 }
 PEER_NAMES |= {"inspire_dexurdf": "inspire"}
 HANDS = (*PEER_NAMES, "inspire_unitree_xr", "inspire_unitree_dfq", "inspire_unitree_ftp")
-SAME_RAD, ON_TRACK = 0.02, 0.1
+SAME_RAD = 0.02
+ON_TRACK = 0.1
 """In 99% of frames; and of a joint's range, from the undisturbed run."""
 
 
@@ -62,7 +63,8 @@ def audited(motion: Motion) -> dict[str, Any]:
 
 def off_track(hand: Retargeter, motion: Motion) -> Array:
     """Return the error in the fifth good frame after each burst of NaN, noise, scrambled points or other poses."""
-    keypoints, random = motion.recording.keypoints.copy(), np.random.default_rng(0)
+    keypoints = motion.recording.keypoints.copy()
+    random = np.random.default_rng(0)
     starts = np.linspace(60, len(keypoints) - 20, 12).astype(int)
     for kind, start in enumerate(starts):
         part = keypoints[start : start + 10]
@@ -93,7 +95,9 @@ def mirrored(path: Path, side: str) -> Recording:
 def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[str], bool]:
     """Return a hand's lines, and whether it missed a target."""
     logging.disable(logging.WARNING)
-    (name, side), lines, missed = job, [], False
+    name, side = job
+    lines = []
+    missed = False
     urdf = next((data / "robots" / name).glob(f"*{side}*.urdf"))
     with tempfile.TemporaryDirectory() as scratch:
         names = disguise(urdf, Path(scratch, "b.urdf"), HANDS.index(name))
@@ -102,15 +106,18 @@ def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[s
                 init_profile(file, Path(scratch, f"{stem}.yaml"), None, None, False)
         hand, twin = (Retargeter(Path(scratch, f"{stem}.yaml"), side) for stem in "ab")
         for clip in ("webcam", "glove"):
-            recording, start_s = mirrored(data / f"data/hands/{clip}_right.npz", side), time.perf_counter()
+            recording = mirrored(data / f"data/hands/{clip}_right.npz", side)
+            start_s = time.perf_counter()
             motion = retarget(hand, recording)
-            step_us, found = 1e6 * (time.perf_counter() - start_s) / len(recording.t), audited(motion)
+            step_us = 1e6 * (time.perf_counter() - start_s) / len(recording.t)
+            found = audited(motion)
             other = retarget(twin, recording).joint_positions
             again = np.column_stack(
                 [sign * other[:, twin.joint_names.index(new)] for new, sign in map(names.__getitem__, hand.joint_names)]
             )
             differs = np.abs(again - motion.joint_positions).max(axis=1)
-            p99, off = np.percentile(differs, 99), off_track(hand, motion)
+            p99 = np.percentile(differs, 99)
+            off = off_track(hand, motion)
             missed |= found["pinch"] < 0.9 or found["collision"] >= 0.005 or found["limits"] > 0 or found["curl"] < 0.9
             uneased = Retargeter(Path(scratch, "a.yaml"), side, settings={"recovery_s": 0.0})
             bare = off_track(uneased, motion)
@@ -130,7 +137,8 @@ def main() -> int:
     parser.add_argument("--peers", help="The Python of an environment with dex-retargeting.")
     parser.add_argument("--only", default="", help="A word in the hand's name or side.")
     parser.add_argument("--jobs", type=int)
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     jobs = [(name, side) for name in HANDS for side in ("right", "left") if args.only in f"{name} {side}"]
     for lines, has_missed in each(partial(measure, args.data, args.peers), jobs, args.jobs, 2):
         print(*lines, sep="\n", flush=True)

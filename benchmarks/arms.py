@@ -40,7 +40,10 @@ URDFS = {
     "G1": "unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf",
     "H1": "unitree_h1/h1_with_hand.urdf",
 }
-MOST_MM, MOST_DEG, LEAST_SPEED_UP, MOST_S = 2.0, 1.0, 10.0, 0.3e-3
+MOST_MM = 2.0
+MOST_DEG = 1.0
+LEAST_SPEED_UP = 10.0
+MOST_S = 0.3e-3
 PATIENT_ITERATIONS = 8
 """A frame counts as reachable if mink gets there in this many iterations, within the frame's speed limits."""
 
@@ -55,7 +58,8 @@ def set_up(data: Path, name: str, folder: Path) -> ArmRetargeter:
 
 def measure(data: Path, name: str, arm: ArmRetargeter) -> bool:
     """Print an arm's figures, and return whether it meets the targets."""
-    pattern, judge = data / "data/headset/quest3_{side}.npz", Judge(arm.robot)
+    pattern = data / "data/headset/quest3_{side}.npz"
+    judge = Judge(arm.robot)
     episode = run(ArmStepper(arm), read_operator(pattern, arm.sides, Source(axes="y_up"), arm.arm_settings.from_head))
     rows = np.flatnonzero(np.all([episode.tracks[f"human/{side}"].tracked for side in arm.sides], axis=0))
     positions = episode.tracks["arm/joints"].values
@@ -85,12 +89,15 @@ def measure(data: Path, name: str, arm: ArmRetargeter) -> bool:
 
 def own_times_s(arm: ArmRetargeter, episode: Episode, rows: Any) -> Array:
     """Return the median time of a step of the arms alone, and of the whole robot."""
-    solver, hands = ArmSolver(arm.robot), {side: episode.tracks[f"human/{side}"].values for side in arm.sides}
-    heads, times_s = episode.tracks[HEAD].values, np.zeros((len(episode.t), 2))
+    solver = ArmSolver(arm.robot)
+    hands = {side: episode.tracks[f"human/{side}"].values for side in arm.sides}
+    heads = episode.tracks[HEAD].values
+    times_s = np.zeros((len(episode.t), 2))
     poses = np.stack([*(wrists_of(points, side) for side, points in hands.items()), heads, heads][:3], axis=1)
     arm.reset()
     for row, t in enumerate(episode.t.tolist()):
-        frame, start_s = {str(side): points[row] for side, points in hands.items()}, time.perf_counter()
+        frame = {str(side): points[row] for side, points in hands.items()}
+        start_s = time.perf_counter()
         solver.poses[:] = poses[row]
         solver.step(t)
         middle_s = time.perf_counter()

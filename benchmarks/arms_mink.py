@@ -20,8 +20,11 @@ class Mink:
     """It has the pose and posture tasks, the joints' limits, and the arms' own collisions, but no hand and no table."""
 
     def __init__(self, robot: ArmRobot) -> None:
-        judge, (plan, state) = Judge(robot, robot.arms), make_arm_records(robot, robot.profile.settings, 1.0)
-        model, self._order, count = judge.model, np.argsort(judge.addresses), len(robot.home)
+        judge = Judge(robot, robot.arms)
+        plan, state = make_arm_records(robot, robot.profile.settings, 1.0)
+        model = judge.model
+        self._order = np.argsort(judge.addresses)
+        count = len(robot.home)
         model.jnt_range[:] = np.column_stack([plan.tree.lower[:count], plan.tree.upper[:count]])[self._order]
         self._configuration = mink.Configuration(model, robot.home[self._order])
         self._posture = mink.PostureTask(model, np.sqrt(plan.home_weight[:count][self._order]))
@@ -39,7 +42,9 @@ class Mink:
 
     def follow(self, t: Array, targets: Mapping[Side, Array], iterations: int = 1) -> tuple[Array, Array]:
         """Return each frame's computing time, and its joint positions. The iterations share the frame's duration."""
-        times_s, positions, tasks = [], [], [*self._frames.values(), self._posture]
+        times_s = []
+        positions = []
+        tasks = [*self._frames.values(), self._posture]
         for row, dt in enumerate(np.diff(t, prepend=t[0] - 0.01) / iterations):
             poses = [mink.SE3(np.r_[one[row, 6], one[row, 3:6], one[row, :3]]) for one in targets.values()]
             start_s = time.perf_counter()

@@ -18,7 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
-RATE_HZ, MOST_S, MOST_BYTES = 120, 300.0, 1e9
+RATE_HZ = 120
+MOST_S = 300.0
+MOST_BYTES = 1e9
 
 
 def write_long_motion(recording: Path, path: Path, frames: int) -> None:
@@ -27,7 +29,8 @@ def write_long_motion(recording: Path, path: Path, frames: int) -> None:
 
     write_motion(path, retarget(Retargeter(), read_recording(recording)))
     entries = dict(np.load(path))
-    count, first = len(entries["t"]), RATE_HZ  # In the first second the robot is still easing to the human's pose.
+    count = len(entries["t"])
+    first = RATE_HZ  # In the first second the robot is still easing to the human's pose.
     rows = np.resize(np.r_[first:count, count - 2 : first : -1], frames)
     entries = {key: value[rows] if value.shape[:1] == (count,) else value for key, value in entries.items()}
     entries["t"] = np.arange(frames) / RATE_HZ
@@ -42,7 +45,8 @@ def main() -> int:
     args = parser.parse_args()
     frames = round(60 * args.minutes * RATE_HZ)
     with tempfile.TemporaryDirectory() as scratch:
-        motion, reports = Path(scratch, "motion.npz"), Path(scratch, "reports")
+        motion = Path(scratch, "motion.npz")
+        reports = Path(scratch, "reports")
         # A child's peak memory starts from its parent's, so this process must stay small.
         job = args.data / "data/hands/glove_right.npz", motion, frames
         writer = multiprocessing.get_context("spawn").Process(target=write_long_motion, args=job)
@@ -51,7 +55,8 @@ def main() -> int:
         audit = subprocess.Popen([sys.executable, "-m", "hand_retarget", "audit", motion, "-o", reports, "--no-render"])
         _, status, usage = os.wait4(audit.pid, 0)
         written = sum(path.stat().st_size for path in reports.glob("*"))
-    took_s, peak_bytes = usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
+    took_s = usage.ru_utime + usage.ru_stime
+    peak_bytes = 1024 * usage.ru_maxrss
     print(
         f"{frames} frames: {took_s:.0f} s of processor time, {peak_bytes / 1e6:.0f} MB, reports {written / 1e6:.2f} MB"
     )

@@ -52,10 +52,8 @@ def verdicts(data: Path, path: Path) -> dict[str, Any]:
     valid = sequences["valid"][rows]
     result |= {key: result[key][valid] for key in ("joint_positions", "base_position", "base_quaternion")}
     human = sequences["keypoints"][rows[valid]], sequences["pose_y"][rows[valid]].astype(float), sequences["object"][i]
-    gate, score = (
-        strict_gate(Grasp(open_episode(path), load_thresholds()), "carry"),
-        module.score_sequence(hand, *human, result),
-    )
+    gate = strict_gate(Grasp(open_episode(path), load_thresholds()), "carry")
+    score = module.score_sequence(hand, *human, result)
     why = (
         gate.reason.rpartition(": ")[2]
         if "held in" in gate.reason
@@ -68,7 +66,8 @@ def verdicts(data: Path, path: Path) -> dict[str, Any]:
 
 def refined(data: Path, options: RefineOptions, path: Path) -> dict[str, Any]:
     """Return the verdicts after refinement. A refused motion stands as it is."""
-    target, start_s = path.with_suffix(".refined.npz"), time.monotonic()
+    target = path.with_suffix(".refined.npz")
+    start_s = time.monotonic()
     with contextlib.suppress(NoGraspError):
         record = refine_file(path, target, options)
         took_s = time.monotonic() - start_s
@@ -85,7 +84,8 @@ def main() -> int:
     parser.add_argument("--wrist", action="store_true", help="Let the wrist move 10 mm and 10 degrees.")
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--jobs", type=int)
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     options = RefineOptions(args.device, RefineSettings(wrist_m=0.01 * args.wrist, wrist_deg=10.0 * args.wrist))
     for way, flags in WAYS.items():
         with tempfile.TemporaryDirectory() as scratch:
@@ -104,11 +104,10 @@ def main() -> int:
             rest = Counter(one["why"] or "the gate passes." for one in before.values() if one["clean"] != one["passes"])
             print(f"{way}: {len(before)} carries, agreement {agreement:.1%}. The rest: {dict(rest)}", flush=True)
             chosen = list(before)[args.refine_every - 1 :: args.refine_every]
-            old, new = (
-                [before[path] for path in chosen],
-                list(each(partial(refined, args.data, options), chosen, args.jobs, 4)),
-            )
-        took_s, sound = np.array([one["took_s"] for one in new]), np.mean([one["sound"] for one in new])
+            old = [before[path] for path in chosen]
+            new = list(each(partial(refined, args.data, options), chosen, args.jobs, 4))
+        took_s = np.array([one["took_s"] for one in new])
+        sound = np.mean([one["sound"] for one in new])
         print(f"  refined {len(new)}, refused {np.isnan(took_s).sum()}; median {np.nanmedian(took_s):.1f} s")
         print(f"  every gate passes in {sound:.1%}")
         for key in ("tip_mm", "shake"):

@@ -54,7 +54,9 @@ def step_s(robot: BodyRetargeter, recording: Episode) -> float:
 
 def against_mink(python: str, robot: BodyRetargeter, recording: Episode, body: LoadedBody) -> bool:
     """Give mink our targets and weights, in alternating passes. The feet's and hands' turns are those we reached."""
-    humanoid, links, targets = robot.humanoid, body.world_from_links(), body.fitted_human[:, MARKED].copy()
+    humanoid = robot.humanoid
+    links = body.world_from_links()
+    targets = body.fitted_human[:, MARKED].copy()
     ours = humanoid.marked(links)
     targets[:, ENDS[::2]] = ours[:, ENDS[::2]]  # The ankles' targets are the held feet, which we meet.
     markers = list(map(humanoid.marker, MARKED))
@@ -76,14 +78,13 @@ def against_mink(python: str, robot: BodyRetargeter, recording: Episode, body: L
         job |= {"names": robot.joint_names, "q": body.joint_positions[0]}
         np.savez(f"{scratch}/job.npz", base=to_poses(body.world_from_root[0])[[0, 1, 2, 6, 3, 4, 5]], **job)
         for most in (1, 11):
-            command, ratios = (
-                [python, str(Path(__file__).parent / "peers/bodies.py"), f"{scratch}/job.npz", str(most)],
-                [],
-            )
+            command = [python, str(Path(__file__).parent / "peers/bodies.py"), f"{scratch}/job.npz", str(most)]
+            ratios = []
             for _ in range(3):
                 answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
                 ratios.append((np.median(answer["seconds"]), step_s(robot, recording)))
-            theirs, (mink_s, own_s) = errors_mm(np.array(answer["places"])), np.median(ratios, axis=0)
+            theirs = errors_mm(np.array(answer["places"]))
+            mink_s, own_s = np.median(ratios, axis=0)
             print(f"  mink, {most} steps: {1e6 * mink_s:.0f} us against {1e6 * own_s:.0f}, {mink_s / own_s:.1f} times")
             print(f"    mm at the ends and at all points: {theirs} against {errors_mm(ours)}")
     return bool(mink_s < 20 * own_s or errors_mm(ours)[0] > theirs[0])
@@ -94,7 +95,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", help="The Python of an environment with mink.")
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     logging.disable(logging.WARNING)
     for name, file in ROBOTS.items():
         robot = BodyRetargeter(urdf=args.data / f"robots/{file}.urdf")
@@ -102,10 +104,8 @@ def main() -> int:
             recording = read_body(Archive(args.data / f"data/bodies/{clip}.npz"))
             episode = load(run(BodyStepper(robot), recording))
             assert episode.body
-            gates, took_s = (
-                {gate.name[5:]: gate for gate in body_gates(episode, episode.body, load_thresholds())},
-                step_s(robot, recording),
-            )
+            gates = {gate.name[5:]: gate for gate in body_gates(episode, episode.body, load_thresholds())}
+            took_s = step_s(robot, recording)
             shown = ("tracking", "ends_m"), ("floor", "under_m"), ("skating", "worst_a_frame_m"), ("flips", "swing_m")
             figures = ", ".join(f"{key[:-2]} {1e3 * gates[gate].figures[key]:.1f} mm" for gate, key in shown)
             failed = [key for key, gate in gates.items() if gate.fails]

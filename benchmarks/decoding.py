@@ -24,9 +24,11 @@ def main() -> int:
     """Print each form's median time."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder")
-    folder, values = parser.parse_args().folder, partial(np.random.default_rng(0).normal, 0.0, 0.3)
+    folder = parser.parse_args().folder
+    values = partial(np.random.default_rng(0).normal, 0.0, 0.3)
     source = Source(mano_dir=folder, smplh_model=folder)
-    hand, body = ManoDecoder("right", source).keypoints, partial(SmplhDecoder(source).keypoints, side="right")
+    hand = ManoDecoder("right", source).keypoints
+    body = partial(SmplhDecoder(source).keypoints, side="right")
     common = {"global_orient": values(3), "transl": values(3), "betas": values(10)}
     calls = {
         "MANO, axis-angle": partial(hand, common | {"hand_pose": values(45)}),

@@ -14,7 +14,8 @@ from hand_retarget.robot.model import RobotModel
 
 def disguise(source: Path, target: Path, seed: int) -> dict[str, tuple[str, float]]:
     """Turn the root, shuffle the elements, flip half the axes and rename everything. Return joints' names and signs."""
-    random, model = np.random.default_rng(seed), RobotModel(read_urdf(source))
+    random = np.random.default_rng(seed)
+    model = RobotModel(read_urdf(source))
     root = ET.fromstring(model.description)
     root.extend(
         [
@@ -24,10 +25,8 @@ def disguise(source: Path, target: Path, seed: int) -> dict[str, tuple[str, floa
     )
     signs = {name: float(random.choice((-1.0, 1.0))) for name in model.joint_names}
     for joint in model.moving_joints:
-        element, sign = (
-            next(found for found in root.findall("joint") if found.get("name") == joint.name),
-            signs[joint.name],
-        )
+        element = next(found for found in root.findall("joint") if found.get("name") == joint.name)
+        sign = signs[joint.name]
         for old in (*element.findall("axis"), *element.findall("limit"), *element.findall("mimic")):
             element.remove(old)
         ET.SubElement(element, "axis", xyz=" ".join(map(repr, (sign * joint.axis).tolist())))

@@ -23,7 +23,9 @@ from hand_retarget.audit.run import AuditOptions
 sys.path.append(str(Path(__file__).parents[1] / "test/support"))
 from demonstrations import record
 
-EPISODE_S, COUNTS, WORKERS = 20.0, (2, 20), 2
+EPISODE_S = 20.0
+COUNTS = (2, 20)
+WORKERS = 2
 
 
 def main() -> int:
@@ -36,7 +38,8 @@ def main() -> int:
         for count in COUNTS:
             for number in range(count):
                 shutil.copytree(one, Path(scratch, f"{count}/episode_{number}"))
-            command, start_s = f"-m hand_retarget export {count} -o set_{count} --jobs {WORKERS}", time.monotonic()
+            command = f"-m hand_retarget export {count} -o set_{count} --jobs {WORKERS}"
+            start_s = time.monotonic()
             subprocess.run([sys.executable, *command.split()], cwd=scratch, check=True)
             times_s.append(time.monotonic() - start_s)
             largest_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024

@@ -17,7 +17,8 @@ from rig import peak_force_g, stroke_s
 from hand_retarget.hardware.inspire.limits import Limits
 from hand_retarget.hardware.inspire.simulation.hand import RIGID_G_PER_COUNT
 
-SPEEDS, CAREFUL = (25, 50, 100, 150, 200, 400, 700), 100
+SPEEDS = (25, 50, 100, 150, 200, 400, 700)
+CAREFUL = 100
 OBJECTS = {"rigid": RIGID_G_PER_COUNT, "soft": 5.0}
 
 

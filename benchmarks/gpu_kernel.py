@@ -31,7 +31,9 @@ def main() -> None:
     parser.add_argument("--urdf", type=Path)
     args = parser.parse_args()
     plans, states, grid = Retargeter(args.robot, "right", args.urdf).kernel_data
-    words, vector, table = np.zeros(1, np.int64), np.zeros(1), np.zeros((1, 1))
+    words = np.zeros(1, np.int64)
+    vector = np.zeros(1)
+    table = np.zeros((1, 1))
     rows = words, np.zeros((1, 1, 1)), vector, table, table, np.zeros(1, np.int8)
     advance = launcher(*scratch_sizes(plans))
     arguments = {

@@ -33,7 +33,9 @@ def depths_mm(folder: Path, urdf: Path) -> tuple[Array, Array]:
     """Return each sequence's greatest depth below the table, and inside the object in every 4th frame."""
     import trimesh
 
-    model, below, inside = RobotModel(read_urdf(urdf)), [], []
+    model = RobotModel(read_urdf(urdf))
+    below = []
+    inside = []
     shapes = [
         (i, shape.mesh()) for i, link in enumerate(model.link_names) for shape in model.robot.shapes(link, "collision")
     ]
@@ -41,7 +43,8 @@ def depths_mm(folder: Path, urdf: Path) -> tuple[Array, Array]:
     local = np.vstack([trimesh.sample.sample_surface(mesh, POINTS_A_SHAPE, seed=0)[0] for _, mesh in shapes])
     for path in sorted(folder.glob("*.npz")):
         motion = read_motion(path)
-        recording, tracked = motion.recording, motion.tracked
+        recording = motion.recording
+        tracked = motion.tracked
         assert recording.table and recording.object_mesh and recording.object_poses is not None
         skin = (motion.link_transforms(model)[tracked][:, links] @ np.c_[local, np.ones(len(local))][..., None])[..., 0]
         below.append(recording.table[3] - (skin[..., :3] @ recording.table[:3]).min())
@@ -55,7 +58,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--every", type=int, default=1)
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     packed = {side: args.data / f"data/grasps/dexycb_{side}.npz" for side in SIDES}
     urdfs = {side: args.data / f"robots/inspire_dexurdf/inspire_hand_{side}.urdf" for side in SIDES}
     with tempfile.TemporaryDirectory() as scratch:

@@ -33,7 +33,8 @@ def own_seconds(hand: Retargeter, recordings: list[Recording], with_object: bool
         hand.set_scene(*((recording.object_mesh, recording.table) if with_object else ()))
         for keypoints, t, pose in zip(recording.keypoints, recording.t, recording.object_poses, strict=True):
             if np.isfinite(keypoints).all():
-                object_pose, start = (pose[:3], pose[3:]) if with_object else None, time.perf_counter()
+                object_pose = (pose[:3], pose[3:]) if with_object else None
+                start = time.perf_counter()
                 hand.step(keypoints, t, object_pose)
                 seconds.append(time.perf_counter() - start)
     return seconds
@@ -41,7 +42,8 @@ def own_seconds(hand: Retargeter, recordings: list[Recording], with_object: bool
 
 def peer_seconds(python: str, urdf: Path, hand: Retargeter, recordings: list[Recording]) -> list[float]:
     """Return the same for the peer, which is given the human's wrist and palm orientation to start from."""
-    palm, sequences = Retargeter(urdf=urdf, mode="vector"), []
+    palm = Retargeter(urdf=urdf, mode="vector")
+    sequences = []
     for recording in recordings:
         frames = recording.keypoints[np.isfinite(recording.keypoints).all(axis=(1, 2))]
         palm.reset()
@@ -63,10 +65,8 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", required=True)
     args = parser.parse_args()
-    data, urdf = (
-        PackedDexYcb(args.data / "data/grasps/dexycb_right.npz"),
-        args.data / "robots/inspire_dexurdf/inspire_hand_right.urdf",
-    )
+    data = PackedDexYcb(args.data / "data/grasps/dexycb_right.npz")
+    urdf = args.data / "robots/inspire_dexurdf/inspire_hand_right.urdf"
     meshes = {name: str(find_mesh(data.models, data.label(name).object)) for name in data.names[::20]}
     recordings = [replace(recording_of(data.read(name, Source())), object_mesh=mesh) for name, mesh in meshes.items()]
     hand = Retargeter(urdf=urdf, mode="grasp")
@@ -77,7 +77,8 @@ def main() -> int:
     }
     quicker = {name: np.mean(seconds["dex-retargeting"]) / np.mean(values) for name, values in seconds.items()}
     for name, values in seconds.items():
-        mean_us, median_us = 1e6 * np.mean(values), 1e6 * np.median(values)
+        mean_us = 1e6 * np.mean(values)
+        median_us = 1e6 * np.median(values)
         print(f"{name:24}mean {mean_us:7.1f} us, median {median_us:7.1f}: {quicker[name]:.0f} times")
     return int(quicker["grasp"] < 100.0 or quicker["grasp, with the object"] < 20.0)
 

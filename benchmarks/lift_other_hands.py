@@ -25,9 +25,11 @@ def main() -> int:
     parser.add_argument("output", type=Path)
     parser.add_argument("--hands", nargs="+", default=["allegro", "leap", "shadow"])
     parser.add_argument("--shard", default="1/8", help="The default has none of the sequences that were tuned on.")
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     for hand in args.hands:
-        folder, urdf = args.output / hand, args.data / f"robots/{hand}/{hand}_hand_{{side}}.urdf"
+        folder = args.output / hand
+        urdf = args.data / f"robots/{hand}/{hand}_hand_{{side}}.urdf"
         cpu_s, _ = convert(args.data, folder, args.shard, "--robot", hand, "--urdf", urdf, "--physics")
         verdicts = [held for held in each(gate_passes, sorted(folder.glob("*.npz")), None, 16) if held is not None]
         print(f"{hand}: holds {sum(verdicts)} of {len(verdicts)}, in {cpu_s:.1f} CPU s a sequence.", flush=True)

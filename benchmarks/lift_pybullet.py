@@ -29,8 +29,12 @@ from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.motions import Commands, Played, resampled
 from hand_retarget.sim.objects import RigidObject, convex_parts, rigid_object
 
-STEP_S, SOLVER_ITERATIONS = 0.001, 100
-ARM_KG, ARM_KG_M2, ROTOR_KG_M2, TORSION_M = 2.0, 0.02, 2e-4, 0.005
+STEP_S = 0.001
+SOLVER_ITERATIONS = 100
+ARM_KG = 2.0
+ARM_KG_M2 = 0.02
+ROTOR_KG_M2 = 2e-4
+TORSION_M = 0.005
 
 
 def load_without_visuals(urdf: Path, base: Array) -> int:
@@ -49,7 +53,8 @@ class Hand:
     """A hand on a wrist that follows a pose, with its couplings as gears."""
 
     def __init__(self, hand: RobotHand, base: Array, driven: Array) -> None:
-        model, self.servos = hand.model, servos_of(hand)
+        model = hand.model
+        self.servos = servos_of(hand)
         self.body = body = load_without_visuals(model.robot.path, base)
         index = {bullet.getJointInfo(body, joint)[1].decode(): joint for joint in range(bullet.getNumJoints(body))}
         self.motors = [index[name] for name in model.driven_names]
@@ -77,7 +82,8 @@ class Hand:
         bullet.changeConstraint(self.wrist, base[:3], base[3:], maxForce=1000.0)
         positions = [state[0] for state in bullet.getJointStates(self.body, self.motors)]
         drive = np.clip((joints - positions) / self.servos.saturation, -1.0, 1.0)
-        speeds, torques = drive * self.servos.speed, np.abs(drive) * self.servos.torque
+        speeds = drive * self.servos.speed
+        torques = np.abs(drive) * self.servos.torque
         bullet.setJointMotorControlArray(
             self.body, self.motors, bullet.VELOCITY_CONTROL, targetVelocities=speeds, forces=torques
         )
@@ -106,9 +112,12 @@ def play(robot: RobotHand, held: RigidObject, commands: Commands, start: Array) 
     bullet.setPhysicsEngineParameter(fixedTimeStep=STEP_S, numSolverIterations=SOLVER_ITERATIONS, enableFileCaching=0)
     table = bullet.createMultiBody(0.0, bullet.createCollisionShape(bullet.GEOM_PLANE))
     bullet.changeDynamics(table, -1, lateralFriction=1.0)
-    hand, (body, object_from_axes) = Hand(robot, commands.bases[0], commands.joints[0]), add_object(held, start)
+    hand = Hand(robot, commands.bases[0], commands.joints[0])
+    body, object_from_axes = add_object(held, start)
     steps = np.rint((commands.t - commands.t[0]) / STEP_S).astype(int)
-    fine, poses, depths_m = resampled(commands, commands.t[0] + STEP_S * np.arange(steps[-1] + 1)), [], []
+    fine = resampled(commands, commands.t[0] + STEP_S * np.arange(steps[-1] + 1))
+    poses = []
+    depths_m = []
     for step, (base, joints) in enumerate(zip(fine.bases, fine.joints, strict=True)):
         hand.command(base, joints)
         bullet.stepSimulation()
@@ -127,7 +136,8 @@ def outcome_of(path: Path) -> Outcome | None:
     except NoGraspError:
         return None
     assert episode.object is not None
-    track, (held, _) = lifts.track, rigid_object(episode.object, episode.mass_kg, episode.friction)
+    track = lifts.track
+    held, _ = rigid_object(episode.object, episode.mass_kg, episode.friction)
     commands = lifts.commands(lifts.levelled(track.world_from_root), lifts.rows(track.commands))
     bullet.connect(bullet.DIRECT)
     try:
@@ -146,7 +156,8 @@ def main() -> None:
     names = np.random.default_rng(0).permutation(names)[: args.count].tolist()
     for kind in ("physics", "plain"):
         outcomes = list(filter(None, each(outcome_of, [args.output / kind / name for name in names], None, 4)))
-        held, followed = sum(one.held for one in outcomes), sum(one.followed for one in outcomes)
+        held = sum(one.held for one in outcomes)
+        followed = sum(one.followed for one in outcomes)
         print(f"\n{kind}: of {len(outcomes)}, {held} hold and {followed} follow.", flush=True)
 
 

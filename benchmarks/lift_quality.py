@@ -27,11 +27,15 @@ from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.workers import each
 
-SIDES, WORLDS = ("right", "left"), ("nominal", "slippery", "shifted")
+SIDES = ("right", "left")
+WORLDS = ("nominal", "slippery", "shifted")
 INSPIRE_URDF = "robots/inspire_dexurdf/inspire_hand_{side}.urdf"
 TUNED_EVERY = 4
 LEAST_PCT = {"held": 92.0, "followed": 80.0, "slippery": 75.0, "shifted": 80.0}
-MOST_TIP_MM, MOST_CPU_S, MOST_MB, LEAST_AGREEMENT = 22.0, 5.0, 1024.0, 0.9
+MOST_TIP_MM = 22.0
+MOST_CPU_S = 5.0
+MOST_MB = 1024.0
+LEAST_AGREEMENT = 0.9
 
 
 def packed(data: Path, side: str) -> Path:
@@ -70,7 +74,8 @@ def scored(data: Path, folder: Path, every: int, worlds: tuple[str, ...]) -> dic
             sys.exit(f"{folder} lacks {figures['missing']} results.")
         return {name: found for name, found in figures.items() if isinstance(found, dict)}
 
-    jobs, rows = list(product(SIDES, worlds)), dict[str, dict[str, Any]]()
+    jobs = list(product(SIDES, worlds))
+    rows: dict[str, dict[str, Any]] = {}
     with ThreadPoolExecutor(2) as pool:
         for (side, world), scores in zip(jobs, pool.map(lambda job: score(*job), jobs), strict=True):
             names = [name.replace("/", "_") for name in np.load(packed(data, side))["sequence"]]
@@ -99,7 +104,8 @@ def main() -> int:
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--urdf", default=INSPIRE_URDF, help="Within DATA. If empty, the package's own model is used.")
     args = parser.parse_args()
-    shard, urdf = f"0/{args.every}", ("--urdf", args.data / args.urdf) if args.urdf else ()
+    shard = f"0/{args.every}"
+    urdf = ("--urdf", args.data / args.urdf) if args.urdf else ()
     cpu_s, largest_mb = convert(args.data, args.output / "physics", shard, *urdf, "--physics")
     print(f"Planning took {cpu_s:.2f} CPU s a sequence, and the largest process {largest_mb:.0f} MB.", flush=True)
     convert(args.data, args.output / "plain", shard, *urdf)

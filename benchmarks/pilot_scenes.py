@@ -21,7 +21,9 @@ ORIGIN_XY = (1.5, -0.5)
 
 def scripted(folder: Path, side: str, mesh: trimesh.Trimesh, category: str, **more: Any) -> tuple[Path, Path]:
     """Write a standing person who takes an object from the side, lifts it inward and puts it down; and the task."""
-    out, skeleton, t = 1.0 if side == "left" else -1.0, built_in_body(), np.arange(0.0, TIMES_S[-1], 1 / 30)
+    out = 1.0 if side == "left" else -1.0
+    skeleton = built_in_body()
+    t = np.arange(0.0, TIMES_S[-1], 1 / 30)
     # The wrist, in SMPL's axes with x turned outward: it waits, reaches, holds, lifts, sets down and withdraws.
     path = [(0.4, 1.0, 0.1), (0.4, 1.05, 0.3), *[(0.3, 1.05, 0.3)] * 2, (0.2, 1.2, 0.33), *[(0.1, 1.05, 0.33)] * 2]
     stops = np.array([*path, (0.2, 1.05, 0.28), (0.28, 1.0, 0.15)]) * (out, 1.0, 1.0)
@@ -32,14 +34,16 @@ def scripted(folder: Path, side: str, mesh: trimesh.Trimesh, category: str, **mo
     joints = np.tile(skeleton.rest[:22] + np.array([0.0, 1.2, 0.0]), (len(t), 1, 1))
     turns = np.tile(np.eye(3), (len(t), 22, 1, 1))
     for name, wrist in WRISTS.items():
-        sign, shoulder = 1.0 if name == "left" else -1.0, joints[:, wrist - 4]
+        sign = 1.0 if name == "left" else -1.0
+        shoulder = joints[:, wrist - 4]
         goal = wrists if name == side else shoulder + np.array([0.1 * sign, -0.48, 0.05])
         reach = np.linalg.norm(goal - shoulder, axis=1, keepdims=True)
         aside = np.cross(np.cross(goal - shoulder, (0.4 * sign, -1.0, -0.5)), goal - shoulder)
         elbow_out = (
             np.sqrt(np.maximum(0.26**2 - reach**2 / 4, 0.0)) * aside / np.linalg.norm(aside, axis=1, keepdims=True)
         )
-        joints[:, wrist - 2], joints[:, wrist] = (shoulder + goal) / 2 + elbow_out, goal
+        joints[:, wrist - 2] = (shoulder + goal) / 2 + elbow_out
+        joints[:, wrist] = goal
         thumb_up = Rotation.from_euler(
             "xyx", [(-90, -90 * sign, tilt) for tilt in -60.0 * (wrists[:, 1] - 1.05).clip(0)], degrees=True
         )
@@ -55,7 +59,8 @@ def scripted(folder: Path, side: str, mesh: trimesh.Trimesh, category: str, **mo
 
 def real_box(folder: Path, motion: Path) -> tuple[Path, Path]:
     """Write a box that fits between the palms while the clip's own object is carried, and the task."""
-    episode, lifted = open_episode(motion), np.load(motion)["object_position"][:, 2]
+    episode = open_episode(motion)
+    lifted = np.load(motion)["object_position"][:, 2]
     carried = np.flatnonzero(lifted > lifted[0] + 0.05)[[0, -1]]
     left, right = (palm_frames(track)[:, :3, 3] for track in episode.hands.values())
     width_m = np.subtract(*palm_faces(list(episode.hands.values()))[1:])[carried[0] : carried[1]].min()

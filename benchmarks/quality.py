@@ -44,7 +44,8 @@ MOVED_TOLERANCE_RAD = 1e-5
 
 def variants(recording: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the recording in each form that is run."""
-    points, other_side = recording["keypoints"].astype(float), {"left": "right", "right": "left"}
+    points = recording["keypoints"].astype(float)
+    other_side = {"left": "right", "right": "left"}
     turned = points @ Rotation.from_rotvec((0.9, -1.7, 0.6)).as_matrix()
     return {
         "as_is": recording,
@@ -78,7 +79,8 @@ def main() -> int:
     """Print each result's figures, then every miss."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    data, misses = parser.parse_args().data, []
+    data = parser.parse_args().data
+    misses = []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:
         inputs = retarget_all(data, Path(folder))
         results = {case: Path(folder, "out", path.name) for case, path in inputs.items()}

@@ -30,7 +30,9 @@ from hand_retarget.formats.motion import write_motion_file
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.pipeline.run import BodyStepper, run
 
-HAND_FRAMES, BODY_FRAMES, MOST_GROWTH = 2000, 200, 15.0
+HAND_FRAMES = 2000
+BODY_FRAMES = 200
+MOST_GROWTH = 15.0
 
 
 def longer(values: Any, frames: int) -> Any:
@@ -40,10 +42,8 @@ def longer(values: Any, frames: int) -> Any:
 
 def jobs(data: Path, folder: Path, times: int) -> dict[str, Callable[[], object]]:
     """Write the inputs, and return the work on each."""
-    hand, points = (
-        Retargeter(),
-        longer(np.load(data / "data/hands/glove_right.npz")["keypoints"][:HAND_FRAMES], times * HAND_FRAMES),
-    )
+    hand = Retargeter()
+    points = longer(np.load(data / "data/hands/glove_right.npz")["keypoints"][:HAND_FRAMES], times * HAND_FRAMES)
     t = np.arange(len(points)) / 120
     np.savez(folder / "take.npz", keypoints=points, t=t, side="right")
     np.savetxt(folder / "take.csv", np.c_[t, points.reshape(len(t), -1)], "%.6f", ",")
@@ -86,7 +86,8 @@ def main() -> int:
     """Print the figures."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    data, costs = parser.parse_args().data, []
+    data = parser.parse_args().data
+    costs = []
     for times in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
             costs.append({name: cost(work) for name, work in jobs(data, Path(folder), times).items()})

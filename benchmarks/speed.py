@@ -53,7 +53,8 @@ def own_pass(hand: Retargeter, keypoints: Array, times: Array) -> dict[str, Any]
     """Return one timed pass of the whole public call, from raw keypoints, in the form that the peers answer in."""
     hand.reset()
     columns = [hand.joint_names.index(name) for name in hand.model.driven_names]
-    seconds, driven = [], []
+    seconds = []
+    driven = []
     for points, t in zip(keypoints, times.tolist(), strict=True):
         start = time.perf_counter()
         result = hand.step(points, t)
@@ -96,8 +97,11 @@ def main() -> int:
     args = parser.parse_args()
 
     recording = np.load(args.recording)
-    keypoints, side, profile = recording["keypoints"].astype(float), recording["side"].item(), load_profile(args.robot)
-    robot, is_inspire = load_hand(profile, side, args.urdf), args.robot == "inspire"
+    keypoints = recording["keypoints"].astype(float)
+    side = recording["side"].item()
+    profile = load_profile(args.robot)
+    robot = load_hand(profile, side, args.urdf)
+    is_inspire = args.robot == "inspire"
     hands = {mode: Retargeter(args.robot, side, args.urdf, mode) for mode in ("vector", "teleop")[: 1 + is_inspire]}
     vectors = wrist_to_tips(keypoints, robot)
     passes = defaultdict(list)
@@ -108,7 +112,9 @@ def main() -> int:
             for peer in PEERS[: 1 + is_inspire]:
                 passes[peer].append(peer_pass(peer))
 
-    median, p99, error = {}, {}, {}
+    median = {}
+    p99 = {}
+    error = {}
     print(f"{'':24}{'median us':>10}{'mean us':>10}{'p99 us':>10}{'error mm':>10}")
     for name, runs in passes.items():
         us = 1e6 * np.concatenate([run["seconds"] for run in runs])

@@ -35,7 +35,11 @@ from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.objects import rigid_object
 from hand_retarget.sim.world import STEP_S, world_of
 
-EACH, THUMB_SHARE, RISE_M, LEAST_RISE_M, LEAST_SHARE = 5, 0.5, 0.15, 0.1, 0.7
+EACH = 5
+THUMB_SHARE = 0.5
+RISE_M = 0.15
+LEAST_RISE_M = 0.1
+LEAST_SHARE = 0.7
 AFTER_S = np.arange(1, 3 * RATE_HZ) / RATE_HZ
 GRIP = np.array([0.5, 0.25, 0.25])
 """A grip's middle, as shares of the tips of the thumb, the index finger and the middle finger."""
@@ -43,16 +47,20 @@ GRIP = np.array([0.5, 0.25, 0.25])
 
 def write_recordings(data: PackedDexYcb, folder: Path, first: int, curl_deg: float) -> dict[Path, tuple[str, Array]]:
     """Write the operator's recordings, in the table's frame. Return each one's object and its resting pose."""
-    seen, scenes = Counter[str](), {}
+    seen = Counter[str]()
+    scenes = {}
     for name in np.random.default_rng(0).permutation(data.names).tolist():
-        kind, reach = data.label(name).object, reach_of(data.read(name, Source()))
-        table_from_camera, points = np.linalg.inv(reach.tracks["table/frame"].values[0]), reach.human.values
+        kind = data.label(name).object
+        reach = reach_of(data.read(name, Source()))
+        table_from_camera = np.linalg.inv(reach.tracks["table/frame"].values[0])
+        points = reach.human.values
         points = apply(table_from_camera, points[np.isfinite(points).all(axis=(1, 2))])
         seen[kind] += len(points) > 5
         if len(points) > 5 and first < seen[kind] <= first + EACH:
             after = squeezed(points[-1], np.interp(AFTER_S, (0.2, 0.7), (0, curl_deg)), thumb_share=THUMB_SHARE)
             after[..., 2] += RISE_M * (1 - np.cos(np.interp(AFTER_S, (1, 2), (0, np.pi))))[:, None] / 2
-            keypoints, path = np.concatenate([points, after]), folder / f"{name.replace('/', '_')}.npz"
+            keypoints = np.concatenate([points, after])
+            path = folder / f"{name.replace('/', '_')}.npz"
             np.savez(path, keypoints=keypoints, t=np.arange(len(keypoints)) / RATE_HZ, side="right")
             scenes[path] = kind, to_poses(table_from_camera @ from_poses(reach.tracks[HELD].values[0]))
     return scenes
@@ -60,7 +68,8 @@ def write_recordings(data: PackedDexYcb, folder: Path, first: int, curl_deg: flo
 
 def steered(hand: RobotHand, commands: Commands, keypoints: Array) -> Commands:
     """Return the commands with one shift of the whole path, taken at the moment of the grasp."""
-    row, tips = -len(AFTER_S), [hand.model.link_index(finger.tip) for finger in hand.anatomy.fingers[:3]]
+    row = -len(AFTER_S)
+    tips = [hand.model.link_index(finger.tip) for finger in hand.anatomy.fingers[:3]]
     links = from_poses(commands.bases[row]) @ hand.model.link_transforms(hand.model.expand(commands.joints[row]))
     shift = GRIP @ (keypoints[row, [4, 8, 12]] - links[tips, :3, 3])
     return commands._replace(bases=commands.bases + np.pad(shift, (0, 4)))
@@ -73,15 +82,19 @@ def main() -> int:
     parser.add_argument("--checkout", type=Path, default=Path(__file__).parents[1])
     parser.add_argument("--first", type=int, default=0, help="Pass over so many grasps of each object.")
     parser.add_argument("--curl-deg", type=float, default=45.0, help="Summed over a finger's three joints.")
-    args, hand = parser.parse_args(), load_hand(load_profile("inspire"), "right")
-    data, held = PackedDexYcb(args.data / "data/grasps/dexycb_right.npz"), dict[str, list[list[bool]]]()
+    args = parser.parse_args()
+    hand = load_hand(load_profile("inspire"), "right")
+    data = PackedDexYcb(args.data / "data/grasps/dexycb_right.npz")
+    held: dict[str, list[list[bool]]] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        scenes, output = write_recordings(data, Path(scratch), args.first, args.curl_deg), Path(scratch, "motions")
+        scenes = write_recordings(data, Path(scratch), args.first, args.curl_deg)
+        output = Path(scratch, "motions")
         command = [sys.executable, "-m", "hand_retarget", "run", scratch, "-o", str(output)]
         subprocess.run(command, cwd=args.checkout, check=True, capture_output=True)
         for path, (kind, rest) in sorted(scenes.items(), key=lambda scene: scene[1][0]):
             world = world_of(hand, rigid_object(load_object(find_mesh(data.models, kind)), None, None)[0], STEP_S)
-            motion, rest = np.load(output / path.name), world.left_alone(rest, np.array([0.0, 0.3]))[-1]
+            motion = np.load(output / path.name)
+            rest = world.left_alone(rest, np.array([0.0, 0.3]))[-1]
             driven = [motion["joint_names"].tolist().index(name) for name in hand.model.driven_names]
             bases = np.hstack([motion["base_position"], motion["base_quaternion"]])
             commands = Commands(motion["t"], bases, motion["joint_positions"][:, driven])

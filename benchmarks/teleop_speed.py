@@ -21,7 +21,9 @@ from hand_retarget.robot.hand.profile import load_profile
 URDFS = {name: f"{name}/{name}_hand_right.urdf" for name in ("allegro", "leap", "shadow", "ability")}
 URDFS = {"inspire": "inspire_dexurdf/inspire_hand_right.urdf", **URDFS, "svh": "schunk_svh/schunk_svh_hand_right.urdf"}
 FOR_THE_RECORD = ("ability", "svh")
-MEDIAN_TIMES, P99_TIMES, WORST_US = 5.0, 2.0, 1000.0
+MEDIAN_TIMES = 5.0
+P99_TIMES = 2.0
+WORST_US = 1000.0
 
 
 def main() -> int:
@@ -30,18 +32,24 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", required=True)
     parser.add_argument("--passes", type=int, default=7)
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     recording = read_recording(args.data / "data/hands/webcam_right.npz")
     for name, file in URDFS.items():
-        urdf, profile, ours, theirs = args.data / "robots" / file, load_profile(name), [], []
-        robot, hand = load_hand(profile, "right", urdf), Retargeter(name, "right", urdf)
+        urdf = args.data / "robots" / file
+        profile = load_profile(name)
+        ours = []
+        theirs = []
+        robot = load_hand(profile, "right", urdf)
+        hand = Retargeter(name, "right", urdf)
         vectors = wrist_to_tips(recording.keypoints, robot)
         with peer_passes(args.peers, robot, urdf, profile.vector_scale, vectors) as peer_pass:
             for _ in range(args.passes):
                 ours.append(own_pass(hand, recording.keypoints, recording.t)["seconds"])
                 theirs.append(peer_pass("dexi-rs")["seconds"])
         own_us, peer_us = (1e6 * np.percentile(seconds, (50, 99)) for seconds in (ours, theirs))
-        times, worst_us = peer_us / own_us, 1e6 * np.min(ours, axis=0).max()
+        times = peer_us / own_us
+        worst_us = 1e6 * np.min(ours, axis=0).max()
         is_met = worst_us <= WORST_US and (name in FOR_THE_RECORD or (times >= (MEDIAN_TIMES, P99_TIMES)).all())
         print(
             f"{name:8} median {own_us[0]:5.1f} us (dexi-rs {peer_us[0]:4.0f}, {times[0]:4.1f} times), "

@@ -23,7 +23,8 @@ import torch
 
 from hand_retarget import BatchRetargeter, Recording, Retargeter, read_recording
 
-LENGTH, GPU_HANDS = 500, 16_384
+LENGTH = 500
+GPU_HANDS = 16_384
 
 
 def solver(recording: Recording, frames: int, threads: int) -> Callable[[], object]:
@@ -81,7 +82,9 @@ def step_times_us(hand: Retargeter, recording: Recording, frames: int) -> tuple[
 def on_gpu(recording: Recording) -> bool:
     """Print the GPU's figures. Each hand is at another place in the recording."""
     batch = BatchRetargeter(GPU_HANDS, side=recording.side, device="cuda")
-    frames, hands, times_s = torch.tensor(recording.keypoints, device="cuda").float(), torch.arange(GPU_HANDS), []
+    frames = torch.tensor(recording.keypoints, device="cuda").float()
+    hands = torch.arange(GPU_HANDS)
+    times_s = []
     for step in range(200):
         keypoints = frames[(hands + step) % len(frames)]
         torch.cuda.synchronize()

@@ -157,7 +157,8 @@ def read_body_motion(path: str | os.PathLike[str]) -> BodyMotion:
     episode = read_motion_file(archive := Archive(Path(path)))
     if not episode.has_body:
         raise archive.error(f"has no {BODY_KEY!r} entry, so it is no humanoid's motion. A hand's needs read_motion.")
-    tracks, hands = episode.tracks, {str(side): episode.tracks[f"human/{side}"] for side in SIDES}
+    tracks = episode.tracks
+    hands = {str(side): episode.tracks[f"human/{side}"] for side in SIDES}
     body = Body(episode.human.values, np.stack([hand.values for hand in hands.values()], axis=1))
     return BodyMotion(
         BodyRecording(body, episode.t, episode.provenance.name, episode.provenance.sha256),
@@ -170,7 +171,8 @@ def read_body_motion(path: str | os.PathLike[str]) -> BodyMotion:
 
 def recording_of(episode: Episode) -> Recording:
     """Return the human hand of an episode."""
-    origin, scene = episode.provenance, episode.scene
+    origin = episode.provenance
+    scene = episode.scene
     about = origin.name, origin.sha256, origin.source, origin.layout, origin.notes
     return Recording(
         episode.human.values, episode.t, episode.side, *about, scene.held_mesh, episode.values(HELD), scene.table
@@ -179,14 +181,16 @@ def recording_of(episode: Episode) -> Recording:
 
 def motion_of(episode: Episode) -> Motion:
     """Return a hand's episode as a motion."""
-    side, origin = episode.side, episode.provenance
+    side = episode.side
+    origin = episode.provenance
     planned = origin.physics, episode.values(f"{side}/joint_commands"), episode.values(SIMULATED)
     return Motion(recording_of(episode), *_robot_of(episode, side), origin.refinement, *planned)
 
 
 def episode_of(motion: Motion) -> Episode:
     """Return a motion as an episode."""
-    t, side = motion.recording.t, motion.recording.side
+    t = motion.recording.t
+    side = motion.recording.side
     tracks = {
         f"human/{side}": Track(t, motion.recording.keypoints, status=list(motion.status)),
         f"{side}/joints": Track(t, motion.joint_positions, tuple(motion.joint_names)),
@@ -209,7 +213,8 @@ def _input_of(recording: Recording, side: str) -> Episode:
 
 
 def _robot_of(episode: Episode, robot: str) -> tuple[dict[str, Any], list[str], Array, Array, Array, list[str]]:
-    joints, bases = episode.tracks[f"{robot}/joints"], episode.tracks[f"{robot}/base"].values
+    joints = episode.tracks[f"{robot}/joints"]
+    bases = episode.tracks[f"{robot}/base"].values
     return (
         episode.provenance.recipe,
         list(joints.names),

@@ -27,7 +27,8 @@ def shared():
 @pytest.fixture(scope="session")
 def sources(tmp_path_factory):
     """A copy of what a release holds, so that building it leaves the checkout as it is."""
-    checkout, copy = Path(__file__).resolve().parents[1], tmp_path_factory.mktemp("sources")
+    checkout = Path(__file__).resolve().parents[1]
+    copy = tmp_path_factory.mktemp("sources")
     for folder in ("hand_retarget", "config", "launch", "resource", "urdf"):
         shutil.copytree(checkout / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("package.xml", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in", "LICENSE"):
@@ -66,7 +67,8 @@ def overlap_m():
 
     def for_side(side, digits=("thumb", "index", "middle", "ring", "pinky")):
         model = mujoco.MjModel.from_xml_path(str(resource_path("urdf", f"inspire_{side}.urdf")))
-        data, digit = mujoco.MjData(model), [model.body(body).name.split("_")[0] for body in model.geom_bodyid]
+        data = mujoco.MjData(model)
+        digit = [model.body(body).name.split("_")[0] for body in model.geom_bodyid]
         pairs = [(a, b) for a in range(model.ngeom) for b in range(a) if digit[a] != digit[b]]
         pairs = [(a, b) for a, b in pairs if digit[a] in digits and digit[b] in digits]
 
@@ -114,7 +116,8 @@ def dexycb(shared, tmp_path):
     """DexYCB's own layout, with two right-hand sequences and a left-hand one: the folder, and their names."""
     from scenes import unpack_dexycb
 
-    root, packed = tmp_path / "dexycb", shared / "data" / "grasps"
+    root = tmp_path / "dexycb"
+    packed = shared / "data" / "grasps"
     names = unpack_dexycb(packed / "dexycb_right.npz", "right", [15, 120], root)
     return root, names + unpack_dexycb(packed / "dexycb_left.npz", "left", [17], root)
 
@@ -127,7 +130,8 @@ def ball_motions(tmp_path_factory):
     from hand_retarget import Retargeter, read_recording, retarget, write_motion
 
     folder = tmp_path_factory.mktemp("ball")
-    recording, hand = read_recording(save_ball_grasp(folder)), Retargeter(mode="grasp")
+    recording = read_recording(save_ball_grasp(folder))
+    hand = Retargeter(mode="grasp")
     for name, heeds in (("aware", True), ("blind", False)):
         write_motion(folder / f"{name}.npz", retarget(hand, recording, heeds))
     return folder

@@ -13,7 +13,8 @@ def test_two_threads_that_write_one_path_each_have_their_own_draft(tmp_path):
             stream.write(letter * ord(letter))
         written.append(letter)
 
-    written, threads = [], [threading.Thread(target=write, args=[letter]) for letter in (b"a", b"b")]
+    threads = [threading.Thread(target=write, args=[letter]) for letter in (b"a", b"b")]
+    written = []
     for action in (threading.Thread.start, threading.Thread.join):
         for thread in threads:
             action(thread)

@@ -78,6 +78,7 @@ def test_the_manual_names_every_export():
 
 
 if __name__ == "__main__":
-    old, new = promised(), interface()
+    old = promised()
+    new = interface()
     merged = {name: dict.fromkeys([*old.get(name, ()), *new.get(name, ())]) for name in old | new}
     PROMISED.write_text("".join(" ".join([name, "=", *parts]) + "\n" for name, parts in merged.items()))

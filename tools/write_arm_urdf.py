@@ -20,12 +20,15 @@ LINKS = {
     "wrist": ("0 1 0", 2.1, 0.08, (0.0, 0.04, 0.028)),
     "flange": ("0 0 1", 3.0, 0.0, (-0.02, -0.02, 0.022)),
 }
-BASE_M, COLOURS = 0.08, ((0.25, 0.45, 0.7, 1.0), (0.85, 0.86, 0.9, 1.0))
+BASE_M = 0.08
+COLOURS = ((0.25, 0.45, 0.7, 1.0), (0.85, 0.86, 0.9, 1.0))
 
 
 def arm_text() -> str:
     """Return the document."""
-    robot, parent, length_m = ET.Element("robot", name="simple_arm"), "base", BASE_M
+    robot = ET.Element("robot", name="simple_arm")
+    parent = "base"
+    length_m = BASE_M
     base = ET.SubElement(robot, "link", name=parent)
     foot = replace(capsule_shapes((0, 0, 0), (0, 0, BASE_M), 0.075)[0], rgba=COLOURS[1])
     base.extend(shape_element(role, foot) for role in ROLES)
@@ -38,7 +41,8 @@ def arm_text() -> str:
         robot.append(joint := joint_element(f"{name}_joint", "revolute", parent, name, from_xyz_rpy((0, 0, length_m))))
         ET.SubElement(joint, "axis", xyz=axis)
         ET.SubElement(joint, "limit", lower=str(-limit), upper=str(limit), effort="50", velocity="3")
-        parent, length_m = name, own_m
+        parent = name
+        length_m = own_m
     parts = "".join(f"  {ET.tostring(part, encoding='unicode')}\n" for part in robot)
     return f'<!-- Written by tools/write_arm_urdf.py. -->\n<robot name="simple_arm">\n{parts}</robot>\n'
 

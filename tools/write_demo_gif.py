@@ -20,12 +20,17 @@ from hand_retarget.human.gestures import gesture_keypoints, gesture_name
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 
-RATE_HZ, SHOWN_EVERY, UNTIL_S, COLOURS = 60.0, 5, 11.0, 32
+RATE_HZ = 60.0
+SHOWN_EVERY = 5
+UNTIL_S = 11.0
+COLOURS = 32
 
 
 def write_gif(path: Path) -> None:
     """Solve at a tracker's rate, and keep some of the frames."""
-    retargeter, hand, images = Retargeter(), load_hand(load_profile("inspire"), "right"), []
+    retargeter = Retargeter()
+    hand = load_hand(load_profile("inspire"), "right")
+    images = []
     for frame, t in enumerate(np.arange(0.0, UNTIL_S, 1 / RATE_HZ).tolist()):
         keypoints = gesture_keypoints(t, "right")
         positions = retargeter.step(keypoints, t).joint_positions

@@ -30,7 +30,8 @@ PALM_RADIUS_MM = 11.0
 
 def hand_text(side: str) -> str:
     """Return one side's document."""
-    robot, mirror = ET.Element("robot", name=f"human_{side}"), np.array([1.0, 1.0 if side == "right" else -1.0, 1.0])
+    robot = ET.Element("robot", name=f"human_{side}")
+    mirror = np.array([1.0, 1.0 if side == "right" else -1.0, 1.0])
 
     def add_link(name: str, *capsules: tuple[ArrayLike, ArrayLike, float]) -> None:
         shapes = [shape for start, end, radius in capsules for shape in capsule_shapes(start, end, 1e-3 * radius)]
@@ -41,12 +42,14 @@ def hand_text(side: str) -> str:
         "palm", *((base * (0, 0.6, 0.15), base - (0, 0, 0.006), PALM_RADIUS_MM) for base in list(bases.values())[1:])
     )
     for name, (_, way, bones_mm, radius_mm) in DIGITS.items():
-        is_thumb, parent = name == "thumb", "palm"
+        is_thumb = name == "thumb"
+        parent = "palm"
         pad = mirror * ((0.55, -0.8, 0.25) if is_thumb else (1, 0, 0))
         frame = frame_along(mirror * way, np.cross(mirror * way, pad), bases[name])
         swing = frame[:3, :3].T @ (0, 0, -mirror[1]) if is_thumb else (1, 0, 0)
         for place, (low, high) in enumerate(THUMB_RANGES if is_thumb else FINGER_RANGES):
-            link, bone_mm = f"{name}_{place}", (0.0, *bones_mm)[place] - radius_mm * (place == 3)
+            link = f"{name}_{place}"
+            bone_mm = (0.0, *bones_mm)[place] - radius_mm * (place == 3)
             add_link(link, *[((0, 0, 0), (0, 0, 1e-3 * bone_mm), radius_mm)] * (place > 0))
             origin = from_xyz_rpy((0, 0, 1e-3 * (0.0, 0.0, *bones_mm)[place])) if place else frame
             robot.append(joint := joint_element(f"{link}_joint", "revolute", parent, link, origin))

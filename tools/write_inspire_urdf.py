@@ -19,7 +19,9 @@ from hand_retarget.robot.description.shapes import Rgba, Shape, rounded
 from hand_retarget.robot.description.urdf import inertial_element, joint_element, shape_element
 
 Triple = Sequence[float]
-SHELL, RUBBER, METAL = (0.92, 0.92, 0.9, 1.0), (0.16, 0.17, 0.19, 1.0), (0.58, 0.6, 0.64, 1.0)
+SHELL = (0.92, 0.92, 0.9, 1.0)
+RUBBER = (0.16, 0.17, 0.19, 1.0)
+METAL = (0.58, 0.6, 0.64, 1.0)
 QUARTER = math.pi / 2
 PALM_G = 489  # What the fingers leave of the hand's 540 g.
 SPEED_RAD_S = 4.5  # Nominal. The solver does not read it.
@@ -34,7 +36,8 @@ FINGERS = {
 
 def rod(start: Triple, end: Triple, radius: float, rgba: Rgba) -> Shape:
     """Return a cylinder between two points."""
-    a, b = np.array(start) / 1000, np.array(end) / 1000
+    a = np.array(start) / 1000
+    b = np.array(end) / 1000
     size = np.array([radius / 500, radius / 500, np.linalg.norm(b - a)])
     return Shape("cylinder", frame_along(b - a, origin=(a + b) / 2), size, rgba=rgba)
 
@@ -134,7 +137,8 @@ class Hand:
 
     def thumb(self) -> None:
         """Add the thumb. Its pitch joint is the one place where left is not the mirror of right."""
-        s, pitch = self.sign, "thumb_proximal_pitch_joint"
+        s = self.sign
+        pitch = "thumb_proximal_pitch_joint"
         self.link("thumb_proximal_base", 2, capsule((0, 0, -6), (-8 * s, 4, -7), 7, METAL))
         place = (-17, -69.1, -20.45 * s), (QUARTER, -QUARTER, 0)
         yaw = self.fixed("thumb_proximal_yaw_joint", "hand_base_link", "thumb_proximal_base", *place)
@@ -158,7 +162,9 @@ class Hand:
 
     def finger(self, name: str, along: float, across: float, splay_deg: float, length: float) -> None:
         """Add a finger of two links, the second coupled to the first."""
-        s, proximal, end = self.sign, f"{name}_proximal", f"{name}_intermediate"
+        s = self.sign
+        proximal = f"{name}_proximal"
+        end = f"{name}_intermediate"
         self.link(proximal, 4, self.bone((-3, 0), (1, 28), -6, 7, SHELL) + self.bone((4, 0), (2.5, 28), -6, 7, SHELL))
         roll = s * math.radians(splay_deg) + (math.pi if s > 0 else 0)
         joint = self.fixed(f"{proximal}_joint", "hand_base_link", proximal, (0.3, -along, -across * s), (roll, 0, 0))

@@ -23,7 +23,9 @@ from hand_retarget.display.video import captioned
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Material, Overrides
 
-MASS_KG, SHOWN_EVERY, COLOURS = 0.3, 2, 48
+MASS_KG = 0.3
+SHOWN_EVERY = 2
+COLOURS = 48
 
 
 def simulated(motion: Motion, folder: Path) -> Stage:
@@ -37,7 +39,8 @@ def write_gif(path: Path, folder: Path) -> None:
     """Film both motions from one camera."""
     plain = retarget(Retargeter(mode="grasp"), read_recording(save_pick_up(folder)))
     planned = simulated(plan_physics(plain, mass_kg=MASS_KG), folder)
-    stages, images = {"grasp mode": simulated(plain, folder), "with --physics": planned}, []
+    stages = {"grasp mode": simulated(plain, folder), "with --physics": planned}
+    images = []
     for row in planned.rows[::SHOWN_EVERY]:
         near = planned.camera(row)
         camera = near._replace(eye=near.target + 1.2 * (near.eye - near.target))

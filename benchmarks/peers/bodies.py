@@ -17,7 +17,8 @@ import numpy as np
 
 def main() -> None:
     """Follow the job's poses, each frame from the last, stopping as GMR does once a step gains under 0.001."""
-    job, most = np.load(sys.argv[1]), int(sys.argv[2])
+    job = np.load(sys.argv[1])
+    most = int(sys.argv[2])
     root = ET.fromstring(str(job["urdf"]))
     root[:] = [part for part in root if part.tag in ("link", "joint")]
     for link in root.findall("link"):
@@ -28,7 +29,8 @@ def main() -> None:
     for number, (link, offset) in enumerate(zip(job["links"], job["offsets"], strict=True)):
         spec.body(str(link)).add_site(name=f"site{number}", pos=offset)
     model = spec.compile()
-    robot, limits = mink.Configuration(model), [mink.ConfigurationLimit(model)]
+    robot = mink.Configuration(model)
+    limits = [mink.ConfigurationLimit(model)]
     start = robot.q.copy()
     start[:7] = job["base"]
     for name, position in zip(job["names"], job["q"], strict=True):
@@ -37,9 +39,11 @@ def main() -> None:
     tasks = [
         mink.FrameTask(f"site{i}", "site", *costs, lm_damping=0.01) for i, costs in enumerate(job["costs"].tolist())
     ]
-    seconds, places = [], []
+    seconds = []
+    places = []
     for poses in job["poses"]:
-        begun, last = time.perf_counter(), np.inf
+        begun = time.perf_counter()
+        last = np.inf
         for task, pose in zip(tasks, poses, strict=True):
             task.set_target(mink.SE3(pose))
         for _ in range(most):

@@ -44,7 +44,8 @@ def time_positions(job: dict[str, Any]) -> list[float]:
         "add_dummy_free_joint": True,
         "low_pass_alpha": 1.0,
     }
-    solver, seconds = RetargetingConfig.from_dict(config).build(), []
+    solver = RetargetingConfig.from_dict(config).build()
+    seconds = []
     for sequence in job["sequences"]:
         solver.reset()
         solver.warm_start(np.array(sequence["wrist"]), np.array(sequence["wxyz"]))
@@ -76,7 +77,8 @@ def main() -> None:
         peer = line.strip()
         solver = build(peer, job)
         frames = vectors.reshape(len(vectors), -1).tolist() if peer == "dexi-rs" else list(vectors)
-        seconds, poses = [], []
+        seconds = []
+        poses = []
         for frame in frames:
             start = time.perf_counter()
             pose = solver.retarget(frame)

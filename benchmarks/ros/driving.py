@@ -38,11 +38,10 @@ from hand_retarget.ros.messages import points_message
 
 def play(recording: Recording, wire: str, urdf: str) -> SimulatedHand:
     """Return the hand, with every write that it received."""
-    hand, node = SimulatedHand(remembers=10**6), rclpy.create_node("player")
-    publisher, enable = (
-        node.create_publisher(PointCloud2, "hand/right/points", 1),
-        node.create_client(SetBool, "hand/right/enable"),
-    )
+    hand = SimulatedHand(remembers=10**6)
+    node = rclpy.create_node("player")
+    publisher = node.create_publisher(PointCloud2, "hand/right/points", 1)
+    enable = node.create_client(SetBool, "hand/right/enable")
     with ExitStack() as running:
         address = running.enter_context(SimulatedServer(SimulatedWire(wire, {1: hand}))).address
         arguments = {name: str(value) for name, value in address.model_dump(exclude_unset=True).items()}
@@ -64,7 +63,8 @@ def play(recording: Recording, wire: str, urdf: str) -> SimulatedHand:
 def true_poses(hand: SimulatedHand) -> list[list[float]]:
     """Return the pose every 5 ms, by giving a twin the same writes at the same times."""
     now_s = hand.writes[0].at_s
-    twin, poses = SimulatedHand(clock=lambda: now_s), []
+    twin = SimulatedHand(clock=lambda: now_s)
+    poses = []
     for write in hand.writes:
         while now_s < write.at_s:
             now_s = min(now_s + 0.005, write.at_s)
@@ -78,25 +78,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--own-model", action="store_true", help="Give the nodes the shipped URDF, not dex-urdf's.")
-    args, missed = parser.parse_args(), False
+    args = parser.parse_args()
+    missed = False
     urdf = args.data / "robots/inspire_dexurdf/inspire_hand_right.urdf"
-    counts, judge = (
-        CountMap(load_hand(load_profile("inspire"), "right", urdf)),
-        runpy.run_path(str(args.data / "yardstick/score.py"))["Hand"]("right"),
-    )
+    counts = CountMap(load_hand(load_profile("inspire"), "right", urdf))
+    judge = runpy.run_path(str(args.data / "yardstick/score.py"))["Hand"]("right")
     os.environ.update(LOOPBACK, AMENT_PREFIX_PATH=os.environ.get("AMENT_PREFIX_PATH", sys.prefix))
     rclpy.init()
     for wire in WIRES:
         hand = play(read_recording(args.data / "data/hands/glove_right.npz"), wire, "" if args.own_model else str(urdf))
         commands = [write for write in hand.writes if write.address == 1486][:-1]  # The last is the halt.
-        times_s, sent = (
-            np.array([one.at_s for one in commands]),
-            np.array([np.frombuffer(one.data, "<i2") for one in commands]),
-        )
-        rate_hz, fastest = (
-            len(sent) / np.ptp(times_s),
-            (np.abs(sent[10:] - sent[:-10]).max(1) / (times_s[10:] - times_s[:-10])).max(),
-        )
+        times_s = np.array([one.at_s for one in commands])
+        sent = np.array([np.frombuffer(one.data, "<i2") for one in commands])
+        rate_hz = len(sent) / np.ptp(times_s)
+        fastest = (np.abs(sent[10:] - sent[:-10]).max(1) / (times_s[10:] - times_s[:-10])).max()
         deepest_mm = 1e3 * max(judge.measure(counts.to_joints(pose))[2] for pose in true_poses(hand))
         registers = sorted({write.address for write in hand.writes})
         print(

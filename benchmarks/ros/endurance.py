@@ -36,7 +36,10 @@ from hand_retarget.ros.demo import LOOPBACK, command_line
 from hand_retarget.ros.launching.hands import plan_hands
 from hand_retarget.ros.messages import points_message
 
-RATE_HZ, BURST_HZ, BURST_S, PERIODS = 120.0, 2000.0, 5.0, 10
+RATE_HZ = 120.0
+BURST_HZ = 2000.0
+BURST_S = 5.0
+PERIODS = 10
 STAMP = struct.Struct("<iI")
 """After a message's first four bytes."""
 
@@ -44,7 +47,8 @@ STAMP = struct.Struct("<iI")
 def publish(zero_s: float, rate_hz: Any, sent: Any) -> None:
     """Publish the gestures for both hands at a shared rate, stamped with the time since `zero_s`."""
     rclpy.init()
-    node, loop_s = rclpy.create_node("tracker"), np.arange(0.0, GESTURES_DURATION_S, 1 / RATE_HZ)
+    node = rclpy.create_node("tracker")
+    loop_s = np.arange(0.0, GESTURES_DURATION_S, 1 / RATE_HZ)
     publishers = {side: node.create_publisher(PointCloud2, f"hand/{side}/points", 1) for side in SIDES}
     loops = {side: [serialize_message(points_message(gesture_keypoints(t, side), 0)) for t in loop_s] for side in SIDES}
     due_s = time.monotonic()
@@ -63,17 +67,22 @@ class Trial:
     """Runs the publisher, and notes when each joint state comes and how old its pose is."""
 
     def __init__(self) -> None:
-        self.node, self._executor = rclpy.create_node("endurance"), SingleThreadedExecutor()
+        self.node = rclpy.create_node("endurance")
+        self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._context = multiprocessing.get_context("spawn")
-        self.rate_hz, self.sent = self._context.RawValue("d", RATE_HZ), self._context.RawValue("q", 0)
-        self.heard_s, self.ages_s, self.zero_s = array.array("d"), array.array("d"), 0.0
+        self.rate_hz = self._context.RawValue("d", RATE_HZ)
+        self.sent = self._context.RawValue("q", 0)
+        self.heard_s = array.array("d")
+        self.ages_s = array.array("d")
+        self.zero_s = 0.0
         for side in SIDES:
             self.node.create_subscription(JointState, f"hand/{side}/joint_states", self._hear, 1000, raw=True)
 
     def start_publisher(self) -> None:
         """Return once its poses are answered."""
-        self.zero_s, heard = time.monotonic(), len(self.heard_s)
+        self.zero_s = time.monotonic()
+        heard = len(self.heard_s)
         self.publisher = self._context.Process(target=publish, args=(self.zero_s, self.rate_hz, self.sent), daemon=True)
         self.publisher.start()
         while len(self.heard_s) < heard + 2 * RATE_HZ:
@@ -83,7 +92,8 @@ class Trial:
 
     def wait(self, duration_s: float) -> Any:
         """Listen, and return the latencies of that time in milliseconds."""
-        end_s, first = time.monotonic() + duration_s, len(self.ages_s)
+        end_s = time.monotonic() + duration_s
+        first = len(self.ages_s)
         while (left_s := end_s - time.monotonic()) > 0.0:
             self._executor.spin_once(left_s)
         return 1e3 * np.array(self.ages_s[first:])
@@ -101,9 +111,11 @@ def memory_mb(process: subprocess.Popen[bytes]) -> float:
 
 def burst(trial: Trial) -> bool:
     """Return whether the latency is back to normal within a second."""
-    sent, trial.rate_hz.value = trial.sent.value, BURST_HZ
+    sent = trial.sent.value
+    trial.rate_hz.value = BURST_HZ
     during = trial.wait(BURST_S)
-    trial.rate_hz.value, offered_hz = RATE_HZ, (trial.sent.value - sent) / 2 / BURST_S
+    offered_hz = (trial.sent.value - sent) / 2 / BURST_S
+    trial.rate_hz.value = RATE_HZ
     after = trial.wait(1.0)
     print(f"burst: {offered_hz:.0f} Hz offered, {len(during) / 2 / BURST_S:.0f} answered,", end=" ")
     print(f"median {np.median(during):.1f} ms; in the next second {np.median(after):.1f}, at most {after.max():.0f}")
@@ -127,18 +139,22 @@ def endure(trial: Trial, nodes: dict[str, subprocess.Popen[bytes]], minutes: flo
     print(f"minute  answered  median, p99, most (ms)  MB of {', '.join(nodes)}")
     trial.start_publisher()
     trial.wait(5.0)
-    is_well, rows, events = True, [], {PERIODS // 3: burst, 2 * PERIODS // 3: restart}
+    is_well = True
+    rows = []
+    events = {PERIODS // 3: burst, 2 * PERIODS // 3: restart}
     for period in range(1, PERIODS + 1):
         sent = trial.sent.value
         ages_ms = trial.wait(60.0 * minutes / PERIODS)
-        share, times = len(ages_ms) / (trial.sent.value - sent), np.percentile(ages_ms, (50, 99, 100))
+        share = len(ages_ms) / (trial.sent.value - sent)
+        times = np.percentile(ages_ms, (50, 99, 100))
         rows.append([share, times[0], *map(memory_mb, nodes.values())])
         figures = " ".join(f"{value:7.1f}" for value in (*times, *rows[-1][2:]))
         print(f"{minutes * period / PERIODS:6.1f}  {share:8.2%}  {figures}", flush=True)
         is_well &= events[period](trial) if period in events else True
     trial.rate_hz.value = 0.0
     trial.wait(1.0)
-    (shares, medians), memory = np.array(rows)[:, :2].T, np.array(rows)[:, 2:]
+    shares, medians = np.array(rows)[:, :2].T
+    memory = np.array(rows)[:, 2:]
     grown_mb = (memory[-1] - memory[PERIODS // 3]).max()  # From after the burst, whose buffers are kept.
     print(f"after the burst, memory grew by at most {grown_mb:.1f} MB; target 2")
     return bool(is_well and shares.min() > 0.95 and medians[-3:].mean() < 1.5 * medians[:3].mean() and grown_mb < 2.0)
@@ -166,7 +182,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         plan = plan_hands({"side": "both", "hardware": "sim", "record": folder, "rviz": "false"})
         # The nodes yield to the publisher, which two cores could not otherwise keep at the burst's rate.
-        trial, nodes = Trial(), {process.name: subprocess.Popen(["nice", *command_line(process)]) for process in plan}
+        trial = Trial()
+        nodes = {process.name: subprocess.Popen(["nice", *command_line(process)]) for process in plan}
         try:
             is_well = endure(trial, nodes, minutes)
         finally:

@@ -44,14 +44,19 @@ from hand_retarget import Retargeter
 Retargeter().step(numpy.ones((21, 3)), 0.0)
 print(time.monotonic())
 """
-ROUNDS, FRAMES, PERIOD_S = 5, 200, 0.01
+ROUNDS = 5
+FRAMES = 200
+PERIOD_S = 0.01
 
 
 def latencies_us() -> tuple[dict[str, list[float]], str]:
     """Return the node's and the relay's, measured in turns, and the node's /proc status and maps."""
-    node, executor, heard = rclpy.create_node("timer"), SingleThreadedExecutor(), list[float]()
+    node = rclpy.create_node("timer")
+    executor = SingleThreadedExecutor()
+    heard: list[float] = []
     executor.add_node(node)
-    sides, times_us = {"node": "right", "relay": "left"}, dict[str, list[float]](node=[], relay=[])
+    sides = {"node": "right", "relay": "left"}
+    times_us = dict[str, list[float]](node=[], relay=[])
     publishers = {name: node.create_publisher(PointCloud2, f"hand/{side}/points", 1) for name, side in sides.items()}
     for side in sides.values():
         node.create_subscription(JointState, f"hand/{side}/joint_states", lambda _: heard.append(time.monotonic()), 1)
@@ -84,7 +89,8 @@ def main() -> int:
     (median, p99), (relay_median, relay_p99) = (np.percentile(values, (50, 99)) for values in times_us.values())
     print(f"node {median:.0f} us (p99 {p99:.0f}), relay {relay_median:.0f} us (p99 {relay_p99:.0f}):", end=" ")
     print(f"{median / relay_median:.2f} times (p99 {p99 / relay_p99:.2f}); target 1.3")
-    peak_mb, has_torch = int(re.findall(r"VmHWM:\s*(\d+)", process)[0]) / 1024, "libtorch" in process
+    peak_mb = int(re.findall(r"VmHWM:\s*(\d+)", process)[0]) / 1024
+    has_torch = "libtorch" in process
     starts_s = []
     for _ in range(5):
         start_s = time.monotonic()

@@ -46,7 +46,8 @@ def play(recording: Recording, topic: str) -> dict[int, tuple[list[float], float
         while (left_s := end_s - time.monotonic()) > 0.0:
             executor.spin_once(left_s)
 
-    node, executor = rclpy.create_node("parity"), SingleThreadedExecutor()
+    node = rclpy.create_node("parity")
+    executor = SingleThreadedExecutor()
     executor.add_node(node)
     node.create_subscription(JointState, f"hand/{recording.side}/joint_states", on_joints, 100)
     publisher = node.create_publisher(kind, f"hand/{recording.side}/{topic}", 10)
@@ -70,14 +71,17 @@ def main() -> int:
     """Print the figures of each input topic."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("recording", type=Path)
-    recording, missed = read_recording(parser.parse_args().recording), False
+    recording = read_recording(parser.parse_args().recording)
+    missed = False
     os.environ.update(LOOPBACK, AMENT_PREFIX_PATH=os.environ.get("AMENT_PREFIX_PATH", sys.prefix))
     rclpy.init()
     for topic in ROUTES:
-        replies, hand = play(recording, topic), Retargeter(side=recording.side)
+        replies = play(recording, topic)
+        hand = Retargeter(side=recording.side)
         offline = [hand.step(recording.keypoints[frame], recording.t[frame]).joint_positions for frame in replies]
         live, latencies_s = zip(*replies.values(), strict=True)
-        share, difference = len(replies) / len(recording.t), np.abs(np.subtract(live, offline)).max()
+        share = len(replies) / len(recording.t)
+        difference = np.abs(np.subtract(live, offline)).max()
         median_ms, p99_ms = 1e3 * np.percentile(latencies_s, (50, 99))
         print(f"{topic}: {share:.2%} of {len(recording.t)} frames, differing by at most {difference:.1e} rad;", end=" ")
         print(f"latency {median_ms:.2f} ms, p99 {p99_ms:.2f} ms")

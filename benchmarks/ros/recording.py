@@ -36,14 +36,20 @@ from hand_retarget.ros.messages import header, points_message
 sys.path.append(str(Path(__file__).parents[2] / "test/support"))
 from demonstrations import clock_picture
 
-EPISODES, CAMERAS, QUIET_S, MOST_RATIO, MOST_GROWTH_MB = 20, ("front", "top"), 15.0, 1.3, 20.0
+EPISODES = 20
+CAMERAS = ("front", "top")
+QUIET_S = 15.0
+MOST_RATIO = 1.3
+MOST_GROWTH_MB = 20.0
 
 
 def film() -> None:
     """Publish both cameras. Their stamps are exactly a thirtieth of a second apart, so that a loss shows."""
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node, pixels = rclpy.create_node("cameras"), array.array("B", clock_picture(1.0, (640, 480)).tobytes())
-    publishers, due_s = [node.create_publisher(Image, name, 30) for name in CAMERAS], time.time()
+    node = rclpy.create_node("cameras")
+    pixels = array.array("B", clock_picture(1.0, (640, 480)).tobytes())
+    publishers = [node.create_publisher(Image, name, 30) for name in CAMERAS]
+    due_s = time.time()
     message = Image(height=480, width=640, encoding="rgb8", step=1920, data=pixels)
     while True:
         time.sleep(max((due_s := due_s + 1 / 30) - time.time(), 0.0))
@@ -56,11 +62,9 @@ class Operator:
     """Publishes both hands, and notes every stamp that it sends or is answered with."""
 
     def __init__(self) -> None:
-        self.node, self.stamps_s, self.latencies_s = (
-            rclpy.create_node("operator"),
-            defaultdict[str, list[float]](list),
-            list[float](),
-        )
+        self.node = rclpy.create_node("operator")
+        self.stamps_s = defaultdict[str, list[float]](list)
+        self.latencies_s: list[float] = []
         self._hands = {side: self.node.create_publisher(PointCloud2, f"/hand/{side}/points", 1) for side in SIDES}
         for topic in (f"/hand/{side}/joint_states" for side in SIDES):
             self.node.create_subscription(
@@ -70,14 +74,16 @@ class Operator:
 
     def median_latency_s(self, duration_s: float) -> float:
         """Go on for a while."""
-        self.latencies_s, end_s = [], time.monotonic() + duration_s
+        self.latencies_s = []
+        end_s = time.monotonic() + duration_s
         while time.monotonic() < end_s:
             rclpy.spin_once(self.node, timeout_sec=0.01)
         return float(np.median(self.latencies_s or np.inf))
 
     def _send(self) -> None:
         for side, publisher in self._hands.items():
-            points, now_s = gesture_keypoints(time.monotonic(), side) + 0.001 * np.sin(time.monotonic()), time.time()
+            points = gesture_keypoints(time.monotonic(), side) + 0.001 * np.sin(time.monotonic())
+            now_s = time.time()
             publisher.publish(points_message(points, now_s))
             self.stamps_s[publisher.topic_name].append(now_s)
 
@@ -92,11 +98,13 @@ def memory_mb(process: subprocess.Popen[bytes]) -> float:
 
 def count_lost(folder: Path, sent: dict[str, list[float]]) -> int:
     """Print and return how many messages between each topic's first and last are in no episode."""
-    kept, total = defaultdict[str, list[float]](list), 0
+    kept = defaultdict[str, list[float]](list)
+    total = 0
     for message in (message for bag in sorted(folder.glob("*/bag")) for message in Bag(bag).scan()):
         kept[message.topic].append(stamp_of(message.raw))
     for topic in (*sent, *(f"/cameras/{name}/compressed" for name in CAMERAS)):
-        first_s, last_s = min(kept[topic]) - 1e-5, max(kept[topic]) + 1e-5
+        first_s = min(kept[topic]) - 1e-5
+        last_s = max(kept[topic]) + 1e-5
         due = (
             sum(first_s < one < last_s for one in sent[topic]) if topic in sent else round(30 * (last_s - first_s)) + 1
         )
@@ -122,11 +130,13 @@ def main() -> int:
             "idle_joint_states": "false",
         }
         *hands, recorder = map(command_line, plan_hands(given))
-        nodes, operator = [subprocess.Popen(one, stderr=subprocess.DEVNULL) for one in hands], Operator()
+        nodes = [subprocess.Popen(one, stderr=subprocess.DEVNULL) for one in hands]
+        operator = Operator()
         try:
             while len(operator.stamps_s) < 4:
                 operator.median_latency_s(3.0)
-            alone_s, start = operator.median_latency_s(QUIET_S), operator.node.create_client(Trigger, "/episodes/start")
+            alone_s = operator.median_latency_s(QUIET_S)
+            start = operator.node.create_client(Trigger, "/episodes/start")
             nodes.append(subprocess.Popen(recorder, stderr=subprocess.DEVNULL))
             operator.median_latency_s(QUIET_S)
             rounds = []
@@ -137,9 +147,12 @@ def main() -> int:
             for node in nodes:
                 node.terminate()
                 node.wait()
-        lost, count = count_lost(Path(folder), operator.stamps_s), len(list(Path(folder).glob("*/bag")))
+        lost = count_lost(Path(folder), operator.stamps_s)
+        count = len(list(Path(folder).glob("*/bag")))
         audited = len(list(Path(folder).glob("*/audit/case_quality_audit.json")))
-    (latency_s, _), early_mb, late_mb = np.median(rounds, axis=0), rounds[2][1], rounds[-1][1]
+    latency_s, _ = np.median(rounds, axis=0)
+    early_mb = rounds[2][1]
+    late_mb = rounds[-1][1]
     print(f"{count - 1} episodes were finished, {audited} were audited meanwhile, and {lost} messages were lost.")
     print(f"The recorder's peak memory went from {early_mb:.0f} to {late_mb:.0f} MB.")
     print(f"Latency: {1e3 * alone_s:.2f} ms alone, {1e3 * latency_s:.2f} recording ({latency_s / alone_s:.2f} times).")

@@ -98,10 +98,8 @@ def listen(states: list[list[float]]) -> None:
 def offline(data: Path, arm: ArmRetargeter, t: Array) -> Array:
     """Return the joint positions for the same rows at the same times."""
     episode = read_operator(data / "data/headset/quest3_{side}.npz", arm.sides, Source(axes="y_up"), True)
-    hands, heads = (
-        {str(side): episode.tracks[f"human/{side}"].values for side in arm.sides},
-        episode.tracks[HEAD].values,
-    )
+    hands = {str(side): episode.tracks[f"human/{side}"].values for side in arm.sides}
+    heads = episode.tracks[HEAD].values
     frames = (
         ({side: one[row] for side, one in hands.items()}, at_s, heads[row]) for row, at_s in enumerate(t, FIRST_ROW)
     )
@@ -117,11 +115,10 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
     page.wait_for_function(HAS_COLOUR, arg=GREEN)
     page.wait_for_timeout(1000)
     t = np.array(page.evaluate(REPLAY, [FIRST_ROW, LAST_ROW]))
-    arm, live = ArmRetargeter(args.robot), np.array(states)
-    expected, flanges = (
-        offline(args.data, arm, t - t[0]),
-        [arm.model.link_index(one.flange) for one in arm.robot.hands.values()],
-    )
+    arm = ArmRetargeter(args.robot)
+    live = np.array(states)
+    expected = offline(args.data, arm, t - t[0])
+    flanges = [arm.model.link_index(one.flange) for one in arm.robot.hands.values()]
 
     def errors(delay_s: float) -> tuple[float, float, float]:
         got = np.column_stack([np.interp(t + delay_s, live[:, 0], column) for column in live.T[1:]])
@@ -134,7 +131,7 @@ def compare(page: Page, args: Any, states: list[list[float]]) -> bool:
         f"The browser stalled {(np.diff(t) > STALL_S).sum()} times. Each stall shifts the arm, as the clutch latches."
     )
     print(f"Median error, {1e3 * delay_s:.0f} ms later: flange {error_mm:.1f} mm, worst joint {error_rad:.3f} rad.")
-    sent = list[str]()
+    sent: list[str] = []
     page.expose_function("note", lambda text: sent.append(text))
     page.evaluate(RECENTRE)
     page.wait_for_timeout(1000)
@@ -182,7 +179,7 @@ def main() -> int:
     parser.add_argument("--robot", default="simple_arm")
     parser.add_argument("--picture", type=Path)
     args = parser.parse_args()
-    states = list[list[float]]()
+    states: list[list[float]] = []
     os.environ.update(LOOPBACK, AMENT_PREFIX_PATH=os.environ.get("AMENT_PREFIX_PATH", sys.prefix))
     threading.Thread(target=listen, args=(states,), daemon=True).start()
     plan = plan_arms({"robot": args.robot, "source": "webxr", "tracker_port": "0", "rviz": "false"})

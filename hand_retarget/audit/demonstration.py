@@ -30,7 +30,9 @@ from hand_retarget.robot.arm.loading import load_arms
 def audit_demonstration(folder: Path, options: AuditOptions) -> Verdict:
     """Write each hand's reports and the whole verdict into the demonstration's own folder `audit`."""
     withdraw(folder / AUDIT)
-    note, gates, given = read_note(folder), list[GateResult](), options.overrides
+    note = read_note(folder)
+    gates: list[GateResult] = []
+    given = options.overrides
     for side, hand in note.hands.items():
         robot, urdf = (hand.robot, None) if note.arm else (given.robot or hand.robot, given.urdf)
         stored = Path(hand.urdf) if hand.urdf and Path(hand.urdf.partition("#")[0]).is_file() else None

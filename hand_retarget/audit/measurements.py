@@ -13,7 +13,8 @@ from hand_retarget.audit.measures.windows import PHASES
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.episode.posed import LoadedEpisode
 
-MOTION, OBJECT = "motion", "object"
+MOTION = "motion"
+OBJECT = "object"
 GATE_FILES = {
     "timing": MOTION,
     "tracking": MOTION,
@@ -40,7 +41,8 @@ class Measurements(MeasuredEpisode):
 
     def __init__(self, episode: LoadedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
         super().__init__(episode, limits, is_excerpt)
-        self.gates, self.object_gates = list[GateResult](), list[GateResult]()
+        self.gates: list[GateResult] = []
+        self.object_gates: list[GateResult] = []
         for name, subject in GATE_FILES.items():
             results = import_module(f"hand_retarget.audit.gates.{name}").gates(self)
             self.gates += results
@@ -63,7 +65,8 @@ class Measurements(MeasuredEpisode):
         """
         if self.grasp is None:
             return {}
-        grasp, labels = self.grasp, self.grasp.labels()
+        grasp = self.grasp
+        labels = self.grasp.labels()
         agreement = {key: (labels["measured"][key] == mask)[grasp.known] for key, mask in labels["expected"].items()}
         step = 1 + (len(grasp.known) - 1) // _MOST_LISTED_FRAMES
         return {

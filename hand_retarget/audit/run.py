@@ -49,7 +49,8 @@ def audit_file(path: str | Path, folder: str | Path, options: AuditOptions | Non
 
 
 def _audit(path: Path, folder: Path, options: AuditOptions) -> Verdict:
-    limits, manifest = options.thresholds, path if path.suffix == ".json" else manifest_for(path)
+    limits = options.thresholds
+    manifest = path if path.suffix == ".json" else manifest_for(path)
     if manifest == path:
         path = (path.parent / read_manifest(path, path.parent)[0]["path"]).resolve()
     measured = reference(path, folder)
@@ -58,7 +59,8 @@ def _audit(path: Path, folder: Path, options: AuditOptions) -> Verdict:
     findings = Measurements(episode, limits)
     clear_pictures(folder)
 
-    view, pictures = not_applicable("in_view", "Nothing was rendered, as was asked."), dict[str, Any]()
+    view = not_applicable("in_view", "Nothing was rendered, as was asked.")
+    pictures: dict[str, Any] = {}
     if options.renders:
         view, pictures = film(findings, folder)
     freeze = freeze_gate(episode, path, options.unrefined, options.overrides, limits)

@@ -42,7 +42,8 @@ def read_arm_assignments(assignments: list[str] | None) -> tuple[dict[str, Any],
 
 def sorted_assignments(assignments: list[str] | None, *schemas: type[Schema]) -> list[dict[str, Any]]:
     """Return the values of `--set` that belong to each schema."""
-    values, known = {}, [name for schema in schemas for name in schema.model_fields]
+    values = {}
+    known = [name for schema in schemas for name in schema.model_fields]
     for assignment in assignments or ():
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:

@@ -12,7 +12,8 @@ import yaml
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import as_text, read_file
 
-LARGEST_YAML_BYTES, LARGEST_JSON_BYTES = 1 << 20, 16 << 20
+LARGEST_YAML_BYTES = 1 << 20
+LARGEST_JSON_BYTES = 16 << 20
 DEEPEST = 32
 _MOST_VALUES = 200_000
 """With every alias written out. A few lines of aliases can stand for billions."""
@@ -22,7 +23,7 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
     """Refuses a repeated key, of which YAML would quietly keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set[Hashable]()
+        seen: set[Hashable] = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
@@ -79,7 +80,9 @@ def parse_json(text: str) -> Any:
 
 def _check_extent(content: bytes) -> None:
     """Measure a document from its events, before anything is built of it."""
-    count, sizes, opened = 0, dict[str | None, int](), list[tuple[str | None, int]]()
+    count = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(content, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, count))

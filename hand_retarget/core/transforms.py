@@ -30,7 +30,8 @@ def from_xyz_rpy(xyz: ArrayLike, rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Array:
     """Return the transform of a URDF `<origin>`: roll, pitch and yaw about fixed axes."""
     roll, pitch, yaw = map(rotation_about, np.eye(3), np.asarray(rpy, dtype=np.float64))
     transform = np.eye(4)
-    transform[:3, :3], transform[:3, 3] = yaw @ pitch @ roll, xyz
+    transform[:3, :3] = yaw @ pitch @ roll
+    transform[:3, 3] = xyz
     return transform
 
 
@@ -87,8 +88,10 @@ def from_poses(poses: ArrayLike) -> Array:
 
 def to_poses(transforms: Array) -> Array:
     """Return the reverse of `from_poses`."""
-    rotations, products = transforms[..., :3, :3], np.empty((*transforms.shape[:-2], 4, 4))  # 4 q q^T
-    trace, turned = np.trace(rotations, axis1=-2, axis2=-1), rotations.swapaxes(-2, -1)
+    rotations = transforms[..., :3, :3]
+    products = np.empty((*transforms.shape[:-2], 4, 4))  # 4 q q^T
+    trace = np.trace(rotations, axis1=-2, axis2=-1)
+    turned = rotations.swapaxes(-2, -1)
     products[..., :3, :3] = rotations + turned + (1.0 - trace)[..., None, None] * np.eye(3)
     products[..., :3, 3] = products[..., 3, :3] = (rotations - turned)[..., (2, 0, 1), (1, 2, 0)]
     products[..., 3, 3] = 1.0 + trace

@@ -13,10 +13,14 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.dataset.sources import POSE_NAMES, Part, Streams
 from hand_retarget.episode.tracks import Track
 
-ACTION, STATE = "action", "observation.state"
+ACTION = "action"
+STATE = "observation.state"
 LONGEST_S = 2000.0
 """Beyond this, LeRobot's float32 timestamps no longer find their pictures."""
-_MOVED_RAD, _MOVED_M, _MARGIN_S, _SILENT_S = 0.03, 0.005, 0.2, 0.25
+_MOVED_RAD = 0.03
+_MOVED_M = 0.005
+_MARGIN_S = 0.2
+_SILENT_S = 0.25
 
 
 @dataclass
@@ -42,7 +46,8 @@ def aligned(streams: Streams, fps: int, trims: bool, with_wrist: bool) -> Table:
 
     The state is interpolated to each frame's time, the action is the last command by then, and a picture the nearest.
     """
-    t, table = _grid(streams, fps), Table()
+    t = _grid(streams, fps)
+    table = Table()
     if trims:
         t, table.report["trimmed_frames"] = (kept := t[_active(streams, t, fps)]), len(t) - len(kept)
     for name, part in streams.parts.items():
@@ -61,7 +66,8 @@ def aligned(streams: Streams, fps: int, trims: bool, with_wrist: bool) -> Table:
             table.report.setdefault("frames_without_joint_states", {})[name] = silent
     table.extend("source_time", t[:, None], ["seconds"], np.float64)
     for name, camera in streams.cameras.items():
-        rows, offsets_s = _nearest(camera.t, t), _offsets_s(camera, t)
+        rows = _nearest(camera.t, t)
+        offsets_s = _offsets_s(camera, t)
         table.pictures[name] = camera.values[rows]
         table.extend("picture_offsets", offsets_s[:, None], [name])
         table.report.setdefault("cameras", {})[name] = {
@@ -77,7 +83,9 @@ def _grid(streams: Streams, fps: int) -> Array:
     tracks = [*(part.measured or part.commands for part in streams.parts.values()), *streams.cameras.values()]
     if not all(len(track.t) for track in tracks):
         raise InputError("It has no usable frame.")
-    start_s, end_s, slack = max(track.t[0] for track in tracks), min(track.t[-1] for track in tracks), 1e-3
+    start_s = max(track.t[0] for track in tracks)
+    end_s = min(track.t[-1] for track in tracks)
+    slack = 1e-3
     if end_s - start_s > LONGEST_S:
         raise InputError(f"It lasts {end_s - start_s:.0f} s. Record episodes of under {LONGEST_S:g} s.")
     for camera in list(streams.cameras.values())[:1]:
@@ -94,7 +102,8 @@ def _active(streams: Streams, t: Array, fps: int) -> slice:
     parts = streams.parts.values()
     motions = [_commands(part, t) / _MOVED_RAD for part in parts]
     motions += [_poses(part.wrist, t) / np.repeat([_MOVED_M, _MOVED_RAD / 2], [3, 4]) for part in parts if part.wrist]
-    motion, margin = np.hstack(motions), round(_MARGIN_S * fps)
+    motion = np.hstack(motions)
+    margin = round(_MARGIN_S * fps)
     has_begun, is_unfinished = ((np.abs(motion - motion[end]) > 1.0).any(axis=1) for end in (0, -1))
     if not (has_begun.any() and is_unfinished.any()):
         raise InputError("The robot never moves in it, so nothing is left after trimming.")

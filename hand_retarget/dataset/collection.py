@@ -21,18 +21,23 @@ class Collection:
     """One episode is recorded at a time. Finished ones are audited in another process, while the next is recorded."""
 
     def __init__(self, folder: Path, options: AuditOptions, least_free_gb: float) -> None:
-        self.folder, self._options, self._least_free_gb = folder, options, least_free_gb
+        self.folder = folder
+        self._options = options
+        self._least_free_gb = least_free_gb
         self.bag: BagRecorder | None = None
         self.newest: Path | None = None
         """The episode that is being recorded, or else the last one."""
-        self._judge, self._audits, self._discarded = Background(), dict[Path, Future[Verdict]](), set[Path]()
+        self._judge = Background()
+        self._audits: dict[Path, Future[Verdict]] = {}
+        self._discarded: set[Path] = set()
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ConfigError(f"{folder}: cannot be made ({error.strerror}). Choose a writable folder.") from error
         if not os.access(folder, os.W_OK):
             raise ConfigError(f"{folder}: cannot be written. Choose a writable folder.")
-        self.count, self.last_verdict = len(list(folder.glob(f"*/{NOTE}"))), "none yet"
+        self.count = len(list(folder.glob(f"*/{NOTE}")))
+        self.last_verdict = "none yet"
 
     @property
     def free_gb(self) -> float:
@@ -45,7 +50,9 @@ class Collection:
             raise ConfigError(f"Only {self.free_gb:.1f} GB are left on the disk. Free some space.")
         folder = next_folder(self.folder)
         write_note(folder, note)
-        self.bag, self.newest, self.count = BagRecorder(folder / BAG, kinds), folder, self.count + 1
+        self.bag = BagRecorder(folder / BAG, kinds)
+        self.newest = folder
+        self.count = self.count + 1
         return f"Recording {folder.name}."
 
     def finish(self) -> str:
@@ -62,7 +69,8 @@ class Collection:
         self.last_verdict = f"{folder.name} {outcome} by the operator"
         if outcome == "discarded":
             self._discarded.add(folder)
-            self.newest, self.count = None, self.count - 1
+            self.newest = None
+            self.count = self.count - 1
         return f"Marked {folder.name} as {outcome}."
 
     def flush(self) -> None:

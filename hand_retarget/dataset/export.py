@@ -143,7 +143,7 @@ def _prepare(settings: ExportSettings, job: tuple[Path, Path]) -> Candidate:
 
 def _sizes(path: Path, cameras: list[str]) -> dict[str, tuple[int, int]]:
     """Return each camera's width and height, made even, as video needs."""
-    sizes = dict[str, tuple[int, int]]()
+    sizes: dict[str, tuple[int, int]] = {}
     for name, read in read_pictures(path) if cameras else ():
         if name in cameras and name not in sizes:
             width, height = read().size
@@ -186,11 +186,14 @@ def _write(kind: str, layout: Layout, job: tuple[Path, Path, Place]) -> Written:
 
 def _frames(path: Path, table: Table, layout: Layout) -> Frames:
     """Decode each picture once, and yield it for every frame that shows it."""
-    uses, numbers = {name: Counter(rows.tolist()) for name, rows in table.pictures.items()}, Counter[str]()
+    uses = {name: Counter(rows.tolist()) for name, rows in table.pictures.items()}
+    numbers = Counter[str]()
     for name, read in read_pictures(path) if uses else ():
-        count, numbers[name] = uses.get(name, Counter()).pop(numbers[name], 0), numbers[name] + 1
+        count = uses.get(name, Counter()).pop(numbers[name], 0)
+        numbers[name] = numbers[name] + 1
         if count:
-            picture, size = read(), layout.sizes[name]
+            picture = read()
+            size = layout.sizes[name]
             if (picture.width // 2, picture.height // 2) != (size[0] // 2, size[1] // 2):
                 raise InputError(f"The camera {name} changes its size from {size} to {picture.size}.")
             yield from [(name, picture.crop((0, 0, *size)).convert("RGB"))] * count

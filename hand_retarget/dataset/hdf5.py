@@ -26,7 +26,8 @@ def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) ->
                 key
             ]
         file["observations/qvel"] = np.gradient(table.columns[STATE], 1.0 / layout.fps, axis=0).astype(np.float32)
-        images, counts = file.create_group("observations/images"), Counter[str]()
+        images = file.create_group("observations/images")
+        counts = Counter[str]()
         for name, (width, height) in layout.sizes.items():
             shape = height, width, 3
             images.create_dataset(name, (place.frames, *shape), np.uint8, chunks=(1, *shape), compression="lzf")
@@ -44,11 +45,11 @@ def finish(layout: Layout, episodes: Sequence[Written]) -> None:
         environment = json.dumps({"env_name": layout.robot, "type": _GYM, "env_kwargs": {}})
         file.create_group("data").attrs.update(total=sum(one.place.frames for one in episodes), env_args=environment)
         for place, _ in episodes:
-            demo, is_last = (
-                file.create_group(f"data/demo_{place.episode}"),
-                np.arange(1, place.frames + 1) == place.frames,
-            )
-            demo.attrs["num_samples"], demo["dones"], demo["rewards"] = place.frames, 1 * is_last, 1.0 * is_last
+            demo = file.create_group(f"data/demo_{place.episode}")
+            is_last = np.arange(1, place.frames + 1) == place.frames
+            demo.attrs["num_samples"] = place.frames
+            demo["dones"] = 1 * is_last
+            demo["rewards"] = 1.0 * is_last
             for name, inside in links.items():
                 demo[name] = h5py.ExternalLink(_name(place), inside)
 

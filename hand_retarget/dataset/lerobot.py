@@ -29,7 +29,8 @@ _COUNTERS = ("frame_index", "episode_index", "index", "task_index")
 
 def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) -> Written:
     """Write an episode's rows and videos."""
-    rows, files = np.arange(place.frames), _files(place)
+    rows = np.arange(place.frames)
+    files = _files(place)
     counters = rows, 0 * rows + place.episode, rows + place.first_frame, 0 * rows + place.task_index
     columns = {**table.columns, "timestamp": (rows / layout.fps).astype(np.float32)}
     columns |= zip(_COUNTERS, counters, strict=True)
@@ -55,7 +56,8 @@ def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) ->
 
 def finish(layout: Layout, episodes: Sequence[Written]) -> None:
     """Write what describes the whole."""
-    meta, last = layout.folder / "meta", episodes[-1].place
+    meta = layout.folder / "meta"
+    last = episodes[-1].place
     rows = [_episode_row(layout, episode) for episode in episodes]
     _write_table(meta / "episodes/chunk-000/file-000.parquet", pa.Table.from_pylist(rows))
     _write_table(meta / "tasks.parquet", _tasks(layout.tasks))

@@ -26,7 +26,8 @@ from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
 
-RENDERED, RENDERED_SIZE = "rendered", (640, 480)
+RENDERED = "rendered"
+RENDERED_SIZE = (640, 480)
 _NAMESPACES = {"arm": "arm", "left": "hand/left", "right": "hand/right"}
 POSE_NAMES = ("x", "y", "z", "qx", "qy", "qz", "qw")
 Pictures = Iterator[tuple[str, Callable[[], Image.Image]]]
@@ -89,7 +90,8 @@ def _of_bag(path: Path, arm_joints: Sequence[str], cameras: Sequence[str] | None
             raise InputError(f"{path}: has no {namespace}/robot_description, which says which joints have motors.")
         model = _described(timelines.descriptions[namespace])
         names = (arm_joints or _without_fingers(model, tracks)) if part == "arm" else model.driven_names
-        prefix, root = f"{part}_" * (part != "arm"), f"{part}/{model.link_names[0]}"
+        prefix = f"{part}_" * (part != "arm")
+        root = f"{part}/{model.link_names[0]}"
         sensed = (tracks.get(f"{namespace}/{kind}") for kind in ("measured_joint_states", "forces"))
         measured, forces = (track and _columns(track, names, prefix) for track in sensed)
         wrist = as_track(timelines.frames[root]) if part != "arm" and root in timelines.frames else None
@@ -128,7 +130,8 @@ def _columns(track: Track, names: Sequence[str], prefix: str) -> Track:
 
 
 def _of_motion(path: Path, renders: bool) -> Streams:
-    episode, parts = open_episode(path), {}
+    episode = open_episode(path)
+    parts = {}
     begun = np.logical_or.accumulate(
         np.any([hand.tracked for hand in episode.hands.values()] or [episode.t < np.inf], axis=0)
     )
@@ -145,7 +148,8 @@ def _of_motion(path: Path, renders: bool) -> Streams:
         whole = track(body.joint_positions, body.humanoid.model.joint_names)
         parts["body"] = Part(body.humanoid.model.robot.name, _columns(whole, body.humanoid.body.driven_names, ""))
     for side, hand in sorted(episode.hands.items()):
-        model, wrist = hand.hand.model, track(to_poses(hand.world_from_root), POSE_NAMES)
+        wrist = track(to_poses(hand.world_from_root), POSE_NAMES)
+        model = hand.hand.model
         positions = track(hand.driven, model.driven_names, f"{side}_")
         if hand.commands is None:
             parts[side] = Part(model.robot.name, positions, wrist=wrist)

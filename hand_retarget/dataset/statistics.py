@@ -45,17 +45,21 @@ class Colours:
     """Counts the levels of a camera's three channels."""
 
     def __init__(self) -> None:
-        self._frames, self._counts = 0, np.zeros((3, 256))
+        self._frames = 0
+        self._counts = np.zeros((3, 256))
 
     def add(self, picture: Image.Image) -> None:
         """Count a sixteenth of a picture's pixels."""
         small = picture.resize((max(picture.width // 4, 1), max(picture.height // 4, 1)), Image.Resampling.NEAREST)
-        self._frames, self._counts = self._frames + 1, self._counts + np.reshape(small.histogram(), (3, 256))
+        self._frames = self._frames + 1
+        self._counts = self._counts + np.reshape(small.histogram(), (3, 256))
 
     def statistics(self) -> Statistics:
         """Return them on a scale from 0 to 1."""
-        shares, levels = self._counts / self._counts.sum(axis=1, keepdims=True), np.arange(256) / 255
-        mean, seen = shares @ levels, np.where(shares > 0.0, levels, np.nan)
+        shares = self._counts / self._counts.sum(axis=1, keepdims=True)
+        levels = np.arange(256) / 255
+        mean = shares @ levels
+        seen = np.where(shares > 0.0, levels, np.nan)
         sample = [levels[np.searchsorted(one.cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)] for one in shares]
         variance = np.maximum(shares @ levels**2 - mean**2, 0.0)
         return Statistics(
@@ -68,7 +72,8 @@ def joined(parts: Sequence[Statistics]) -> Statistics:
     frames, means, variances, least, greatest, samples, _ = map(np.array, zip(*parts, strict=True))
     mean = np.average(means, axis=0, weights=frames)
     variance = np.average(variances + (means - mean) ** 2, axis=0, weights=frames)
-    weights, columns = frames.repeat(_SAMPLES) / (frames.sum() * _SAMPLES), []
+    weights = frames.repeat(_SAMPLES) / (frames.sum() * _SAMPLES)
+    columns = []
     for column in samples.reshape(len(weights), -1).T:
         order = column.argsort()
         columns.append(column[order][np.searchsorted(weights[order].cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)])

@@ -13,7 +13,8 @@ from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.retargeting.body.fit import BodyFit
 from hand_retarget.retargeting.body.fitting import BodyFitter, Pose
 
-_ROBOT_RGB, _MARKER_RGB = (0.55, 0.58, 0.66), (0.2, 0.4, 0.9)
+_ROBOT_RGB = (0.55, 0.58, 0.66)
+_MARKER_RGB = (0.2, 0.4, 0.9)
 _VIEWS = {"front": (1.0, 0.0, 0.0), "side": (0.0, 1.0, 0.0)}
 
 
@@ -27,7 +28,8 @@ def write_alignment(path: Path, fitter: BodyFitter, fit: BodyFit) -> None:
         vertices = fitter.human(fit, fitter.poses[0], with_mesh=True)[len(fitter.smplh.parents) :]
         scenes["fitted mesh"] = [Piece(vertices, fitter.smplh.faces, HUMAN_RGB)]
     points = np.vstack([piece.vertices for pieces in scenes.values() for piece in pieces])
-    centre, size_m = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max()
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    size_m = np.ptp(points, axis=0).max()
     images = [
         captioned(
             render(pieces, Camera(centre + 6 * size_m * np.array(way), centre, np.eye(3)[2], 11.0), 800, 800).rgb,
@@ -41,11 +43,10 @@ def write_alignment(path: Path, fitter: BodyFitter, fit: BodyFit) -> None:
 
 
 def _skeletons(fitter: BodyFitter, fit: BodyFit, pose: Pose) -> list[Piece]:
-    kinematics, human = fitter.kinematics, fitter.human(fit, pose)
-    links, markers = (
-        kinematics.positions(pose.q, kinematics.link_names),
-        kinematics.positions(pose.q, list(fit.mapping)),
-    )
+    kinematics = fitter.kinematics
+    human = fitter.human(fit, pose)
+    links = kinematics.positions(pose.q, kinematics.link_names)
+    markers = kinematics.positions(pose.q, list(fit.mapping))
     radius_m = 0.006 * np.ptp(links, axis=0).max()
     return [
         sticks(human, list(enumerate(built_in_body().parents))[1:], radius_m, HUMAN_RGB),

@@ -13,7 +13,9 @@ from hand_retarget.display.raster import Camera, Piece
 from hand_retarget.robot.arm.loading import ArmRobot
 
 ARM = "arm"
-_ARM_RGB, _FIELD_DEG, _TILT_RAD = (0.85, 0.86, 0.9), 40.0, math.radians(15.0)
+_ARM_RGB = (0.85, 0.86, 0.9)
+_FIELD_DEG = 40.0
+_TILT_RAD = math.radians(15.0)
 
 
 def arm_pieces(robot: ArmRobot, joint_positions: Array) -> list[Piece]:
@@ -22,7 +24,8 @@ def arm_pieces(robot: ArmRobot, joint_positions: Array) -> list[Piece]:
     root_from = robot.arms.link_transforms([by_name[name] for name in robot.arms.joint_names])
     pieces = [piece.moved(root_from[link]) for link, piece in _hulls(robot)]
     for side, carried in robot.hands.items():
-        model, root = carried.hand.model, root_from[robot.arms.link_index(carried.flange)] @ carried.flange_from_root
+        model = carried.hand.model
+        root = root_from[robot.arms.link_index(carried.flange)] @ carried.flange_from_root
         fingers = [by_name[carried.prefix + name] for name in model.joint_names]
         pieces += hand_pieces(carried.hand, root @ model.link_transforms(fingers), f"{side} hand")
     table_m = robot.profile.table_m
@@ -32,7 +35,8 @@ def arm_pieces(robot: ArmRobot, joint_positions: Array) -> list[Piece]:
 def arm_camera(robot: ArmRobot, joint_positions: Array, bearing_deg: float = -50.0) -> Camera:
     """Return a view of the whole robot in rows of poses."""
     points = robot.model.link_transforms(joint_positions)[..., :3, 3].reshape(-1, 3)
-    centre, bearing = (points.min(axis=0) + points.max(axis=0)) / 2, math.radians(bearing_deg)
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    bearing = math.radians(bearing_deg)
     distance_m = (np.linalg.norm(points - centre, axis=1).max() + 0.05) / math.sin(math.radians(_FIELD_DEG / 2))
     way = np.array([math.cos(bearing), math.sin(bearing), math.tan(_TILT_RAD)]) * math.cos(_TILT_RAD)
     return Camera(centre + distance_m * way, centre, np.eye(3)[2], _FIELD_DEG)

@@ -15,7 +15,9 @@ from hand_retarget.robot.geometry.surface_points import PALM, Indices, skin_of
 from hand_retarget.robot.hand.loading import RobotHand
 
 HUMAN_RGB = (0.95, 0.6, 0.3)
-_PALM_RGB, _THUMB_RGB, _FINGER_RGB = (0.72, 0.74, 0.8), (0.45, 0.62, 0.95), (0.9, 0.91, 0.95)
+_PALM_RGB = (0.72, 0.74, 0.8)
+_THUMB_RGB = (0.45, 0.62, 0.95)
+_FINGER_RGB = (0.9, 0.91, 0.95)
 _FLOOR_RGBS = (0.9, 0.87, 0.8), (0.84, 0.81, 0.74)
 _TILES = 12
 
@@ -33,7 +35,8 @@ def hand_pieces(hand: RobotHand, transforms: Array, tag: str = "") -> list[Piece
 
 def body_pieces(body: LoadedBody, row: int, tag: str) -> list[Piece]:
     """Return a humanoid's capsules, and the fitted human's skeleton. A hand is drawn by itself."""
-    humanoid, links = body.humanoid, body.world_from_links(row)
+    humanoid = body.humanoid
+    links = body.world_from_links(row)
     of_hands = {link for hand in humanoid.hands.values() for link in hand.model.link_names}
     capsules = np.vstack([humanoid.capsules(link, links) for link in humanoid.profile.shapes if link not in of_hands])
     pieces = [sticks(one[:6].reshape(2, 3), [(0, 1)], one[6], _PALM_RGB)._replace(tag=tag) for one in capsules]

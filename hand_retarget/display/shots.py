@@ -18,17 +18,26 @@ from hand_retarget.human.keypoints import BONES
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 from hand_retarget.robot.hand.loading import RobotHand
 
-OBJECT, BODY = "object", "body"
-_BODY_DISTANCE_M, _BODY_ELEVATION_DEG, _BODY_FIELD_DEG, _FOLLOW_S = 1.3, 8.0, 78.0, 0.7
-_FIELD_DEG, _ELEVATION_DEG, _BEARINGS = 40.0, 25.0, 8
-_HUMAN_BONE_M, _BODY_BONE_M, _PROP_RGB = 0.006, 0.022, (0.62, 0.5, 0.42)
+OBJECT = "object"
+BODY = "body"
+_BODY_DISTANCE_M = 1.3
+_BODY_ELEVATION_DEG = 8.0
+_BODY_FIELD_DEG = 78.0
+_FOLLOW_S = 0.7
+_FIELD_DEG = 40.0
+_ELEVATION_DEG = 25.0
+_BEARINGS = 8
+_HUMAN_BONE_M = 0.006
+_BODY_BONE_M = 0.022
+_PROP_RGB = (0.62, 0.5, 0.42)
 
 
 class Stage:
     """With an object, the whole scene from where it is best seen. With none, the upright hand beside the human's."""
 
     def __init__(self, episode: LoadedEpisode, shows_human: bool = True) -> None:
-        self.episode, poses = episode, episode.object_poses
+        self.episode = episode
+        poses = episode.object_poses
         tracks = list(episode.hands.values())
         tracked = episode.body.tracked if episode.body else np.any([track.tracked for track in tracks], axis=0)
         self.rows = np.flatnonzero(np.logical_or.accumulate(tracked)) if tracked.any() else np.arange(len(episode.t))
@@ -36,7 +45,8 @@ class Stage:
         points = episode.skeleton
         self.tags = [tag for tag, shown in ((BODY, points), (OBJECT, self._object)) if shown is not None]
         self.tags += [f"{side} hand" for side in (episode.expected.contact if episode.expected else episode.hands)]
-        self._fixed, self._is_scene = list[Piece](), self._object is not None or points is not None or not shows_human
+        self._fixed: list[Piece] = []
+        self._is_scene = self._object is not None or points is not None or not shows_human
         if points is not None:
             self._follow_body(points)
         elif arms := episode.arms:
@@ -47,7 +57,8 @@ class Stage:
 
     def pieces(self, row: int) -> list[Piece]:
         """Return a frame's."""
-        episode, pieces = self.episode, list(self._fixed)
+        episode = self.episode
+        pieces = list(self._fixed)
         if episode.arms:
             return arm_pieces(episode.arms.robot, episode.arms.joint_positions[row])
         pieces += body_pieces(episode.body, row, BODY) if episode.body else []
@@ -75,7 +86,8 @@ class Stage:
 
         is_whole = np.isfinite(points).all(axis=(1, 2)) & (np.arange(len(points)) >= self.rows[0])
         points = points[np.maximum.accumulate(np.where(is_whole, np.arange(len(points)), is_whole.argmax()))]
-        up, window = self.episode.up, self.episode.frames(_FOLLOW_S)
+        up = self.episode.up
+        window = self.episode.frames(_FOLLOW_S)
         centres = uniform_filter1d((points.min(axis=1) + points.max(axis=1)) / 2, window, axis=0)
         ahead = uniform_filter1d(np.cross(points[:, HIP] - points[:, HIP + RIGHT], up), window, axis=0) + 1e-9
         tilt = math.radians(_BODY_ELEVATION_DEG)
@@ -97,7 +109,8 @@ class Stage:
                 self._fixed.append(sticks(post, [(0, 1)], _BODY_BONE_M, _PROP_RGB))
 
     def _frame_scene(self) -> Camera:
-        rows, up = self.rows[np.linspace(0, len(self.rows) - 1, 24).astype(int)], self.episode.up
+        rows = self.rows[np.linspace(0, len(self.rows) - 1, 24).astype(int)]
+        up = self.episode.up
         points = np.vstack([piece.vertices[::7] for row in rows for piece in self.pieces(row)])
         points = points[np.isfinite(points).all(axis=1)]
         points = points if len(points) else np.eye(3)
@@ -105,7 +118,8 @@ class Stage:
         radius_m = float(np.linalg.norm(points - centre, axis=1).max())
         if self.episode.table:
             self._fixed = floor(self.episode.table, centre, 2 * radius_m)
-        tilt, turns = math.radians(_ELEVATION_DEG), np.linspace(0.0, math.tau, _BEARINGS, endpoint=False)
+        tilt = math.radians(_ELEVATION_DEG)
+        turns = np.linspace(0.0, math.tau, _BEARINGS, endpoint=False)
         ways = np.column_stack([np.cos(turns), np.sin(turns), np.full(_BEARINGS, math.tan(tilt))]) * math.cos(tilt)
         eyes = centre + 0.85 * radius_m / math.sin(math.radians(_FIELD_DEG / 2)) * ways @ frame_along(up)[:3, :3].T
         samples = [self.pieces(row) for row in rows[8::5]]
@@ -128,13 +142,15 @@ def beside_human(hand: RobotHand, joint_positions: Array, keypoints: Array | Non
 
 def palm_camera(hand: RobotHand) -> Camera:
     """Return a view of `beside_human`: from before the palms, a little toward the thumbs."""
-    thumbward, centre = 1.0 if hand.side == "right" else -1.0, _to_human(hand) * (0.0, 0.3, 0.0)
+    thumbward = 1.0 if hand.side == "right" else -1.0
+    centre = _to_human(hand) * (0.0, 0.3, 0.0)
     centre[2] = 0.45 * _length_m(hand)
     return Camera(centre + 2.45 * _length_m(hand) * np.array([0.85, 0.45 * thumbward, 0.2]), centre, np.eye(3)[2], 36.0)
 
 
 def _length_m(hand: RobotHand) -> float:
-    model, tip = hand.model, hand.anatomy.fingers[2].tip
+    model = hand.model
+    tip = hand.anatomy.fingers[2].tip
     reach = model.link_transforms(model.expand(hand.opened))[model.link_index(tip)] - hand.anatomy.root_from_palm
     return max(float(np.linalg.norm(reach[:3, 3])), 0.2)
 

@@ -45,7 +45,8 @@ def count_frames(path: Path) -> int:
 
 def write_sheet(path: Path, images: Sequence[Image.Image], columns: int) -> None:
     """Write pictures of one size, in rows, as a PNG."""
-    (width, height), rows = images[0].size, -(-len(images) // columns)
+    width, height = images[0].size
+    rows = -(-len(images) // columns)
     sheet = Image.new("RGB", (width * min(columns, len(images)), height * rows), BACKGROUND)
     for place, image in enumerate(images):
         sheet.paste(image, (width * (place % columns), height * (place // columns)))

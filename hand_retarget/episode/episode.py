@@ -12,8 +12,11 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Window
 from hand_retarget.episode.tracks import Track
 
-BODY, ARM, HEAD = "body", "arm", "human/head"
-HELD, SIMULATED = "object/held", "object/simulated"
+BODY = "body"
+ARM = "arm"
+HEAD = "human/head"
+HELD = "object/held"
+SIMULATED = "object/simulated"
 
 
 @dataclass(frozen=True, eq=False)

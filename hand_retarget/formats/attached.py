@@ -20,7 +20,10 @@ from hand_retarget.formats.motion import BODY_KEY, read_motion_file, read_refine
 from hand_retarget.formats.recordings.bodies import read_body, wrist_axes
 from hand_retarget.human.source import Source
 
-RECORD, POSITION, ROTATION, ORIGIN = "attachment", "dynamic_object_pos", "dynamic_object_rot_mat", "scene_origin_xy"
+RECORD = "attachment"
+POSITION = "dynamic_object_pos"
+ROTATION = "dynamic_object_rot_mat"
+ORIGIN = "scene_origin_xy"
 Pose = tuple[float, float, float, float, float, float, float]
 
 
@@ -43,7 +46,9 @@ def read_body_file(archive: Archive, source: Source | None) -> Episode:
         episode = read_motion_file(archive)
     else:
         episode = _with_hands(archive, read_body(archive, Source.parse(record.source) if record else source))
-    t, objects, tracks = episode.t, dict[str, SceneObject](), dict[str, Track]()
+    t = episode.t
+    objects: dict[str, SceneObject] = {}
+    tracks: dict[str, Track] = {}
     if (poses := _object_poses(archive, len(t), episode.provenance.to_ros_axes)) is not None:
         tracks[HELD] = Track(t, poses)
     if record:
@@ -62,7 +67,8 @@ def read_body_file(archive: Archive, source: Source | None) -> Episode:
 
 def _with_hands(archive: Archive, episode: Episode) -> Episode:
     """Add what a human's file says of its hands: the wrists' rotations, and the fingers that `attach` gave it."""
-    t, tracks = episode.t, {}
+    t = episode.t
+    tracks = {}
     for side in SIDES:
         if (axes := wrist_axes(archive, side, episode.provenance.to_ros_axes)) is not None:
             if len(axes) != len(t):

@@ -14,7 +14,10 @@ from hand_retarget.core.files import read_file, write_json
 from hand_retarget.core.schema import Schema, Versioned
 from hand_retarget.core.sides import Side
 
-NOTE, BAG, AUDIT, DISCARDED = "episode.json", "bag", "audit", "discarded"
+NOTE = "episode.json"
+BAG = "bag"
+AUDIT = "audit"
+DISCARDED = "discarded"
 _NUMBERED = re.compile(r"episode_(\d+)")
 
 

@@ -38,7 +38,8 @@ def read_point_cloud(message: Message) -> Array:
     fields = {field.name: field for field in message.fields if field.datatype in _FLOATS}
     if not fields.keys() >= set("xyz"):
         raise InputError("The cloud lacks one of the fields x, y and z. Give each as FLOAT32 or FLOAT64.")
-    points, order = np.empty((*shape, 3)), ">" if message.is_bigendian else "<"
+    points = np.empty((*shape, 3))
+    order = ">" if message.is_bigendian else "<"
     strides = (message.row_step, message.point_step)
     try:
         for axis, name in enumerate("xyz"):
@@ -61,7 +62,8 @@ def read_named_values(message: Message) -> dict[str, Array]:
 
 def read_object_pose(message: Message) -> Array:
     """Return a PoseStamped's position and xyzw quaternion."""
-    position, turn = message.pose.position, message.pose.orientation
+    position = message.pose.position
+    turn = message.pose.orientation
     return np.array([position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w])
 
 
@@ -74,10 +76,13 @@ class HandMessages:
     """Decodes one topic's messages as they come. A side in its name counts as stated, unless one is given."""
 
     def __init__(self, topic: str, side: str | None, source: Source) -> None:
-        self._topic, self._source = topic, source
+        self._topic = topic
+        self._source = source
         self._side = side or next((name for name in SIDES if name in topic.lower()), "")
         self._reader: tuple[Callable[[Message], Array], str] | None = None
-        self._points, self._problems, self._count = array("d"), Counter[str](), 0
+        self._points = array("d")
+        self._problems = Counter[str]()
+        self._count = 0
 
     def add(self, message: Message) -> None:
         """Keep a message's keypoints, or NaN if it has none."""

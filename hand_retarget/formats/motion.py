@@ -26,8 +26,10 @@ _REMEDY = "Make it again with `hand-retarget run`."
 
 def write_motion_file(path: Path, episode: Episode) -> None:
     """Write a retargeted episode, whole or not at all."""
-    robot, origin = episode.robot, episode.provenance
-    joints, bases = episode.tracks[f"{robot}/joints"], episode.tracks[f"{robot}/base"].values
+    robot = episode.robot
+    origin = episode.provenance
+    joints = episode.tracks[f"{robot}/joints"]
+    bases = episode.tracks[f"{robot}/base"].values
     entries = {
         "format_version": FORMAT_VERSION,
         "t": episode.t,
@@ -44,7 +46,8 @@ def write_motion_file(path: Path, episode: Episode) -> None:
 
 
 def _hand_entries(episode: Episode) -> dict[str, Any]:
-    origin, poses = episode.provenance, episode.values(HELD)
+    origin = episode.provenance
+    poses = episode.values(HELD)
     entries = {"side": episode.side, "input_keypoints": episode.human.values, "source": json.dumps(origin.source)}
     if origin.refinement is not None:
         entries["refinement"] = json.dumps(origin.refinement)
@@ -74,7 +77,8 @@ def _body_entries(episode: Episode) -> dict[str, Any]:
 def _arm_entries(episode: Episode) -> dict[str, Any]:
     entries = {_ARM_KEY: np.array(episode.sides), "source": json.dumps(episode.provenance.source)}
     for side in episode.sides:
-        hand, target = episode.tracks[f"human/{side}"], episode.tracks[f"{side}/target"]
+        hand = episode.tracks[f"human/{side}"]
+        target = episode.tracks[f"{side}/target"]
         entries |= {f"{side}_keypoints": hand.values, f"{side}_hand_status": hand.status}
         entries |= {f"{side}_target": target.values, f"{side}_arm_status": target.status}
     return entries | ({"input_head": episode.values(HEAD)} if HEAD in episode.tracks else {})
@@ -83,8 +87,11 @@ def _arm_entries(episode: Episode) -> dict[str, Any]:
 def read_motion_file(archive: Archive) -> Episode:
     """Read a motion file of this version or an earlier one."""
     _check_version(archive)
-    t, names = archive.numbers("t", (None,)), tuple(archive.texts("joint_names", (None,)))
-    frames, is_body, recipe = len(t), BODY_KEY in archive.keys, archive.json("settings")
+    t = archive.numbers("t", (None,))
+    names = tuple(archive.texts("joint_names", (None,)))
+    frames = len(t)
+    is_body = BODY_KEY in archive.keys
+    recipe = archive.json("settings")
     if frames == 0:
         raise archive.error(f"has no frames. {_REMEDY}")
     joints = archive.numbers("joint_positions", (frames, len(names)))
@@ -100,10 +107,8 @@ def read_motion_file(archive: Archive) -> Episode:
     ):
         raise archive.error(f"'settings' is not JSON with a robot and a {'URDF' if is_body else 'side'}. {_REMEDY}")
 
-    robot, scene = (
-        BODY if is_body else ARM if _ARM_KEY in archive.keys else recipe["side"],
-        read_object_entries(archive, frames),
-    )
+    robot = BODY if is_body else ARM if _ARM_KEY in archive.keys else recipe["side"]
+    scene = read_object_entries(archive, frames)
     if robot in SIDES:
         tracks = _hand_tracks(archive, robot, Track(t, joints, names))
     else:
@@ -134,7 +139,8 @@ def _body_tracks(archive: Archive, t: Any) -> dict[str, Track]:
 
 
 def _arm_tracks(archive: Archive, t: Any) -> dict[str, Track]:
-    tracks, sides = {}, archive.texts(_ARM_KEY, (None,))
+    tracks = {}
+    sides = archive.texts(_ARM_KEY, (None,))
     if not sides or set(sides).difference(SIDES):
         raise archive.error(f"{_ARM_KEY!r} is damaged. {_REMEDY}")
     for side in sides:

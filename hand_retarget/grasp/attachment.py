@@ -26,11 +26,13 @@ from hand_retarget.robot.geometry.objects import load_object
 
 def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides: Overrides | None = None) -> Attachment:
     """Write the motion with its object, and then the manifest. Return what was recorded."""
-    task, overrides = Task.load(task_file), overrides or Overrides()
+    task = Task.load(task_file)
+    overrides = overrides or Overrides()
     if output.resolve() == path.resolve():
         raise ConfigError(f"{output}: is the input, and would be lost. Choose another output.")
     stored = read_body_file(archive := Archive(path), overrides.source)
-    episode, mesh = load(stored, path, overrides), load_object(task_file.parent / task.object_mesh)
+    episode = load(stored, path, overrides)
+    mesh = load_object(task_file.parent / task.object_mesh)
     axes = stored.provenance.to_ros_axes
     if POSITION in archive.keys:
         raise InputError(f"{path}: has an object already. Audit it as it is, or give the motion that it was made from.")
@@ -95,9 +97,11 @@ def _placed(place: Place, origin_xy: Array, axes: Array) -> Array:
 
 def _upright(held: Array, start: Array, position: Array) -> Array:
     """Return the pose that stands as the object did at its start, facing the way that it arrives."""
-    since, move = held[:3, :3] @ start[:3, :3].T, np.eye(4)
+    since = held[:3, :3] @ start[:3, :3].T
+    move = np.eye(4)
     yaw = np.arctan2(since[1, 0] - since[0, 1], since[0, 0] + since[1, 1])
-    move[:3, :3], move[:3, 3] = Rotation.from_rotvec((0.0, 0.0, yaw)).as_matrix() @ start[:3, :3], position
+    move[:3, :3] = Rotation.from_rotvec((0.0, 0.0, yaw)).as_matrix() @ start[:3, :3]
+    move[:3, 3] = position
     return move
 
 

@@ -13,8 +13,11 @@ from hand_retarget.core.transforms import Array, invert
 from hand_retarget.grasp.objective import Objective, Problem
 from hand_retarget.grasp.settings import RefineSettings
 
-_TRIALS, _TRIAL_FRAMES = 32, 8
-_RATE_RAD, _LAST_RATE_SHARE, _WATCH_EVERY = 0.03, 0.05, 15
+_TRIALS = 32
+_TRIAL_FRAMES = 8
+_RATE_RAD = 0.03
+_LAST_RATE_SHARE = 0.05
+_WATCH_EVERY = 15
 _RAD_PER_M = 10.0
 """The wrist's shift is scaled by this, so that one rate and one cost suit it and the angles."""
 
@@ -31,11 +34,15 @@ class Descent:
     """A frame's variables are the driven joints' changes, then the wrist's shift and its rotation vector."""
 
     def __init__(self, problem: Problem, weights: Mapping[str, float], settings: RefineSettings, device: str) -> None:
-        self._problem, self._weights, self._settings = problem, weights, settings
+        self._problem = problem
+        self._weights = weights
+        self._settings = settings
         self._objective = Objective(problem, device, settings.moves_wrist)
         self._kinematics = kinematics = self._objective.kinematics
-        self._start, self._base = kinematics.tensor(problem.driven), kinematics.tensor(problem.object_from_root)
-        self._blend, self._joints = kinematics.tensor(problem.blend)[:, None], problem.driven.shape[1]
+        self._start = kinematics.tensor(problem.driven)
+        self._base = kinematics.tensor(problem.object_from_root)
+        self._blend = kinematics.tensor(problem.blend)[:, None]
+        self._joints = problem.driven.shape[1]
         fingers = [problem.hand.driven_joints(digit) for digit in range(len(problem.hand.anatomy.fingers))]
         self._digits = [[joint for joint in own if sum(joint in other for other in fingers) == 1] for own in fingers]
         most = settings.delta_rad * np.isin(np.arange(self._joints), np.concatenate(fingers))
@@ -46,25 +53,29 @@ class Descent:
 
     def run(self) -> Change:
         """Return the change of least cost that was met, which may be none."""
-        settings, objective = self._settings, self._objective
+        settings = self._settings
+        objective = self._objective
         with torch.no_grad():
             best = self._start.new_zeros(len(self._start), self._joints + 6)
             before = self._costs(best, watches=True)
-            least, delta = self._total(before), self._searched(best.clone())
+            least = self._total(before)
+            delta = self._searched(best.clone())
         optimiser = torch.optim.Adam([delta.requires_grad_()], lr=_RATE_RAD, betas=(0.8, 0.95))
         for step in range(settings.steps):
             optimiser.param_groups[0]["lr"] = _RATE_RAD * _LAST_RATE_SHARE ** (step / settings.steps)
             optimiser.zero_grad()
             total = self._total(self._costs(delta, watches=step % _WATCH_EVERY == 0))
             if total < least:
-                least, best = total.detach(), delta.detach().clone()
+                least = total.detach()
+                best = delta.detach().clone()
             total.backward()
             optimiser.step()
             with torch.no_grad():
                 self._bound(delta)
         with torch.no_grad():
             objective.itself.watch(self._links(best))
-            after, change = self._costs(best, watches=False), self._blend * best
+            after = self._costs(best, watches=False)
+            change = self._blend * best
         moved = change[:, : self._joints].cpu().numpy().astype(np.float64)
         driven = self._problem.driven + np.clip(moved, np.minimum(self._bounds[0], 0), np.maximum(self._bounds[1], 0))
         costs = {term: (float(before[term].sum()), float(after[term].sum())) for term in before}
@@ -72,7 +83,8 @@ class Descent:
 
     def _searched(self, delta: torch.Tensor) -> torch.Tensor:
         """Try changes that are the same in every frame. A slope cannot lead a finger back through a thin wall."""
-        hand, random = self._problem.hand, np.random.default_rng(0)
+        hand = self._problem.hand
+        random = np.random.default_rng(0)
         closing = np.sign(hand.closed - hand.opened) * np.linspace(-1.0, 1.0, _TRIALS // 2)[:, None] ** 3
         trials = np.vstack([0.0 * closing[:1], closing, random.uniform(-1.0, 1.0, closing.shape) ** 3])
         trials *= self._settings.delta_rad
@@ -118,7 +130,8 @@ class Descent:
         return self._palm[0] @ move @ self._palm[1]
 
     def _costs(self, delta: torch.Tensor, watches: bool) -> dict[str, torch.Tensor]:
-        links, change = self._links(delta), self._blend * delta
+        links = self._links(delta)
+        change = self._blend * delta
         base = self._base @ self._wrist(change) if self._settings.moves_wrist else self._base
         if watches:
             self._objective.itself.watch(links)

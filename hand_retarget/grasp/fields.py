@@ -24,7 +24,8 @@ class ObjectField:
         self._values = kinematics.tensor(values.T[None, None])
         self._slopes = kinematics.tensor(np.array([slope.T for slope in np.gradient(values, cell_m)])[None])
         half = cell_m * (np.array(values.shape) - 1) / 2
-        self._centre, self._half = kinematics.tensor(corner + half), kinematics.tensor(half)
+        self._centre = kinematics.tensor(corner + half)
+        self._half = kinematics.tensor(half)
         self.radius_m = float(np.linalg.norm(np.ptp(mesh.vertices, axis=0))) / 2
 
     def distance(self, points: torch.Tensor) -> torch.Tensor:
@@ -47,14 +48,19 @@ class SelfField:
 
     def __init__(self, hand: RobotHand, kinematics: TorchKinematics) -> None:
         model = hand.model
-        opened, links, capsules = model.link_transforms(model.expand(hand.opened)), [], []
+        opened = model.link_transforms(model.expand(hand.opened))
+        links = []
+        capsules = []
         for link, name in enumerate(model.link_names):
-            part, fitted = (model.chain(link) or [0])[-1], fit_capsules(model.robot.shapes(name, "collision"))
+            part = (model.chain(link) or [0])[-1]
+            fitted = fit_capsules(model.robot.shapes(name, "collision"))
             capsules.append(moved_capsules(invert(opened[part]) @ opened[link], fitted))
             links += [part] * len(fitted)
-        rows, clashing = np.vstack(capsules), set(skin_of(hand).clashing_parts())
+        rows = np.vstack(capsules)
+        clashing = set(skin_of(hand).clashing_parts())
         pairs = [(i, j) for i, a in enumerate(links) for j, b in enumerate(links) if (a, b) in clashing]
-        self._links, self._radii = kinematics.tensor(links).long(), kinematics.tensor(rows[:, 6])
+        self._links = kinematics.tensor(links).long()
+        self._radii = kinematics.tensor(rows[:, 6])
         self._ends = kinematics.tensor(np.insert(rows[:, :6].reshape(-1, 2, 3), 3, 1.0, axis=2))
         self._pairs = kinematics.tensor(np.reshape(pairs, (-1, 2))).long()
         every = kinematics.tensor(range(len(pairs))).long()
@@ -65,7 +71,8 @@ class SelfField:
     def watch(self, links: torch.Tensor) -> None:
         """Choose the frames and pairs to follow, from (frames, links, 4, 4) transforms."""
         axes = self._axes(links.detach())
-        middles, reach = axes.mean(2), (axes[0, :, 0] - axes[0, :, 1]).norm(dim=1) / 2 + self._radii
+        middles = axes.mean(2)
+        reach = (axes[0, :, 0] - axes[0, :, 1]).norm(dim=1) / 2 + self._radii
         within = reach[self._pairs].sum(1) + _WATCHED_M
         first, second = self._pairs.T
         near = [torch.cdist(part, part)[:, first, second] < within for part in middles.split(_FRAMES_AT_ONCE)]
@@ -91,8 +98,11 @@ def _segment_gaps(segments: torch.Tensor) -> torch.Tensor:
     first, second = (segments[..., 1, :] - segments[..., 0, :]).unbind(-2)
     apart = segments[..., 0, 0, :] - segments[..., 1, 0, :]
     with torch.no_grad():
-        aa, bb, ab = (first * first).sum(-1) + 1e-12, (second * second).sum(-1) + 1e-12, (first * second).sum(-1)
-        ar, br = (first * apart).sum(-1), (second * apart).sum(-1)
+        aa = (first * first).sum(-1) + 1e-12
+        bb = (second * second).sum(-1) + 1e-12
+        ab = (first * second).sum(-1)
+        ar = (first * apart).sum(-1)
+        br = (second * apart).sum(-1)
         s = ((ab * br - ar * bb) / (aa * bb - ab * ab).clamp(min=1e-20)).clamp(0.0, 1.0)
         t = ((ab * s + br) / bb).clamp(0.0, 1.0)
         s = ((ab * t - ar) / aa).clamp(0.0, 1.0)

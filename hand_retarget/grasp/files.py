@@ -43,10 +43,12 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
     check_device(options.device)
     from hand_retarget.grasp.refinement import refine
 
-    found, source = manifest_for(path), reference(path, output.parent)
+    found = manifest_for(path)
+    source = reference(path, output.parent)
     manifest = found if found and found.resolve() == (output.parent / MANIFEST).resolve() else sidecar_of(output)
     earlier = read_manifest(found, manifest.parent)[1] if found else []
-    episode, settings = read_episode(path, options.overrides.side, options.overrides.source), options.settings
+    episode = read_episode(path, options.overrides.side, options.overrides.source)
+    settings = options.settings
     if episode.has_body:
         if settings.moves_wrist:
             raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
@@ -95,9 +97,11 @@ def _write(output: Path, path: Path, episode: Episode, before: LoadedEpisode, af
     episode = with_fingers(episode, after)
     if episode.has_body:
         return write_body_file(output, Archive(path), episode)
-    side, mesh = episode.side, str(after.object.path) if after.object else None
+    side = episode.side
+    mesh = str(after.object.path) if after.object else None
     if not np.array_equal(after.hands[side].world_from_root, before.hands[side].world_from_root):
-        bases, old = to_poses(after.hands[side].world_from_root), episode.tracks[f"{side}/base"].values
+        bases = to_poses(after.hands[side].world_from_root)
+        old = episode.tracks[f"{side}/base"].values
         bases[:, 3:] *= np.sign((bases[:, 3:] * old[:, 3:]).sum(axis=1, keepdims=True))
         episode = episode.changed({f"{side}/base": Track(episode.t, bases)})
     write_motion_file(output, replace(episode, scene=episode.scene.holding(mesh)))

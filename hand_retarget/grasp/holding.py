@@ -11,15 +11,18 @@ from hand_retarget.episode.posed import LoadedHand
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import PALM, skin_of
 
-_ALONG_PALM, _TOWARD_THUMB = 0.92, 0.3
+_ALONG_PALM = 0.92
+_TOWARD_THUMB = 0.3
 """The middle of a grasp: this share of the way to the knuckles, and of the way from their middle to the index's."""
-_PALM_SPACING_M, _CLEARING_ROUNDS = 0.008, 6
+_PALM_SPACING_M = 0.008
+_CLEARING_ROUNDS = 6
 
 
 def palm_frames(track: LoadedHand) -> Array:
     """Return each frame's palm frame, moved to the middle of the grasp. Its x leads out between thumb and fingers."""
     anatomy = track.hand.anatomy
-    knuckles, middle = apply(invert(anatomy.root_from_palm), anatomy.knuckles), np.eye(4)
+    knuckles = apply(invert(anatomy.root_from_palm), anatomy.knuckles)
+    middle = np.eye(4)
     middle[1:3, 3] = _TOWARD_THUMB * knuckles[0, 1], _ALONG_PALM * knuckles[:, 2].mean()
     return np.asarray(track.world_from_root @ anatomy.root_from_palm @ middle)
 
@@ -46,7 +49,8 @@ def held_poses(
         way, left_m, right_m = palm_faces(tracks)
         moves[:, :3, 3] += way * ((left_m + right_m) / 2)[:, None]
         return moves
-    outward, skin = palms[0][:, :3, 0], _palm_points(tracks[0])
+    outward = palms[0][:, :3, 0]
+    skin = _palm_points(tracks[0])
     moves[:, :3, 3] += outward * (np.linalg.norm(solid.vertices - centre, axis=1).max() + 0.05)
     for _ in range(_CLEARING_ROUNDS):  # Lower it onto the palm. No step is longer than the gap, so it never passes in.
         gaps_m = solid.signed_distance((skin - moves[:, None, :3, 3]) @ moves[:, :3, :3]).min(axis=1)

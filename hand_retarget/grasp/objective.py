@@ -17,9 +17,12 @@ from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.hand.loading import RobotHand
 
 _SPACING_M = 0.005
-_TOUCHING_MM, _PRESSED_MM, _HEEL_MM = 1.5, 1.5, 3.5
+_TOUCHING_MM = 1.5
+_PRESSED_MM = 1.5
+_HEEL_MM = 3.5
 """Between the first two, outside and inside the surface, a pad costs nothing. So a good grasp is left as it is."""
-_HEEL_SHARE, _OTHER_FINGERS_SHARE = 1.0, 0.3
+_HEEL_SHARE = 1.0
+_OTHER_FINGERS_SHARE = 0.3
 _FAR_MM = 1e3
 
 
@@ -46,7 +49,8 @@ class _Hand:
 
     def __init__(self, hand: RobotHand, device: str, with_palm: bool) -> None:
         self.kinematics = kinematics = TorchKinematics(hand.model, device)
-        self.itself, skin = SelfField(hand, kinematics), skin_of(hand)
+        self.itself = SelfField(hand, kinematics)
+        skin = skin_of(hand)
         points, patches = skin.spread(_SPACING_M)
         links, digits = np.array([skin.patches[i][:2] for i in patches], int).T
         middles = {link: points[links == link].mean(axis=0) for link in set(links)}
@@ -56,7 +60,10 @@ class _Hand:
         ]
         is_back = np.array(ahead) < 0.0  # A side would be near an object that lay on the back, too.
         kept = (digits >= 0) | with_palm
-        points, links, digits, is_back = points[kept], links[kept], digits[kept], is_back[kept]
+        points = points[kept]
+        links = links[kept]
+        digits = digits[kept]
+        is_back = is_back[kept]
         self.parts = list(dict.fromkeys(links.tolist()))
         self.points = [kinematics.tensor(np.insert(points[links == part], 3, 1.0, axis=1).T) for part in self.parts]
         ends = [[link for link in chain if link in self.parts][::-1][:2] for chain in skin.digits]
@@ -77,15 +84,18 @@ class Objective:
 
     def __init__(self, problem: Problem, device: str, with_palm: bool) -> None:
         self._hand = _hand(problem.hand, device, with_palm)
-        self.kinematics, self.itself = self._hand.kinematics, self._hand.itself
+        self.kinematics = self._hand.kinematics
+        self.itself = self._hand.itself
         tensor = self.kinematics.tensor
         self._field = ObjectField(problem.mesh, self.kinematics)
-        self._wanted, self._clear = tensor(problem.wanted), tensor(problem.clear)
+        self._wanted = tensor(problem.wanted)
+        self._clear = tensor(problem.clear)
         self._table = None if problem.table is None else tensor(problem.table)
 
     def of_object(self, object_from_links: torch.Tensor, rows: slice = slice(None)) -> dict[str, torch.Tensor]:
         """Return `contact`, `penetration` and `force_closure`."""
-        hand, wanted = self._hand, self._wanted[rows]
+        hand = self._hand
+        wanted = self._wanted[rows]
         placed = (object_from_links[:, part, :3] @ own for part, own in zip(hand.parts, hand.points, strict=True))
         points = torch.cat(list(placed), dim=2).transpose(1, 2)
         with torch.no_grad():  # Only each part's nearest point has a slope, so the rest are looked up without one.
@@ -93,7 +103,8 @@ class Objective:
             pads, heel = ((every[:, None] + others).argmin(2) for others in (hand.not_pad, hand.not_heel))
             absent, deepest = (self._with_table(every, points, rows)[:, None] + hand.not_digit).min(2)
         nearest = points.gather(1, torch.cat([pads, heel, deepest], dim=1)[..., None].expand(-1, -1, 3))
-        digits, gaps = pads.shape[1], 1e3 * self._field.distance(nearest)
+        digits = pads.shape[1]
+        gaps = 1e3 * self._field.distance(nearest)
         lowest = self._with_table(gaps[:, digits + 1 :], nearest[:, digits + 1 :], rows)
         depth = (-_PRESSED_MM - lowest).relu() + self._clear[rows, None] * (8.0 - gaps[:, digits + 1 :]).relu() / 2
 
@@ -104,7 +115,8 @@ class Objective:
         contact = torch.cat([wanted[:, :1] * (apart[:, :1] + flat), fingers, 0.0 * flat], dim=1)
 
         shares = torch.cat([torch.ones_like(flat), nearness], dim=1)[..., None]
-        forces, places = shares * self._field.normal(nearest[:, :digits]), nearest[:, :digits]
+        forces = shares * self._field.normal(nearest[:, :digits])
+        places = nearest[:, :digits]
         arms = (places - (shares * places).sum(1, keepdim=True) / 2) / self._field.radius_m
         wrench = torch.cat([forces.sum(1), torch.linalg.cross(arms, forces).sum(1)], dim=1)
         return {

@@ -44,17 +44,21 @@ def refine(episode: LoadedEpisode, settings: RefineSettings, limits: Thresholds,
     weights = {term: getattr(settings, term) for term in TERMS}
     off = {term: "Its weight is 0." for term, weight in weights.items() if weight == 0.0}
     if len(grasp.active) == 2:
-        weights["force_closure"], off["force_closure"] = 0.0, "Two hands balance each other, not each itself."
+        weights["force_closure"] = 0.0
+        off["force_closure"] = "Two hands balance each other, not each itself."
 
     failed_before = [gate.name for gate in before.gates if gate.fails]
     why_kept = None if failed_before else _SOUND
     if why_kept:
         off = dict.fromkeys(TERMS, why_kept)
 
-    hands, frames, costs = dict(episode.hands), {}, {term: np.zeros(2) for term in TERMS}
+    hands = dict(episode.hands)
+    frames = {}
+    costs = {term: np.zeros(2) for term in TERMS}
     for side in grasp.expected.contact:
         track = episode.hands[side]
-        positions, bases = track.joint_positions.copy(), track.world_from_root.copy()
+        positions = track.joint_positions.copy()
+        bases = track.world_from_root.copy()
         frames[side] = runs(grasp.expected.mask(*PHASES) & _posed(grasp, side))
         for rows, problem in _problems(grasp, side, frames[side] if failed_before else [], settings):
             change = Descent(problem, weights, settings, device).run()
@@ -71,7 +75,8 @@ def refine(episode: LoadedEpisode, settings: RefineSettings, limits: Thresholds,
     )
     if is_worse:
         why_kept = f"The change would have failed {', '.join(failed)}."
-        result, failed = episode, failed_before
+        result = episode
+        failed = failed_before
     record = {
         "device": device,
         "settings": settings.model_dump(),
@@ -94,7 +99,8 @@ def _check_start(grasp: Grasp, settings: RefineSettings) -> None:
         raise NoGraspError("The object is never carried while the hand is tracked, so there is no grasp to refine.")
     remedy = "Retarget it in grasp mode with its object, or mend the motion."
     for side, contact in zip(grasp.expected.contact, grasp.active, strict=True):
-        gap_m, palm_m = np.median(contact.gap_m[carried]), np.median(contact.digit_gaps_m()["palm"][carried])
+        gap_m = np.median(contact.gap_m[carried])
+        palm_m = np.median(contact.digit_gaps_m()["palm"][carried])
         if gap_m > settings.start_gap_m:
             raise NoGraspError(
                 f"The start is too far from a grasp: the {side} hand is {mm(gap_m)} from the object. {remedy}"
@@ -116,21 +122,29 @@ def _posed(grasp: Grasp, side: str) -> Any:
 def _problems(
     grasp: Grasp, side: str, windows: list[tuple[int, int]], settings: RefineSettings
 ) -> Iterator[tuple[slice, Problem]]:
-    episode, track, expected = grasp.episode, grasp.episode.hands[side], grasp.expected
-    world_from_object, fade = from_poses(grasp.poses), episode.frames(settings.blend_s)
-    should_touch, is_released = expected.contact[side], expected.mask("release") & ~expected.contact[side]
+    episode = grasp.episode
+    track = grasp.episode.hands[side]
+    expected = grasp.expected
+    world_from_object = from_poses(grasp.poses)
+    fade = episode.frames(settings.blend_s)
+    should_touch = expected.contact[side]
+    is_released = expected.mask("release") & ~expected.contact[side]
     for start, stop in windows:
-        rows, places = slice(start, stop), np.arange(start, stop)
-        moves, table = world_from_object[rows], None
+        rows = slice(start, stop)
+        places = np.arange(start, stop)
+        moves = world_from_object[rows]
+        table = None
         if episode.table:
             plane = np.array(episode.table) / np.linalg.norm(episode.table[:3])
             table = np.column_stack([plane[:3] @ moves[:, :3, :3], plane[3] - moves[:, :3, 3] @ plane[:3]])
-        first, last = start == track.tracked.argmax(), stop == len(episode.t)
+        first = start == track.tracked.argmax()
+        last = stop == len(episode.t)
         edge = np.minimum(np.where(first, np.inf, places - start + 1), np.where(last, np.inf, stop - places))
         blend = (1.0 - np.cos(np.pi * np.minimum(edge / (fade + 1), 1.0))) / 2
         wanted = _wanted(grasp, track, rows) * (should_touch & track.tracked)[rows, None]
         object_from_root: Array = np.linalg.solve(moves, track.world_from_root[rows]).astype(np.float64)
-        driven, clear = track.driven[rows], is_released[rows].astype(np.float64)
+        driven = track.driven[rows]
+        clear = is_released[rows].astype(np.float64)
         yield (
             rows,
             Problem(track.hand, grasp.mesh, driven, object_from_root, table, wanted, clear, blend, episode.period_s),

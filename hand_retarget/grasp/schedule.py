@@ -17,7 +17,9 @@ _SAME_VISIT_M = 0.04
 
 def plan_windows(episode: LoadedEpisode, task: Task, to_start_m: Array, to_support_m: Array) -> dict[str, Window]:
     """Return the four windows, given how far the grasp is from the start and from the support in each frame."""
-    rules, given, frames = task.rules, task.windows, len(episode.t)
+    rules = task.rules
+    given = task.windows
+    frames = len(episode.t)
     for phase, (start, stop) in given.items():
         if not start < stop <= frames:
             raise ConfigError(
@@ -65,7 +67,8 @@ def _visits(distances_m: Array, pause_m: float) -> list[tuple[int, int]]:
 
 def expectation(episode: LoadedEpisode, task: Task, windows: dict[str, Window]) -> tuple[ExpectedContact, Array, Array]:
     """Return the labels, and in each frame how far the object has come into the grasp, and onto the support."""
-    rows, (attach, carry, place, release) = np.arange(len(episode.t)), windows.values()
+    rows = np.arange(len(episode.t))
+    attach, carry, place, release = windows.values()
     stirs = max(attach.start, attach.stop - episode.frames(task.rules.settle_s))
 
     def eased(start: int, stop: int) -> Array:
@@ -73,6 +76,7 @@ def expectation(episode: LoadedEpisode, task: Task, windows: dict[str, Window]) 
         return np.asarray(x**3 * (10.0 - 15.0 * x + 6.0 * x**2))
 
     contact = (rows >= stirs) & (rows < release.start)
-    carried, supported = (rows >= carry.start) & (rows < carry.stop), (rows < stirs) | (rows >= place.stop - 1)
+    carried = (rows >= carry.start) & (rows < carry.stop)
+    supported = (rows < stirs) | (rows >= place.stop - 1)
     expected = ExpectedContact(list(windows.values()), dict.fromkeys(task.sides, contact), carried, supported)
     return expected, eased(stirs, attach.stop), eased(carry.stop, place.stop)

@@ -16,7 +16,10 @@ HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(len(LIMB_PARTS))
 RIGHT = len(LIMB_PARTS)
 """Adding this to the index of a left point gives the index of the right one."""
 POINTS = (*(f"{side}_{part}" for side in "LR" for part in LIMB_PARTS), "Pelvis", "Neck", "Head")
-LIMB_POINTS, PELVIS, NECK, HEAD = 2 * RIGHT, 2 * RIGHT, 2 * RIGHT + 1, 2 * RIGHT + 2
+LIMB_POINTS = 2 * RIGHT
+PELVIS = 2 * RIGHT
+NECK = 2 * RIGHT + 1
+HEAD = 2 * RIGHT + 2
 _LEFT_BONES = ((HIP, KNEE), (KNEE, ANKLE), (ANKLE, TOE), (SHOULDER, ELBOW), (ELBOW, WRIST))
 BONES = (
     *((a + side, b + side) for side in (0, RIGHT) for a, b in _LEFT_BONES),
@@ -63,7 +66,8 @@ class Skeleton:
     def body(self, joints: Array) -> Body:
         """Return the body for (..., joints, 3) positions. A missing fingertip is extrapolated along its finger."""
         padded = np.concatenate([joints, np.full((*joints.shape[:-2], 1, 3), np.nan)], axis=-2)
-        points, hands = padded[..., self.rows, :], padded[..., self._hands, :]
+        points = padded[..., self.rows, :]
+        hands = padded[..., self._hands, :]
         for point, between in ((PELVIS, HIP), (NECK, SHOULDER), (HEAD, SHOULDER)):
             if self.rows[point] < 0:
                 points[..., point, :] = points[..., (between, between + RIGHT), :].mean(axis=-2)

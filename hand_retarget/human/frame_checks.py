@@ -12,21 +12,29 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats, Record
 from hand_retarget.kernels.vectors import clip, norm, row, set_row, smoothstep, sub
 
-SMALLEST_HAND, LARGEST_HAND = 0.35, 2.5
+SMALLEST_HAND = 0.35
+LARGEST_HAND = 2.5
 """The accepted hand sizes, relative to an average hand."""
-SMALLEST_PALM_M, LARGEST_PALM_M, SHORTEST_BONE_M, LONGEST_BONE_M = 0.015, 0.2, 0.001, 0.12
+SMALLEST_PALM_M = 0.015
+LARGEST_PALM_M = 0.2
+SHORTEST_BONE_M = 0.001
+LONGEST_BONE_M = 0.12
 """The accepted dimensions, for a hand of average size."""
 STRAYS_TO_RESTART = 5
-MOST_BONE_CHANGE, MISFITS_TO_RESTART = 0.35, 12
+MOST_BONE_CHANGE = 0.35
+MISFITS_TO_RESTART = 12
 """The largest change in bone lengths, as a fraction of their sum, and the refusals before a new shape is accepted."""
-WRIST_NOISE_M, WRIST_SPEED_GAIN_M_PER_S = 0.1, 4.0
+WRIST_NOISE_M = 0.1
+WRIST_SPEED_GAIN_M_PER_S = 4.0
 """How far a tracker may misplace the wrist, and how much faster than in the last frame the wrist may move."""
 VOTE_S = 0.5
 """This many seconds of clear evidence decide that the input is of the other hand."""
 FRAME_S = 1.0 / 30.0
 """The duration assumed for a frame after a gap, and the most that one frame counts for in the vote on the side."""
-TELLING_CURL_RAD, IMPOSSIBLE_CURL_RAD = math.radians(12.0), math.radians(45.0)
-TELLING_THUMB_M, CLEAR_THUMB_M = 0.005, 0.014
+TELLING_CURL_RAD = math.radians(12.0)
+IMPOSSIBLE_CURL_RAD = math.radians(45.0)
+TELLING_THUMB_M = 0.005
+CLEAR_THUMB_M = 0.014
 
 
 class Clock(Record):
@@ -60,7 +68,8 @@ def time_step(timeout_s: float, state: CheckedHand, t: float) -> float:
 
     For a stream that is always slower than the timeout, the allowed gap (`patience_s`) doubles until it is enough.
     """
-    dt, patience_s = t - state.last_t, max(timeout_s, state.patience_s)
+    dt = t - state.last_t
+    patience_s = max(timeout_s, state.patience_s)
     if dt > 0.0 and state.tracked:
         state.patience_s = min(3.0 * dt, 2.0 * patience_s)
     if 0.0 < dt <= patience_s:
@@ -79,7 +88,8 @@ def check_stamp(state: Clock, t: float) -> int:
         state.stray_t = t
         if state.strays < STRAYS_TO_RESTART:
             return status.BACKWARD_STAMP
-    state.last_t, state.strays = t, 0
+    state.last_t = t
+    state.strays = 0
     return status.OK
 
 
@@ -99,7 +109,8 @@ def check_shape(human: Human) -> int:
     if not human.hand_size <= LARGEST_HAND:
         return status.WRONG_UNITS
     points = human.points
-    length, width = knuckles_centre(points)[2], abs(points[BASES[1], 1] - points[BASES[4], 1])
+    length = knuckles_centre(points)[2]
+    width = abs(points[BASES[1], 1] - points[BASES[4], 1])
     if human.hand_size < SMALLEST_HAND or min(length, width) < SMALLEST_PALM_M * human.hand_size:
         return status.COLLAPSED
     if max(length, width) > LARGEST_PALM_M * human.hand_size:
@@ -114,7 +125,8 @@ def check_shape(human: Human) -> int:
 @kernel
 def check_bones(state: CheckedHand) -> int:
     """Refuse a frame whose bone lengths differ much from the last good frame's, as when a tracker is confused."""
-    change, length = 0.0, 0.0
+    change = 0.0
+    length = 0.0
     for i in range(1, KEYPOINT_COUNT - 1):
         if i % 4:
             change += abs(norm(bone(state.human.points, i)) - state.bones[i])
@@ -143,14 +155,17 @@ def wrist_speed(distance_m: float, elapsed_s: float) -> float:
 @kernel
 def check_wrist(state: CheckedHand, t: float) -> int:
     """Refuse a wrist that has jumped, until enough time has passed for it to have moved there."""
-    wrist, elapsed_s, speed = row(state.keypoints, WRIST), t - state.wrist_t, 0.0
+    wrist = row(state.keypoints, WRIST)
+    elapsed_s = t - state.wrist_t
+    speed = 0.0
     if elapsed_s > 0.0:  # Otherwise this is the first frame, or the tracker has restarted.
         distance_m = norm(sub(wrist, row(state.wrist, 0)))
         if distance_m > wrist_reach_m(state.wrist_speed, elapsed_s):
             return status.WRIST_JUMP
         speed = wrist_speed(distance_m, elapsed_s)
     set_row(state.wrist, 0, wrist)
-    state.wrist_t, state.wrist_speed = t, speed
+    state.wrist_t = t
+    state.wrist_speed = speed
     return status.OK
 
 

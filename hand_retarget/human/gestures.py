@@ -103,7 +103,8 @@ _MIRRORS = {"left": (1.0, -1.0, 1.0), "right": (1.0, 1.0, 1.0)}
 def gesture_keypoints(t_s: float, side: str) -> Array:
     """Return the (21, 3) keypoints in metres at any time; they repeat every `GESTURES_DURATION_S`."""
     check_choice("side", side, _MIRRORS)
-    pose, unshaped = gesture_pose(t_s), np.empty(0)
+    pose = gesture_pose(t_s)
+    unshaped = np.empty(0)
     rotations = rotation_matrices(np.concatenate([pose["global_orient"], pose["hand_pose"]]))
     right = built_in_hand("right").posed(rotations, unshaped, unshaped)[_KEYPOINTS]
     return (right - right[0] + pose["wrist"]) * _MIRRORS[side]

@@ -25,7 +25,8 @@ from hand_retarget.kernels.vectors import (
 
 AVERAGE_BONES_M = 0.44
 """The summed length of an average adult's 15 finger bones. The wrist is left out because trackers disagree on it."""
-AVERAGE_THUMB_M, AVERAGE_FINGER_M = 0.10, 0.092
+AVERAGE_THUMB_M = 0.10
+AVERAGE_FINGER_M = 0.092
 
 
 class Human(Record):
@@ -70,7 +71,8 @@ def palm_frame(keypoints: Floats, handedness: float) -> Frame:
 @kernel
 def measure(keypoints: Floats, handedness: float, human: Human) -> None:
     """Fill `human` from the keypoints."""
-    frame, wrist = palm_frame(keypoints, handedness), row(keypoints, WRIST)
+    frame = palm_frame(keypoints, handedness)
+    wrist = row(keypoints, WRIST)
     set_frame(human.world_from_palm, frame)
     points = human.points
     for i in range(KEYPOINT_COUNT):
@@ -85,8 +87,12 @@ def measure(keypoints: Floats, handedness: float, human: Human) -> None:
     human.outer_curl = 0.0
     for finger in range(FINGERS):
         base = BASES[1 + finger]
-        first, second, third = bone(points, base), bone(points, base + 1), bone(points, base + 2)
-        knuckle, middle, end = _bend(row(points, base), first), _bend(first, second), _bend(second, third)
+        first = bone(points, base)
+        second = bone(points, base + 1)
+        third = bone(points, base + 2)
+        knuckle = _bend(row(points, base), first)
+        middle = _bend(first, second)
+        end = _bend(second, third)
         set_row(human.bends, finger, (knuckle, middle, end))
         outer = middle + end
         human.curl[finger] = knuckle + outer

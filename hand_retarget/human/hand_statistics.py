@@ -44,7 +44,8 @@ class Survey(NamedTuple):
 def _measure_all(keypoints: Floats, handedness: float, humans: Records, status: Ints, evidence: Floats) -> None:
     for i in range(len(keypoints)):
         measure(keypoints[i], handedness, humans[i])
-        evidence[i], status[i] = side_evidence(humans[i]), check_numbers(keypoints[i])
+        evidence[i] = side_evidence(humans[i])
+        status[i] = check_numbers(keypoints[i])
         if status[i] == OK:
             status[i] = check_shape(humans[i])
 
@@ -53,7 +54,8 @@ def survey(keypoints: Array, side: str) -> Survey:
     """Measure (frames, 21, 3) keypoints."""
     frames = len(keypoints)
     humans = np.zeros(frames, record_type(Human))
-    status, evidence = np.zeros(frames, np.int64), np.zeros(frames)
+    status = np.zeros(frames, np.int64)
+    evidence = np.zeros(frames)
     _measure_all(np.array(keypoints, np.float64, order="C"), 1.0 if side == "right" else -1.0, humans, status, evidence)
     return Survey(status, humans["hand_size"], humans["points"], np.degrees(humans["curl"]), evidence)
 

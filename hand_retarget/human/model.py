@@ -36,7 +36,8 @@ class SkinnedModel:
 
     def with_vertices(self, vertices: Sequence[int]) -> SkinnedModel:
         """Return the model with these vertices only, which is quick to pose."""
-        joints, kept = len(self.parents), np.array(vertices)
+        joints = len(self.parents)
+        kept = np.array(vertices)
         points = np.concatenate([np.arange(joints), joints + kept])
         return replace(
             self,
@@ -64,7 +65,8 @@ def rotation_matrices(vectors: Array) -> Array:
     for n in range(len(matrices)):
         v = vectors[3 * n : 3 * n + 3]
         angle = math.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2] + 1e-300)
-        cos, sin = math.cos(angle), math.sin(angle)
+        cos = math.cos(angle)
+        sin = math.sin(angle)
         for i in range(3):
             for j in range(3):
                 matrices[n, i, j] = (1.0 - cos) * (v[i] / angle) * (v[j] / angle)
@@ -86,7 +88,8 @@ def _add_blend(directions: Array, amounts: Array, points: Array) -> None:
 @compiled
 def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array:
     """Move the joints from rest to their pose. Return each one's (3, 4) posed_from_rest."""
-    moves, rest = np.zeros((len(parents), 3, 4)), points[: len(parents)].copy()
+    moves = np.zeros((len(parents), 3, 4))
+    rest = points[: len(parents)].copy()
     for joint, parent in enumerate(parents):
         for i in range(3):
             if parent >= 0:
@@ -107,7 +110,8 @@ def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array
 @compiled
 def _skin(parents: NDArray[np.int64], pose_directions: Array, weights: Array, rotations: Array, points: Array) -> None:
     """Pose the points in place: add the pose correctives to each vertex, then blend its joints' transforms."""
-    moves, corrected = _chain(parents, rotations, points), np.ones(4)
+    moves = _chain(parents, rotations, points)
+    corrected = np.ones(4)
     bends = rotations[1:].flatten()
     for k in range(len(bends)):
         bends[k] -= k % 9 % 4 == 0  # The diagonal.
@@ -117,7 +121,8 @@ def _skin(parents: NDArray[np.int64], pose_directions: Array, weights: Array, ro
             total = points[point, i]
             for k in range(pose_directions.shape[2]):
                 total += pose_directions[vertex, i, k] * bends[k]
-            corrected[i], points[point, i] = total, 0.0
+            corrected[i] = total
+            points[point, i] = 0.0
         for joint in range(len(parents)):
             if weights[vertex, joint] != 0.0:
                 for i in range(3):

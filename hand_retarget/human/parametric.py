@@ -17,7 +17,8 @@ from hand_retarget.human.source import Source
 Pose = Mapping[str, ArrayLike]
 """Values by name, such as `global_orient`; each may have any shape."""
 
-_NONE, _UNTURNED = np.empty(0), np.eye(3)[None]
+_NONE = np.empty(0)
+_UNTURNED = np.eye(3)[None]
 _log = logging.getLogger(__name__)
 
 
@@ -52,7 +53,8 @@ class ParametricDecoder:
     def _posed(self, model: SkinnedModel, values: dict[str, Array], *rotations: Array) -> Array:
         """Return the model's points, given the rotations of every joint but the root."""
         root = self._rotations(values, "global_orient", 1) if "global_orient" in values else _UNTURNED
-        betas, dmpls = values.get("betas", _NONE), values.get("dmpls", _NONE)
+        betas = values.get("betas", _NONE)
+        dmpls = values.get("dmpls", _NONE)
         if 0 < len(model.shape_directions) < len(betas) and betas[len(model.shape_directions) :].any():
             self._note(f"The model has {len(model.shape_directions)} betas, so further ones are not used.")
         if len(dmpls) > len(model.dmpl_directions) and len(model.shape_directions) and dmpls.any():
@@ -72,7 +74,8 @@ class ParametricDecoder:
 
     def _fingers(self, values: dict[str, Array], hand: str, space: HandSpace | None) -> Array:
         """Return a hand's 15 rotations from `<hand>_pose` or `<hand>_pca`. Matrices are always absolute."""
-        name, pca = f"{hand}_pose", values.get(f"{hand}_pca")
+        name = f"{hand}_pose"
+        pca = values.get(f"{hand}_pca")
         if (name in values) == (pca is not None):
             raise InputError(f"The pose must have either {name} or {hand}_pca. It has: {', '.join(values)}.")
         add_mean = self._convention.mean_pose in (("always",) if pca is None else ("always", "pca"))

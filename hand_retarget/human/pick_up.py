@@ -12,7 +12,8 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.human.gestures import held_keypoints
 
 BLOCK_M = np.array([0.05, 0.07, 0.09])
-TOUCHING_M, OPEN_M = float(BLOCK_M[0]) + 0.012, float(BLOCK_M[0]) + 0.055
+TOUCHING_M = float(BLOCK_M[0]) + 0.012
+OPEN_M = float(BLOCK_M[0]) + 0.055
 """Gaps between the tips of the thumb and the fingers."""
 _FINGER_LENGTHS = 0.95, 1.0, 0.95, 0.75
 # At each time: how far the hand is closed, its height above its grip, and the block's place along y and its height.
@@ -30,7 +31,8 @@ _KEY_FRAMES = {
 }
 PICK_UP_S = max(_KEY_FRAMES)
 _PATH = PchipInterpolator(list(_KEY_FRAMES), list(_KEY_FRAMES.values()))
-_OPERATOR_TIMES, PICKING_S = ((0.8, 2.2, 3.4, 7.0, 9.0), (0.0, 0.9, 1.5, 3.8, PICK_UP_S)), 10.5
+_OPERATOR_TIMES = ((0.8, 2.2, 3.4, 7.0, 9.0), (0.0, 0.9, 1.5, 3.8, PICK_UP_S))
+PICKING_S = 10.5
 _SQUEEZING_M = 0.02
 
 
@@ -38,7 +40,8 @@ def pick_up(t: Array, gap_m: float = TOUCHING_M) -> tuple[Array, Array]:
     """Return a right hand's keypoints and the block's centre at some times. The hand closes to `gap_m`."""
     closed, above_m, along_m, raised_m = _PATH(t).T
     centres = np.column_stack([0.0 * t, along_m, raised_m + BLOCK_M[2] / 2])
-    grip, opened = centres + np.outer(above_m + BLOCK_M[2] / 4, (0, 0, 1)), _gripping(OPEN_M)
+    grip = centres + np.outer(above_m + BLOCK_M[2] / 4, (0, 0, 1))
+    opened = _gripping(OPEN_M)
     return grip[:, None] + opened + closed[:, None, None] * (_gripping(gap_m) - opened), centres
 
 
@@ -58,6 +61,7 @@ def _gripping(gap_m: float) -> Array:
     for shape in shapes:  # The other fingers bend as the middle one does.
         shape[5:] = np.vstack(shape[5::4, None] + np.multiply.outer(_FINGER_LENGTHS, shape[9:13] - shape[9]))
     hand = min(shapes, key=lambda shape: abs(np.linalg.norm(shape[[8, 12]].mean(axis=0) - shape[4]) - gap_m))
-    thumb, fingers = hand[4], hand[[8, 12]].mean(axis=0)
+    thumb = hand[4]
+    fingers = hand[[8, 12]].mean(axis=0)
     turn, _ = Rotation.align_vectors([(1, 0, 0), (0, 0, 1)], [fingers - thumb, hand[9] - thumb], [np.inf, 1.0])
     return np.asarray(turn.apply(hand - (thumb + fingers) / 2))

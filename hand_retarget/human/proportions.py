@@ -11,8 +11,12 @@ from hand_retarget.human.keypoints import BASES, BONES, WRIST
 _MOST_FRAMES = 500
 _FINGER_BONES = (0.15, 0.1, 0.08), (0.9, 0.56, 0.5)
 """The shortest and the longest of a finger's three bones, as shares of a finger's mean length."""
-_PALM, _THUMB_BONE = (0.6, 1.9), (0.1, 0.85)
-_MOST_STRETCH, _SHARPEST_COSINE, _MOST_KINK, _UNEVEN = 0.25, -0.6, 0.55, 1.9
+_PALM = (0.6, 1.9)
+_THUMB_BONE = (0.1, 0.85)
+_MOST_STRETCH = 0.25
+_SHARPEST_COSINE = -0.6
+_MOST_KINK = 0.55
+_UNEVEN = 1.9
 
 
 def sample_of(keypoints: Array) -> Array:
@@ -29,7 +33,8 @@ def flaw_of(sample: Array) -> str:
     bones = (sample[:, ends] - sample[:, starts]).reshape(-1, 5, 4, 3)
     lengths = np.linalg.norm(bones, axis=3)
     shares = lengths / lengths[:, 1:, 1:].sum(axis=2).mean(axis=1)[:, None, None]
-    usual, ways = np.median(shares, axis=0), bones / lengths[..., None]
+    usual = np.median(shares, axis=0)
+    ways = bones / lengths[..., None]
     stretches = np.median(np.abs(shares / usual - 1.0), axis=0)[:, 1:]
     bend_cosines = np.median((ways[:, :, 1:] * ways[:, :, :-1]).sum(axis=3), axis=0)
     from_wrist = np.median(np.linalg.norm(sample - sample[:, [WRIST]], axis=2), axis=0)

@@ -75,7 +75,8 @@ def built_in_body() -> SkinnedModel:
 
 def _with_hands(parents: list[int], joints: list[Array], wrists: dict[str, int]) -> SkinnedModel:
     steps_mm = np.concatenate([_BASES_MM[:, None], _LENGTHS_MM[:, :, None] * DIRECTIONS[:, None]], axis=1)
-    tips, tip_joints = [], []
+    tips = []
+    tip_joints = []
     for side, wrist in wrists.items():
         digits = joints[wrist] + 1e-3 * steps_mm.cumsum(axis=1) * _MIRRORS[side]
         tips += list(digits[:, 3])
@@ -84,6 +85,8 @@ def _with_hands(parents: list[int], joints: list[Array], wrists: dict[str, int])
             parents += [wrist, len(joints), len(joints) + 1]
             joints += list(digits[digit, :3])
     rest = np.array([*joints, *tips])
-    no_shapes, no_corrections = np.empty((0, *rest.shape)), np.empty((len(tips), 3, 0))
-    weights, no_faces = np.eye(len(joints))[tip_joints], np.empty((0, 3), dtype=np.int64)
+    no_shapes = np.empty((0, *rest.shape))
+    no_corrections = np.empty((len(tips), 3, 0))
+    weights = np.eye(len(joints))[tip_joints]
+    no_faces = np.empty((0, 3), dtype=np.int64)
     return SkinnedModel(np.array(parents), rest, no_shapes, no_shapes, no_corrections, weights, no_faces)

@@ -30,7 +30,9 @@ def turn_between(start: Frame, end: Frame) -> Vector:
 @kernel
 def spun(v: Vector, turn: Vector) -> Vector:
     """Return a vector after a rotation, by Rodrigues' formula."""
-    axis, cos, sin = unit(turn), math.cos(norm(turn)), math.sin(norm(turn))
+    axis = unit(turn)
+    cos = math.cos(norm(turn))
+    sin = math.sin(norm(turn))
     return add(add(scale(v, cos), scale(cross(axis, v), sin)), scale(axis, dot(axis, v) * (1.0 - cos)))
 
 

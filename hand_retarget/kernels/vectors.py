@@ -101,14 +101,18 @@ def inverse(frame: Frame) -> Frame:
 @kernel
 def orthonormal(frame: Frame) -> Frame:
     """Return a frame without the rounding errors that many products leave."""
-    x, z = unit(frame[0]), unit(cross(frame[0], frame[1]))
+    x = unit(frame[0])
+    z = unit(cross(frame[0], frame[1]))
     return x, cross(z, x), z, frame[3]
 
 
 @kernel
 def frame_of_pose(pose: Floats) -> Frame:
     """Return the frame of a position and an xyzw quaternion of any length."""
-    x, y, z, w = pose[3], pose[4], pose[5], pose[6]
+    x = pose[3]
+    y = pose[4]
+    z = pose[5]
+    w = pose[6]
     k = 2.0 / (x * x + y * y + z * z + w * w)
     return (
         (1.0 - k * (y * y + z * z), k * (x * y + z * w), k * (x * z - y * w)),
@@ -138,7 +142,8 @@ def quaternion_of(frame: Frame) -> tuple[float, float, float, float]:
 @kernel
 def set_pose(pose: Floats, start: int, frame: Frame, previous: Floats) -> None:
     """Write a position and a quaternion from index `start`. Its sign matches `previous`, so blends go the short way."""
-    quaternion, agreement = quaternion_of(frame), 0.0
+    quaternion = quaternion_of(frame)
+    agreement = 0.0
     for i in range(4):
         agreement += quaternion[i] * previous[start + 3 + i]
     for i in range(4):

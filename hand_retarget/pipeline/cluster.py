@@ -39,7 +39,9 @@ class OnWorker:
     """A function that first checks that the worker can do it as this process would. Workers may join at any time."""
 
     def __init__(self, work: Callable[[Any], Any]) -> None:
-        self._work, self._folder, self._digest = work, os.getcwd(), kernels_digest()
+        self._work = work
+        self._folder = os.getcwd()
+        self._digest = kernels_digest()
 
     def __call__(self, item: Any) -> Any:
         from distributed import get_worker

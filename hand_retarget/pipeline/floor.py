@@ -7,9 +7,14 @@ import numpy as np
 from hand_retarget.core.transforms import Array
 from hand_retarget.human.bodies import ANKLE, RIGHT, TOE
 
-_STILL_M_PER_S, _DRIFT_M_PER_S = 0.15, 0.08
-_LEVEL_M, _LEAST_DRIFT_M, _STEP_UP_M = 0.005, 0.025, 0.06
-_JITTER_S, _SMOOTHING_S, _FASTEST_HZ = 0.08, 0.7, 1000.0
+_STILL_M_PER_S = 0.15
+_DRIFT_M_PER_S = 0.08
+_LEVEL_M = 0.005
+_LEAST_DRIFT_M = 0.025
+_STEP_UP_M = 0.06
+_JITTER_S = 0.08
+_SMOOTHING_S = 0.7
+_FASTEST_HZ = 1000.0
 
 
 def standing_ankle_m(points: Array, t: Array) -> float | None:
@@ -29,7 +34,8 @@ def drift_m(points: Array, t: Array) -> Array:
     """
     from scipy.ndimage import gaussian_filter1d, median_filter
 
-    steps_s, none = np.diff(t), np.zeros(len(t))
+    steps_s = np.diff(t)
+    none = np.zeros(len(t))
     if not (steps_s > 0.0).any():
         return none
     frames_per_s = min(1.0 / np.median(steps_s[steps_s > 0.0]), _FASTEST_HZ)

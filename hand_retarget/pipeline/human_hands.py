@@ -17,7 +17,8 @@ from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
 
-_RELAXED_CLOSURE, _RELAXED_THUMB_RAD = 0.1, 0.3
+_RELAXED_CLOSURE = 0.1
+_RELAXED_THUMB_RAD = 0.3
 
 
 @cache
@@ -28,10 +29,14 @@ def human_hand(side: Side) -> RobotHand:
 
 def human_hands(episode: Episode) -> tuple[dict[str, LoadedHand], list[str]]:
     """Return both hands, and what had to be assumed. Fingers are the file's refined ones, its own, or else relaxed."""
-    hands, notes, points = dict[str, LoadedHand](), list[str](), episode.human.values
+    hands: dict[str, LoadedHand] = {}
+    notes: list[str] = []
+    points = episode.human.values
     tracked = np.isfinite(points.sum(axis=(1, 2)))
     for side in SIDES:
-        hand, keypoints, at = human_hand(side), episode.tracks[f"human/{side}"].values, RIGHT * (side == "right")
+        hand = human_hand(side)
+        keypoints = episode.tracks[f"human/{side}"].values
+        at = RIGHT * (side == "right")
         has_fingers = np.isfinite(keypoints[tracked]).all()
         if stored := episode.tracks.get(f"{side}/joints"):
             positions = stored.values
@@ -46,9 +51,11 @@ def human_hands(episode: Episode) -> tuple[dict[str, LoadedHand], list[str]]:
             positions = np.tile(relaxed, (len(tracked), 1))
 
         if has_fingers:
-            forward, thumbward = keypoints[:, 5::4].mean(axis=1) - keypoints[:, 0], keypoints[:, 5] - keypoints[:, 17]
+            forward = keypoints[:, 5::4].mean(axis=1) - keypoints[:, 0]
+            thumbward = keypoints[:, 5] - keypoints[:, 17]
         elif (axes := episode.values(f"human/{side}_wrist")) is not None:
-            forward, thumbward = axes[:, 0], axes[:, 1]
+            forward = axes[:, 0]
+            thumbward = axes[:, 1]
         else:
             forward = points[:, WRIST + at] - points[:, ELBOW + at]
             thumbward = np.cross(forward, points[:, SHOULDER + RIGHT - at] - points[:, SHOULDER + at]) * (

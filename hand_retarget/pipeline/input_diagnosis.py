@@ -18,7 +18,8 @@ from hand_retarget.human.source import METRES, Source
 from hand_retarget.retargeting.settings import Settings
 
 SLOWEST_HZ = 10.0
-MOST_LOST, MOST_FROZEN = 0.5, 0.9
+MOST_LOST = 0.5
+MOST_FROZEN = 0.9
 """Shares of the frames. Animated poses that are held, and resampled streams, repeat many frames harmlessly."""
 NOISY_M = 0.004
 
@@ -72,7 +73,8 @@ def _timing(t: Array) -> Iterator[Finding]:
     if not (steps_s > 0.0).any():
         yield Finding("rate", "Unknown: no frame follows another.")
         return
-    step_s, backward = float(np.median(steps_s[steps_s > 0.0])), int((steps_s <= 0.0).sum())
+    step_s = float(np.median(steps_s[steps_s > 0.0]))
+    backward = int((steps_s <= 0.0).sum())
     if step_s > 2.0:
         units = "ms" if step_s < 1e3 else "us" if step_s < 1e6 else "ns"
         yield Finding(
@@ -90,7 +92,8 @@ def _timing(t: Array) -> Iterator[Finding]:
 
 
 def _frames(keypoints: Array, found: Survey) -> Iterator[Finding]:
-    good, frames = found.good, len(keypoints)
+    good = found.good
+    frames = len(keypoints)
     causes = Counter(STATUSES[code].value for code in found.status[~good])
     text = f"{frames - good.sum()} of {frames}{''.join(f', {count} {cause}' for cause, count in causes.items())}."
     yield Finding("bad frames", text, bool(good.mean() < 1.0 - MOST_LOST))
@@ -109,7 +112,8 @@ def _frames(keypoints: Array, found: Survey) -> Iterator[Finding]:
 
 
 def _wrist_jumps(wrists: Array, t: Array, good_frames: NDArray[np.intp]) -> Iterator[Finding]:
-    distances_m, steps_s = np.linalg.norm(np.diff(wrists[good_frames], axis=0), axis=1), np.diff(t[good_frames])
+    distances_m = np.linalg.norm(np.diff(wrists[good_frames], axis=0), axis=1)
+    steps_s = np.diff(t[good_frames])
     steps_s = np.where(steps_s > 0.0, steps_s, np.inf)
     speeds = map(wrist_speed, distances_m, steps_s)
     jumps = np.flatnonzero(distances_m > list(map(wrist_reach_m, [0.0, *speeds], steps_s)))

@@ -34,8 +34,11 @@ def open_episode(path: Path, overrides: Overrides | None = None) -> LoadedEpisod
 
 def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = None) -> LoadedEpisode:
     """Return an episode with its models. `path` is the file that it came from, which errors name."""
-    overrides, scene, origin = overrides or Overrides(), episode.scene, episode.provenance
-    mesh, table = overrides.object_mesh or scene.held_mesh, overrides.table or scene.table
+    overrides = overrides or Overrides()
+    scene = episode.scene
+    origin = episode.provenance
+    mesh = overrides.object_mesh or scene.held_mesh
+    table = overrides.table or scene.table
     material = Material.parse({name: (origin.physics or {}).get(name) for name in Material.model_fields}, str(path))
     loaded = LoadedEpisode(
         path.resolve().name if path.name else origin.name,
@@ -74,12 +77,15 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
 
 
 def _with_hand(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: Overrides) -> LoadedEpisode:
-    side, hand = episode.side, hand_of(path, episode, overrides)
-    joints, human = episode.tracks[f"{side}/joints"], episode.tracks.get(f"human/{side}")
+    side = episode.side
+    hand = hand_of(path, episode, overrides)
+    joints = episode.tracks[f"{side}/joints"]
+    human = episode.tracks.get(f"human/{side}")
     if human and human.status is None:  # A bag without statuses gets those that the retargeter gives its input.
         human = run(HandStepper(Retargeter(side=side, mode="vector")), episode).human
     tracked = human.tracked if human else joints.tracked
-    positions, commands = joint_positions(joints, hand.model), episode.tracks.get(f"{side}/joint_commands")
+    positions = joint_positions(joints, hand.model)
+    commands = episode.tracks.get(f"{side}/joint_commands")
     if commands is None and (overrides.physics or episode.provenance.physics):
         commands = joints
     is_unpublished = np.isnan(positions).all(axis=1) & ~np.logical_or.accumulate(tracked)
@@ -110,15 +116,20 @@ def _hardware(episode: Episode, model: RobotModel) -> Hardware | None:
 
 def _with_humanoid(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: Overrides) -> LoadedEpisode:
     """Each of the humanoid's hands is also a hand of its own."""
-    recipe, joints, human = episode.provenance.recipe, episode.tracks[f"{BODY}/joints"], episode.human
+    recipe = episode.provenance.recipe
+    joints = episode.tracks[f"{BODY}/joints"]
+    human = episode.human
     stands = BodySettings.parse(recipe.get("body_settings", {}), str(path)).stands
     humanoid = load_humanoid(overrides.robot or recipe["robot"], urdf_of(path, recipe, overrides))
-    model, bases = humanoid.model, from_poses(episode.tracks[f"{BODY}/base"].values)
+    model = humanoid.model
+    bases = from_poses(episode.tracks[f"{BODY}/base"].values)
     fitted = episode.tracks["human/fitted"].values
     body = LoadedBody(humanoid, joint_positions(joints, model), bases, human.tracked, human.values, fitted, stands)
-    links, hands = body.world_from_links(), {}
+    links = body.world_from_links()
+    hands = {}
     for side, hand in humanoid.hands.items():
-        fingers, root = episode.tracks[f"human/{side}"], links[:, model.link_index(hand.model.link_names[0])]
+        fingers = episode.tracks[f"human/{side}"]
+        root = links[:, model.link_index(hand.model.link_names[0])]
         is_led = fingers.status and fingers.tracked.any()  # Without fingers the hand stays open, which is no dropout.
         tracked, keypoints = (fingers.tracked, fingers.values) if is_led else (body.tracked, None)
         hands[side] = LoadedHand(hand, joint_positions(joints, hand.model), root, tracked, keypoints, "teleop")
@@ -129,9 +140,11 @@ def _with_humanoid(loaded: LoadedEpisode, episode: Episode, path: Path, override
 
 def _with_arms(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: Overrides) -> LoadedEpisode:
     """Each arm's hand is also a hand of its own."""
-    recipe, joints = episode.provenance.recipe, episode.tracks[f"{ARM}/joints"]
+    recipe = episode.provenance.recipe
+    joints = episode.tracks[f"{ARM}/joints"]
     try:
-        robot, hands = load_arms(overrides.robot or recipe["robot"], urdf_of(path, recipe, overrides)), {}
+        robot = load_arms(overrides.robot or recipe["robot"], urdf_of(path, recipe, overrides))
+        hands = {}
     except ConfigError as error:
         raise ConfigError(f"{path}: its robot cannot be loaded. Give its profile with --robot. {error}") from error
     if set(robot.hands) != set(episode.sides):
@@ -139,7 +152,8 @@ def _with_arms(loaded: LoadedEpisode, episode: Episode, path: Path, overrides: O
     targets = {side: episode.tracks[f"{side}/target"] for side in robot.hands}
     arms = LoadedArms(robot, joint_positions(joints, robot.model), targets)
     for side, carried in robot.hands.items():
-        human, root = episode.tracks[f"human/{side}"], robot.flange(side, arms.driven) @ carried.flange_from_root
+        human = episode.tracks[f"human/{side}"]
+        root = robot.flange(side, arms.driven) @ carried.flange_from_root
         columns = [robot.model.joint_names.index(carried.prefix + name) for name in carried.hand.model.joint_names]
         fingers = arms.joint_positions[:, columns]
         hands[str(side)] = LoadedHand(carried.hand, fingers, root, human.tracked, human.values, "teleop")
@@ -176,9 +190,11 @@ def _columns(joints: Track, names: list[str]) -> Array:
 def with_fingers(episode: Episode, loaded: LoadedEpisode) -> Episode:
     """Return an episode with the joints of its loaded hands. Every other number keeps its very bytes."""
     for side, hand in loaded.hands.items():
-        names, name = tuple(hand.hand.model.joint_names), f"{BODY if loaded.body else side}/joints"
+        names = tuple(hand.hand.model.joint_names)
+        name = f"{BODY if loaded.body else side}/joints"
         joints = episode.tracks.get(name, Track(episode.t, hand.joint_positions, names))
-        positions, stored = joints.values.copy(), [place for place, joint in enumerate(names) if joint in joints.names]
+        positions = joints.values.copy()
+        stored = [place for place, joint in enumerate(names) if joint in joints.names]
         positions[:, [joints.names.index(names[place]) for place in stored]] = hand.joint_positions[:, stored]
         episode = episode.changed({name: replace(joints, values=positions)})
     return episode

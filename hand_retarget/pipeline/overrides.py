@@ -61,7 +61,8 @@ def hand_of(path: Path, episode: Episode, overrides: Overrides) -> RobotHand:
     if episode.has_arms:
         raise ConfigError(f"{path}: is an arm's motion, and a hand's is needed here. Open it with `view` or `audit`.")
     recipe = episode.provenance.recipe
-    robot, urdf = overrides.robot or recipe.get("robot", "inspire"), urdf_of(path, recipe, overrides)
+    robot = overrides.robot or recipe.get("robot", "inspire")
+    urdf = urdf_of(path, recipe, overrides)
     files = (Path(for_side(file, episode.side)) for file in (robot, urdf) if file)
     versions = tuple((file.resolve(), file.stat().st_mtime_ns) for file in files if file.is_file())
     try:

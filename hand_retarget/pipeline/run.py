@@ -39,7 +39,9 @@ class Stepper(Protocol):
 def run(stepper: Stepper, episode: Episode) -> Episode:
     """Return the episode with the robot's tracks added, every frame being solved from a fresh state."""
     stepper.start(episode)
-    t, outputs, statuses = episode.t, dict[str, Array](), dict[str, list[str]]()
+    t = episode.t
+    outputs: dict[str, Array] = {}
+    statuses: dict[str, list[str]] = {}
     inputs = {name: track.values for name, track in episode.tracks.items() if len(track.t) == len(t)}
     for frame, at_s in enumerate(t.tolist()):
         row, verdicts = stepper.advance(at_s, {name: values[frame] for name, values in inputs.items()})
@@ -67,7 +69,8 @@ class HandStepper:
             self.robot.set_scene(episode.scene.held_mesh if self.heeds_object else None, episode.scene.table)
 
     def advance(self, t: float, inputs: Row) -> tuple[Row, dict[str, Status]]:
-        side, pose = self.robot.side, inputs.get(HELD) if self.robot.object else None
+        side = self.robot.side
+        pose = inputs.get(HELD) if self.robot.object else None
         joints, position, turn, status = self.robot.step(
             inputs[human := f"human/{side}"], t, None if pose is None else (pose[:3], pose[3:])
         )
@@ -78,10 +81,12 @@ class BodyStepper:
     """The floor is found from the whole episode, unless a setting fixes it."""
 
     def __init__(self, robot: BodyRetargeter) -> None:
-        self.robot, self._drifts_m = robot, iter(np.empty((0, 3)))
+        self.robot = robot
+        self._drifts_m = iter(np.empty((0, 3)))
 
     def start(self, episode: Episode) -> None:
-        points, settings = episode.human.values, self.robot.body_settings
+        points = episode.human.values
+        settings = self.robot.body_settings
         drifts_m = np.outer(drift_m(points, episode.t) * (settings.standing_ankle_m is None), (0.0, 0.0, 1.0))
         self.robot.reset(standing_ankle_m(points - drifts_m[:, None], episode.t))
         self._drifts_m = iter(drifts_m)

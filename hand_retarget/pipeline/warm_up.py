@@ -30,7 +30,10 @@ def _many(*kinds: type) -> list[Any]:
     return [_one(kind)[::1] for kind in kinds]
 
 
-_GRID, _TIME, _COUNT, _STARTS = numba.typeof(NO_GRID), numba.float64, numba.int64, numba.int64[::1]
+_GRID = numba.typeof(NO_GRID)
+_TIME = numba.float64
+_COUNT = numba.int64
+_STARTS = numba.int64[::1]
 _VECTOR, _MATRIX, _CUBE = (numba.typeof(np.zeros((2,) * axes)) for axes in (1, 2, 3))
 _ROWS = numba.types.Tuple((_STARTS, _CUBE, _VECTOR, _MATRIX, _MATRIX, numba.int8[::1]))
 ENTRIES: dict[str, dict[Any, tuple[Any, ...]]] = {

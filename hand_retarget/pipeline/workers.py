@@ -25,7 +25,8 @@ Workers = int | str | None
 def each(work: Callable[[Item], Outcome], items: Sequence[Item], workers: Workers, worth: int) -> Iterator[Outcome]:
     """Yield the outcomes in order. Fewer than `worth` items are done before another process has started."""
     if isinstance(workers, str):
-        executor, work = cluster_executor(workers), OnWorker(work)
+        executor = cluster_executor(workers)
+        work = OnWorker(work)
     elif (count := min(workers or min(usable_cores(), 1 + len(items) // worth), len(items))) > 1:
         executor = _local_executor(count)
     else:

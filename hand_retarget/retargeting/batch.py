@@ -59,13 +59,18 @@ class BatchRetargeter:
             raise ConfigError("A batch runs the compiled solver only. Leave solver out.")
         if (has_arm := is_arm(args[0] if args else kwargs.get("robot", "inspire"))) and device == "cuda":
             raise ConfigError("Arms are solved on the CPU only. Leave device out.")
-        self.count, self.device = count, choose_device("cpu" if has_arm and device == "auto" else device, count)
+        self.count = count
+        self.device = choose_device("cpu" if has_arm and device == "auto" else device, count)
         one = (ArmRetargeter if has_arm else Retargeter)(*args, **kwargs)
-        self.joint_names, self.model, self.recipe = one.joint_names, one.model, one.recipe | {"device": self.device}
-        self._has_object, self._one_row_each = isinstance(one, Retargeter) and bool(one.object), dict[object, Any]()
+        self.joint_names = one.joint_names
+        self.model = one.model
+        self.recipe = one.recipe | {"device": self.device}
+        self._has_object = isinstance(one, Retargeter) and bool(one.object)
+        self._one_row_each: dict[object, Any] = {}
         self._hands: Any
         if isinstance(one, ArmRetargeter):
-            self._hands, self.recipe = CpuArms(one, count, threads), one.recipe
+            self._hands = CpuArms(one, count, threads)
+            self.recipe = one.recipe
         elif self.device == "cuda":
             from hand_retarget.retargeting.backends.cuda import CudaHands
 
@@ -105,7 +110,8 @@ class BatchRetargeter:
             if len(lengths) != self.count or [len(sequence) for sequence in given] != lengths:
                 raise InputError(f"Give {self.count} sequences of keypoints, and {name} of the same lengths.")
         self.reset()
-        starts, first = np.cumsum([0, *lengths]), keypoints[0]
+        starts = np.cumsum([0, *lengths])
+        first = keypoints[0]
         join = sys.modules["torch"].cat if _is_on_gpu(first) else np.concatenate
         points, times, poses = (
             None if part is None else join([_like(first, sequence) for sequence in part])
@@ -133,7 +139,8 @@ class BatchRetargeter:
         ):
             if tuple(array.shape) != shape:
                 raise InputError(f"{name} has shape {tuple(array.shape)}. Give {shape}.")
-        out, codes = _filled(points, (count, JOINTS_OUT + len(self.joint_names))), _filled(points, (count,), 0, "int8")
+        out = _filled(points, (count, JOINTS_OUT + len(self.joint_names)))
+        codes = _filled(points, (count,), 0, "int8")
         self._hands.advance(Rows(starts, points, times, object_poses, out, codes))
         if (as_tensors or _is_tensor(keypoints)) and not _is_on_gpu(keypoints):
             out, codes = map(sys.modules["torch"].from_numpy, (out, codes))

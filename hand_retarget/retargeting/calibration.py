@@ -18,10 +18,13 @@ Curls = Annotated[list[Annotated[float, Field(ge=-180.0, le=400.0)]], Field(min_
 
 HELD_S = 0.3
 """The window of the median filter that keeps a tracker's spikes from counting as poses."""
-OPEN_SHARE, CLOSED_SHARE = 0.12, 0.85
+OPEN_SHARE = 0.12
+CLOSED_SHARE = 0.85
 """The robot is fully open and closed at these fractions of the measured range, so the operator need not strain."""
 LEAST_RANGE_DEG = 90.0
-WIDEST_TOUCH_M, TOUCH_MARGIN_M, APPROACH_M = 0.045, 0.008, 0.03
+WIDEST_TOUCH_M = 0.045
+TOUCH_MARGIN_M = 0.008
+APPROACH_M = 0.03
 PADS_M = 0.022
 """The least gap that counts as a closed pinch: when the finger pads meet, the tip keypoints are this far apart."""
 
@@ -53,7 +56,8 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
         raise InputError("has under ten good frames. Run `hand-retarget check` on it to see why.")
     window = (int(np.clip(HELD_S / max(float(np.median(np.diff(t[good]))), 1e-4), 3, good.sum())) | 1, 1)
     curls, gaps = (median_filter(values[good], size=window) for values in (found.curl_deg, found.gaps_m))
-    straightest, span = curls.min(axis=0), np.ptp(curls, axis=0)
+    straightest = curls.min(axis=0)
+    span = np.ptp(curls, axis=0)
     if span.min() < LEAST_RANGE_DEG:
         raise InputError(
             f"the {FINGER_NAMES[1 + span.argmin()]} finger curls by only {span.min():.0f} degrees. "

@@ -93,7 +93,9 @@ class Retargeter:
     ) -> None:
         check_choice("mode", mode, MODES)
         check_choice("solver", solver, SOLVERS)
-        self.side, self.mode, self.solver = as_side(side), mode, solver
+        self.side = as_side(side)
+        self.mode = mode
+        self.solver = solver
         self.device = choose_device(device, 1, solver)
         self.takes_objects = (mode, solver) == ("grasp", "compiled")
         self._torch_settings = TorchSettings.parse(torch_settings or {})
@@ -106,7 +108,8 @@ class Retargeter:
 
         profile = load_profile(robot, self.side)
         hand = load_hand(profile, self.side, self._urdf)
-        self.model, self.notes = hand.model, hand.notes
+        self.model = hand.model
+        self.notes = hand.notes
         self.joint_names = list(hand.model.joint_names)
         self.tip_links = [finger.tip for finger in hand.anatomy.fingers]
         self.open_positions = hand.model.expand(hand.opened)
@@ -115,8 +118,10 @@ class Retargeter:
 
         compiled_mode = VECTOR if solver == "torch" else MODES[mode]
         plan, state = make_records(hand, compiled_mode, profile, self.settings, self.calibration)
-        self._plans, self._fresh_states = np.array([plan]), np.array([state])
-        self._states, self._works = self._fresh_states.copy(), np.zeros(1, WORK)
+        self._plans = np.array([plan])
+        self._fresh_states = np.array([state])
+        self._states = self._fresh_states.copy()
+        self._works = np.zeros(1, WORK)
         self._gpu: Any = None
         self._torch: Any = None
         self.keypoints = self._states["keypoints"][0]
@@ -174,7 +179,8 @@ class Retargeter:
         """Change some settings between two frames. The hand blends to its new pose, as it does after lost tracking."""
         for name in changes.keys() & {*Calibration.model_fields, "learn_pinch"} if self.calibration else ():
             raise ConfigError(f"{name} would do nothing, since the calibration replaces it. Start without that.")
-        before, self.settings = self.settings, self.settings.changed(changes)
+        before = self.settings
+        self.settings = self.settings.changed(changes)
         set_settings(self._plans[0], self.settings, self.calibration)
         states = self._gpu.states() if self._gpu else self._states
         states["holding"] |= states["tracked"]
@@ -208,7 +214,8 @@ class Retargeter:
             well_formed = points.shape == _SHAPE
             self.keypoints[...] = points if well_formed else np.nan
         except (TypeError, ValueError):
-            well_formed, self.keypoints[...] = False, np.nan
+            well_formed = False
+            self.keypoints[...] = np.nan
         if self.object or object_pose is not None:
             self._take_object_pose(object_pose)
         if self._gpu:

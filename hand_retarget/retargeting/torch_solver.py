@@ -26,7 +26,8 @@ except ImportError as error:
         f"The torch solver and refinement need the torch extra ({error}). Run: pip install 'hand_retarget[torch]'"
     ) from error
 
-KNEE_M, THUMB_WEIGHT = 0.01, 2.0
+KNEE_M = 0.01
+THUMB_WEIGHT = 2.0
 Loss = Callable[[Guess], torch.Tensor]
 
 
@@ -39,7 +40,9 @@ class TorchSolver:
     """Runs Adam on the driven joints, the base's position and its 6D rotation, warm-started from the last frame."""
 
     def __init__(self, hand: RobotHand, settings: TorchSettings, device: str, loss: Loss | None) -> None:
-        self._model, self._settings, self._kinematics = hand.model, settings, TorchKinematics(hand.model, device)
+        self._model = hand.model
+        self._settings = settings
+        self._kinematics = TorchKinematics(hand.model, device)
         self._loss = loss or (_named_loss(settings.torch_loss) if settings.torch_loss else None)
         self._sites = [hand.anatomy.palm, *(finger.tip for finger in hand.anatomy.fingers)]
         self._rows = [WRIST, *TIPS][: len(self._sites)]
@@ -53,13 +56,16 @@ class TorchSolver:
 
     def solve(self, keypoints: Array, aligned_base: Array) -> Array:
         """Return the base's pose and then every joint. The first frame starts mid-range, at `aligned_base`."""
-        settings, kinematics, is_first = self._settings, self._kinematics, not self._unknowns
+        settings = self._settings
+        kinematics = self._kinematics
+        is_first = not self._unknowns
         if is_first:
             start = (self._model.lower + self._model.upper) / 2, aligned_base[:3], from_poses(aligned_base)[:3, :2].T
             self._unknowns = [kinematics.tensor(values).requires_grad_() for values in start]
         steps = settings.torch_first_steps if is_first else settings.torch_steps
         deadline_s = time.monotonic() + (settings.torch_budget_s or math.inf) * steps / settings.torch_steps
-        points, adam = kinematics.tensor(keypoints), torch.optim.Adam(self._unknowns, settings.torch_learning_rate)
+        points = kinematics.tensor(keypoints)
+        adam = torch.optim.Adam(self._unknowns, settings.torch_learning_rate)
         targets = points[self._rows]
         with torch.enable_grad():
             for _ in range(steps):

@@ -17,7 +17,8 @@ class TorchKinematics:
     """Wraps pytorch-kinematics, which treats a mimic joint as a free one, so `expand` applies the couplings."""
 
     def __init__(self, model: RobotModel, device: str) -> None:
-        self._model, self._device = model, device
+        self._model = model
+        self._device = device
         bare = replace(model.robot, links=dict.fromkeys(model.link_names, Link()))  # The library refuses some shapes.
         self._chain = pytorch_kinematics.build_chain_from_urdf(urdf_text(bare).encode()).to(torch.float32, device)
         order = [model.joint_names.index(name) for name in self._chain.get_joint_parameter_names()]

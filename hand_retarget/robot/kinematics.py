@@ -31,8 +31,10 @@ class Kinematics:
         self, urdf: str | os.PathLike[str] | RobotModel, markers: Mapping[str, tuple[str, ArrayLike]] | None = None
     ) -> None:
         self.model = model = urdf if isinstance(urdf, RobotModel) else RobotModel(read_urdf(Path(urdf).expanduser()))
-        self.joint_names, self.link_names = list(model.driven_names), list(model.link_names)
-        self.lower, self.upper = model.lower.copy(), model.upper.copy()
+        self.joint_names = list(model.driven_names)
+        self.link_names = list(model.link_names)
+        self.lower = model.lower.copy()
+        self.upper = model.upper.copy()
         origins = {joint.name: joint.child for joint in model.joints} | {link: link for link in model.link_names}
         self._points = {name: (model.link_index(link), np.zeros(3)) for name, link in origins.items()}
         for name, (link, offset) in (markers or {}).items():
@@ -45,11 +47,13 @@ class Kinematics:
 
     def joint_jacobian(self, q: ArrayLike, points: Sequence[str], scales: Mapping[str, float] | None = None) -> Array:
         """Return (points, 3, joints): d position / d q."""
-        model, (frames, positions) = self.model, self._posed(q, points, scales)
+        model = self.model
+        frames, positions = self._posed(q, points, scales)
         jacobian = np.zeros((len(points), 3, len(self.joint_names)))
         for row, name in enumerate(points):
             for link in model.chain(self._points[name][0]):
-                joint, index = model.joints[link - 1], model.joint_index(link)
+                joint = model.joints[link - 1]
+                index = model.joint_index(link)
                 axis = model.multiplier[index] * frames[link, :3, :3] @ joint.axis
                 lever = positions[row] - frames[link, :3, 3]
                 jacobian[row, :, model.driver[index]] += axis if joint.kind == "prismatic" else np.cross(axis, lever)
@@ -57,7 +61,8 @@ class Kinematics:
 
     def scale_jacobian(self, q: ArrayLike, points: Sequence[str]) -> Array:
         """Return (points, 3, links): d position / d scale. Positions are linear in the scales, so it needs none."""
-        model, frames = self.model, self._posed(q, points, None)[0]
+        model = self.model
+        frames = self._posed(q, points, None)[0]
         jacobian = np.zeros((len(points), 3, len(self.link_names)))
         for row, (link, offset) in enumerate(map(self._points.__getitem__, points)):
             jacobian[row, :, link] = frames[link, :3, :3] @ offset
@@ -92,7 +97,8 @@ class Kinematics:
         if not (dt_s > 0.0 and damping_m > 0.0 and most_per_s > 0.0 and velocities):
             raise ConfigError("Give at least one velocity, and a positive dt_s, damping_m and most_per_s.")
         count = len(self.joint_names)
-        start, jacobian = _numbers("q", q, (count,)), self.joint_jacobian(q, list(velocities), scales)
+        start = _numbers("q", q, (count,))
+        jacobian = self.joint_jacobian(q, list(velocities), scales)
         wanted = [_numbers(f"the velocity of {name!r}", velocity, (3,)) for name, velocity in velocities.items()]
         low, high = (np.clip((limit - start) / dt_s, -most_per_s, most_per_s) for limit in (self.lower, self.upper))
         system = np.vstack([jacobian.reshape(-1, count), damping_m * np.eye(count)])
@@ -100,7 +106,8 @@ class Kinematics:
         return np.asarray(np.clip(found, low, high))
 
     def _posed(self, q: ArrayLike, points: Sequence[str], scales: Mapping[str, float] | None) -> tuple[Array, Array]:
-        model, factors = self.model, np.ones(len(self.link_names))
+        model = self.model
+        factors = np.ones(len(self.link_names))
         for name, factor in (scales or {}).items():
             factors[model.link_index(name)] = factor
         for name in set(points) - self._points.keys():

@@ -115,21 +115,25 @@ class RobotModel:
         axes = np.array([np.zeros(3), *(joint.axis for joint in self.joints)])
         slides = np.array([False, *(joint.kind == "prismatic" for joint in self.joints)])[:, None]
         quaternions = to_poses(origins)[:, 3:]
-        vector, scalar = quaternions[:, :3], quaternions[:, 3:]
+        vector = quaternions[:, :3]
+        scalar = quaternions[:, 3:]
         turned = np.hstack([scalar * axes + np.cross(vector, axes), -(vector * axes).sum(1, keepdims=True)])
         slide = np.hstack([(origins[:, :3, :3] @ axes[..., None])[..., 0] * slides, np.zeros_like(quaternions)])
         return np.hstack([origins[:, :3, 3], quaternions]), turned, slide, 0.5 * ~slides
 
     def _flattened(self, joint: Joint) -> tuple[str, float, float]:
         """Follow a chain of mimics to its driven joint; return that, the multiplier and the offset."""
-        multiplier, offset, follower = 1.0, 0.0, joint.name
+        multiplier = 1.0
+        offset = 0.0
+        follower = joint.name
         for _ in self.moving_joints:
             if joint.leader is None:
                 return joint.name, multiplier, offset
             if joint.leader not in self.joint_names:
                 choice = unknown_choice("joint to mimic", joint.leader, self.joint_names)
                 raise self.robot.error(f"joint {joint.name!r}: {choice}")
-            multiplier, offset = multiplier * joint.multiplier, offset + multiplier * joint.offset
+            offset = offset + multiplier * joint.offset
+            multiplier = multiplier * joint.multiplier
             joint = self.moving_joints[self.joint_names.index(joint.leader)]
         raise self.robot.error(f"the mimics from joint {follower!r} form a loop. One of them must be driven.")
 
@@ -144,10 +148,12 @@ class RobotModel:
             if multiplier == 0.0:
                 continue
             low, high = sorted(((joint.lower - offset) / multiplier, (joint.upper - offset) / multiplier))
-            low, high = max(low, self.lower[i]), min(high, self.upper[i])
+            low = max(low, self.lower[i])
+            high = min(high, self.upper[i])
             span = self.upper[i] - self.lower[i]
             if np.isinf(span) or high - low >= 0.5 * span:
-                self.lower[i], self.upper[i] = low, high
+                self.lower[i] = low
+                self.upper[i] = high
 
 
 def _sorted_tree(robot: RobotDescription) -> tuple[str, list[Joint]]:
@@ -157,7 +163,8 @@ def _sorted_tree(robot: RobotDescription) -> tuple[str, list[Joint]]:
     roots = [link for link in robot.links if link not in children]
     if len(roots) != 1:
         raise robot.error(f"has {len(roots)} root links {roots}. Join the links into one tree.")
-    ordered, pending = [], [joint for joint in reversed(joints) if joint.parent == roots[0]]
+    ordered = []
+    pending = [joint for joint in reversed(joints) if joint.parent == roots[0]]
     while pending and len(children) == len(joints):
         ordered.append(pending.pop())
         pending += [joint for joint in reversed(joints) if joint.parent == ordered[-1].child]

@@ -23,9 +23,13 @@ class Reporter:
     """Publishes one entry each second, and at once when its message changes. Faults are logged too."""
 
     def __init__(self, node: Node, name: str, hardware_id: str) -> None:
-        self._node, self._name, self._hardware_id = node, name, hardware_id
+        self._node = node
+        self._name = name
+        self._hardware_id = hardware_id
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._message, self._logged, self._due_s = "", "", 0.0
+        self._message = ""
+        self._logged = ""
+        self._due_s = 0.0
         self._quiet_until_s: dict[str, float] = {}
 
     def is_due(self, message: str) -> bool:
@@ -34,14 +38,17 @@ class Reporter:
 
     def publish(self, level: bytes, message: str, values: Mapping[str, object]) -> None:
         """Publish the entry. Its message starts with a word and a colon that name the state."""
-        now_s, state = time.monotonic(), message.partition(":")[0]
+        now_s = time.monotonic()
+        state = message.partition(":")[0]
         if message != self._logged and now_s >= self._quiet_until_s.get(state, 0.0):  # Held back, but not lost.
-            self._logged, self._quiet_until_s[state] = message, now_s + _LOG_EVERY_S
+            self._logged = message
+            self._quiet_until_s[state] = now_s + _LOG_EVERY_S
             if level == DiagnosticStatus.OK:
                 self._node.get_logger().info(message)
             else:
                 self._node.get_logger().warning(message)
-        self._message, self._due_s = message, now_s + _PERIOD_S
+        self._message = message
+        self._due_s = now_s + _PERIOD_S
         entry = DiagnosticStatus(level=level, name=self._name, message=message, hardware_id=self._hardware_id)
         entry.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
         self._publisher.publish(DiagnosticArray(header=header(self._node.get_clock().now().to_msg()), status=[entry]))
@@ -57,7 +64,8 @@ class TrackingHealth:
         self._counts: Counter[Status] = Counter()
         self._status = Status.SILENT
         self._fault: tuple[Status, str] | None = None
-        self._frame_s, self._since_s = -float("inf"), time.monotonic()
+        self._frame_s = -float("inf")
+        self._since_s = time.monotonic()
         self._steps_s: list[float] = []
 
     @property
@@ -67,7 +75,8 @@ class TrackingHealth:
 
     def count(self, status: Status, problem: str, step_s: float) -> None:
         """Note a frame. `problem` says more than the status's own message, or is empty."""
-        self._status, self._frame_s = status, time.monotonic()
+        self._status = status
+        self._frame_s = time.monotonic()
         self._counts[status] += 1
         self._steps_s.append(step_s)
         if status not in _WELL:
@@ -90,6 +99,7 @@ class TrackingHealth:
             "step_us": f"{1e6 * statistics.median(self._steps_s or [0.0]):.0f}",
             **{f"frames_{counted}": count for counted, count in self._counts.items()},
         }
-        self._since_s, self._steps_s = now_s, []
+        self._since_s = now_s
+        self._steps_s = []
         fault_level = DiagnosticStatus.ERROR if status in _NEEDS_SETTING_UP else DiagnosticStatus.WARN
         self._reporter.publish(DiagnosticStatus.OK if status in _WELL else fault_level, message, values)

@@ -48,7 +48,8 @@ def run(executable: str) -> None:
     from rclpy.signals import SignalHandlerOptions
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    (module, name), status = NODES[executable], BAD_INPUT
+    module, name = NODES[executable]
+    status = BAD_INPUT
     try:
         node = getattr(import_module(f"hand_retarget.ros.{module}"), name)()
         status = 1

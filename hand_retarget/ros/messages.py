@@ -31,7 +31,10 @@ def points_message(keypoints: ArrayLike, stamp: Stamp, frame_id: str = "") -> Po
     """Return the same for the `points` topic, which is much quicker to build and to read."""
     rows = _rows(keypoints).astype("<f8")
     cloud = PointCloud2(header=header(stamp, frame_id), fields=_FIELDS, data=array.array("B", rows.tobytes()))
-    cloud.height, cloud.width, cloud.point_step, cloud.row_step = 1, len(rows), 3 * rows.itemsize, rows.nbytes
+    cloud.height = 1
+    cloud.width = len(rows)
+    cloud.point_step = 3 * rows.itemsize
+    cloud.row_step = rows.nbytes
     return cloud
 
 

@@ -51,7 +51,9 @@ class Listener:
     """Keeps a topic's messages while `record` runs."""
 
     def __init__(self, node: Node, topic: str) -> None:
-        self._node, self._topic, self._clock = node, topic, InputClock(node)
+        self._node = node
+        self._topic = topic
+        self._clock = InputClock(node)
         self._heard: list[tuple[float, Any]] = []
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
@@ -113,7 +115,8 @@ class Listener:
 
 
 def _mismatch(publisher: Any, subscriber: Any) -> str:
-    offered, asked = publisher.qos_profile, subscriber.qos_profile
+    offered = publisher.qos_profile
+    asked = subscriber.qos_profile
     if publisher.topic_type != subscriber.topic_type:
         return f"it expects a {subscriber.topic_type}. Publish that, or use the topic for this type."
     if (offered.reliability, asked.reliability) == (ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE):

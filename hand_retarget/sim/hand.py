@@ -19,8 +19,10 @@ from hand_retarget.sim.objects import has_volume
 from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
-WRIST, TARGET = "wrist", "target"
-_ARM_KG, _ARM_KG_M2 = 2.0, 0.02
+WRIST = "wrist"
+TARGET = "target"
+_ARM_KG = 2.0
+_ARM_KG_M2 = 0.02
 """The wrist carries an arm's inertia, since MuJoCo's constraints are only as stiff as their bodies are heavy."""
 _ROTOR_KG_M2 = 0.002
 WRIST_LAG_S = 0.016
@@ -31,7 +33,8 @@ _PRIMITIVES = {"box": mujoco.mjtGeom.mjGEOM_BOX, "cylinder": mujoco.mjtGeom.mjGE
 
 def add_hand(spec: Any, hand: RobotHand) -> None:
     """Add the hand. Joint j of its model is named `joint j`, and the actuators follow the driven joints' order."""
-    model, bodies = hand.model, [_add_wrist(spec).add_body(name="link 0")]
+    model = hand.model
+    bodies = [_add_wrist(spec).add_body(name="link 0")]
     for link, joint in enumerate(model.joints, start=1):
         body = bodies[model.parents[link]].add_body(name=f"link {link}", **placed(joint.parent_from_joint))
         if joint.kind != "fixed":
@@ -65,8 +68,11 @@ def _add_wrist(spec: Any) -> Any:
     wrist.ipos = np.zeros(3)
     wrist.add_freejoint(name=WRIST)
     weld = spec.add_equality(type=mujoco.mjtEq.mjEQ_WELD, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=TARGET, name2=WRIST)
-    anchor, same_pose, torque_scale = (0, 0, 0), (0, 0, 0, 1, 0, 0, 0), 1
-    weld.data[:11], weld.solref = [*anchor, *same_pose, torque_scale], [WRIST_LAG_S / 2, 1.0]
+    anchor = (0, 0, 0)
+    same_pose = (0, 0, 0, 1, 0, 0, 0)
+    torque_scale = 1
+    weld.data[:11] = [*anchor, *same_pose, torque_scale]
+    weld.solref = [WRIST_LAG_S / 2, 1.0]
     return wrist
 
 
@@ -83,7 +89,9 @@ def _set_inertia(body: Any, inertial: Inertial | None) -> None:
     turn = inertial.link_from_inertial[:3, :3]
     inertia = turn @ inertial.inertia_kg_m2 @ turn.T
     if np.linalg.eigvalsh(inertia).min() > 1e-12:
-        body.explicitinertial, body.mass, body.ipos = True, inertial.mass_kg, inertial.link_from_inertial[:3, 3]
+        body.explicitinertial = True
+        body.mass = inertial.mass_kg
+        body.ipos = inertial.link_from_inertial[:3, 3]
         body.fullinertia = inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)]
 
 
@@ -109,10 +117,12 @@ def _solid_vertices(shape: Shape) -> Array | None:
 
 def _add_motors(spec: Any, hand: RobotHand) -> None:
     """A servo's damping stands for its top speed: at that speed, it takes the whole torque."""
-    model, servos = hand.model, servos_of(hand)
+    model = hand.model
+    servos = servos_of(hand)
     driven = [f"joint {model.joint_names.index(name)}" for name in model.driven_names]
     for motor, name in enumerate(driven):
-        joint, torque = spec.joint(name), servos.torque[motor]
+        joint = spec.joint(name)
+        torque = servos.torque[motor]
         if model.lower[motor] < model.upper[motor]:
             joint.range = model.lower[motor], model.upper[motor]
         joint.damping[0] = torque / servos.speed[motor]
@@ -124,7 +134,8 @@ def _add_motors(spec: Any, hand: RobotHand) -> None:
                 type=mujoco.mjtEq.mjEQ_JOINT, name1=f"joint {place}", name2=driven[model.driver[place]]
             )
             coupling.data[:5] = model.offset[place], model.multiplier[place], 0.0, 0.0, 0.0
-            coupling.solref[0], coupling.solimp[:2] = 0.004, (0.99, 0.999)  # The default yields under a grasp's load.
+            coupling.solref[0] = 0.004
+            coupling.solimp[:2] = (0.99, 0.999)  # The default yields under a grasp's load.
 
 
 @lru_cache(maxsize=4)

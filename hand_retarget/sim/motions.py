@@ -44,7 +44,8 @@ def resampled(commands: Commands, t: Array) -> Commands:
     """Return the commands at other times, by straight lines between them. Beyond the ends they stand still."""
     place = np.interp(t, commands.t, np.arange(len(commands.t)))
     before = place.astype(int)
-    after, share = np.minimum(before + 1, len(commands.t) - 1), place - before
+    after = np.minimum(before + 1, len(commands.t) - 1)
+    share = place - before
     joints = commands.joints[before] + share[:, None] * (commands.joints[after] - commands.joints[before])
     return Commands(t, blended(commands.bases[before], commands.bases[after], share), joints)
 

@@ -18,7 +18,8 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.objects import ObjectMesh
 
-DEFAULT_MASS_KG, DEFAULT_FRICTION = 0.2, 1.0
+DEFAULT_MASS_KG = 0.2
+DEFAULT_FRICTION = 1.0
 YCB_GRAMS = {
     "002_master_chef_can": 414,
     "003_cracker_box": 411,
@@ -42,9 +43,11 @@ YCB_GRAMS = {
     "061_foam_brick": 28,
 }
 """The objects of DexYCB, as Calli et al. weighed them for the YCB set."""
-_DENT_M, _DENT_SHARE = 0.006, 0.15
+_DENT_M = 0.006
+_DENT_SHARE = 0.15
 """A dent that is shallower than both this and this share of the object's thickness, such as a can's lid, is filled."""
-_THINNEST_M, _LONGEST_SPLIT_S = 0.0005, 600
+_THINNEST_M = 0.0005
+_LONGEST_SPLIT_S = 600
 _REMEDY = "Give a closed mesh of a solid."
 
 

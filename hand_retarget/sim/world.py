@@ -23,7 +23,8 @@ STEP_S = 0.002
 _CHUNK_S = 0.4
 _STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _CONTROL = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_MOCAP_POS | mujoco.mjtState.mjSTATE_MOCAP_QUAT
-TO_WXYZ, _TO_XYZW = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
+TO_WXYZ = [0, 1, 2, 6, 3, 4, 5]
+_TO_XYZW = [0, 1, 2, 4, 5, 6, 3]
 _TORSION_M = 0.005
 ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
 
@@ -31,13 +32,20 @@ ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
 def build_model(hand: RobotHand, objects: Sequence[RigidObject], step_s: float = STEP_S) -> Any:
     """Return MuJoCo's model. Object i is the body and the free joint `object i`, and has a sensor of that name."""
     spec = mujoco.MjSpec()
-    spec.compiler.degree, spec.compiler.balanceinertia = False, True
-    spec.compiler.boundmass, spec.compiler.boundinertia = 1e-4, 1e-9
+    spec.compiler.degree = False
+    spec.compiler.balanceinertia = True
+    spec.compiler.boundmass = 1e-4
+    spec.compiler.boundinertia = 1e-9
     # Soft contacts creep under a steady load, unless their cones are elliptic and friction is made the stiffer.
-    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
-    spec.option.timestep, spec.option.integrator = step_s, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 10.0
+    spec.option.timestep = step_s
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     surface = spec.default.geom
-    surface.condim, surface.solref[0], surface.solimp[:2], surface.friction[1] = 4, 0.005, (0.95, 0.99), _TORSION_M
+    surface.condim = 4
+    surface.solref[0] = 0.005
+    surface.solimp[:2] = (0.95, 0.99)
+    surface.friction[1] = _TORSION_M
     spec.worldbody.add_geom(name="table", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
     add_hand(spec, hand)
     for place, one in enumerate(objects):
@@ -58,9 +66,13 @@ def _add_object(spec: Any, name: str, one: RigidObject) -> None:
     for vertices in convex_parts(one.mesh):
         add_hull(spec, body, vertices)
     for geom in body.geoms:
-        geom.priority, geom.friction[0] = 1, one.friction  # So its own friction holds in all its contacts.
-    depth, deepest, count = 1 << int(mujoco.mjtConDataField.mjCONDATA_DIST), 1, 1
-    contact, kind = mujoco.mjtSensor.mjSENS_CONTACT, mujoco.mjtObj.mjOBJ_BODY
+        geom.priority = 1
+        geom.friction[0] = one.friction  # So its own friction holds in all its contacts.
+    depth = 1 << int(mujoco.mjtConDataField.mjCONDATA_DIST)
+    deepest = 1
+    count = 1
+    contact = mujoco.mjtSensor.mjSENS_CONTACT
+    kind = mujoco.mjtObj.mjOBJ_BODY
     spec.add_sensor(name=name, type=contact, objtype=kind, objname=name, intprm=[depth, deepest, count])
 
 
@@ -91,9 +103,12 @@ class World:
 
     def __init__(self, hand: RobotHand, held: RigidObject, step_s: float = STEP_S) -> None:
         mujoco.set_mju_user_warning(lambda _: None)  # It would write a log file. A run that blows up says so itself.
-        self.hand, self.held, self.step_s = hand, held, step_s
+        self.hand = hand
+        self.held = held
+        self.step_s = step_s
         self._model = build_model(hand, [held], step_s)
-        self._data, self._at = mujoco.MjData(self._model), Addresses.of(self._model, hand, 1)
+        self._data = mujoco.MjData(self._model)
+        self._at = Addresses.of(self._model, hand, 1)
         self._varied = lru_cache(partial(_varied, self._model, held.mass_kg))  # With no cycle, it is freed at once.
         self.centre_of_mass: Array = self._model.body("object 0").ipos.copy()
 
@@ -108,12 +123,16 @@ class World:
 
         Now and then, `gives_up` is shown a row and the object's pose there. It can end the run, as a blow-up does.
         """
-        model, at, hand = self._varied(variation.friction, variation.mass), self._at, self.hand.model
+        model = self._varied(variation.friction, variation.mass)
+        at = self._at
+        hand = self.hand.model
         commands = commands._replace(joints=np.clip(commands.joints, hand.lower, hand.upper))
         state = self._first_state(commands, self._misplaced(start, variation))
         steps = np.maximum(np.rint((commands.t - commands.t[0]) / self.step_s).astype(int), 1)
-        positions, depths_m = np.full((len(steps), model.nq), np.nan), np.zeros(len(steps))
-        chunk, blew_up = math.ceil(_CHUNK_S / self.step_s), False
+        positions = np.full((len(steps), model.nq), np.nan)
+        depths_m = np.zeros(len(steps))
+        chunk = math.ceil(_CHUNK_S / self.step_s)
+        blew_up = False
         for first in range(0, steps[-1], chunk):
             t = commands.t[0] + self.step_s * (1 + np.arange(first, min(first + chunk, steps[-1])))
             bases = resampled(commands, t + WRIST_LAG_S).bases
@@ -121,16 +140,19 @@ class World:
             (states,), (sensed,) = rollout.rollout(model, self._data, state, control, control_spec=_CONTROL)
             if blew_up := not (np.diff(states[:, 0], prepend=state[0]) > 0.0).all():  # MuJoCo then stops the clock.
                 break
-            state, rows = states[-1], np.flatnonzero((steps > first) & (steps <= first + chunk))
+            state = states[-1]
+            rows = np.flatnonzero((steps > first) & (steps <= first + chunk))
             within = steps[rows] - first - 1
-            positions[rows], depths_m[rows] = states[within, 1 : 1 + model.nq], -sensed[within, 0]
+            positions[rows] = states[within, 1 : 1 + model.nq]
+            depths_m[rows] = -sensed[within, 0]
             if len(rows) and gives_up(rows[-1], positions[rows[-1], at.objects[0]]):
                 break
         return Played(positions[:, at.objects[0]], positions[:, at.wrist], positions[:, at.joints], depths_m, blew_up)
 
     def _misplaced(self, start: Array, variation: Variation) -> Array:
         """A tilted object is raised, so that it does not start inside the table."""
-        pose, (x, y) = from_poses(start), variation.shift_m
+        pose = from_poses(start)
+        x, y = variation.shift_m
         if variation.tilt_rad:
             tilted = rotation_about(unit((-y, x, 0.0)), variation.tilt_rad) @ pose[:3, :3]
             lowest = (self.held.mesh.vertices @ np.column_stack([pose[2, :3], tilted[2]])).min(axis=0)
@@ -140,13 +162,17 @@ class World:
 
     def left_alone(self, start: Array, t: Array, variation: Variation = NOMINAL) -> Array:
         """Return the object's poses at the times `t`, while the hand is far away."""
-        bases, joints = np.tile(ALOFT, (len(t), 1)), np.tile(self.hand.opened, (len(t), 1))
+        bases = np.tile(ALOFT, (len(t), 1))
+        joints = np.tile(self.hand.opened, (len(t), 1))
         return self.play(Commands(t, bases, joints), start, variation).objects
 
     def _first_state(self, commands: Commands, start: Array) -> Array:
-        model, data, at = self._model, self._data, self._at
+        model = self._model
+        data = self._data
+        at = self._at
         mujoco.mj_resetData(model, data)
-        data.qpos[at.joints], data.qpos[at.wrist] = self.hand.model.expand(commands.joints[0]), commands.bases[0]
+        data.qpos[at.joints] = self.hand.model.expand(commands.joints[0])
+        data.qpos[at.wrist] = commands.bases[0]
         data.qpos[at.objects[0]] = start
         state = np.empty(mujoco.mj_stateSize(model, _STATE))
         mujoco.mj_getState(model, data, state, _STATE)

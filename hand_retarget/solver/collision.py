@@ -56,7 +56,8 @@ def _add_contact(tree: Tree, a: int, b: int, capsules: Indices, weight: float, w
     of_a = placed(frame_in(work.frames[a]), capsule_of(tree, tree.first_capsule[a] + capsules[0]))
     of_b = placed(frame_in(work.frames[b]), capsule_of(tree, tree.first_capsule[b] + capsules[1]))
     on_a, on_b = nearest_points(of_a, of_b)
-    gap, normal = norm(sub(on_a, on_b)) - of_a[2] - of_b[2], unit(sub(on_a, on_b))
+    gap = norm(sub(on_a, on_b)) - of_a[2] - of_b[2]
+    normal = unit(sub(on_a, on_b))
     if gap < NEAR_M:
         start_slope(tree, a, on_a, normal, work)
         _add_slope(tree, work.frames, b, on_b, scale(normal, -1.0), work.contact_slope[work.contacts])
@@ -74,34 +75,36 @@ def measure_pairs(tree: Tree, objective: Obstacles, q: Floats, has_frames: bool,
         objective.measured[i] = q[i]
     least = NEAR_M
     for k in range(tree.pairs):
-        a, b = tree.pair[k, 0], tree.pair[k, 1]
+        a = tree.pair[k, 0]
+        b = tree.pair[k, 1]
         gap = objective.pair_gap[k] - work.moved[a] - work.moved[b]
         if not gap >= NEAR_M:
             if not has_frames:
                 forward(tree, q, work.frames)
             nearest = objective.pair_nearest[k]
             was = nearest[0], nearest[1]
-            gap, has_frames = gap_of_bodies(tree, a, b, nearest, work), True
+            gap = gap_of_bodies(tree, a, b, nearest, work)
+            has_frames = True
             if was != (nearest[0], nearest[1]):
                 objective.pair_former[k, 0], objective.pair_former[k, 1] = was
-        objective.pair_gap[k], least = gap, min(least, gap)
+        objective.pair_gap[k] = gap
+        least = min(least, gap)
     return least
 
 
 @kernel
 def collision_term(tree: Tree, objective: Obstacles, q: Floats, work: Work) -> float:
     """Return the cost of all overlaps, and list the contacts, from which the step takes the derivatives."""
-    work.contacts, cost = 0, 0.0
+    work.contacts = 0
+    cost = 0.0
     if objective.collision_weight > 0.0 and measure_pairs(tree, objective, q, True, work) < NEAR_M:
         for k in range(tree.pairs):
             if objective.pair_gap[k] < NEAR_M:
                 cost += 0.5 * objective.collision_weight * min(objective.pair_gap[k], 0.0) ** 2
-                a, b, nearest, former = (
-                    tree.pair[k, 0],
-                    tree.pair[k, 1],
-                    objective.pair_nearest[k],
-                    objective.pair_former[k],
-                )
+                a = tree.pair[k, 0]
+                b = tree.pair[k, 1]
+                nearest = objective.pair_nearest[k]
+                former = objective.pair_former[k]
                 _add_contact(tree, a, b, nearest, objective.collision_weight, work)
                 if (former[0], former[1]) != (nearest[0], nearest[1]):
                     _add_contact(tree, a, b, former, objective.collision_weight, work)

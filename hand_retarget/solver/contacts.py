@@ -58,7 +58,8 @@ def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
 
 def _part_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int, int]]) -> None:
     """Thin the capsules of fingers that stand so close that these overlap, since a capsule bulges from a flat side."""
-    thinning_m, first = np.zeros(packed.tree.bodies), packed.tree.first_capsule
+    thinning_m = np.zeros(packed.tree.bodies)
+    first = packed.tree.first_capsule
     for pair, gap_m in zip(pairs, gaps_of(packed, pairs, hand.opened[None]), strict=True):
         if -MOST_BULGE_M < gap_m <= 0.0:
             thinning_m[list(pair)] = np.maximum(thinning_m[list(pair)], 1e-4 - gap_m / 2)
@@ -76,6 +77,7 @@ def sampled_poses(hand: RobotHand, count: int) -> Array:
 
 def gaps_of(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
     """Return the least gap that each pair of bodies has in any of the poses, at most `NEAR_M`."""
-    gaps, poses = np.empty(len(pairs)), np.ascontiguousarray(np.pad(poses, ((0, 0), (0, packed.tree.root))))
+    gaps = np.empty(len(pairs))
+    poses = np.ascontiguousarray(np.pad(poses, ((0, 0), (0, packed.tree.root))))
     least_gaps(packed.tree, np.array(pairs, dtype=np.int64).reshape(-1, 2), poses, gaps, new_record(Work))
     return gaps

@@ -34,7 +34,9 @@ def least_gaps(tree: Tree, pairs: Ints, poses: Floats, gaps: Floats, work: Work)
 @cpu_entry
 def least_gap(trees: Records, poses: Floats, enough_m: float, works: Records) -> float:
     """Return the least gap of the collision pairs over all poses. Stop at the first pose with one below `enough_m`."""
-    tree, work, least = trees[0], works[0], NEAR_M
+    tree = trees[0]
+    work = works[0]
+    least = NEAR_M
     for pose in range(len(poses)):
         forward(tree, poses[pose], work.frames)
         for k in range(tree.pairs):

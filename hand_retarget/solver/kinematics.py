@@ -34,7 +34,8 @@ def forward(tree: Tree, q: Floats, frames: Floats) -> None:
         if tree.slides[body]:
             origin = add(origin, scale(z, position))
         else:
-            cos, sin = math.cos(position), math.sin(position)
+            cos = math.cos(position)
+            sin = math.sin(position)
             x, y = add(scale(x, cos), scale(y, sin)), sub(scale(y, cos), scale(x, sin))
         frame = frames[body]
         set_row(frame, 0, x)
@@ -47,10 +48,13 @@ def forward(tree: Tree, q: Floats, frames: Floats) -> None:
 def point_at(tree: Tree, q: Floats, body: int, point: Vector) -> Vector:
     """Return a body's point in the frame of body 0. For one point, this is quicker than `forward`."""
     while body > 0:
-        (x, y, z), position = point, tree.multiplier[body] * q[tree.driver[body]] + tree.offset[body]
-        cos, sin = math.cos(position), math.sin(position)
+        x, y, z = point
+        position = tree.multiplier[body] * q[tree.driver[body]] + tree.offset[body]
+        cos = math.cos(position)
+        sin = math.sin(position)
         moved = (x, y, z + position) if tree.slides[body] else (cos * x - sin * y, sin * x + cos * y, z)
-        point, body = place(frame_in(tree.parent_from_body[body]), moved), tree.parent[body]
+        point = place(frame_in(tree.parent_from_body[body]), moved)
+        body = tree.parent[body]
     return point
 
 
@@ -85,7 +89,8 @@ def add_curvature(tree: Tree, frames: Floats, body: int, point: Vector, force: V
         above = body
         while above > 0:
             if not tree.slides[above]:
-                i, j = tree.driver[body], tree.driver[above]
+                i = tree.driver[body]
+                j = tree.driver[above]
                 mirrored = 2.0 if i == j and above != body else 1.0
                 hessian[max(i, j), min(i, j)] += mirrored * tree.multiplier[above] * dot(row(frames[above], 2), moment)
             above = tree.parent[above]

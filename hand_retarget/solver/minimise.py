@@ -46,7 +46,9 @@ def minimise(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
 
     `work.iterations` is left at the number of iterations that this took.
     """
-    cost, damping, share = evaluate(tree, objective, grid, q, work), 0.0, 1.0
+    cost = evaluate(tree, objective, grid, q, work)
+    damping = 0.0
+    share = 1.0
     for iteration in range(objective.iterations):
         work.iterations = iteration + 1
         if share == 1.0 and not damped_step(tree, objective, damping, q, work):
@@ -58,7 +60,10 @@ def minimise(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
             break
         trial_cost = evaluate(tree, objective, grid, work.trial[:], work)
         if trial_cost <= cost:
-            gain, cost, damping, share = cost - trial_cost, trial_cost, 0.25 * damping, 1.0
+            gain = cost - trial_cost
+            cost = trial_cost
+            damping = 0.25 * damping
+            share = 1.0
             _accept(tree, q, work)
             if gain < objective.least_gain * cost:
                 break

@@ -35,7 +35,9 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
     x = clip(point[0] / cell_m, 0.0, grid.shape[0] - 1.001)
     y = clip(point[1] / cell_m, 0.0, grid.shape[1] - 1.001)
     z = clip(point[2] / cell_m, 0.0, grid.shape[2] - 1.001)
-    i, j, k = int(x), int(y), int(z)
+    i = int(x)
+    j = int(y)
+    k = int(z)
     low, low_y, low_z = _on_face(grid, i, j, k, y - j, z - k)
     high, high_y, high_z = _on_face(grid, i + 1, j, k, y - j, z - k)
     distance = lerp(low, high, x - i)
@@ -51,8 +53,12 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
 @kernel
 def _on_face(grid: Floats, i: int, j: int, k: int, v: float, w: float) -> Vector:
     """Return the bilinear value on one face of a cell, and its derivatives along the face."""
-    a, b, c, d = 1.0 * grid[i, j, k], 1.0 * grid[i, j, k + 1], 1.0 * grid[i, j + 1, k], 1.0 * grid[i, j + 1, k + 1]
-    near, far = lerp(a, b, w), lerp(c, d, w)
+    a = 1.0 * grid[i, j, k]
+    b = 1.0 * grid[i, j, k + 1]
+    c = 1.0 * grid[i, j + 1, k]
+    d = 1.0 * grid[i, j + 1, k + 1]
+    near = lerp(a, b, w)
+    far = lerp(c, d, w)
     return lerp(near, far, v), far - near, lerp(b - a, d - c, v)
 
 
@@ -68,8 +74,11 @@ def _press(tree: Tree, body: int, sphere: int, gap: float, normal: Vector, weigh
 @kernel
 def table_term(tree: Tree, objective: Obstacles, body: int, work: Work) -> float:
     """Keep a body above the plane up . x = height."""
-    frame, up, cost = frame_in(work.frames[body]), row(objective.table_up, 0), 0.0
-    up_in_body, height = unrotate(frame, up), dot(up, frame[3]) - objective.table_height
+    frame = frame_in(work.frames[body])
+    up = row(objective.table_up, 0)
+    cost = 0.0
+    up_in_body = unrotate(frame, up)
+    height = dot(up, frame[3]) - objective.table_height
     lowest = min(dot(up_in_body, row(tree.capsule_start, body)), dot(up_in_body, row(tree.capsule_end, body)))
     if height + lowest - tree.capsule_radius[body] < NEAR_M:
         for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
@@ -84,7 +93,10 @@ def object_term(tree: Tree, objective: Obstacles, grid: Floats, body: int, work:
     """Keep a body out of the object. If the body has a touch weight, also pull its nearest sphere to the surface."""
     grid_from_root = frame_in(objective.grid_from_root)
     grid_from_body = compose(grid_from_root, frame_in(work.frames[body]))
-    cost, least, nearest, clear_by = 0.0, math.inf, -1, -math.inf
+    cost = 0.0
+    least = math.inf
+    nearest = -1
+    clear_by = -math.inf
     for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
         clear_by -= tree.sphere_step[sphere]  # The distance can have fallen by at most this much.
         matters_within_m = max(least, NEAR_M) if objective.touch_weight[body] > 0.0 else NEAR_M
@@ -93,7 +105,8 @@ def object_term(tree: Tree, objective: Obstacles, grid: Floats, body: int, work:
         clear_by, normal = field_at(grid, place(grid_from_body, row(tree.sphere_centre, sphere)), objective.cell_m)
         gap = clear_by - tree.sphere_radius[sphere]
         if gap < least:
-            least, nearest = gap, sphere
+            least = gap
+            nearest = sphere
         if gap < NEAR_M:
             cost += _press(tree, body, sphere, gap, unrotate(grid_from_root, normal), objective.collision_weight, work)
     if objective.touch_weight[body] > 0.0 and objective.touch_gap[body] < least < math.inf:
@@ -106,7 +119,8 @@ def _touch(
     tree: Tree, objective: Obstacles, grid: Floats, grid_from_body: Frame, body: int, sphere: int, work: Work
 ) -> float:
     """Pull a sphere to the object's surface, with the pseudo-Huber loss of `vector_term` on its gap."""
-    centre, slope = row(tree.sphere_centre, sphere), work.contact_slope[work.contacts]
+    centre = row(tree.sphere_centre, sphere)
+    slope = work.contact_slope[work.contacts]
     distance, normal = field_at(grid, place(grid_from_body, centre), objective.cell_m)
     gap = distance - tree.sphere_radius[sphere] - objective.touch_gap[body]
     normal = unrotate(frame_in(objective.grid_from_root), normal)

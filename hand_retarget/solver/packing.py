@@ -24,7 +24,8 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.solver.records import MAX_BODIES, MAX_CAPSULES, MAX_DRIVEN, MAX_PAIRS, MAX_SPHERES, Tree
 from hand_retarget.solver.terms import Objective
 
-_LONGEST_SLIDE_M, _FEW_SHAPES = 10.0, 2
+_LONGEST_SLIDE_M = 10.0
+_FEW_SHAPES = 2
 
 
 class Site(NamedTuple):
@@ -41,32 +42,48 @@ class PackedRobot:
     """
 
     def __init__(self, model: RobotModel, pivot: Array | None = None) -> None:
-        self.model, motors, root = model, len(model.driven_names), 0 if pivot is None else 6
+        self.model = model
+        motors = len(model.driven_names)
+        root = 0 if pivot is None else 6
         self._require("moving joints", len(model.joint_names), MAX_BODIES - 7)
         self._require("driven joints", motors, MAX_DRIVEN - 6)
         tree = self.tree = new_record(Tree)
-        tree.root, tree.bodies, tree.driven = root, root + len(model.joint_names) + 1, root + motors
-        tree.lower, tree.upper, tree.multiplier = -np.inf, np.inf, 1.0
-        tree.lower[:motors], tree.upper[:motors] = model.lower, model.upper
+        tree.root = root
+        tree.bodies = root + len(model.joint_names) + 1
+        tree.driven = root + motors
+        tree.lower = -np.inf
+        tree.upper = np.inf
+        tree.multiplier = 1.0
+        tree.lower[:motors] = model.lower
+        tree.upper[:motors] = model.upper
         own = slice(root + 1, tree.bodies)
-        tree.driver[own], tree.multiplier[own], tree.offset[own] = model.driver, model.multiplier, model.offset
+        tree.driver[own] = model.driver
+        tree.multiplier[own] = model.multiplier
+        tree.offset[own] = model.offset
         tree.parent_from_body[0] = frame_rows(body_from_root := np.eye(4))
         for body in range(1, root + 1):
             root_from_body = frame_along(np.eye(3)[body % 3], origin=np.asarray(pivot))
-            tree.parent[body], tree.slides[body], tree.driver[body] = body - 1, body <= 3, motors + body - 1
+            tree.parent[body] = body - 1
+            tree.slides[body] = body <= 3
+            tree.driver[body] = motors + body - 1
             tree.parent_from_body[body] = frame_rows(body_from_root @ root_from_body)
             body_from_root = invert(root_from_body)
         tree.body_from_root = frame_rows(body_from_root)
 
-        self.body_of, self.body_from_link = [root], [body_from_root]
+        self.body_of = [root]
+        self.body_from_link = [body_from_root]
         for link, joint in enumerate(model.joints, start=1):
             parent = model.parents[link]
-            body, body_from_link = self.body_of[parent], self.body_from_link[parent] @ joint.parent_from_joint
+            body = self.body_of[parent]
+            body_from_link = self.body_from_link[parent] @ joint.parent_from_joint
             if joint.kind != "fixed":
-                child, link_from_child = root + model.joint_index(link) + 1, frame_along(joint.axis)
-                tree.parent[child], tree.slides[child] = body, joint.kind == "prismatic"
+                child = root + model.joint_index(link) + 1
+                link_from_child = frame_along(joint.axis)
+                tree.parent[child] = body
+                tree.slides[child] = joint.kind == "prismatic"
                 tree.parent_from_body[child] = frame_rows(body_from_link @ link_from_child)
-                body, body_from_link = child, invert(link_from_child)
+                body = child
+                body_from_link = invert(link_from_child)
                 slide_m = min(max(-joint.lower, joint.upper), _LONGEST_SLIDE_M) * tree.slides[child]
                 tree.span_m[child] = np.linalg.norm(tree.parent_from_body[child, 3]) + slide_m
             self.body_of.append(body)
@@ -82,7 +99,8 @@ class PackedRobot:
 
         On the `merged` bodies, a link of many shapes counts as their convex hull, as it would if it were one mesh.
         """
-        tree, robot = self.tree, self.model.robot
+        tree = self.tree
+        robot = self.model.robot
         groups = [np.empty((0, 7))] * tree.bodies
         for name, body, body_from_link in zip(self.model.link_names, self.body_of, self.body_from_link, strict=True):
             shapes = robot.shapes(name, "collision")
@@ -95,7 +113,8 @@ class PackedRobot:
         capsules = np.vstack([*(enclosing_capsule(group) if len(group) else np.zeros(7) for group in groups), *groups])
         self._require("collision capsules", len(capsules), MAX_CAPSULES)
         tree.first_capsule[: tree.bodies + 1] = np.cumsum([tree.bodies, *map(len, groups)])
-        tree.capsule_start[: len(capsules)], tree.capsule_end[: len(capsules)] = capsules[:, :3], capsules[:, 3:6]
+        tree.capsule_start[: len(capsules)] = capsules[:, :3]
+        tree.capsule_end[: len(capsules)] = capsules[:, 3:6]
         tree.capsule_radius[: len(capsules)] = capsules[:, 6]
         ends = (group[:, :6].reshape(-1, 3) for group in groups)
         tree.reach_m[: tree.bodies] = [np.linalg.norm(own, axis=1).max(initial=0.0) for own in ends]
@@ -119,10 +138,12 @@ class PackedRobot:
 
     def set_spheres(self, groups: Sequence[Array]) -> None:
         """Set each body's spheres, as rows of a centre and a radius."""
-        tree, spheres = self.tree, np.vstack(groups)
+        tree = self.tree
+        spheres = np.vstack(groups)
         self._require("collision spheres", len(spheres), MAX_SPHERES)
         tree.first_sphere[: tree.bodies + 1] = np.cumsum([0, *map(len, groups)])
-        tree.sphere_centre[: len(spheres)], tree.sphere_radius[: len(spheres)] = spheres[:, :3], spheres[:, 3]
+        tree.sphere_centre[: len(spheres)] = spheres[:, :3]
+        tree.sphere_radius[: len(spheres)] = spheres[:, 3]
         tree.sphere_step[1 : len(spheres)] = np.linalg.norm(np.diff(spheres[:, :3], axis=0), axis=1)
 
     def set_pairs(self, pairs: Sequence[tuple[int, int]]) -> None:
@@ -147,5 +168,6 @@ def add_vector(objective: Objective, tail: Site, head: Site, weight: float = 1.0
     k = objective.vectors
     objective.vector_body[k] = tail.body, head.body
     objective.vector_site[k] = tail.point, head.point
-    objective.vector_weight[k], objective.vector_knee_m[k] = weight, knee_m
+    objective.vector_weight[k] = weight
+    objective.vector_knee_m[k] = knee_m
     objective.vectors = k + 1

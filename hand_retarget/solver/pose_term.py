@@ -12,7 +12,8 @@ from hand_retarget.kernels.vectors import Frame, Vector, add, compose, dot, fram
 from hand_retarget.solver.kinematics import add_jacobian
 from hand_retarget.solver.records import MAX_POSES, Obstacles, Tree, Work
 
-KNEE_M, KNEE_RAD = 0.02, 0.2
+KNEE_M = 0.02
+KNEE_RAD = 0.2
 """Beyond these errors the cost is linear, so that a target far out of reach pulls no harder than a near one."""
 
 
@@ -38,11 +39,9 @@ def pose_term(tree: Tree, objective: Poses, k: int, work: Work) -> float:
 
     With the rotation vector e as the error, half the squared angle changes at exactly e . (angular velocity).
     """
-    body, frame, target = (
-        objective.pose_body[k],
-        posed_frame(objective, k, work.frames),
-        frame_in(objective.pose_target[k]),
-    )
+    body = objective.pose_body[k]
+    frame = posed_frame(objective, k, work.frames)
+    target = frame_in(objective.pose_target[k])
     add_jacobian(tree, work.frames, body, frame[3], 1.0, _cleared(tree, work.jacobian))
     cost = _pull(tree, sub(frame[3], target[3]), 1.0, KNEE_M, work)
     spins = _cleared(tree, work.jacobian)

@@ -34,9 +34,14 @@ Capsule = tuple[Vector, Vector, float]
 @kernel
 def nearest_points(a: Capsule, b: Capsule) -> tuple[Vector, Vector]:
     """Return the nearest points of two capsules' axes."""
-    u, v, between = sub(a[1], a[0]), sub(b[1], b[0]), sub(a[0], b[0])
-    uu, vv, uv = dot(u, u) + 1e-18, dot(v, v) + 1e-18, dot(u, v)
-    u_between, v_between = dot(u, between), dot(v, between)
+    u = sub(a[1], a[0])
+    v = sub(b[1], b[0])
+    between = sub(a[0], b[0])
+    uu = dot(u, u) + 1e-18
+    vv = dot(v, v) + 1e-18
+    uv = dot(u, v)
+    u_between = dot(u, between)
+    v_between = dot(v, between)
     s = clip((uv * v_between - vv * u_between) / max(uu * vv - uv * uv, 1e-40), 0.0, 1.0)
     t = clip((uv * s + v_between) * (1.0 / vv), 0.0, 1.0)
     s = clip((uv * t - u_between) * (1.0 / uu), 0.0, 1.0)
@@ -72,7 +77,8 @@ def gap_of_bodies(tree: Tree, a: int, b: int, nearest: Indices, work: Work) -> f
 
     `nearest` holds a guess at each body's nearest capsule, counted from its first, and receives the true ones.
     """
-    frame_a, frame_b = frame_in(work.frames[a]), frame_in(work.frames[b])
+    frame_a = frame_in(work.frames[a])
+    frame_b = frame_in(work.frames[b])
     gap = gap_between(placed(frame_a, capsule_of(tree, a)), placed(frame_b, capsule_of(tree, b)))
     if gap >= NEAR_M:
         return gap
@@ -82,7 +88,8 @@ def gap_of_bodies(tree: Tree, a: int, b: int, nearest: Indices, work: Work) -> f
 @kernel
 def fresh_gap(tree: Tree, a: int, b: int, work: Work) -> float:
     """Return two bodies' gap, up to `NEAR_M`, with no guess."""
-    work.nearest[0] = work.nearest[1] = 0
+    work.nearest[0] = 0
+    work.nearest[1] = 0
     is_solid = tree.first_capsule[a] < tree.first_capsule[a + 1] and tree.first_capsule[b] < tree.first_capsule[b + 1]
     return min(gap_of_bodies(tree, a, b, work.nearest, work), NEAR_M) if is_solid else NEAR_M
 
@@ -90,23 +97,32 @@ def fresh_gap(tree: Tree, a: int, b: int, work: Work) -> float:
 @kernel
 def _gap_of_capsules(tree: Tree, a: int, b: int, b_from_a: Frame, nearest: Indices, work: Work) -> float:
     """The guessed pair gives a direction, along which most capsules lie too far behind the others to be nearest."""
-    first_a, first_b = tree.first_capsule[a], tree.first_capsule[b]
-    guess_a, guess_b = placed(b_from_a, capsule_of(tree, first_a + nearest[0])), capsule_of(tree, first_b + nearest[1])
+    first_a = tree.first_capsule[a]
+    first_b = tree.first_capsule[b]
+    guess_a = placed(b_from_a, capsule_of(tree, first_a + nearest[0]))
+    guess_b = capsule_of(tree, first_b + nearest[1])
     on_a, on_b = nearest_points(guess_a, guess_b)
-    best, to_a = norm(sub(on_a, on_b)) - guess_a[2] - guess_b[2], unit(sub(on_a, on_b))
-    to_b, origin_a, low_a = unrotate(b_from_a, scale(to_a, -1.0)), dot(b_from_a[3], to_a), math.inf
+    best = norm(sub(on_a, on_b)) - guess_a[2] - guess_b[2]
+    to_a = unit(sub(on_a, on_b))
+    to_b = unrotate(b_from_a, scale(to_a, -1.0))
+    origin_a = dot(b_from_a[3], to_a)
+    low_a = math.inf
     for i in range(first_a, tree.first_capsule[a + 1]):
         low_a = min(low_a, origin_a - _farthest(capsule_of(tree, i), to_b))
 
-    around_a, bound, j = placed(b_from_a, capsule_of(tree, a)), math.inf, int(first_b)
+    around_a = placed(b_from_a, capsule_of(tree, a))
+    bound = math.inf
+    j = int(first_b)
     while j < tree.first_capsule[b + 1]:
-        facing, high_b = 0, -math.inf
+        facing = 0
+        high_b = -math.inf
         while j < tree.first_capsule[b + 1] and facing < MAX_FACING:
             high = _farthest(capsule_of(tree, j), to_a)
             least = low_a - high if low_a - high >= min(best, NEAR_M) else gap_between(around_a, capsule_of(tree, j))
             if least < min(best, NEAR_M):
                 _list_facing(tree, j, facing, work)
-                facing, high_b = facing + 1, max(high_b, high)
+                facing = facing + 1
+                high_b = max(high_b, high)
             else:
                 bound = min(bound, least)
             j += 1
@@ -115,14 +131,17 @@ def _gap_of_capsules(tree: Tree, a: int, b: int, b_from_a: Frame, nearest: Indic
             if least < min(best, NEAR_M):
                 least, k = _nearest_facing(placed(b_from_a, capsule_of(tree, i)), facing, work)
                 if least < best:
-                    best, nearest[0], nearest[1] = least, i - first_a, work.facing[k] - first_b
+                    best = least
+                    nearest[0] = i - first_a
+                    nearest[1] = work.facing[k] - first_b
             bound = min(bound, least)
     return min(best, bound)
 
 
 @kernel
 def _list_facing(tree: Tree, capsule: int, k: int, work: Work) -> None:
-    work.facing[k], work.facing_columns[6, k] = capsule, tree.capsule_radius[capsule]
+    work.facing[k] = capsule
+    work.facing_columns[6, k] = tree.capsule_radius[capsule]
     for axis in range(3):
         work.facing_columns[axis, k] = tree.capsule_start[capsule, axis]
         work.facing_columns[3 + axis, k] = tree.capsule_end[capsule, axis]
@@ -131,22 +150,27 @@ def _list_facing(tree: Tree, capsule: int, k: int, work: Work) -> None:
 @kernel
 def _nearest_facing(capsule: Capsule, count: int, work: Work) -> tuple[float, int]:
     """Return the least gap to the listed capsules, and which has it. The first loop compiles to vector instructions."""
-    listed, nearest = work.facing_columns, 0
+    listed = work.facing_columns
+    nearest = 0
     for k in range(-(-count // LANES) * LANES):
-        start, end = (listed[0, k], listed[1, k], listed[2, k]), (listed[3, k], listed[4, k], listed[5, k])
+        start = (listed[0, k], listed[1, k], listed[2, k])
+        end = (listed[3, k], listed[4, k], listed[5, k])
         listed[7, k] = gap_between(capsule, (start, end, listed[6, k]))
     least = listed[7, 0]
     for k in range(1, count):
-        least, nearest = min(least, listed[7, k]), k if listed[7, k] < least else nearest
+        nearest = k if listed[7, k] < least else nearest
+        least = min(least, listed[7, k])
     return least, nearest
 
 
 @kernel
 def bound_motion(tree: Tree, before: Floats, after: Floats, work: Work) -> None:
     """Fill `work.moved` with the farthest that each body's capsules can move between two poses, seen from the root."""
-    work.moved[tree.root] = work.turned[tree.root] = 0.0
+    work.moved[tree.root] = 0.0
+    work.turned[tree.root] = 0.0
     for body in range(tree.root + 1, tree.bodies):
-        parent, motor = tree.parent[body], tree.driver[body]
+        parent = tree.parent[body]
+        motor = tree.driver[body]
         change = abs(tree.multiplier[body] * (after[motor] - before[motor]))
         work.moved[body] = work.moved[parent] + work.turned[parent] * tree.span_m[body] + change * tree.slides[body]
         work.turned[body] = work.turned[parent] + change * (1 - tree.slides[body])

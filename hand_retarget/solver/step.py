@@ -11,7 +11,9 @@ from hand_retarget.solver.records import Obstacles, Tree, Work
 
 ROUNDS = 10
 """The most rounds of the active-set method, which guesses the limits and contacts that constrain the step."""
-FREE, AT_LOWER, AT_UPPER = 0, -1, 1
+FREE = 0
+AT_LOWER = -1
+AT_UPPER = 1
 
 
 @kernel
@@ -76,7 +78,8 @@ def _solve_free_joints(tree: Tree, objective: Obstacles, q: Floats, work: Work) 
             for j in range(tree.driven):
                 work.step[j] -= work.factor[max(i, j), min(i, j)] * move
                 work.factor[max(i, j), min(i, j)] = 0.0
-            work.factor[i, i], work.step[i] = 1.0, move
+            work.factor[i, i] = 1.0
+            work.step[i] = move
     return cholesky_solve(tree.driven, work.factor, work.step, work.listed)
 
 
@@ -91,10 +94,12 @@ def _gap_after_step(tree: Tree, c: int, work: Work) -> float:
 @kernel
 def _revise_guess(tree: Tree, objective: Obstacles, damping: float, q: Floats, work: Work) -> bool:
     """Activate the limits and contacts that the step violates, and release the slack ones. Return whether any did."""
-    changed, weight = False, objective.collision_weight
+    changed = False
+    weight = objective.collision_weight
     for i in range(tree.driven):
         if work.pinned[i] == FREE:
-            after, (lower, upper) = q[i] + work.step[i], bounds(tree, objective, i)
+            after = q[i] + work.step[i]
+            lower, upper = bounds(tree, objective, i)
             work.pinned[i] = AT_LOWER if after < lower else AT_UPPER if after > upper else FREE
             changed |= work.pinned[i] != FREE
             continue
@@ -105,7 +110,8 @@ def _revise_guess(tree: Tree, objective: Obstacles, damping: float, q: Floats, w
             if work.contact_pressed[c]:
                 slope += weight * _gap_after_step(tree, c, work) * work.contact_slope[c, i]
         if slope * work.pinned[i] > 0.0:
-            work.pinned[i], changed = FREE, True
+            work.pinned[i] = FREE
+            changed = True
     for c in range(work.contacts):
         pressed = 1 if _gap_after_step(tree, c, work) < 0.0 else 0
         changed |= pressed != work.contact_pressed[c]
@@ -117,9 +123,11 @@ def _revise_guess(tree: Tree, objective: Obstacles, damping: float, q: Floats, w
 def damped_step(tree: Tree, objective: Obstacles, damping: float, q: Floats, work: Work) -> bool:
     """Fill `work.step`. Return False if the model has no minimum at this damping."""
     for i in range(tree.driven):
-        pushed_down, pushed_up = work.gradient[i] > 0.0, work.gradient[i] < 0.0
+        pushed_down = work.gradient[i] > 0.0
+        pushed_up = work.gradient[i] < 0.0
         lower, upper = bounds(tree, objective, i)
-        at_lower, at_upper = q[i] <= lower and pushed_down, q[i] >= upper and pushed_up
+        at_lower = q[i] <= lower and pushed_down
+        at_upper = q[i] >= upper and pushed_up
         work.pinned[i] = AT_LOWER if at_lower else AT_UPPER if at_upper else FREE
     for c in range(work.contacts):
         work.contact_pressed[c] = 1 if work.contact_gap[c] < 0.0 else 0

@@ -61,7 +61,8 @@ def posture_term(tree: Tree, objective: Objective, q: Floats, work: Work) -> flo
     """Pull each joint to a position: weight * (q - posture)^2 / 2."""
     cost = 0.0
     for i in range(tree.driven):
-        weight, error = objective.posture_weight[i], q[i] - objective.posture[i]
+        weight = objective.posture_weight[i]
+        error = q[i] - objective.posture[i]
         cost += 0.5 * weight * error * error
         work.gradient[i] += weight * error
         work.hessian[i, i] += weight
@@ -75,7 +76,8 @@ def vector_term(tree: Tree, objective: Objective, k: int, work: Work) -> float:
     The pseudo-Huber loss on the error e is weight * knee^2 * (sqrt(1 + |e|^2 / knee^2) - 1): quadratic below the knee
     and linear above. The exact Hessian is an option because Gauss-Newton is slow for targets far out of reach.
     """
-    tail_body, head_body = objective.vector_body[k, 0], objective.vector_body[k, 1]
+    tail_body = objective.vector_body[k, 0]
+    head_body = objective.vector_body[k, 1]
     tail = place(frame_in(work.frames[tail_body]), row(objective.vector_site[k], 0))
     head = place(frame_in(work.frames[head_body]), row(objective.vector_site[k], 1))
     error = sub(sub(head, tail), row(objective.vector_target, k))

@@ -28,7 +28,7 @@ class Handedness:
     """Of two hands with one label, each keeps the side that it had in the last frame."""
 
     def __init__(self) -> None:
-        self._wrists = dict[str, tuple[float, float]]()
+        self._wrists: dict[str, tuple[float, float]] = {}
 
     def hands(self, result: Any) -> dict[str, Array | None]:
         """Return the points in a HandLandmarkerResult by side, or None for a side that has no hand."""
@@ -48,7 +48,7 @@ class Handedness:
             for side, wrist in self._wrists.items()
             for index, one in enumerate(detections)
         ]
-        chosen = dict[str, int]()
+        chosen: dict[str, int] = {}
         for distance, side, index in sorted(pairs):
             if distance < _NEAR and side not in chosen and index not in chosen.values():
                 chosen[side] = index

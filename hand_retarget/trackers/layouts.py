@@ -12,7 +12,9 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
 from hand_retarget.trackers.bridge import Sample, checked
 
-_JOINTS, _METACARPALS, _KNUCKLES = 25, [4, 9, 14, 19], [5, 10, 15, 20]
+_JOINTS = 25
+_METACARPALS = [4, 9, 14, 19]
+_KNUCKLES = [5, 10, 15, 20]
 _WRIST_BEHIND = 0.65
 """On a Quest, the wrist lies this many metacarpals' lengths behind their bases, to within a centimetre."""
 _MANUS_CHAINS = ("thumb", "index", "middle", "ring", "pinky")
@@ -22,7 +24,8 @@ def read_isaac(message: Any) -> Sample:
     """Read any of the three layouts of `xr_teleop/hand`. A hand is lost if any of its joints is."""
     points = _positions(message.pose if hasattr(message, "is_valid") else message.poses)
     if hasattr(message, "is_valid"):
-        names, is_valid = np.array(message.name, str), np.array(message.is_valid, bool)
+        names = np.array(message.name, str)
+        is_valid = np.array(message.is_valid, bool)
         rows = {side: np.flatnonzero(np.char.startswith(names, f"{side}_")) for side in SIDES}
         if not len(names) == len(points) == len(is_valid) or any(len(own) != _JOINTS for own in rows.values()):
             raise InputError(f"A message does not have {_JOINTS} named poses for each hand.")
@@ -41,7 +44,8 @@ def _with_wrist(points: Array) -> Array:
     """The oldest layout leaves the wrist out."""
     if len(points) == _JOINTS:
         return points
-    bases, knuckles = points[_METACARPALS].mean(axis=0), points[_KNUCKLES].mean(axis=0)
+    bases = points[_METACARPALS].mean(axis=0)
+    knuckles = points[_KNUCKLES].mean(axis=0)
     return np.vstack([bases - _WRIST_BEHIND * (knuckles - bases), points])
 
 
@@ -49,10 +53,8 @@ def read_manus(message: Any) -> Sample:
     """Read a ManusGlove. Its nodes may come in any order, so each finger is followed from its tip to the wrist."""
     if (side := message.side.lower()) not in SIDES:
         raise InputError("A glove's side is neither Left nor Right.")
-    by_id, parents = (
-        {node.node_id: node for node in message.raw_nodes},
-        {node.parent_node_id for node in message.raw_nodes},
-    )
+    by_id = {node.node_id: node for node in message.raw_nodes}
+    parents = {node.parent_node_id for node in message.raw_nodes}
     tips = {node.chain_type.lower(): node for node in message.raw_nodes if node.node_id not in parents}
     try:
         nodes = [next(node for node in message.raw_nodes if node.chain_type.lower() == "hand")]

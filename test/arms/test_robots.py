@@ -37,7 +37,9 @@ def test_an_arm_follows_the_quest_recording_safely(shared, tmp_path, urdf, capsy
     assert (robot.hands["right"].flange, robot.hands["right"].robot, len(robot.home)) == ROBOTS[urdf]
     motion = retargeted(shared / "data/headset/quest3_right.npz", tmp_path / "arm.yaml", tmp_path / "motion.npz")
     assert "upright in y_up" in capsys.readouterr().err and ("180 degrees" in caplog.text) == ("rm75" in urdf)
-    judge, positions, is_ok = Judge(robot), motion["joint_positions"], motion["right_arm_status"] == "ok"
+    judge = Judge(robot)
+    positions = motion["joint_positions"]
+    is_ok = motion["right_arm_status"] == "ok"
     mm, deg = judge.errors("right", positions[is_ok], motion["right_target"][is_ok])
     assert is_ok.sum() > 50 and np.median(mm) < 2.0 and np.median(deg) < 1.0
     for t, joints in [(motion["t"], positions), hard_paths(robot, random_places=4)["at random"]]:

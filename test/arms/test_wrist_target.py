@@ -10,7 +10,8 @@ from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.retargeting.arm.solver import ArmSolver
 from hand_retarget.robot.arm.loading import load_arms
 
-HAND, DT = gesture_keypoints(0.0, "right"), 1 / 90
+HAND = gesture_keypoints(0.0, "right")
+DT = 1 / 90
 
 
 def moved(arm, shifts, turn=(0, 0, 0), **options):
@@ -62,20 +63,27 @@ def test_a_target_that_cannot_be_taken_has_a_status(shift, status):
 
 @pytest.mark.parametrize("from_head", [False, True])
 def test_a_thousand_clutchings_losses_leaps_and_recentrings_never_make_it_jump(from_head):
-    solver, rng, t = ArmSolver(load_arms("simple_arm"), {"from_head": from_head}), np.random.default_rng(0), 0.0
-    place, turn, rows = np.zeros(3), Rotation.identity(), []
+    solver = ArmSolver(load_arms("simple_arm"), {"from_head": from_head})
+    rng = np.random.default_rng(0)
+    t = 0.0
+    place = np.zeros(3)
+    turn = Rotation.identity()
+    rows = []
     for event in rng.permutation(np.repeat(["clutch", "loss", "leap", "recentre", "stall"], 250)):
         for frame in range(12):
             t += rng.uniform(0.3, 3.0) if event == "stall" and frame == 3 else rng.uniform(0.005, 0.04)
             if frame == 3 or (frame == 4 and event == "leap"):
-                place, turn = rng.uniform(-1, 1, 3), Rotation.random(random_state=rng)
+                place = rng.uniform(-1, 1, 3)
+                turn = Rotation.random(random_state=rng)
             place = place + rng.normal(0, 0.003, 3)
-            solver.poses[0], solver.poses[2] = [*place, *turn.as_quat()], [*place * (event == "recentre"), 0, 0, 0, 1]
+            solver.poses[0] = [*place, *turn.as_quat()]
+            solver.poses[2] = [*place * (event == "recentre"), 0, 0, 0, 1]
             solver.poses[0] *= np.nan if event == "loss" and 2 <= frame < 6 else 1
             solver.step(t, engaged=not (event == "clutch" and 2 <= frame < 6))
             rows.append([t, *solver.targets[0, :7]])
     rows = np.array(rows)
-    steps_s, turns = np.minimum(np.diff(rows[:, 0]), 0.05), Rotation.from_quat(rows[:, 4:])
+    steps_s = np.minimum(np.diff(rows[:, 0]), 0.05)
+    turns = Rotation.from_quat(rows[:, 4:])
     speeds = np.linalg.norm(np.diff(rows[:, 1:4], axis=0), axis=1) / steps_s
     assert 0.1 < speeds.max() <= solver.settings.wrist_speed_m_per_s + 1e-9
     assert (np.degrees((turns[1:] * turns[:-1].inv()).magnitude()) / steps_s).max() <= 240.0 + 1e-6

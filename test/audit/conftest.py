@@ -29,7 +29,8 @@ def gestures(retargeted, tmp_path_factory):
     t = np.arange(0.0, 13.0, 0.05)
     path = 0.12 * np.sin(np.outer(t, (0.9, 1.3, 0.5)))
     keypoints = np.array([gesture_keypoints(t_s, "right") for t_s in t]) + path[:, None]
-    folder, episodes = tmp_path_factory.mktemp("gestures"), {}
+    folder = tmp_path_factory.mktemp("gestures")
+    episodes = {}
     for mode, count in (("teleop", len(t)), ("vector", 180), ("grasp", len(t))):
         np.savez(folder / f"{mode}.npz", keypoints=keypoints[:count], t=t[:count], side="right")
         episodes[mode] = retargeted(folder / f"{mode}.npz", mode=mode)

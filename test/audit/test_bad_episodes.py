@@ -35,7 +35,8 @@ def test_a_shared_bad_episode(shared, tmp_path, name):
 
 
 def test_plots_do_not_grow_with_the_episode(teleop):
-    measurements, track = Measurements(teleop, load_thresholds()), teleop.hands["right"]
+    measurements = Measurements(teleop, load_thresholds())
+    track = teleop.hands["right"]
     noisy = track.joint_positions[0] + np.random.default_rng(0).uniform(
         0.0, 1.0, (100_000, track.joint_positions.shape[1])
     )

@@ -11,8 +11,10 @@ from hand_retarget.robot.hand.profile import load_profile
 
 
 def test_the_tree_finds_what_trying_every_point_finds():
-    random, ring = np.random.default_rng(0), trimesh.creation.torus(0.04, 0.012)
-    solid, clouds = Solid(ring.vertices, ring.faces), [random.normal(0, 0.012, (n, 3)) for n in (1, 400, 1500)]
+    random = np.random.default_rng(0)
+    ring = trimesh.creation.torus(0.04, 0.012)
+    solid = Solid(ring.vertices, ring.faces)
+    clouds = [random.normal(0, 0.012, (n, 3)) for n in (1, 400, 1500)]
     moves = from_poses(np.concatenate([random.normal(0, 0.04, (12, 3, 3)), random.normal(size=(12, 3, 4))], axis=2))
     found = Surfaces(clouds).nearest(solid, moves, np.inf)
     for i, cloud in enumerate(clouds):
@@ -25,11 +27,14 @@ def test_the_tree_finds_what_trying_every_point_finds():
 
 
 def test_overlaps_agree_with_mujoco(overlap_m):
-    hand, theirs = load_hand(load_profile("inspire"), "right"), overlap_m("right")
-    model, random = hand.model, np.random.default_rng(1)
+    hand = load_hand(load_profile("inspire"), "right")
+    theirs = overlap_m("right")
+    model = hand.model
+    random = np.random.default_rng(1)
     positions = model.expand(random.uniform([1.1, 0.2, 0.5, 0, 0, 0], [1.3, 0.6, 1.0, 0.5, 0.5, 0.5], (100, 6)))
     expected = np.array([theirs(dict(zip(model.joint_names, row, strict=True))) for row in positions]).clip(0)
-    found, shallow = self_contact_of(hand).overlaps(model.link_transforms(positions)).depth_m, expected < 0.004
+    found = self_contact_of(hand).overlaps(model.link_transforms(positions)).depth_m
+    shallow = expected < 0.004
     assert (expected[shallow] > 0.001).sum() >= 3
     np.testing.assert_allclose(found[shallow], expected[shallow], atol=1e-3)  # Half the points' spacing.
     assert (found[~shallow] > 0.003).all() and self_contact_of(hand).reachable == [1]
@@ -37,7 +42,8 @@ def test_overlaps_agree_with_mujoco(overlap_m):
 
 def test_the_quick_estimate_hides_no_overlap():
     hand = load_hand(load_profile("inspire"), "right")
-    model, contact = hand.model, self_contact_of(hand)
+    model = hand.model
+    contact = self_contact_of(hand)
     links = model.link_transforms(model.expand(np.random.default_rng(2).uniform(model.lower, model.upper, (100, 6))))
     exact_m = -np.min([contact._gaps(links, pair, 0.0) for pair in contact.pairs], axis=0).clip(max=0.0)
     assert (exact_m > 0.0).sum() > 8

@@ -50,7 +50,8 @@ def shifted(episode, rows, in_palm):
 
 def buried(episode, rows):
     track = episode.hands["right"]
-    bases, centre = track.world_from_root.copy(), np.append(0.8 * track.hand.anatomy.knuckles.mean(0), 1.0)
+    bases = track.world_from_root.copy()
+    centre = np.append(0.8 * track.hand.anatomy.knuckles.mean(0), 1.0)
     bases[rows, :3, 3] += episode.object_poses[rows, :3] - (bases[rows] @ centre)[:, :3]
     return with_hand(episode, world_from_root=bases)
 
@@ -93,17 +94,22 @@ def test_fingers_with_no_thumb_against_them(grasp):
 
 def test_an_object_on_the_back_of_the_hand(grasp, windows):
     """The ball is wedged between the back of a curled index finger and the thumb."""
-    hand, row = grasp.hands["right"].hand, windows["carry"].start
+    hand = grasp.hands["right"].hand
+    row = windows["carry"].start
     driven = hand.opened.copy()
-    driven[hand.driven_joints(0)[0]], driven[2:] = hand.closed[hand.driven_joints(0)[0]], 1.47
+    driven[hand.driven_joints(0)[0]] = hand.closed[hand.driven_joints(0)[0]]
+    driven[2:] = 1.47
     driven[hand.driven_joints(0)[1]] = 0.3
     links = hand.model.link_transforms(hand.model.expand(driven))
     patches = {(hand.model.link_names[patch.link], patch.is_back): patch for patch in skin_of(hand).patches}
-    pad, back = patches["thumb_distal", False], patches["index_intermediate", True]
+    pad = patches["thumb_distal", False]
+    back = patches["index_intermediate", True]
     thumbs, backs = (apply(links[patch.link], patch.points) for patch in (pad, back))
     gaps = np.linalg.norm(thumbs[:, None] - backs, axis=2)
     i, j = np.unravel_index(gaps.argmin(), gaps.shape)
-    thumb, finger, radius = thumbs[i], backs[j], gaps.min() / 2
+    thumb = thumbs[i]
+    finger = backs[j]
+    radius = gaps.min() / 2
     ball = type(grasp.object)(grasp.object.path)
     ball.vertices *= radius / np.linalg.norm(ball.vertices, axis=1).max()
     bases = from_poses(grasp.object_poses) @ invert(from_poses([*(thumb + finger) / 2, 0, 0, 0, 1]))
@@ -162,7 +168,8 @@ def test_what_applies_but_cannot_be_computed_fails(grasp, windows):
 
 
 def test_the_verdict_does_not_depend_on_the_frame(grasp):
-    move, track = from_poses([1.0, -2.0, 0.5, 0.3, -0.5, 0.1, 0.8]), grasp.hands["right"]
+    move = from_poses([1.0, -2.0, 0.5, 0.3, -0.5, 0.1, 0.8])
+    track = grasp.hands["right"]
     moved = with_hand(
         grasp, world_from_root=move @ track.world_from_root, keypoints=track.keypoints @ move[:3, :3].T + move[:3, 3]
     )
@@ -203,7 +210,8 @@ def test_couplings_speed_and_dropouts(teleop):
 
 def frames(episode, rows, **fields):
     """Return an episode made of some of another's frames, evenly timed."""
-    track, t = episode.hands["right"], np.arange(len(rows)) * episode.period_s
+    track = episode.hands["right"]
+    t = np.arange(len(rows)) * episode.period_s
     own = {key: getattr(track, key)[rows] for key in ("joint_positions", "world_from_root", "tracked", "keypoints")}
     poses = None if episode.object_poses is None else episode.object_poses[rows]
     return with_hand(replace(episode, t=t, object_poses=poses), **own | fields)
@@ -234,7 +242,8 @@ def test_a_hand_may_enter_late_but_not_stay_away(teleop, lost, gate):
 @pytest.mark.parametrize("count", [0, 1, 10])
 def test_no_gate_stands_aside_because_the_episode_is_empty(teleop, grasp, count):
     for episode in (teleop, grasp):
-        whole, empty = gates_of(episode), gates_of(with_hand(episode, tracked=np.arange(len(episode.t)) < count))
+        whole = gates_of(episode)
+        empty = gates_of(with_hand(episode, tracked=np.arange(len(episode.t)) < count))
         aside = [name for name, gate in empty.items() if gate.outcome == "not_applicable"]
         assert empty["coverage"].fails and [name for name in aside if whole[name].outcome != "not_applicable"] == []
 
@@ -264,7 +273,9 @@ def test_a_robot_without_its_human(teleop):
 @pytest.mark.parametrize("mode", ["teleop", "vector", "grasp"])
 def test_a_short_fault_of_a_long_episode_in_every_mode(gestures, mode):
     """The robot sticks halfway through one fist, its thumb misses one gesture, or its wrist strays for a second."""
-    long, fist, over_fingers = repeated(gestures[mode], 4), slice(26, 46), slice(100, 120)
+    long = repeated(gestures[mode], 4)
+    fist = slice(26, 46)
+    over_fingers = slice(100, 120)
     by_fingers, by_thumb = ("fingertips", "fingertips") if mode == "grasp" else ("finger_level", "thumb")
 
     def stick(driven, hand):
@@ -281,7 +292,9 @@ def test_shares_hide_no_long_collision_missed_pinch_or_burst_of_shaking(teleop):
     noise = np.random.default_rng(0).uniform(0.0, 0.8, 40)
 
     def spoil(driven, hand):
-        driven[20:34], driven[195:225, 1], driven[520:560, 4] = hand.closed, 0.0, noise
+        driven[20:34] = hand.closed
+        driven[195:225, 1] = 0.0
+        driven[520:560, 4] = noise
 
     found = failing(with_driven(long, spoil))
     assert found["self_collision"].startswith("Parts collide for 0.7 s")

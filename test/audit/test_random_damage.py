@@ -24,7 +24,9 @@ from hand_retarget.audit.measurements import GATE_FILES, Measurements
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 
 LIMITS = load_thresholds()
-FAR_M, LASTING_S, LATE_ENTRY_S = 0.04, 0.5, 1.5
+FAR_M = 0.04
+LASTING_S = 0.5
+LATE_ENTRY_S = 1.5
 KINDS = ("freeze", "drop", "reverse", "delay", "offset", "swap")
 TRACKS = ("t", "keypoints", "joints", "digit", "base", "object", "tracker")
 SEEDS = range(*map(int, os.environ.get("HAND_RETARGET_DAMAGE_SEEDS", "0:40").split(":")))
@@ -55,18 +57,21 @@ def source_rows(kind, count, start, stop, period_s, random):
         rows[start:stop] = np.clip(rows[start:stop] - by, 0, count - 1)
     elif kind == "swap":
         other = random.integers(count - (stop - start) + 1)
-        rows[start:stop], rows[other : other + stop - start] = other + np.arange(stop - start), np.arange(start, stop)
+        rows[start:stop] = other + np.arange(stop - start)
+        rows[other : other + stop - start] = np.arange(start, stop)
     return rows
 
 
 def damage(episode, random):
     """Return a damaged copy, and what was done to it."""
-    hand, count = episode.hands["right"], len(episode.t)
+    hand = episode.hands["right"]
+    count = len(episode.t)
     track = random.choice([name for name in TRACKS if name != "object" or episode.object])
     kind = random.choice(("freeze", "drop") if track == "tracker" else KINDS)
     length = int(np.exp(random.uniform(np.log(np.ceil(1.0 / episode.period_s) + 0.5), np.log(count + 1))))
     start = int(np.clip(random.integers(-length // 4, count - length + length // 4 + 1), 0, count - length))
-    span, rows = slice(start, start + length), source_rows(kind, count, start, start + length, episode.period_s, random)
+    span = slice(start, start + length)
+    rows = source_rows(kind, count, start, start + length, episode.period_s, random)
     way = random.normal(size=3)
     shift_m = way / np.linalg.norm(way) * random.uniform(0.03, 0.3)
 
@@ -75,7 +80,8 @@ def damage(episode, random):
         values[span] = missing if kind == "drop" else values[span] + offset * (kind == "offset")
         return values
 
-    model, fields = hand.hand.model, {}
+    model = hand.hand.model
+    fields = {}
     if track == "t":
         episode = replace(episode, t=edited(episode.t, random.choice((-1, 1)) * random.uniform(1.0, 5.0)))
     elif track == "object":
@@ -111,7 +117,9 @@ def matters(good, bad):
     steps_s = np.diff(bad.t)
     if not ((steps_s > 0.0) & (np.abs(steps_s - np.diff(good.t)) < LASTING_S)).all():
         return True
-    was, now, tracked = points_of(good), points_of(bad), good.hands["right"].tracked
+    was = points_of(good)
+    now = points_of(bad)
+    tracked = good.hands["right"].tracked
     is_missing = np.isnan(now[..., 0]) & tracked[:, None]
     if is_missing.any():
         rows = np.flatnonzero(is_missing.any(axis=1))
@@ -155,7 +163,8 @@ def test_built_in_episodes(built_in):
 
 @pytest.fixture(scope="module")
 def recordings(shared, retargeted, tmp_path_factory):
-    glove, thinned = np.load(shared / "data/hands/glove_right.npz"), tmp_path_factory.mktemp("glove") / "glove.npz"
+    glove = np.load(shared / "data/hands/glove_right.npz")
+    thinned = tmp_path_factory.mktemp("glove") / "glove.npz"
     np.savez(thinned, keypoints=glove["keypoints"][1500:3500:4], t=glove["t"][1500:3500:4], side="right")
     webcam = shared / "data/hands/webcam_right.npz"
     return {

@@ -18,12 +18,11 @@ FLAT = {"body_pose": np.zeros(63), "left_hand_pose": np.zeros(45), "right_hand_p
 
 
 def test_a_robot_built_from_a_shape_gives_its_joints_back(models, tmp_path):
-    source, random = (
-        Source(smplh_model=str(models / "amass"), dmpl_model=str(models), gender="female"),
-        np.random.default_rng(0),
-    )
+    source = Source(smplh_model=str(models / "amass"), dmpl_model=str(models), gender="female")
+    random = np.random.default_rng(0)
     joints = 0.8 * SmplhDecoder(source).joints(FLAT | {"betas": random.normal(size=16), "dmpls": random.normal(size=8)})
-    fitter, told = BodyFitter(write_figure(tmp_path, joints, 52), source=source), []
+    fitter = BodyFitter(write_figure(tmp_path, joints, 52), source=source)
+    told = []
     fit = fitter.fit(lambda *done: told.append(done))
     found = np.array(fit.rest_joints)
     assert np.linalg.norm(found - found[0] - joints + joints[0], axis=1).max() < 0.001 and told == [(1, 2), (2, 2)]
@@ -40,7 +39,8 @@ def test_adam_through_smplx_finds_no_better_fit(models, tmp_path):
     profile = yaml.safe_load(write_figure(tmp_path, rest).read_text())
     profile["mapping"]["L_Wrist"] = {"link": "L_Wrist", "weight": 2.0, "offset": [0.01, 0.02, 0.0]}
     fitter = BodyFitter(profile, tmp_path / "figure.urdf", Source(smplh_model=str(models)), ridge_m=1e-6)
-    fit, weights = fitter.fit(), torch.tensor([marker.weight for marker in fitter.profile.mapping.values()])[:, None]
+    fit = fitter.fit()
+    weights = torch.tensor([marker.weight for marker in fitter.profile.mapping.values()])[:, None]
     entries = dict(synthetic_models.smplh())
     model = smplx.SMPLH("", data_struct=Struct(**entries), use_pca=False, num_betas=len(fit.betas), dtype=torch.float64)
     model.shapedirs = torch.tensor(entries["shapedirs"][..., : len(fit.betas)])  # It would keep only ten.
@@ -58,10 +58,8 @@ def test_adam_through_smplx_finds_no_better_fit(models, tmp_path):
     for angle, pose, places in zip(angles, fit.poses, range(2), strict=True):
         joints = model(betas=torch.tensor([fit.betas], dtype=torch.float64), body_pose=angle[None]).joints
         assert figures(joints, fit.scale)[places].item() == pytest.approx(pose.figure, rel=1e-4)
-    betas, scale = (
-        torch.zeros(len(fit.betas), dtype=torch.float64, requires_grad=True),
-        torch.ones(1, requires_grad=True),
-    )
+    betas = torch.zeros(len(fit.betas), dtype=torch.float64, requires_grad=True)
+    scale = torch.ones(1, requires_grad=True)
     adam = torch.optim.Adam([{"params": [betas], "lr": 0.2}, {"params": [scale], "lr": 0.01}])
     for _ in range(600):
         rest = (regressed[0] + regressed[1] @ betas).expand(2, -1, -1)

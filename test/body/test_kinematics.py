@@ -7,7 +7,9 @@ import pytest
 
 from hand_retarget import Kinematics, RetargetError
 
-POINTS, Q, SCALES = ["tip", "g", "d_joint", "root"], np.array([0.3, 0.05, -0.7, 0.4]), {"a": 1.2, "f": 0.7, "c": 1.1}
+POINTS = ["tip", "g", "d_joint", "root"]
+Q = np.array([0.3, 0.05, -0.7, 0.4])
+SCALES = {"a": 1.2, "f": 0.7, "c": 1.1}
 
 
 @pytest.fixture
@@ -61,5 +63,6 @@ def test_a_point_that_can_hardly_move_that_way_asks_no_great_speed(robot):
 
 
 def test_the_example_reaches_its_target(shared):
-    example, urdf = Path(__file__).parents[2] / "examples/reach.py", shared / "robots/unitree_g1/g1_29dof_rev_1_0.urdf"
+    example = Path(__file__).parents[2] / "examples/reach.py"
+    urdf = shared / "robots/unitree_g1/g1_29dof_rev_1_0.urdf"
     assert float(subprocess.check_output([sys.executable, example, urdf]).split()[0]) < 1.0

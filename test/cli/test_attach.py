@@ -63,8 +63,11 @@ def test_the_whole_chain(cli, cup, tmp_path):
 def test_the_object_rests_is_held_upright_and_rests_again(cli, cup, tmp_path):
     assert cli("attach motion.npz --task task.yaml -o a.npz").code == 0
     assert cli("view a.npz --port 0 --duration-s 0.1").code == 0
-    found, task = np.load(tmp_path / "a.npz"), yaml.safe_load(cup[1].read_text())
-    places, turns, origin = found["dynamic_object_pos"], found["dynamic_object_rot_mat"], np.insert(ORIGIN_XY, 1, 0.0)
+    found = np.load(tmp_path / "a.npz")
+    task = yaml.safe_load(cup[1].read_text())
+    places = found["dynamic_object_pos"]
+    turns = found["dynamic_object_rot_mat"]
+    origin = np.insert(ORIGIN_XY, 1, 0.0)
     np.testing.assert_allclose(
         places[[0, -1]] - origin, [task["start"]["position"], task["support"]["position"]], atol=1e-9
     )

@@ -42,7 +42,8 @@ def test_a_sound_episode_passes_with_every_output(cli, ball_motions, tmp_path):
 
 def test_an_object_that_cannot_be_seen_fails(cli, ball_motions, tmp_path):
     motion = read_motion(ball_motions / "aware.npz")
-    poses, table = motion.recording.object_poses[:20], [0.0, 0.0, 1.0, 0.5]  # It is all under the table.
+    poses = motion.recording.object_poses[:20]
+    table = [0.0, 0.0, 1.0, 0.5]  # It is all under the table.
     recording = replace(motion.recording, t=motion.recording.t[:20], keypoints=motion.recording.keypoints[:20])
     rows = {key: getattr(motion, key)[:20] for key in ("joint_positions", "base_position", "base_quaternion", "status")}
     poses[3:] = np.nan

@@ -69,7 +69,9 @@ def test_a_truncated_bag_gives_its_start_and_says_what_is_missing(write, storage
 @EVERY_STORAGE
 def test_damage_anywhere_is_said_or_harmless(write, storage):
     (file,) = write(storage)[0].glob("motion.*")
-    whole, random, said = file.read_bytes(), np.random.default_rng(0), 0
+    whole = file.read_bytes()
+    random = np.random.default_rng(0)
+    said = 0
     for place in random.integers(len(whole), size=25):
         file.write_bytes(whole[:place] + random.bytes(3000) + whole[place + 3000 :])
         try:
@@ -87,7 +89,8 @@ def test_a_users_compressed_bag_with_its_own_topic_is_read(cli, write, storage, 
     writer = Writer("theirs", version=9, storage_plugin=STORAGES[storage])
     writer.set_compression(CompressionMode[mode], CompressionFormat.ZSTD)
     with writer:
-        kind, types = "sensor_msgs/msg/PointCloud2", get_typestore(Stores.ROS2_JAZZY)
+        kind = "sensor_msgs/msg/PointCloud2"
+        types = get_typestore(Stores.ROS2_JAZZY)
         topics = [writer.add_connection(name, kind, typestore=types) for name in ("/glove/a", "/glove/b")]
         for message in Bag(folder).load():
             for topic in topics if message.kind == kind else ():
@@ -101,7 +104,8 @@ def test_a_users_compressed_bag_with_its_own_topic_is_read(cli, write, storage, 
 
 def test_a_bag_that_names_a_python_file_and_a_gpu_is_viewed_and_audited_without_either(cli, tmp_path):
     write_hostile_bag(tmp_path)
-    viewed, audited = cli("view bag --port 0 --duration-s 0"), cli("audit bag --no-render -o report")
+    viewed = cli("view bag --port 0 --duration-s 0")
+    audited = cli("audit bag --no-render -o report")
     assert viewed.code == 0 and "as recorded" in viewed.err
     assert audited.code in (0, 1) and (tmp_path / "report" / "report.html").is_file()
     assert cli("run bag -o again.npz").code == 0 and not (tmp_path / "ran").exists()

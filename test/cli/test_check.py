@@ -55,12 +55,14 @@ def test_every_shared_recording_looks_like_its_side(cli, shared):
 
 
 def test_calibration_gives_a_stiff_hand_the_robots_whole_range(cli):
-    decoder, limit = ManoDecoder("right"), np.repeat([1.0, 0.6, 0.6, 0.6, 1.0], 9)
+    decoder = ManoDecoder("right")
+    limit = np.repeat([1.0, 0.6, 0.6, 0.6, 1.0], 9)
     keypoints = [decoder.keypoints({"hand_pose": gesture_pose(t)["hand_pose"] * limit}) for t in T]
     np.savez("take.npz", keypoints=keypoints, t=T, side="right")
     assert cli("calibrate take.npz -o me.yaml").code == 0
     cli("run take.npz -o plain.npz"), cli("run take.npz -o mine.npz --calibration me.yaml")
-    plain, mine = read_motion("plain.npz"), read_motion("mine.npz")
+    plain = read_motion("plain.npz")
+    mine = read_motion("mine.npz")
     ring = plain.joint_names.index("ring_proximal_joint")
     assert np.ptp(plain.joint_positions[:, ring]) < 1.2 < 1.45 < np.ptp(mine.joint_positions[:, ring])
     assert Retargeter(**mine.recipe).calibration.model_dump() == yaml.safe_load(Path("me.yaml").read_text())

@@ -68,7 +68,8 @@ def test_frames_move_everything_together_and_the_reach_ends_at_4_mm(cli, dexycb)
     for frame in ("camera", "table", "object"):
         assert cli(f"dexycb {root / name} -o out --frame {frame}").code == 0
         motion = result("out", name)
-        poses, rows = from_poses(motion.recording.object_poses), motion.tracked
+        poses = from_poses(motion.recording.object_poses)
+        rows = motion.tracked
         grip = (np.linalg.inv(poses) @ from_poses(np.hstack([motion.base_position, motion.base_quaternion])))[rows]
         if frame == "camera":
             expected = grip
@@ -89,7 +90,8 @@ def test_filters_and_shards(cli, shared):
         == cli(f"{command} parts --shard 2/2").code
         == 0
     )
-    rows, parts = manifest("all"), manifest("parts", "manifest-1-of-2.csv") + manifest("parts", "manifest-2-of-2.csv")
+    rows = manifest("all")
+    parts = manifest("parts", "manifest-1-of-2.csv") + manifest("parts", "manifest-2-of-2.csv")
     assert {(row["sequence"][17:19], row["object"]) for row in rows} == {("02", "025_mug"), ("03", "025_mug")}
     assert sorted(parts, key=lambda row: row["sequence"]) == rows
     for option, words in [
@@ -120,7 +122,8 @@ def test_a_killed_run_resumes_to_the_same_output(cli, shared):
 
 
 def test_a_sample_of_the_data_set_meets_the_yardstick(cli, shared):
-    packed, urdf = shared / "data/grasps/dexycb_left.npz", shared / "robots/inspire_dexurdf/inspire_hand_{side}.urdf"
+    packed = shared / "data/grasps/dexycb_left.npz"
+    urdf = shared / "robots/inspire_dexurdf/inspire_hand_{side}.urdf"
     assert cli(f"dexycb {packed} -o out --shard 0/40 --urdf {urdf}").code == 0
     command = [sys.executable, shared / "yardstick/score_grasp.py", packed, "out", "--every", "40", "--json"]
     score = json.loads(subprocess.check_output(command))

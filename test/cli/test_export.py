@@ -33,7 +33,10 @@ def test_good_episodes_are_renumbered_and_the_rest_are_listed(cli):
     done = cli("export demos -o set --format lerobot --jobs 1")
     assert done.code == 0 and "2 of 5 episodes" in done.out, done
     assert all(words in done.out for words in ("marked it as failed", "cut short", "camera.front: It has stalled"))
-    info, stats, first, second = read("meta/info.json"), read("meta/stats.json"), rows(0), rows(1)
+    info = read("meta/info.json")
+    stats = read("meta/stats.json")
+    first = rows(0)
+    second = rows(1)
     episodes = pq.read_table("set/meta/episodes/chunk-000/file-000.parquet").to_pylist()
     assert [(one["episode_index"], one["tasks"], one["dataset_from_index"]) for one in episodes] == [
         (0, ["Wave"], 0),
@@ -117,7 +120,8 @@ def test_a_physics_result_gives_its_commands_its_simulated_state_and_a_rendered_
     motion = np.load(block_motions / "planned.npz")
     done = cli(f"export {block_motions / 'planned.npz'} -o set --task Lift --render --wrist --fps 10")
     assert done.code == 0 and "copy of the action" not in done.err, done
-    names, t = read("meta/info.json")["features"]["action"]["names"], rows()["source_time"]
+    names = read("meta/info.json")["features"]["action"]["names"]
+    t = rows()["source_time"]
     frames = np.abs(motion["t"][:, None] - t).argmin(axis=0)
     column = motion["joint_names"].tolist().index("index_proximal_joint")
     for feature, entry in (("action", "joint_commands"), ("observation.state", "joint_positions")):
@@ -153,7 +157,8 @@ def test_lerobot_itself_loads_it_and_trains_on_it(cli, tmp_path):
     for number, task in enumerate(["Wave", "Make a fist"]):
         record(Path(f"demos/episode_{number}"), 3.0 + number, task=task)
     assert cli("export demos -o set --jobs 1").code == 0
-    python, script = os.environ["HAND_RETARGET_LEROBOT"], Path(__file__).parents[1] / "support/lerobot_frames.py"
+    python = os.environ["HAND_RETARGET_LEROBOT"]
+    script = Path(__file__).parents[1] / "support/lerobot_frames.py"
     offline = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf"), "PATH": os.defpath}
     subprocess.run([python, script, "set", "frames.npz"], check=True, env=offline)
     loaded = np.load("frames.npz")

@@ -81,7 +81,8 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
 def test_each_gate_of_a_body_catches_its_fault(march):
     robot = BodyRetargeter(march[0])
     episode = load(run(BodyStepper(robot), march[1]))
-    body, rows = episode.body, np.arange(60)
+    body = episode.body
+    rows = np.arange(60)
 
     def moved(axis, by):
         bases = body.world_from_root.copy()
@@ -117,7 +118,8 @@ def test_fingers_follow_under_the_same_frame(march, shared):
 
 
 def test_a_bad_frame_holds_the_pose(march):
-    robot, points = BodyRetargeter(march[0]), march[1].human.values[30]
+    robot = BodyRetargeter(march[0])
+    points = march[1].human.values[30]
     good = robot.step(points, 1.0)
     bad = {
         Status.NOT_FINITE: np.nan * points,

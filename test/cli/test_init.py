@@ -23,7 +23,8 @@ def test_a_disguised_hand_moves_as_the_shipped_profile_has_it(cli, tmp_path):
     assert result.code == 0 and "a left hand with 5 digits and 6 motors" in result.out and "touch: index." in result.out
     assert "the built-in gestures pass the audit" in result.out
     assert len(Image.open(tmp_path / "profiles/q.png").getcolors(1 << 20)) > 100
-    known, found = Retargeter(side="left"), Retargeter(tmp_path / "profiles/q.yaml", "left")
+    known = Retargeter(side="left")
+    found = Retargeter(tmp_path / "profiles/q.yaml", "left")
     columns, signs = zip(
         *((found.joint_names.index(names[name][0]), names[name][1]) for name in known.joint_names), strict=True
     )
@@ -32,7 +33,8 @@ def test_a_disguised_hand_moves_as_the_shipped_profile_has_it(cli, tmp_path):
 
 
 def test_xacro_with_a_package_and_no_tips(cli, tmp_path):
-    root, package = ET.parse(OURS).getroot(), tmp_path / "src" / "checkout"
+    root = ET.parse(OURS).getroot()
+    package = tmp_path / "src" / "checkout"
     root[:] = [part for part in root if "_tip" not in part.get("name")]
     package.mkdir(parents=True)
     (package / "package.xml").write_text("<package><name>my_hand</name></package>")
@@ -45,7 +47,8 @@ def test_xacro_with_a_package_and_no_tips(cli, tmp_path):
     )
     result = cli("init src/checkout/hand.xacro -o h.yaml")
     assert result.code == 0 and "unsure: Some tips have no link" in result.err
-    found, known = Retargeter(tmp_path / "h.yaml", "left"), Retargeter(side="left")
+    found = Retargeter(tmp_path / "h.yaml", "left")
+    known = Retargeter(side="left")
     tips = [
         hand.model.link_transforms(hand.open_positions)[list(map(hand.model.link_index, hand.tip_links)), :3, 3]
         for hand in (found, known)

@@ -27,7 +27,9 @@ def ring_curl(side):
 
 def save_as(form, side, models):
     """Save the ring finger's curl in the current folder, and return the arguments that read it."""
-    angles, frames, other = ring_curl(side), len(T), "left" if side == "right" else "right"
+    angles = ring_curl(side)
+    frames = len(T)
+    other = "left" if side == "right" else "right"
     points = np.array([ManoDecoder(side).keypoints({"hand_pose": pose}) for pose in angles])
     webxr = np.insert(points, [5, 9, 13, 17], 0.3 * points[:, [5, 9, 13, 17]], axis=1)
     hands = {side: angles, other: np.zeros_like(angles)}

@@ -33,7 +33,8 @@ def run(cli, tmp_path):
             np.savez("body.npz", positions=given, joint_names=JOINT_NAMES[:22], t=T[: len(given)])
         result = cli(f"run {given if isinstance(given, str) else 'body.npz'} -o out.npz --robot {robot}")
         assert result.code == 0, result.err
-        motion, humanoid = dict(np.load("out.npz")), load_humanoid(robot, None)
+        motion = dict(np.load("out.npz"))
+        humanoid = load_humanoid(robot, None)
         links = humanoid.model.link_transforms(motion["joint_positions"])
         links = from_poses(np.c_[motion["base_position"], motion["base_quaternion"]])[:, None] @ links
         feet = [humanoid.capsules(humanoid.marker(ANKLE + side)[0], links) for side in (0, RIGHT)]
@@ -54,7 +55,8 @@ def test_a_floor_that_drifts_is_followed_but_a_jump_and_a_step_are_kept(run):
 
 
 def test_drift_is_found_under_jitter_and_never_on_stairs():
-    rise_m, jitter = np.interp(T, (2, 6), (0, 0.12)), np.random.default_rng(0).normal(0, 0.005, (len(T), 17, 3))
+    rise_m = np.interp(T, (2, 6), (0, 0.12))
+    jitter = np.random.default_rng(0).normal(0, 0.005, (len(T), 17, 3))
     points = Skeleton(JOINT_NAMES[:22]).body(STANDING).points
     assert np.abs(drift_m(points + jitter + np.outer(rise_m, (0, 0, 1))[:, None], T) - rise_m).max() < 0.01
     for side, steps_m in ((0, (0, 0.05, 0.05, 0.25, 0.25)), (RIGHT, (0, 0, 0.15, 0.15, 0.25))):
@@ -72,7 +74,8 @@ def test_a_raised_heel_is_not_the_floor(cli, run):
 
 
 def test_hands_that_meet_do_so_on_a_robot_with_wider_shoulders(run, tmp_path):
-    wide, joints = built_in_body().rest.copy(), STANDING[:30].copy()
+    wide = built_in_body().rest.copy()
+    joints = STANDING[:30].copy()
     wide[16:22, 0] += 0.06 * np.sign(wide[16:22, 0])
     write_figure(tmp_path, wide)
     for shoulder, y in ((16, 1), (17, -1)):
@@ -84,7 +87,8 @@ def test_hands_that_meet_do_so_on_a_robot_with_wider_shoulders(run, tmp_path):
 
 def test_bodies_without_fingers_move_as_smplh_does(run):
     entries = marching(10)
-    body, trans = entries["poses"][:, :66], entries["trans"]
+    body = entries["poses"][:, :66]
+    trans = entries["trans"]
     np.savez("smplh.npz", **entries | {"poses": np.pad(body, ((0, 0), (0, 90)))})
     np.savez("smpl.npz", **entries | {"poses": np.pad(body, ((0, 0), (0, 6)), constant_values=0.3)})
     np.savez("smplx.npz", global_orient=body[:, :3], body_pose=body[:, 3:], transl=trans, jaw_pose=body[:, :3])

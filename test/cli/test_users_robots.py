@@ -81,14 +81,17 @@ def test_the_rods_of_linkages_are_no_digits(cli):
 def test_mjcf_with_its_couplings(cli):
     mujoco = pytest.importorskip("mujoco")
     assert "a right hand with 5 digits and 11 motors" in init(cli, hand_mjcf(), "hand.xml").out
-    ours, theirs = RobotModel(read_urdf(Path("hand.xml"))), mujoco.MjModel.from_xml_path("hand.xml")
-    data, positions = mujoco.MjData(theirs), ours.expand(np.linspace(0.1, 1.2, 11))
+    ours = RobotModel(read_urdf(Path("hand.xml")))
+    theirs = mujoco.MjModel.from_xml_path("hand.xml")
+    data = mujoco.MjData(theirs)
+    positions = ours.expand(np.linspace(0.1, 1.2, 11))
     for name, position in zip(ours.joint_names, positions, strict=True):
         data.joint(name).qpos = position
     mujoco.mj_kinematics(theirs, data)
     assert data.joint("ring_1").qpos == pytest.approx(0.1 + 0.8 * data.joint("ring_2").qpos)
     for name in ("ring_1", "thumb_1"):
-        pose, body = ours.link_transforms(positions)[ours.link_index(name)], data.body(name)
+        pose = ours.link_transforms(positions)[ours.link_index(name)]
+        body = data.body(name)
         np.testing.assert_allclose(pose[:3, 3], body.xpos, atol=1e-9)
         np.testing.assert_allclose(pose[:3, :3], Rotation.from_quat(np.roll(body.xquat, -1)).as_matrix(), atol=1e-9)
 

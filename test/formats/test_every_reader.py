@@ -50,7 +50,8 @@ from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.humanoid.profile import BodyProfile
 
 ROUNDS = int(os.environ.get("HAND_RETARGET_TEST_ROUNDS", "25"))
-HERE, T = Path(__file__).parent, np.arange(4) / 30
+HERE = Path(__file__).parent
+T = np.arange(4) / 30
 POINTS = np.array([gesture_keypoints(1.0 + t, "right") for t in T]).round(4)
 POSE = {"position": [0.2, 1.0, 0.4], "quaternion": [0, 0, 0, 1]}
 FILE = {"path": "motion.npz", "sha256": "00"}
@@ -158,7 +159,8 @@ def outcomes(path, read, content):
     """Damage a sound file again and again, and count how often it is read and how often refused."""
     path.write_bytes(content)
     read(path)
-    chance, counts = random.Random(0), Counter()
+    chance = random.Random(0)
+    counts = Counter()
     for spoil in (damage.in_bytes, IN_VALUES.get(path.suffix, damage.in_bytes)) * ROUNDS:
         path.write_bytes(spoil(content, chance))
         try:
@@ -193,7 +195,8 @@ def test_damage_to_a_bag_is_read_or_refused(tmp_path, storage, name):
 
 def test_damage_to_a_pickle_is_read_or_refused():
     """Its caller turns any error into ours, so what matters is that it returns, with arrays of a sane size."""
-    chance, refused = random.Random(0), 0
+    chance = random.Random(0)
+    refused = 0
     for protocol in (0, 2, 4) * ROUNDS:
         content = damage.in_bytes(pickle.dumps({"f": np.arange(6.0)}, protocol), chance)
         try:

@@ -100,7 +100,8 @@ def test_a_given_side_fills_in_but_never_overrules(save):
 
 def test_files_that_are_no_archive_are_told_apart(save, tmp_path):
     path = save()
-    whole, npy = path.read_bytes(), io.BytesIO()
+    whole = path.read_bytes()
+    npy = io.BytesIO()
     np.save(npy, KEYPOINTS)
     for content, cause in [
         (b"", "is empty"),

@@ -73,7 +73,8 @@ def test_gestures(tmp_path, name):
 
 @pytest.mark.parametrize("mode", ["grasp", "teleop"])
 def test_a_grasp_on_a_table_with_its_object_lost_for_a_while(tmp_path, mode):
-    recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode=mode)
+    recording = read_recording(save_ball_grasp(tmp_path))
+    hand = Retargeter(mode=mode)
     poses = recording.object_poses.copy()
     poses[70:80] = np.nan
     motion = retarget(hand, replace(recording, object_poses=poses, table=[0, 0, 1, -0.1]))

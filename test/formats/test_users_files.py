@@ -13,7 +13,8 @@ from hand_retarget.human.source import Source
 
 T = np.arange(45) / 30
 POINTS, LEFT = (np.array([gesture_keypoints(1.5 * t, side) for t in T]) for side in ("right", "left"))
-FLAT, NUMBERED = POINTS.reshape(len(T), -1), axes_of(f"p{i}" for i in range(21))
+FLAT = POINTS.reshape(len(T), -1)
+NUMBERED = axes_of(f"p{i}" for i in range(21))
 WITH_METACARPALS = np.insert(POINTS, [5, 9, 13, 17], POINTS[:, [5, 9, 13, 17]] * 0.3 + POINTS[:, :1] * 0.7, axis=1)
 
 
@@ -37,7 +38,8 @@ def assert_control(episode, points=POINTS):
 @pytest.mark.parametrize("naming", NAMINGS)
 def test_named_points_in_alphabetical_order_beside_an_arm(read, naming):
     names = [*NAMINGS[naming], "arm", "forearm", "shoulder"]
-    points, order = np.concatenate([POINTS, POINTS[:, :3] - 0.3], axis=1), np.argsort(names)
+    points = np.concatenate([POINTS, POINTS[:, :3] - 0.3], axis=1)
+    order = np.argsort(names)
     header = ["t", *axes_of(np.array(names)[order])]
     assert_control(read("a.csv", table(header, np.c_[T, points[:, order].reshape(len(T), -1)])))
 
@@ -122,18 +124,22 @@ def scrambled(chance):
     """Return the control as a table, with some of: other names, another order, another unit, and its axes outermost."""
     names = chance.choice([*NAMINGS.values(), *[[f"joint {chr(97 + i)}{chr(97 + i)}" for i in range(21)]] * 7]).tolist()
     first, second = chance.choice(21, 2, replace=False)
-    swapped, digits = np.arange(21), np.r_[0, np.arange(1, 21).reshape(5, 4)[chance.permutation(5)].ravel()]
+    swapped = np.arange(21)
+    digits = np.r_[0, np.arange(1, 21).reshape(5, 4)[chance.permutation(5)].ravel()]
     swapped[[first, second]] = second, first
     order = (np.arange(21), chance.permutation(21), swapped, digits, np.roll(range(21), first))[chance.integers(5)]
     values = POINTS[:, order] * chance.choice([1.0, 1.0, 0.8, 100.0, 1000.0])
     header = np.array(axes_of(np.array(names)[order] if names in NAMINGS.values() else names)).reshape(21, 3)
     if chance.random() < 0.3:
-        values, header = values.swapaxes(1, 2), header.T
+        values = values.swapaxes(1, 2)
+        header = header.T
     return table(header.ravel().tolist() if chance.random() < 0.7 else None, values.reshape(len(T), -1))
 
 
 def test_a_scrambled_recording_gives_the_controls_joints_or_is_refused(read):
-    hand, chance, same = Retargeter(), np.random.default_rng(0), 0
+    hand = Retargeter()
+    chance = np.random.default_rng(0)
+    same = 0
 
     def joints(points):
         hand.reset()

@@ -28,7 +28,8 @@ def stored(tmp_path_factory):
 
 @pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
 def test_a_bag_has_every_number_of_the_motion_that_it_was_made_from(stored, storage):
-    bag, motion = read_episode(stored / storage), read_episode(stored / "grasp.npz")
+    bag = read_episode(stored / storage)
+    motion = read_episode(stored / "grasp.npz")
     assert bag.tracks.keys() == motion.tracks.keys() and not bag.provenance.notes
     for name, track in motion.tracks.items():
         assert np.array_equal(bag.tracks[name].values, track.values) and bag.tracks[name].names == track.names

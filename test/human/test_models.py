@@ -51,7 +51,8 @@ def mano(models, side, **source):
     ],
 )
 def test_mano_agrees_with_smplx(models, side, fingers, preset, options):
-    pose, entries = drawn(global_orient=3, transl=3, betas=10, **fingers), dict(synthetic_models.mano(side))
+    pose = drawn(global_orient=3, transl=3, betas=10, **fingers)
+    entries = dict(synthetic_models.mano(side))
     if (preset, side) == ("hot3d", "left"):
         entries["shapedirs"] = entries["shapedirs"] * np.array([-1, 1, 1])[:, None]
     joints, vertices = by_smplx(smplx.MANO, entries, pose, **options)
@@ -65,7 +66,9 @@ def test_mano_agrees_with_smplx(models, side, fingers, preset, options):
 
 @SIDES
 def test_pca_of_45_axis_angle_and_matrices_give_one_result(models, side):
-    pose, entries, decoder = drawn(global_orient=3, hand_pca=45), synthetic_models.mano(side), mano(models, side)
+    pose = drawn(global_orient=3, hand_pca=45)
+    entries = synthetic_models.mano(side)
+    decoder = mano(models, side)
     angles = entries["hands_mean"] + pose["hand_pca"] @ entries["hands_components"]
     matrices = Rotation.from_rotvec([pose["global_orient"], *angles.reshape(15, 3)]).as_matrix()
     for other in (
@@ -77,8 +80,11 @@ def test_pca_of_45_axis_angle_and_matrices_give_one_result(models, side):
 
 
 def test_a_change_of_frame_commutes_with_decoding(models):
-    pose, decoder = drawn(global_orient=3, hand_pose=45, transl=3, betas=10), mano(models, "right")
-    keypoints, turn, shift = decoder.keypoints(pose), Rotation.from_rotvec((1, -2, 0.5)), np.array([0.3, 0.1, 20])
+    pose = drawn(global_orient=3, hand_pose=45, transl=3, betas=10)
+    decoder = mano(models, "right")
+    keypoints = decoder.keypoints(pose)
+    turn = Rotation.from_rotvec((1, -2, 0.5))
+    shift = np.array([0.3, 0.1, 20])
     pose.pop("transl")
     pose |= {"global_orient": (turn * Rotation.from_rotvec(pose["global_orient"])).as_rotvec()}
     moved = decoder.keypoints(pose | {"wrist": turn.apply(keypoints[0]) + shift})
@@ -100,15 +106,18 @@ def test_an_npz_and_the_environment_variable_serve_too(models, tmp_path, monkeyp
 
 @pytest.mark.parametrize("amass", [False, True])
 def test_smplh_agrees_with_smplx(models, amass):
-    entries, sizes = dict(synthetic_models.smplh()), {"global_orient": 3, "body_pose": 63, "transl": 3, "betas": 10}
+    entries = dict(synthetic_models.smplh())
+    sizes = {"global_orient": 3, "body_pose": 63, "transl": 3, "betas": 10}
     if amass:
         source = Source(smplh_model=str(models / "amass"), dmpl_model=str(models), gender="female")
         pose = drawn(**sizes | {"betas": 6}, dmpls=4, left_hand_pose=45, right_hand_pose=45)
         entries["shapedirs"] = np.dstack([entries["shapedirs"][..., :6], synthetic_models.dmpl()[..., :4]])
         theirs = {name: values for name, values in pose.items() if name != "dmpls"}
-        theirs["betas"], options = np.hstack([pose["betas"], pose["dmpls"]]), {"use_pca": False, "flat_hand_mean": True}
+        theirs["betas"] = np.hstack([pose["betas"], pose["dmpls"]])
+        options = {"use_pca": False, "flat_hand_mean": True}
     else:
-        source, options = Source(smplh_model=str(models), preset="smplx"), {"num_pca_comps": 12}
+        source = Source(smplh_model=str(models), preset="smplx")
+        options = {"num_pca_comps": 12}
         pose = theirs = drawn(**sizes, left_hand_pca=12, right_hand_pca=12)
     joints, vertices = by_smplx(smplx.SMPLH, entries, theirs, **options)
     decoder = SmplhDecoder(source)
@@ -120,7 +129,8 @@ def test_smplh_agrees_with_smplx(models, amass):
 
 
 def test_without_a_model_pca_is_refused_and_the_skeleton_says_that_it_stands_in():
-    hand, body = ManoDecoder("left"), SmplhDecoder()
+    hand = ManoDecoder("left")
+    body = SmplhDecoder()
     with pytest.raises(InputError, match=r"MANO_LEFT.pkl. Register at https://mano.is.tue.mpg.de"):
         hand.keypoints(drawn(hand_pca=45))
     hand.keypoints(drawn(hand_pose=45))
@@ -157,11 +167,10 @@ def test_the_wrong_file_is_named(models, tmp_path):
 def test_the_licensed_model_reproduces_dexycbs_keypoints(shared, licensed_mano_dir, side):
     if not licensed_mano_dir:
         pytest.skip("set HAND_RETARGET_MANO_DIR to the licensed MANO files")
-    data, decoder = (
-        dict(np.load(shared / f"data/grasps/dexycb_{side}.npz")),
-        mano(licensed_mano_dir, side, preset="dexycb"),
-    )
+    data = dict(np.load(shared / f"data/grasps/dexycb_{side}.npz"))
+    decoder = mano(licensed_mano_dir, side, preset="dexycb")
     for row in np.flatnonzero(data["valid"])[::25]:
-        values, betas = data["pose_m"][row], data["betas"][np.searchsorted(data["start"], row, side="right") - 1]
+        values = data["pose_m"][row]
+        betas = data["betas"][np.searchsorted(data["start"], row, side="right") - 1]
         pose = {"global_orient": values[:3], "hand_pca": values[3:48], "transl": values[48:], "betas": betas}
         assert np.linalg.norm(decoder.keypoints(pose) - data["keypoints"][row], axis=1).max() < 1e-4

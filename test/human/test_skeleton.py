@@ -53,7 +53,8 @@ def test_zero_transl_puts_the_wrist_where_real_poses_have_it(shared):
 def test_transl_gives_the_wrist_of_real_sequences(shared, side):
     with np.load(shared / f"data/grasps/dexycb_{side}.npz") as data:
         rows = np.flatnonzero(data["valid"])[::200]
-        transl, wrists = data["pose_m"][rows, 48:], data["keypoints"][rows, 0]
+        transl = data["pose_m"][rows, 48:]
+        wrists = data["keypoints"][rows, 0]
     assert np.linalg.norm([wrist_from_transl(row, side) for row in transl] - wrists, axis=1).max() < 0.01
 
 
@@ -90,7 +91,8 @@ def test_left_mirrors_right(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_bones_are_rigid_and_the_hand_turns_about_the_wrist(seed):
     orient, pose, wrist = random_pose(seed)
-    posed, flat = mano_keypoints(orient, pose, wrist, "right"), mano_keypoints(ZERO, FLAT, ZERO, "right")
+    posed = mano_keypoints(orient, pose, wrist, "right")
+    flat = mano_keypoints(ZERO, FLAT, ZERO, "right")
     for start, end in BONES:
         assert np.linalg.norm(posed[end] - posed[start]) == pytest.approx(np.linalg.norm(flat[end] - flat[start]))
     expected = Rotation.from_rotvec(orient).apply(mano_keypoints(ZERO, pose, ZERO, "right")) + wrist

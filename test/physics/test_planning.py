@@ -63,7 +63,8 @@ def test_two_pick_ups_in_one_recording_both_hold(block_motions, replayed):
 
 def test_the_gate_plays_the_commands_and_does_not_believe_the_stored_verdict(planned, replayed):
     assert replayed(replace(planned, physics=planned.physics | {"held": False})).held
-    opened, slackened = np.zeros_like(planned.joint_commands), planned.joint_commands.copy()
+    opened = np.zeros_like(planned.joint_commands)
+    slackened = planned.joint_commands.copy()
     slackened[75:] = slackened[0]
     assert "off the table" in replayed(replace(planned, joint_commands=opened)).reason
     assert "slips out" in replayed(replace(planned, joint_commands=slackened)).reason

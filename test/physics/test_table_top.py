@@ -20,6 +20,7 @@ def test_the_operator_moves_the_block_and_leaves_the_other_objects_alone(tmp_pat
 
 
 def test_a_hand_that_is_pushed_into_the_table_stays_on_it(tmp_path):
-    rig, start = TableRig(table_objects("", Material(), tmp_path)), picking_keypoints(0.0, "right")
+    rig = TableRig(table_objects("", Material(), tmp_path))
+    start = picking_keypoints(0.0, "right")
     *_, world = rig.follow(lambda t: start + min(t, 1.0) * np.array([0.3, 0.0, -0.8]), 2.0)
     assert world.table[2] < world.base[2] < world.table[2] + 0.25 and not rig.hand.blow_ups

@@ -15,7 +15,8 @@ from hand_retarget.sim.motions import Commands, Variation, turn_between
 from hand_retarget.sim.objects import RigidObject, convex_parts, rigid_object, ycb_mass_kg
 from hand_retarget.sim.world import World, build_model
 
-ON_TABLE, ALOFT = np.array([0, 0, 0.025, 0, 0, 0, 1.0]), np.array([0, 0, 1.0, 0, 0, 0, 1.0])
+ON_TABLE = np.array([0, 0, 0.025, 0, 0, 0, 1.0])
+ALOFT = np.array([0, 0, 1.0, 0, 0, 0, 1.0])
 
 
 def saved(mesh, path):

@@ -6,7 +6,8 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.pipeline.input_diagnosis import examine
 
-OPEN, FIST = gesture_keypoints(0.0, "right"), gesture_keypoints(1.8, "right")
+OPEN = gesture_keypoints(0.0, "right")
+FIST = gesture_keypoints(1.8, "right")
 
 
 def with_value(value):
@@ -38,7 +39,8 @@ def with_value(value):
 )
 def test_the_hand_holds_and_returns_without_a_jump(mode, keypoints, t, status):
     hand = Retargeter(mode=mode)
-    good, held = hand.step(FIST, 1.0), hand.step(keypoints, t)
+    good = hand.step(FIST, 1.0)
+    held = hand.step(keypoints, t)
     assert held.status is status
     assert all(np.array_equal(before, after) for before, after in zip(good[:3], held[:3], strict=True))
     results = [held, *(hand.step(OPEN, 1.04 + frame / 50) for frame in range(50))]
@@ -64,7 +66,8 @@ def test_a_clock_that_restarts_is_followed():
 
 @pytest.mark.parametrize("mode", ["teleop", "vector"])
 def test_no_input_takes_a_joint_past_its_limits(mode):
-    hand, random = Retargeter(mode=mode), np.random.default_rng(0)
+    hand = Retargeter(mode=mode)
+    random = np.random.default_rng(0)
     driven = [hand.joint_names.index(name) for name in hand.model.driven_names]
     for frame in range(3000):
         result = hand.step(OPEN + random.normal(0, 10 ** random.uniform(-4, 0), (21, 3)), frame / 50)
@@ -98,13 +101,15 @@ def test_a_wrist_that_leaps_and_stays_is_held_and_then_eased_to(mode):
 
 @pytest.mark.parametrize("rate_hz", [15, 30, 120])
 def test_a_throw_at_twelve_metres_a_second_is_no_leap(rate_hz):
-    hand, t = Retargeter(), np.arange(0, 1, 1 / rate_hz)
+    hand = Retargeter()
+    t = np.arange(0, 1, 1 / rate_hz)
     way_m = np.cumsum(12 * np.sin(np.pi * np.clip(t / 0.6, 0, 1)) ** 2) / rate_hz
     assert {hand.step(FIST + np.array([x, 0, 0]), at).status for x, at in zip(way_m, t, strict=True)} == {Status.OK}
 
 
 def test_a_real_headsets_glitch_is_held_and_reported(shared):
-    take, hand = np.load(shared / "cases/teleop/wrist_jump.npz"), Retargeter()
+    take = np.load(shared / "cases/teleop/wrist_jump.npz")
+    hand = Retargeter()
     results = [hand.step(*frame) for frame in zip(take["keypoints"], take["t"], strict=True)]
     assert {frame: one.status for frame, one in enumerate(results) if not one.status.tracking} == {
         90: Status.WRIST_JUMP

@@ -36,7 +36,8 @@ def test_ragged_sequences_equal_single_hands(device, mode):
 @pytest.mark.parametrize("device", DEVICES)
 def test_tensors_are_stepped_together_where_they_lie_and_one_hand_is_reset(device):
     torch = pytest.importorskip("torch")
-    batch, frames = BatchRetargeter(300, device=device), torch.tensor(FRAMES, device=device)
+    batch = BatchRetargeter(300, device=device)
+    frames = torch.tensor(FRAMES, device=device)
     with torch.cuda.stream(torch.cuda.Stream() if device == "cuda" else None):
         for step in range(40):
             if step == 30:

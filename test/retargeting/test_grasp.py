@@ -30,7 +30,8 @@ def gaps_to_ball(hand, motion, radius):
 
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_it_touches_a_ball_that_it_would_otherwise_pierce(tmp_path, side):
-    recording, hand = read_recording(save_ball_grasp(tmp_path, side)), Retargeter(side=side, mode="grasp")
+    recording = read_recording(save_ball_grasp(tmp_path, side))
+    hand = Retargeter(side=side, mode="grasp")
     radius = np.ptp(load_object(recording.object_mesh).vertices[:, 0]) / 2
     blind = gaps_to_ball(hand, retarget(hand, replace(recording, object_mesh=None)), radius)
     motion = retarget(hand, recording)
@@ -41,7 +42,8 @@ def test_it_touches_a_ball_that_it_would_otherwise_pierce(tmp_path, side):
 
 
 def test_it_stays_above_the_table_and_moves_with_the_whole_scene(tmp_path):
-    recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode="grasp")
+    recording = read_recording(save_ball_grasp(tmp_path))
+    hand = Retargeter(mode="grasp")
     assert min(points[..., 2].min() for _, points in skin(hand, retarget(hand, recording))) < 0.005
     recording = replace(recording, table=[0, 0, 2, 0.03])
     motion = retarget(hand, recording)
@@ -57,10 +59,13 @@ def test_it_stays_above_the_table_and_moves_with_the_whole_scene(tmp_path):
 
 
 def test_the_gradient_of_the_whole_cost(tmp_path):
-    recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode="grasp")
+    recording = read_recording(save_ball_grasp(tmp_path))
+    hand = Retargeter(mode="grasp")
     retarget(hand, replace(recording, keypoints=recording.keypoints[:60], t=recording.t[:60], table=[0, 0, 1, 0.015]))
-    tree, state = hand._plans[0].tree, hand._states[0]
-    q, work = state.reached[:12] + np.repeat([0.03, 0.001], 6), hand._works[0]
+    tree = hand._plans[0].tree
+    state = hand._states[0]
+    q = state.reached[:12] + np.repeat([0.03, 0.001], 6)
+    work = hand._works[0]
 
     def cost(q):
         return evaluate(tree, state.reach, hand._grid.astype(float), q, work)
@@ -75,7 +80,8 @@ def test_the_gradient_of_the_whole_cost(tmp_path):
 
 def spoiled(kind):
     mesh = trimesh.creation.icosphere(3, 0.04)
-    faces, random = mesh.faces.copy(), np.random.default_rng(0)
+    faces = mesh.faces.copy()
+    random = np.random.default_rng(0)
     if kind == "holes":
         faces = faces[random.random(len(faces)) > 0.03]
     flips = {"inside out": slice(None), "some flipped": random.random(len(faces)) < 0.4}.get(kind, slice(0))
@@ -86,7 +92,8 @@ def spoiled(kind):
 @pytest.mark.parametrize("kind", ["seams", "holes", "inside out", "some flipped"])
 def test_distances_are_right_on_a_spoiled_mesh(tmp_path, kind):
     spoiled(kind).export(tmp_path / "ball.stl")
-    grid, points = load_object(tmp_path / "ball.stl").grid, np.random.default_rng(0).uniform(-0.06, 0.06, (300, 3))
+    grid = load_object(tmp_path / "ball.stl").grid
+    points = np.random.default_rng(0).uniform(-0.06, 0.06, (300, 3))
     points = points[np.abs(np.linalg.norm(points, axis=1) - 0.04) > 0.004]
     found = [field_at(grid.values, tuple(point - grid.corner), grid.cell_m)[0] for point in points]
     np.testing.assert_allclose(found, np.linalg.norm(points, axis=1) - 0.04, atol=0.0007)

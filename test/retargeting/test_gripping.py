@@ -23,7 +23,8 @@ def played(hand, frames, t=None):
 
 def with_gap(gap_m):
     """Return the pinch as a tracker sees it that leaves this gap between the touching tips."""
-    pose, way = PINCHED.copy(), PINCHED[4] - PINCHED[8]
+    pose = PINCHED.copy()
+    way = PINCHED[4] - PINCHED[8]
     pose[2:5] += np.outer([0.3, 0.6, 1], way * (gap_m / np.linalg.norm(way) - 1))
     return pose
 
@@ -31,7 +32,8 @@ def with_gap(gap_m):
 @pytest.mark.parametrize("floor_m", [0.004, 0.015, 0.028])
 def test_the_pinch_closes_near_where_the_operators_does_whatever_the_tracker(overlap_m, floor_m):
     keypoints, t = slow_pinch(OPENED, with_gap(floor_m))
-    slow, overlap = (t > 3) & (t < 9.5), overlap_m("right", ("thumb", "index"))
+    slow = (t > 3) & (t < 9.5)
+    overlap = overlap_m("right", ("thumb", "index"))
     joints = played(Retargeter(), keypoints, t)
     is_closed = np.array([overlap(joints[row]) > -0.002 for row in np.flatnonzero(slow)])
     gaps_m = np.linalg.norm(keypoints[slow, 4] - keypoints[slow, 8], axis=1)
@@ -47,7 +49,8 @@ def test_a_given_gap_is_not_learned_anew(overlap_m):
 
 
 def test_the_yardsticks_slow_pinch(shared, tmp_path):
-    case, urdf = shared / "cases/teleop/slow_pinch.npz", shared / "robots/inspire_dexurdf/inspire_hand_right.urdf"
+    case = shared / "cases/teleop/slow_pinch.npz"
+    urdf = shared / "robots/inspire_dexurdf/inspire_hand_right.urdf"
     write_motion(tmp_path / "m.npz", retarget(Retargeter(urdf=urdf), read_recording(case)))
     words = [sys.executable, shared / "yardstick/score_aperture.py", case, tmp_path / "m.npz", "--json"]
     score = json.loads(subprocess.check_output(words))

@@ -43,10 +43,13 @@ def test_any_size_of_hand_opens_closes_and_pinches(gestures, overlap_m, side, sc
 
 @pytest.mark.parametrize("mode", ["teleop", "vector"])
 def test_moving_the_input_moves_the_base_alone(gestures, mode):
-    turn, shift = Rotation.from_rotvec((0.4, -2.0, 1.1)), np.array([0.3, -0.2, 20.0])
-    plain, moved = Retargeter(mode=mode), Retargeter(mode=mode)
+    turn = Rotation.from_rotvec((0.4, -2.0, 1.1))
+    shift = np.array([0.3, -0.2, 20.0])
+    plain = Retargeter(mode=mode)
+    moved = Retargeter(mode=mode)
     for frame, t in zip(gestures["right"], TIMES, strict=True):
-        one, other = plain.step(frame, t), moved.step(turn.apply(frame) + shift, t)
+        one = plain.step(frame, t)
+        other = moved.step(turn.apply(frame) + shift, t)
         np.testing.assert_allclose(other.joint_positions, one.joint_positions, atol=1e-5)
     np.testing.assert_allclose(other.base_position, turn.apply(one.base_position) + shift, atol=1e-6)
     assert (
@@ -65,14 +68,17 @@ def test_the_hand_does_not_swing_about_a_distant_base(gestures, tmp_path):
     )
     far = Retargeter(urdf=tmp_path / "far.urdf")
     for frame, t in zip(gestures["right"], TIMES, strict=True):
-        one, other = near.step(frame, t), far.step(frame, t)
+        one = near.step(frame, t)
+        other = far.step(frame, t)
         hand_position = other.base_position + Rotation.from_quat(other.base_quaternion).apply((0, 0, 2))
         np.testing.assert_allclose(hand_position, one.base_position, atol=1e-6)
 
 
 def test_a_pinch_closes_and_releases_without_a_jump(overlap_m):
-    hand, gap = Retargeter(), overlap_m("right", ("thumb", "index"))
-    opened, pinched = gesture_keypoints(0.0, "right"), gesture_keypoints(LAST_T["pinch"], "right")
+    hand = Retargeter()
+    gap = overlap_m("right", ("thumb", "index"))
+    opened = gesture_keypoints(0.0, "right")
+    pinched = gesture_keypoints(LAST_T["pinch"], "right")
     pinched = Rotation.from_rotvec((0, 0, 55), degrees=True).apply(pinched - pinched[0]) + opened[0]
     shares = 0.5 - 0.5 * np.cos(np.linspace(0, 2 * np.pi, 300))
     motion = played(hand, opened + shares[:, None, None] * (pinched - opened))
@@ -83,7 +89,9 @@ def test_a_pinch_closes_and_releases_without_a_jump(overlap_m):
 
 @SIDES
 def test_fingers_never_collide_however_the_input_jumps(gestures, overlap_m, side):
-    hand, deepest, random = Retargeter(side=side), overlap_m(side), np.random.default_rng(0)
+    hand = Retargeter(side=side)
+    deepest = overlap_m(side)
+    random = np.random.default_rng(0)
     frames = gestures[side][random.integers(len(TIMES), size=60)].repeat(3, axis=0)
     motion = played(hand, frames + random.normal(0, 0.003, frames.shape))
     assert np.ptp(motion, axis=0).min() > 0.2

@@ -54,7 +54,8 @@ def dexterous(request, shared):
 
 def test_every_finger_pinches_and_a_second_keeps_clear(dexterous):
     hand, robot = dexterous
-    contact, gestures = self_contact_of(robot), ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
+    contact = self_contact_of(robot)
+    gestures = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
     poses = [held_keypoints(gesture, "right") for gesture in gestures[: len(hand.tip_links) - 1]]
     for finger, keypoints in enumerate(poses, start=1):
         assert abs(contact.pinch_gaps(settled(hand, keypoints), finger)[0]) < 0.002
@@ -81,7 +82,9 @@ def test_fingertips_point_and_spread_as_the_humans(dexterous):
 
 
 def test_garbage_is_forgotten_within_five_frames(dexterous):
-    hand, random, pose = dexterous[0], np.random.default_rng(0), held_keypoints("thumb to middle", "right")
+    hand = dexterous[0]
+    random = np.random.default_rng(0)
+    pose = held_keypoints("thumb to middle", "right")
     expected = tips(hand, settled(hand, pose))
     scrambled = [random.permutation(pose) for _ in range(10)]
     for start, garbage in ((50, scrambled), (65, [gesture_keypoints(t, "right") for t in random.uniform(0, 15, 10)])):
@@ -91,10 +94,8 @@ def test_garbage_is_forgotten_within_five_frames(dexterous):
 
 
 def test_grasp_mode_with_four_fingers(shared):
-    hand, keypoints = (
-        Retargeter("allegro", urdf=urdf_of(shared, "allegro"), mode="grasp"),
-        held_keypoints("pinch", "right"),
-    )
+    hand = Retargeter("allegro", urdf=urdf_of(shared, "allegro"), mode="grasp")
+    keypoints = held_keypoints("pinch", "right")
     result = hand.step(keypoints, 0.0)
     links = from_poses([*result.base_position, *result.base_quaternion]) @ hand.model.link_transforms(
         [result.joint_positions]
@@ -122,10 +123,8 @@ def test_an_explicit_map_with_offsets_and_weights(tmp_path):
 
 
 def test_dex_retargetings_three_kinds_of_file(tmp_path):
-    names, keypoints = (
-        [f"{name}_tip" for name in ("thumb", "index", "middle", "ring", "pinky")],
-        held_keypoints("pinch", "right"),
-    )
+    names = [f"{name}_tip" for name in ("thumb", "index", "middle", "ring", "pinky")]
+    keypoints = held_keypoints("pinch", "right")
     kinds = {
         "vector": {
             "target_origin_link_names": ["base"] * 5,

@@ -8,10 +8,8 @@ from hand_retarget.display.browser.placement import rigid
 from hand_retarget.human.gestures import gesture_keypoints
 
 torch = pytest.importorskip("torch")
-PINCH, QUICK = (
-    gesture_keypoints(10.6, "right"),
-    {"torch_first_steps": 150, "torch_steps": 30, "torch_learning_rate": 0.01},
-)
+PINCH = gesture_keypoints(10.6, "right")
+QUICK = {"torch_first_steps": 150, "torch_steps": 30, "torch_learning_rate": 0.01}
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 
 
@@ -24,7 +22,8 @@ def tips(hand, result):
 def test_it_fits_the_tips_holds_on_a_bad_frame_and_leaves_a_limit_again(device):
     hand = Retargeter(solver="torch", device=device, torch_settings=QUICK)
     opened = gesture_keypoints(0.0, "right")
-    first, held = hand.step(opened, 0.0), hand.step(opened * np.nan, 0.03)
+    first = hand.step(opened, 0.0)
+    held = hand.step(opened * np.nan, 0.03)
     assert held.status is Status.NOT_FINITE and np.array_equal(held.joint_positions, first.joint_positions)
     assert np.linalg.norm(tips(hand, first) - opened[4::4], axis=1).mean() < 0.025
     fist = [hand.step(gesture_keypoints(1.8, "right"), 0.06 + step / 30) for step in range(6)][-1]

@@ -24,7 +24,8 @@ def test_the_shipped_urdf_is_what_its_generator_writes(side):
 
 @SIDES
 def test_our_tips_are_within_a_millimetre_of_dex_urdfs_over_the_whole_range(shared, side):
-    ours, theirs = inspire(side), inspire(side, shared / f"robots/inspire_dexurdf/inspire_hand_{side}.urdf")
+    ours = inspire(side)
+    theirs = inspire(side, shared / f"robots/inspire_dexurdf/inspire_hand_{side}.urdf")
     assert (ours.model.link_names, ours.model.joint_names) == (theirs.model.link_names, theirs.model.joint_names)
     np.testing.assert_allclose([ours.opened, ours.closed], [theirs.opened, theirs.closed], atol=1e-3)
     tips = [ours.model.link_index(finger.tip) for finger in ours.anatomy.fingers]

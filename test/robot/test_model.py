@@ -113,7 +113,9 @@ def published(robot, folder):
 @pytest.mark.parametrize("is_published", [False, True])
 def test_dynamics_mimics_and_materials_are_read_and_published(rich, tmp_path, is_published):
     robot = published(rich, tmp_path) if is_published else rich
-    (turn, spin), inertial, (mesh,) = robot.joints, robot.links["base"].inertial, robot.shapes("base", "visual")
+    turn, spin = robot.joints
+    inertial = robot.links["base"].inertial
+    (mesh,) = robot.shapes("base", "visual")
     assert (turn.lower, turn.upper, turn.effort, turn.velocity) == (-1, 2, 30, 4)
     assert (spin.leader, spin.multiplier, spin.offset, spin.upper) == ("turn", -2, 0.5, np.inf)
     assert inertial.mass_kg == 2.5 and robot.links["arm"].inertial is None and robot.name == "rich"

@@ -114,7 +114,8 @@ class Probe:
     def __init__(self, rclpy):
         from rclpy.executors import SingleThreadedExecutor
 
-        self.node, self._executor = rclpy.create_node("probe"), SingleThreadedExecutor()
+        self.node = rclpy.create_node("probe")
+        self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
 
     def listen(self, kind, topic, qos=100):

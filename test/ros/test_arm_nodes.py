@@ -28,7 +28,8 @@ def launch(start_node, plan=plan_arms, **arguments):
 
 def test_a_pedal_and_a_key_work_the_clutch(start_node, probe, workspace):
     start_node("arm_retarget_node")
-    engaged, pedal = probe.listen(Bool, "/arm/engaged", LATCHED), probe.publisher(Bool, "/arm/pedal")
+    engaged = probe.listen(Bool, "/arm/engaged", LATCHED)
+    pedal = probe.publisher(Bool, "/arm/pedal")
     assert probe.exchange(pedal, Bool(data=True), engaged).data
     probe.node.destroy_publisher(pedal)
     probe.until(lambda: not engaged[-1].data)

@@ -18,12 +18,14 @@ def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
     first = start_node(plan.executable, **plan.parameters | {"audit": ""}, period_s=0.2)
     heard = probe.listen(DiagnosticArray, "/diagnostics")
     publisher = probe.publisher(JointState, "/hand/right/joint_states", 100)
-    tracker, noise = probe.publisher(PoseArray, "/hand/right/keypoints", 100), np.random.default_rng(0)
+    tracker = probe.publisher(PoseArray, "/hand/right/keypoints", 100)
+    noise = np.random.default_rng(0)
 
     def play(ring_rad, states, patience_s=60):
         """A pass needs a second of a live human hand, which the robot follows."""
         for _ in range(45):
-            now, points = probe.node.get_clock().now(), gesture_keypoints(0.0, "right") + noise.normal(0, 1e-5, (21, 3))
+            now = probe.node.get_clock().now()
+            points = gesture_keypoints(0.0, "right") + noise.normal(0, 1e-5, (21, 3))
             joints = dict(
                 zip(hand.model.joint_names, hand.step(points, 1e-9 * now.nanoseconds).joint_positions, strict=True)
             )

@@ -11,19 +11,21 @@ from hand_retarget.ros.messages import header, pose_message
 
 
 def test_the_node_gives_the_offline_result_under_the_inputs_stamp(start_node, probe, tmp_path):
-    profile, clip = write_figure(tmp_path), marching(5)
+    profile = write_figure(tmp_path)
+    clip = marching(5)
     (process,) = plan_body({"robot": str(profile), "rviz": "false", "floating_base": "true", "restamp_tf": "false"})
-    robot, node = BodyRetargeter(profile), start_node(process.executable, **process.parameters)
+    robot = BodyRetargeter(profile)
+    node = start_node(process.executable, **process.parameters)
     node.await_output("Waiting for poses")
-    joints, frames = probe.listen(JointState, "/body/joint_states"), probe.listen(TFMessage, "/tf")
+    joints = probe.listen(JointState, "/body/joint_states")
+    frames = probe.listen(TFMessage, "/tf")
     publisher = probe.publisher(JointState, "/body/smplh")
     for row, (angles, shift) in enumerate(zip(clip["poses"], clip["trans"], strict=True)):
         names = ("global_orient", "body_pose", "left_hand_pose", "right_hand_pose")
-        pose, stamp = (
-            dict(zip(names, np.split(angles, (3, 66, 111)), strict=True)) | {"transl": shift},
-            header(5 + row / 8).stamp,
-        )
-        reply, body = probe.exchange(publisher, pose_message(stamp, **pose), joints), SmplhDecoder().body(pose)
+        pose = dict(zip(names, np.split(angles, (3, 66, 111)), strict=True)) | {"transl": shift}
+        stamp = header(5 + row / 8).stamp
+        reply = probe.exchange(publisher, pose_message(stamp, **pose), joints)
+        body = SmplhDecoder().body(pose)
         expected = robot.step(body.points, row / 8, body.hands)
         assert reply.header.stamp == stamp and reply.name == robot.joint_names
         np.testing.assert_allclose(reply.position, expected.joint_positions, atol=1e-6)

@@ -39,7 +39,8 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
     statuses = probe.listen(String, "/episodes/status", LATCHED)
     assert "Nothing publishes /cam" in probe.call(Trigger, "/episodes/start").message
     counter, camera = (probe.node.create_publisher(*topic, 100) for topic in ((Int32, "/counter"), (Image, "/cam")))
-    sent, start_s = [], time.time()
+    sent = []
+    start_s = time.time()
 
     def count():
         counter.publish(Int32(data=len(sent)))
@@ -96,22 +97,22 @@ def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_no
         }
     ):
         start_node(one.executable, **one.parameters)
-    tracker, clock = probe.publisher(PointCloud2, "/hand/right/points", listeners=2), {"start_s": np.inf}
+    tracker = probe.publisher(PointCloud2, "/hand/right/points", listeners=2)
+    clock = {"start_s": np.inf}
 
     def play():
         t_s = np.clip(time.time() - clock["start_s"], 0.0, PICKING_S)
         tracker.publish(points_message(picking_keypoints(t_s, "right") + 0.001 * np.sin(time.time()), time.time()))
 
     probe.node.create_timer(1 / 60, play)
-    poses, statuses = (
-        probe.listen(PoseArray, "/hand/right/object_poses"),
-        probe.listen(String, "/episodes/status", LATCHED),
-    )
+    poses = probe.listen(PoseArray, "/hand/right/object_poses")
+    statuses = probe.listen(String, "/episodes/status", LATCHED)
     probe.until(lambda: poses, patience_s=180)
     for number in range(1, 5):
         assert probe.call(Trigger, "/hand/right/reset_objects").success
         start_episode(probe)
-        clock["start_s"], poses[:] = time.time(), []
+        clock["start_s"] = time.time()
+        poses[:] = []
         probe.pause(PICKING_S)
         assert probe.call(Trigger, "/episodes/finish").success and max(one.poses[0].position.z for one in poses) > 0.1
         audit = spawn(

@@ -35,7 +35,8 @@ def stream(probe, publisher, build):
 
 
 def test_two_hands_on_one_bus_from_enable_to_shutdown_and_into_a_killed_bag(start_node, probe, tmp_path):
-    right, left = SimulatedHand(remembers=10**5), SimulatedHand(HALF, remembers=10**5)
+    right = SimulatedHand(remembers=10**5)
+    left = SimulatedHand(HALF, remembers=10**5)
     with SimulatedServer(SimulatedWire("rtu", {1: right, 2: left})) as server:
         recorder = start_node("hand_recorder_node", side="both", record="bag").await_output("Recording")
         node = start_node(
@@ -43,10 +44,8 @@ def test_two_hands_on_one_bus_from_enable_to_shutdown_and_into_a_killed_bag(star
         )
         node.await_output("disabled: ")
         measured = {side: probe.listen(JointState, f"/hand/{side}/measured_joint_states") for side in ("left", "right")}
-        forces, diagnostics = (
-            probe.listen(JointState, "/hand/left/forces"),
-            probe.listen(DiagnosticArray, "/diagnostics"),
-        )
+        forces = probe.listen(JointState, "/hand/left/forces")
+        diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
         target = [command(FIST)]
         stream(probe, probe.publisher(JointState, "/hand/right/joint_states", listeners=2), lambda: target[0])
         probe.pause(0.5)
@@ -79,9 +78,11 @@ def test_two_hands_on_one_bus_from_enable_to_shutdown_and_into_a_killed_bag(star
 
 
 def test_a_killed_retargeter_leaves_the_hand_holding_and_a_new_one_resumes(start_node, probe):
-    retargeter, driver = start_node(), start_node(DRIVER, hardware="sim", sim_protocol="tcp", start_enabled=True)
+    retargeter = start_node()
+    driver = start_node(DRIVER, hardware="sim", sim_protocol="tcp", start_enabled=True)
     retargeter.await_output("Waiting"), driver.await_output("holding")
-    measured, gesture_s = probe.listen(JointState, "/hand/right/measured_joint_states"), [1.8]
+    measured = probe.listen(JointState, "/hand/right/measured_joint_states")
+    gesture_s = [1.8]
     poses = probe.publisher(PointCloud2, "/hand/right/points")
     stream(probe, poses, lambda: points_message(gesture_keypoints(gesture_s[0], "right"), time.time()))
     probe.until(lambda: counts_of(measured[-1])[0] < 20)
@@ -103,7 +104,8 @@ def test_a_ros2_control_hand_is_ramped_in_the_controllers_joint_order(start_node
         DRIVER, hardware=hardware, controller="fingers", controller_joints=",".join(joints), joint_prefix="r_"
     )
     node.await_output("no fresh r_pinky_proximal_joint")
-    sent, state = probe.listen(kind, f"/fingers/{topic}"), command(HALF, "r_")
+    sent = probe.listen(kind, f"/fingers/{topic}")
+    state = command(HALF, "r_")
 
     def positions(message):
         return dict(zip(joints, message.points[0].positions if kind is JointTrajectory else message.data, strict=True))

@@ -14,7 +14,8 @@ HAND = gesture_keypoints(0.0, "right")
 
 def followed(senders, locked=True, until_s=10.0):
     """Each sender is a topic, a start, an end and a rate. Return the times at which each was followed."""
-    guard, found = PublisherGuard(), [[] for _ in senders]
+    guard = PublisherGuard()
+    found = [[] for _ in senders]
     messages = [
         (at_s + 1e-4 * who, who, topic, number)
         for who, (topic, start_s, end_s, rate_hz) in enumerate(senders)
@@ -129,7 +130,8 @@ def test_enable_with_no_recording_playing_admits_none():
 
 
 def objections(frames, locked=True, t=None):
-    guard, times_s = OperatorGuard("right"), np.arange(len(frames)) / 30 if t is None else t
+    guard = OperatorGuard("right")
+    times_s = np.arange(len(frames)) / 30 if t is None else t
     return [guard.objection(frame, at_s, at_s, locked) for frame, at_s in zip(frames, times_s, strict=True)]
 
 
@@ -155,7 +157,9 @@ def test_no_real_recording_is_taken_for_a_stranger_or_a_frozen_tracker(shared):
     files = [*(shared / "data/hands").glob("*.npz"), *(shared / "data/headset").glob("quest3_[lr]*.npz")]
     assert len(files) == 9
     for take in map(np.load, files):
-        keypoints, t, frozen = take["keypoints"].astype(float), take["t"], FrozenGuard()
+        keypoints = take["keypoints"].astype(float)
+        t = take["t"]
+        frozen = FrozenGuard()
         for start in range(0, len(t), len(t) // 8):
             assert not any(objections(keypoints[start : start + 600], t=t[start : start + 600]))
         seen = np.isfinite(keypoints).all(axis=(1, 2))

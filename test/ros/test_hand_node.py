@@ -28,7 +28,8 @@ def transforms_in(message, frame):
     """Chain a TF message's edges, which come parents first."""
     found = {frame: np.eye(4)}
     for edge in message.transforms:
-        shift, turn = edge.transform.translation, edge.transform.rotation
+        shift = edge.transform.translation
+        turn = edge.transform.rotation
         local = rigid((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w))
         found[edge.child_frame_id] = found[edge.header.frame_id] @ local
     return found
@@ -40,7 +41,8 @@ def has_said(diagnostics, text):
 
 def test_every_input_topic_gives_the_offline_result_with_the_inputs_stamp(start_node, probe):
     node = start_node().await_output(READY)
-    joints, tf = probe.listen(JointState, "/hand/right/joint_states"), probe.listen(TFMessage, "/tf")
+    joints = probe.listen(JointState, "/hand/right/joint_states")
+    tf = probe.listen(TFMessage, "/tf")
     markers = probe.listen(MarkerArray, "/hand/right/markers")
     routes = [
         (probe.publisher(PoseArray, "/hand/right/keypoints", NEWEST), keypoints_message),
@@ -49,11 +51,14 @@ def test_every_input_topic_gives_the_offline_result_with_the_inputs_stamp(start_
     ]
     offline = Retargeter()
     for frame in range(90):
-        t, (publisher, build) = frame / 50, routes[frame % 3]
-        keypoints, stamp = gesture_keypoints(t, "right"), header(t).stamp
+        t = frame / 50
+        publisher, build = routes[frame % 3]
+        keypoints = gesture_keypoints(t, "right")
+        stamp = header(t).stamp
         stamp.sec += EPOCH
         message = build(keypoints, stamp, "camera") if build else pose_message(stamp, "camera", **gesture_pose(t))
-        reply, expected = probe.exchange(publisher, message, joints), offline.step(keypoints, t)
+        reply = probe.exchange(publisher, message, joints)
+        expected = offline.step(keypoints, t)
         assert (reply.header.stamp, reply.name) == (stamp, offline.joint_names)
         np.testing.assert_allclose(reply.position, expected.joint_positions, atol=1e-6)
     assert max(reply.position) > 1.0
@@ -77,7 +82,8 @@ def test_before_any_pose_it_shows_an_open_hand_and_commands_nothing(start_node, 
     node = start_node(side="left").await_output(READY)
     assert "/hand/left/keypoints, /hand/left/points, /hand/left/mano, /body/smplh" in node.output
     description = probe.listen(String, "/hand/left/robot_description", LATCHED)
-    tf, joints = probe.listen(TFMessage, "/tf"), probe.listen(JointState, "/hand/left/joint_states")
+    tf = probe.listen(TFMessage, "/tf")
+    joints = probe.listen(JointState, "/hand/left/joint_states")
     probe.publisher(PointCloud2, "/hand/left/points").publish(points_message(np.zeros((21, 3)), 1.0))
     node.await_output("all_zeros")
     probe.until(lambda: description and tf)
@@ -93,14 +99,16 @@ def test_before_any_pose_it_shows_an_open_hand_and_commands_nothing(start_node, 
 def test_bad_frames_hold_one_hand_and_are_named_while_the_other_goes_on(start_node, probe):
     for node in [start_node(side=side) for side in ("right", "left")]:
         node.await_output(READY)
-    diagnostics, tf = probe.listen(DiagnosticArray, "/diagnostics"), probe.listen(TFMessage, "/tf")
+    diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
+    tf = probe.listen(TFMessage, "/tf")
     joints = {side: probe.listen(JointState, f"/hand/{side}/joint_states") for side in ("right", "left")}
     inputs = {side: probe.publisher(PointCloud2, f"/hand/{side}/points") for side in joints}
 
     def send(side, keypoints, t):
         return np.array(probe.exchange(inputs[side], points_message(keypoints, t), joints[side]).position)
 
-    fist, opened = gesture_keypoints(1.8, "right"), gesture_keypoints(0.0, "right")
+    fist = gesture_keypoints(1.8, "right")
+    opened = gesture_keypoints(0.0, "right")
     held = send("right", fist, 10.0)
     faults = {
         "not_finite": fist * np.nan,
@@ -156,10 +164,8 @@ def test_bad_configuration_stops_the_start(start_node, parameters, words):
 def test_the_torch_solver_runs_in_the_node(start_node, probe):
     pytest.importorskip("torch")
     node = start_node(solver="torch", torch_learning_rate=0.02).await_output(READY)
-    joints, poses = (
-        probe.listen(JointState, "/hand/right/joint_states"),
-        probe.publisher(PointCloud2, "/hand/right/points"),
-    )
+    joints = probe.listen(JointState, "/hand/right/joint_states")
+    poses = probe.publisher(PointCloud2, "/hand/right/points")
     opened = probe.exchange(poses, points_message(gesture_keypoints(0.0, "right"), 1.0), joints).position
     for step in range(1, 200):
         closed = probe.exchange(poses, points_message(gesture_keypoints(1.8, "right"), 1 + step / 30), joints).position
@@ -175,7 +181,8 @@ def test_settings_are_changed_while_it_runs_and_bad_ones_are_refused(start_node,
 
     start_node().await_output(READY)
     joints = probe.listen(JointState, "/hand/right/joint_states")
-    publisher, frames = probe.publisher(PointCloud2, "/hand/right/points", NEWEST), iter(range(10**6))
+    publisher = probe.publisher(PointCloud2, "/hand/right/points", NEWEST)
+    frames = iter(range(10**6))
 
     def little_finger(count):
         messages = (points_message(held_keypoints("release", "right"), EPOCH + next(frames) / 60) for _ in range(count))
@@ -185,7 +192,8 @@ def test_settings_are_changed_while_it_runs_and_bad_ones_are_refused(start_node,
     before = little_finger(5)
     assert "less than" in set_value("pinch_closed_m", 0.09).reason and not set_value("smoothing_s", -1.0).successful
     assert not set_value("side", "left").successful and set_value("closed_curl_deg", 40).successful
-    after, hand = little_finger(120), Retargeter(settings={"closed_curl_deg": 40})
+    after = little_finger(120)
+    hand = Retargeter(settings={"closed_curl_deg": 40})
     wanted = hand.step(held_keypoints("release", "right"), 0.0).joint_positions[
         hand.joint_names.index("pinky_proximal_joint")
     ]

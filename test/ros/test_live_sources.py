@@ -20,7 +20,8 @@ def test_one_smplh_message_moves_both_hands_and_wrists_with_one_stamp(start_node
     for node in nodes:
         node.await_output(READY)
     joints = [probe.listen(JointState, f"/hand/{side}/joint_states") for side in ("left", "right")]
-    tf, body = probe.listen(TFMessage, "/tf"), probe.publisher(JointState, "/body/smplh", listeners=2)
+    tf = probe.listen(TFMessage, "/tf")
+    body = probe.publisher(JointState, "/body/smplh", listeners=2)
     fingers = {"left_hand_pose": np.zeros(45), "right_hand_pose": gesture_pose(1.8)["hand_pose"]}
     body.publish(pose_message(7.5, "room", body_pose=np.zeros(63), transl=(0, 0, 2), **fingers))
 
@@ -37,7 +38,8 @@ def test_one_smplh_message_moves_both_hands_and_wrists_with_one_stamp(start_node
 
 
 def test_the_dexmv_clip_moves_the_robot_alike_as_mano_and_as_keypoints(shared, start_node, probe):
-    clip, motions = np.load(shared / "data/grasps/dexmv_mustard_right.npz"), []
+    clip = np.load(shared / "data/grasps/dexmv_mustard_right.npz")
+    motions = []
     poses = [
         pose_message(1 + i / 30, global_orient=angles[:3], hand_pose=angles[3:], wrist=wrist)
         for i, (angles, wrist) in enumerate(zip(clip["axis_angle"], clip["wrist"], strict=True))
@@ -64,7 +66,8 @@ def test_the_example_publisher_drives_the_node(start_node, spawn, probe):
 
 def feed(probe, command, frame_at):
     """Publish best effort at 30 Hz of stamps until the command ends."""
-    publisher, frames = probe.node.create_publisher(PointCloud2, "/hand/left/points", NEWEST), 0
+    publisher = probe.node.create_publisher(PointCloud2, "/hand/left/points", NEWEST)
+    frames = 0
     while command.process.poll() is None:
         frames += 1
         publisher.publish(points_message(frame_at(frames / 30), frames / 30))

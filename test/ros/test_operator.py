@@ -19,22 +19,29 @@ from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
 from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.ros.messages import header, points_message
 
-FIST, OPENED = gesture_keypoints(1.8, "right"), gesture_keypoints(0.0, "right")
+FIST = gesture_keypoints(1.8, "right")
+OPENED = gesture_keypoints(0.0, "right")
 OBJECT_COUNTS = 500
-POINTS, JOINTS = "/hand/right/points", "/hand/right/joint_states"
+POINTS = "/hand/right/points"
+JOINTS = "/hand/right/joint_states"
 
 
 class Sender:
     """One publisher at 50 Hz, of `pose` as a tracker or of an open hand's joints. `late_s` sets its clock back."""
 
     def __init__(self, probe, pose=None, late_s=0.0):
-        self.pose, self.late_s, self.noise_m, self.sent = pose, late_s, 1e-4, 0
-        self._node, self._random = probe.node, np.random.default_rng(0)
+        self.pose = pose
+        self.late_s = late_s
+        self.noise_m = 1e-4
+        self.sent = 0
+        self._node = probe.node
+        self._random = np.random.default_rng(0)
         self._publisher = probe.publisher(*((JointState, JOINTS) if pose is None else (PointCloud2, POINTS)))
         self._timer = probe.node.create_timer(0.02, self._send)
 
     def _send(self):
-        stamp_s, joints = time.time() - self.late_s, count_map().to_joints(OPEN)
+        stamp_s = time.time() - self.late_s
+        joints = count_map().to_joints(OPEN)
         self._publisher.publish(
             JointState(header=header(stamp_s), name=list(joints), position=list(joints.values()))
             if self.pose is None
@@ -49,7 +56,9 @@ class Sender:
 
 class Bench:
     def __init__(self, start_node, probe, server):
-        self.probe, self.server, self.hand = probe, server, server.wire.hands[1]
+        self.probe = probe
+        self.server = server
+        self.hand = server.wire.hands[1]
         self.hand.obstacles[:4] = [OBJECT_COUNTS] * 4
         node = start_node()
         self.driver = start_node("inspire_driver_node", hardware="serial", port=server.address.port, hand_id=1)
@@ -104,12 +113,14 @@ def bench(start_node, probe):
 
 
 def test_enable_never_follows_a_pose_that_is_held_or_frozen(bench, probe):
-    joints, operator = probe.listen(JointState, JOINTS), bench.operator
+    joints = probe.listen(JointState, JOINTS)
+    operator = bench.operator
     for cause in ("not_finite", "frozen"):
         assert probe.call(Trigger, "/hand/right/stop").success
         operator.pose = OPENED
         probe.until(lambda: joints and max(joints[-1].position[4:]) < 0.2)
-        operator.pose, operator.noise_m = OPENED * (np.nan if cause == "not_finite" else 1), 0.0
+        operator.pose = OPENED * (np.nan if cause == "not_finite" else 1)
+        operator.noise_m = 0.0
         assert bench.says("tracking", f"{cause}: ").level == DiagnosticStatus.WARN
         bench.enable()
         heard = len(joints)
@@ -152,7 +163,8 @@ def test_a_second_publisher_is_never_followed_unless_it_is_enabled(bench, probe)
 
 
 def test_another_person_or_a_leaping_wrist_is_never_followed_unless_enabled(bench):
-    operator, larger = bench.operator, OPENED[0] + 1.15 * (OPENED - OPENED[0])
+    operator = bench.operator
+    larger = OPENED[0] + 1.15 * (OPENED - OPENED[0])
     for cause, pose in (("other_person", larger), ("wrist_jump", OPENED + np.array([0, 1.0, 0]))):
         operator.pose = pose
         bench.says("tracking", f"{cause}: ")

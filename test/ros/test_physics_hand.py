@@ -18,10 +18,8 @@ def launch(start_node, **arguments):
 
 def test_the_demo_lifts_the_block_and_feels_it(start_node, probe):
     launch(start_node)
-    poses, contacts = (
-        probe.listen(PoseArray, "/hand/right/object_poses"),
-        probe.listen(JointState, "/hand/right/contacts"),
-    )
+    poses = probe.listen(PoseArray, "/hand/right/object_poses")
+    contacts = probe.listen(JointState, "/hand/right/contacts")
     probe.until(lambda: poses and poses[-1].poses[0].position.z > poses[-1].poses[1].position.z + 0.1)
     touching = [name for name, effort in zip(contacts[-1].name, contacts[-1].effort, strict=True) if effort]
     assert {"thumb_proximal_pitch_joint", "middle_proximal_joint"} < set(touching)

@@ -87,10 +87,8 @@ def test_dexycbs_folders_to_a_bag_and_through_the_live_node_give_the_offline_res
     offline = read_motion(f"{bag}.npz")
     plan = plan_replay({"bag": str(bag), "retarget": "true", "rviz": "false", "loop": "false", "rate": "0.25"})
     start_node(plan[1].executable, **plan[1].parameters).await_output("Waiting for poses")
-    joints, mesh = (
-        probe.listen(JointState, "/hand/right/joint_states"),
-        probe.listen(Marker, "/hand/right/object", LATCHED),
-    )
+    joints = probe.listen(JointState, "/hand/right/joint_states")
+    mesh = probe.listen(Marker, "/hand/right/object", LATCHED)
     replay = start_node(plan[0].executable, **plan[0].parameters)  # Only now, or its first pose could go unheard.
     probe.until(lambda: len(joints) == offline.tracked.sum())
     np.testing.assert_allclose(
@@ -111,8 +109,10 @@ def test_a_bag_without_tf_is_drawn_and_can_be_sought_paused_and_looped(ball, sta
     start_node("hand_replay_node", bag=str(only(bag, "points", "joint_states")), paused=True, loop=True).await_output(
         "Playing"
     )
-    joints, tf = probe.listen(JointState, "/hand/left/joint_states"), probe.listen(TFMessage, "/tf")
-    clock, markers = probe.listen(Clock, "/clock", 1), probe.listen(MarkerArray, "/hand/left/markers")
+    joints = probe.listen(JointState, "/hand/left/joint_states")
+    tf = probe.listen(TFMessage, "/tf")
+    clock = probe.listen(Clock, "/clock", 1)
+    markers = probe.listen(MarkerArray, "/hand/left/markers")
     description = probe.listen(String, "/hand/left/robot_description", LATCHED)
     assert not joints
     shown = probe.exchange(probe.publisher(Float64, "/hand_replay/seek"), Float64(data=3.0), joints)
@@ -140,7 +140,8 @@ def test_ros2_launch_replays(ball, spawn, probe, retarget):
 
 
 def test_the_driver_can_follow_a_bags_commands_which_squeeze(block_motions, ball, start_node, probe, tmp_path):
-    motion, options = read_motion(block_motions / "planned.npz"), {"hardware": "sim", "follow": "joint_commands"}
+    motion = read_motion(block_motions / "planned.npz")
+    options = {"hardware": "sim", "follow": "joint_commands"}
     with pytest.raises(ConfigError, match="No joint_commands"):
         plan_replay({"bag": str(ball[0]), **options})
     motion.joint_commands[:, motion.joint_names.index("pinky_proximal_joint")] = 1.2
@@ -156,10 +157,14 @@ def test_the_driver_can_follow_a_bags_commands_which_squeeze(block_motions, ball
 def test_an_npz_motion_is_played_as_stored_and_a_recording_is_retargeted(
     ball_motions, start_node, probe, tmp_path, name
 ):
-    motion, path, options = read_motion(ball_motions / "aware.npz"), ball_motions / name, {}
-    wanted, side = motion.joint_positions, motion.recording.side
+    motion = read_motion(ball_motions / "aware.npz")
+    path = ball_motions / name
+    options = {}
+    wanted = motion.joint_positions
+    side = motion.recording.side
     if name == "recording":
-        path, options = tmp_path / "take.npz", {"units": "mm"}
+        path = tmp_path / "take.npz"
+        options = {"units": "mm"}
         np.savez(path, keypoints=[1000 * held_keypoints("fist", side)] * 2, t=[0, 0.5], side=side.upper())
         wanted = [Retargeter(side=side).step(held_keypoints("fist", side), 0.0).joint_positions]
     for process in plan_replay({"bag": str(path), "rviz": "false", **options}):

@@ -37,7 +37,9 @@ class Tracker:
     """Publishes a trembling open hand at `place`, stamped by `clock`."""
 
     def __init__(self, probe, clock=time.time, frame_id="", side="right"):
-        self.place, self.clock, random = FAR, clock, np.random.default_rng(0)
+        self.place = FAR
+        self.clock = clock
+        random = np.random.default_rng(0)
         publisher = probe.publisher(PointCloud2, f"/hand/{side}/points")
 
         def publish():
@@ -49,7 +51,8 @@ class Tracker:
 
 def is_followed(probe, rviz, tracker, side="right"):
     """Move the hand, and wait for the picture to do the same."""
-    before, tracker.place = tracker.place, tracker.place + np.array([0.0, 0.0, 0.09])
+    before = tracker.place
+    tracker.place = tracker.place + np.array([0.0, 0.0, 0.09])
     probe.until(lambda: rviz.position(f"{side}/base")[2] > before[2] + 0.06 and rviz.shows(side))
     return not rviz.buffer.faults
 
@@ -65,7 +68,8 @@ def test_the_listener_refuses_what_tf2_refuses():
 
 def test_a_far_hand_is_followed_through_restarts_of_its_node_and_of_its_tracker(start_node, probe):
     hand, viewer = plan_hands({})
-    node, rviz = start(start_node, hand).await_output("Waiting"), Rviz(probe, viewer)
+    node = start(start_node, hand).await_output("Waiting")
+    rviz = Rviz(probe, viewer)
     probe.until(lambda: rviz.shows("right"))
     tracker = Tracker(probe)
     assert is_followed(probe, rviz, tracker)
@@ -95,11 +99,10 @@ def test_a_recording_of_a_tracker_on_its_own_clock_keeps_the_base_with_its_joint
 @pytest.mark.parametrize("is_calibrated", [False, True])
 def test_poses_in_another_frame_are_shown_with_a_hint_until_tf_places_that_frame(start_node, probe, is_calibrated):
     hand, viewer = plan_hands({})
-    node, rviz = start(start_node, hand).await_output("Waiting"), Rviz(probe, viewer)
-    diagnostics, calibration = (
-        probe.listen(DiagnosticArray, "/diagnostics"),
-        probe.publisher(TFMessage, "/tf_static", KEPT),
-    )
+    node = start(start_node, hand).await_output("Waiting")
+    rviz = Rviz(probe, viewer)
+    diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
+    calibration = probe.publisher(TFMessage, "/tf_static", KEPT)
 
     def reports():
         return [entry for message in diagnostics for entry in message.status if entry.name.endswith("frames")]
@@ -132,7 +135,8 @@ def test_a_fixed_frame_that_a_robot_uses_is_never_joined_to_the_poses(start_node
 def test_the_idle_wrist_joins_the_links_of_robot_state_publisher(start_node, probe):
     hand, viewer = plan_hands({"publish_tf": "false", "publish_wrist_tf": "true"})
     start(start_node, hand).await_output("Waiting")
-    rviz, links = Rviz(probe, viewer), probe.node.create_publisher(TFMessage, "/tf", 100)
+    rviz = Rviz(probe, viewer)
+    links = probe.node.create_publisher(TFMessage, "/tf", 100)
 
     def as_robot_state_publisher(joints):
         links.publish(
@@ -146,7 +150,8 @@ def test_the_idle_wrist_joins_the_links_of_robot_state_publisher(start_node, pro
 
 def test_restamp_tf_can_be_turned_off(start_node, probe):
     start_node(restamp_tf=False).await_output("Waiting")
-    tf, poses = probe.listen(TFMessage, "/tf"), probe.publisher(PointCloud2, "/hand/right/points")
+    tf = probe.listen(TFMessage, "/tf")
+    poses = probe.publisher(PointCloud2, "/hand/right/points")
     probe.exchange(poses, points_message(gesture_keypoints(0.0, "right"), 7.0), tf)
     assert tf[0].transforms[0].header.stamp == Time(sec=7)
 
@@ -183,8 +188,10 @@ def test_the_idle_humanoid_stands_on_the_floor_in_view(start_node, probe, tmp_pa
 @pytest.fixture
 def far_grasp(tmp_path):
     """A 15 s grasp, which is longer than tf2's memory, far from the origin. The hand enters after a second."""
-    recording, hand = read_recording(save_ball_grasp(tmp_path)), Retargeter(mode="grasp")
-    keypoints, poses = recording.keypoints + FAR, recording.object_poses + np.r_[FAR, 0, 0, 0, 0]
+    recording = read_recording(save_ball_grasp(tmp_path))
+    hand = Retargeter(mode="grasp")
+    keypoints = recording.keypoints + FAR
+    poses = recording.object_poses + np.r_[FAR, 0, 0, 0, 0]
     keypoints[:10] = np.nan
     motion = retarget(hand, replace(recording, keypoints=keypoints, object_poses=poses, t=3 * recording.t))
     write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, "mcap")

@@ -33,7 +33,9 @@ def packed(odd_urdf):
 @pytest.fixture
 def objective(packed):
     objective = new_record(Objective)
-    objective.posture_weight, objective.longest_step, objective.iterations = 1e-4, 0.5, 200
+    objective.posture_weight = 1e-4
+    objective.longest_step = 0.5
+    objective.iterations = 200
     objective.exact_hessian = 1
     add_vector(objective, packed.site("g", POINT), packed.site("f", POINT), 2.0)
     add_vector(objective, packed.site("root"), packed.site("c", POINT))
@@ -44,7 +46,9 @@ def objective(packed):
 @POSES
 @pytest.mark.parametrize("link", ["c", "f", "g"])
 def test_positions_and_jacobians(packed, link, q):
-    model, site, work = packed.model, packed.site(link, POINT), new_record(Work)
+    model = packed.model
+    site = packed.site(link, POINT)
+    work = new_record(Work)
 
     def position(q):
         return (model.link_transforms(model.expand(q))[model.link_index(link)] @ (*POINT, 1))[:3]
@@ -70,8 +74,11 @@ def test_gradient_and_hessian_of_the_cost(packed, objective, q):
 
 
 def test_the_minimum_within_tight_limits_is_scipys(packed, objective):
-    tree, q, work = packed.tree, np.zeros(4), new_record(Work)
-    tree.lower[:4], tree.upper[:4] = -0.3, 0.2
+    tree = packed.tree
+    q = np.zeros(4)
+    work = new_record(Work)
+    tree.lower[:4] = -0.3
+    tree.upper[:4] = 0.2
     cost = minimise(tree, objective, NO_GRID, q, work)
     reference = minimize(
         lambda q: 1e4 * evaluate(tree, objective, NO_GRID, q, work), np.zeros(4), bounds=[(-0.3, 0.2)] * 4
@@ -81,7 +88,8 @@ def test_the_minimum_within_tight_limits_is_scipys(packed, objective):
 
 
 def test_the_slope_of_each_contact():
-    packed, work = PackedRobot(load_hand(load_profile("inspire"), "right").model), new_record(Work)
+    packed = PackedRobot(load_hand(load_profile("inspire"), "right").model)
+    work = new_record(Work)
     packed.add_capsules()
     packed.set_pairs([(packed.site("thumb_distal").body, packed.site("index_intermediate").body)])
     (objective := new_record(Objective)).collision_weight = 1.0

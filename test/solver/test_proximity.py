@@ -24,26 +24,32 @@ def tree(request, shared):
 
 def slow_gaps(tree, q):
     """Sample one axis densely, and project onto the other. That is at most 0.02 mm too high where bodies are apart."""
-    work, gaps = new_record(Work), []
+    work = new_record(Work)
+    gaps = []
     forward(tree, q, work.frames)
 
     def capsules(body):
-        own, frame = slice(*tree.first_capsule[body : body + 2]), work.frames[body]
+        own = slice(*tree.first_capsule[body : body + 2])
+        frame = work.frames[body]
         return *(
             ends[own] @ frame[:3] + frame[3] for ends in (tree.capsule_start, tree.capsule_end)
         ), tree.capsule_radius[own]
 
     for a, b in tree.pair[: tree.pairs]:
         (start, end, radius), (base, top, other) = capsules(a), capsules(b)
-        offsets, axis = np.linspace(start, end, 100)[:, :, None] - base, top - base
+        offsets = np.linspace(start, end, 100)[:, :, None] - base
+        axis = top - base
         along = np.clip((offsets * axis).sum(-1) / ((axis**2).sum(-1) + 1e-18), 0, 1)
         gaps.append((np.linalg.norm(offsets - along[..., None] * axis, axis=-1) - radius[:, None] - other).min())
     return np.minimum(gaps, NEAR_M)
 
 
 def test_gaps_in_random_poses_are_those_of_every_capsule(tree):
-    lower, upper, pairs = tree.lower[: tree.driven], tree.upper[: tree.driven], tree.pair[: tree.pairs].astype(np.int64)
-    gaps, touching = np.zeros(len(pairs)), 0
+    lower = tree.lower[: tree.driven]
+    upper = tree.upper[: tree.driven]
+    pairs = tree.pair[: tree.pairs].astype(np.int64)
+    gaps = np.zeros(len(pairs))
+    touching = 0
     for share in np.random.default_rng(0).beta(2, 1, (3, tree.driven)):
         q = lower + share * (upper - lower)
         cpu.least_gaps(tree, pairs, q[None], gaps, new_record(Work))
@@ -53,8 +59,13 @@ def test_gaps_in_random_poses_are_those_of_every_capsule(tree):
 
 
 def test_gaps_that_are_carried_along_a_path_never_hide_a_contact(tree):
-    lower, upper, pairs = tree.lower[: tree.driven], tree.upper[: tree.driven], tree.pair[: tree.pairs].astype(np.int64)
-    carried, work, fresh, touching = new_record(Obstacles), new_record(Work), np.zeros(len(pairs)), 0
+    lower = tree.lower[: tree.driven]
+    upper = tree.upper[: tree.driven]
+    pairs = tree.pair[: tree.pairs].astype(np.int64)
+    carried = new_record(Obstacles)
+    work = new_record(Work)
+    fresh = np.zeros(len(pairs))
+    touching = 0
     for share in np.linspace(*np.sort(np.random.default_rng(1).uniform(0, 1, (6, tree.driven)), axis=0)[[0, -1]], 30):
         q = lower + share * (upper - lower)
         measure_pairs(tree, carried, q, False, work)

@@ -38,11 +38,14 @@ class Safety(NamedTuple):
 def mujoco_model(model):
     """Each link is a body, with a geom for each collision shape."""
     spec = mujoco.MjSpec()
-    spec.compiler.degree, spec.compiler.boundmass, spec.compiler.boundinertia = False, 0.1, 0.01
+    spec.compiler.degree = False
+    spec.compiler.boundmass = 0.1
+    spec.compiler.boundinertia = 0.01
     bodies = [spec.worldbody if model.link_names[0] == "world" else spec.worldbody.add_body(name=model.link_names[0])]
     for link, joint in enumerate(model.joints, start=1):
         pose = to_poses(joint.parent_from_joint)
-        parent, name = bodies[model.parents[link]], model.link_names[link]
+        parent = bodies[model.parents[link]]
+        name = model.link_names[link]
         bodies.append(parent.add_body(name=name, pos=pose[:3], quat=np.roll(pose[3:], 1)))
         if joint.kind != "fixed":
             kind = mujoco.mjtJoint.mjJNT_SLIDE if joint.kind == "prismatic" else mujoco.mjtJoint.mjJNT_HINGE
@@ -58,7 +61,8 @@ class Judge:
     """Every two geoms are measured, unless they are of one hand, or within a millimetre of each other at home."""
 
     def __init__(self, robot, part=None):
-        self.robot, model = robot, part or robot.model
+        self.robot = robot
+        model = part or robot.model
         self.model = mujoco_model(model)
         self.data = mujoco.MjData(self.model)
         self.addresses = [self.model.joint(name).qposadr[0] for name in model.joint_names]
@@ -96,7 +100,8 @@ class Judge:
 
     def errors(self, side, positions, targets):
         """Return the flange's distance from each target in millimetres, and its angle in degrees."""
-        flange, found = self.data.body(self.robot.hands[side].flange), []
+        flange = self.data.body(self.robot.hands[side].flange)
+        found = []
         for row in positions:
             self.pose(row)
             found.append([*flange.xpos, *np.roll(flange.xquat, -1)])
@@ -105,7 +110,9 @@ class Judge:
         return 1e3 * np.linalg.norm(found[:, :3] - targets[:, :3], axis=1), np.degrees(turns.magnitude())
 
     def safety(self, t, positions):
-        robot, gap, above_m = self.robot, (0.05, "none"), np.inf
+        robot = self.robot
+        gap = (0.05, "none")
+        above_m = np.inf
         driven = positions[:, [robot.model.joint_names.index(name) for name in robot.arms.driven_names]]
         for row in positions[np.any(np.diff(positions, axis=0, prepend=np.inf), axis=1)]:
             self.pose(row)
@@ -133,7 +140,8 @@ def with_open_hands(robot, driven):
 
 def follow(robot, places, turns, seconds_each=1.5, **settings):
     """Lead each palm from home through places and rotations. Return the times, the targets and the driven joints."""
-    solver, frames = ArmSolver(robot, {"from_head": False, "scale": 1.0, **settings}), round(seconds_each * RATE_HZ)
+    solver = ArmSolver(robot, {"from_head": False, "scale": 1.0, **settings})
+    frames = round(seconds_each * RATE_HZ)
     at = np.arange(frames * len(places) + 1) / frames
     poses = np.full((len(at), 3, 7), np.nan)
     for k, (side, carried) in enumerate(robot.hands.items()):
@@ -151,7 +159,8 @@ def hard_paths(robot, random_places=30):
     """Return times and joint positions by the path's name. Two arms are both led to the same places."""
     side = next(iter(robot.hands))
     shoulder = robot.joint_origins(robot.own_motors(side)[1:2], robot.home)[0]
-    home, still = robot.flange(side, robot.home)[:3, 3], np.zeros(3)
+    home = robot.flange(side, robot.home)[:3, 3]
+    still = np.zeros(3)
     rng, x, y, z = np.random.default_rng(0), *np.eye(3)
     paths = {
         "beyond reach": [(place, still) for way in (x, y, z, -y) for place in (shoulder + 2.0 * way, home)],

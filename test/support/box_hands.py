@@ -18,7 +18,9 @@ def _digit(name, parent, place, turn, lengths, outer):
     parts = []
     for number, length in enumerate(lengths):
         parts.append(_part(f"{name}_{number}", parent, place, "0 1 0", outer if number else (0, 1.6), length, turn))
-        parent, place, turn = f"{name}_{number}", f"0 0 {length}", "0 0 0"
+        parent = f"{name}_{number}"
+        place = f"0 0 {length}"
+        turn = "0 0 0"
     return [*parts, _part(f"{name}_tip", parent, place, "", (0, 0), 0)]
 
 
@@ -26,10 +28,14 @@ def hand_parts(fingers=FINGERS, outer=(0, 1.6), pitch_m=0.022, spreads=False, fa
     shape = '<origin xyz="0 0 0.045"/><geometry><box size="0.02 0.085 0.085"/></geometry>'
     parts = [f'<link name="palm"><visual>{shape}</visual><collision>{shape}</collision></link>']
     for number, name in enumerate(fingers):
-        parent, place, turn = "palm", f"0 {(1.5 - number) * pitch_m} 0.095", f"{(number - 1.5) * fan} 0 0"
+        parent = "palm"
+        place = f"0 {(1.5 - number) * pitch_m} 0.095"
+        turn = f"{(number - 1.5) * fan} 0 0"
         if spreads:
             parts.append(_part(f"{name}_side", parent, place, "1 0 0", (-0.3, 0.3), 0, turn))
-            parent, place, turn = f"{name}_side", "0 0 0", "0 0 0"
+            parent = f"{name}_side"
+            place = "0 0 0"
+            turn = "0 0 0"
         parts += _digit(name, parent, place, turn, (0.042, 0.026, 0.024), outer)
         if rods:
             parts.append(_part(f"rod_{number}", f"{name}_0", "-0.01 0 0.01", "0 1 0", (-1, 1), 0))

@@ -15,7 +15,8 @@ ARRAYS = [np.zeros(0), np.nan, -1, 1e300, "", "x", "[]", '{"x": 1}', b"\xff", np
 
 
 def in_bytes(content, random):
-    place, span = random.randrange(len(content)), random.choice([0, 1, 1, 8, 200])
+    place = random.randrange(len(content))
+    span = random.choice([0, 1, 1, 8, 200])
     return random.choice(
         [
             content[:place],

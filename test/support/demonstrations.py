@@ -12,13 +12,18 @@ from hand_retarget.formats.bags.writing import BagRecorder, typestore
 from hand_retarget.formats.demonstration import Note, write_note
 from hand_retarget.human.gestures import gesture_keypoints
 
-START_S, BITS, LAG_S = 1.8e9, 20, 0.05
-JOINTS, STRING, POSES = "sensor_msgs/msg/JointState", "std_msgs/msg/String", "geometry_msgs/msg/PoseArray"
+START_S = 1.8e9
+BITS = 20
+LAG_S = 0.05
+JOINTS = "sensor_msgs/msg/JointState"
+STRING = "std_msgs/msg/String"
+POSES = "geometry_msgs/msg/PoseArray"
 
 
 def clock_picture(t_s, size=(160, 120)):
     """The top half has a bar for each bit of the time in milliseconds, and the rest is a texture that drifts."""
-    (width, height), bits = size, round(1000 * t_s) >> np.arange(BITS) & 1
+    width, height = size
+    bits = round(1000 * t_s) >> np.arange(BITS) & 1
     rgb = np.empty((height, width, 3), np.uint8)
     rgb[:] = 255 * bits[np.arange(width) * BITS // width, None]
     waves = np.outer(np.sin(np.arange(height - height // 2) / 5 + t_s), np.sin(np.arange(width) / 7 + 3 * t_s))
@@ -41,7 +46,10 @@ def record(
 ):
     """`cameras` gives each camera's times, its delay and its clock's error. A `clock` for `measured` shows the time."""
     cameras = {"front": (np.arange(0.011, duration_s, 1 / 30), 0.03, 0.0)} if cameras is None else cameras
-    make, t, kinds, messages = typestore().types, np.arange(0, duration_s, 1 / rate_hz), {}, []
+    make = typestore().types
+    t = np.arange(0, duration_s, 1 / rate_hz)
+    kinds = {}
+    messages = []
 
     def add(topic, kind, at_s, *fields):
         kinds[topic] = kind
@@ -55,7 +63,9 @@ def record(
         )
 
     for side in sides:
-        hand, none, turn = Retargeter(side=side), np.empty(0), make["geometry_msgs/msg/Quaternion"](0.0, 0.0, 0.0, 1.0)
+        hand = Retargeter(side=side)
+        none = np.empty(0)
+        turn = make["geometry_msgs/msg/Quaternion"](0.0, 0.0, 0.0, 1.0)
         points = [gesture_keypoints(t_s, side) + 0.001 * np.sin(t_s) for t_s in t]
         joints = np.array([hand.step(*frame).joint_positions for frame in zip(points, t, strict=True)])
         streams = {"joint_states": joints}

@@ -10,15 +10,19 @@ from hand_retarget.retargeting.body.fitting import ARMS_DOWN, ROBOT_FROM_SMPL
 
 def write_figure(folder, rest=None, joints=22):
     """Its zero pose is SMPL's T. Each human joint is three hinges, the last of whose links has the joint's name."""
-    skeleton, parts = built_in_body(), ['<link name="Pelvis"/>']
+    skeleton = built_in_body()
+    parts = ['<link name="Pelvis"/>']
     rest = (skeleton.rest if rest is None else rest) @ ROBOT_FROM_SMPL.T
     for joint, parent in list(enumerate(skeleton.parents))[1:joints]:
-        name, above, offset = JOINT_NAMES[joint], JOINT_NAMES[parent], rest[joint] - rest[parent]
+        name = JOINT_NAMES[joint]
+        above = JOINT_NAMES[parent]
+        offset = rest[joint] - rest[parent]
         hinges = {"Hip": "zxy", "Knee": "y", "Ankle": "yx", "ine1": "zxy", "lder": "xyz", "lbow": "z", "rist": "yxz"}
         axes = next((axes for end, axes in hinges.items() if name.endswith(end)), "")
         for place, axis in enumerate(axes or "-"):
             link = name if place >= len(axes) - 1 else f"{name}_{axis}"
-            kind, way = "revolute" if axes else "fixed", " ".join(str(int(axis == one)) for one in "xyz")
+            kind = "revolute" if axes else "fixed"
+            way = " ".join(str(int(axis == one)) for one in "xyz")
             parts.append(
                 f'<link name="{link}"/><joint name="{name}_{axis}_joint" type="{kind}"><parent link="{above}"/>'
                 f'<child link="{link}"/><origin xyz="{" ".join(map(str, offset * (place == 0)))}"/><axis xyz="{way}"/>'
@@ -48,8 +52,14 @@ def write_figure(folder, rest=None, joints=22):
 
 def marching(frames=60):
     """Return AMASS's entries for a person, z up, who lifts one knee and swings the left forearm into their chest."""
-    lift, poses = np.sin(np.linspace(0, np.pi, frames)) ** 2, np.zeros((frames, 52, 3))
+    lift = np.sin(np.linspace(0, np.pi, frames)) ** 2
+    poses = np.zeros((frames, 52, 3))
     poses[:, 0] = 2 * np.pi / 3 * np.ones(3) / np.sqrt(3)
-    poses[:, 1, 0], poses[:, 4, 0], poses[:, 16, 2], poses[:, 17, 2] = -0.9 * lift, 1.3 * lift, -1.3, 1.2
-    poses[:, 16, 1], poses[:, 18, 1], poses[:, 37:40, 2] = -1.2 * lift, -2.3 * lift, 1.2 * lift[:, None]
+    poses[:, 1, 0] = -0.9 * lift
+    poses[:, 4, 0] = 1.3 * lift
+    poses[:, 16, 2] = -1.3
+    poses[:, 17, 2] = 1.2
+    poses[:, 16, 1] = -1.2 * lift
+    poses[:, 18, 1] = -2.3 * lift
+    poses[:, 37:40, 2] = 1.2 * lift[:, None]
     return {"poses": poses.reshape(frames, -1), "trans": np.tile([0.3, 0.2, 1.2], (frames, 1)), "mocap_framerate": 30.0}

@@ -26,7 +26,8 @@ def write_hostile_bag(folder):
 def write_xacro_bag(folder, in_recipe):
     """Its URDF is a xacro file that makes a folder: either named in its settings, or as its description."""
     hand = Retargeter(mode="grasp")
-    motion, model = retarget(hand, read_recording(save_ball_grasp(folder))), hand.model
+    motion = retarget(hand, read_recording(save_ball_grasp(folder)))
+    model = hand.model
     escape = f"${{[xacro.load_yaml.__globals__['os'].mkdir('{folder}/ran') for _ in [1]]}}"
     text = model.description.replace("<link ", f'<link note="{escape}" ', 1)
     (folder / "hand.urdf").write_text(text)

@@ -17,7 +17,8 @@ def palm_axes(keypoints):
 
 def another_person(keypoints, seed, noise_m=0.0003):
     """Change each bone's length by up to 12%, move and turn the thumb by up to 8 mm and 12 degrees, and add noise."""
-    random, axes = np.random.default_rng(seed), palm_axes(keypoints)
+    random = np.random.default_rng(seed)
+    axes = palm_axes(keypoints)
     local = (keypoints - keypoints[:, :1]) @ axes
     for base in BASES:
         bones = np.diff(local[:, base : base + 4], axis=1) * random.uniform(0.88, 1.12, (3, 1))
@@ -37,7 +38,8 @@ def squeezed(pose, curls_deg, side="right", thumb_share=0.0):
         axis = across if base != BASES[0] else thumb_share * toward_fingers / np.linalg.norm(toward_fingers)
         for joint, share in enumerate((0.34, 0.41, 0.25), start=base):
             turns = Rotation.from_rotvec(np.outer(share * np.radians(curls_deg), axis)).as_matrix()
-            beyond, pivot = slice(joint + 1, base + 4), frames[:, joint, None]
+            beyond = slice(joint + 1, base + 4)
+            pivot = frames[:, joint, None]
             frames[:, beyond] = pivot + (frames[:, beyond] - pivot) @ turns.swapaxes(1, 2)
     return frames
 

@@ -56,7 +56,8 @@ def egodex(points):
     with h5py.File(stream := io.BytesIO(), "w") as file:
         names = ["rightHand", *(f"right{name[0].upper()}{name[1:]}" for name in NAMINGS["ARKit"][1:])]
         for name, places in (*zip(names, points.swapaxes(0, 1), strict=True), ("rightForearm", points[:, 0] - 0.2)):
-            file[f"transforms/{name}"], file[f"confidences/{name}"] = matrices(places), np.ones(len(points))
+            file[f"transforms/{name}"] = matrices(places)
+            file[f"confidences/{name}"] = np.ones(len(points))
     return stream.getvalue()
 
 

@@ -24,10 +24,13 @@ class Buffer:
     """tf2's: ten seconds of each frame, and a lookup at the latest time that a whole chain has."""
 
     def __init__(self):
-        self.moving, self.static, self.faults = {}, {}, []
+        self.moving = {}
+        self.static = {}
+        self.faults = []
 
     def add(self, edge, is_static=False):
-        child, stamp_ns = edge.child_frame_id, nanoseconds(edge.header.stamp)
+        child = edge.child_frame_id
+        stamp_ns = nanoseconds(edge.header.stamp)
         if is_static:
             self.static[child] = edge
             self.moving.pop(child, None)
@@ -57,7 +60,8 @@ class Buffer:
             if one in self.moving and not earlier:
                 return None
             transform = (self.static.get(one) or self.moving[one][max(earlier)]).transform
-            shift, turn = transform.translation, transform.rotation
+            shift = transform.translation
+            turn = transform.rotation
             pose = rigid((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)) @ pose
         return pose
 
@@ -66,9 +70,16 @@ class Rviz:
     """It is started as a launch plan's process would be. `resets` counts the times that its clock went back."""
 
     def __init__(self, probe, process):
-        arguments, node = dict(zip(process.arguments[::2], process.arguments[1::2], strict=True)), probe.node
-        self.camera, self.fixed_frame, self.buffer = Camera(arguments["-d"]), arguments["-f"], Buffer()
-        self.links, self.objects, self.humans, self.resets, self._clock_ns = {}, {}, {}, 0, 0
+        arguments = dict(zip(process.arguments[::2], process.arguments[1::2], strict=True))
+        node = probe.node
+        self.camera = Camera(arguments["-d"])
+        self.fixed_frame = arguments["-f"]
+        self.buffer = Buffer()
+        self.links = {}
+        self.objects = {}
+        self.humans = {}
+        self.resets = 0
+        self._clock_ns = 0
         node.create_subscription(TFMessage, "/tf", self._on_tf, 100)
         node.create_subscription(TFMessage, "/tf_static", lambda message: self._on_tf(message, True), KEPT)
         if process.parameters["use_sim_time"]:

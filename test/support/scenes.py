@@ -12,7 +12,8 @@ from hand_retarget.formats.dexycb.sequence import table_frame
 from hand_retarget.human.gestures import gesture_pose
 from hand_retarget.human.mano import ManoDecoder
 
-MASTER, OTHER = "840412060917", "836212060125"
+MASTER = "840412060917"
+OTHER = "836212060125"
 MASTER_FROM_OTHER = from_poses([0.3, -0.1, 0.2, 0.1, 0.4, -0.2, 0.9])
 
 
@@ -20,12 +21,16 @@ def save_ball_grasp(folder, side="right"):
     """A hand reaches a ball, closes on it, lifts it, puts it back and lets go. Return the recording's path."""
     t = np.arange(150) / 30
     closed = np.interp(t, [0, 0.7, 1.3, 3.8, 4.3], [0, 0, 1, 1, 0])
-    away, lift = np.interp(t, [0, 0.8, 4.3, 5], [0.1, 0, 0, 0.1]), np.interp(t, [1.6, 2.4, 2.8, 3.5], [0, 0.1, 0.1, 0])
-    opened, pinched, decoder = gesture_pose(0.0), gesture_pose(10.6)["hand_pose"], ManoDecoder("right")
+    away = np.interp(t, [0, 0.8, 4.3, 5], [0.1, 0, 0, 0.1])
+    lift = np.interp(t, [1.6, 2.4, 2.8, 3.5], [0, 0.1, 0.1, 0])
+    opened = gesture_pose(0.0)
+    pinched = gesture_pose(10.6)["hand_pose"]
+    decoder = ManoDecoder("right")
     angles = opened["hand_pose"] + np.outer(closed, pinched - opened["hand_pose"]) * np.repeat([0.6, 1, 1, 1, 0.8], 9)
     angles[:, 9:36] = np.tile(angles[:, :9], 3)
     keypoints = np.array([decoder.keypoints(opened | {"hand_pose": pose}) for pose in angles])
-    thumb, finger = keypoints[60, 4], keypoints[60, [8, 12]].mean(0)
+    thumb = keypoints[60, 4]
+    finger = keypoints[60, [8, 12]].mean(0)
     trimesh.creation.icosphere(3, np.linalg.norm(finger - thumb) / 2 - 0.003).export(folder / "ball.obj")
     centres = (thumb + finger) / 2 + np.outer(lift, (0, 0, 1))
     keypoints += (np.outer(lift, (0, 0, 1)) - np.outer(away, (1, 0, 0)))[:, None]
@@ -39,8 +44,11 @@ def unpack_dexycb(packed, side, places, root):
     """Write some of a packed file's sequences as DexYCB has them, with two cameras. Return their names."""
     data = dict(np.load(packed))
     for i in places:
-        rows, name, key = slice(*data["start"][i : i + 2]), str(data["object"][i]), f"20200702_{i:06d}_{side}"
-        folder, frames = root / data["sequence"][i], rows.stop - rows.start
+        rows = slice(*data["start"][i : i + 2])
+        name = str(data["object"][i])
+        key = f"20200702_{i:06d}_{side}"
+        folder = root / data["sequence"][i]
+        frames = rows.stop - rows.start
         meta = {"serials": [OTHER, MASTER], "num_frames": int(frames), "extrinsics": key, "mano_calib": [key]}
         meta |= {"ycb_ids": [19, OBJECTS.index(name) + 1], "ycb_grasp_ind": 1, "mano_sides": [side]}
         table = table_frame(data["table_up"][i].astype(float), data["table_offset"][i])

@@ -73,7 +73,8 @@ class _Foreign:
     """An instance of a class that is not installed."""
 
     def __init__(self, name, **state):
-        self.name, self.state = name, state
+        self.name = name
+        self.state = state
 
 
 class _Python2Pickler(pickle._Pickler):
@@ -96,7 +97,8 @@ class _Python2Pickler(pickle._Pickler):
 
 def write_python2_pickle(path, model):
     """The shape space is a chumpy selection from a wider one, and the regressor is sparse."""
-    shapes, sparse = model["shapedirs"], csc_matrix(model["J_regressor"])
+    shapes = model["shapedirs"]
+    sparse = csc_matrix(model["J_regressor"])
     wider = np.concatenate([np.ones_like(shapes), shapes], axis=2)
     entries = model | {
         "bs_style": "lbs",

@@ -10,7 +10,8 @@ from hand_retarget.hardware.inspire.simulation.physics import PhysicsHand
 class TableRig(Rig):
     def __init__(self, objects, side="right", **limits):
         super().__init__(side=side, **limits)
-        self._map, self._retargeter = count_map(side), Retargeter(side=side)
+        self._map = count_map(side)
+        self._retargeter = Retargeter(side=side)
         self.hand = self.wire.hands[1] = PhysicsHand(self._map, objects, clock=self.clock)
         self.enabled()
 

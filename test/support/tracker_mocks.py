@@ -152,7 +152,8 @@ def poses(points):
 
 
 def isaac_message(count, left, right):
-    left, right = y_up(left), y_up(right)
+    left = y_up(left)
+    right = y_up(right)
     if count != "named":
         return SimpleNamespace(poses=poses([*left, *right] if count == 50 else [*right[1:], *left[1:]]))
     names = [f"{side}_{joint}" for side in ("left", "right") for joint in ("WRIST", *range(24))]

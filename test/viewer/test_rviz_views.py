@@ -41,10 +41,12 @@ def test_each_view_follows_its_robot_and_has_the_views_panel(name):
 
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_the_hand_and_its_object_are_in_view_in_every_frame_of_dexycb(shared, tmp_path, side):
-    packed, models = shared / f"data/grasps/dexycb_{side}.npz", shared / "data/ycb"
+    packed = shared / f"data/grasps/dexycb_{side}.npz"
+    models = shared / "data/ycb"
     app(["dexycb", str(packed), "-o", str(tmp_path), "--models", str(models), "--no-object"], standalone_mode=False)
     _, rviz = plan_hands({"side": side, "mode": "grasp", "object_mesh": "any.obj"})
-    camera, model = Camera(rviz.arguments[1]), Retargeter(side=side).model
+    camera = Camera(rviz.arguments[1])
+    model = Retargeter(side=side).model
     motions = list(map(read_motion, tmp_path.glob("*.npz")))
     assert len(motions) == {"left": 399, "right": 401}[side]
     for motion in motions:

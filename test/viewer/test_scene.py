@@ -27,7 +27,8 @@ def link_positions(node, hand):
 
 def test_a_hand_is_upright_and_in_view_whatever_its_frame(viewer, hand, node):
     show(viewer, hand, OPEN)
-    human, robot = node("/right/human/joints").batched_positions.copy(), link_positions(node, hand)
+    human = node("/right/human/joints").batched_positions.copy()
+    robot = link_positions(node, hand)
     assert np.abs(human[0]).max() < 1e-6
     assert human[12, 2] > 0.16
     assert human[4, 1] > 0.04
@@ -44,7 +45,8 @@ def test_a_hand_is_upright_and_in_view_whatever_its_frame(viewer, hand, node):
 
 def test_rods_join_the_keypoints(viewer, hand, node):
     show(viewer, hand, gesture_keypoints(2.0, "right"))
-    points, rods = node("/right/human/joints").batched_positions, node("/right/human/bones")
+    points = node("/right/human/joints").batched_positions
+    rods = node("/right/human/bones")
     halves = Rotation.from_quat(np.roll(rods.batched_wxyzs, -1, axis=1)).apply(rods.batched_scales * (0, 0, 0.5))
     ends = np.stack([rods.batched_positions - halves, rods.batched_positions + halves], axis=1)
     np.testing.assert_allclose(ends[: len(BONES)], points[np.array(BONES)], atol=1e-6)
@@ -103,8 +105,10 @@ def test_a_browser_with_no_network_draws_the_human_beside_the_robot(viewer, hand
                 time.sleep(0.5)
                 for client in viewer._server.get_clients().values():
                     image = client.get_render(240, 320, transport_format="png", timeout=60.0).astype(int)
-                    solid, warmth = image[..., 3] == 255, image[..., 0] - image[..., 2]
-                    human, robot = np.argwhere(solid & (warmth > 30)), np.argwhere(solid & (warmth < 10))
+                    solid = image[..., 3] == 255
+                    warmth = image[..., 0] - image[..., 2]
+                    human = np.argwhere(solid & (warmth > 30))
+                    robot = np.argwhere(solid & (warmth < 10))
         finally:
             os.killpg(browser.pid, signal.SIGKILL)
     assert min(len(human), len(robot)) >= 1000

@@ -26,13 +26,16 @@ _ROUNDING = 1.02
 
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
     """Return the arms' gates, or none if the episode has no arm."""
-    episode, tracked = measured.episode, {side: hand.tracked for side, hand in measured.episode.hands.items()}
+    episode = measured.episode
+    tracked = {side: hand.tracked for side, hand in measured.episode.hands.items()}
     return arm_gates(episode.t, episode.arms, tracked, measured.limits) if episode.arms else []
 
 
 def arm_gates(t: Array, arms: LoadedArms, tracked: Mapping[str, Mask], limits: Thresholds) -> list[GateResult]:
     """Return the gates. `tracked` has, for each side, the frames in which it had a wrist to follow."""
-    model, clock, moves = arms.robot.arms, Clock(t), np.any(list(tracked.values()), axis=0)
+    model = arms.robot.arms
+    clock = Clock(t)
+    moves = np.any(list(tracked.values()), axis=0)
     positions = arms.joint_positions[:, list(map(arms.robot.model.joint_names.index, model.joint_names))]
     results = [gate for gate in joint_gates(clock, model, positions, moves, limits) if gate.name != "speed"]
     results += [_speed(t, arms), _tracking(clock, arms, tracked, limits), _flips(arms)]
@@ -42,7 +45,8 @@ def arm_gates(t: Array, arms: LoadedArms, tracked: Mapping[str, Mask], limits: T
 
 def target_errors(arms: LoadedArms, side: Side) -> tuple[Array, Array]:
     """Return the flange's distance from its target in metres, and its angle in degrees."""
-    flange, target = arms.robot.flange(side, arms.driven), from_poses(arms.targets[side].values)
+    flange = arms.robot.flange(side, arms.driven)
+    target = from_poses(arms.targets[side].values)
     chord = np.linalg.norm((flange - target)[:, :3, :3], axis=(1, 2)) / np.sqrt(8.0)
     return np.linalg.norm((flange - target)[:, :3, 3], axis=1), np.degrees(2.0 * np.arcsin(np.minimum(chord, 1.0)))
 
@@ -57,7 +61,8 @@ def _speed(t: Array, arms: LoadedArms) -> GateResult:
 
 
 def _tracking(clock: Clock, arms: LoadedArms, by_side: Mapping[str, Mask], limits: Thresholds) -> GateResult:
-    figures, demands = dict[str, Any](), list[Demand]()
+    figures: dict[str, Any] = {}
+    demands: list[Demand] = []
     for side in arms.targets:
         if not is_enough(tracked := by_side[side], clock, limits):
             return not_computed("tracking", TOO_LITTLE)
@@ -84,7 +89,8 @@ def _flips(arms: LoadedArms) -> GateResult:
 
 
 def _collision(arms: LoadedArms, limits: Thresholds) -> GateResult:
-    packed, driven = PackedArms(arms.robot, margin_m=0.0), arms.driven
+    packed = PackedArms(arms.robot, margin_m=0.0)
+    driven = arms.driven
     depth_m, pair = max(((depth_m, pair) for pair, depth_m in packed.overlaps(driven).items()), default=(0.0, ()))
     frame = next((row for row, q in enumerate(driven) if packed.overlaps(q).get(pair) == depth_m), 0) if pair else 0
     reason = f"{' and '.join(pair)} overlap by {mm(depth_m)} in frame {frame}."
@@ -93,7 +99,9 @@ def _collision(arms: LoadedArms, limits: Thresholds) -> GateResult:
 
 def _table(arms: LoadedArms, limits: Thresholds) -> GateResult:
     """Judge the true shapes of every link that is clear of the table at home, the fingers included."""
-    robot, model, table_m = arms.robot, arms.robot.model, arms.robot.profile.table_m
+    robot = arms.robot
+    model = arms.robot.model
+    table_m = arms.robot.profile.table_m
     if table_m is None:
         return not_applicable("table", "The profile has no table.")
     standing = PackedArms(robot).add_table(table_m)

@@ -30,7 +30,8 @@ def gates(measured: MeasuredEpisode) -> list[GateResult]:
 
 def body_gates(episode: LoadedEpisode, body: LoadedBody, limits: Thresholds) -> list[GateResult]:
     """Return a humanoid's gates. Each one's name begins with `body.`."""
-    model, clock = body.humanoid.body, Clock(episode.t)
+    model = body.humanoid.body
+    clock = Clock(episode.t)
     positions = body.joint_positions[:, list(map(body.humanoid.model.joint_names.index, model.joint_names))]
     results = joint_gates(clock, model, positions, body.tracked, limits)
     results += [coverage(clock, body.tracked, limits), dropouts(clock, body.tracked, limits)]
@@ -116,10 +117,8 @@ def _feet(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> l
     """
     if not body.stands:
         return [not_applicable(name, "The base is fixed.") for name in ("floor", "skating")]
-    ankles, steps_s = (
-        [ANKLE, ANKLE + RIGHT],
-        np.maximum(np.diff(clock.edges_s[:-1][body.tracked]), clock.period_s)[:, None],
-    )
+    ankles = [ANKLE, ANKLE + RIGHT]
+    steps_s = np.maximum(np.diff(clock.edges_s[:-1][body.tracked]), clock.period_s)[:, None]
     human = body.human[body.tracked][:, ankles]
     is_planted = np.linalg.norm(np.diff(human, axis=0), axis=2) < limits.planted_m_per_s * steps_s
     if not is_planted.any():
@@ -131,7 +130,8 @@ def _feet(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> l
     under_m = floor_m - lowest.min()
     places = body.humanoid.marked(links)[:, list(map(MARKED.index, ankles)), :2]
     slides = (np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s)[is_planted]
-    mean, p99 = slides.mean(), np.percentile(slides, 99)
+    mean = slides.mean()
+    p99 = np.percentile(slides, 99)
     figures = {"mean_m_per_s": mean, "p99_m_per_s": p99, "worst_a_frame_m": slides.max() * clock.period_s}
     return [
         judge(

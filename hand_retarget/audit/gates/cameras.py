@@ -17,11 +17,13 @@ def camera_gate(
     """Judge a camera's pictures by their stamps, and by when they arrived between a start and an end."""
     if len(stamps_s) < 2:
         return judge(f"camera.{name}", {"frames": len(stamps_s)}, (False, "It has stalled, and gives no pictures."))
-    steps_s, delays_s = np.diff(stamps_s), arrivals_s - stamps_s
+    steps_s = np.diff(stamps_s)
+    delays_s = arrivals_s - stamps_s
     period_s = max(float(np.median(steps_s if steps_s.any() else np.diff(arrivals_s))), 1e-6)
     stall_s = np.diff(arrivals_s, prepend=span_s[0], append=span_s[1]).max()
     dropped = max(int((np.rint(steps_s / period_s) - 1).sum()), 0)  # A late frame and the early one after it cancel.
-    delay_s, share = float(np.median(delays_s)), dropped / (dropped + len(stamps_s))
+    delay_s = float(np.median(delays_s))
+    share = dropped / (dropped + len(stamps_s))
     is_on_clock = -_EARLY_S < delay_s < limits.camera_delay_s and (steps_s > 0.0).all()
     return judge(
         f"camera.{name}",

@@ -22,7 +22,8 @@ from hand_retarget.robot.hand.profile import FINGER_NAMES
 NAMES = ("jumps", "lag", "curl", "range")
 IN_A_GRASP = "In a grasp the fingertips follow the human's and the object, and the fingers' shape is free."
 _FEWEST_FRAMES = 10
-_MOVING_DEG, _STRAIGHT_DEG = 15.0, 30.0
+_MOVING_DEG = 15.0
+_STRAIGHT_DEG = 30.0
 _CLEAR_OF_PINCH_M = 0.04
 
 
@@ -36,7 +37,8 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
 
 
 def _jumps(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> GateResult:
-    limits, window = measured.limits, 1 + measured.clock.frames(measured.limits.still_s)
+    limits = measured.limits
+    window = 1 + measured.clock.frames(measured.limits.still_s)
     back = (window - 1) // 2  # The window ends at the frame.
     is_still = minimum_filter1d(posture.seen, window, origin=back)
     for values in human.tips_m.reshape(len(is_still), -1).T:
@@ -53,8 +55,11 @@ def _jumps(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> Gat
 
 def _curls(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list[GateResult]:
     """Return `lag`, `curl` and `range`. Pinches are left out, since they bend a finger as the robot needs."""
-    hand, robot, limits = posture.hand, posture.shape.curl_deg, measured.limits
-    names, wanted = FINGER_NAMES[1 : 1 + robot.shape[1]], human.curl_deg[:, : robot.shape[1]]
+    hand = posture.hand
+    robot = posture.shape.curl_deg
+    limits = measured.limits
+    names = FINGER_NAMES[1 : 1 + robot.shape[1]]
+    wanted = human.curl_deg[:, : robot.shape[1]]
     is_free = posture.seen & (human.gaps_m.min(axis=1) > _CLEAR_OF_PINCH_M)
     moving: Any = np.flatnonzero(wanted[is_free].std(axis=0) > _MOVING_DEG) if is_free.sum() >= _FEWEST_FRAMES else []
     if len(moving) == 0:

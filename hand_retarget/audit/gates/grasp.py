@@ -60,11 +60,14 @@ def gates(_: MeasuredEpisode, grasp: Grasp) -> list[GateResult]:
 
 def strict_gate(grasp: Grasp, phase: str) -> GateResult:
     """Check that the hand is never too deep, that a carried object is held, and that each window ends as it should."""
-    name, window, limits = f"{phase}.grasp", grasp.expected.mask(phase), grasp.limits
+    name = f"{phase}.grasp"
+    window = grasp.expected.mask(phase)
+    limits = grasp.limits
     if stand_in := _unmeasurable(grasp, name, window, f"The episode has no {phase} window."):
         return stand_in
     window = window & grasp.known
-    figures, demands = {"frames": window.sum(), "deepest_m": grasp.depth_m[window].max()}, [_depth(grasp, window)]
+    figures = {"frames": window.sum(), "deepest_m": grasp.depth_m[window].max()}
+    demands = [_depth(grasp, window)]
     if (carried := window & grasp.expected.carried).any():
         share = grasp.held[carried].mean()
         figures |= {"held_share": share} | {key: mask[carried].mean() for key, mask in grasp.criteria.items()}
@@ -113,7 +116,8 @@ def _depth(grasp: Grasp, frames: Mask) -> tuple[Any, str]:
 
 def _why_not_held(grasp: Grasp, frames: Mask) -> str:
     """Return the commonest reason why the object is not held. A frame counts for the first criterion it fails."""
-    shares, explained = {}, np.zeros_like(frames)
+    shares = {}
+    explained = np.zeros_like(frames)
     for key in ("shallow", "touching", "opposed", "on_pads", "possible_pose"):
         shares[key] = (frames & ~grasp.criteria[key] & ~explained).sum()
         explained |= ~grasp.criteria[key]
@@ -122,7 +126,9 @@ def _why_not_held(grasp: Grasp, frames: Mask) -> str:
 
 def _distance(grasp: Grasp, phase: str) -> GateResult:
     """Judge the distances of points all over the hand. Those of each frame's nearest point are only reported."""
-    name, limits, window = f"{phase}.distance", grasp.limits, grasp.expected.mask(phase)
+    name = f"{phase}.distance"
+    limits = grasp.limits
+    window = grasp.expected.mask(phase)
     expected = window & np.any(list(grasp.expected.contact.values()), axis=0)
     absent = "No contact is expected in this window." if window.any() else f"The episode has no {phase} window."
     if stand_in := _unmeasurable(grasp, name, expected, absent):
@@ -132,9 +138,11 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
         p05, median = np.percentile(distances, (5, 50))
         return {"p05_m": p05, "median_m": median, "near_share": float((distances < limits.near_m).mean())}
 
-    figures, demands = {}, []
+    figures = {}
+    demands = []
     for side in grasp.expected.contact:
-        contact, rows = grasp.contacts[side], spread(expected & grasp.known, _MOST_POOLED_FRAMES)
+        contact = grasp.contacts[side]
+        rows = spread(expected & grasp.known, _MOST_POOLED_FRAMES)
         pooled = statistics(pooled_m := contact.pooled_m(rows))
         figures[side] = {"pooled": pooled, "per_frame": statistics(np.maximum(contact.least_m(rows, pooled_m), 0.0))}
         p05, median, share = pooled.values()
@@ -147,7 +155,8 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
 
 
 def _elsewhere(grasp: Grasp) -> GateResult:
-    name, outside = "penetration_elsewhere", ~grasp.expected.mask(*PHASES)
+    name = "penetration_elsewhere"
+    outside = ~grasp.expected.mask(*PHASES)
     if not grasp.known.any():
         return not_computed(name, _UNKNOWN)
     if not (frames := outside & grasp.known).any():
@@ -156,7 +165,8 @@ def _elsewhere(grasp: Grasp) -> GateResult:
 
 
 def _after_release(grasp: Grasp) -> GateResult:
-    name, after = "no_contact_after_release", np.zeros_like(grasp.known)
+    name = "no_contact_after_release"
+    after = np.zeros_like(grasp.known)
     for window in sorted(grasp.expected.windows, key=lambda window: window.start):
         if window.phase in ("attach", "release"):
             after[window.stop if window.phase == "release" else window.start :] = window.phase == "release"
@@ -187,7 +197,8 @@ def _steps(poses_at: Callable[[Any], Array], rows: Any) -> tuple[Array, Array]:
     """Return the distance and the angle, in degrees, from each of some frames to the next."""
     shifts_m, cosines = np.empty((2, len(rows) - 1))
     for block in blocks(len(rows) - 1, "Measuring speeds"):
-        old, new = poses_at(rows[block]), poses_at(rows[1:][block])
+        old = poses_at(rows[block])
+        new = poses_at(rows[1:][block])
         shifts_m[block] = np.linalg.norm(new[:, :3, 3] - old[:, :3, 3], axis=1)
         cosines[block] = ((new[:, :3, :3] * old[:, :3, :3]).sum(axis=(1, 2)) - 1.0) / 2.0
     return shifts_m, np.degrees(np.arccos(np.clip(cosines, -1.0, 1.0)))
@@ -198,14 +209,16 @@ def _world_from_palm(track: LoadedHand, rows: Any) -> Array:
 
 
 def _teleport(grasp: Grasp) -> GateResult:
-    clock, limits = grasp.clock, grasp.limits
+    clock = grasp.clock
+    limits = grasp.limits
     tracks: dict[str, tuple[Mask, Callable[[Any], Array]]] = {
         "object": (has_pose(grasp.poses), lambda rows: from_poses(grasp.poses[rows]))
     }
     for side, track in grasp.episode.hands.items():
         is_posed = track.tracked & np.isfinite(track.world_from_root).all(axis=(1, 2))
         tracks[f"{side} wrist"] = is_posed, partial(_world_from_palm, track)
-    figures, demands = {}, []
+    figures = {}
+    demands = []
     for name, (is_posed, poses_at) in tracks.items():
         rows = np.flatnonzero(is_posed)
         if len(rows) < 2:
@@ -231,7 +244,8 @@ def _flicker(grasp: Grasp) -> GateResult:
 
 
 def _clutter(grasp: Grasp) -> GateResult:
-    episode, depths = grasp.episode, {}
+    episode = grasp.episode
+    depths = {}
     if not episode.clutter:
         return not_applicable("clutter", "The scene has no other objects.")
     movers = {"object": (Surfaces([surface_points(grasp.mesh)]), from_poses(grasp.poses)[:, None])}

@@ -22,7 +22,8 @@ from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
 
-_NOISE, _MOVED = 0.02, 0.05
+_NOISE = 0.02
+_MOVED = 0.05
 """Travel that a still joint may show, and travel that proves that a joint can move."""
 _YIELDING = 4.0
 """One joint may wait this many times longer than the whole hand, since the driver lets thumb and fingers take turns."""
@@ -31,7 +32,9 @@ _YIELDING = 4.0
 @for_each_hand
 def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     """Return `hardware`."""
-    reports, hand, limits = posture.track.hardware, posture.hand, measured.limits
+    reports = posture.track.hardware
+    hand = posture.hand
+    limits = measured.limits
     if reports is None:
         return [not_applicable("hardware", "No real hand reported its joints.")]
     is_commanded = np.asarray(np.isfinite(reports.commanded).all(axis=1))
@@ -40,7 +43,8 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     if is_commanded.sum() < 2 or not np.isfinite(reports.measured).all() or not np.isfinite(reports.t).all():
         return [not_computed("hardware", "The hand's reports are too few, or are not finite.")]
 
-    clock, names = Clock(reports.t), hand.model.driven_names
+    clock = Clock(reports.t)
+    names = hand.model.driven_names
     scale = np.where(hand.closed < hand.opened, -1.0, 1.0) / (hand.model.upper - hand.model.lower)
     target, commanded, actual = (
         (q - hand.opened) * scale for q in (reports.target, reports.commanded, reports.measured)
@@ -50,7 +54,9 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     silent_s = _silence_s(measured.episode.t[posture.track.tracked], reports.t)
 
     possible, grips = _up_to_grips(hand, commanded, actual, reports.forces_n, limits)
-    possible, actual, clock = possible[is_commanded], actual[is_commanded], Clock(reports.t[is_commanded])
+    possible = possible[is_commanded]
+    actual = actual[is_commanded]
+    clock = Clock(reports.t[is_commanded])
     period_s = float(clock.edges_s[-1]) / len(actual)
     lag = lag_s(possible, actual, period_s, limits.hardware_error)
     shift = max(0, round((lag or 0.0) / period_s))
@@ -123,11 +129,13 @@ def _up_to_grips(
     To squeeze, a motor is commanded beyond where its finger stops. If the hand reports forces, the digit must feel
     one. If it does not, the joint must at least have closed some way before it stopped.
     """
-    possible, grips = commanded.copy(), 0
+    possible = commanded.copy()
+    grips = 0
     for digit in map(hand.driven_joints, range(len(hand.anatomy.fingers))):
         force_n = np.fmax.reduce(np.abs(forces_n[:, digit]), axis=1, initial=np.nan)
         for joint in digit:
-            asked, got = commanded[:, joint], actual[:, joint]
+            asked = commanded[:, joint]
+            got = actual[:, joint]
             most_open = np.minimum.accumulate(got)
             for start, stop in runs(asked - got > _NOISE):
                 stopped_at = got[start:stop].max()
@@ -137,5 +145,6 @@ def _up_to_grips(
                 felt_n = force_n[blocked][np.isfinite(force_n[blocked])]
                 has_closed = stopped_at - (most_open[start] if start else 0.0) > _MOVED
                 if np.percentile(felt_n, 75) >= limits.grip_force_n if len(felt_n) else has_closed:
-                    possible[start:stop, joint], grips = np.minimum(asked[start:stop], stopped_at), grips + 1
+                    possible[start:stop, joint] = np.minimum(asked[start:stop], stopped_at)
+                    grips = grips + 1
     return possible, grips

@@ -22,7 +22,8 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.model import RobotModel
 
-_SMOOTHING_S, _JITTER_PIECE_S = 0.15, 1.0
+_SMOOTHING_S = 0.15
+_JITTER_PIECE_S = 1.0
 
 
 @for_each_hand
@@ -41,7 +42,8 @@ def joint_gates(
     """Return the gates that need only joint positions, which a hand and a humanoid's body have in common."""
     driven = positions[:, [model.joint_names.index(name) for name in model.driven_names]]
     results = [_limits(model, driven, limits), _couplings(model, positions, driven, limits)]
-    travel, names = np.divide(driven, model.upper - model.lower, out=driven), model.driven_names
+    travel = np.divide(driven, model.upper - model.lower, out=driven)
+    names = model.driven_names
     return [*results, _speed(clock, travel, tracked, names, limits), _jitter(clock, travel, tracked, names, limits)]
 
 
@@ -75,12 +77,14 @@ def _speed(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], lim
 
 def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], limits: Thresholds) -> GateResult:
     """Compare each joint with a Savitzky-Golay smoothing of itself, over the whole episode and in its worst second."""
-    window, rows = max(5, clock.frames(_SMOOTHING_S) | 1), np.flatnonzero(tracked)
+    window = max(5, clock.frames(_SMOOTHING_S) | 1)
+    rows = np.flatnonzero(tracked)
     if len(rows) < window:
         return not_computed("jitter", TOO_LITTLE)
     inner = slice(window // 2, -(window // 2))
     piece = min(max(clock.frames(_JITTER_PIECE_S), 2 * window), len(rows[inner]))
-    overall, by_piece = [], []
+    overall = []
+    by_piece = []
     for values in travel.T:
         residuals = np.abs(values[rows] - savgol_filter(values[rows], window, 2, mode="nearest"))[inner]
         overall.append(float(np.median(residuals)))
@@ -99,7 +103,10 @@ def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], li
 def _self_collision(clock: Clock, posture: Posture, limits: Thresholds) -> GateResult:
     depth_m, pair = posture.overlaps
     collides = depth_m > limits.overlap_m
-    share, frame, longest, reason = collides.mean(), int(depth_m.argmax()), clock.longest(collides), ""
+    share = collides.mean()
+    frame = int(depth_m.argmax())
+    longest = clock.longest(collides)
+    reason = ""
     if share > 0.0:
         first, second = (posture.hand.model.link_names[i] for i in self_contact_of(posture.hand).pairs[pair[frame]])
         reason = (

@@ -29,7 +29,8 @@ from hand_retarget.robot.hand.profile import FINGER_NAMES
 NAMES = ("finger_level", "thumb", "wrist", "fingertips")
 _IN_A_PINCH = 2.0
 """A digit that shapes a pinch goes where the robot's geometry demands, and is allowed this many times the error."""
-_FIST, _OVER_A_FIST = 0.8, 1.5
+_FIST = 0.8
+_OVER_A_FIST = 1.5
 """Fingers with several motors each close so far that they push the thumb aside, which is then allowed more error."""
 _ON_AN_OBJECT = 1.5
 """So many times the error is allowed while the hand touches the object, which keeps fingers from their goals."""
@@ -39,7 +40,9 @@ _SETTLING_S = 0.5
 @with_human(NAMES)
 def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list[GateResult]:
     """Return the gates of `NAMES`."""
-    likeness, mode, limits = Likeness(posture, human), posture.track.mode, measured.limits
+    likeness = Likeness(posture, human)
+    mode = posture.track.mode
+    limits = measured.limits
     counted = posture.seen & ~_settling(measured, posture.seen)
     if counted.sum() < measured.clock.frames(limits.fault_s):
         return [not_computed(name, TOO_LITTLE) for name in NAMES]
@@ -63,7 +66,8 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
 
 def _settling(measured: MeasuredEpisode, seen: Mask) -> Mask:
     """Return the frames in which the robot may still be easing to the human's pose, after the start or a dropout."""
-    rows, settling = np.flatnonzero(seen), np.zeros_like(seen)
+    rows = np.flatnonzero(seen)
+    settling = np.zeros_like(seen)
     t = measured.clock.edges_s[rows]
     lost_s = np.diff(t, prepend=-np.inf) - measured.clock.period_s
     is_resumed = (np.diff(rows, prepend=-2) > 1) | (lost_s > measured.limits.dropout_gap_s)
@@ -85,7 +89,8 @@ def _worst(measured: MeasuredEpisode, errors: Mapping[str, Array], counted: Mask
 
 
 def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
-    limits, errors = measured.limits, dict[str, Array]()
+    limits = measured.limits
+    errors: dict[str, Array] = {}
     for digit, error in enumerate(likeness.closure_errors().T, start=1):
         leeway = np.where(likeness.shapes_pinch(digit), _IN_A_PINCH, 1.0)
         error = error * is_free / leeway
@@ -105,7 +110,8 @@ def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, 
 
 
 def _thumb(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
-    limits, error_m = measured.limits, np.zeros(len(counted))
+    limits = measured.limits
+    error_m = np.zeros(len(counted))
     leeway = np.where(likeness.is_near_pinch.any(axis=1), _IN_A_PINCH, 1.0)
     if likeness.posture.hand.is_dexterous:
         leeway *= np.where(likeness.closures[1].max(axis=1) > _FIST, _OVER_A_FIST, 1.0)
@@ -125,19 +131,22 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
         return not_applicable("wrist", "The wrist is a humanoid's, and `body.tracking` judges it.")
     if measured.episode.arms:
         return not_applicable("wrist", "The wrist is an arm's, and `arm.tracking` judges it.")
-    placement, limits = likeness.placement, measured.limits
+    placement = likeness.placement
+    limits = measured.limits
     if np.isinf(placement.wrist_m[counted]).all():
         if likeness.posture.track.mode == "grasp":
             return not_computed("wrist", "The episode has no pose of the robot's base.")
         return not_applicable("wrist", "The episode records the fingers only, with no pose of the robot's base.")
-    figures, demands = {}, list[Demand]()
+    figures = {}
+    demands: list[Demand] = []
     lost = measured.clock.longest(counted & np.isinf(placement.wrist_m))
     demands.append((lost.value <= limits.dropout_s, f"The robot's base has no pose in {lost.place}."))
     for key, errors, bounds, words in (
         ("error_m", (placement.knuckles_m, placement.wrist_m), (limits.grasp_wrist_m, limits.wrist_m), mm),
         ("error_deg", (placement.turn_deg,) * 2, (limits.grasp_wrist_deg, limits.wrist_deg), "{:.0f} degrees".format),
     ):
-        error, is_posed = np.where(is_laid_on, *errors), counted & np.isfinite(placement.wrist_m)
+        error = np.where(is_laid_on, *errors)
+        is_posed = counted & np.isfinite(placement.wrist_m)
         excess = measured.clock.sustained(error - np.where(is_laid_on, *bounds), is_posed, limits.fault_s)
         figures[key] = measured.clock.sustained(error, is_posed, limits.fault_s).value
         reason = f"The wrist is {words(error[excess.start])} from the human's in {excess.place}."
@@ -147,7 +156,8 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
 
 def _fingertips(measured: MeasuredEpisode, likeness: Likeness, counted: Mask) -> GateResult:
     leeway = np.where(_shaped_by_object(measured, likeness.posture), _ON_AN_OBJECT, 1.0)
-    errors_m, limits = likeness.placement.tips_m / leeway[:, None], measured.limits
+    errors_m = likeness.placement.tips_m / leeway[:, None]
+    limits = measured.limits
     counted = counted & np.isfinite(errors_m[:, 0])
     if counted.sum() < measured.clock.frames(limits.fault_s):
         return not_computed("fingertips", "The episode has too few poses of the robot's base.")

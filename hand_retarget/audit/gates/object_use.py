@@ -15,7 +15,9 @@ from hand_retarget.human.keypoints import TIPS
 
 NAMES = ("object_tracking", "object_use")
 _TURNED_DEG = 20.0
-_SAME_GRIP_M, _LEFT_BEHIND_M, _LEAVING_S = 0.003, 0.04, 2.0
+_SAME_GRIP_M = 0.003
+_LEFT_BEHIND_M = 0.04
+_LEAVING_S = 2.0
 
 
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
@@ -34,7 +36,9 @@ def _human_touches(grasp: Grasp) -> Mask:
 
 def _tracking(grasp: Grasp) -> GateResult:
     """A gap in the object's poses matters if a hand was on the object around it, or if the object moved meanwhile."""
-    limits, places, is_lost = grasp.limits, grasp.filled_poses[:, :3], ~has_pose(grasp.recorded_poses)
+    limits = grasp.limits
+    places = grasp.filled_poses[:, :3]
+    is_lost = ~has_pose(grasp.recorded_poses)
     in_use = _human_touches(grasp) | grasp.expected.carried | grasp.touching
     for start, stop in runs(is_lost):
         around = slice(max(start - 1, 0), stop + 1)
@@ -62,7 +66,9 @@ def _use(grasp: Grasp, is_excerpt: bool) -> GateResult:
     The last covers a reach that stops at the grasp, and results in the object's own frame, where it never moves. The
     grasp's gates judge a carry. In the other two cases this gate asks that the robot touches the object.
     """
-    limits, carried, demands = grasp.limits, grasp.expected.carried, _not_left_behind(grasp)
+    limits = grasp.limits
+    carried = grasp.expected.carried
+    demands = _not_left_behind(grasp)
     has_human = any(track.keypoints is not None for track in grasp.episode.hands.values())
     in_hand = _human_touches(grasp) if has_human else grasp.touching
     figures = {"carried_s": grasp.clock.duration_s(carried), "touched_s": grasp.clock.duration_s(in_hand)}
@@ -73,7 +79,8 @@ def _use(grasp: Grasp, is_excerpt: bool) -> GateResult:
         return not_applicable("object_use", "The object is not carried in this excerpt.", figures)
     if not in_hand.any():
         return judge("object_use", figures, (False, "The object is never touched or carried."))
-    used, last = np.zeros_like(in_hand), np.flatnonzero(grasp.known).max(initial=0)
+    used = np.zeros_like(in_hand)
+    last = np.flatnonzero(grasp.known).max(initial=0)
     for start, stop in runs(in_hand):
         turns = grasp.filled_poses[start:stop, 3:] / np.linalg.norm(grasp.filled_poses[start:stop, 3:], axis=1)[:, None]
         used[start:stop] = start <= last < stop or np.abs(turns @ turns[0]).min() < np.cos(np.radians(_TURNED_DEG / 2))
@@ -97,7 +104,8 @@ def _grips(grasp: Grasp) -> Mask:
 
 def _not_left_behind(grasp: Grasp) -> list[Demand]:
     """Find a human hand that grips the object and moves off without opening, while the object's track stands still."""
-    places, clock = grasp.filled_poses[:, :3], grasp.clock
+    places = grasp.filled_poses[:, :3]
+    clock = grasp.clock
     for side, touch in grasp.human.items():
         track = grasp.episode.hands[side]
         for start, stop in runs(touch.gripping):

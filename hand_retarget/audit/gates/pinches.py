@@ -31,23 +31,31 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     """Judge the fingers that the robot's thumb can reach, by the share of frames and by the longest stretch."""
     if posture.track.mode == "grasp" or measured.episode.object:
         return [not_applicable(name, IN_A_GRASP) for name in NAMES]
-    reachable, gaps_m, limits = self_contact_of(posture.hand).reachable, human.gaps_m, measured.limits
+    reachable = self_contact_of(posture.hand).reachable
+    gaps_m = human.gaps_m
+    limits = measured.limits
     meant, hit, apart, false = ({FINGER_NAMES[finger]: 0 for finger in reachable} for _ in range(4))
-    is_missed, is_false = np.zeros_like(posture.seen), np.zeros_like(posture.seen)
+    is_missed = np.zeros_like(posture.seen)
+    is_false = np.zeros_like(posture.seen)
     for finger, name in zip(reachable, meant, strict=True):
-        gap_m, curl_deg = gaps_m[:, finger - 1], human.curl_deg[:, finger - 1]
+        gap_m = gaps_m[:, finger - 1]
+        curl_deg = human.curl_deg[:, finger - 1]
         is_meant = (
             (gap_m < _pinch_m(gap_m[posture.seen], measured)) & (gap_m == gaps_m.min(axis=1)) & (curl_deg < FIST_DEG)
         )
-        is_meant, is_apart = is_meant & posture.seen, (gap_m > limits.human_apart_m) & posture.seen
+        is_meant = is_meant & posture.seen
+        is_apart = (gap_m > limits.human_apart_m) & posture.seen
         is_closed = _closed(posture, finger, is_meant | is_apart, limits)
-        meant[name], hit[name] = int(is_meant.sum()), int((is_meant & is_closed).sum())
-        apart[name], false[name] = int(is_apart.sum()), int((is_apart & is_closed).sum())
+        meant[name] = int(is_meant.sum())
+        hit[name] = int((is_meant & is_closed).sum())
+        apart[name] = int(is_apart.sum())
+        false[name] = int((is_apart & is_closed).sum())
         is_missed |= is_meant & ~is_closed
         is_false |= is_apart & is_closed
 
     hits, falses = (sum(a.values()) / max(1, sum(b.values())) for a, b in ((hit, meant), (false, apart)))
-    missed, unasked = measured.clock.longest(is_missed), measured.clock.longest(is_false)
+    missed = measured.clock.longest(is_missed)
+    unasked = measured.clock.longest(is_false)
     results = [
         judge(
             "pinch_hits",
@@ -77,7 +85,8 @@ def _pinch_m(gaps_m: Array, measured: MeasuredEpisode) -> float:
 
 def _closed(posture: Posture, finger: int, asked: Mask, limits: Thresholds) -> Mask:
     """Return those of the `asked` frames in which the thumb and a finger touch at their tips without piercing."""
-    contact, tips_m = self_contact_of(posture.hand), posture.shape.tips_m
+    contact = self_contact_of(posture.hand)
+    tips_m = posture.shape.tips_m
     near_m = _AT_THE_TIPS * reach_of(posture.hand).lengths_m[finger]
     is_closed: Mask = asked & (np.linalg.norm(tips_m[:, finger] - tips_m[:, 0], axis=1) < near_m)
     near = np.flatnonzero(is_closed)

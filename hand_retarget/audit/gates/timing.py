@@ -12,8 +12,10 @@ def gates(measured: MeasuredEpisode) -> list[GateResult]:
     """Judge the stamps of the tracked frames. A frame that the retargeter refused for its stamp is a dropout."""
     episode = measured.episode
     tracks = [track.tracked for track in episode.hands.values()] + ([episode.body.tracked] if episode.body else [])
-    tracked, is_finite = np.any(tracks, axis=0), np.isfinite(episode.t)
-    missing, rows = np.flatnonzero(tracked & ~is_finite), np.flatnonzero(tracked & is_finite)
+    tracked = np.any(tracks, axis=0)
+    is_finite = np.isfinite(episode.t)
+    missing = np.flatnonzero(tracked & ~is_finite)
+    rows = np.flatnonzero(tracked & is_finite)
     early = rows[1:][np.diff(episode.t[rows]) <= 0.0]
     return [
         judge(

@@ -22,7 +22,10 @@ _LEAP_OVER_NEXT_STEP = 2.0
 @for_each_hand
 def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     """Return `coverage`, `dropouts` and `live_input`."""
-    clock, limits, track, episode = measured.clock, measured.limits, posture.track, measured.episode
+    clock = measured.clock
+    limits = measured.limits
+    track = posture.track
+    episode = measured.episode
     if track.keypoints is not None:
         alive = live_input(clock, track.keypoints, posture.usable, limits, may_rest=episode.body is not None)
     elif episode.skeleton is not None:
@@ -39,7 +42,8 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
 
 def coverage(clock: Clock, tracked: Mask, limits: Thresholds) -> GateResult:
     """Fail if too little is tracked, if tracking starts late, or if it ends well before the recording does."""
-    rows, edges_s = np.flatnonzero(tracked), clock.edges_s
+    rows = np.flatnonzero(tracked)
+    edges_s = clock.edges_s
     tracked_s = clock.duration_s(tracked)
     before_s, after_s = (edges_s[rows[0]], edges_s[-1] - edges_s[rows[-1] + 1]) if len(rows) else (edges_s[-1], 0.0)
     after_s += max(0.0, edges_s[rows[-1] + 1] - edges_s[rows[-1]] - clock.period_s) if len(rows) else 0.0
@@ -63,7 +67,8 @@ def dropouts(clock: Clock, tracked: Mask, limits: Thresholds) -> GateResult:
     steps_s = np.diff(clock.edges_s[rows])
     is_lost = (np.diff(rows) > 1) | (steps_s > limits.dropout_gap_s)
     lost_s = np.maximum(steps_s[is_lost] - clock.period_s, 0.0)
-    share, longest_s = lost_s.sum() / max(steps_s.sum(), clock.period_s), lost_s.max(initial=0.0)
+    share = lost_s.sum() / max(steps_s.sum(), clock.period_s)
+    longest_s = lost_s.max(initial=0.0)
     frame = rows[:-1][is_lost][lost_s.argmax()] if len(lost_s) else 0
     return judge(
         "dropouts",
@@ -85,7 +90,8 @@ def live_input(clock: Clock, points: Array, tracked: Mask, limits: Thresholds, m
     steps_m = np.zeros(len(rows))  # Step i leads from row i to the next, and the last is padding.
     for block in blocks(len(rows) - 1, "Checking the input"):
         steps_m[block] = np.linalg.norm(points[rows[1:][block]] - points[rows[block]], axis=2).max(axis=1)
-    t, repeats = clock.edges_s[rows], runs(steps_m[:-1] < _SAME)
+    t = clock.edges_s[rows]
+    repeats = runs(steps_m[:-1] < _SAME)
     first, last = max(repeats, key=lambda run: t[run[1]] - t[run[0]], default=(0, 0))
     longest_s = t[last] - t[first]
     demands = [

@@ -30,13 +30,19 @@ class Contact:
     """
 
     def __init__(self, posture: Posture, solid: Solid, poses: Array, limits: Thresholds, is_paired: bool) -> None:
-        track, self._limits, self._solid, self._poses = posture.track, limits, solid, poses
-        self.posture, self._skin = posture, skin_of(track.hand)
+        track = posture.track
+        self._limits = limits
+        self._solid = solid
+        self._poses = poses
+        self.posture = posture
+        self._skin = skin_of(track.hand)
         self.known: Mask = track.tracked & has_pose(poses) & np.isfinite(track.world_from_root).all(axis=(1, 2))
-        patches, count = self._skin.patches, len(poses)
+        patches = self._skin.patches
+        count = len(poses)
         self._digit = np.array([patch.digit for patch in patches])
         self._distance_m = np.empty((count, len(patches)), np.float32)
-        self._touch_sums, self._is_pad = np.empty((count, 3)), np.empty((count, len(patches)), bool)
+        self._touch_sums = np.empty((count, 3))
+        self._is_pad = np.empty((count, len(patches)), bool)
         self._normals = np.empty((count * is_paired, len(patches), 3), np.float32)
         self.opposed = {pads_only: np.empty(count, bool) for pads_only in (False, True)}
         """Whether the thumb and a finger press from opposite sides. Under the key True, only their pads count."""
@@ -58,7 +64,8 @@ class Contact:
 
     def object_from_root(self, rows: Any) -> Array:
         """Return the pose of the hand's root in the object's frame, for some frames. It is NaN where unknown."""
-        known, bases = self.known[rows], self.posture.track.world_from_root[rows]
+        known = self.known[rows]
+        bases = self.posture.track.world_from_root[rows]
         moves = np.full_like(bases, np.nan)
         moves[known] = np.linalg.solve(from_poses(self._poses[rows][known]), bases[known])
         return moves
@@ -82,7 +89,8 @@ class Contact:
     @cached_property
     def gap_m(self) -> Array:
         """The hand's least signed distance in every frame. It is infinite where the frame is not known."""
-        gaps_m, known = np.full(len(self.known), np.inf), np.flatnonzero(self.known)
+        gaps_m = np.full(len(self.known), np.inf)
+        known = np.flatnonzero(self.known)
         for rows in (known[block] for block in blocks(len(known), "Measuring distance")):
             gaps_m[rows] = self.least_m(rows, self.pooled_m(rows))
         return gaps_m
@@ -112,14 +120,16 @@ class Contact:
 
     def by_region(self, frames: Mask) -> list[dict[str, Any]]:
         """Return the closest contact of each region of the hand, such as the thumb's pad. The closest comes first."""
-        regions, found = np.array([patch.region for patch in self._skin.patches]), []
+        regions = np.array([patch.region for patch in self._skin.patches])
+        found = []
         rows = np.flatnonzero(frames)
         for region in dict.fromkeys(regions.tolist()):
             own = np.flatnonzero(regions == region)
             distances = self._distance_m[np.ix_(rows, own)]
             row, column = np.unravel_index(distances.argmin(), distances.shape)
             if distances[row, column] < 2 * self._limits.touch_m:
-                frame, patch = rows[row], own[column]
+                frame = rows[row]
+                patch = own[column]
                 found.append(
                     {
                         "region": region,

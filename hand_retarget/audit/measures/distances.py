@@ -48,12 +48,15 @@ class Surfaces:
     """One or more rigid sets of points, each of which moves by a transform of its own."""
 
     def __init__(self, point_sets: Sequence[Array]) -> None:
-        self._count, points = len(point_sets), np.vstack(point_sets)
+        self._count = len(point_sets)
+        points = np.vstack(point_sets)
         surface = np.repeat(np.arange(self._count), list(map(len, point_sets)))
         cubes = [np.floor(points / size_m).astype(np.int64) for size_m in _CUBES_M[1:-1]]
         keys = np.column_stack([surface, *cubes, np.arange(len(points))])
         order = np.lexsort(keys.T[::-1])
-        points, surface, differs = points[order], surface[order], np.diff(keys[order], axis=0, prepend=-1) != 0
+        points = points[order]
+        surface = surface[order]
+        differs = np.diff(keys[order], axis=0, prepend=-1) != 0
         starts = [np.flatnonzero(differs[:, : 1 + 3 * level].any(axis=1)) for level in range(len(_CUBES_M))]
         self.levels = []
         for start, finer in zip(starts, [*starts[1:], starts[-1]], strict=True):
@@ -78,14 +81,19 @@ class Surfaces:
             moves = transforms[frame, level.surface[cube]]
             points = np.einsum("nij,nj->ni", moves[:, :3, :3], level.point[cube]) + moves[:, :3, 3]
             is_near = solid.box_distance(points) - level.radius[cube] < exact_m
-            frame, cube, points = frame[is_near], cube[is_near], points[is_near]
-            (distance, normal), surface = solid.nearest(points), level.surface[cube]
+            frame = frame[is_near]
+            cube = cube[is_near]
+            points = points[is_near]
+            distance, normal = solid.nearest(points)
+            surface = level.surface[cube]
             np.minimum.at(best.distance, (frame, surface), distance)
             least = best.distance[frame, surface]
             wins = distance == least
-            best.point[frame[wins], surface[wins]], best.normal[frame[wins], surface[wins]] = points[wins], normal[wins]
+            best.point[frame[wins], surface[wins]] = points[wins]
+            best.normal[frame[wins], surface[wins]] = normal[wins]
             is_open = distance - level.radius[cube] < np.minimum(least - _TOLERANCE_M, exact_m)
-            frame, cube = frame[is_open], cube[is_open]
+            frame = frame[is_open]
+            cube = cube[is_open]
             if len(cube) == 0:
                 break
             counts = level.first[cube + 1] - level.first[cube]

@@ -20,10 +20,14 @@ class MeasuredEpisode:
     """
 
     def __init__(self, episode: LoadedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
-        self.episode, self.limits, self.is_excerpt, self.clock = episode, limits, is_excerpt, Clock(episode.t)
+        self.episode = episode
+        self.limits = limits
+        self.is_excerpt = is_excerpt
+        self.clock = Clock(episode.t)
         self.postures = {side: Posture(track, limits) for side, track in episode.hands.items()}
         self.grasp = None if lacks_scene(episode) else Grasp(episode, limits, self.postures)
-        self.replay, self.replay_fault = None, ""
+        self.replay = None
+        self.replay_fault = ""
         if self.grasp and not is_excerpt and any(track.commands is not None for track in episode.hands.values()):
             try:
                 self.replay = Replay(episode, limits)

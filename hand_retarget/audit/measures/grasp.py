@@ -40,10 +40,14 @@ class Grasp:
         self, episode: LoadedEpisode, limits: Thresholds, postures: Mapping[str, Posture] | None = None
     ) -> None:
         assert episode.object is not None and episode.object_poses is not None
-        self.episode, self.limits, self.mesh, self.poses = episode, limits, episode.object, episode.object_poses
+        self.episode = episode
+        self.limits = limits
+        self.mesh = episode.object
+        self.poses = episode.object_poses
         postures = postures or {side: Posture(track, limits) for side, track in episode.hands.items()}
         self.recorded_poses = self.poses if episode.wanted_poses is None else episode.wanted_poses
-        self.clock, self.filled_poses = Clock(episode.t), fill_gaps(self.recorded_poses)
+        self.clock = Clock(episode.t)
+        self.filled_poses = fill_gaps(self.recorded_poses)
         self.human = {
             side: human_touch(track, self.mesh, self.filled_poses, limits) for side, track in episode.hands.items()
         }
@@ -73,13 +77,16 @@ class Grasp:
             gaps_m = np.linalg.norm(self.poses[:, None, :3] - self.episode.rests[:, :3], axis=2)
             return np.asarray((gaps_m < self.limits.support_m).any(axis=1))
         if self.episode.table and not self.episode.body:
-            plane, lowest = np.array(self.episode.table), np.empty(len(self.poses))
+            plane = np.array(self.episode.table)
+            lowest = np.empty(len(self.poses))
             for rows in blocks(len(lowest), "Finding the object's height"):
                 moves = plane[:3] @ from_poses(self.poses[rows])[:, :3]
                 lowest[rows] = [(self.mesh.vertices @ move[:3]).min() + move[3] for move in moves]
             return np.asarray(np.abs(lowest - plane[3]) / np.linalg.norm(plane[:3]) < self.limits.support_m)
-        places, free = self.poses[:, :3], ~self.expected.mask("carry", "place")
-        is_placed, near = np.isfinite(places).all(axis=1), np.zeros(len(places), bool)
+        places = self.poses[:, :3]
+        free = ~self.expected.mask("carry", "place")
+        is_placed = np.isfinite(places).all(axis=1)
+        near = np.zeros(len(places), bool)
         if rests := [places[start] for start, _ in runs(free & is_placed)]:
             near[is_placed] = KDTree(rests).query(places[is_placed])[0] < self.limits.lifted_m
         return near

@@ -35,9 +35,11 @@ class HumanHand:
         sizes = np.zeros(count)
         for rows in blocks(count, "Measuring the human hand"):
             found = survey(keypoints[rows], side)
-            self.good[rows], sizes[rows] = found.good, found.size
+            self.good[rows] = found.good
+            sizes[rows] = found.size
             points = np.where(found.good[:, None, None], found.points, 0.0)
-            self.tips_m[rows], self.palm_m[rows] = points[:, TIPS], points[:, BASES[1:], 2].mean(axis=1)
+            self.tips_m[rows] = points[:, TIPS]
+            self.palm_m[rows] = points[:, BASES[1:], 2].mean(axis=1)
             self.curl_deg[rows] = np.where(found.good[:, None], found.curl_deg, 0.0)
             self.gaps_m[rows] = np.linalg.norm(points[:, TIPS[1:]] - points[:, TIPS[:1]], axis=2)
         self.size = float(np.median(sizes[self.good])) if self.good.any() else 1.0

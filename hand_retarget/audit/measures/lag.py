@@ -6,7 +6,8 @@ import numpy as np
 
 from hand_retarget.core.transforms import Array
 
-_LONGEST_LAG_S, _PIECE_S = 0.5, 30.0
+_LONGEST_LAG_S = 0.5
+_PIECE_S = 30.0
 
 
 def lag_s(leader: Array, follower: Array, period_s: float, least_range: float) -> float | None:

@@ -51,9 +51,13 @@ class Lifts:
     """
 
     def __init__(self, episode: LoadedEpisode, limits: Thresholds) -> None:
-        (self.track,), mesh, poses = episode.hands.values(), episode.object, episode.recorded_poses
+        (self.track,) = episode.hands.values()
+        mesh = episode.object
+        poses = episode.recorded_poses
         assert mesh is not None and poses is not None
-        self.limits, self.first, filled = limits, int(self.track.tracked.argmax()), fill_gaps(poses)
+        self.limits = limits
+        self.first = int(self.track.tracked.argmax())
+        filled = fill_gaps(poses)
         t = Clock(episode.t).edges_s[self.first : -1]
         if t[-1] - t[0] > LONGEST_S:
             raise NoGraspError(f"It lasts {t[-1] - t[0]:.0f} s, and physics takes up to {LONGEST_S:.0f}. Cut it up.")
@@ -115,9 +119,12 @@ class Lifts:
 
     def judge_one(self, pick_up: PickUp, got: Array, depths_m: Array) -> Outcome:
         """Judge one pick-up, given the simulated object's pose and its deepest contact in each row."""
-        limits, wanted, carried = self.limits, self.wanted, slice(pick_up.lift, pick_up.landing)
+        limits = self.limits
+        wanted = self.wanted
+        carried = slice(pick_up.lift, pick_up.landing)
         off_m = np.nan_to_num(np.linalg.norm(got[:, :3] - wanted[:, :3], axis=1), nan=np.inf)
-        error_m, error_deg = off_m[carried].mean(), np.degrees(turn_between(got[carried], wanted[carried]).mean())
+        error_m = off_m[carried].mean()
+        error_deg = np.degrees(turn_between(got[carried], wanted[carried]).mean())
         is_aloft = got[carried, 2] > wanted[pick_up.start, 2] + limits.lifted_m
         deepest_m = depths_m[carried][is_aloft].max(initial=0.0)
         if not (reason := self._loss(pick_up, got, off_m)) and deepest_m > limits.penetration_m:
@@ -129,7 +136,8 @@ class Lifts:
 
     def _loss(self, pick_up: PickUp, got: Array, off_m: Array) -> str:
         """Say how the object was lost, if it is astray where it should be farthest from its rest, or at the end."""
-        limits, (start, lift, landing, stop, _) = self.limits, pick_up
+        limits = self.limits
+        start, lift, landing, stop, _ = pick_up
         moves, made = (poses[:, :3] - self.wanted[start, :3] for poses in (self.wanted, got))
         far = lift + int(np.linalg.norm(moves[lift:landing], axis=1).argmax())
         has_risen = moves[far, 2] < limits.lifted_m or made[far, 2] > moves[far, 2] / 2
@@ -150,12 +158,14 @@ class Lifts:
 
 def _pick_ups(carries: list[tuple[int, int]], is_gripped: Any, is_free: Any) -> list[PickUp]:
     """Share the rows among the carries. A grip ends only if the human's hand is then seen to be off the object."""
-    found, rows = list[PickUp](), len(is_gripped)
+    found: list[PickUp] = []
+    rows = len(is_gripped)
     for place, (lift, landing) in enumerate(carries):
         next_lift = carries[place + 1][0] if place + 1 < len(carries) else rows
         free = lift + np.flatnonzero(is_free[lift:next_lift])
         free = free[free > lift + np.flatnonzero(is_gripped[lift:landing]).max(initial=0)]
-        let_go, stop = None, rows if next_lift == rows else (landing + next_lift) // 2
+        let_go = None
+        stop = rows if next_lift == rows else (landing + next_lift) // 2
         if len(free):
             gripped = lift + np.flatnonzero(is_gripped[lift : free[0]])
             let_go = int(gripped[-1] + 1 if len(gripped) else free[0])

@@ -16,10 +16,14 @@ from hand_retarget.episode.phases import Mask
 from hand_retarget.human.hand_features import AVERAGE_THUMB_M
 from hand_retarget.human.keypoints import BASES, TIPS
 
-_OPEN_DEG, _CLOSED_DEG = 10.0, 205.0
+_OPEN_DEG = 10.0
+_CLOSED_DEG = 205.0
 """The curl of an average human finger in a flat hand and in a fist."""
-_NEAR_PINCH_M, _AS_NEAR_M, _RIVAL_M = 0.06, 0.01, 0.015
-_SCALES, _SCALE_SAMPLES = np.arange(0.8, 2.01, 0.05), 300
+_NEAR_PINCH_M = 0.06
+_AS_NEAR_M = 0.01
+_RIVAL_M = 0.015
+_SCALES = np.arange(0.8, 2.01, 0.05)
+_SCALE_SAMPLES = 300
 
 
 class Placement(NamedTuple):
@@ -36,7 +40,9 @@ class Likeness:
     """One robot hand beside the human's. A finger's *closure* is its curl on a scale from 0 (open) to 1 (a fist)."""
 
     def __init__(self, posture: Posture, human: HumanHand) -> None:
-        self.posture, self._human, self._reach = posture, human, reach_of(posture.hand)
+        self.posture = posture
+        self._human = human
+        self._reach = reach_of(posture.hand)
         self._fingers = len(posture.hand.anatomy.fingers) - 1
         self._thumb_scale = self._reach.lengths_m[0] / AVERAGE_THUMB_M
         self.is_near_pinch: Mask = human.gaps_m[:, : self._fingers] < _NEAR_PINCH_M
@@ -54,8 +60,10 @@ class Likeness:
 
     def shares_pinch(self) -> Mask:
         """Return the frames in which the human nearly pinches, and the robot's thumb is as near to that fingertip."""
-        tips_m, gaps_m = self.posture.shape.tips_m, self._human.gaps_m[:, : self._fingers]
-        rows, partner = np.arange(len(gaps_m)), gaps_m.argmin(axis=1)
+        tips_m = self.posture.shape.tips_m
+        gaps_m = self._human.gaps_m[:, : self._fingers]
+        rows = np.arange(len(gaps_m))
+        partner = gaps_m.argmin(axis=1)
         robot_m = np.linalg.norm(tips_m[rows, 1 + partner] - tips_m[:, 0], axis=1) / self._thumb_scale
         return np.asarray(self.is_near_pinch[rows, partner] & (robot_m < gaps_m[rows, partner] + _AS_NEAR_M))
 
@@ -67,7 +75,8 @@ class Likeness:
         """
         if self.posture.hand.is_dexterous:
             return self.is_near_pinch[:, digit - 1]
-        tips_m, gaps_m = self.posture.shape.tips_m, self._human.gaps_m[:, : self._fingers]
+        tips_m = self.posture.shape.tips_m
+        gaps_m = self._human.gaps_m[:, : self._fingers]
         robot_m = np.linalg.norm(tips_m[:, digit] - tips_m[:, 0], axis=1) / self._thumb_scale
         is_partner = self.is_near_pinch[:, digit - 1] & (gaps_m[:, digit - 1] < gaps_m.min(axis=1) + _RIVAL_M)
         return np.asarray(is_partner & (robot_m < gaps_m[:, digit - 1] + _RIVAL_M))
@@ -90,13 +99,16 @@ class Likeness:
     @cached_property
     def placement(self) -> Placement:
         """The errors of the wrist and the fingertips in the world."""
-        track, count = self.posture.track, len(self.posture.seen)
+        track = self.posture.track
+        count = len(self.posture.seen)
         assert track.keypoints is not None
         found = Placement(*(np.full(shape, np.inf) for shape in (count, count, count, (count, 1 + self._fingers))))
         posed = np.flatnonzero(self.posture.seen & np.isfinite(track.world_from_root).all(axis=(1, 2)))
         for rows in (posed[block] for block in blocks(len(posed), "Comparing with the human")):
-            palms, points = track.world_from_root[rows] @ track.hand.anatomy.root_from_palm, track.keypoints[rows]
-            axes, wrists = palms[:, :3, :3], palms[:, :3, 3]
+            palms = track.world_from_root[rows] @ track.hand.anatomy.root_from_palm
+            points = track.keypoints[rows]
+            axes = palms[:, :3, :3]
+            wrists = palms[:, :3, 3]
             knuckles = wrists + self._reach.palm_m * axes[:, :, 2]
             tips = wrists[:, None] + self.posture.shape.tips_m[rows] @ axes.swapaxes(1, 2)
             cosines = ((axes * palm_axes(points, track.hand.side)).sum(axis=(1, 2)) - 1.0) / 2.0
@@ -109,7 +121,8 @@ class Likeness:
     @cached_property
     def _scale(self) -> float:
         """The one enlargement that best explains all the fingertips throughout the episode."""
-        rows, digits = spread(self.posture.seen, _SCALE_SAMPLES), range(1 + self._fingers)
+        rows = spread(self.posture.seen, _SCALE_SAMPLES)
+        digits = range(1 + self._fingers)
         misfits = [np.mean([self._from_best_m(digit, rows, scale) for digit in digits]) for scale in _SCALES]
         return float(_SCALES[np.argmin(misfits)])
 

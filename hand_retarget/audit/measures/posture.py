@@ -30,7 +30,9 @@ class Posture:
     """A hand's track with its measurements. Each is taken when it is first asked for, and then kept."""
 
     def __init__(self, track: LoadedHand, thresholds: Thresholds) -> None:
-        self.track, self.hand, self._thresholds = track, track.hand, thresholds
+        self.track = track
+        self.hand = track.hand
+        self._thresholds = thresholds
 
     def root_from_links(self, rows: Any) -> Array:
         """Return the (frames, links, 4, 4) forward kinematics of some frames. All may not fit in memory at once."""
@@ -39,14 +41,16 @@ class Posture:
     @cached_property
     def overlaps(self) -> Overlaps:
         """How deep the hand's parts are inside each other."""
-        contact, count = self_contact_of(self.hand), len(self.track.tracked)
+        contact = self_contact_of(self.hand)
+        count = len(self.track.tracked)
         found = [contact.overlaps(self.root_from_links(rows)) for rows in blocks(count, "Checking self-collision")]
         return Overlaps(*map(np.concatenate, zip(*found, strict=True)))
 
     @property
     def is_possible(self) -> Mask:
         """Whether a real hand could take each pose: it is within the joint limits and free of self-collision."""
-        model, driven = self.hand.model, self.track.driven
+        model = self.hand.model
+        driven = self.track.driven
         is_legal = (
             np.maximum(model.lower - driven, driven - model.upper).max(axis=1) <= self._thresholds.limit_tolerance
         )
@@ -56,7 +60,8 @@ class Posture:
     @cached_property
     def shape(self) -> Shape:
         """The fingertips and the fingers' curl."""
-        count, digits = len(self.track.tracked), len(self.hand.anatomy.fingers)
+        count = len(self.track.tracked)
+        digits = len(self.hand.anatomy.fingers)
         whole = Shape(np.empty((count, digits, 3)), np.empty((count, digits - 1)))
         for rows in blocks(count, "Measuring the robot hand"):
             whole.tips_m[rows], whole.curl_deg[rows] = shape_of(self.hand, self.root_from_links(rows))
@@ -88,8 +93,11 @@ def shape_of(hand: RobotHand, root_from_links: Array) -> Shape:
 
 def finger_curl_deg(hand: RobotHand, root_from_links: Array) -> Array:
     """Return each finger's curl: the turn of its last bone about the line of the knuckles, or the sum of its bends."""
-    model, fingers, origins = hand.model, hand.anatomy.fingers[1:], root_from_links[..., :3, 3]
-    ends, tips = [model.link_index(f.links[-1]) for f in fingers], [model.link_index(f.tip) for f in fingers]
+    model = hand.model
+    fingers = hand.anatomy.fingers[1:]
+    origins = root_from_links[..., :3, 3]
+    ends = [model.link_index(f.links[-1]) for f in fingers]
+    tips = [model.link_index(f.tip) for f in fingers]
     bones = (origins[:, tips] - origins[:, ends]) @ hand.anatomy.root_from_palm[:3, :3]
     curl: Array = (np.degrees(np.arctan2(bones[..., 0], bones[..., 2])) + 50.0) % 360.0 - 50.0
     return curl

@@ -11,7 +11,8 @@ from hand_retarget.audit.measures.posture import shape_of
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
 
-_SAMPLES, _SWEEP_STEPS = 3000, 20
+_SAMPLES = 3000
+_SWEEP_STEPS = 20
 
 
 class Reach:

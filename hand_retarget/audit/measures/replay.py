@@ -25,14 +25,16 @@ class Replay:
 
         lifts = Lifts(stored, limits)
         assert stored.object is not None and lifts.track.commands is not None
-        track, bases = lifts.track, lifts.levelled(lifts.track.world_from_root)
+        track = lifts.track
+        bases = lifts.levelled(lifts.track.world_from_root)
         if not (is_known := np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)).all():
             raise NoGraspError(f"Frame {lifts.first + is_known.argmin()} lacks its commands, or the pose of its base.")
         self.held, self.notes = rigid_object(stored.object, stored.mass_kg, stored.friction)
         self.notes += servos_of(track.hand).notes
         world = world_of(track.hand, self.held, STEP_S)
         played = world.play(lifts.commands(bases, lifts.rows(track.commands)), lifts.wanted[0])
-        self.outcome, self.episode = lifts.judge(played), stored
+        self.outcome = lifts.judge(played)
+        self.episode = stored
         if not played.blew_up:
             world_from_root = from_poses(lifts.unlevelled(played.bases[1:]))
             moved = replace(track, joint_positions=lifts.frames(played.joints[1:]), world_from_root=world_from_root)

@@ -54,7 +54,8 @@ def rough_part(surface: Surfaces, solids: Sequence[Solid]) -> RoughPart:
         is_near = distances < np.clip(grid, 1e-9, _BAND_M)
         distances[is_near] = solid.signed_distance(nodes[is_near])
         grid = np.minimum(grid, distances)
-    points, radii = np.vstack([one.point for one in levels]), np.concatenate([one.radius for one in levels])
+    points = np.vstack([one.point for one in levels])
+    radii = np.concatenate([one.radius for one in levels])
     return RoughPart(points, radii, children, grid.reshape(tuple(shape)), corner)
 
 
@@ -62,8 +63,10 @@ def estimate_gaps(
     first: RoughPart, second: RoughPart, root_from_first: Array, root_from_second: Array, most_m: float
 ) -> Array:
     """Return two parts' signed distance in each frame, or `most_m` where it is greater."""
-    gaps_m, stack = np.full(len(root_from_first), most_m), np.empty(len(first.radii) + len(second.radii), np.int64)
-    one, other = np.ascontiguousarray(root_from_first), np.ascontiguousarray(root_from_second)
+    gaps_m = np.full(len(root_from_first), most_m)
+    stack = np.empty(len(first.radii) + len(second.radii), np.int64)
+    one = np.ascontiguousarray(root_from_first)
+    other = np.ascontiguousarray(root_from_second)
     _descend(*first[:3], *second[3:], one, other, stack, gaps_m)
     _descend(*second[:3], *first[3:], other, one, stack, gaps_m)
     return gaps_m
@@ -73,17 +76,21 @@ def _lower_gaps(
     points: Any, radii: Any, children: Any, grid: Any, corner: Any, moving: Any, fixed: Any, stack: Any, gaps_m: Any
 ) -> None:
     """Lower each of `gaps_m` to the least distance of the moving part's points from the fixed part."""
-    move, cell, share = np.empty((3, 4)), np.empty(3, np.int64), np.empty(3)
+    move = np.empty((3, 4))
+    cell = np.empty(3, np.int64)
+    share = np.empty(3)
     for frame in range(len(gaps_m)):
         for i in range(3):
             for j in range(4):
                 move[i, j] = -corner[i] if j == 3 else 0.0
                 for k in range(3):
                     move[i, j] += fixed[frame, k, i] * (moving[frame, k, j] - (fixed[frame, k, 3] if j == 3 else 0.0))
-        stack[0], waiting = 0, 1
+        stack[0] = 0
+        waiting = 1
         while waiting:
             waiting -= 1
-            cube, outside = stack[waiting], 0.0
+            cube = stack[waiting]
+            outside = 0.0
             for i in range(3):
                 at = move[i, 0] * points[cube, 0] + move[i, 1] * points[cube, 1] + move[i, 2] * points[cube, 2]
                 at = (at + move[i, 3]) / _CELL_M
@@ -95,7 +102,8 @@ def _lower_gaps(
             for i in range(2):
                 for j in range(2):
                     weight = (share[0] if i else 1.0 - share[0]) * (share[1] if j else 1.0 - share[1])
-                    low, high = grid[cell[0] + i, cell[1] + j, cell[2]], grid[cell[0] + i, cell[1] + j, cell[2] + 1]
+                    low = grid[cell[0] + i, cell[1] + j, cell[2]]
+                    high = grid[cell[0] + i, cell[1] + j, cell[2] + 1]
                     distance += weight * (low + share[2] * (high - low))
             if outside > 0.0:
                 distance = math.sqrt(outside + distance**2)

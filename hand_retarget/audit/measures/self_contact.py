@@ -36,7 +36,8 @@ class SelfContact:
     """
 
     def __init__(self, hand: RobotHand) -> None:
-        self._hand, self._skin = hand, skin_of(hand)
+        self._hand = hand
+        self._skin = skin_of(hand)
         points = {part: [p.points for p in self._skin.patches if p.link == part] for part in self._skin.solids}
         self._surfaces = {part: Surfaces([np.vstack(found)]) for part, found in points.items()}
         self._rough = {part: rough_part(found, self._skin.solids[part]) for part, found in self._surfaces.items()}
@@ -54,7 +55,8 @@ class SelfContact:
             if len(rows):
                 depth_m = -self._gaps(root_from_links[rows], pair, 0.0)
                 is_deeper = depth_m > deepest.depth_m[rows]
-                deepest.depth_m[rows[is_deeper]], deepest.pair[rows[is_deeper]] = depth_m[is_deeper], number
+                deepest.depth_m[rows[is_deeper]] = depth_m[is_deeper]
+                deepest.pair[rows[is_deeper]] = number
         return deepest
 
     def pinch_gaps(self, root_from_links: Array, finger: int) -> Array:
@@ -79,7 +81,8 @@ class SelfContact:
     def _can_pinch(self, finger: int) -> bool:
         from scipy.optimize import least_squares
 
-        hand, model = self._hand, self._hand.model
+        hand = self._hand
+        model = self._hand.model
         tips = [model.link_index(hand.anatomy.fingers[digit].tip) for digit in (0, finger)]
         free = sorted({*hand.driven_joints(0), *hand.driven_joints(finger)})
 

@@ -74,7 +74,8 @@ class Clock:
         Frames that are not `counted` are skipped, so a flickering tracker cannot break a bad stretch into short ones.
         If the counted frames are fewer than the duration, the value is 0.
         """
-        rows, width = np.flatnonzero(counted), self.frames(duration_s)
+        rows = np.flatnonzero(counted)
+        width = self.frames(duration_s)
         if len(rows) < width:
             return Stretch(0.0, 0, 0)
         least = minimum_filter1d(errors[rows], width, origin=-(width // 2))[: len(rows) - width + 1]

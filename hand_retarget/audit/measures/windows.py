@@ -24,7 +24,8 @@ from hand_retarget.robot.geometry.objects import ObjectMesh
 PHASES = ("attach", "carry", "release", "place")
 _BRIDGED_S = 0.3
 _MOST_SAMPLES = 10_000
-_STIRRING_M_PER_S, _AS_NEAR_M = 0.03, 0.08
+_STIRRING_M_PER_S = 0.03
+_AS_NEAR_M = 0.08
 
 
 class HumanTouch(NamedTuple):
@@ -50,19 +51,23 @@ def expect(
     episode: LoadedEpisode, mesh: ObjectMesh, filled: Array, touches: Mapping[str, Mask], limits: Thresholds
 ) -> ExpectedContact:
     """Return the windows of every pick-up, given poses without gaps and the frames in which each human hand touches."""
-    places, clock = filled[:, :3], Clock(episode.t)
-    rows, span = np.arange(len(places)), clock.frames(_BRIDGED_S / 2)
+    places = filled[:, :3]
+    clock = Clock(episode.t)
+    rows = np.arange(len(places))
+    span = clock.frames(_BRIDGED_S / 2)
     moved_m = np.linalg.norm(places[np.minimum(rows + span, rows[-1])] - places[np.maximum(rows - span, 0)], axis=1)
     in_hand = np.array([*touches.values(), moved_m > _STIRRING_M_PER_S * _BRIDGED_S]).sum(axis=0) > 0
     for (_, stop), (start, _) in pairwise(runs(in_hand)):
         in_hand[stop:start] |= start - stop <= 2 * span
 
-    windows, carried = list[Window](), np.zeros(len(places), bool)
+    windows: list[Window] = []
+    carried = np.zeros(len(places), bool)
     for start, stop in runs(in_hand):
         is_away = np.linalg.norm(places[start:stop] - places[start], axis=1) > limits.lifted_m
         if not is_away.any():
             continue
-        lift, landing = start + int(is_away.argmax()), stop
+        lift = start + int(is_away.argmax())
+        landing = stop
         if stop < len(places):
             is_away = np.linalg.norm(places[lift:stop] - places[stop], axis=1) > limits.lifted_m
             landing = lift + 1 + int(np.flatnonzero(is_away).max(initial=0))
@@ -94,17 +99,16 @@ def human_touch(track: LoadedHand, mesh: ObjectMesh, filled: Array, limits: Thre
         seen = track.tracked[rows] & np.isfinite(points).all(axis=(1, 2))
         is_on = seen[:, None] & (mesh.box_distance(points) < limits.human_touch_m)
         is_on[is_on] = mesh.signed_distance(points[is_on]) < limits.human_touch_m
-        found.anywhere[rows], found.gripping[rows] = (
-            is_on.any(axis=1),
-            is_on[:, TIPS[0]] & is_on[:, TIPS[1:]].any(axis=1),
-        )
+        found.anywhere[rows] = is_on.any(axis=1)
+        found.gripping[rows] = is_on[:, TIPS[0]] & is_on[:, TIPS[1:]].any(axis=1)
     return found
 
 
 def _nearest(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, carried: Mask) -> list[str]:
     """With no human to tell, the active hands are those whose wrists stay about as near the object as any."""
     rows = spread(carried, _MOST_SAMPLES)
-    moves, gaps_m = from_poses(poses[rows]), {}
+    moves = from_poses(poses[rows])
+    gaps_m = {}
     for side, track in episode.hands.items():
         wrists = np.nan_to_num(track.world_from_root[rows] @ track.hand.anatomy.root_from_palm)[:, None, :3, 3]
         gaps_m[side] = mesh.signed_distance((wrists - moves[:, None, :3, 3]) @ moves[:, :3, :3]).sum() / max(

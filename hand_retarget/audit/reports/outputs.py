@@ -18,9 +18,15 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import write_json
 from hand_retarget.formats.manifest import MANIFEST
 
-QUALITY, STRICT, VISUAL = "case_quality_audit.json", "strict_hand_object_audit.json", "visual_qa_report.json"
-REPORT, VIDEO, STRIP = "report.html", "video.mp4", "review_strip.png"
-PAGE, TABLE, PASSING = "summary.html", "summary.csv", "passing.txt"
+QUALITY = "case_quality_audit.json"
+STRICT = "strict_hand_object_audit.json"
+VISUAL = "visual_qa_report.json"
+REPORT = "report.html"
+VIDEO = "video.mp4"
+STRIP = "review_strip.png"
+PAGE = "summary.html"
+TABLE = "summary.csv"
+PASSING = "passing.txt"
 _TABLE_START = "episode,verdict,"
 
 

@@ -25,12 +25,14 @@ from hand_retarget.robot.hand.profile import FINGER_NAMES
 _PHASE_COLOURS = {"attach": "#fff1c9", "carry": "#dff2df", "place": "#dde9fb", "release": "#f6e0ef"}
 _STYLE = {"font.size": 8, "text.parse_math": False, "svg.fonttype": "none", "lines.linewidth": 1.1}
 _MOST_NAMED = 8
-_MOST_BINS, _MOST_SHADED = 1000, 200
+_MOST_BINS = 1000
+_MOST_SHADED = 200
 
 
 def plot(findings: Measurements) -> bytes:
     """Return one panel for each measurement, plotted against the frame number, with the grasp's windows shaded."""
-    panels, windows = list(_panels(findings)), findings.grasp.expected.windows if findings.grasp else []
+    panels = list(_panels(findings))
+    windows = findings.grasp.expected.windows if findings.grasp else []
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(10.5, 1.75 * len(panels) + 0.4))
         column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
@@ -106,7 +108,8 @@ def _gaps(grasp: Grasp, contact: Contact, axes: Axes) -> None:
 
 
 def _travel(track: LoadedHand, axes: Axes) -> None:
-    names, (frames, travel) = track.hand.model.driven_names, _thinned(track.travel)
+    names = track.hand.model.driven_names
+    frames, travel = _thinned(track.travel)
     axes.plot(frames, travel, label=names if len(names) <= _MOST_NAMED else None)
     axes.set_ylim(min(-0.05, travel.min()), max(1.05, travel.max()))
 

@@ -18,7 +18,9 @@ from hand_retarget.display.video import captioned, count_frames, write_sheet, wr
 from hand_retarget.episode.phases import Window
 
 _SIZE = (640, 480)
-_RATE_HZ, _MOST_FRAMES, _STRIP_FRAMES = 30.0, 1800, 8
+_RATE_HZ = 30.0
+_MOST_FRAMES = 1800
+_STRIP_FRAMES = 8
 
 
 def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str, Any]]:
@@ -26,11 +28,14 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
 
     An episode of over a minute is sped up to last one minute. One with commands is shown as the audit simulated it.
     """
-    episode, limits = measured.replay.episode if measured.replay else measured.episode, measured.limits
-    stage, windows = Stage(episode), measured.grasp.expected.windows if measured.grasp else []
+    episode = measured.replay.episode if measured.replay else measured.episode
+    limits = measured.limits
+    stage = Stage(episode)
+    windows = measured.grasp.expected.windows if measured.grasp else []
     is_simulated = episode is not measured.episode
     step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(stage.rows) // _MOST_FRAMES), 1)
-    rows, rate_hz = stage.rows[::step], float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
+    rows = stage.rows[::step]
+    rate_hz = float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
     rate_hz = max(rate_hz, _RATE_HZ) if len(rows) > _MOST_FRAMES / 2 else rate_hz
     pixels: dict[str, list[int]] = {tag: [] for tag in stage.tags}
 
@@ -51,7 +56,8 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
     write_sheet(folder / STRIP, images, _STRIP_FRAMES // 2)
 
     shares = {tag: np.mean(np.array(counts) >= limits.visible_pixels) for tag, counts in pixels.items()}
-    decoded, camera = count_frames(folder / VIDEO), stage.camera(rows[0])
+    decoded = count_frames(folder / VIDEO)
+    camera = stage.camera(rows[0])
     gate = judge(
         "in_view",
         {"visible_share": shares, "fewest_pixels": {tag: min(counts) for tag, counts in pixels.items()}},

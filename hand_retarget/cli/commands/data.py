@@ -123,7 +123,8 @@ def audit(
 
     if physics:
         require_physics()
-    reading, material = read_assignments(assignments)[1], Material.parse({"mass_kg": mass_kg, "friction": friction})
+    reading = read_assignments(assignments)[1]
+    material = Material.parse({"mass_kg": mass_kg, "friction": friction})
     overrides = Overrides(robot, urdf, object_mesh, table, side, mode, reading, physics, material)
     raise typer.Exit(
         audit_all(

@@ -77,7 +77,8 @@ def run(
     from hand_retarget.robot.arm.profile import is_arm
     from hand_retarget.robot.humanoid.profile import is_humanoid
 
-    mode, workers = ("grasp" if physics else "teleop") if mode is None else mode, workers_of(jobs, cluster)
+    mode = ("grasp" if physics else "teleop") if mode is None else mode
+    workers = workers_of(jobs, cluster)
     conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}
     conflicts |= {"--no-object": no_object, "a humanoid": is_humanoid(robot), "an arm": is_arm(robot)}
     planning = physics_settings(physics, conflicts, mass_kg=mass_kg, friction=friction, seed=seed, budget_s=budget_s)

@@ -17,7 +17,8 @@ from hand_retarget.grasp.attachment import attach
 from hand_retarget.grasp.files import RefineOptions, check_device, describe, refine_file
 from hand_retarget.pipeline.overrides import Overrides
 
-AUGMENTED, REFINED = "motion_augmented.npz", "motion_hoi_refined.npz"
+AUGMENTED = "motion_augmented.npz"
+REFINED = "motion_hoi_refined.npz"
 
 
 def attach_object(source: Path, task: Path, output: Path, device: str | None, overrides: Overrides) -> int:

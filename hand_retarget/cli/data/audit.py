@@ -50,7 +50,8 @@ def audit_all(source: Path, output: Path | None, options: AuditOptions, workers:
 
 
 def _audit_demonstrations(folders: list[Path], options: AuditOptions, workers: Workers) -> int:
-    verdicts, passed = each(partial(audit_demonstration, options=options), folders, workers, _EPISODES_A_WORKER), 0
+    verdicts = each(partial(audit_demonstration, options=options), folders, workers, _EPISODES_A_WORKER)
+    passed = 0
     for folder, verdict in zip(folders, verdicts, strict=True):
         typer.echo(
             "\n  ".join([f"{'PASS' if verdict.passed else 'FAIL'} {folder}. See {folder / AUDIT}", *verdict.reasons])

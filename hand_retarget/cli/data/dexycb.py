@@ -47,7 +47,8 @@ def convert_dexycb(job: Job, choice: Choice, workers: Workers) -> int:
     remove_drafts(job.output, [manifest, *(path for name in labels for path in job.results(name))])
     _prepare(job, set(filter(None, labels.values())))
 
-    rows, kept = [], 0
+    rows = []
+    kept = 0
     outcomes = each(partial(convert, job), list(labels), workers, _SEQUENCES_A_WORKER)
     for row, was_there in tqdm(outcomes, total=len(labels), unit="sequence", disable=None):
         rows.append(row)
@@ -60,7 +61,8 @@ def convert_dexycb(job: Job, choice: Choice, workers: Workers) -> int:
         if row["result"] == "not_held":
             tqdm.write(f"not held: {row['sequence']}: {row['reason']}", sys.stderr)
     write_table(manifest, COLUMNS + (PHYSICS_COLUMNS if job.physics else ()), rows)
-    written, done = sum(row["result"] != "failed" for row in rows), sum(row["result"] == "done" for row in rows)
+    written = sum(row["result"] != "failed" for row in rows)
+    done = sum(row["result"] == "done" for row in rows)
     typer.echo(
         f"{written} of {len(rows)} sequences are in {job.output}, {kept} from an earlier run. See {manifest.name}."
     )

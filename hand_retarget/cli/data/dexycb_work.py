@@ -89,7 +89,8 @@ def convert(job: Job, name: str) -> tuple[dict[str, Any], bool]:
         motion, was_there = _converted(job, reach_of(sequence) if job.reach_only else sequence, row["object"])
     except (InputError, ModelError) as error:
         return row | {"result": "failed", "remarks": str(error)}, False
-    hand, tracked = retargeter(job.recipe, motion.side), motion.human.tracked
+    hand = retargeter(job.recipe, motion.side)
+    tracked = motion.human.tracked
     bases, joints = (motion.tracks[f"{motion.side}/{role}"].values for role in ("base", "joints"))
     links = from_poses(bases)[:, None] @ hand.model.link_transforms(joints)
     tips = links[..., :3, 3][:, list(map(hand.model.link_index, hand.tip_links))]
@@ -107,12 +108,14 @@ def convert(job: Job, name: str) -> tuple[dict[str, Any], bool]:
 def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, bool]:
     if not np.isfinite(sequence.human.values).all(axis=(1, 2)).any():
         raise InputError(f"has no frame with a hand{' before the object moves' if job.reach_only else ''}.")
-    stepper, mesh = HandStepper(retargeter(job.recipe, sequence.side), job.uses_object), job.mesh(object_name)
+    stepper = HandStepper(retargeter(job.recipe, sequence.side), job.uses_object)
+    mesh = job.mesh(object_name)
     scene = Scene(table=sequence.scene.table if job.uses_table else None).holding(
         str(mesh.absolute()) if mesh else None
     )
     stepper.start(sequence := replace(sequence, scene=scene))
-    hand, (file, bag) = stepper.robot, job.results(sequence.provenance.name)
+    hand = stepper.robot
+    file, bag = job.results(sequence.provenance.name)
     plan = repack_fields(hand.kernel_data[0], recurse=True)  # The padding between its fields is arbitrary.
     models = {"mesh": mesh and sha256_of(mesh), "robot": hashlib.sha256(plan.tobytes()).hexdigest()}
     source = {"frame": job.frame, "recipe": hand.recipe, "sha256": models}
@@ -149,6 +152,7 @@ def _physics_source(job: Job, sequence: Episode) -> dict[str, Any]:
 def _is_bag_of(bag: Path, motion: Episode, storage: str) -> bool:
     from hand_retarget.formats.bags.motion import stated_input
 
-    summary, name = read_summary(bag), "motion.mcap" if storage == "mcap" else "motion.db3"
+    summary = read_summary(bag)
+    name = "motion.mcap" if storage == "mcap" else "motion.db3"
     is_whole = summary.counts.get(f"/hand/{motion.side}/points") == len(motion.t) and (bag / name).is_file()
     return is_whole and (summary.recipe, summary.input) == (motion.provenance.recipe, stated_input(motion))

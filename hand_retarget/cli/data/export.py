@@ -15,7 +15,8 @@ from hand_retarget.pipeline.workers import Workers
 def export_all(source: Path, output: Path, settings: ExportSettings, workers: Workers) -> int:
     """Export the input, and return the exit status."""
     report = export(find_episodes(source), output, settings, workers)
-    episodes, counts = report["episodes"], dict[str, Counter[str]]()
+    episodes = report["episodes"]
+    counts: dict[str, Counter[str]] = {}
     for path, reasons in report["left_out"].items():
         typer.echo("\n  ".join([f"Left out {path}", *reasons]))
     for episode in episodes:
@@ -37,7 +38,8 @@ def export_all(source: Path, output: Path, settings: ExportSettings, workers: Wo
         _warn(f"{unaudited} episodes have had no audit. Run `hand-retarget audit` on them, and export again.")
     if settings.render and "rendered" not in counts:
         _warn("--render draws only motion files, so it did nothing.")
-    frames, total = sum(episode["frames"] for episode in episodes), len(episodes) + len(report["left_out"])
+    frames = sum(episode["frames"] for episode in episodes)
+    total = len(episodes) + len(report["left_out"])
     typer.echo(
         f"Wrote {len(episodes)} of {total} episodes, {frames} frames at {settings.fps} Hz. See {output / REPORT}"
     )

@@ -24,7 +24,8 @@ def refine_all(source: Path, output: Path, options: RefineOptions, workers: int 
         raise InputError(f"{source}: is no motion file, nor a folder of them. Make one with `hand-retarget run`.")
     jobs = pair_with_outputs(source, output, [".npz"], "refinement")
     check_device(options.device)
-    workers, statuses = workers or (1 if options.device == "cuda" else None), []
+    workers = workers or (1 if options.device == "cuda" else None)
+    statuses = []
     outcomes = each(partial(_refine_one, options), jobs, workers, _EPISODES_A_WORKER)
     for status, message in tqdm(outcomes, total=len(jobs), disable=None if source.is_dir() else True):
         statuses.append(status)

@@ -37,7 +37,8 @@ from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
 _PINCHES = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
-_SETTLING_FRAMES, _AUDITED_HZ = 60, 20.0
+_SETTLING_FRAMES = 60
+_AUDITED_HZ = 20.0
 
 
 def check_outputs(output: Path, sheet: Path | None, force: bool) -> Path:
@@ -96,7 +97,9 @@ def _audit_gestures(profile: Path, side: str) -> None:
 
 def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool], pairs: int) -> Iterator[str]:
     """Names are written as JSON, which YAML reads as text whatever they hold."""
-    model, naming, text = hand.model, found.naming, json.dumps
+    model = hand.model
+    naming = found.naming
+    text = json.dumps
 
     def comment(words: str, indent: str = "") -> list[str]:
         words = "".join(letter if letter.isprintable() else " " for letter in words)
@@ -130,7 +133,8 @@ def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool
 
 def _write_poses(profile: Path, sheet: Path, hand: RobotHand) -> None:
     """Retarget held gestures with the very file that was written."""
-    retargeter, images = Retargeter(profile, hand.side), []
+    retargeter = Retargeter(profile, hand.side)
+    images = []
     pinches = {
         gesture: f"{name} pinch"
         for gesture, name in zip(_PINCHES, FINGER_NAMES[1 : len(hand.anatomy.fingers)], strict=False)

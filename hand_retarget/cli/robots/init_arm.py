@@ -45,7 +45,9 @@ HUMAN_REACH_M = 0.56
 
 def init_arm(urdf: Path, output: Path, side: str | None, hand: str | None, sheet: Path | None, force: bool) -> None:
     """Write the profile, then the picture, and say what was found."""
-    sheet, model, folder = check_outputs(output, sheet, force), RobotModel(read_urdf(urdf)), output.resolve().parent
+    sheet = check_outputs(output, sheet, force)
+    model = RobotModel(read_urdf(urdf))
+    folder = output.resolve().parent
     arms = find_arms(model, as_side(side) if side else None)
     shapes, doubt = stand_in_shapes(model, list(arms.values()))
     moving = {model.joints[link - 1].name for arm in arms.values() for link in arm.chain}
@@ -68,7 +70,8 @@ def init_arm(urdf: Path, output: Path, side: str | None, hand: str | None, sheet
         stream.write("".join([*(f"# {line}\n" for line in lines), text]).encode())
 
     retargeter = ArmRetargeter(output)
-    robot, positions = retargeter.robot, retargeter.step({}, 0.0).joint_positions
+    robot = retargeter.robot
+    positions = retargeter.step({}, 0.0).joint_positions
     cameras = {"from the side": -90.0, "from the front": -20.0}
     views = {
         title: render(arm_pieces(robot, positions), arm_camera(robot, positions[None], deg), 1000, 900)
@@ -134,7 +137,8 @@ def _pose(draft: dict[str, Any], output: Path, is_humanoid: bool) -> None:
 
 def _turned_mount(robot: ArmRobot, side: Side, home: Array) -> dict[str, Any]:
     """Turn a hand on its flange by quarter turns, and the last joint of `home` back, to the middle of its range."""
-    last, palm = robot.own_motors(side)[-1], robot.flange(side, home) @ robot.hands[side].flange_from_palm
+    last = robot.own_motors(side)[-1]
+    palm = robot.flange(side, home) @ robot.hands[side].flange_from_palm
     middle = np.clip([robot.arms.lower[last], robot.arms.upper[last]], -math.tau, math.tau).mean()
     home[last] -= math.pi / 2 * round((home[last] - middle) / (math.pi / 2))
     return as_mount(invert(robot.flange(side, home)) @ palm).model_dump(mode="json")
@@ -142,7 +146,8 @@ def _turned_mount(robot: ArmRobot, side: Side, home: Array) -> dict[str, Any]:
 
 def _at_home(draft: dict[str, Any], output: Path, home: Array) -> ArmRobot:
     """Put a home pose into the draft, with the pairs of links that are too close in it."""
-    arms, draft["ignore_collisions"] = _robot(draft, output).arms, []
+    arms = _robot(draft, output).arms
+    draft["ignore_collisions"] = []
     draft["home"] = dict(
         zip(arms.driven_names, np.clip(home.round(3) + 0.0, arms.lower, arms.upper).tolist(), strict=True)
     )

@@ -32,7 +32,8 @@ from hand_retarget.robot.model import RobotModel
 
 def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | None, force: bool) -> None:
     """Write the profile, then the picture, and say what was found."""
-    sheet, urdf = check_outputs(output, sheet, force), model.robot.path
+    sheet = check_outputs(output, sheet, force)
+    urdf = model.robot.path
     hands = _hands(model, limbs, output, force)
     content = {"format_version": 1, "urdf": os.path.relpath(urdf.resolve(), output.resolve().parent), "hands": hands}
     text = yaml.safe_dump(
@@ -75,11 +76,14 @@ def _draw(robot: BodyRetargeter, sheet: Path) -> None:
     """Show the robot following the fitted human's T-pose."""
     points = Skeleton(JOINT_NAMES).body(np.array(robot.fit.rest_joints) @ ROBOT_FROM_SMPL.T).points
     result = robot.step(points, 0.0)
-    base, fitted = from_poses(np.concatenate(result[1:3]))[None], result.fitted_human
+    base = from_poses(np.concatenate(result[1:3]))[None]
+    fitted = result.fitted_human
     body = LoadedBody(
         robot.humanoid, result.joint_positions[None], base, np.ones(1, bool), points[None], fitted[None], True
     )
-    centre, height_m, up = (fitted.min(axis=0) + fitted.max(axis=0)) / 2, np.ptp(fitted[:, 2]), np.eye(3)[2]
+    centre = (fitted.min(axis=0) + fitted.max(axis=0)) / 2
+    height_m = np.ptp(fitted[:, 2])
+    up = np.eye(3)[2]
     views = {"from the front": (2.2, 0.0, 0.2), "from the side": (0.6, 2.1, 0.2)}
     pictures = {
         title: render(body_pieces(body, 0, ""), Camera(centre + height_m * np.array(way), centre, up, 40.0), 900, 900)

@@ -25,7 +25,9 @@ from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 
 _GENTLE = Limits(speed=400, force_g=400)
-_NUDGE_COUNTS, _ARRIVED_COUNTS, _MOVE_WITHIN_S = 250.0, 30.0, 10.0
+_NUDGE_COUNTS = 250.0
+_ARRIVED_COUNTS = 30.0
+_MOVE_WITHIN_S = 10.0
 _MOVES = (
     *(f"the {finger} finger bend" for finger in CHANNELS[:4]),
     "the thumb bend",
@@ -35,7 +37,9 @@ _MOVES = (
 
 def probe_hands(hardware: str | None, given: Mapping[str, object], last_id: int) -> bool:
     """Print each hand that answers, and return whether any did. Without `hardware`, try what the address allows."""
-    address, found, problem = Address.parse(dict(given), "the address"), False, ""
+    address = Address.parse(dict(given), "the address")
+    found = False
+    problem = ""
     for wire in [hardware] if hardware else ["tcp"] if address.host else ["serial", "rtu"]:
         bus = open_bus(wire, address)
         with closing(bus.link):
@@ -102,7 +106,8 @@ def _ask_about_each_move(driver: Driver) -> str:
 
 
 def _reach(driver: Driver, counts: Array) -> bool:
-    deadline_s, safety = time.monotonic() + _MOVE_WITHIN_S, driver.safety
+    deadline_s = time.monotonic() + _MOVE_WITHIN_S
+    safety = driver.safety
     while time.monotonic() < deadline_s and safety.state not in (State.FAULT, State.FROZEN, State.RECONNECTED):
         driver.command(counts)
         time.sleep(0.02)

@@ -36,7 +36,8 @@ def capture(
         for prompt, duration_s in prompts:
             typer.echo(prompt, err=True)
             listener.record(duration_s)
-        take, findings = listener.take(side, source), list(listener.findings())
+        take = listener.take(side, source)
+        findings = list(listener.findings())
     try:
         return as_episode(settled(take._replace(time_units="s"), side, source), side, source, place), findings
     except InputError as error:

@@ -31,12 +31,15 @@ def play_gestures(side: str, recipe: dict[str, Any], port: int, duration_s: floa
     with HandViewer({hand.side: hand.model for hand in hands}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         typer.echo(f"Open {viewer.url} in a browser. Ctrl-C stops.")
         report_s = min(_REPORT_EVERY_S, (duration_s or _REPORT_EVERY_S) / 2)
-        since_s, steps_s = 0.0, list[float]()
+        since_s = 0.0
+        steps_s: list[float] = []
         for t_s in ticks(_RATE_HZ, duration_s):
             if t_s - since_s >= report_s:
-                rate_hz, step_us = len(steps_s) / len(hands) / (t_s - since_s), 1e6 * statistics.median(steps_s)
+                rate_hz = len(steps_s) / len(hands) / (t_s - since_s)
+                step_us = 1e6 * statistics.median(steps_s)
                 typer.echo(f"{gesture_name(t_s):<16} rate {rate_hz:.1f} Hz, median step {step_us:.0f} us")
-                since_s, steps_s = t_s, []
+                since_s = t_s
+                steps_s = []
             steps_s += [_advance(hand, viewer, t_s) for hand in hands]
 
 

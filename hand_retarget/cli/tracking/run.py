@@ -28,7 +28,8 @@ from hand_retarget.retargeting.arm.records import ArmStatus
 
 _BODY_SUFFIXES = (".npz", ".npy", ".bvh")
 _MISLABELLED_SHARE = 0.9  # Not all: the side is voted on, so the first frames of the other hand may pass.
-_FILES_A_WORKER, _PLANS_A_WORKER = 100, 3
+_FILES_A_WORKER = 100
+_PLANS_A_WORKER = 3
 
 
 class _Outcome(NamedTuple):
@@ -44,20 +45,24 @@ def run_files(job: Job, output: Path, workers: Workers) -> int:
     for other in others:
         pair_with_outputs(other, output)  # The other side's files must not be lost either.
     pairs = pair_with_outputs(source, output, _BODY_SUFFIXES if isinstance(job, BodyJob) else SUFFIXES)
-    workers, failed, dropped = workers or (1 if job.recipe.get("device") == "cuda" else None), 0, 0
+    workers = workers or (1 if job.recipe.get("device") == "cuda" else None)
+    failed = 0
+    dropped = 0
     outcomes = each(partial(_run_one, job), pairs, workers, _PLANS_A_WORKER if job.physics else _FILES_A_WORKER)
     for outcome, (path, _) in zip(outcomes, pairs, strict=True):
         for warning in outcome.warnings:
             typer.echo(f"warning: {path}: {warning}", err=True)
         typer.echo(outcome.summary or f"error: {outcome.error}", err=bool(outcome.error))
-        failed, dropped = failed + bool(outcome.error), dropped + outcome.is_dropped
+        failed = failed + bool(outcome.error)
+        dropped = dropped + outcome.is_dropped
     if source.is_dir() and not is_bag(source):
         typer.echo(f"{len(pairs) - failed} of {len(pairs)} files written to {output}")
     return exit_status(len(pairs) - failed, failed + dropped)
 
 
 def _run_one(job: Job, pair: tuple[Path, Path]) -> _Outcome:
-    (path, target), warnings = pair, list[str]()
+    path, target = pair
+    warnings: list[str] = []
     try:
         stepper, episode, warnings = job.prepare(path)
         warnings += episode.provenance.notes

@@ -47,8 +47,10 @@ class HandJob(Job):
     heeds_object: bool = True
 
     def prepare(self, path: Path) -> tuple[Stepper, Episode, list[str]]:
-        episode, warnings = read_hand(path, self.side, self.reading), []
-        hand, given = _robot(self, Retargeter, side=episode.side), episode.scene.holding(self.object_mesh)
+        episode = read_hand(path, self.side, self.reading)
+        warnings = []
+        hand = _robot(self, Retargeter, side=episode.side)
+        given = episode.scene.holding(self.object_mesh)
         if self.physics and not given.held_mesh:
             raise InputError(f"{path}: has no object to grasp. Give its mesh with --object-mesh.")
         if hand.takes_objects and given.held_mesh:
@@ -76,10 +78,8 @@ class ArmJob(Job):
         return [Path(for_side(self.source, side)) for side in _robot(self, ArmRetargeter).sides]
 
     def prepare(self, path: Path) -> tuple[Stepper, Episode, list[str]]:
-        robot, pattern = (
-            _robot(self, ArmRetargeter),
-            self.source if path == self.sources[0] else self.source / path.name,
-        )
+        robot = _robot(self, ArmRetargeter)
+        pattern = self.source if path == self.sources[0] else self.source / path.name
         return ArmStepper(robot), read_operator(pattern, robot.sides, self.reading, robot.arm_settings.from_head), []
 
 

@@ -35,7 +35,8 @@ def view_motion(path: Path, overrides: Overrides, port: int, duration_s: float |
     """Play a motion in a loop, on the robot that it names unless the user names another."""
     episode = _of_bag(path, overrides) if is_bag(path) else read_episode(path, overrides.side, overrides.source)
     if episode.has_body or episode.has_arms:
-        loaded, (server, url) = load(episode, path, overrides), open_server(port)
+        loaded = load(episode, path, overrides)
+        server, url = open_server(port)
         try:
             draw = arm_drawer(server, loaded.arms) if loaded.arms else BodyScene(server, loaded).draw
             return _play(loaded, server.gui, draw, url, duration_s)
@@ -77,7 +78,8 @@ def _of_bag(path: Path, overrides: Overrides) -> Episode:
         key: value for key in ("robot", "urdf") if (value := getattr(overrides, key))
     }
     episode = run(HandStepper(Retargeter(side=episode.side, **recipe)), episode)
-    shown, tracks = "It has no joint states of this robot, so they are solved.", {}
+    shown = "It has no joint states of this robot, so they are solved."
+    tracks = {}
     if recorded:
         shown = "The joints are as recorded. It has no TF, so the wrist is solved."
         tracks[f"{episode.side}/joints"] = replace(recorded, t=episode.t, values=recorded.at(episode.t))

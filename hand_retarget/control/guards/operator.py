@@ -17,8 +17,10 @@ FROZEN_S = 2.0
 """A live tracker's noise never repeats a pose, but an animation may hold one for a second."""
 HANDOVER_S = 2.0
 """While no real hand is enabled, whoever stays in view this long becomes the operator."""
-_LEARNING_S, _NOISE_FRAMES = 0.5, 100
-_SIZE_MARGIN, _SIZE_NOISE_GAIN = 0.08, 20.0
+_LEARNING_S = 0.5
+_NOISE_FRAMES = 100
+_SIZE_MARGIN = 0.08
+_SIZE_NOISE_GAIN = 20.0
 """A hand is the operator's within this share of the sizes seen so far, and so many times the change between frames.
 
 A webcam's estimate of one hand's size varies by a fifth with its pose; a glove's and a headset's are constant.
@@ -29,12 +31,14 @@ class FrozenGuard:
     """Notices a pose that is repeated exactly under fresh stamps."""
 
     def __init__(self) -> None:
-        self._pose, self._since_s = b"", math.inf
+        self._pose = b""
+        self._since_s = math.inf
 
     def is_frozen(self, pose: Array, now_s: float) -> bool:
         """Take a frame, and return whether it has been the same for too long."""
         if pose.tobytes() != self._pose:
-            self._pose, self._since_s = pose.tobytes(), now_s
+            self._pose = pose.tobytes()
+            self._since_s = now_s
         return now_s - self._since_s > FROZEN_S
 
 
@@ -56,7 +60,9 @@ class _Operator:
     def learn(self, size: float) -> None:
         self.frames += 1
         self.size_noise += (abs(size - self.size) - self.size_noise) / min(self.frames, _NOISE_FRAMES)
-        self.size, self.smallest, self.largest = size, min(size, self.smallest), max(size, self.largest)
+        self.size = size
+        self.smallest = min(size, self.smallest)
+        self.largest = max(size, self.largest)
 
 
 class OperatorGuard:
@@ -94,7 +100,8 @@ class OperatorGuard:
             return None
         if not locked and now_s - self._refused_from_s > HANDOVER_S:
             self.forget()
-        size, wrist = math.log(found.size[0]), keypoints[WRIST].copy()
+        size = math.log(found.size[0])
+        wrist = keypoints[WRIST].copy()
         operator = self._operator = self._operator or _Operator(now_s, size, size, size)
         distance_m = math.dist(wrist, self._wrist)
         elapsed_s = max(t - self._seen_t, now_s - self._seen_s)
@@ -106,10 +113,14 @@ class OperatorGuard:
             self._leap_m = distance_m
         fits = operator.fits(size, now_s)
         if self._leap_m or not fits:
-            self._refused_from_s, self._refused_s = min(self._refused_from_s, now_s), now_s
+            self._refused_from_s = min(self._refused_from_s, now_s)
+            self._refused_s = now_s
             return Status.WRIST_JUMP if fits else Status.OTHER_PERSON
         operator.learn(size)
         self._speed = wrist_speed(distance_m, elapsed_s)
-        self._wrist, self._seen_t, self._seen_s = wrist, t, now_s
-        self._refused_from_s, self._refused_s = math.inf, -math.inf
+        self._wrist = wrist
+        self._seen_t = t
+        self._seen_s = now_s
+        self._refused_from_s = math.inf
+        self._refused_s = -math.inf
         return None

@@ -8,7 +8,8 @@ HANDOVER_S = 0.5
 """After this much silence, a new publisher is the old one restarted."""
 QUIET_S = 1.5
 """A rival has stopped after this much silence. It is longer than the period of `ros2 topic pub`."""
-_FORGET_S, _MOST_PUBLISHERS = 5.0, 16
+_FORGET_S = 5.0
+_MOST_PUBLISHERS = 16
 
 
 @dataclass(eq=False)
@@ -26,7 +27,8 @@ class _Publisher:
     def hear(self, number: int | None, now_s: float) -> None:
         if now_s > self.heard_s:
             self.period_s += 0.2 * (min((now_s - self.heard_s) / self._step(number), 1.0) - self.period_s)
-        self.number, self.heard_s = number, now_s
+        self.number = number
+        self.heard_s = now_s
 
     def _step(self, number: int | None) -> int:
         return max((number or 0) - (self.number or 0), 1)
@@ -44,12 +46,14 @@ class PublisherGuard:
 
     def allows(self, topic: str, number: int | None, now_s: float, locked: bool) -> bool:
         """Return whether to follow a message. While two publishers send, neither is followed."""
-        sender, owner = self._sender(topic, number, now_s), self._owner
+        sender = self._sender(topic, number, now_s)
+        owner = self._owner
         if sender is owner:
             for other in self._publishers:
                 other.is_rival |= other is not owner and other.heard_s > owner.heard_s
         elif owner is None or self._may_take_over(sender, owner, now_s, locked):
-            self._owner, sender.is_rival = sender, False
+            self._owner = sender
+            sender.is_rival = False
         sender.hear(number, now_s)
         is_contested = any(other.is_rival and now_s - other.heard_s < QUIET_S for other in self._publishers)
         return sender is self._owner and not is_contested

@@ -17,13 +17,16 @@ class ArmScene:
     """The robot stands at the origin, and is seen from its right."""
 
     def __init__(self, server: viser.ViserServer, robot: ArmRobot) -> None:
-        scene, table_m = server.scene, robot.profile.table_m
+        scene = server.scene
+        table_m = robot.profile.table_m
         self.figure = RobotFigure(scene, "/robot", robot.model)
         self._statuses = {str(one): server.gui.add_text(f"{one.title()} arm", "", disabled=True) for one in robot.hands}
         scene.add_grid("/table", 2.0, 2.0, position=(0.0, 0.0, (table_m or 0.0) - 0.001), visible=table_m is not None)
         centre = np.mean([robot.flange(side, robot.home)[:3, 3] for side in robot.hands], axis=0)
         camera = server.initial_camera
-        camera.fov, camera.look_at, camera.position = np.radians(40.0), centre, centre + np.array([0.8, -1.3, 0.4])
+        camera.fov = np.radians(40.0)
+        camera.look_at = centre
+        camera.position = centre + np.array([0.8, -1.3, 0.4])
         set_lights(scene)
 
     def show_status(self, side: str, status: str) -> None:
@@ -39,7 +42,8 @@ def arm_drawer(server: viser.ViserServer, arms: LoadedArms) -> Callable[[int], N
     def draw(frame: int) -> None:
         scene.figure.show(arms.joint_positions[frame], np.eye(4))
         for side, target in arms.targets.items():
-            axes[side].position, axes[side].wxyz = target.values[frame, :3], np.roll(target.values[frame, 3:], 1)
+            axes[side].position = target.values[frame, :3]
+            axes[side].wxyz = np.roll(target.values[frame, 3:], 1)
             scene.show_status(side, target.status[frame] if target.status else "")
 
     return draw

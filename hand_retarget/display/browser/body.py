@@ -16,9 +16,12 @@ class BodyScene:
     """A humanoid has the fitted human's skeleton inside it. The view starts from the front, on the whole path."""
 
     def __init__(self, server: viser.ViserServer, episode: LoadedEpisode) -> None:
-        scene, body, points = server.scene, episode.body, episode.skeleton
+        scene = server.scene
+        body = episode.body
+        points = episode.skeleton
         assert points is not None
-        self._points, self._poses = points, episode.object_poses
+        self._points = points
+        self._poses = episode.object_poses
         tracks: list[tuple[RobotModel, LoadedBody | LoadedHand]] = (
             [(body.humanoid.model, body)] if body else [(track.hand.model, track) for track in episode.hands.values()]
         )
@@ -30,7 +33,8 @@ class BodyScene:
         self._skeleton = SkeletonFigure(scene, "/human", first)
         ahead = np.cross(first[HIP] - first[HIP + RIGHT], (0.0, 0.0, 1.0)) + 1e-9
         path = points[tracks[0][1].tracked, PELVIS]
-        centre, distance_m = (path.min(axis=0) + path.max(axis=0)) / 2, 2.2 + 0.7 * np.ptp(path, axis=0).max()
+        centre = (path.min(axis=0) + path.max(axis=0)) / 2
+        distance_m = 2.2 + 0.7 * np.ptp(path, axis=0).max()
         scene.add_grid("/floor", 10.0, 10.0, position=centre * (1, 1, 0), visible=body is None or body.stands)
         server.initial_camera.position = centre + distance_m * (ahead / np.linalg.norm(ahead) + np.array([0, 0, 0.2]))
         server.initial_camera.look_at = centre

@@ -20,7 +20,8 @@ _KNUCKLE_LINE = ((5, 9), (9, 13), (13, 17))
 _STARTS, _ENDS = np.array([*BONES, *_KNUCKLE_LINE]).T
 _JOINT_RADII_M = 1e-3 * np.array([13.0, 10.0, 8.5, 7.5, 6.5, *[8.5, 7.5, 7.0, 6.0] * 4])
 _BONE_RADII_M = 0.85 * _JOINT_RADII_M[_ENDS]
-_JOINT_RGB, _BONE_RGB = (226, 124, 62), (240, 170, 118)
+_JOINT_RGB = (226, 124, 62)
+_BONE_RGB = (240, 170, 118)
 
 
 class HumanFigure:
@@ -67,9 +68,11 @@ class SkeletonFigure:
 
     def show(self, points: Array) -> None:
         """Move it."""
-        starts, ends = points[self._starts], points[self._ends]
+        starts = points[self._starts]
+        ends = points[self._ends]
         for rod, middle, turn in zip(self._rods, (starts + ends) / 2, _turns_from_z(ends - starts), strict=True):
-            rod.position, rod.wxyz = middle, turn
+            rod.position = middle
+            rod.wxyz = turn
 
 
 class RobotFigure:
@@ -96,7 +99,8 @@ class RobotFigure:
         """Move every link."""
         poses = to_poses(scene_from_base @ self._model.link_transforms(joint_positions)[self._links])
         for frame, pose in zip(self._frames, poses, strict=True):
-            frame.position, frame.wxyz = pose[:3], np.roll(pose[3:], 1)
+            frame.position = pose[:3]
+            frame.wxyz = np.roll(pose[3:], 1)
 
 
 class ObjectFigure:
@@ -110,12 +114,14 @@ class ObjectFigure:
         pose = to_poses(scene_from_object)
         self._mesh.visible = bool(np.isfinite(pose).all())
         if self._mesh.visible:
-            self._mesh.position, self._mesh.wxyz = pose[:3], np.roll(pose[3:], 1)
+            self._mesh.position = pose[:3]
+            self._mesh.wxyz = np.roll(pose[3:], 1)
 
 
 def _turns_from_z(bones: Array) -> Array:
     """Return the wxyz quaternions that turn the z axis along each bone."""
     x, y, z = bones.T
-    half_tilt, heading = np.arctan2(np.hypot(x, y), z) / 2, np.arctan2(y, x)
+    half_tilt = np.arctan2(np.hypot(x, y), z) / 2
+    heading = np.arctan2(y, x)
     sine = np.sin(half_tilt)
     return np.column_stack([np.cos(half_tilt), -sine * np.sin(heading), sine * np.cos(heading), np.zeros_like(x)])

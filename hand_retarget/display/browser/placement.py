@@ -42,7 +42,8 @@ class Stage:
         turn = Rotation.from_euler("z", -self._thumb_sign * _THUMB_TOWARD_CAMERA_DEG, degrees=True)
         self._rotation = turn.as_matrix() @ (axes / lengths)
         self._wrist_in_base = np.linalg.solve(input_from_base, [*keypoints[WRIST], 1.0])
-        self.faced_base, self.needs_facing = input_from_base, False
+        self.faced_base = input_from_base
+        self.needs_facing = False
 
     def stage_from_input(self, input_from_base: Array, follow: bool) -> Array:
         """Return the transform for a frame. The robot's base locates the wrist, since bad frames have one too."""

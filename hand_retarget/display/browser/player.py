@@ -22,10 +22,14 @@ class Player:
     """The controls of anything that has frames. `draw` is given the frame that is due. Call `update` steadily."""
 
     def __init__(self, gui: viser.GuiApi, name: str, t: Array, draw: Callable[[int], None]) -> None:
-        self._t, self._clock_s, self._draw = t, playback_times(t), draw
-        self._position_s, self._last_update_s = 0.0, 0.0
+        self._draw = draw
+        self._clock_s = playback_times(t)
+        self._t = t
+        self._position_s = 0.0
+        self._last_update_s = 0.0
         self._sought: int | None = None
-        self.frame, self.playing = 0, True
+        self.frame = 0
+        self.playing = True
 
         last = len(t) - 1
         gui.add_text("Input", name, disabled=True, order=-4)
@@ -41,12 +45,14 @@ class Player:
 
     def seek(self, frame: int) -> None:
         """Pause, and go to a frame at the next update."""
-        self.playing, self._sought = False, min(max(frame, 0), len(self._t) - 1)
+        self.playing = False
+        self._sought = min(max(frame, 0), len(self._t) - 1)
 
     def update(self, now_s: float) -> None:
         """Draw the frame that is due. Only this draws, so the controls may call from any thread."""
         if self.playing and self._sought is not None:
-            self._position_s, self._sought = self._clock_s[self._sought], None
+            self._position_s = self._clock_s[self._sought]
+            self._sought = None
         if self.playing:
             self._position_s = (self._position_s + now_s - self._last_update_s) % self._clock_s[-1]
         self._last_update_s = now_s
@@ -65,8 +71,11 @@ class Player:
 
 def hand_drawer(viewer: HandViewer, episode: Episode, loaded: LoadedEpisode) -> Callable[[int], None]:
     """Return what draws a frame of one hand. The view faces its usual pose: a hand often enters at an odd angle."""
-    side, hand, poses = episode.side, loaded.hands[episode.side], loaded.object_poses
-    bases, human = episode.tracks[f"{side}/base"].values, episode.tracks.get(f"human/{side}")
+    side = episode.side
+    hand = loaded.hands[episode.side]
+    poses = loaded.object_poses
+    bases = episode.tracks[f"{side}/base"].values
+    human = episode.tracks.get(f"human/{side}")
     is_placed = np.isfinite(bases).all(axis=1) & bases[:, 3:].any(axis=1)
     statuses = (human and human.status) or np.where(hand.tracked, Status.OK.value, Status.SILENT.value).tolist()
     if hand.keypoints is not None and len(rows := np.flatnonzero(hand.tracked & is_placed)):

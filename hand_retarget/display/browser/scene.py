@@ -25,7 +25,8 @@ TRACKED = frozenset(TRACKING)
 
 _HOST = "127.0.0.1"
 _MEASURED_RGBA = (0.15, 0.5, 0.95, 0.45)
-_SPACING_M, _BETWEEN_SIDES_M = 0.21, 0.72
+_SPACING_M = 0.21
+_BETWEEN_SIDES_M = 0.72
 """From a human hand to its robot, and between the two sides' pairs, whose robots may lean toward each other."""
 _MESSAGES = {status.value: status.message for status in Status}
 _log = logging.getLogger(__name__)
@@ -122,7 +123,8 @@ class HandViewer:
             hand.stage.needs_facing = True
 
     def _set_camera_and_lights(self) -> None:
-        camera, scene = self._server.initial_camera, self._server.scene
+        camera = self._server.initial_camera
+        scene = self._server.scene
         camera.fov = np.radians(15.0)  # A long lens, so that both hands are seen from nearly the same angle.
         camera.look_at = (0.0, 0.0, 0.1)
         camera.position = (2.1 * len(self._hands) - 0.4, 0.0, 0.3)
@@ -137,7 +139,9 @@ class _HandPair:
         self.measured: ArrayLike | None = None
         self.object_pose: ArrayLike | None = None
         self._objects: list[ObjectFigure] = []
-        self._side, self._server, self._model = side, server, model
+        self._side = side
+        self._server = server
+        self._model = model
         outward_m = _SPACING_M / 2 * (-1.0 if side == "right" else 1.0)
         self._places = [
             server.scene.add_frame(f"/{side}/{name}", show_axes=False, position=(0.0, centre_m + shift_m, 0.0))

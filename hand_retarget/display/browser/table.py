@@ -22,7 +22,9 @@ class Props:
     """A table and its objects, under one node of a scene."""
 
     def __init__(self, scene: viser.SceneApi, name: str) -> None:
-        self._scene, self._name, self._objects = scene, name, dict[Path, ObjectFigure]()
+        self._scene = scene
+        self._name = name
+        self._objects: dict[Path, ObjectFigure] = {}
         self._table: viser.BoxHandle | None = None
 
     def show_table(self, middle: Array, size: Array, rgb: tuple[float, float, float]) -> None:
@@ -42,13 +44,16 @@ class TableViewer(Props):
 
     def __init__(self, robots: Mapping[str, RobotModel], port: int = 0) -> None:
         self._server, self.url = open_server(port)
-        self.gui, scene = self._server.gui, self._server.scene
+        self.gui = self._server.gui
+        scene = self._server.scene
         self._centre = scene.add_frame("/world", show_axes=False, visible=False)
         self._robots = {name: RobotFigure(scene, f"/world/{name}", model) for name, model in robots.items()}
         self._human = HumanFigure(scene, "/world/human")
         super().__init__(scene, "/world")
         camera = self._server.initial_camera
-        camera.fov, camera.look_at, camera.position = np.radians(30.0), (0.0, 0.0, 0.22), (0.9, 1.0, 0.75)
+        camera.fov = np.radians(30.0)
+        camera.look_at = (0.0, 0.0, 0.22)
+        camera.position = (0.9, 1.0, 0.75)
         set_lights(scene)
 
     def close(self) -> None:
@@ -58,7 +63,8 @@ class TableViewer(Props):
     def show_table(self, middle: Array, size: Array, rgb: tuple[float, float, float]) -> None:
         """Draw the table, which the camera looks at."""
         super().show_table(middle, size, rgb)
-        self._centre.position, self._centre.visible = -middle, True
+        self._centre.position = -middle
+        self._centre.visible = True
 
     def show_robot(self, name: str, joint_positions: Array, base: Array) -> None:
         """Draw a robot, with its root link in a pose."""

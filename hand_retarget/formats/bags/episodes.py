@@ -80,8 +80,12 @@ def _tracks(
     topics: Topics, prefix: str, side: str, source: Source, is_recorded: bool, is_on_arm: bool
 ) -> dict[str, Track]:
     joints, inputs = topics.streams[f"{prefix}/joint_states"], topics.streams.get(topic := topics.input_topic())
-    t, arrivals_ns, rows, tracks = joints.t, joints.arrivals_ns, np.argsort(joints.arrivals_ns, kind="stable"), {}
-    t, arrivals_ns = t[rows], arrivals_ns[rows]
+    t = joints.t
+    arrivals_ns = joints.arrivals_ns
+    rows = np.argsort(joints.arrivals_ns, kind="stable")
+    tracks = {}
+    t = t[rows]
+    arrivals_ns = arrivals_ns[rows]
     if inputs:
         take = topics.hands[topic].take(np.arange(len(inputs.t), dtype=np.float64))
         keypoints = as_episode(take, side, source, topic).human.values
@@ -90,8 +94,10 @@ def _tracks(
         lost = np.arange(max(sources[start], 0))
         if is_recorded:  # A node answers every good pose, so until the last that it did not, it was not yet running.
             lost = lost[np.flatnonzero(survey(keypoints[lost], side).good).max(initial=-1) + 1 :]
-        t, arrivals_ns = np.r_[inputs.t[lost], t[start:]], np.r_[inputs.arrivals_ns[lost], arrivals_ns[start:]]
-        rows, status = np.r_[np.full(len(lost), -1), rows[start:]], None
+        t = np.r_[inputs.t[lost], t[start:]]
+        arrivals_ns = np.r_[inputs.arrivals_ns[lost], arrivals_ns[start:]]
+        rows = np.r_[np.full(len(lost), -1), rows[start:]]
+        status = None
         if statuses := topics.streams.get(f"{prefix}/status"):
             codes = take_rows(statuses.values, statuses.rows_for(t, arrivals_ns, _STALE_S))[:, 0]
             status = [STATUSES[int(code)].value for code in np.nan_to_num(codes, nan=STATUSES.index(Status.SILENT))]

@@ -26,14 +26,16 @@ STORAGES = {"sqlite3": StoragePlugin.SQLITE3, "mcap": StoragePlugin.MCAP}
 FRAME = "world"
 START_S = 1.0
 """Added to the motion's times, since ROS takes a stamp of zero to mean none."""
-_MESH_RESOURCE, _FRAME_NS = 10, 10_000
+_MESH_RESOURCE = 10
+_FRAME_NS = 10_000
 
 
 def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage: str) -> None:
     """Write a bag, whole or not at all. Only an earlier bag of this package's is replaced."""
     if folder.exists() and not read_summary(folder).recipe:
         raise ConfigError(f"{folder}: is no bag of this package's, and would be lost. Choose another output.")
-    draft, connections = draft_of(folder), dict[str, Any]()
+    draft = draft_of(folder)
+    connections: dict[str, Any] = {}
     try:
         with Writer(draft / "motion", version=VERSION, storage_plugin=STORAGES[storage]) as writer:
             writer.set_custom_data(SETTINGS_KEY, json.dumps(episode.provenance.recipe))
@@ -66,25 +68,26 @@ def _new(kind: str, *values: Any, **fields: Any) -> Any:
 
 def motion_messages(episode: Episode, model: RobotModel | None) -> Iterator[tuple[str, int, Any]]:
     """Yield each message with its topic and time. Without a model, these are only the tracker's."""
-    side, human, objects = (
-        episode.side,
-        episode.human,
-        {topic: episode.tracks[name] for name, topic in OBJECT_TOPICS.items() if name in episode.tracks},
-    )
+    side = episode.side
+    human = episode.human
+    objects = {topic: episode.tracks[name] for name, topic in OBJECT_TOPICS.items() if name in episode.tracks}
     commands = episode.values(f"{side}/joint_commands")
-    hand, frames = f"/hand/{side}", [f"{side}/{link}" for link in (model.link_names if model else ())]
+    hand = f"/hand/{side}"
+    frames = [f"{side}/{link}" for link in (model.link_names if model else ())]
     parents = [FRAME, *(frames[parent] for parent in (model.parents[1:] if model else ()))]
     fields = [_new("sensor_msgs/PointField", name, 8 * axis, 8, 1) for axis, name in enumerate("xyz")]
     stamps_ns = np.round(1e9 * np.nan_to_num(episode.t + START_S, posinf=0.0).clip(0.0, 2.0**31 - 1)).astype(np.int64)
     spacing_ns = _FRAME_NS * np.arange(len(stamps_ns))  # Frames are stored in their order, whatever their stamps do.
     times_ns = (np.maximum.accumulate(stamps_ns - spacing_ns) + spacing_ns).tolist()
-    has_pose, nothing = np.logical_or.accumulate(human.tracked), np.empty(0)
+    has_pose = np.logical_or.accumulate(human.tracked)
+    nothing = np.empty(0)
     if model:
         yield f"{hand}/robot_description", times_ns[0], _new("std_msgs/String", model.description)
     if mesh := episode.scene.held_mesh:
         yield f"{hand}/object", times_ns[0], _object_marker(side, Path(mesh))
     for row, at_ns in enumerate(times_ns):
-        stamp, edges = _new("builtin_interfaces/Time", *divmod(int(stamps_ns[row]), 10**9)), []
+        stamp = _new("builtin_interfaces/Time", *divmod(int(stamps_ns[row]), 10**9))
+        edges = []
         header = _new("std_msgs/Header", stamp, FRAME)
         for topic, track in objects.items():  # Before the hand, so that a live node has it in time.
             pose = track.values[row].tolist()
@@ -95,7 +98,8 @@ def motion_messages(episode: Episode, model: RobotModel | None) -> Iterator[tupl
         yield f"{hand}/points", at_ns + 1, cloud
         if model is None or human.status is None:
             continue
-        status, joints = human.status[row], episode.tracks[f"{side}/joints"]
+        status = human.status[row]
+        joints = episode.tracks[f"{side}/joints"]
         entry = _new("diagnostic_msgs/DiagnosticStatus", int(status not in TRACKING), "frame", status, "", [])
         yield f"{hand}/status", at_ns + 1, _new("diagnostic_msgs/DiagnosticArray", header, [entry])
         if has_pose[row]:
@@ -112,21 +116,21 @@ def motion_messages(episode: Episode, model: RobotModel | None) -> Iterator[tupl
 
 
 def _pose(pose: list[float]) -> Any:
-    position, turn = _new("geometry_msgs/Point", *pose[:3]), _new("geometry_msgs/Quaternion", *pose[3:])
+    position = _new("geometry_msgs/Point", *pose[:3])
+    turn = _new("geometry_msgs/Quaternion", *pose[3:])
     return _new("geometry_msgs/Pose", position, turn)
 
 
 def _edge(stamp: Any, parent: str, child: str, pose: list[float]) -> Any:
-    shift, turn = _new("geometry_msgs/Vector3", *pose[:3]), _new("geometry_msgs/Quaternion", *pose[3:])
+    shift = _new("geometry_msgs/Vector3", *pose[:3])
+    turn = _new("geometry_msgs/Quaternion", *pose[3:])
     header = _new("std_msgs/Header", stamp, parent)
     return _new("geometry_msgs/TransformStamped", header, child, _new("geometry_msgs/Transform", shift, turn))
 
 
 def _object_marker(side: str, mesh: Path) -> Any:
-    header, no_bytes = (
-        _new("std_msgs/Header", _new("builtin_interfaces/Time", 0, 0), f"{side}/object"),
-        np.empty(0, np.uint8),
-    )
+    header = _new("std_msgs/Header", _new("builtin_interfaces/Time", 0, 0), f"{side}/object")
+    no_bytes = np.empty(0, np.uint8)
     return _new(
         "visualization_msgs/Marker",
         header=header,

@@ -49,7 +49,8 @@ def read_picture(message: Stored) -> Image.Image:
             return Image.open(io.BytesIO(content.data.data), formats=("JPEG", "PNG")).convert("RGB")
         if content.encoding not in _LAYOUTS:
             raise ValueError(f"its encoding is {content.encoding}, and none of {', '.join(_LAYOUTS)}")
-        layout, size = _LAYOUTS[content.encoding], (content.width, content.height)
+        layout = _LAYOUTS[content.encoding]
+        size = (content.width, content.height)
         return Image.frombytes("L" if layout == "L" else "RGB", size, content.data.data, "raw", layout, content.step)
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"A picture on {message.topic} cannot be read: {error}.") from None

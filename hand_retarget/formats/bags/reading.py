@@ -36,14 +36,17 @@ class Bag:
     def __init__(self, path: Path, heard: list[Stored] | None = None) -> None:
         if heard is None and not path.exists():
             raise InputError(f"{path}: does not exist. Give a bag's folder, or its .db3 or .mcap file.")
-        self.path, self._heard = path, heard
+        self.path = path
+        self._heard = heard
         self.summary = read_summary(path) if heard is None else Summary([], {}, False, {}, {})
-        self.counts, self.notes = Counter[str](), list[str]()
+        self.counts = Counter[str]()
+        self.notes: list[str] = []
         """Of every topic, and of what is missing. Both are filled in as the bag is scanned."""
 
     def scan(self) -> Iterator[Stored]:
         """Yield the messages as they are stored, one at a time, but for point clouds too large to be a hand's."""
-        self.counts, self.notes = Counter(), []
+        self.counts = Counter()
+        self.notes = []
         for messages in [iter(self._heard)] if self._heard is not None else map(self._read, self._files()):
             for message in messages:
                 self.counts[message.topic] += 1
@@ -59,7 +62,8 @@ class Bag:
 
     def load(self) -> list[Stored]:
         """Return the messages of `KINDS`, in the order of their times."""
-        messages, size_bytes = [], 0
+        messages = []
+        size_bytes = 0
         for message in self.scan():
             if message.kind in KINDS:
                 messages.append(message)

@@ -36,7 +36,11 @@ DAMAGE = (
 )
 """What `read_storage` may raise, after the last message that it could read."""
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
-_FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
+_FOOTER = 2
+_SCHEMA = 3
+_CHANNEL = 4
+_MESSAGE = 5
+_CHUNK = 6
 _LARGEST_CHUNK_BYTES = 256 << 20
 _MOST_COMPRESSION = 1000
 """Of a whole file. Recorded messages shrink about tenfold."""

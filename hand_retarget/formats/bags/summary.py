@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from hand_retarget.core.documents import parse_json, read_yaml_file
 from hand_retarget.core.errors import InputError
 
-SETTINGS_KEY, INPUT_KEY = "hand_retarget", "hand_retarget_input"
+SETTINGS_KEY = "hand_retarget"
+INPUT_KEY = "hand_retarget_input"
 STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")
 _REUSED = {
     "robot": str,
@@ -50,7 +51,8 @@ def read_summary(bag: Path) -> Summary:
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, InputError):
         metadata = read_yaml_file((bag if bag.is_dir() else bag.parent) / "metadata.yaml")
         information = metadata["rosbag2_bagfile_information"]
-        files, counts = [Path(file).name for file in information["relative_file_paths"]], dict[str, int]()
+        files = [Path(file).name for file in information["relative_file_paths"]]
+        counts: dict[str, int] = {}
         for entry in information["topics_with_message_count"]:
             topic = entry["topic_metadata"]["name"]
             counts[topic] = counts.get(topic, 0) + int(entry["message_count"])

@@ -25,10 +25,11 @@ class Timelines:
 
     def __init__(self, bag: Bag) -> None:
         self.joints, self.frames, self.cameras = (defaultdict[str, Stream](Stream) for _ in range(3))
-        self.descriptions = dict[str, str]()
+        self.descriptions: dict[str, str] = {}
         for message in bag.scan():
             key = "/".join(message.topic.split("/")[-3 if "/hand/" in message.topic else -2 :])
-            is_ours, name = key.startswith(("hand/", "arm/")), key.rpartition("/")[2]
+            is_ours = key.startswith(("hand/", "arm/"))
+            name = key.rpartition("/")[2]
             if message.kind in pictures.KINDS:
                 self.cameras[pictures.camera_name(message.topic)].add(pictures.stamp_of(message.raw), message.at_ns)
             elif message.topic == "/tf":
@@ -36,7 +37,8 @@ class Timelines:
             elif is_ours and name == "robot_description" and (content := decode(message)):
                 self.descriptions[key.rpartition("/")[0]] = content.data
             elif is_ours and name in _JOINT_TOPICS and (content := decode(message)):
-                stream, values = self.joints[key], content.effort if name == "forces" else content.position
+                stream = self.joints[key]
+                values = content.effort if name == "forces" else content.position
                 by_name = dict(zip(content.name, values.tolist(), strict=False))
                 stream.names = stream.names or tuple(by_name) or ("",)
                 stream.add(

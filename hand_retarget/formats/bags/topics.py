@@ -33,14 +33,17 @@ _OUTPUTS = {
     **{"status": STATUS_KIND, "robot_description": "String", "object": "Marker"},
 }
 _STATUS_CODES = {status.value: code for code, status in enumerate(STATUSES)}
-_SAME_FRAME_NS, _SAME_CLOCK_S = 1000, 1.0
+_SAME_FRAME_NS = 1000
+_SAME_CLOCK_S = 1.0
 
 
 class Stream:
     """One topic's stamps, times of arrival and numbers. `names` are a joint state's, in the order of its first."""
 
     def __init__(self) -> None:
-        self._stamps_s, self._arrivals_ns, self._numbers = array("d"), array("q"), array("d")
+        self._stamps_s = array("d")
+        self._arrivals_ns = array("q")
+        self._numbers = array("d")
         self.names: tuple[str, ...] = ()
 
     def add(self, stamp_s: float, at_ns: int, numbers: Iterable[float] = ()) -> None:
@@ -72,13 +75,15 @@ class Stream:
     def rows_for(self, t: Array, arrivals_ns: NDArray[np.int64], within_s: float) -> NDArray[np.intp]:
         """Return the row that belongs to each frame, or -1: the one that came with it, or else the latest by stamp."""
         own_t = np.append(self.t, np.inf)
-        came_with, by_stamp = latest(self.arrivals_ns, arrivals_ns + _SAME_FRAME_NS), latest(self.t, t + SAME_TIME_S)
+        came_with = latest(self.arrivals_ns, arrivals_ns + _SAME_FRAME_NS)
+        by_stamp = latest(self.t, t + SAME_TIME_S)
         by_stamp[t - own_t[by_stamp] > within_s] = -1
         return np.where(np.abs(own_t[came_with] - t) < SAME_TIME_S, came_with, by_stamp)
 
     def on_clock_of(self, joints: Stream, keeps_delay: bool) -> Stream:
         """Return it on the clock of the joint states, the tracker's, since TF and a driver use the ROS clock."""
-        rows, t = np.maximum(latest(joints.arrivals_ns, self.arrivals_ns), 0), self.t
+        rows = np.maximum(latest(joints.arrivals_ns, self.arrivals_ns), 0)
+        t = self.t
         delays_s = 1e-9 * (self.arrivals_ns - joints.arrivals_ns[rows])
         is_foreign = np.abs(t - joints.t[rows] - delays_s) >= _SAME_CLOCK_S
         self._stamps_s = array("d", np.where(is_foreign, joints.t[rows] + keeps_delay * delays_s, t).tobytes())
@@ -89,13 +94,19 @@ class Topics:
     """`streams` are keyed by topic, and for TF by the frame that is placed. `latched` has last messages."""
 
     def __init__(self, bag: Bag, side: str | None, source: Source, inputs_only: bool) -> None:
-        self._bag, self._side, self._source = bag, side, source
+        self._bag = bag
+        self._side = side
+        self._source = source
         self._chosen = source.topic and "/" + source.topic.lstrip("/")
-        self.streams, self.latched = defaultdict[str, Stream](Stream), dict[str, Any]()
-        self.hands, self._damaged, size_bytes = dict[str, HandMessages](), Counter[str](), 0
+        self.streams = defaultdict[str, Stream](Stream)
+        self.latched: dict[str, Any] = {}
+        self.hands: dict[str, HandMessages] = {}
+        self._damaged = Counter[str]()
+        size_bytes = 0
         other_side = {"left": "right", "right": "left"}.get(side or "", "no side")
         for message in bag.scan():
-            topic, name = message.topic, message.topic.rpartition("/")[2]
+            topic = message.topic
+            name = message.topic.rpartition("/")[2]
             if topic == "/tf" and not inputs_only:
                 self._add_wrists(message)
             elif topic == self._chosen or other_side not in topic.lower():
@@ -133,7 +144,8 @@ class Topics:
         )
 
     def _add(self, message: Stored, name: str) -> None:
-        topic, numbers = message.topic, list[float]()
+        topic = message.topic
+        numbers: list[float] = []
         if (content := decode(message)) is None:
             self._damaged[topic] += 1
             return

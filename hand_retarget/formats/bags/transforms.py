@@ -6,7 +6,9 @@ import struct
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-_HEADER_BYTES, _STAMP_BYTES, _TRANSFORM_BYTES = 4, 8, 56
+_HEADER_BYTES = 4
+_STAMP_BYTES = 8
+_TRANSFORM_BYTES = 56
 
 
 class Edge(NamedTuple):
@@ -21,10 +23,13 @@ class Edge(NamedTuple):
 
 def edges_in(raw: bytes) -> Iterator[Edge]:
     """Yield a serialized TFMessage's transforms. A damaged one ends early."""
-    order, place = _byte_order(raw), _HEADER_BYTES + 4
+    order = _byte_order(raw)
+    place = _HEADER_BYTES + 4
     try:
         for _ in range(struct.unpack_from(f"{order}I", raw, _HEADER_BYTES)[0]):
-            (seconds, nanoseconds), start, names = struct.unpack_from(f"{order}iI", raw, place), place, []
+            seconds, nanoseconds = struct.unpack_from(f"{order}iI", raw, place)
+            start = place
+            names = []
             place += _STAMP_BYTES
             for _ in ("parent", "child"):
                 (size,) = struct.unpack_from(f"{order}I", raw, place)

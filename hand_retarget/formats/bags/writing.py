@@ -61,8 +61,10 @@ class BagRecorder:
     """A sqlite3 bag that is whole after every `flush`. rosbags lays it out, but would commit only at the end."""
 
     def __init__(self, folder: Path, types: Mapping[str, str]) -> None:
-        self._folder, self._pending = folder, list[tuple[int, int, bytes]]()
-        self._counts, self._span_ns = Counter[int](), list[int]()
+        self._folder = folder
+        self._pending: list[tuple[int, int, bytes]] = []
+        self._counts = Counter[int]()
+        self._span_ns: list[int] = []
         try:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise ConfigError(f"{folder}: is not an empty folder, and nothing is overwritten. Record to another.")
@@ -82,7 +84,8 @@ class BagRecorder:
 
     def flush(self) -> None:
         """Write what is kept, and then the metadata that counts it."""
-        rows, self._pending = self._pending, []
+        rows = self._pending
+        self._pending = []
         self._counts.update(topic for topic, _, _ in rows)
         times_ns = self._span_ns + [at_ns for _, at_ns, _ in rows]
         self._span_ns = [min(times_ns), max(times_ns)] if times_ns else []
@@ -90,7 +93,8 @@ class BagRecorder:
         information = self._metadata["rosbag2_bagfile_information"]
         for part in (information, *information["files"]):
             part["starting_time"] = {"nanoseconds_since_epoch": first_ns}
-            part["duration"], part["message_count"] = {"nanoseconds": last_ns - first_ns}, self._counts.total()
+            part["duration"] = {"nanoseconds": last_ns - first_ns}
+            part["message_count"] = self._counts.total()
         for entry in information["topics_with_message_count"]:
             entry["message_count"] = self._counts[self._ids[entry["topic_metadata"]["name"]]]
         try:

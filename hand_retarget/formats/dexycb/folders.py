@@ -70,7 +70,8 @@ class DexYcbFolders:
         self._folders = {f"{path.parent.name}/{path.name}": path for path in sorted(found)}
         if not found:
             raise InputError(f"{folder}: holds no <subject>/<sequence>/meta.yml. Give the folder that DexYCB is in.")
-        self.names, self._root = list(self._folders), min(found).parent.parent
+        self.names = list(self._folders)
+        self._root = min(found).parent.parent
         self.models = self._root / "models"
 
     def label(self, name: str) -> Label:
@@ -78,14 +79,17 @@ class DexYcbFolders:
         return Label(meta.mano_sides[0], OBJECTS[meta.ycb_ids[meta.ycb_grasp_ind] - 1])
 
     def read(self, name: str, source: Source) -> Episode:
-        folder, meta, notes = self._folders[name], self._meta(name), []
+        folder = self._folders[name]
+        meta = self._meta(name)
+        notes = []
         cameras = self._cameras(meta)
         table = cameras.pop("apriltag", None)
         labelled = [serial for serial in cameras or meta.serials if any((folder / serial).glob("labels_*.npz"))]
         is_calibrated = bool(cameras)
         if not is_calibrated:
             notes.append(f"There is no calibration, so no table{f'; the camera is {labelled[0]}' if labelled else ''}.")
-            cameras, labelled = dict.fromkeys(labelled, np.eye(4)), labelled[:1]
+            cameras = dict.fromkeys(labelled, np.eye(4))
+            labelled = labelled[:1]
         if labelled:
             keypoints, poses, missing = _from_labels(folder, meta, {serial: cameras[serial] for serial in labelled})
             notes += [f"{missing} of {meta.num_frames} frames have no labels."] if missing else []
@@ -132,7 +136,8 @@ class DexYcbFolders:
 
 def _from_labels(folder: Path, meta: _Meta, cameras: dict[str, Array]) -> tuple[Array, Array, int]:
     """Return keypoints, object poses and the number of frames without labels. Each frame's first camera serves."""
-    keypoints, objects = np.full((meta.num_frames, 21, 3), np.nan), np.full((meta.num_frames, 4, 4), np.nan)
+    keypoints = np.full((meta.num_frames, 21, 3), np.nan)
+    objects = np.full((meta.num_frames, 4, 4), np.nan)
     missing = 0
     for frame in range(meta.num_frames):
         paths = {serial: folder / serial / f"labels_{frame:06d}.npz" for serial in cameras}

@@ -21,9 +21,11 @@ class PackedDexYcb:
         archive = Archive(path)
         if not archive.find("sequence"):
             raise archive.error("is no packed DexYCB file. For one recording, use `hand-retarget run`.")
-        self.names, self.models = archive.texts("sequence", (None,)), path.absolute().parent.parent / "ycb"
+        self.names = archive.texts("sequence", (None,))
+        self.models = path.absolute().parent.parent / "ycb"
         count = len(self.names)
-        self._objects, self._starts = archive.texts("object", (count,)), archive.numbers("start", (count + 1,))
+        self._objects = archive.texts("object", (count,))
+        self._starts = archive.numbers("start", (count + 1,))
         self._keypoints = archive.numbers("keypoints", (None, 21, 3))
         self._poses = object_poses(archive.numbers("pose_y", (len(self._keypoints), 7)))
         self._tables = np.full((count, 4), np.nan)
@@ -39,9 +41,11 @@ class PackedDexYcb:
 
     def read(self, name: str, source: Source) -> Episode:
         place = self.names.index(name)
-        (start, end), table = self._starts[place : place + 2], self._tables[place]
+        start, end = self._starts[place : place + 2]
+        table = self._tables[place]
         if not 0 <= start < end <= len(self._keypoints):
             raise InputError(f"its rows {start:g} to {end:g} are not in the file. Pack it again.")
-        rows, has_table = slice(int(start), int(end)), np.isfinite(table).all() and table[:3].any()
+        rows = slice(int(start), int(end))
+        has_table = np.isfinite(table).all() and table[:3].any()
         camera_from_table = table_frame(table[:3], table[3]) if has_table else None
         return as_sequence(name, self._side, self._keypoints[rows], self._poses[rows], camera_from_table)

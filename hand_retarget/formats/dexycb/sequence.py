@@ -34,7 +34,8 @@ def as_sequence(
 ) -> Episode:
     """Return a sequence in the master camera's frame. A frame without a hand or an object is NaN."""
     t = np.arange(len(keypoints)) / RATE_HZ
-    tracks, scene = {f"human/{side}": Track(t, keypoints), HELD: Track(t, poses)}, Scene()
+    tracks = {f"human/{side}": Track(t, keypoints), HELD: Track(t, poses)}
+    scene = Scene()
     if camera_from_table is not None:
         up = camera_from_table[:3, 2]
         tracks[_TABLE] = Track(t, np.broadcast_to(camera_from_table, (len(t), 4, 4)))
@@ -54,13 +55,16 @@ def in_frame(motion: Episode, frame: str) -> Episode:
     """Return a retargeted sequence in the frame of the camera, of the table or of the moving object."""
     if frame == "camera":
         return motion
-    human, poses, base = motion.human, motion.tracks[HELD].values, f"{motion.side}/base"
+    human = motion.human
+    poses = motion.tracks[HELD].values
+    base = f"{motion.side}/base"
     camera_from_new = from_poses(poses) if frame == "object" else motion.values(_TABLE)
     if camera_from_new is None:
         raise InputError("has no calibration, so no table frame. Download calibration.tar.gz too.")
     if not np.isfinite(camera_from_new).all():
         raise InputError("lacks the object in some frames, so has no object frame. Choose another --frame.")
-    moves, table = np.linalg.inv(camera_from_new), [0.0, 0.0, 1.0, 0.0] if frame == "table" else None
+    moves = np.linalg.inv(camera_from_new)
+    table = [0.0, 0.0, 1.0, 0.0] if frame == "table" else None
     bases = to_poses(moves @ from_poses(motion.tracks[base].values))
     if SIMULATED not in motion.tracks:  # A planned hand waits at its first pose.
         bases[~np.logical_or.accumulate(human.tracked)] = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0

@@ -50,7 +50,8 @@ def read_npy(path: Path) -> RawRecording:
 
 def read_npz(archive: Archive, side: str | None, source: Source) -> RawRecording:
     """Read keypoints if there are any, and otherwise poses."""
-    key, side_key = archive.find(*KEYPOINT_KEYS), archive.find(*SIDE_KEYS)
+    key = archive.find(*KEYPOINT_KEYS)
+    side_key = archive.find(*SIDE_KEYS)
     stated = read_side(archive.text(side_key)) if side_key else ""
     if key:
         take = RawRecording(_named_points(archive, key, side), sides=[stated])

@@ -23,10 +23,12 @@ from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, WRIST,
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.human.source import Source
 
-_LEG_M, _SMPL_COUNTS = 0.83, (22, 24, 45, 52, 55, 127)
+_LEG_M = 0.83
+_SMPL_COUNTS = (22, 24, 45, 52, 55, 127)
 _SIDES = ("Left", "Right")
 _SOMA_SPINE = ("Hips", "Spine1", "Spine2", "Chest", "Neck1", "Neck2", "Head")
-_SOMA_ARM, _SOMA_LEG = ("Shoulder", "Arm", "ForeArm", "Hand"), ("Leg", "Shin", "Foot", "ToeBase")
+_SOMA_ARM = ("Shoulder", "Arm", "ForeArm", "Hand")
+_SOMA_LEG = ("Leg", "Shin", "Foot", "ToeBase")
 _SOMA_FINGERS = [f"HandThumb{n}" for n in (1, 2, 3, "End")]
 _SOMA_FINGERS += [f"Hand{digit}{n}" for digit in ("Index", "Middle", "Ring", "Pinky") for n in (1, 2, 3, 4, "End")]
 KIMODO_NAMES = {
@@ -53,7 +55,8 @@ def read_body_recording(path: Path, source: Source) -> Episode:
         names, joints, t = read_bvh(path) if path.suffix.lower() == ".bvh" else (None, read_array(path), None)
         if joints.ndim != 3 or joints.shape[2] != 3:
             raise InputError(f"has shape {joints.shape}. Save the joints' positions as (frames, joints, 3).")
-        named, notes = Skeleton(names or _smpl_names(joints.shape[1])), list[str]()
+        named = Skeleton(names or _smpl_names(joints.shape[1]))
+        notes: list[str] = []
         with np.errstate(all="ignore"):
             unit_m, source = _unit_and_axes(named.body(joints).points, source, notes)
             body = named.body(unit_m * joints @ source.keypoints_to_ros)
@@ -119,7 +122,8 @@ def wrist_axes(archive: Archive, side: str, to_ros_axes: Array) -> Array | None:
     """Return (frames, 2, 3): the ways that a hand's fingers and thumb point, if the file has its wrist's rotation."""
     if not (key := archive.find("global_rot_mats")):
         return None
-    names, is_right = _joint_names(archive), side == "right"
+    names = _joint_names(archive)
+    is_right = side == "right"
     turns = archive.numbers(key, (None, len(names), 3, 3))[:, Skeleton(names).rows[WRIST + RIGHT * is_right]]
     return np.stack([turns[..., 0] * (-1 if is_right else 1), turns[..., 2]], axis=1) @ to_ros_axes  # From a T-pose.
 

@@ -31,7 +31,8 @@ def read_bvh(path: Path) -> tuple[list[str], Array, Array]:
         (copy := Path(folder, "motion.bvh")).write_text(text, "utf-8")
         try:
             motion = pybvh.read_bvh_file(copy)
-            positions, names = np.asarray(motion.node_positions(), np.float64), [node.name for node in motion.nodes]
+            positions = np.asarray(motion.node_positions(), np.float64)
+            names = [node.name for node in motion.nodes]
         except Exception as error:  # Its parser raises many kinds.
             reason = " ".join(str(error).replace(str(copy), path.name).split())[:200]
             raise InputError(f"is not a whole BVH file ({reason}). Export it again.") from None

@@ -23,7 +23,9 @@ _OTHER_ORDERS = {
 }
 _STEP_S = 0.004, 0.125
 """A tracker's frames are this far apart. The range is under a factor of 1000, so at most one unit can fit."""
-_DAY_S, _SPREADSHEET_DAYS, _SHORTEST_STEP_S = 86_400.0, (20_000.0, 80_000.0), 1e-4
+_DAY_S = 86_400.0
+_SPREADSHEET_DAYS = (20_000.0, 80_000.0)
+_SHORTEST_STEP_S = 1e-4
 
 
 class DoubtError(InputError):
@@ -73,7 +75,8 @@ def _one_of_two(take: RawRecording, side: str | None) -> RawRecording:
 
 def _with_sides_by_shape(take: RawRecording) -> RawRecording:
     """A detection's number says nothing of its side."""
-    slots, evidence = np.array(take.sides), _evidence(take.points)
+    slots = np.array(take.sides)
+    evidence = _evidence(take.points)
     if len(set(slots) - {""}) == 1:
         return take._replace(sides=None)
     for slot in set(slots):
@@ -98,7 +101,8 @@ def _check_not_image_landmarks(sample: Array, source: Source) -> None:
 
 
 def _in_order(take: RawRecording, source: Source) -> RawRecording:
-    count, raw = take.points.shape[1], sample_of(take.points)
+    count = take.points.shape[1]
+    raw = sample_of(take.points)
     sample = raw @ source.keypoints_to_ros
     if not (flaw := flaw_of(sample[:, LAYOUTS[count]])):
         return take

@@ -14,7 +14,8 @@ from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
 from hand_retarget.formats.recordings.raw import RawRecording, plain
 from hand_retarget.human.source import Source
 
-RATE_HZ, LEAST_CONFIDENCE = 30.0, 0.1
+RATE_HZ = 30.0
+LEAST_CONFIDENCE = 0.1
 
 
 def read_egodex(path: Path, side: str | None, source: Source) -> RawRecording:

@@ -20,7 +20,7 @@ _SAME_FRAME_NS = 1_000_000
 
 def read_hot3d(records: Iterable[dict[str, Any]], side: str | None, source: Source) -> RawRecording:
     """Read one hand from the lines, whose keys are plain. The hand numbered 0 is the left."""
-    lines = list[tuple[int, dict[str, Any]]]()
+    lines: list[tuple[int, dict[str, Any]]] = []
     try:
         for record in records:
             if not lines or not 0 <= record["timestamp_ns"] - lines[-1][0] < _SAME_FRAME_NS:
@@ -28,8 +28,10 @@ def read_hot3d(records: Iterable[dict[str, Any]], side: str | None, source: Sour
         present = [one for number, one in enumerate(SIDES) if any(str(number) in hands for _, hands in lines)]
         if side not in present and (side or len(present) != 1):
             raise InputError(f"has {' and '.join(present) or 'no'} hand poses. Choose among them with --side.")
-        side, preset = side or present[0], {} if "preset" in source.model_fields_set else {"preset": "hot3d"}
-        decoder, key = ManoDecoder(side, source.model_copy(update=preset)), str(SIDES.index(side))
+        side = side or present[0]
+        preset = {} if "preset" in source.model_fields_set else {"preset": "hot3d"}
+        decoder = ManoDecoder(side, source.model_copy(update=preset))
+        key = str(SIDES.index(side))
         points = [
             decoder.keypoints(_pose(hands[key])) if key in hands else np.full((KEYPOINT_COUNT, 3), np.nan)
             for _, hands in lines

@@ -38,7 +38,8 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
     times: list[float] = []
     sides: list[str] = []
     header: dict[str, Any] = {}
-    time_key, is_stamp = None, False
+    time_key = None
+    is_stamp = False
     for count, (start, record) in enumerate(_records(text)):
         try:
             key = next((key for key in KEYPOINT_KEYS if key in record), None)
@@ -50,7 +51,8 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
                 continue
             if frames and own_time_key != time_key:
                 raise InputError(f"the time is {own_time_key!r} here and {time_key!r} before. Give every frame one.")
-            time_key, is_stamp = own_time_key, isinstance(record.get(own_time_key or ""), dict)
+            time_key = own_time_key
+            is_stamp = isinstance(record.get(own_time_key or ""), dict)
             frames.append(_points(record.get(key or "")))
             times += [_time(record[time_key])] if time_key else []
             sides.append(
@@ -74,7 +76,8 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
 
 def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each frame with its place in the text. Frames may span lines, or be gathered in one list."""
-    decoder, end = json.JSONDecoder(object_pairs_hook=_with_plain_keys), 0
+    decoder = json.JSONDecoder(object_pairs_hook=_with_plain_keys)
+    end = 0
     while found := _VALUE_START.search(text, start := end):
         try:
             value, end = decoder.raw_decode(text, found.start())

@@ -62,7 +62,8 @@ def _on(track: Track, t: np.ndarray) -> Track:
 
 def _plausibility(episode: Episode) -> float:
     """Return how well a head stays level from ear to ear, with a hand ahead of it and below."""
-    heads, wrists = from_poses(episode.tracks[HEAD].values), episode.human.values[:, WRIST]
+    heads = from_poses(episode.tracks[HEAD].values)
+    wrists = episode.human.values[:, WRIST]
     with np.errstate(all="ignore"):
         offsets = np.einsum("nji,nj->ni", heads[:, :3, :3], wrists - heads[:, :3, 3])
         scores = offsets @ _TOWARD_HANDS / np.linalg.norm(offsets, axis=1) - np.abs(heads[:, 2, 1])

@@ -37,7 +37,8 @@ _PREFIXED = {
     "global_orient": ("rot", *_ALIASES["global_orient"]),
     "transl": _ALIASES["transl"],
 }
-_STILL_RAD, _SMPL_BODY = 1e-4, 69
+_STILL_RAD = 1e-4
+_SMPL_BODY = 69
 
 _mano_decoder = lru_cache(maxsize=2)(mano.ManoDecoder)
 _smplh_decoder = lru_cache(maxsize=2)(smplh.SmplhDecoder)
@@ -45,7 +46,8 @@ _smplh_decoder = lru_cache(maxsize=2)(smplh.SmplhDecoder)
 
 def read_poses(archive: Archive, side: str, source: Source) -> RawRecording:
     """Decode every frame. The file's `gender` chooses the model, and `pose_m` implies the `dexycb` preset."""
-    values, notes = _values(archive), []
+    values = _values(archive)
+    notes = []
     if values.pop("face", None) is not None:
         values.pop("betas", None)
         notes.append("This is SMPL-X. Its pose is decoded as SMPL+H, without its betas, which are another model's.")

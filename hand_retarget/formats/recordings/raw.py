@@ -56,7 +56,8 @@ def as_episode(take: RawRecording, side: str | None, source: Source, name: str, 
     take, side = _one_hand(take, side)
     if len(take.points) == 0:
         raise InputError("has no frames. Record it again.")
-    count, notes = take.stated_count or take.points.shape[1], list(take.notes)
+    count = take.stated_count or take.points.shape[1]
+    notes = list(take.notes)
     keypoints = take.points if take.points.shape[1] == KEYPOINT_COUNT else take.points[:, LAYOUTS[count]]
     if not (take.decoded_from or np.array_equal(source.keypoints_to_ros, np.eye(3))):
         with np.errstate(all="ignore"):

@@ -89,13 +89,15 @@ class _Table:
     """Collects the rows below a header."""
 
     def __init__(self, columns: Columns, header: list[str]) -> None:
-        self._columns, self._header = columns, header
+        self._columns = columns
+        self._header = header
         self._width = 1 + max(
             place
             for place in (*columns.coordinates, columns.time, columns.nanoseconds, columns.side)
             if place is not None
         )
-        self._values, self._times = array.array("d"), array.array("d")
+        self._values = array.array("d")
+        self._times = array.array("d")
         self._sides: list[str] = []
         self._labels: list[tuple[object, str]] = []
         self._decimal_marks: dict[str, int] = {}
@@ -108,7 +110,8 @@ class _Table:
                 except InputError as error:
                     raise InputError(f"line {line}: {error}") from None
         if len(self._decimal_marks) > 1:
-            comma, point = self._decimal_marks[","], self._decimal_marks["."]
+            comma = self._decimal_marks[","]
+            point = self._decimal_marks["."]
             raise InputError(
                 f"line {comma} has commas in its numbers and line {point} points, so one may mark thousands. "
                 "Use one decimal mark, and nothing between thousands."
@@ -129,7 +132,8 @@ class _Table:
         return is_comment or is_units or cells == self._header
 
     def _add(self, line: int, cells: list[str]) -> None:
-        columns, width = self._columns, len(self._header)
+        columns = self._columns
+        width = len(self._header)
         is_lost = len(cells) <= min(columns.coordinates)
         if (len(cells) < self._width and not is_lost) or any(map(str.strip, cells[width:])):
             raise InputError(

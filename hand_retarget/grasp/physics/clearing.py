@@ -24,7 +24,10 @@ from hand_retarget.kernels.vectors import (
 )
 from hand_retarget.solver.kinematics import forward
 
-_PUSHES, _LONGEST_PUSH_M, _RETURN_M, _TABLE_GAP_M = 5, 0.002, 0.001, 0.0005
+_PUSHES = 5
+_LONGEST_PUSH_M = 0.002
+_RETURN_M = 0.001
+_TABLE_GAP_M = 0.0005
 
 
 @cpu_entry
@@ -52,15 +55,19 @@ def withdraw(
 @kernel
 def _push(gripper: Gripper, goal: Goal, grid: Floats, root: Frame, gap_m: float, scratch: Scratch) -> Vector:
     """Return a short shift out of the object, weighted toward the deepest bodies, and wholly out of the table."""
-    tree, up = gripper.tree, row(goal.table_up, 0)
-    push, total_m, height_m = (0.0, 0.0, 0.0), 1e-9, FAR_M
+    tree = gripper.tree
+    up = row(goal.table_up, 0)
+    push = (0.0, 0.0, 0.0)
+    total_m = 1e-9
+    height_m = FAR_M
     for body in range(tree.bodies):
         frame = compose(root, frame_in(scratch.solver.frames[body]))
         height_m = min(height_m, height_of(tree, body, unrotate(frame, up), dot(up, frame[3]) - goal.table_height))
         gap, sphere = nearest_sphere(tree, goal, grid, body, frame)
         if gap < gap_m:
             outward = unit(object_at(goal, grid, place(frame, row(tree.sphere_centre, sphere)))[1])
-            push, total_m = add(push, scale(outward, (gap_m - gap) ** 2)), total_m + gap_m - gap
+            push = add(push, scale(outward, (gap_m - gap) ** 2))
+            total_m = total_m + gap_m - gap
     push = scale(unit(push), min(norm(push) / total_m, _LONGEST_PUSH_M))
     return add(push, scale(up, max(0.0, _TABLE_GAP_M - height_m - dot(up, push))))
 

@@ -15,8 +15,12 @@ from hand_retarget.solver.records import Tree
 
 FAR_M = 0.015
 """Gaps are measured up to this."""
-_REACH_M, _LEAST_STEP_M = 0.028, 0.004
-_SOFT_M, _PALM_GAP_M, _TABLE_GAP_M, _CLEARANCE_M = 0.0007, 0.003, 0.0005, 0.008
+_REACH_M = 0.028
+_LEAST_STEP_M = 0.004
+_SOFT_M = 0.0007
+_PALM_GAP_M = 0.003
+_TABLE_GAP_M = 0.0005
+_CLEARANCE_M = 0.008
 
 
 @kernel
@@ -28,13 +32,16 @@ def object_at(goal: Goal, grid: Floats, point: Vector) -> tuple[float, Vector]:
 @kernel
 def nearest_sphere(tree: Tree, goal: Goal, grid: Floats, body: int, object_from_body: Frame) -> tuple[float, int]:
     """Return a body's gap to the object, up to `FAR_M`, and the sphere that has it."""
-    least, nearest, clear_by = FAR_M, -1, -math.inf
+    least = FAR_M
+    nearest = -1
+    clear_by = -math.inf
     for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
         clear_by -= tree.sphere_step[sphere]  # The distance can have fallen by at most this much.
         if clear_by - tree.sphere_radius[sphere] < least:
             clear_by = object_at(goal, grid, place(object_from_body, row(tree.sphere_centre, sphere)))[0]
             if clear_by - tree.sphere_radius[sphere] < least:
-                least, nearest = clear_by - tree.sphere_radius[sphere], sphere
+                least = clear_by - tree.sphere_radius[sphere]
+                nearest = sphere
     return least, nearest
 
 
@@ -60,7 +67,9 @@ def _pose(gripper: Gripper, grip: Grip, back_m: float, scratch: Scratch) -> None
     """Put each digit at its travel, and from there open it by `back_m`."""
     tree = gripper.tree
     for motor in range(tree.driven):
-        rate, low, high = gripper.closing[motor], tree.lower[motor], tree.upper[motor]
+        rate = gripper.closing[motor]
+        low = tree.lower[motor]
+        high = tree.upper[motor]
         reached = clip(grip.seed[motor] + rate * scratch.travel[gripper.motor_digit[motor]], low, high)
         scratch.q[motor] = clip(reached - rate * back_m, low, high)
     forward(tree, scratch.q, scratch.solver.frames)
@@ -81,8 +90,10 @@ def _measure(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Sc
 
 @kernel
 def _under_table_m(tree: Tree, goal: Goal, grip: Grip, scratch: Scratch) -> float:
-    root, least = frame_in(grip.object_from_root), FAR_M
-    up, height = unrotate(root, row(goal.table_up, 0)), dot(row(goal.table_up, 0), root[3]) - goal.table_height
+    root = frame_in(grip.object_from_root)
+    least = FAR_M
+    up = unrotate(root, row(goal.table_up, 0))
+    height = dot(row(goal.table_up, 0), root[3]) - goal.table_height
     for body in range(tree.bodies):
         frame = frame_in(scratch.solver.frames[body])
         least = min(least, height_of(tree, body, unrotate(frame, up), height + dot(up, frame[3])))
@@ -93,22 +104,28 @@ def _under_table_m(tree: Tree, goal: Goal, grip: Grip, scratch: Scratch) -> floa
 def _find_travel(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
     """Step each digit toward the surface until it has crossed it. One that finds none in reach stays at its seed."""
     for digit in range(PALM + 1):
-        scratch.travel[digit], scratch.is_moving[digit] = 0.0, digit < gripper.digits
-    moving, is_first = gripper.digits, True
+        scratch.travel[digit] = 0.0
+        scratch.is_moving[digit] = digit < gripper.digits
+    moving = gripper.digits
+    is_first = True
     while moving:
         _pose(gripper, grip, 0.0, scratch)
         _measure(gripper, goal, grid, grip, scratch)
         for digit in range(gripper.digits):
             if not scratch.is_moving[digit]:
                 continue
-            gap, travel, last_gap = scratch.digit_gap[digit], scratch.travel[digit], scratch.last_gap[digit]
+            gap = scratch.digit_gap[digit]
+            travel = scratch.travel[digit]
+            last_gap = scratch.last_gap[digit]
             has_crossed = not is_first and (gap > 0.0) != (last_gap > 0.0)
             if has_crossed or not abs(travel) < _REACH_M:
                 crossing = travel + (scratch.last_travel[digit] - travel) * gap / (gap - last_gap)
-                scratch.travel[digit], scratch.is_moving[digit] = crossing if has_crossed else 0.0, False
+                scratch.travel[digit] = crossing if has_crossed else 0.0
+                scratch.is_moving[digit] = False
                 moving -= 1
             else:
-                scratch.last_gap[digit], scratch.last_travel[digit] = gap, travel
+                scratch.last_gap[digit] = gap
+                scratch.last_travel[digit] = travel
                 scratch.travel[digit] += max(abs(gap), _LEAST_STEP_M) * (1.0 if gap > 0.0 else -1.0)
         is_first = False
 
@@ -125,7 +142,8 @@ def close(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scrat
 
     _pose(gripper, grip, grip.opening_m, scratch)
     _measure(gripper, goal, grid, grip, scratch)
-    under_m, grip.cramped_m = max(under_m, _under_table_m(tree, goal, grip, scratch)), 0.0
+    under_m = max(under_m, _under_table_m(tree, goal, grip, scratch))
+    grip.cramped_m = 0.0
     for digit in range(gripper.digits):
         grip.cramped_m += max(0.0, _CLEARANCE_M - scratch.digit_gap[digit])
     for motor in range(tree.driven):

@@ -36,7 +36,8 @@ LEVER_M = 0.04
 FRICTION = 0.5
 """Lower than any simulated friction, which leaves a margin for errors in the contacts' normals."""
 _SLACK_FRICTION = 1.2
-_TOUCH_M, _PALM_TOUCH_M = 0.002, 0.005
+_TOUCH_M = 0.002
+_PALM_TOUCH_M = 0.005
 _STRONGEST_N = 30.0
 _UNRESISTED = 0.15
 """This share of the weight, left unresisted, costs as much as a contact at its full strength."""
@@ -59,13 +60,15 @@ def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch:
         for edge in range(EDGES * scratch.contacts):
             scratch.load[i] += scratch.preload[edge // EDGES] * scratch.edges[edge, i]
     least_effort(scratch)
-    tree, root = gripper.tree, frame_in(grip.object_from_root)
+    tree = gripper.tree
+    root = frame_in(grip.object_from_root)
     for motor in range(tree.driven):
         grip.torque[motor] = 0.0
     for edge in range(EDGES * scratch.contacts):
         contact = edge // EDGES
         share = scratch.preload[contact] + max(0.0, _along(scratch, edge, scratch.dual))
-        force, body = unrotate(root, scale(row(scratch.edges, edge), share)), scratch.contact_body[contact]
+        force = unrotate(root, scale(row(scratch.edges, edge), share))
+        body = scratch.contact_body[contact]
         while body > 0:
             lever = velocity(tree, scratch.solver.frames, body, row(scratch.contact_point, contact))
             grip.torque[tree.driver[body]] += dot(lever, force)
@@ -74,12 +77,16 @@ def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch:
 
 @kernel
 def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
-    tree, root, scratch.contacts = gripper.tree, frame_in(grip.object_from_root), 0
+    tree = gripper.tree
+    root = frame_in(grip.object_from_root)
+    scratch.contacts = 0
     friction = lerp(FRICTION, _SLACK_FRICTION, goal.slack)
     for digit in range(PALM + 1):
         grip.presses[digit] = False
     for body in range(tree.bodies):
-        digit, sphere, contact = gripper.body_digit[body], scratch.nearest[body], scratch.contacts
+        digit = gripper.body_digit[body]
+        sphere = scratch.nearest[body]
+        contact = scratch.contacts
         touch_m = _PALM_TOUCH_M if digit == PALM else _TOUCH_M
         nearness = smoothstep(scratch.gap[body], lerp(touch_m + 0.001, FAR_M, goal.slack), touch_m - 0.001) ** 2
         if not nearness > 0.0:
@@ -90,7 +97,8 @@ def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scrat
         strength_n, approach = _strength(gripper, body, point, unrotate(root, inward), scratch)
         is_pressing = approach > 0.0 and scratch.gap[body] == scratch.digit_gap[digit]
         grip.presses[digit] |= is_pressing
-        scratch.contacts, scratch.contact_body[contact] = contact + 1, body
+        scratch.contacts = contact + 1
+        scratch.contact_body[contact] = body
         scratch.preload[contact] = _PRELOAD * is_pressing
         set_row(scratch.contact_point, contact, point)
 
@@ -108,13 +116,17 @@ def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scrat
 @kernel
 def _strength(gripper: Gripper, body: int, point: Vector, inward: Vector, scratch: Scratch) -> tuple[float, float]:
     """Return the force that the motors can bear at a contact, and how fast closing drives it into the object."""
-    tree, strength_n, approach = gripper.tree, _STRONGEST_N, 0.0
+    tree = gripper.tree
+    strength_n = _STRONGEST_N
+    approach = 0.0
     for motor in range(tree.driven):
         scratch.q[motor] = 0.0
     while body > 0:
-        motor, lever_m = tree.driver[body], dot(velocity(tree, scratch.solver.frames, body, point), inward)
+        motor = tree.driver[body]
+        lever_m = dot(velocity(tree, scratch.solver.frames, body, point), inward)
         scratch.q[motor] += lever_m
-        approach, body = approach + lever_m * gripper.closing[motor], tree.parent[body]
+        approach = approach + lever_m * gripper.closing[motor]
+        body = tree.parent[body]
     for motor in range(tree.driven):
         strength_n = min(strength_n, gripper.torque[motor] / max(abs(scratch.q[motor]), 1e-9))
     return strength_n, approach

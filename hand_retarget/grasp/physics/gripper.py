@@ -24,13 +24,17 @@ def gripper_of(hand: RobotHand) -> Records:
     """Return an array of one `Gripper`."""
     add_collisions(hand, packed := PackedRobot(hand.model))
     packed.add_spheres()
-    gripper, tree = new_record(Gripper), packed.tree
-    gripper.tree, gripper.digits, gripper.motor_digit = tree, len(hand.anatomy.fingers), PALM
+    gripper = new_record(Gripper)
+    tree = packed.tree
+    gripper.tree = tree
+    gripper.digits = len(hand.anatomy.fingers)
+    gripper.motor_digit = PALM
     gripper.torque[: tree.driven] = servos_of(hand).torque
     for digit, finger in enumerate(hand.anatomy.fingers):
         gripper.tip_body[digit], gripper.tip_site[digit] = packed.site(finger.tip)
         motors = np.flatnonzero(closing := _closing(hand, digit))
-        gripper.motor_digit[motors], gripper.closing[motors] = digit, closing[motors]
+        gripper.motor_digit[motors] = digit
+        gripper.closing[motors] = closing[motors]
     gripper.body_digit[0] = PALM
     for body in range(1, tree.bodies):
         gripper.body_digit[body] = min(gripper.motor_digit[tree.driver[body]], gripper.body_digit[tree.parent[body]])
@@ -39,7 +43,8 @@ def gripper_of(hand: RobotHand) -> Records:
 
 def _closing(hand: RobotHand, digit: int) -> Array:
     """Return each motor's change for a metre of a digit's travel. Only the motors that curl the digit move."""
-    model, closing = hand.model, np.zeros(len(hand.opened))
+    model = hand.model
+    closing = np.zeros(len(hand.opened))
     if digit:
         curling = [motor for motor, bender in find_benders(model, hand.anatomy).items() if bender.finger == digit - 1]
     else:

@@ -15,21 +15,33 @@ from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Records, record_type
 from hand_retarget.kernels.vectors import frame_in, norm, place, row, sub
 
-_SHIFT_M, _TURN_RAD, _JOINT_RAD, _OPENING_M = 0.01, 0.2, 0.2, 0.004
+_SHIFT_M = 0.01
+_TURN_RAD = 0.2
+_JOINT_RAD = 0.2
+_OPENING_M = 0.004
 """The unit of each kind of parameter."""
-_USUAL_OPENING_M, _OPENINGS_M = 0.02, (0.006, 0.03)
-_POPULATION, _ELITE, _MEMORY = 48, 10, 0.75
-_ITERATIONS, _SLACK_UNTIL, _SLACK_OVERLAP = 20, 0.6, 6.0
+_USUAL_OPENING_M = 0.02
+_OPENINGS_M = (0.006, 0.03)
+_POPULATION = 48
+_ELITE = 10
+_MEMORY = 0.75
+_ITERATIONS = 20
+_SLACK_UNTIL = 0.6
+_SLACK_OVERLAP = 6.0
 """Grips without force closure all cost alike, so a search starts with slack, under which it can feel its way."""
 _ENOUGH_EFFORT = 0.1
 """Less effort than this gains little."""
-_OVERLAP_M, _CRAMPED_M, _STRAYING = 0.001, 0.01, 0.01
+_OVERLAP_M = 0.001
+_CRAMPED_M = 0.01
+_STRAYING = 0.01
 """Each of the two lengths costs as much as a factor of e in effort. The last is the cost of a squared parameter."""
 
 
 @cpu_entry
 def _evaluate(grippers: Records, goals: Records, grid: Floats, grips: Records, scratches: Records) -> None:
-    gripper, goal, scratch = grippers[0], goals[0], scratches[0]
+    gripper = grippers[0]
+    goal = goals[0]
+    scratch = scratches[0]
     for candidate in range(len(grips)):
         grip = grips[candidate]
         close(gripper, goal, grid, grip, scratch)
@@ -45,14 +57,19 @@ class Grips:
     """The grips around a first one. A grip's *parameters* are its shift, turn, opening and joints, all zero there."""
 
     def __init__(self, gripper: Records, goal: Records, grid: Floats, object_from_root: Array, joints: Array) -> None:
-        self.gripper, self.goal, self.grid, self.scratch = gripper, goal, grid, np.zeros(1, record_type(Scratch))
-        self._object_from_root, self._joints = object_from_root, joints
+        self.gripper = gripper
+        self.goal = goal
+        self.grid = grid
+        self.scratch = np.zeros(1, record_type(Scratch))
+        self._object_from_root = object_from_root
+        self._joints = joints
         self._pivot = goal["human_tips"][0].mean(axis=0)
         self.size = 7 + len(joints)
 
     def at(self, parameters: Array) -> Any:
         """Return the `Grip` of each row of parameters."""
-        grips, first = np.zeros(len(parameters), record_type(Grip)), self._object_from_root
+        grips = np.zeros(len(parameters), record_type(Grip))
+        first = self._object_from_root
         turns = Rotation.from_rotvec(_TURN_RAD * parameters[:, 3:6]).as_matrix()
         origins = self._pivot + turns @ (first[:3, 3] - self._pivot) + _SHIFT_M * parameters[:, :3]
         grips["object_from_root"] = np.concatenate([(turns @ first[:3, :3]).swapaxes(1, 2), origins[:, None]], axis=1)
@@ -71,15 +88,19 @@ class Grips:
 
     def elsewhere(self, daring: float, random: np.random.Generator) -> Array:
         """Return a random place to start from: toward the centre of mass, and turned mostly about the vertical."""
-        goal, start = self.goal[0], np.zeros(self.size)
-        up, inward = goal["table_up"][0], goal["centre_of_mass"][0] - self._pivot
+        goal = self.goal[0]
+        start = np.zeros(self.size)
+        up = goal["table_up"][0]
+        inward = goal["centre_of_mass"][0] - self._pivot
         start[:3] = random.uniform() * (inward - up * (up @ inward)) / _SHIFT_M + 1.5 * random.standard_normal(3)
         start[3:6] = 3.0 * random.standard_normal() * up + 1.5 * random.standard_normal(3)
         return daring * start
 
     def search(self, start: Array, leeway_m: float, random: np.random.Generator) -> Array:
         """Return the best parameters that the cross-entropy method finds."""
-        mean, covariance, best = start, np.eye(self.size), (start, np.inf)
+        mean = start
+        covariance = np.eye(self.size)
+        best = (start, np.inf)
         weights = np.log(_ELITE + 0.5) - np.log(np.arange(1, _ELITE + 1))
         weights /= weights.sum()
         for progress in np.linspace(0.0, 1.0, _ITERATIONS + self.size):

@@ -16,9 +16,13 @@ from hand_retarget.sim.motions import Commands, blended, resampled
 SMOOTHING_S = 0.04
 _PRESS_S = 0.08
 """From the moment that the last digit could have arrived, to the lift."""
-_REACH_S, _SHAPED_S, _CATCH_UP_S = 0.5, 0.1, 0.6
+_REACH_S = 0.5
+_SHAPED_S = 0.1
+_CATCH_UP_S = 0.6
 """The hand leaves the human's path so long before it arrives, and has its final shape and direction so long before."""
-_GAP_M, _GAP_S, _FINE_STEP_S = 0.01, 0.15, 0.005
+_GAP_M = 0.01
+_GAP_S = 0.15
+_FINE_STEP_S = 0.005
 _BITE_M = 0.003
 """A digit that presses is sent this much farther, since the object is never quite where it is thought to be."""
 
@@ -41,7 +45,8 @@ class Carry(NamedTuple):
 
 def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float) -> Commands:
     """Return the commands. At a `squeeze` of one, the hardest-working motor is asked for its whole torque."""
-    t, servos = carry.following.t, carry.servos
+    t = carry.following.t
+    servos = carry.servos
     opened, touching = (grip[pose][: len(servos.torque)] for pose in ("opened", "touching"))
     squeezed = _squeezed(grips, grip, squeeze, servos)
     closing_s = float((np.abs(touching - opened) / servos.speed).max()) + _SHAPED_S
@@ -66,7 +71,8 @@ def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float) -> Comma
     for away, since_s, at in ((-1.0, closed_s - closing_s, 0), (1.0, carry.let_go_s + closing_s, -1)):
         if (rows := away * (t - since_s) > 0.0).any():
             free = _leave(carry, grips, objects[at], bases[at], opened, since_s, t[rows])
-            bases[rows], joints[rows] = free.bases, free.joints
+            bases[rows] = free.bases
+            joints[rows] = free.joints
     return Commands(t, bases, joints)
 
 
@@ -77,7 +83,8 @@ def envelope(values: Array, t: Array) -> Array:
 
 
 def _squeezed(grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Array:
-    gripper, motors = grips.gripper[0], len(servos.torque)
+    gripper = grips.gripper[0]
+    motors = len(servos.torque)
     shares = grip["torque"][:motors] / servos.torque
     bite = _BITE_M * grip["presses"][gripper["motor_digit"]] * gripper["closing"]
     beyond = squeeze * (servos.saturation * shares / max(np.abs(shares).max(), 1e-9) + bite[:motors])
@@ -87,11 +94,13 @@ def _squeezed(grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Array:
 
 def _leave(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array, since_s: float, t: Array) -> Commands:
     """Return the way from an opened grip to the human's path, at times that all lie on one side of `since_s`."""
-    away, longest_s = np.sign(t[0] - since_s), np.abs(t - since_s).max()
+    away = np.sign(t[0] - since_s)
+    longest_s = np.abs(t - since_s).max()
     fine_s = np.arange(0.0, longest_s + _FINE_STEP_S, _FINE_STEP_S)
     following = resampled(carry.following, since_s + away * fine_s)
     reshaped = _eased(fine_s, _SHAPED_S, _REACH_S)
-    poses, joints = blended(base, following.bases, reshaped), opened + reshaped[:, None] * (following.joints - opened)
+    poses = blended(base, following.bases, reshaped)
+    joints = opened + reshaped[:, None] * (following.joints - opened)
 
     def pivots(of: Array) -> Array:
         return np.asarray(from_poses(of)[..., :3, :] @ np.append(carry.pivot, 1.0))
@@ -99,8 +108,10 @@ def _leave(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array, 
     straight = pivots(base) + _eased(fine_s, 0.0, _REACH_S)[:, None] * (pivots(following.bases) - pivots(base))
     poses[:, :3] += straight - pivots(poses)
 
-    level_from_object, goal = from_poses(rest), grips.goal.copy()
-    goal["table_up"], goal["table_height"] = level_from_object[2, :3], -level_from_object[2, 3]
+    level_from_object = from_poses(rest)
+    goal = grips.goal.copy()
+    goal["table_up"] = level_from_object[2, :3]
+    goal["table_height"] = -level_from_object[2, 3]
     in_object = to_poses(invert(level_from_object) @ from_poses(poses))
     withdraw(grips.gripper, goal, grips.grid, in_object, joints, _GAP_M * _eased(fine_s, 0.0, _GAP_S), grips.scratch)
     shifts = in_object[:, :3] @ level_from_object[:3, :3].T + rest[:3] - poses[:, :3]

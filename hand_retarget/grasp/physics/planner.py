@@ -46,12 +46,14 @@ def plan_physics(motion: Episode, settings: PhysicsSettings) -> Episode:
 def _simulated(
     motion: Episode, lifts: Lifts, held: RigidObject, settings: PhysicsSettings
 ) -> tuple[dict[str, Track], dict[str, Any]]:
-    model, side = lifts.track.hand.model, motion.side
+    model = lifts.track.hand.model
+    side = motion.side
     commands, searches = _planned(lifts, world_of(lifts.track.hand, held, SEARCH_STEP_S), settings)
     played = world_of(lifts.track.hand, held, STEP_S).play(
         lifts.commands(commands.bases, commands.joints), lifts.wanted[0]
     )
-    outcome, joints = lifts.judge(played), motion.tracks[f"{side}/joints"]
+    outcome = lifts.judge(played)
+    joints = motion.tracks[f"{side}/joints"]
     if played.blew_up:
         raise NoGraspError(outcome.reason)
     driven = played.joints[1:, list(map(model.joint_names.index, model.driven_names))]
@@ -67,13 +69,18 @@ def _simulated(
 def _planned(lifts: Lifts, world: World, settings: PhysicsSettings) -> tuple[Commands, list[dict[str, Any]]]:
     """Plan the pick-ups in turn, each from where the one before has left the object."""
     following = Commands(lifts.t, lifts.levelled(lifts.track.world_from_root), lifts.rows(lifts.track.driven))
-    bases, joints, start, searches = following.bases.copy(), following.joints.copy(), lifts.wanted[0], []
+    bases = following.bases.copy()
+    joints = following.joints.copy()
+    start = lifts.wanted[0]
+    searches = []
     random = np.random.default_rng(settings.seed)
     for pick_up in lifts.pick_ups:
         tasks = tasks_of(lifts, pick_up, world, following, start)
         search = Search(tasks, Trials(lifts, pick_up, world.held, start), random)
-        best, rows = search.run(settings.budget_s), slice(pick_up.start, pick_up.stop)
-        bases[rows], joints[rows] = best.commands.bases, best.commands.joints
+        best = search.run(settings.budget_s)
+        rows = slice(pick_up.start, pick_up.stop)
+        bases[rows] = best.commands.bases
+        joints[rows] = best.commands.joints
         searches.append(
             {
                 "frame": lifts.first + pick_up.lift,

@@ -13,7 +13,8 @@ from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, Tree, Work
 
 PALM = DIGITS
 """In place of a digit: what closing does not move."""
-LOADS, EDGES = 6, 4
+LOADS = 6
+EDGES = 4
 
 
 class Gripper(Record):

@@ -14,11 +14,16 @@ from hand_retarget.grasp.physics.task import Task
 from hand_retarget.grasp.physics.trials import Score, Trials
 from hand_retarget.sim.motions import Commands
 
-_ROUNDS, _MOST_ROUNDS, _NUDGES = 32, 128, 2
-_FIRST_LEEWAY_M, _LAST_LEEWAY_M = 0.006, 0.08
-_BOLDER, _MUCH_BOLDER = 0.06, 0.15
+_ROUNDS = 32
+_MOST_ROUNDS = 128
+_NUDGES = 2
+_FIRST_LEEWAY_M = 0.006
+_LAST_LEEWAY_M = 0.08
+_BOLDER = 0.06
+_MUCH_BOLDER = 0.15
 """Boldness runs from 0 to 1. It rises by the first after a round, or by the second while nothing has held."""
-_CONTENT, _POOR = 0.2, 0.3
+_CONTENT = 0.2
+_POOR = 0.3
 """The loss that is accepted rises from none to the first over `_ROUNDS`. The search goes on only above the second."""
 _HOPELESS_EFFORT = 30.0
 
@@ -39,9 +44,12 @@ class Search:
     """The rounds take the `tasks` in turn. The same seed gives the same result, unless the time runs out."""
 
     def __init__(self, tasks: Sequence[Task], trials: Trials, random: np.random.Generator) -> None:
-        self._tasks, self._trials, self._random = tasks, trials, random
+        self._tasks = tasks
+        self._trials = trials
+        self._random = random
         self._best: Candidate | None = None
-        self.tried, self.is_out_of_time = 0, False
+        self.tried = 0
+        self.is_out_of_time = False
 
     def run(self, budget_s: float) -> Candidate:
         """Return the best candidate. The first is tried however little CPU time there is."""
@@ -65,7 +73,8 @@ class Search:
 
     def _proposals(self) -> Iterator[tuple[Proposal, float]]:
         """Each round proposes a new grip, and then small changes to the best, which often mend a near miss."""
-        random, boldness = self._random, 0.0
+        random = self._random
+        boldness = 0.0
         for turn in range(_MOST_ROUNDS):
             task = self._tasks[turn % len(self._tasks)]
             accepted_loss = _CONTENT * (turn / (_ROUNDS - 1)) ** 2 if turn < _ROUNDS else _POOR

@@ -23,12 +23,19 @@ from hand_retarget.sim.motions import Commands, blended, turn_between
 from hand_retarget.sim.objects import convex_parts
 from hand_retarget.sim.world import World
 
-_STIRRED_M, _STIRRED_RAD, _STIRRING_S = 0.005, 0.1, 0.5
-_GRAVITY_M_PER_S2, _LIGHTEST_N = 9.81, 1.5
+_STIRRED_M = 0.005
+_STIRRED_RAD = 0.1
+_STIRRING_S = 0.5
+_GRAVITY_M_PER_S2 = 9.81
+_LIGHTEST_N = 1.5
 """A lighter object is planned for as if it weighed so much: then friction limits a grip, and not the motors."""
-_JOLT, _JOLT_M = 0.4, 0.01
+_JOLT = 0.4
+_JOLT_M = 0.01
 """Beside its weight, the object is pushed by this share of it, and twisted by its weight at this distance."""
-_OUT_OF_REACH_M, _CORRECTED_S, _CLOSING_S, _UNSTEADY_M = 0.05, 0.5, 0.15, 0.01
+_OUT_OF_REACH_M = 0.05
+_CORRECTED_S = 0.5
+_CLOSING_S = 0.15
+_UNSTEADY_M = 0.01
 
 
 class Task(NamedTuple):
@@ -65,7 +72,8 @@ def tasks_of(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, s
 def _lift_row(lifts: Lifts, pick_up: PickUp) -> int:
     """Return the last row in which the recorded object rests, before a pick-up."""
     since = max(pick_up.start, int(np.searchsorted(lifts.t, lifts.t[pick_up.lift] - _STIRRING_S)))
-    rest, poses = lifts.wanted[since], lifts.wanted[since : pick_up.lift]
+    rest = lifts.wanted[since]
+    poses = lifts.wanted[since : pick_up.lift]
     is_still = (np.linalg.norm(poses[:, :3] - rest[:3], axis=1) < _STIRRED_M) & (
         turn_between(poses, rest) < _STIRRED_RAD
     )
@@ -74,8 +82,10 @@ def _lift_row(lifts: Lifts, pick_up: PickUp) -> int:
 
 def _carry(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, rest: Array) -> Carry:
     """Return a pick-up's path. It starts at `rest`, where the simulated object lies, and joins the recorded path."""
-    rows, lift = slice(pick_up.start, pick_up.stop), _lift_row(lifts, pick_up)
-    t, wanted = lifts.t[rows], lifts.wanted[np.maximum(np.arange(len(lifts.t)), lift)][rows]
+    rows = slice(pick_up.start, pick_up.stop)
+    lift = _lift_row(lifts, pick_up)
+    t = lifts.t[rows]
+    wanted = lifts.wanted[np.maximum(np.arange(len(lifts.t)), lift)][rows]
     signs = np.cumprod(np.where((wanted[:, 3:] * np.r_[wanted[:1], wanted[:-1]][:, 3:]).sum(axis=1) < 0.0, -1.0, 1.0))
     wanted[:, 3:] *= signs[:, None]
     smooth = gaussian_filter1d(wanted, SMOOTHING_S / np.median(np.diff(t)), axis=0, mode="nearest")
@@ -87,13 +97,16 @@ def _carry(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, res
     sunk_m = np.array([-(corners @ move[:3] + move[3]).min() for move in from_poses(objects)[:, 2]])
     objects[:, 2] += envelope(np.maximum(sunk_m, 0.0), t) * np.clip(since_s / SMOOTHING_S, 0.0, 1.0)
     let_go_s = np.inf if pick_up.let_go is None else float(lifts.t[pick_up.let_go])
-    following, pivot = Commands(*(values[rows] for values in following)), world.hand.anatomy.knuckles.mean(axis=0)
+    following = Commands(*(values[rows] for values in following))
+    pivot = world.hand.anatomy.knuckles.mean(axis=0)
     return Carry(following, objects, float(lifts.t[lift]), np.inf, let_go_s, pivot, servos_of(world.hand))
 
 
 def _grips(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, rest: Array) -> Grips:
     """Return the grips around the one that `grasp` mode has in the most typical frame of the carry."""
-    mesh, track, goal = world.held.mesh, lifts.track, new_record(Goal)
+    mesh = world.held.mesh
+    track = lifts.track
+    goal = new_record(Goal)
     rows = np.arange(pick_up.lift, min(pick_up.landing, pick_up.let_go or pick_up.landing))
     rows = rows[lifts.rows(track.tracked)[rows]]
     object_from_level = invert(from_poses(lifts.wanted[rows]))
@@ -106,8 +119,10 @@ def _grips(lifts: Lifts, pick_up: PickUp, world: World, following: Commands, res
     typical = int(np.linalg.norm(tips - usual, axis=2).sum(axis=1).argmin())
 
     grid, goal.grid_corner, goal.cell_m = mesh.grid
-    goal.human_tips, goal.centre_of_mass = usual, world.centre_of_mass
-    goal.table_up, goal.table_height = from_poses(rest)[2, :3], -rest[2]
+    goal.human_tips = usual
+    goal.centre_of_mass = world.centre_of_mass
+    goal.table_up = from_poses(rest)[2, :3]
+    goal.table_height = -rest[2]
     goal.weight_n = max(_GRAVITY_M_PER_S2 * world.held.mass_kg, _LIGHTEST_N)
     moments = np.linspace(0, len(rows) - 1, LOADS // 2).astype(int).repeat(2)
     jolts = np.kron(np.eye(3), [[1.0], [-1.0]])

@@ -13,7 +13,8 @@ from hand_retarget.sim.objects import RigidObject
 from hand_retarget.sim.world import STEP_S, world_of
 
 SEARCH_STEP_S = 0.004
-_SHIFT_M, _TILT_RAD = 0.006, 0.03
+_SHIFT_M = 0.006
+_TILT_RAD = 0.03
 MISPLACED = tuple(
     Variation(0.9, 1.0, (_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), _TILT_RAD)
     for bearing in np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
@@ -51,11 +52,16 @@ class Trials:
     """`start` is the object's pose at the start of the pick-up's rows."""
 
     def __init__(self, lifts: Lifts, pick_up: PickUp, held: RigidObject, start: Array) -> None:
-        self._lifts, self._pick_up, self._held, self._start = lifts, pick_up, held, start
+        self._lifts = lifts
+        self._pick_up = pick_up
+        self._held = held
+        self._start = start
 
     def score(self, commands: Commands, to_beat: float) -> Score:
         """Run the trials, for as long as the loss could end below `to_beat`."""
-        limits, loss, held = self._lifts.limits, 0.0, 0
+        limits = self._lifts.limits
+        loss = 0.0
+        held = 0
         for trial in TRIALS:
             outcome = self._play(commands, trial)
             error = max(outcome.error_m / limits.followed_m, outcome.error_deg / limits.followed_deg)
@@ -67,15 +73,19 @@ class Trials:
         return Score(loss, held)
 
     def _play(self, commands: Commands, trial: Trial) -> Outcome:
-        lifts, rows = self._lifts, slice(self._pick_up.start, self._pick_up.stop)
+        lifts = self._lifts
+        rows = slice(self._pick_up.start, self._pick_up.stop)
         settling = np.r_[0, : len(commands.t)]
-        t, wanted = np.r_[commands.t[0] - SETTLE_S, commands.t], lifts.wanted[rows][settling, :3]
+        t = np.r_[commands.t[0] - SETTLE_S, commands.t]
+        wanted = lifts.wanted[rows][settling, :3]
         played = world_of(lifts.track.hand, self._held, trial.step_s).play(
             Commands(t, commands.bases[settling], commands.joints[settling]),
             self._start,
             trial.variation,
             lambda row, pose: bool(np.linalg.norm(pose[:3] - wanted[row]) > _DROPPED_M),
         )
-        got, depths_m = lifts.wanted.copy(), np.zeros(len(lifts.t))
-        got[rows], depths_m[rows] = played.objects[1:], played.depths_m[1:]
+        got = lifts.wanted.copy()
+        depths_m = np.zeros(len(lifts.t))
+        got[rows] = played.objects[1:]
+        depths_m[rows] = played.depths_m[1:]
         return lifts.judge_one(self._pick_up, got, depths_m)

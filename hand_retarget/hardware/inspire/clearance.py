@@ -15,7 +15,8 @@ from hand_retarget.solver.cpu import least_gap
 from hand_retarget.solver.packing import PackedRobot
 from hand_retarget.solver.records import WORK
 
-RESTING_M, PASSING_M = -0.0004, -0.0006
+RESTING_M = -0.0004
+PASSING_M = -0.0006
 """The least gap of a goal, and of the way to it. A pinch is a slight overlap of the model's shapes."""
 SAMPLE_COUNTS = 10.0
 """About a millimetre at a fingertip."""
@@ -44,12 +45,14 @@ class Clearance:
     """Plans on the same capsules that the retargeter uses."""
 
     def __init__(self, count_map: CountMap) -> None:
-        hand, self._to_driven = count_map.hand, count_map.to_driven
+        hand = count_map.hand
+        self._to_driven = count_map.to_driven
         packed = PackedRobot(hand.model)
         packed.add_capsules()
         pairs = find_pairs(hand, packed)
         packed.set_pairs(pairs)
-        self._trees, self._works = np.array([packed.tree]), np.zeros(1, WORK)
+        self._trees = np.array([packed.tree])
+        self._works = np.zeros(1, WORK)
         thumb, *fingers = ({packed.site(link).body for link in finger.links} for finger in hand.anatomy.fingers)
         met = {body for pair in pairs if thumb.intersection(pair) for body in pair}
         self._meets_thumb = np.array([*(bool(met & finger) for finger in reversed(fingers)), False, False])
@@ -76,7 +79,8 @@ class Clearance:
 
     def _along(self, route: Array, counts: float) -> Array:
         """Return the pose so far along a route. Fingers that never meet the thumb go straight to the goal."""
-        pose, left = route[0], counts
+        pose = route[0]
+        left = counts
         for waypoint in route[1:]:
             pose, left = toward(pose, waypoint, left), max(left - np.abs(waypoint - pose)[self._near].max(), 0.0)
         return np.where(self._near, pose, toward(route[0], route[-1], counts))
@@ -88,15 +92,18 @@ class Clearance:
         """Open the thumb, or the fingers that it meets, as little as will part them."""
         if self._is_clear(target, RESTING_M):
             return target
-        found, farthest = np.full(6, float(OPEN)), float(OPEN)
+        found = np.full(6, float(OPEN))
+        farthest = float(OPEN)
         for direction in (*_THUMB_RETREATS, 1.0 * self._meets_thumb):
-            clear, touching = farthest, 0.0
+            clear = farthest
+            touching = 0.0
             if self._is_clear(np.minimum(target + clear * direction, OPEN), RESTING_M):
                 while clear - touching > 1.0:
                     middle = (clear + touching) / 2
                     is_clear = self._is_clear(np.minimum(target + middle * direction, OPEN), RESTING_M)
                     clear, touching = (middle, touching) if is_clear else (clear, middle)
-                found, farthest = np.minimum(target + clear * direction, OPEN), clear
+                found = np.minimum(target + clear * direction, OPEN)
+                farthest = clear
         return found
 
     def _routes(self, start: Array, goal: Array) -> Iterator[Array]:
@@ -120,10 +127,13 @@ class Clearance:
 
     def _waiting_for_the_hand(self, commanded: Array, measured: Array, proposed: Array, floor_m: float) -> Array:
         """The hand lags its commands, and may be stuck. Neither thumb nor finger moves to where the other still is."""
-        behind, result = _path(measured, commanded), proposed.copy()
+        behind = _path(measured, commanded)
+        result = proposed.copy()
         for group in (THUMB, FINGERS):
-            before, after = behind.copy(), behind.copy()
-            before[:, group], after[:, group] = commanded[group], proposed[group]
+            before = behind.copy()
+            after = behind.copy()
+            before[:, group] = commanded[group]
+            after[:, group] = proposed[group]
             if not self._is_clear(after, floor_m) and self.gap_m(after) < self.gap_m(before):
                 result[group] = np.where(self._near, commanded, proposed)[group]
         return result

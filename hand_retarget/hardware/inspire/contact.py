@@ -13,10 +13,13 @@ from hand_retarget.hardware.inspire.registers import SLOWEST_COUNTS_PER_S
 
 CREEP = 25
 """At this speed setting, the force overshoots by about a tenth."""
-ARRIVE_S, NEAR_COUNTS = 0.11, 10.0
+ARRIVE_S = 0.11
+NEAR_COUNTS = 10.0
 """A finger gets the speed that would bring it to its target in this time. That is longer than the hand's delay, so a
 slow finger runs steadily and not in spurts. Any distance beyond the second counts double, so that none lags far."""
-RISE_G, DRAG_G, DRAG_SPEED = 50.0, 200.0, 600.0
+RISE_G = 50.0
+DRAG_G = 200.0
+DRAG_SPEED = 600.0
 """A contact is a rise by the first. Motion alone adds up to the second, which is allowed for in full at the third."""
 PROBE_COUNTS = 15.0
 """A finger that creeps so far with no further rise is in free air, and what it feels is its own drag."""
@@ -28,17 +31,24 @@ class Contact:
     """`speeds` are the settings that the hand has acknowledged, and `touching` says which channels are in contact."""
 
     def __init__(self, top_speed: int) -> None:
-        self.speeds, self.touching = np.full(6, float(top_speed)), np.zeros(6, bool)
-        self._top, self._drag_g = top_speed, np.zeros(6)
-        self._touched_at, self._touched_g = np.zeros(6), np.zeros(6)
-        self._lately, self._angles, self._at_s = np.zeros(6), np.zeros(6), -np.inf
+        self.speeds = np.full(6, float(top_speed))
+        self.touching = np.zeros(6, bool)
+        self._top = top_speed
+        self._drag_g = np.zeros(6)
+        self._touched_at = np.zeros(6)
+        self._touched_g = np.zeros(6)
+        self._lately = np.zeros(6)
+        self._angles = np.zeros(6)
+        self._at_s = -np.inf
 
     def feel(self, forces_g: ArrayLike, angles: Array, now_s: float) -> None:
         """Take the forces above their readings at rest, with the latest angles."""
-        elapsed_s, forces = max(now_s - self._at_s, 1e-3), np.asarray(forces_g, float)
+        elapsed_s = max(now_s - self._at_s, 1e-3)
+        forces = np.asarray(forces_g, float)
         closing = (self._angles - angles) / elapsed_s * 1000 / SLOWEST_COUNTS_PER_S
         self._lately = np.maximum(closing, self._lately * np.exp(-elapsed_s / _SETTLING_S))
-        self._angles, self._at_s = angles, now_s
+        self._angles = angles
+        self._at_s = now_s
 
         is_probed = self.touching & (angles < self._touched_at - PROBE_COUNTS)
         is_drag = is_probed & (forces < self._touched_g + RISE_G / 2) & (forces < DRAG_G + RISE_G)

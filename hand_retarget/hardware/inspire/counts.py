@@ -43,7 +43,8 @@ class CountMap:
     """Each driven joint's limits are the ends of its channel, unless a table gives it a curve."""
 
     def __init__(self, hand: RobotHand, table: CountTable | None = None) -> None:
-        self.hand, model = hand, hand.model
+        self.hand = hand
+        model = hand.model
         fingers = [hand.driven_joints(finger) for finger in range(len(hand.anatomy.fingers))]
         if list(map(len, fingers)) != [2, 1, 1, 1, 1]:
             raise model.robot.error("is no Inspire hand, whose thumb has two motors and each finger one.")

@@ -19,7 +19,8 @@ from hand_retarget.hardware.inspire.rest_forces import RestForces
 
 ByteLayout = Literal["auto", "packed", "swapped", "words"]
 _MOST_NOISE_BYTES = 4096
-_PLAUSIBLE_ANGLES, _PLAUSIBLE_C = range(-100, 1101), range(3, 121)
+_PLAUSIBLE_ANGLES = range(-100, 1101)
+_PLAUSIBLE_C = range(3, 121)
 
 
 @dataclass
@@ -79,7 +80,9 @@ class Bus:
     """A link that carries one request at a time. Only one thread may use it, however many hands it serves."""
 
     def __init__(self, link: Link, protocol: WireProtocol, clock: Callable[[], float] = time.monotonic) -> None:
-        self.link, self.protocol, self._clock = link, protocol, clock
+        self.link = link
+        self.protocol = protocol
+        self._clock = clock
 
     def exchange(self, request: Request) -> bytes:
         """Send a request, and return its reply's data."""
@@ -109,9 +112,11 @@ class WiredHand(Device):
             *(self._read_temperatures, self._read_errors, self.read_forces),
             *(self._read_statuses, self._read_errors, self.read_forces),
         )
-        self._bus, self._id = bus, hand_id
+        self._bus = bus
+        self._id = hand_id
         self._stated_layout = self.byte_layout = "packed" if isinstance(bus.protocol, Eb90) else byte_layout
-        self._in_step, self._rest = False, RestForces()
+        self._in_step = False
+        self._rest = RestForces()
         self._angles: Sequence[int] = ()
 
     def survey(self) -> None:
@@ -158,7 +163,8 @@ class WiredHand(Device):
 
         After any failure, a read of a size that no other has therefore goes first: replies come in order.
         """
-        was_in_step, self._in_step = self._in_step, False
+        was_in_step = self._in_step
+        self._in_step = False
         if not was_in_step:
             self._bus.exchange(self._bus.protocol.read(self._id, registers.ANGLE_ACT, 2))
         data = self._bus.exchange(request())

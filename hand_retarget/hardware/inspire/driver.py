@@ -27,13 +27,16 @@ class Driver:
     def __init__(
         self, device: Device, limits: Limits, clearance: Clearance, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self.device, self.safety = device, Safety(limits, clearance, device.health)
+        self.device = device
+        self.safety = Safety(limits, clearance, device.health)
         self.problem = ""
         """Why the last cycle failed or could not write, if so."""
         self.tally: Counter[str] = Counter()
-        self._clock, self._lock = clock, threading.Lock()
+        self._clock = clock
+        self._lock = threading.Lock()
         self._health_reads = itertools.cycle(device.health_reads)
-        self._retry_s, self._is_surveyed = -math.inf, False
+        self._retry_s = -math.inf
+        self._is_surveyed = False
 
     @property
     def enabled(self) -> bool:
@@ -134,7 +137,9 @@ class DriverThread(threading.Thread):
 
     def __init__(self, drivers: Sequence[Driver], rate_hz: float, after_cycle: Callable[[Driver], None]) -> None:
         super().__init__(name="inspire bus")
-        self._drivers, self._period_s, self._after_cycle = drivers, 1.0 / rate_hz, after_cycle
+        self._drivers = drivers
+        self._period_s = 1.0 / rate_hz
+        self._after_cycle = after_cycle
         self._ending = threading.Event()
 
     def run(self) -> None:

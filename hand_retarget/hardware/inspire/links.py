@@ -75,7 +75,8 @@ class TcpLink:
     timeout_s = 0.3
 
     def __init__(self, host: str, port: int) -> None:
-        self.name, self._address = f"{host}:{port}", (host, port)
+        self.name = f"{host}:{port}"
+        self._address = (host, port)
         self._socket: socket.socket | None = None
 
     def send(self, frame: bytes) -> None:

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 CHANNELS = ("little", "ring", "middle", "index", "thumb bend", "thumb rotation")
-FINGERS, THUMB = slice(0, 4), slice(4, 6)
-BEND, ROTATION = 4, 5
+FINGERS = slice(0, 4)
+THUMB = slice(4, 6)
+BEND = 4
+ROTATION = 5
 OPEN = 1000
 
 CLEAR_ERROR = 1004
-ANGLE_SET, FORCE_SET, SPEED_SET = 1486, 1498, 1522
-ANGLE_ACT, FORCE_ACT = 1546, 1582
-ERROR, STATUS, TEMP = 1606, 1612, 1618
+ANGLE_SET = 1486
+FORCE_SET = 1498
+SPEED_SET = 1522
+ANGLE_ACT = 1546
+FORCE_ACT = 1582
+ERROR = 1606
+STATUS = 1612
+TEMP = 1618
 
 WRITABLE = {ANGLE_SET: range(OPEN + 1), FORCE_SET: range(1, 3001), SPEED_SET: range(1, 1001)}
 """With `CLEAR_ERROR`, all that may be written, and the values allowed. None of them touches flash."""
@@ -33,9 +40,11 @@ STATUS_NAMES = {
     6: "stopped by stall",
     7: "stopped by actuator fault",
 }
-MOVING, STOPPED_SHORT = (0, 1), (3, 5, 6, 7)
+MOVING = (0, 1)
+STOPPED_SHORT = (3, 5, 6, 7)
 MOST_FORCE_G = (1000, 3000)
 """The greatest FORCE_SET of the DFX, and of the DFTP."""
 
-SLOWEST_COUNTS_PER_S, FASTEST_COUNTS_PER_S = 1250.0, 1670.0
+SLOWEST_COUNTS_PER_S = 1250.0
+FASTEST_COUNTS_PER_S = 1670.0
 """At speed 1000: the DFX and the DFTP."""

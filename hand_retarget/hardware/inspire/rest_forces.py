@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from hand_retarget.hardware.inspire.registers import MOVING, OPEN, STOPPED_SHORT
 
-NOISE_G, MOST_REST_G = 30, 500
-_OPEN_WITHIN_COUNTS, _READINGS = 30, 9
+NOISE_G = 30
+MOST_REST_G = 500
+_OPEN_WITHIN_COUNTS = 30
+_READINGS = 9
 
 
 class RestForces:

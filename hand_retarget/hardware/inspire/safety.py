@@ -22,7 +22,10 @@ RETRY_S = 0.4
 """Between attempts on a hand that is gone, each of which keeps its bus waiting."""
 FRESH_S = 0.05
 """Nothing is sent on an older reading, and no step counts for a longer time."""
-BACK_OFF_COUNTS, BACK_OFF_S, CLEARED_S, CLEARS_WINDOW_S = 20.0, 0.3, 0.6, 60.0
+BACK_OFF_COUNTS = 20.0
+BACK_OFF_S = 0.3
+CLEARED_S = 0.6
+CLEARS_WINDOW_S = 60.0
 
 
 class State(Enum):
@@ -54,18 +57,30 @@ class Safety:
     """One hand's rules. It starts disabled. `decide` is called once a cycle, just after `feedback.observe`."""
 
     def __init__(self, limits: Limits, clearance: Clearance, health: Health) -> None:
-        self.limits, self.feedback, self.state = limits, Feedback(), State.DISCONNECTED
+        self.limits = limits
+        self.feedback = Feedback()
+        self.state = State.DISCONNECTED
         self.commanded: Array | None = None
         """The last angles that the hand acknowledged."""
         self.halting = False
         """Whether a halt is still owed."""
         self.contact = Contact(limits.speed)
-        self._clearance, self._health = clearance, health
-        self._enabled = self._gave_up = self._hot = self._may_be_moving = self._lost_link = False
-        self._rest_forces_g, self._has_moved = health.rest_forces_g, False
-        self._target, self._target_s = np.full(6, float(OPEN)), -math.inf
-        self._started_s, self._sent_s = math.inf, -math.inf
-        self._fault_s, self._relief, self._clears_s = -math.inf, self._target, list[float]()
+        self._clearance = clearance
+        self._health = health
+        self._enabled = False
+        self._gave_up = False
+        self._hot = False
+        self._may_be_moving = False
+        self._lost_link = False
+        self._rest_forces_g = health.rest_forces_g
+        self._has_moved = False
+        self._target = np.full(6, float(OPEN))
+        self._target_s = -math.inf
+        self._started_s = math.inf
+        self._sent_s = -math.inf
+        self._fault_s = -math.inf
+        self._relief = self._target
+        self._clears_s: list[float] = []
         self._refused_since_s = math.inf
 
     @property
@@ -83,18 +98,24 @@ class Safety:
         """Allow motion, toward commands that arrive from now on. It also forgives faults."""
         if not self._enabled:
             self.hold()
-        self._enabled, self._gave_up, self._lost_link, self._clears_s = True, False, False, []
+        self._enabled = True
+        self._gave_up = False
+        self._lost_link = False
+        self._clears_s = []
         self.feedback.thaw()
 
     def stop(self) -> None:
         """Halt a move in progress, and disable."""
-        self._enabled, self.halting, self._started_s = False, self._may_be_moving, math.inf
+        self._enabled = False
+        self.halting = self._may_be_moving
+        self._started_s = math.inf
 
     def command(self, counts: Array, now_s: float) -> None:
         """Replace the target."""
         if counts.shape != (6,) or not np.isfinite(counts).all():
             raise ValueError(f"{counts} are not six finite counts.")
-        self._target, self._target_s = np.clip(counts, 0.0, OPEN), now_s
+        self._target = np.clip(counts, 0.0, OPEN)
+        self._target_s = now_s
 
     def sustain(self, now_s: float) -> None:
         """Keep the target fresh while the hand is on its way there. This never starts a move."""
@@ -108,7 +129,8 @@ class Safety:
     def notice(self, now_s: float) -> None:
         """Update `state`."""
         if self._enabled and self.limits.link_timeout_s + RETRY_S < now_s - self.feedback.at_s < math.inf:
-            self._enabled, self._lost_link = False, True  # The hand finished its move long ago, so no halt is owed.
+            self._enabled = False
+            self._lost_link = True  # The hand finished its move long ago, so no halt is owed.
         self._watch_health(now_s)
         self.state = self._state(now_s)
 
@@ -134,7 +156,8 @@ class Safety:
         measured = self.feedback.angles
         is_active = self.state in (State.CLEARING, State.FOLLOWING)
         if not is_active or now_s - self._sent_s > GAP_S or self._rest_forces_g != self._health.rest_forces_g:
-            self._started_s, self._rest_forces_g = math.inf, self._health.rest_forces_g
+            self._started_s = math.inf
+            self._rest_forces_g = self._health.rest_forces_g
         if now_s - self.feedback.at_s > FRESH_S:
             return Action()
         if self.halting and not self.feedback.frozen:  # A frozen reading is not where the hand is.
@@ -161,11 +184,14 @@ class Safety:
         if action.speeds is not None:
             self.contact.speeds = action.speeds
         if action.halts:
-            self.halting = self._may_be_moving = False
+            self.halting = False
+            self._may_be_moving = False
 
     def _watch_health(self, now_s: float) -> None:
-        hottest_c, flagged = max(self._health.temperatures_c, default=-1), self._channels_with(OVER_TEMPERATURE).any()
-        was_hot, bound_c = self._hot, self.limits.warm_c if self._hot else self.limits.hot_c
+        hottest_c = max(self._health.temperatures_c, default=-1)
+        flagged = self._channels_with(OVER_TEMPERATURE).any()
+        was_hot = self._hot
+        bound_c = self.limits.warm_c if self._hot else self.limits.hot_c
         self._hot = bool(flagged) or hottest_c >= bound_c
         if self._hot and not was_hot:
             self.halting = self._may_be_moving
@@ -196,7 +222,8 @@ class Safety:
         measured = self.feedback.angles
         if now_s - self._fault_s > BACK_OFF_S + CLEARED_S:
             away = np.where(commanded > measured, -BACK_OFF_COUNTS, BACK_OFF_COUNTS) * self._channels_with(CLEARABLE)
-            self._fault_s, self._relief = now_s, np.clip(measured + away, 0.0, OPEN)
+            self._fault_s = now_s
+            self._relief = np.clip(measured + away, 0.0, OPEN)
             return Action(limits=True, angles=measured)
         if now_s - self._fault_s > BACK_OFF_S and not any(at_s > self._fault_s for at_s in self._clears_s):
             self._clears_s.append(now_s)
@@ -209,7 +236,8 @@ class Safety:
         counts = share * self.limits.counts_per_s * min(step_s - self._sent_s, FRESH_S)
         angles = self._clearance.step(commanded, self.feedback.angles, target, counts)
         if angles is None:
-            self.state, angles = State.BLOCKED, commanded
+            self.state = State.BLOCKED
+            angles = commanded
         is_gentle = self.limits.gentle and self._health.forces_g
         speeds = self.contact.new_speeds(self.feedback.angles, angles, target) if is_gentle else None
         return Action(angles=angles, speeds=speeds)

@@ -24,7 +24,8 @@ class CpuArms:
     def __init__(self, one: ArmRetargeter, count: int, threads: int | None) -> None:
         if len(one.sides) > 1 or one.arm_settings.from_head:
             raise ConfigError("A batch has one hand's keypoints and no head. For this robot, use ArmRetargeter.")
-        (self._hand,), self._columns = one.hands.values(), Columns(one.robot)
+        (self._hand,) = one.hands.values()
+        self._columns = Columns(one.robot)
         self._hands = CpuHands(*self._hand.kernel_data, count, threads)
         self._arms = ArmSolver(one.robot, one.arm_settings, one.settings.timeout_s, count)
 
@@ -37,7 +38,8 @@ class CpuArms:
         """Fill the rows' outputs, and their statuses with the hands'."""
         fingers = np.zeros((len(rows.t), JOINTS_OUT + len(self._hand.joint_names)))
         self._hands.advance(rows._replace(outputs=fingers))
-        poses, is_tracked = np.full((len(rows.t), INPUTS, 7), np.nan), _IS_TRACKING[rows.statuses]
+        poses = np.full((len(rows.t), INPUTS, 7), np.nan)
+        is_tracked = _IS_TRACKING[rows.statuses]
         poses[is_tracked, 0] = wrists_of(rows.keypoints[is_tracked], self._hand.side)
         _, driven = self._arms.solve(rows.starts, poses, rows.t)
         rows.outputs[:, :JOINTS_OUT] = np.eye(JOINTS_OUT)[-1]

@@ -21,9 +21,12 @@ from hand_retarget.robot.model import RobotModel
 from hand_retarget.solver.contacts import gaps_of, sampled_poses
 from hand_retarget.solver.packing import PackedRobot
 
-MARGIN_M, TABLE_MARGIN_M = 0.003, 0.008
+MARGIN_M = 0.003
+TABLE_MARGIN_M = 0.008
 """Each capsule is this much thicker than its link, and each link stays this far above the table."""
-_BARE_M, _HAND_POSES, _DIRECTIONS = 0.001, 100, 200
+_BARE_M = 0.001
+_HAND_POSES = 100
+_DIRECTIONS = 200
 
 
 class PackedArms(PackedRobot):
@@ -34,7 +37,8 @@ class PackedArms(PackedRobot):
         for side, carried in robot.hands.items():
             capsules = hull_capsules(_envelope(carried.hand), _BARE_M)
             shapes = [shape for one in capsules for shape in capsule_shapes(one[:3], one[3:6], one[6])]
-            leader, name = robot.arms.driven_names[robot.motors(side)[-1]], f"{side} hand"
+            leader = robot.arms.driven_names[robot.motors(side)[-1]]
+            name = f"{side} hand"
             joint = Joint(
                 name,
                 "revolute",
@@ -51,7 +55,8 @@ class PackedArms(PackedRobot):
         super().__init__(RobotModel(arms))
         self.add_capsules(_BARE_M)
         self.tree.capsule_radius += margin_m
-        self._robot, self._solid = robot, np.flatnonzero(np.diff(self.tree.first_capsule[: self.tree.bodies + 1]) > 0)
+        self._robot = robot
+        self._solid = np.flatnonzero(np.diff(self.tree.first_capsule[: self.tree.bodies + 1]) > 0)
         ignored = [{self.site(link).body for link in pair} for pair in robot.profile.ignore_collisions]
         pairs = combinations(self._solid.tolist(), 2)
         self.pairs = [(a, b) for a, b in pairs if {a, b} not in ignored and not self._are_neighbours(a, b)]
@@ -68,8 +73,11 @@ class PackedArms(PackedRobot):
 
         Those are left out, since an arm's first links stand on its table.
         """
-        model, tree, standing = self.model, self.tree, []
-        groups, root_from = [np.empty((0, 3))] * tree.bodies, model.link_transforms(model.expand(self._robot.home))
+        model = self.model
+        tree = self.tree
+        standing = []
+        groups = [np.empty((0, 3))] * tree.bodies
+        root_from = model.link_transforms(model.expand(self._robot.home))
         envelopes = {f"{side} hand": _envelope(carried.hand) for side, carried in self._robot.hands.items()}
         for link, (name, body) in enumerate(zip(model.link_names, self.body_of, strict=True)):
             points = envelopes[name] if name in envelopes else outermost(model.robot.shapes(name, "collision"))
@@ -97,7 +105,8 @@ def outermost(shapes: list[Shape]) -> Array:
 def _envelope(hand: RobotHand) -> Array:
     model = hand.model
     driven = np.vstack([np.linspace(hand.opened, hand.closed, 20), sampled_poses(hand, _HAND_POSES)])
-    root_from, links = model.link_transforms(model.expand(driven)), []
+    root_from = model.link_transforms(model.expand(driven))
+    links = []
     for link, name in enumerate(model.link_names):
         points = outermost(model.robot.shapes(name, "collision"))
         links.append(
@@ -110,7 +119,8 @@ def _envelope(hand: RobotHand) -> Array:
 
 def _extremes(points: Array) -> Array:
     """Return the points that lie farthest in each of many directions, which spiral evenly over the sphere."""
-    heights, turns = np.linspace(-1.0, 1.0, _DIRECTIONS), np.pi * (3.0 - 5.0**0.5) * np.arange(_DIRECTIONS)
+    heights = np.linspace(-1.0, 1.0, _DIRECTIONS)
+    turns = np.pi * (3.0 - 5.0**0.5) * np.arange(_DIRECTIONS)
     ways = np.column_stack([np.sqrt(1.0 - heights**2)[:, None] * np.c_[np.cos(turns), np.sin(turns)], heights])
     ways = np.vstack([ways, np.eye(3), -np.eye(3)])
     return points[np.unique((ways @ points.T).argmax(axis=1))] if len(points) else points

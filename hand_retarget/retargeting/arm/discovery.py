@@ -19,7 +19,9 @@ from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.humanoid.profile import Capsule, find_body_profile
 from hand_retarget.robot.model import RobotModel
 
-FEWEST_JOINTS, SHORTEST_ARM_M, STAND_IN_RADIUS_M = 4, 0.2, 0.05
+FEWEST_JOINTS = 4
+SHORTEST_ARM_M = 0.2
+STAND_IN_RADIUS_M = 0.05
 
 
 class FoundArm(NamedTuple):
@@ -31,7 +33,8 @@ class FoundArm(NamedTuple):
 
 def find_arms(model: RobotModel, side: Side | None) -> dict[Side, FoundArm]:
     """Return the robot's one arm, or of several limbs the two that start highest. Its left is toward +y."""
-    origins, palms = model.link_transforms(model.expand(model.neutral))[:, :3, 3], {}
+    origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
+    palms = {}
     for one in SIDES:
         with contextlib.suppress(ModelError):
             palms[one] = model.chain(model.link_index(discover(model, one).naming.palm))
@@ -92,12 +95,15 @@ def find_flange(model: RobotModel, last: int) -> str:
 
 def find_mount(model: RobotModel, arm: FoundArm, flange: str, hand: RobotHand, capsules: list[Capsule] | None) -> Mount:
     """Put a hand's heel on the end of an arm. It points along the last joint's axis, or a humanoid's forearm."""
-    root_from, last = model.link_transforms(model.expand(model.neutral)), arm.chain[-1]
-    origins, end = root_from[:, :3, 3], root_from[model.link_index(flange)]
+    root_from = model.link_transforms(model.expand(model.neutral))
+    last = arm.chain[-1]
+    origins = root_from[:, :3, 3]
+    end = root_from[model.link_index(flange)]
     shapes = [shape for shape in model.robot.shapes(model.link_names[last], "collision") if not shape.missing]
     ends = [point for one in capsules for point in (one.start, one.end)] if capsules else outermost(shapes)
     points = np.vstack([apply(root_from[last], np.reshape(ends, (-1, 3))), end[:3, 3]])
-    outward, axis = points.mean(axis=0) - origins[last], joint_axes(model, root_from)[last]
+    outward = points.mean(axis=0) - origins[last]
+    axis = joint_axes(model, root_from)[last]
     if len(points) == 1 and np.allclose(outward, 0.0):  # The last link has no shape, so the forearm shows the way.
         outward = origins[last] - origins[arm.chain[-4]]
     along_m = axis @ (points.mean(axis=0) - origins[arm.chain[-2]])

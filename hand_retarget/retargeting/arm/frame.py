@@ -18,10 +18,14 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.pose_term import KNEE_M, posed_frame
 from hand_retarget.solver.records import Work
 
-DAMPING, DAMPING_PER_MISS, DAMPED_S = 1e-4, 0.25, 0.01
+DAMPING = 1e-4
+DAMPING_PER_MISS = 0.25
+DAMPED_S = 0.01
 """The cost of a step that takes the third, in square metres per square radian. It calms an arm near a singularity, and
 grows with the distance from the target, which calms one that is stretched toward a point beyond its reach."""
-REACHED_M, REACHED_RAD, TOUCHING_M = 0.005, 0.05, 0.0005
+REACHED_M = 0.005
+REACHED_RAD = 0.05
+TOUCHING_M = 0.0005
 TARGET_OUT = 8
 """A row of output has, for each arm, its target's pose and its status, and then the driven joints."""
 
@@ -31,9 +35,12 @@ def advance_arms(
     plan: ArmPlan, state: ArmState, work: Work, grid: Floats, poses: Floats, t: float, out: Floats
 ) -> None:
     """Take the wrists' and the head's poses at time t. One that is NaN, or has a zero quaternion, is not tracked."""
-    tree, objective, elapsed_s = plan.tree, state.objective, t - state.last_t
+    tree = plan.tree
+    objective = state.objective
+    elapsed_s = t - state.last_t
     dt = min(elapsed_s, LONGEST_FRAME_S) if elapsed_s > 0.0 else 0.0
-    is_joined, state.last_t = 0.0 <= elapsed_s <= plan.timeout_s, t if math.isfinite(t) else state.last_t
+    is_joined = 0.0 <= elapsed_s <= plan.timeout_s
+    state.last_t = t if math.isfinite(t) else state.last_t
     forward(tree, state.q, work.frames)
     has_head = not plan.from_head or observe(state, HEAD, poses[HEAD], dt)
     if plan.from_head and has_head and not (state.latched[HEAD] and state.engaged):
@@ -87,8 +94,10 @@ def _bound_step(plan: ArmPlan, state: ArmState, dt: float) -> bool:
 
 @kernel
 def _outcome(plan: ArmPlan, state: ArmState, work: Work, k: int) -> int:
-    objective, goal = state.objective, frame_in(state.goal[k])
-    flange, target = posed_frame(objective, k, work.frames), frame_in(objective.pose_target[k])
+    objective = state.objective
+    goal = frame_in(state.goal[k])
+    flange = posed_frame(objective, k, work.frames)
+    target = frame_in(objective.pose_target[k])
     state.miss_m = max(state.miss_m, norm(sub(flange[3], target[3])))
     if norm(sub(flange[3], goal[3])) < REACHED_M and norm(turn_between(flange, goal)) < REACHED_RAD:
         return UNREACHABLE if state.is_outside[k] else OK
@@ -97,7 +106,8 @@ def _outcome(plan: ArmPlan, state: ArmState, work: Work, k: int) -> int:
             if work.contact_gap[c] < TOUCHING_M and plan.arm_of[i] == k and work.contact_slope[c, i] != 0.0:
                 return BLOCKED
     for i in range(plan.tree.driven):
-        at_lower, at_upper = state.q[i] <= objective.lower[i], state.q[i] >= objective.upper[i]
+        at_lower = state.q[i] <= objective.lower[i]
+        at_upper = state.q[i] >= objective.upper[i]
         if plan.arm_of[i] == k and (at_lower or at_upper) and plan.tree.lower[i] < state.q[i] < plan.tree.upper[i]:
             return LAGGING
     is_at_target = norm(sub(flange[3], target[3])) < REACHED_M and norm(turn_between(flange, target)) < REACHED_RAD

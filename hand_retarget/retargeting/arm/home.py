@@ -15,18 +15,25 @@ from hand_retarget.retargeting.arm.records import INPUTS, OK
 from hand_retarget.retargeting.arm.solver import ArmSolver
 from hand_retarget.robot.arm.loading import ArmRobot
 
-_SEEDS, _LEVER_M = 24, 0.15
-_AHEAD, _ABOVE, _TILTS_DEG = (0.3, 0.4, 0.5, 0.6), (-0.2, -0.05, 0.1, 0.25), (0.0, 30.0, 60.0)
+_SEEDS = 24
+_LEVER_M = 0.15
+_AHEAD = (0.3, 0.4, 0.5, 0.6)
+_ABOVE = (-0.2, -0.05, 0.1, 0.25)
+_TILTS_DEG = (0.0, 30.0, 60.0)
 """The places that are tried, in reaches from the shoulder, and how far the fingers point down."""
-_ABOVE_TABLE_M, _MOST_MISS_M = 0.2, 0.005
+_ABOVE_TABLE_M = 0.2
+_MOST_MISS_M = 0.005
 _MOVES = (-0.1, -0.35, -0.1, -1.2, -1.0, -0.7), (0.35, 0.35, 0.4, 1.2, 0.5, 0.7)
 """An operator engages with the hand near and low. From there it goes this far in x, y and z, and turns this far."""
-_TRIALS, _FRAMES, _FRAME_S = 100, 40, 0.05
+_TRIALS = 100
+_FRAMES = 40
+_FRAME_S = 0.05
 
 
 def reach_m(robot: ArmRobot, side: Side) -> float:
     """Return the greatest distance from an arm's shoulder to its palm."""
-    arms, own = robot.arms, robot.own_motors(side)
+    arms = robot.arms
+    own = robot.own_motors(side)
     lower, upper = np.clip([arms.lower, arms.upper], -np.pi, np.pi)
     poses = np.random.default_rng(0).uniform(lower, upper, (2000, len(robot.home)))
     spans = _palm(robot, side, poses)[:, :3, 3] - robot.joint_origins(own[1:2], poses)[:, 0]
@@ -37,10 +44,14 @@ class Poser:
     """Finds natural poses of one arm. A humanoid's elbow hangs, and any other points up."""
 
     def __init__(self, robot: ArmRobot, side: Side, is_humanoid: bool) -> None:
-        self._robot, self._side, self._own, self._is_humanoid = robot, side, robot.own_motors(side), is_humanoid
+        self._robot = robot
+        self._side = side
+        self._own = robot.own_motors(side)
+        self._is_humanoid = is_humanoid
         self._limits = np.clip([robot.arms.lower[self._own], robot.arms.upper[self._own]], -np.pi - 1.0, np.pi + 1.0)
         self._rest = np.clip(self._limits.mean(axis=0) * (not is_humanoid), *self._limits)
-        self._shoulder, self._reach_m = robot.joint_origins(self._own[1:2], robot.home)[0], reach_m(robot, side)
+        self._shoulder = robot.joint_origins(self._own[1:2], robot.home)[0]
+        self._reach_m = reach_m(robot, side)
 
     def natural(self, packed: PackedArms) -> Array:
         """Return the robot's joints, with this arm's palm ahead of the shoulder. A humanoid's palm faces inward."""
@@ -49,7 +60,8 @@ class Poser:
         if self._is_humanoid:
             place = self._shoulder + self._reach_m * np.array([0.6, -0.2 * sign, -0.4])
             target = frame_along((1, 0, 0), (0, 0, sign), place)
-        middle, span = self._limits.mean(axis=0), np.ptp(self._limits, axis=0)
+        middle = self._limits.mean(axis=0)
+        span = np.ptp(self._limits, axis=0)
 
         def badness(q: Array) -> float:
             elbow_m = self._robot.joint_origins(self._own[2:-2] or self._own[-1:], self._whole(q))[:, 2].mean()
@@ -64,13 +76,17 @@ class Poser:
         """Return, of some poses that are bent as the robot's home is, that from which most random moves succeed."""
         from scipy.spatial.transform import Rotation
 
-        robot, table_m = self._robot, self._robot.profile.table_m
+        robot = self._robot
+        table_m = self._robot.profile.table_m
         moves = np.random.default_rng(0).uniform(*_MOVES, (_TRIALS, 1, 6)) * np.linspace(0, 1, _FRAMES)[:, None] ** 0.7
-        moves, t = moves.reshape(-1, 6), np.tile(_FRAME_S * np.arange(_FRAMES), _TRIALS)
-        solver, allowed = ArmSolver(replace(robot, notes=()), count=_TRIALS), packed.overlaps(robot.home).keys()
+        moves = moves.reshape(-1, 6)
+        t = np.tile(_FRAME_S * np.arange(_FRAMES), _TRIALS)
+        solver = ArmSolver(replace(robot, notes=()), count=_TRIALS)
+        allowed = packed.overlaps(robot.home).keys()
 
         def successes(home: Array) -> int:
-            palm, poses = to_poses(_palm(robot, self._side, home)), np.full((len(t), INPUTS, 7), np.nan)
+            palm = to_poses(_palm(robot, self._side, home))
+            poses = np.full((len(t), INPUTS, 7), np.nan)
             turns = Rotation.from_rotvec(moves[:, 3:]) * Rotation.from_quat(palm[3:])
             poses[:, 0] = np.hstack([palm[:3] + moves[:, :3], turns.as_quat()])
             solver.restart_at(home)
@@ -89,7 +105,8 @@ class Poser:
         return max(homes, key=successes)
 
     def _over_table(self, ahead: float, above: float, tilt_deg: float) -> Array:
-        place, tilt = self._shoulder + self._reach_m * np.array([ahead, 0.0, above]), math.radians(tilt_deg)
+        place = self._shoulder + self._reach_m * np.array([ahead, 0.0, above])
+        tilt = math.radians(tilt_deg)
         return frame_along((math.cos(tilt), 0, -math.sin(tilt)), (0, 1, 0), place)
 
     def _solve(self, seed: Array, target: Array) -> Array:
@@ -102,7 +119,8 @@ class Poser:
 
     def _errors(self, q: Array, target: Array) -> Array:
         """Return twelve errors of the palm, and then those that keep the joints at rest and the elbow upright."""
-        lever_m, poses = _LEVER_M if len(self._own) >= 6 else 0.01, self._whole(q)
+        lever_m = _LEVER_M if len(self._own) >= 6 else 0.01
+        poses = self._whole(q)
         miss = (_palm(self._robot, self._side, poses) - target)[..., :3, :] * (lever_m, lever_m, lever_m, 1.0)
         aside_m = (self._robot.joint_origins(self._own[3:4], poses) - self._shoulder)[..., 1]
         upright = 0.1 * aside_m * (len(self._own) > 6 and not self._is_humanoid)

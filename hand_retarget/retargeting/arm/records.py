@@ -9,7 +9,8 @@ from hand_retarget.kernels.records import Floats, Ints, Record
 from hand_retarget.solver.records import MAX_DRIVEN, MAX_POSES, Tree
 from hand_retarget.solver.terms import Objective
 
-HEAD, INPUTS = MAX_POSES, MAX_POSES + 1
+HEAD = MAX_POSES
+INPUTS = MAX_POSES + 1
 """The inputs are a pose for each wrist, and last the head's."""
 SHARED = -1
 LEVER_M = 0.1

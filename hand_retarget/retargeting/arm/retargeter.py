@@ -36,7 +36,8 @@ class Columns:
     """Where the joints of the arms and of each hand are among a whole robot's."""
 
     def __init__(self, robot: ArmRobot) -> None:
-        names, self._arms = robot.model.joint_names, robot.arms
+        names = robot.model.joint_names
+        self._arms = robot.arms
         self.rest = robot.model.expand(robot.model.neutral)
         self.of_arms = np.array(list(map(names.index, robot.arms.joint_names)))
         self.of_hands = [
@@ -47,7 +48,8 @@ class Columns:
     def joined(self, driven: Array, hands: list[Array]) -> Array:
         """Return every joint's position, from the arms' driven joints and each hand's joints."""
         positions = np.empty((*driven.shape[:-1], len(self.rest)))
-        positions[:], positions[..., self.of_arms] = self.rest, self._arms.expand(driven)
+        positions[:] = self.rest
+        positions[..., self.of_arms] = self._arms.expand(driven)
         for columns, fingers in zip(self.of_hands, hands, strict=True):
             positions[..., columns] = fingers
         return positions
@@ -75,9 +77,13 @@ class ArmRetargeter:
         settings: Settings | Mapping[str, float] | None = None,
         calibration: Any = None,
     ) -> None:
-        self.robot, self.settings = load_arms(robot, urdf), Settings.parse(settings or {})
-        self.model, self.sides, self._urdf = self.robot.model, list(self.robot.hands), urdf and os.path.abspath(urdf)
-        self.joint_names, self._columns = list(self.model.joint_names), Columns(self.robot)
+        self.robot = load_arms(robot, urdf)
+        self.settings = Settings.parse(settings or {})
+        self.model = self.robot.model
+        self.sides = list(self.robot.hands)
+        self._urdf = urdf and os.path.abspath(urdf)
+        self.joint_names = list(self.model.joint_names)
+        self._columns = Columns(self.robot)
         self._arms = ArmSolver(self.robot, arm_settings, self.settings.timeout_s)
         self.arm_settings = self._arms.settings
         self.hands = {
@@ -123,7 +129,8 @@ class ArmRetargeter:
             keypoints = {self.sides[0]: keypoints}
         for side in keypoints:
             check_choice("side", side, self.hands)
-        arms, results = self._arms, {side: hand.step(keypoints.get(side), t) for side, hand in self.hands.items()}
+        arms = self._arms
+        results = {side: hand.step(keypoints.get(side), t) for side, hand in self.hands.items()}
         arms.poses[HEAD] = np.nan if head is None else head
         for k, (side, hand) in enumerate(self.hands.items()):
             arms.poses[k] = 0.0

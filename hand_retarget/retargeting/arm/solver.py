@@ -31,13 +31,21 @@ class ArmSolver:
         count: int = 1,
     ) -> None:
         given = ArmSettings.parse(settings or {}).model_dump(exclude_unset=True)
-        self.robot, self.settings = robot, ArmSettings.parse(robot.profile.settings.model_dump() | given)
+        self.robot = robot
+        self.settings = ArmSettings.parse(robot.profile.settings.model_dump() | given)
         plan, state = make_arm_records(robot, self.settings, timeout_s)
-        self._plans, self._fresh, self._works = np.array([plan]), np.array([state]), np.zeros(1, WORK)
-        self._states, self._joints_from = self._fresh.repeat(count), TARGET_OUT * len(robot.hands)
-        self._one, self._poses, self._t = np.arange(2), np.full((1, INPUTS, 7), np.nan), np.zeros(1)
+        self._plans = np.array([plan])
+        self._fresh = np.array([state])
+        self._works = np.zeros(1, WORK)
+        self._states = self._fresh.repeat(count)
+        self._joints_from = TARGET_OUT * len(robot.hands)
+        self._one = np.arange(2)
+        self._poses = np.full((1, INPUTS, 7), np.nan)
+        self._t = np.zeros(1)
         self._out = np.zeros((1, self._joints_from + len(robot.home)))
-        self._first, self._engaged, self._share = self._states[:1], self._states["engaged"], self._states["speed_share"]
+        self._first = self._states[:1]
+        self._engaged = self._states["engaged"]
+        self._share = self._states["speed_share"]
         self.poses = self._poses[0]
         """A row for each wrist, in the order of the robot's hands, and last the head's. NaN is not tracked."""
         self.targets, self.driven = self.split(self._out[0])
@@ -53,12 +61,14 @@ class ArmSolver:
 
     def reset(self, chosen: Any = slice(None)) -> None:
         """Put some robots at home."""
-        self._states[chosen], self.poses[:] = self._fresh, np.nan
+        self._states[chosen] = self._fresh
+        self.poses[:] = np.nan
         self.step(np.nan)
 
     def restart_at(self, driven: Array) -> None:
         """Start every robot afresh, from a pose other than home."""
-        self._states[:], self._states["q"][:, : len(driven)] = self._fresh, driven
+        self._states[:] = self._fresh
+        self._states["q"][:, : len(driven)] = driven
         for k, side in enumerate(self.robot.hands):
             flange = frame_rows(self.robot.flange(side, driven))
             self._states["goal"][:, k] = self._states["objective"]["pose_target"][:, k] = flange
@@ -74,7 +84,9 @@ class ArmSolver:
 
     def step(self, t: float, engaged: bool = True, speed_share: float = 1.0) -> None:
         """Solve a frame of the first robot."""
-        self._t[0], self._engaged[0], self._share[0] = t, engaged, speed_share
+        self._t[0] = t
+        self._engaged[0] = engaged
+        self._share[0] = speed_share
         advance_rows(self._plans, self._first, self._works, NO_GRID, self._one, self._poses, self._t, self._out)
 
     def solve(self, starts: Any, poses: Array, t: Array) -> tuple[Array, Array]:

@@ -32,7 +32,8 @@ from hand_retarget.kernels.vectors import (
 from hand_retarget.retargeting.arm.pace import let_go, operators_travel, outruns_operator
 from hand_retarget.retargeting.arm.records import DISENGAGED, HEAD, LEVER_M, LOST, OK, ArmPlan, ArmState
 
-NECK_IN_HEAD_M, NECK_TO_SHOULDERS_M = (-0.08, 0.0, -0.12), (0.0, 0.0, -0.1)
+NECK_IN_HEAD_M = (-0.08, 0.0, -0.12)
+NECK_TO_SHOULDERS_M = (0.0, 0.0, -0.1)
 """From an adult's eyes to the point that the head turns about, and from there to between the shoulders."""
 EASING_S = 0.7
 """When wrists are placed from the head, a latched offset fades in this time."""
@@ -42,7 +43,8 @@ EASING_S = 0.7
 def face(state: ArmState, arms: int) -> None:
     """Take the way that the head now faces as the operator's forward. A head that leaps has been recentred."""
     left = row(state.seen[HEAD], 1)
-    state.head_heading, state.latched[HEAD] = math.atan2(-left[0], left[1]), 1
+    state.head_heading = math.atan2(-left[0], left[1])
+    state.latched[HEAD] = 1
     for k in range(arms):
         state.latched[k] = 0
 
@@ -68,7 +70,8 @@ def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt
 
 @kernel
 def _move_target(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
-    target, goal = frame_in(state.objective.pose_target[k]), frame_in(state.goal[k])
+    target = frame_in(state.objective.pose_target[k])
+    goal = frame_in(state.goal[k])
     move = _step(plan, sub(goal[3], target[3]), plan.jitter_m, plan.speed_m_per_s, dt)
     turn = _step(plan, turn_between(target, goal), plan.jitter_m / LEVER_M, plan.turn_per_s, dt)
     set_frame(state.objective.pose_target[k], orthonormal(moved(target, turn, add(target[3], move))))
@@ -76,9 +79,12 @@ def _move_target(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
 
 @kernel
 def _follow(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
-    wrist, flange_from_palm, offset = _operators(plan, state, k), frame_in(plan.flange_from_palm[k]), state.offset[k]
+    wrist = _operators(plan, state, k)
+    flange_from_palm = frame_in(plan.flange_from_palm[k])
+    offset = state.offset[k]
     if not state.latched[k]:
-        palm, state.latched[k] = compose(frame_in(state.goal[k]), flange_from_palm), 1
+        palm = compose(frame_in(state.goal[k]), flange_from_palm)
+        state.latched[k] = 1
         set_row(offset, 0, sub(palm[3], wrist[3]))
         set_row(offset, 1, unrotate(wrist, turn_between(wrist, palm)))
     elif plan.from_head:
@@ -96,7 +102,9 @@ def _follow(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
 @kernel
 def _operators(plan: ArmPlan, state: ArmState, k: int) -> Frame:
     """Return the operator's wrist, turned and scaled to the robot."""
-    wrist, turn, origin = frame_in(state.seen[k]), (0.0, 0.0, -plan.heading), (0.0, 0.0, 0.0)
+    wrist = frame_in(state.seen[k])
+    turn = (0.0, 0.0, -plan.heading)
+    origin = (0.0, 0.0, 0.0)
     if plan.from_head:
         turn = 0.0, 0.0, -state.head_heading
         origin = add(place(frame_in(state.seen[HEAD]), NECK_IN_HEAD_M), NECK_TO_SHOULDERS_M)

@@ -36,7 +36,10 @@ class CpuHands:
     """Solves hands on a pool of threads, which run in parallel because the compiled code releases the GIL."""
 
     def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int, threads: int | None = None) -> None:
-        self._plans, self._fresh, self._grid, self._states = plans, fresh, grid, fresh.repeat(count)
+        self._plans = plans
+        self._fresh = fresh
+        self._grid = grid
+        self._states = fresh.repeat(count)
         self._works = np.zeros((threads or usable_cores(), 1), WORK)
         self._pool = ThreadPoolExecutor(len(self._works), "hand_retarget")
 

@@ -86,8 +86,11 @@ class CudaHands:
     """Keeps the states on the GPU. CUDA tensors are used in place; NumPy arrays are copied there and back."""
 
     def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int) -> None:
-        self._advance, self._grid, self._count = launcher(*scratch_sizes(plans)), cuda.to_device(grid), count
-        self._device, self._stream_handle = cuda.get_current_device(), 0
+        self._advance = launcher(*scratch_sizes(plans))
+        self._grid = cuda.to_device(grid)
+        self._count = count
+        self._device = cuda.get_current_device()
+        self._stream_handle = 0
         self.replace(plans, fresh, fresh.repeat(count))
 
     def reset(self, chosen: Any) -> None:
@@ -134,12 +137,15 @@ class CudaHand(CudaHands):
         shapes = (2,), (1, KEYPOINT_COUNT, 3), (1,), (1, 7), (1, outputs), (1,)
         kinds = np.int64, *[np.float64] * 4, np.int8
         self._row = Rows(*(cuda.mapped_array(shape, kind) for shape, kind in zip(shapes, kinds, strict=True)))
-        self._row.starts[:], self._launch = (0, 1), self._advance[1, 1]
+        self._row.starts[:] = (0, 1)
+        self._launch = self._advance[1, 1]
 
     def step(self, keypoints: Floats, t: float, object_pose: Floats, output: Floats) -> int:
         """Fill `output`, and return the status code."""
         row = self._row
-        row.keypoints[0], row.t[0], row.object_poses[0] = keypoints, t, object_pose
+        row.keypoints[0] = keypoints
+        row.t[0] = t
+        row.object_poses[0] = object_pose
         self._launch(self._plans, self._states, self._grid, *row)
         cuda.synchronize()
         output[:] = row.outputs[0]

@@ -23,11 +23,14 @@ class CudaBody:
     """One thread solves the body. Its plan and state are copied for each frame, so the host always has them."""
 
     def __init__(self, plans: Records) -> None:
-        self._plans, self._works, self._grid = plans, cuda.to_device(np.zeros(1, WORK)), cuda.to_device(NO_GRID)
+        self._plans = plans
+        self._works = cuda.to_device(np.zeros(1, WORK))
+        self._grid = cuda.to_device(NO_GRID)
 
     def advance(self, states: Records, t: float) -> int:
         """Update the state, and return the status code."""
-        on_device, codes = cuda.to_device(states), cuda.to_device(np.zeros(1, np.int64))
+        on_device = cuda.to_device(states)
+        codes = cuda.to_device(np.zeros(1, np.int64))
         advance_one[1, 1](cuda.to_device(self._plans), on_device, self._works, self._grid, t, codes)
         on_device.copy_to_host(states)
         return int(codes.copy_to_host()[0])

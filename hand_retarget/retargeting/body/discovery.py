@@ -17,7 +17,9 @@ from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.model import RobotModel
 
-_FEWEST_JOINTS, _LIMB_SHARE, _ACROSS_COSINE = 3, 0.15, 0.7
+_FEWEST_JOINTS = 3
+_LIMB_SHARE = 0.15
+_ACROSS_COSINE = 0.7
 _SHORTEST_LEG_M = 0.1
 _FOREARM_SHARE = 0.9
 """Of the upper arm's length. It places the wrist of an arm whose last joint is short of it."""
@@ -33,7 +35,8 @@ class Limbs(NamedTuple):
 def find_limbs(model: RobotModel) -> Limbs | None:
     """Return two legs and two arms, if the robot has them. A limb ends where it forks into digits."""
     origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
-    moving, size_m = np.flatnonzero(model.moving).tolist(), np.linalg.norm(np.ptp(origins, axis=0))
+    moving = np.flatnonzero(model.moving).tolist()
+    size_m = np.linalg.norm(np.ptp(origins, axis=0))
     children = {link: [one for one in moving if model.chain(one)[-2:-1] == [link]] for link in moving}
     limbs = []
     for link in (one for one in moving if len(children.get((model.chain(one)[-2:-1] or [0])[0], ())) != 1):
@@ -51,7 +54,8 @@ def find_limbs(model: RobotModel) -> Limbs | None:
     if len(limbs) != 4:
         return None
     limbs.sort(key=lambda limb: origins[limb[0], 2])
-    hip_m, shoulder_m = origins[limbs[1][0], 2], origins[limbs[2][0], 2]
+    hip_m = origins[limbs[1][0], 2]
+    shoulder_m = origins[limbs[2][0], 2]
     leg_m = hip_m - max(origins[leg[-1], 2] for leg in limbs[:2])
     if leg_m < _SHORTEST_LEG_M or shoulder_m - hip_m < 0.2 * leg_m:  # Such as a hand's four fingers.
         return None
@@ -62,16 +66,22 @@ class Surveyor:
     """Collects the profile's keys. Every place is in the root's frame until it is stored on a link."""
 
     def __init__(self, model: RobotModel, limbs: Limbs) -> None:
-        self._model, self._root_from = model, model.link_transforms(np.zeros(len(model.joint_names)))
-        self._origins, self._axes = self._root_from[:, :3, 3], joint_axes(model, self._root_from)
-        self._points, self._mapping, self._turns = dict[str, Array](), dict[str, Any](), dict[str, list[float]]()
-        self._shapes, self._limbs = dict[str, list[Any]](), limbs
+        self._model = model
+        self._root_from = model.link_transforms(np.zeros(len(model.joint_names)))
+        self._origins = self._root_from[:, :3, 3]
+        self._axes = joint_axes(model, self._root_from)
+        self._points: dict[str, Array] = {}
+        self._mapping: dict[str, Any] = {}
+        self._turns: dict[str, list[float]] = {}
+        self._shapes: dict[str, list[Any]] = {}
+        self._limbs = limbs
 
     def profile(self) -> dict[str, Any]:
         """Return `mapping`, `rotation_map`, `shapes` and `keep_apart`."""
         legs = [self._leg(side, limb) for side, limb in zip("LR", self._limbs.legs, strict=True)]
         arms = [self._arm(side, limb) for side, limb in zip("LR", self._limbs.arms, strict=True)]
-        points, model = self._points, self._model
+        points = self._points
+        model = self._model
         hips, shoulders = ((points[f"L_{part}"] + points[f"R_{part}"]) / 2 for part in ("Hip", "Shoulder"))
         pelvis, chest = (model.parents[pair[0][0]] for pair in self._limbs)
         human_hips = (_at_rest("L_Hip") + _at_rest("R_Hip")) / 2
@@ -88,15 +98,19 @@ class Surveyor:
 
     def _leg(self, side: str, limb: list[int]) -> list[str]:
         """Return the links that are kept from the other leg."""
-        knee, ankle = self._hinge(limb, self._origins[limb[-1]]), limb[-1]
-        at_hip, at_ankle = self._pivot(limb[: limb.index(knee)]), self._origins[ankle]
+        knee = self._hinge(limb, self._origins[limb[-1]])
+        ankle = limb[-1]
+        at_hip = self._pivot(limb[: limb.index(knee)])
+        at_ankle = self._origins[ankle]
         at_knee = self._pivot([knee], (at_hip + at_ankle) / 2)
         for part, link, point in (("Hip", limb[1], at_hip), ("Knee", knee, at_knee), ("Ankle", ankle, at_ankle)):
             self._mark(f"{side}_{part}", link, point)
-        length_m, surface = np.linalg.norm(at_ankle - at_hip), self._surface(ankle)
+        length_m = np.linalg.norm(at_ankle - at_hip)
+        surface = self._surface(ankle)
         low, high = at_ankle + length_m * np.array([(-0.08, -0.05, -0.07), (0.2, 0.05, 0.0)])
         if len(surface) and surface[:, 2].min() < at_ankle[2]:
-            low, high = surface.min(axis=0), surface.max(axis=0)
+            low = surface.min(axis=0)
+            high = surface.max(axis=0)
         radius_m = 0.015 * length_m
         for y in (low[1] + radius_m, high[1] - radius_m):
             foot = self._capsule(
@@ -109,12 +123,15 @@ class Surveyor:
 
     def _arm(self, side: str, limb: list[int]) -> list[str]:
         """Return the links that are kept from the trunk."""
-        shoulder, end, surface = self._origins[limb[1]], self._origins[limb[-1]], self._surface(limb[-1])
+        shoulder = self._origins[limb[1]]
+        end = self._origins[limb[-1]]
+        surface = self._surface(limb[-1])
         tip = surface[np.linalg.norm(surface - end, axis=1).argmax()] if len(surface) else end
         elbow = self._hinge(limb[1:], end if len(limb) > 5 else tip)
         shoulder = self._pivot(limb[: limb.index(elbow)], shoulder)
         at_elbow = self._pivot([elbow], self._origins[[self._model.parents[elbow], limb[-1]]].mean(axis=0))
-        upper_m, way = np.linalg.norm(at_elbow - shoulder), end - at_elbow
+        upper_m = np.linalg.norm(at_elbow - shoulder)
+        way = end - at_elbow
         if np.linalg.norm(way) < 0.5 * upper_m:
             if np.linalg.norm(way) < 0.1 * upper_m:
                 way = surface.mean(axis=0) - at_elbow if len(surface) else at_elbow - shoulder
@@ -141,7 +158,8 @@ class Surveyor:
         start = self._origins[limb[0]]
 
         def worth(link: int) -> float:
-            above, below = self._origins[link] - start, end - self._origins[link]
+            above = self._origins[link] - start
+            below = end - self._origins[link]
             is_across = all(
                 abs(self._axes[link] @ way) <= _ACROSS_COSINE * np.linalg.norm(way) for way in (above, below)
             )
@@ -151,7 +169,8 @@ class Surveyor:
 
     def _surface(self, link: int) -> Array:
         """Return points on what moves with a link."""
-        model, points = self._model, [np.empty((0, 3))]
+        model = self._model
+        points = [np.empty((0, 3))]
         for one in (one for one in model.beyond(link) if model.chain(one) == model.chain(link)):
             shapes = model.robot.shapes(model.link_names[one], "collision") or model.robot.shapes(
                 model.link_names[one], "visual"
@@ -163,10 +182,8 @@ class Surveyor:
         return list((apply(invert(self._root_from[link]), point).round(4) + 0.0).tolist())
 
     def _mark(self, name: str, link: int, point: Array) -> None:
-        self._points[name], self._mapping[name] = (
-            point,
-            {"link": self._model.link_names[link], "offset": self._on(link, point)},
-        )
+        self._mapping[name] = {"link": self._model.link_names[link], "offset": self._on(link, point)}
+        self._points[name] = point
 
     def _capsule(self, link: int, start: Any, end: Any, radius_m: Any) -> str:
         capsule = {"start": self._on(link, start), "end": self._on(link, end), "radius": round(float(radius_m), 4)}

@@ -33,8 +33,10 @@ LIMBS = {
     **{"shoulders": "Collar|Shoulder", "upper arms": "Elbow", "forearms": "Wrist", "hands": r"(?!Spine)\D+\d"},
 }
 """The built-in skeleton's shape parameters. Each scales the bones that end at the matching joints, on both sides."""
-_MOST_BETAS, _MOST_DMPLS = 16, 8
-_GOOD_FIGURE, _LIKELY_SCALES = 0.1, (0.2, 3.0)
+_MOST_BETAS = 16
+_MOST_DMPLS = 8
+_GOOD_FIGURE = 0.1
+_LIKELY_SCALES = (0.2, 3.0)
 
 
 class Pose(NamedTuple):
@@ -68,10 +70,13 @@ class BodyFitter:
         if isinstance(robot, str | os.PathLike):
             _, self.profile, self.urdf = find_body_profile(robot, Path(urdf) if urdf else None)
         elif urdf:
-            self.profile, self.urdf = BodyProfile.parse(robot, "the profile"), Path(urdf).expanduser()
+            self.profile = BodyProfile.parse(robot, "the profile")
+            self.urdf = Path(urdf).expanduser()
         else:
             raise ConfigError("Give the robot's urdf.")
-        self._source, self._ridge_m, mapping = source or Source(), ridge_m, self.profile.mapping
+        self._source = source or Source()
+        self._ridge_m = ridge_m
+        mapping = self.profile.mapping
         markers = {name: (marker.link, marker.offset) for name, marker in mapping.items()}
         self.kinematics = Kinematics(self.urdf, markers)
         self.smplh = None if built_in else SmplhDecoder(self._source).model
@@ -85,7 +90,8 @@ class BodyFitter:
 
     def fit(self, progress: Callable[[int, int], None] | None = None) -> BodyFit:
         """Return the best shape. `progress` is told how many poses are set up, and how many there are."""
-        names, bases = list(self.profile.mapping), []
+        names = list(self.profile.mapping)
+        bases = []
         for done, pose in enumerate(self.poses, start=1):
             plain = self.unshaped(pose)
             bases.append(np.stack([plain, *(self._joints(pose, one) - plain for one in np.eye(self._shapes))], axis=-1))
@@ -163,7 +169,8 @@ class BodyFitter:
         if figures.max() <= _GOOD_FIGURE:
             return []
         worst = int(figures.argmax())
-        joint, pose = names[int(errors_mm[worst].argmax())], self.poses[worst].name
+        joint = names[int(errors_mm[worst].argmax())]
+        pose = self.poses[worst].name
         found = f"{joint} is {errors_mm[worst].max():.0f} mm from {self.profile.mapping[joint].link} in the {pose}."
         if figures[worst] > 3 * figures.min():
             return [f"{found} The other poses fit, so check its angles: rotation_map, t_pose or poses."]

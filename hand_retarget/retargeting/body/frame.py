@@ -38,19 +38,28 @@ from hand_retarget.solver.kinematics import root_frame
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
-VECTORS_A_SIDE, ANKLE_VECTOR, FOOT_VECTORS, HAND_VECTORS = 10, MARKED_PARTS.index(ANKLE), 6, 8
+VECTORS_A_SIDE = 10
+ANKLE_VECTOR = MARKED_PARTS.index(ANKLE)
+FOOT_VECTORS = 6
+HAND_VECTORS = 8
 """A side has a vector to each of its six marked points, then two along the foot's axes and two along the hand's."""
-SHORTEST_LEG_M, LONGEST_LEG_M = 0.2, 2.0
+SHORTEST_LEG_M = 0.2
+LONGEST_LEG_M = 2.0
 LIFTED_SHARE = 0.05
 """The weight left on a lifted foot's orientation, so that a turn the ankle cannot make does not twist the leg."""
-FIRST_ITERATIONS, ITERATIONS, LAST_STEP = 200, 12, 0.02
-FOOT_MISS_M, STIFF_WEIGHT = 0.0003, 1.0
+FIRST_ITERATIONS = 200
+ITERATIONS = 12
+LAST_STEP = 0.02
+FOOT_MISS_M = 0.0003
+STIFF_WEIGHT = 1.0
 
 
 @kernel
 def advance_body(plan: BodyPlan, state: BodyState, work: Work, grid: Floats, t: float) -> int:
     """Take `state.points` and `state.hands` at time t, update the pose, and return a status code."""
-    tree, objective, elapsed_s = plan.tree, state.objective, t - state.last_t
+    tree = plan.tree
+    objective = state.objective
+    elapsed_s = t - state.last_t
     status = _check_body(state, t)
     if status != OK:
         return status
@@ -64,11 +73,14 @@ def advance_body(plan: BodyPlan, state: BodyState, work: Work, grid: Floats, t: 
     for i in range(tree.driven):
         if i >= plan.motors:
             state.q[i] = 0.0
-        state.last_q[i], weight = state.q[i], plan.rest_weight[i] + (steady if i < plan.motors else 1e-6)
+        state.last_q[i] = state.q[i]
+        weight = plan.rest_weight[i] + (steady if i < plan.motors else 1e-6)
         objective.posture[i] = state.q[i] + plan.rest_weight[i] / weight * (plan.rest[i] - state.q[i])
         objective.posture_weight[i] = weight
     objective.iterations = ITERATIONS if state.tracked else FIRST_ITERATIONS
-    objective.is_bounded, objective.backtracks, objective.last_step = 0, 0, LAST_STEP
+    objective.is_bounded = 0
+    objective.backtracks = 0
+    objective.last_step = LAST_STEP
     minimise(tree, objective, grid, state.q[:], work)
     most = plan.most_per_s * min(dt, FRAME_S) if state.tracked else math.inf
     for i in range(tree.driven):
@@ -91,7 +103,8 @@ def advance_body(plan: BodyPlan, state: BodyState, work: Work, grid: Floats, t: 
 
 @kernel
 def _feet_miss_m(state: BodyState, work: Work) -> float:
-    objective, miss_m = state.objective, 0.0
+    objective = state.objective
+    miss_m = 0.0
     for side in range(2):
         k = side * VECTORS_A_SIDE + ANKLE_VECTOR
         ankle = place(frame_in(work.frames[objective.vector_body[k, 1]]), row(objective.vector_site[k], 1))
@@ -107,8 +120,11 @@ def _put_feet_back(plan: BodyPlan, state: BodyState, grid: Floats, work: Work) -
     """
     objective = state.objective
     for i in range(plan.tree.driven):
-        objective.posture[i], objective.posture_weight[i] = state.q[i], STIFF_WEIGHT
-    objective.is_bounded, objective.backtracks, objective.last_step = 1, 1, 0.1 * LAST_STEP
+        objective.posture[i] = state.q[i]
+        objective.posture_weight[i] = STIFF_WEIGHT
+    objective.is_bounded = 1
+    objective.backtracks = 1
+    objective.last_step = 0.1 * LAST_STEP
     minimise(plan.tree, objective, grid, state.q[:], work)
 
 
@@ -132,7 +148,8 @@ def _check_body(state: BodyState, t: float) -> int:
 def _aim(plan: BodyPlan, state: BodyState, seed_from_world: Frame, dt: float) -> None:
     objective = state.objective
     for side in range(2):
-        first, palm = side * VECTORS_A_SIDE, palm_axes(state.hands[side])
+        first = side * VECTORS_A_SIDE
+        palm = palm_axes(state.hands[side])
         ahead, left, lifted = place_foot(plan, state, side, dt)
         foot = ahead, left
         for k in range(len(MARKED_PARTS)):

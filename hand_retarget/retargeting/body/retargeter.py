@@ -78,15 +78,20 @@ class BodyRetargeter:
         body_settings: BodySettings | Mapping[str, Any] | None = None,
         settings: Settings | Mapping[str, float] | None = None,
     ) -> None:
-        self.device, self.humanoid = choose_device(device, 1), load_humanoid(robot, urdf)
-        self.body_settings, self.settings = BodySettings.parse(body_settings or {}), Settings.parse(settings or {})
+        self.device = choose_device(device, 1)
+        self.humanoid = load_humanoid(robot, urdf)
+        self.body_settings = BodySettings.parse(body_settings or {})
+        self.settings = Settings.parse(settings or {})
         humanoid = self.humanoid
-        self.model, self.joint_names = humanoid.model, list(humanoid.model.joint_names)
+        self.model = humanoid.model
+        self.joint_names = list(humanoid.model.joint_names)
         self.fit = self._checked(fit) if fit else BodyFitter(humanoid.profile, humanoid.urdf, built_in=True).fit()
         for note in (*humanoid.notes, *(self.fit.diagnosis if self.fit.is_broken else ())):
             _log.warning("%s", note)
         plan, state = make_body_records(humanoid, self.fit, self.body_settings, self.settings.timeout_s)
-        self._plans, self._fresh, self._states = np.array([plan]), np.array([state]), np.array([state])
+        self._plans = np.array([plan])
+        self._fresh = np.array([state])
+        self._states = np.array([state])
         self._works = np.zeros(1, WORK)
         self._gpu: Any = None
         self._view = {name: self._states[name][0] for name in self._states.dtype.names or ()}
@@ -94,12 +99,14 @@ class BodyRetargeter:
             from hand_retarget.retargeting.body.cuda_body import CudaBody
 
             self._gpu = CudaBody(self._plans)
-        self._hands, self._columns = dict[str, Retargeter](), dict[str, list[int]]()
+        self._hands: dict[str, Retargeter] = {}
+        self._columns: dict[str, list[int]] = {}
         for side in humanoid.hands:
             profile = for_side(str(humanoid.hands_robot), side)
             self._hands[side] = Retargeter(profile, side, humanoid.urdf, device=self.device, settings=self.settings)
             self._columns[side] = list(map(self.joint_names.index, self._hands[side].joint_names))
-        whole, driven = self.model, humanoid.body.driven_names
+        whole = self.model
+        driven = humanoid.body.driven_names
         names = [whole.driven_names[driver] for driver in whole.driver]
         self._drivers = np.array([driven.index(name) if name in driven else 0 for name in names])
         self._multipliers = np.where(is_solved := np.isin(names, driven), whole.multiplier, 0.0)
@@ -128,17 +135,22 @@ class BodyRetargeter:
         `Skeleton` makes both from named joints. Bad input raises nothing: the body or the hand that it affects holds
         its last good pose, and the statuses say why.
         """
-        view, body, keypoints = self._view, _shaped(points, (len(POINTS), 3)), _shaped(hands, _NO_HANDS.shape)
+        view = self._view
+        body = _shaped(points, (len(POINTS), 3))
+        keypoints = _shaped(hands, _NO_HANDS.shape)
         keypoints = _NO_HANDS if keypoints is None else keypoints
-        view["points"][...], view["hands"][...] = np.nan if body is None else body, keypoints
+        view["points"][...] = np.nan if body is None else body
+        view["hands"][...] = keypoints
         if self._gpu:
             status = STATUSES[self._gpu.advance(self._states, float(t))]
         else:
             status = STATUSES[advance_humanoid(self._plans, self._states, self._works, NO_GRID, float(t))]
-        positions, statuses = view["q"].take(self._drivers) * self._multipliers + self._offsets, {}
+        positions = view["q"].take(self._drivers) * self._multipliers + self._offsets
+        statuses = {}
         for side, hand in self._hands.items():
             positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)
-        base, status = view["root_pose"].copy(), Status.WRONG_COUNT if body is None else status
+        base = view["root_pose"].copy()
+        status = Status.WRONG_COUNT if body is None else status
         return BodyResult(positions, base[:3], base[3:], status, statuses, view["targets"].copy(), view["planted"] > 0)
 
     def _checked(self, given: str | os.PathLike[str] | Mapping[str, Any] | BodyFit) -> BodyFit:

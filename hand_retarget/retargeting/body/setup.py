@@ -21,10 +21,17 @@ from hand_retarget.solver.packing import PackedRobot, Site, add_vector, frame_ro
 from hand_retarget.solver.terms import Objective
 
 WEIGHTS = {HIP: 1.0, KNEE: 0.5, ANKLE: 500.0, SHOULDER: 1.0, ELBOW: 1.0, WRIST: 10.0}
-FOOT_WEIGHT, HAND_WEIGHT, KNEE_M, COLLISION_WEIGHT = 10.0, 0.5, 0.05, 2000.0
-REST_WEIGHT, WAIST_WEIGHT, STEADY_WEIGHT, HELD_WEIGHT = 5e-5, 5e-3, 2e-3, 1e6
+FOOT_WEIGHT = 10.0
+HAND_WEIGHT = 0.5
+KNEE_M = 0.05
+COLLISION_WEIGHT = 2000.0
+REST_WEIGHT = 5e-5
+WAIST_WEIGHT = 5e-3
+STEADY_WEIGHT = 2e-3
+HELD_WEIGHT = 1e6
 """In square metres per square radian. The waist is stiffer, or it would take part in every bend at the hips."""
-_BENT_KNEE_RAD, _TOE_DROP_RAD = 0.3, 0.45
+_BENT_KNEE_RAD = 0.3
+_TOE_DROP_RAD = 0.45
 
 
 class BodySettings(Schema):
@@ -47,8 +54,11 @@ def make_body_records(
     humanoid: Humanoid, fit: BodyFit, settings: BodySettings, timeout_s: float
 ) -> tuple[BodyPlan, BodyState]:
     """Return the plan, and the state before the first frame."""
-    model, plan, state = humanoid.body, new_record(BodyPlan), new_record(BodyState)
-    root_from, motors = model.link_transforms(np.zeros(len(model.joint_names))), len(model.driven_names)
+    model = humanoid.body
+    plan = new_record(BodyPlan)
+    state = new_record(BodyState)
+    root_from = model.link_transforms(np.zeros(len(model.joint_names)))
+    motors = len(model.driven_names)
     hips = humanoid.marked(root_from)[[0, len(MARKED_PARTS)]].mean(axis=0)
     floating = settings.stands
     packed = PackedRobot(model, hips if floating else None)
@@ -63,18 +73,29 @@ def make_body_records(
         plan.bone_m[[left, left + RIGHT]] = np.linalg.norm(rest[left] - rest[left + RIGHT]) / 2
     plan.torso_m = np.linalg.norm(rest[SHOULDER] + rest[SHOULDER + RIGHT] - rest[HIP] - rest[HIP + RIGHT]) / 2
     plan.leg_m = plan.bone_m[[KNEE, ANKLE, KNEE + RIGHT, ANKLE + RIGHT]].sum() / 2
-    plan.motors, plan.floating, plan.ankle_m, plan.timeout_s = motors, floating, humanoid.ankle_height_m, timeout_s
-    plan.hand_weight, plan.steady_weight, plan.most_per_s = HAND_WEIGHT, STEADY_WEIGHT, settings.joint_speed_rad_per_s
+    plan.motors = motors
+    plan.floating = floating
+    plan.ankle_m = humanoid.ankle_height_m
+    plan.timeout_s = timeout_s
+    plan.hand_weight = HAND_WEIGHT
+    plan.steady_weight = STEADY_WEIGHT
+    plan.most_per_s = settings.joint_speed_rad_per_s
     plan.foot_weight = FOOT_WEIGHT * (not settings.upper_body)
     _plan_posture(humanoid, settings, plan)
     _plan_vectors(humanoid, packed, settings, state.objective)
 
     objective = state.objective
-    objective.collision_weight, objective.has_table = COLLISION_WEIGHT, floating
-    objective.longest_step, objective.least_gain = 0.3, 0.02
-    state.q[:motors], state.root_pose[6], state.last_t, state.toe_drop = plan.rest[:motors], 1.0, -np.inf, _TOE_DROP_RAD
+    objective.collision_weight = COLLISION_WEIGHT
+    objective.has_table = floating
+    objective.longest_step = 0.3
+    objective.least_gain = 0.02
+    state.q[:motors] = plan.rest[:motors]
+    state.root_pose[6] = 1.0
+    state.last_t = -np.inf
+    state.toe_drop = _TOE_DROP_RAD
     state.root_pose[2] = floating * humanoid.root_height_m(plan.rest[:motors])  # Until a pose comes, it stands.
-    state.hips_from_root, plan.tree = frame_rows(from_xyz_rpy(-hips)), packed.tree
+    state.hips_from_root = frame_rows(from_xyz_rpy(-hips))
+    plan.tree = packed.tree
     return plan, state
 
 
@@ -85,7 +106,8 @@ def _plan_posture(humanoid: Humanoid, settings: BodySettings, plan: BodyPlan) ->
         chain = model.chain(model.link_index(humanoid.marker(point)[0]))
         return [model.driver[model.joint_index(link)] for link in chain]
 
-    plan.rest[: plan.motors], plan.rest_weight[: plan.motors] = model.neutral, REST_WEIGHT
+    plan.rest[: plan.motors] = model.neutral
+    plan.rest_weight[: plan.motors] = REST_WEIGHT
     plan.rest_weight[list(set(motors(WRIST)) & set(motors(WRIST + RIGHT)))] = WAIST_WEIGHT
     for side in (0, RIGHT):
         if settings.upper_body:
@@ -97,14 +119,16 @@ def _plan_posture(humanoid: Humanoid, settings: BodySettings, plan: BodyPlan) ->
 
 def _plan_vectors(humanoid: Humanoid, packed: PackedRobot, settings: BodySettings, objective: Objective) -> None:
     """Add the position and orientation terms. Foot and hand axes are taken from the human's in the zero pose."""
-    model, fitter = humanoid.body, BodyFitter(humanoid.profile, humanoid.urdf, built_in=True)
+    model = humanoid.body
+    fitter = BodyFitter(humanoid.profile, humanoid.urdf, built_in=True)
     root_from = model.link_transforms(np.zeros(len(model.joint_names)))
     hands = Skeleton(JOINT_NAMES).body(fitter.unshaped(fitter.poses[0])).hands
     for side, hand in zip((0, RIGHT), hands, strict=True):
         for part in MARKED_PARTS:
             weight = WEIGHTS[part] * (part > ANKLE or not settings.upper_body)
             add_vector(objective, Site(0, np.zeros(3)), packed.site(*humanoid.marker(part + side)), weight, KNEE_M)
-        foot, wrist = humanoid.marker(ANKLE + side)[0], model.link_index(humanoid.marker(WRIST + side)[0])
+        foot = humanoid.marker(ANKLE + side)[0]
+        wrist = model.link_index(humanoid.marker(WRIST + side)[0])
         palm = model.link_names[max(model.beyond(wrist), key=lambda link: len(model.chain(link)))]  # The last to turn.
         for link, axes in ((foot, np.eye(3)[:2]), (palm, np.array(palm_axes(hand)))):
             for lever in LEVER_M * axes @ root_from[model.link_index(link), :3, :3]:  # Each frame sets their weights.

@@ -26,12 +26,18 @@ from hand_retarget.kernels.vectors import (
 )
 from hand_retarget.retargeting.body.records import BodyPlan, BodyState
 
-PLANTED_M_PER_S, FARTHEST_HOLD_M = 0.32, 0.12
+PLANTED_M_PER_S = 0.32
+FARTHEST_HOLD_M = 0.12
 """An ankle slower than this is planted, and is held in place until it is this far from the human's."""
-CREEP_M_PER_S, CREEP_RAD_PER_S, RELEASE_S = 0.015, 0.05, 0.06
-FLAT_BELOW_M, TILTED_FROM_M = 0.015, 0.05
-APART_M, TOGETHER_M = 0.35, 0.15
-LEARNING_S, HIPS_SHARE = 0.5, 0.15
+CREEP_M_PER_S = 0.015
+CREEP_RAD_PER_S = 0.05
+RELEASE_S = 0.06
+FLAT_BELOW_M = 0.015
+TILTED_FROM_M = 0.05
+APART_M = 0.35
+TOGETHER_M = 0.15
+LEARNING_S = 0.5
+HIPS_SHARE = 0.15
 
 
 @kernel
@@ -67,7 +73,8 @@ def hips_frame(points: Floats, upright: bool) -> Frame:
 @kernel
 def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
     """Fill `state.targets` with the human's pose on the fitted bones, scaled by leg length, with the floor at z = 0."""
-    points, targets = state.points, state.targets
+    points = state.points
+    targets = state.targets
     share = dt / (dt + LEARNING_S) if state.tracked else 1.0
     state.scale = lerp(state.scale, plan.leg_m / leg_m(points), share)
     lowest = min(points[ANKLE, 2], points[ANKLE + RIGHT, 2])
@@ -125,8 +132,11 @@ def place_foot(plan: BodyPlan, state: BodyState, side: int, dt: float) -> tuple[
 
     A planted foot only creeps toward the fitted human's. One that is near the floor lies flat on it.
     """
-    points, at = state.points, side * RIGHT
-    ankle, goal, toe = row(points, ANKLE + at), row(state.targets, ANKLE + at), _way(points, ANKLE + at, TOE + at)
+    points = state.points
+    at = side * RIGHT
+    ankle = row(points, ANKLE + at)
+    goal = row(state.targets, ANKLE + at)
+    toe = _way(points, ANKLE + at, TOE + at)
     # The ankle's hinge gives the heading even when the toe points down or back. For a pointed foot, the hips do.
     left = add(cross(_way(points, ANKLE + at, KNEE + at), toe), scale(_way(points, HIP + RIGHT, HIP), HIPS_SHARE))
     heading = math.atan2(-left[0], left[1])
@@ -137,7 +147,8 @@ def place_foot(plan: BodyPlan, state: BodyState, side: int, dt: float) -> tuple[
     is_planted = state.tracked != 0 and norm(moved) < PLANTED_M_PER_S * dt
     state.planted[side] = is_planted
     if not state.tracked:
-        step, state.heading[side] = behind, heading
+        step = behind
+        state.heading[side] = heading
     elif is_planted:
         step = scale(behind, min(max(CREEP_M_PER_S * dt, behind_m - FARTHEST_HOLD_M) / (behind_m + 1e-12), 1.0))
         state.heading[side] += clip(turn, -CREEP_RAD_PER_S * dt, CREEP_RAD_PER_S * dt) + turn - clip(turn, -0.5, 0.5)
@@ -150,7 +161,8 @@ def place_foot(plan: BodyPlan, state: BodyState, side: int, dt: float) -> tuple[
     set_row(state.last_ankle, side, ankle)
 
     flat = (math.cos(state.heading[side]), math.sin(state.heading[side]), 0.0)
-    drop, tilt = math.atan2(-toe[2], dot(toe, flat)), smoothstep(goal[2] - plan.ankle_m, FLAT_BELOW_M, TILTED_FROM_M)
+    drop = math.atan2(-toe[2], dot(toe, flat))
+    tilt = smoothstep(goal[2] - plan.ankle_m, FLAT_BELOW_M, TILTED_FROM_M)
     if is_planted:
         state.toe_drop[side] = lerp(state.toe_drop[side], drop, (1.0 - tilt) * dt / (dt + LEARNING_S))
     pitch = tilt * clip(drop - state.toe_drop[side], -1.5, 2.5)

@@ -19,9 +19,12 @@ FIRST_NOISE = 0.002
 """The initial noise estimate, as a fraction of a joint's range. It lies between a glove's and a webcam's."""
 FIRST_FADE_S = 0.01
 """The most time that a fade's first frame counts for, because the robot stood still while it waited."""
-BURST_FROM, BURST_TO, BURST_FRAME_S = 5, 15, 0.04
+BURST_FROM = 5
+BURST_TO = 15
+BURST_FRAME_S = 0.04
 """After a burst of this many bad frames, each frame of the fade counts for at least this long, to catch up."""
-BASE_TRAVEL_M, BASE_TRAVEL_QUATERNION = 0.15, 0.7
+BASE_TRAVEL_M = 0.15
+BASE_TRAVEL_QUATERNION = 0.7
 """The palm's translation and rotation (about 80 degrees) that count as much as a joint's whole range."""
 
 
@@ -84,7 +87,8 @@ def _restart_smoothing(state: State) -> None:
     """Restart the filter at the wanted pose, with zero speed."""
     for i in range(POSE_SIZE):
         state.smooth[i] = state.previous[i] = state.wanted[i]
-        state.speed[i] = state.last_speed[i] = 0.0
+        state.speed[i] = 0.0
+        state.last_speed[i] = 0.0
 
 
 @kernel
@@ -114,7 +118,9 @@ def filter_pose(plan: Plan, state: State, dt: float) -> None:
     if state.holding:
         _start_fade(plan, state, dt)
         dt = min(dt, FIRST_FADE_S)
-    state.tracked, state.holding, state.refused = 1, 0, 0
+    state.tracked = 1
+    state.holding = 0
+    state.refused = 0
     state.fade = min(state.fade + dt / max(state.fade_s, 1e-9), 1.0)
     for i in range(POSITION, POSE_SIZE):
         state.pose[i] = lerp(state.smooth[i], state.held[i], 1.0 - state.fade)
@@ -128,7 +134,8 @@ def filter_pose(plan: Plan, state: State, dt: float) -> None:
 @kernel
 def write_output(plan: Plan, state: State) -> None:
     """Fill `state.output` with the base's pose and every joint, mimic joints included."""
-    tree, world_from_palm = plan.tree, frame_of_pose(state.pose[POSITION:])
+    tree = plan.tree
+    world_from_palm = frame_of_pose(state.pose[POSITION:])
     set_pose(state.output, 0, compose(world_from_palm, frame_in(plan.palm_from_root)), state.output)
     for joint, body in enumerate(range(tree.root + 1, tree.bodies)):
         state.output[JOINTS_OUT + joint] = tree.multiplier[body] * state.pose[tree.driver[body]] + tree.offset[body]

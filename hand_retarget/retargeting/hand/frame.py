@@ -22,7 +22,8 @@ from hand_retarget.solver.records import Work
 @kernel
 def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int:
     """Take `state.keypoints` at time t, update `state.output` if they are good, and return a status code."""
-    tree, dt = plan.tree, time_step(plan.settings.timeout_s, state, t)
+    tree = plan.tree
+    dt = time_step(plan.settings.timeout_s, state, t)
     status = check_frame(state, plan.handedness, t, dt)
     if status != OK:
         state.holding, state.refused = 1, state.refused + 1

@@ -36,7 +36,9 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.object_terms import field_at
 from hand_retarget.solver.records import Work
 
-MIDDLE_VECTORS, STEADY_VECTORS, PALM_VECTORS = DIGITS, 2 * DIGITS, 3 * DIGITS
+MIDDLE_VECTORS = DIGITS
+STEADY_VECTORS = 2 * DIGITS
+PALM_VECTORS = 3 * DIGITS
 """In `grasp` mode, the first index of each kind of vector. The fingertip vectors come before these."""
 PALM_POINTS = ((0.0, 0.03, 0.0), (0.0, -0.03, 0.0), (0.0, 0.0, -0.07))
 """The points that align the palm in `grasp` mode, relative to the middle of the knuckles in the palm frame."""
@@ -45,7 +47,8 @@ PALM_POINTS = ((0.0, 0.03, 0.0), (0.0, -0.03, 0.0), (0.0, 0.0, -0.07))
 @kernel
 def solve_grasp(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> Frame:
     """Update `state.reached`, and return world_from_root."""
-    tree, reach = plan.tree, state.reach
+    tree = plan.tree
+    reach = state.reach
     is_fresh = state.holding or not state.tracked
     palm_from_seed = frame_in(plan.palm_from_root if is_fresh else state.palm_from_root)
     world_from_seed = compose(frame_in(state.human.world_from_palm), palm_from_seed)
@@ -54,7 +57,9 @@ def solve_grasp(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -
     _hold_steady(plan, state, 0.0 if is_fresh else plan.grasp.steady_s / dt)
 
     if is_fresh:  # Solve without the object first: a start inside it could come out on the wrong side.
-        has_object, reach.has_object, reach.iterations = reach.has_object, 0, plan.grasp.first_iterations
+        has_object = reach.has_object
+        reach.has_object = 0
+        reach.iterations = plan.grasp.first_iterations
         minimise(tree, reach, grid, state.reached[:], work)
         reach.has_object = has_object
     minimise(tree, reach, grid, state.reached[:], work)
@@ -81,7 +86,8 @@ def _behind_tip(points: Floats, digit: int, length_m: float) -> Vector:
 
 @kernel
 def _aim(plan: Plan, state: State, seed_from_palm: Frame) -> None:
-    points, targets = state.human.points, state.reach.vector_target
+    points = state.human.points
+    targets = state.reach.vector_target
     for k in range(DIGITS):
         set_row(targets, k, place(seed_from_palm, row(points, TIPS[k])))
         set_row(targets, MIDDLE_VECTORS + k, place(seed_from_palm, _behind_tip(points, k, plan.end_link_m[k])))
@@ -97,7 +103,8 @@ def _hold_steady(plan: Plan, state: State, stiffness: float) -> None:
     for i in range(plan.tree.driven):
         if i >= plan.motors:
             state.reached[i] = 0.0
-        reach.posture[i], reach.posture_weight[i] = state.reached[i], (0.01 + stiffness) * plan.inertia[i]
+        reach.posture[i] = state.reached[i]
+        reach.posture_weight[i] = (0.01 + stiffness) * plan.inertia[i]
     for k in range(1 + plan.fingers):
         reach.vector_weight[STEADY_VECTORS + k] = stiffness * plan.grasp.steady_tip
 
@@ -105,8 +112,12 @@ def _hold_steady(plan: Plan, state: State, stiffness: float) -> None:
 @kernel
 def _place_surroundings(plan: Plan, state: State, grid: Floats, world_from_seed: Frame, dt: float) -> None:
     """Put the table and the object in the seed frame, and weight each finger's contact by how near the human's is."""
-    reach, scene, up = state.reach, state.scene, row(state.scene.table_up, 0)
-    reach.has_table, reach.has_object, reach.cell_m = dot(up, up) > 0.0, has_object(scene), scene.cell_m
+    reach = state.reach
+    scene = state.scene
+    up = row(state.scene.table_up, 0)
+    reach.has_table = dot(up, up) > 0.0
+    reach.has_object = has_object(scene)
+    reach.cell_m = scene.cell_m
     set_row(reach.table_up, 0, unrotate(world_from_seed, up))
     reach.table_height = scene.table_height - dot(up, world_from_seed[3])
     if not reach.has_object:
@@ -118,7 +129,8 @@ def _place_surroundings(plan: Plan, state: State, grid: Floats, world_from_seed:
         gap_m = 1.0
         for point in range(TIPS[k] - 2, TIPS[k] + 1):
             gap_m = min(gap_m, field_at(grid, place(grid_from_world, row(state.keypoints, point)), scene.cell_m)[0])
-        body, weight = reach.vector_body[k, 1], plan.grasp.thumb_touch if k == 0 else plan.grasp.finger_touch
+        body = reach.vector_body[k, 1]
+        weight = plan.grasp.thumb_touch if k == 0 else plan.grasp.finger_touch
         wanted = weight * smoothstep(gap_m, plan.grasp.touch_from_m, plan.grasp.touching_m)
         reach.touch_weight[body] = lerp(reach.touch_weight[body], wanted, dt / (dt + plan.grasp.touch_s))
     thumb = reach.vector_body[0, 1]

@@ -25,7 +25,9 @@ _HELD_WEIGHT = 1e6
 
 def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, plan: Plan, state: State) -> None:
     """Set up `vector` mode from a profile's objective. If that lists no points, the fingertips are used."""
-    model, reach, terms = hand.model, state.reach, plan.terms
+    model = hand.model
+    reach = state.reach
+    terms = plan.terms
     tips = [Point(keypoint=TIPS[digit], link=finger.tip) for digit, finger in enumerate(hand.anatomy.fingers)]
     points = objective.points or tips
     pairs = list(combinations(range(len(points)), 2)) if objective.type == "dexpilot" else []
@@ -36,7 +38,9 @@ def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, p
     sites = [packed.site(point.link, point.offset) for point in points]
 
     def add(tail: Site, head: Site, keypoints: tuple[int, int], weight: float, kind: int = PLAIN) -> None:
-        terms.keypoints[reach.vectors], terms.weight[reach.vectors], terms.kind[reach.vectors] = keypoints, weight, kind
+        terms.keypoints[reach.vectors] = keypoints
+        terms.weight[reach.vectors] = weight
+        terms.kind[reach.vectors] = kind
         add_vector(reach, tail, head, weight, objective.knee_m)
 
     for a, b in pairs:  # The first point is the thumb's, so pair i - 1 is its pinch with point i.
@@ -50,20 +54,26 @@ def plan_objective(hand: RobotHand, objective: Objective, packed: PackedRobot, p
             tail = packed.site(point.from_link) if point.from_link else wrist
             weight = point.weight * (count if pairs else 1)
             add(tail, site, (point.from_keypoint, point.keypoint), weight)
-    terms.snap_m, terms.release_m = objective.snap_m, objective.release_m
+    terms.snap_m = objective.snap_m
+    terms.release_m = objective.release_m
     reach.posture_weight = STEADYING_WEIGHT * max(1, len(pairs))
     for motor, name in enumerate(model.driven_names):
         if objective.joints is not None and name not in objective.joints:
-            reach.posture[motor], reach.posture_weight[motor] = model.neutral[motor], _HELD_WEIGHT
+            reach.posture[motor] = model.neutral[motor]
+            reach.posture_weight[motor] = _HELD_WEIGHT
 
 
 def plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) -> None:
     """Set up `grasp` mode, which matches the fingertips, the last joints and the palm to the human's."""
-    anatomy, reach, tuning, world = hand.anatomy, state.reach, GraspTuning(), Site(0, np.zeros(3))
+    anatomy = hand.anatomy
+    reach = state.reach
+    tuning = GraspTuning()
+    world = Site(0, np.zeros(3))
     add_collisions(hand, packed)
     packed.add_spheres()
     digits = (*anatomy.fingers, anatomy.fingers[-1])[:DIGITS]  # A missing little finger's vectors have no weight.
-    tips, middles = [packed.site(digit.tip) for digit in digits], [packed.site(digit.links[-1]) for digit in digits]
+    tips = [packed.site(digit.tip) for digit in digits]
+    middles = [packed.site(digit.links[-1]) for digit in digits]
     in_root = anatomy.knuckles.mean(0) + np.array(PALM_POINTS) @ anatomy.root_from_palm[:3, :3].T
     palm = [packed.site(hand.model.link_names[0], point) for point in in_root]
     for sites, weight in ((tips, 1.0), (middles, tuning.middle_joint), (tips, 0.0), (palm, tuning.palm)):
@@ -73,5 +83,8 @@ def plan_grasp(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) -
     plan.end_link_m = [np.linalg.norm(tip.point - middle.point) for tip, middle in zip(tips, middles, strict=True)]
     weights = tuning.steady_joint_m2, 0.0, tuning.steady_turn_m2
     plan.inertia[: packed.tree.driven] = np.repeat(weights, (plan.motors, 3, 3))
-    reach.touch_knee_m, reach.collision_weight, reach.least_gain = tuning.knee_m, tuning.collision, tuning.least_gain
-    reach.longest_step, reach.last_step = 0.3, 1e-5  # Steps of the floating base are in metres.
+    reach.touch_knee_m = tuning.knee_m
+    reach.collision_weight = tuning.collision
+    reach.least_gain = tuning.least_gain
+    reach.longest_step = 0.3
+    reach.last_step = 1e-5  # Steps of the floating base are in metres.

@@ -18,13 +18,17 @@ from hand_retarget.solver.terms import Objective
 
 DIGITS = 5
 THUMB = -1
-TRIPOD, FIRST_KEY, KEYS = FINGERS, FINGERS + 1, 7
+TRIPOD = FINGERS
+FIRST_KEY = FINGERS + 1
+KEYS = 7
 GRIPS = FIRST_KEY + KEYS
 """The *grips* are each finger's pinch, the tripod, and the key pinch at several closures of the index finger."""
 OPENINGS = 3
 """A hold ends as the operator opens the thumb, the index finger or the middle finger."""
 TELEOP, VECTOR, GRASP = range(3)
-POSITION, QUATERNION, POSE_SIZE = MAX_DRIVEN, MAX_DRIVEN + 3, MAX_DRIVEN + 7
+POSITION = MAX_DRIVEN
+QUATERNION = MAX_DRIVEN + 3
+POSE_SIZE = MAX_DRIVEN + 7
 JOINTS_OUT = 7
 """The output is the base's position and quaternion, then from here every joint's position."""
 

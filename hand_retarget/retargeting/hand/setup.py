@@ -17,7 +17,8 @@ from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Profile
 from hand_retarget.solver.packing import PackedRobot, frame_rows
 
-LAST_STEP_RAD, LAST_CLEARING_STEP_RAD = 4e-3, 7e-3
+LAST_STEP_RAD = 4e-3
+LAST_CLEARING_STEP_RAD = 7e-3
 """A step this short ends a solve: near the minimum, the error that remains is about the step's square."""
 
 
@@ -27,25 +28,37 @@ def make_records(
     """Return the plan, and the state before the first frame."""
     floats = mode == GRASP or (mode == VECTOR and profile.objective.floating)
     packed = PackedRobot(hand.model, hand.anatomy.knuckles.mean(0) if floats else None)
-    plan, state = new_record(Plan), new_record(State)
+    plan = new_record(Plan)
+    state = new_record(State)
     count = len(hand.opened)
     set_settings(plan, settings, calibration)
-    plan.motors, plan.fingers = count, len(hand.anatomy.fingers) - 1
-    plan.mode, plan.handedness, plan.vector_scale = mode, 1.0 if hand.side == "right" else -1.0, profile.vector_scale
+    plan.motors = count
+    plan.fingers = len(hand.anatomy.fingers) - 1
+    plan.mode = mode
+    plan.handedness = 1.0 if hand.side == "right" else -1.0
+    plan.vector_scale = profile.vector_scale
     plan.root_from_palm = frame_rows(hand.anatomy.root_from_palm)
     plan.palm_from_root = frame_rows(invert(hand.anatomy.root_from_palm))
-    plan.opened[:count], plan.closing[:count] = hand.opened, hand.closed - hand.opened
+    plan.opened[:count] = hand.opened
+    plan.closing[:count] = hand.closed - hand.opened
     plan.travel[:count] = np.where(hand.closed >= hand.opened, 1.0, -1.0) * (hand.model.upper - hand.model.lower)
 
-    state.last_t, state.wrist_t, state.fade, state.noise = -np.inf, np.inf, 1.0, FIRST_NOISE
+    state.last_t = -np.inf
+    state.wrist_t = np.inf
+    state.fade = 1.0
+    state.noise = FIRST_NOISE
     start_at(state.touch, plan.pinch_closed_m)
     state.pose[:count] = state.cleared[:count] = state.reached[:count] = hand.opened
-    state.pose[-1] = state.output[JOINTS_OUT - 1] = 1.0
+    state.pose[-1] = 1.0
+    state.output[JOINTS_OUT - 1] = 1.0
     state.output[JOINTS_OUT : JOINTS_OUT + len(hand.model.joint_names)] = hand.model.expand(hand.opened)
     state.reach.posture[:count] = (hand.opened + hand.closed) / 2
-    state.reach.longest_step, state.reach.iterations = 0.5, 30
-    state.reach.last_step, state.clear.last_step = LAST_STEP_RAD, LAST_CLEARING_STEP_RAD
-    state.reach.exact_hessian, state.scene.object_pose = mode != GRASP, np.nan
+    state.reach.longest_step = 0.5
+    state.reach.iterations = 30
+    state.reach.last_step = LAST_STEP_RAD
+    state.clear.last_step = LAST_CLEARING_STEP_RAD
+    state.reach.exact_hessian = mode != GRASP
+    state.scene.object_pose = np.nan
     if mode == VECTOR:
         plan_objective(hand, profile.objective, packed, plan, state)
     else:
@@ -59,5 +72,7 @@ def set_settings(plan: Plan, settings: Settings, calibration: Calibration | None
     for name, value in dict(settings, learn_pinch=settings.learn_pinch and not calibration).items():
         setattr(plan.settings, name, value)
     operator = calibration or settings
-    plan.open_curl, plan.closed_curl = np.radians(operator.open_curl_deg), np.radians(operator.closed_curl_deg)
-    plan.pinch_closed_m, plan.pinch_open_m = operator.pinch_closed_m, operator.pinch_open_m
+    plan.open_curl = np.radians(operator.open_curl_deg)
+    plan.closed_curl = np.radians(operator.closed_curl_deg)
+    plan.pinch_closed_m = operator.pinch_closed_m
+    plan.pinch_open_m = operator.pinch_open_m

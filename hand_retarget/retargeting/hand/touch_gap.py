@@ -12,11 +12,17 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats, Ints, Record
 from hand_retarget.kernels.vectors import lerp
 
-LEAST_CLOSED_M, CLOSED_PER_TOUCH, LEAST_MARGIN_M = 0.015, 0.68, 0.006
+LEAST_CLOSED_M = 0.015
+CLOSED_PER_TOUCH = 0.68
+LEAST_MARGIN_M = 0.006
 """The pads meet at a gap of the first plus the second times the estimate, and at least the third beyond it."""
-HELD_S, FALL_S = 0.1, 0.12
+HELD_S = 0.1
+FALL_S = 0.12
 """A gap under the estimate must last so long to count, which a glitch does not. The estimate then falls this fast."""
-TRYING_M, GIVEN_UP_M, ALIKE_M, MISSES = 0.042, 0.06, 0.005, 3
+TRYING_M = 0.042
+GIVEN_UP_M = 0.06
+ALIKE_M = 0.005
+MISSES = 3
 """The estimate rises after so many pinches in a row that stop short at about the same gap, under the first."""
 RISE_M_PER_S = 0.01
 
@@ -35,8 +41,12 @@ class TouchGaps(Record):
 
 def start_at(gaps: TouchGaps, closed_m: float) -> None:
     """Forget all that was learned."""
-    gaps.closed_m, gaps.touch_m = closed_m, closed_m - LEAST_MARGIN_M
-    gaps.bottom_m, gaps.bottom_s, gaps.under_s, gaps.misses = GIVEN_UP_M, 0.0, 0.0, 0
+    gaps.closed_m = closed_m
+    gaps.touch_m = closed_m - LEAST_MARGIN_M
+    gaps.bottom_m = GIVEN_UP_M
+    gaps.bottom_s = 0.0
+    gaps.under_s = 0.0
+    gaps.misses = 0
 
 
 @kernel
@@ -61,8 +71,11 @@ def _count_misses(gaps: TouchGaps, finger: int, gap_m: float, dt: float) -> None
         gaps.misses[finger] = 0
     elif gaps.bottom_s[finger] > 3.0 * HELD_S:
         if abs(bottom_m - gaps.missed_m[finger]) > ALIKE_M:
-            gaps.misses[finger], gaps.missed_m[finger] = 0, bottom_m
+            gaps.misses[finger] = 0
+            gaps.missed_m[finger] = bottom_m
         gaps.misses[finger] += 1
         if gaps.misses[finger] == MISSES:
-            gaps.touch_m[finger], gaps.misses[finger] = bottom_m, 0
-    gaps.bottom_m[finger], gaps.bottom_s[finger] = GIVEN_UP_M, 0.0
+            gaps.touch_m[finger] = bottom_m
+            gaps.misses[finger] = 0
+    gaps.bottom_m[finger] = GIVEN_UP_M
+    gaps.bottom_s[finger] = 0.0

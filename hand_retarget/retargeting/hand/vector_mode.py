@@ -9,28 +9,36 @@ from hand_retarget.retargeting.hand.records import Plan, State
 ABSOLUTE = -1
 """Used as a vector's first keypoint, this makes the target a position."""
 PLAIN, THUMB_TO_FINGER, FINGER_TO_FINGER = range(3)
-SNAPPED_M, KEPT_APART_M = 1e-4, 0.03
-SNAPPED_WEIGHT, KEPT_APART_WEIGHT = 200.0, 400.0
+SNAPPED_M = 1e-4
+KEPT_APART_M = 0.03
+SNAPPED_WEIGHT = 200.0
+KEPT_APART_WEIGHT = 400.0
 """The constants of DexPilot's method: a near pinch snaps shut, and two fingers that both pinch are held apart."""
 
 
 @kernel
 def aim_vectors(plan: Plan, state: State) -> None:
     """Set each vector's target to the human's vector, scaled."""
-    terms, points, root_from_palm = plan.terms, state.human.points, frame_in(plan.root_from_palm)
+    terms = plan.terms
+    points = state.human.points
+    root_from_palm = frame_in(plan.root_from_palm)
     for k in range(state.reach.vectors):  # The thumb's vectors come before those between fingers.
         head = row(points, terms.keypoints[k, 1])
         if terms.keypoints[k, 0] == ABSOLUTE:
             set_row(state.reach.vector_target, k, place(root_from_palm, scale(head, plan.vector_scale)))
             continue
         vector = sub(head, row(points, terms.keypoints[k, 0]))
-        length_m, factor, weight = norm(vector) + 1e-9, plan.vector_scale, terms.weight[k]
+        length_m = norm(vector) + 1e-9
+        factor = plan.vector_scale
+        weight = terms.weight[k]
         if terms.kind[k] == THUMB_TO_FINGER:
             state.snapped[k] = length_m < (terms.release_m if state.snapped[k] else terms.snap_m)
             if state.snapped[k]:
-                factor, weight = SNAPPED_M / length_m, SNAPPED_WEIGHT * weight
+                factor = SNAPPED_M / length_m
+                weight = SNAPPED_WEIGHT * weight
         both_pinch = state.snapped[terms.pinches[k, 0]] * state.snapped[terms.pinches[k, 1]]
         if terms.kind[k] == FINGER_TO_FINGER and both_pinch and length_m < KEPT_APART_M:
-            factor, weight = KEPT_APART_M / length_m, KEPT_APART_WEIGHT * weight
+            factor = KEPT_APART_M / length_m
+            weight = KEPT_APART_WEIGHT * weight
         set_row(state.reach.vector_target, k, rotate(root_from_palm, scale(vector, factor)))
         state.reach.vector_weight[k] = weight

@@ -101,7 +101,8 @@ def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
     for joint in named.difference(given.driven_names):
         raise ConfigError(f"{name}: {unknown_choice('driven joint', joint, given.driven_names)}")
     whole, notes = _with_usable_shapes(given, profile)
-    hands, of_hands = dict[Side, CarriedHand](), set[str]()
+    hands: dict[Side, CarriedHand] = {}
+    of_hands: set[str] = set()
     for side, arm in profile.arms.items():
         hands[side] = carried = _carried_hand(given, side, arm, folder, f"{side}_" * (len(profile.arms) > 1))
         links = carried.hand.model.robot.links
@@ -130,14 +131,16 @@ def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
 
 def _with_usable_shapes(model: RobotModel, profile: ArmProfile) -> tuple[RobotDescription, list[str]]:
     """Put in the profile's capsules. A link that lacks its visual meshes is drawn as its collision shapes."""
-    robot, bare = model.robot, list[str]()
+    robot = model.robot
+    bare: list[str] = []
     list(map(model.link_index, profile.shapes))
     for link in model.link_names:
         if link in profile.shapes:
             own = (capsule_shapes(one.start, one.end, one.radius) for one in profile.shapes[link])
             robot = robot.with_shapes(link, "collision", [shape for shapes in own for shape in shapes])
         elif any(shape.missing for shape in robot.shapes(link, "collision")):
-            robot, bare = robot.with_shapes(link, "collision", []), [*bare, link]
+            robot = robot.with_shapes(link, "collision", [])
+            bare = [*bare, link]
         if all(shape.missing for shape in robot.shapes(link, "visual")):
             robot = robot.with_shapes(link, "visual", robot.shapes(link, "collision"))
     beyond = {
@@ -154,13 +157,15 @@ def _with_usable_shapes(model: RobotModel, profile: ArmProfile) -> tuple[RobotDe
 
 def _carried_hand(model: RobotModel, side: Side, arm: Arm, folder: Path, prefix: str) -> CarriedHand:
     robot = arm.hand if arm.hand in shipped_profiles() else str(folder / arm.hand)
-    flange, own = model.link_index(arm.flange), Path(f"{model.robot.path}#{arm.flange}")
+    flange = model.link_index(arm.flange)
+    own = Path(f"{model.robot.path}#{arm.flange}")
     urdf = (arm.hand_urdf and folder / arm.hand_urdf) if arm.mount else own
     hand = load_hand(load_profile(robot, side), side, urdf)
     if arm.mount:
         flange_from_root = from_xyz_rpy(arm.mount.xyz, arm.mount.rpy) @ invert(hand.anatomy.root_from_palm)
         return CarriedHand(hand, robot, urdf, arm.flange, flange_from_root, prefix)
-    root, root_from = model.link_index(hand.model.link_names[0]), model.link_transforms(model.expand(model.neutral))
+    root = model.link_index(hand.model.link_names[0])
+    root_from = model.link_transforms(model.expand(model.neutral))
     return CarriedHand(hand, robot, urdf, arm.flange, invert(root_from[flange]) @ root_from[root], "")
 
 
@@ -172,7 +177,9 @@ def _without_tool(model: RobotModel, flange: str) -> RobotDescription:
 
 def _mounted(arm: RobotDescription, carried: CarriedHand) -> tuple[RobotDescription, set[str]]:
     """Return the arm with a hand on it, and the hand's links, which are named after its side."""
-    hand, side, prefix = carried.hand.model, carried.hand.side, carried.prefix
+    hand = carried.hand.model
+    side = carried.hand.side
+    prefix = carried.prefix
     links = {f"{side}_hand_{name}": link for name, link in hand.robot.links.items()}
     joints = [
         replace(

@@ -65,7 +65,8 @@ def expand_xacro(path: Path) -> bytes:
         ):
             if (document := xacro.process_file(str(path))).getElementsByTagName("link"):
                 return str(document.toxml()).encode()
-            document, xacro.filestack = xacro.parse(None, str(path)), [str(path)]
+            document = xacro.parse(None, str(path))
+            xacro.filestack = [str(path)]
             _call_its_macro(document)
             xacro.process_doc(document)
             return str(document.toxml()).encode()

@@ -40,16 +40,20 @@ class _Reader:
     """A URDF's joint lies at its link's origin, so a body's link is at its last joint, after a link for each other."""
 
     def __init__(self, path: Path, spec: Any, model: Any) -> None:
-        self._path, self._spec, self._model = path, spec, model
-        self._links, self._joints = dict[str, Link](), list[Joint]()
-        self._link_from_body = dict[int, tuple[str, Array]]()
+        self._path = path
+        self._spec = spec
+        self._model = model
+        self._links: dict[str, Link] = {}
+        self._joints: list[Joint] = []
+        self._link_from_body: dict[int, tuple[str, Array]] = {}
 
     def description(self) -> RobotDescription:
         model = self._model
         roots = set(model.body_rootid[model.jnt_bodyid[model.jnt_type != _FREE]].tolist())
         if len(roots) != 1:
             raise ModelError(f"{self._path}: has {len(roots)} trees of bodies with joints. Give a file of one robot.")
-        self._links["world"], self._link_from_body[0] = Link(), ("world", np.eye(4))
+        self._links["world"] = Link()
+        self._link_from_body[0] = ("world", np.eye(4))
         for body in np.flatnonzero(model.body_rootid == roots.pop()).tolist():
             self._add_body(body)
         return RobotDescription(
@@ -57,7 +61,8 @@ class _Reader:
         )
 
     def _add_body(self, body: int) -> None:
-        model, name = self._model, self._model.body(body).name or f"body_{body}"
+        model = self._model
+        name = self._model.body(body).name or f"body_{body}"
         parent, link_from_body = self._link_from_body[model.body_parentid[body]]
         own = [j for j in np.flatnonzero(model.jnt_bodyid == body).tolist() if model.jnt_type[j] != _FREE]
         is_floating = len(own) < model.body_jntnum[body]
@@ -70,7 +75,9 @@ class _Reader:
         for j in own:
             child = name if j == own[-1] else f"{name}_{j}"
             self._joints.append(self._joint(j, parent, child, link_from_body @ from_xyz_rpy(model.jnt_pos[j])))
-            self._links[child], parent, link_from_body = Link(), child, from_xyz_rpy(-model.jnt_pos[j])
+            self._links[child] = Link()
+            parent = child
+            link_from_body = from_xyz_rpy(-model.jnt_pos[j])
         self._link_from_body[body] = name, link_from_body
         shapes = [
             (g, shape)
@@ -91,18 +98,24 @@ class _Reader:
 
     def _joint(self, j: int, parent: str, child: str, origin: Array) -> Joint:
         """The body is drawn with its joint at `ref`, and a URDF's at zero."""
-        model, name, axis = self._model, self._model.joint(j).name or f"joint_{j}", self._model.jnt_axis[j].copy()
+        model = self._model
+        name = self._model.joint(j).name or f"joint_{j}"
+        axis = self._model.jnt_axis[j].copy()
         if model.jnt_type[j] == _BALL:
             raise ModelError(f"{self._path}: {name!r} is a ball joint. Replace it with three hinges.")
-        ref, slides = model.qpos0[model.jnt_qposadr[j]], model.jnt_type[j] == _SLIDE
+        ref = model.qpos0[model.jnt_qposadr[j]]
+        slides = model.jnt_type[j] == _SLIDE
         back = [*(-ref * axis), 0, 0, 0, 1] if slides else [0, 0, 0, *(-math.sin(ref / 2) * axis), math.cos(ref / 2)]
         lower, upper = model.jnt_range[j].tolist() if model.jnt_limited[j] else (-math.inf, math.inf)
         kind = "prismatic" if slides else "revolute" if model.jnt_limited[j] else "continuous"
         return Joint(name, kind, parent, child, origin @ from_poses(np.array(back, float)), axis, lower, upper)
 
     def _shapes(self, g: int, link_from_body: Array) -> list[Shape]:
-        model, kind, half = self._model, self._model.geom_type[g], self._model.geom_size[g]
-        pose, material = link_from_body @ _pose(model.geom_pos[g], model.geom_quat[g]), model.geom_matid[g]
+        model = self._model
+        kind = self._model.geom_type[g]
+        half = self._model.geom_size[g]
+        pose = link_from_body @ _pose(model.geom_pos[g], model.geom_quat[g])
+        material = model.geom_matid[g]
         if kind == _CAPSULE:
             shapes = capsule_shapes(apply(pose, (0, 0, -half[1])), apply(pose, (0, 0, half[1])), half[0])
         elif kind == _MESH:  # MuJoCo has moved the geom to the mesh's centre of mass.
@@ -124,7 +137,8 @@ class _Reader:
         return [replace(shape, rgba=rgba) for shape in shapes]
 
     def _coupled(self) -> list[Joint]:
-        model, by_name = self._model, {joint.name: joint for joint in self._joints}
+        model = self._model
+        by_name = {joint.name: joint for joint in self._joints}
         for e in np.flatnonzero(
             (model.eq_type == _JOINT_EQUALITY) & (model.eq_obj2id >= 0) & model.eq_active0.astype(bool)
         ):

@@ -48,7 +48,8 @@ class Shape:
 
     def rounded(self) -> Shape:
         """Return a computed shape with rounded numbers, so that floating-point noise cannot change its capsules."""
-        pose, diameters = self.link_from_shape, np.array({"cylinder": (2, 2, 1), "sphere": 2}.get(self.kind, 1))
+        pose = self.link_from_shape
+        diameters = np.array({"cylinder": (2, 2, 1), "sphere": 2}.get(self.kind, 1))
         pose = from_xyz_rpy(rounded(pose[:3, 3]), rounded(to_rpy(pose)))
         size = self.size if self.kind == "mesh" else diameters * rounded(self.size / diameters)
         return replace(self, link_from_shape=pose, size=size)

@@ -23,7 +23,9 @@ from hand_retarget.robot.description.shapes import PLAIN_GREY, Shape, rounded
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 SHAPE_KINDS = ("box", "cylinder", "sphere", "mesh")
 ROLES = ("visual", "collision")
-_LARGEST_BYTES, _MOST_LINKS, _ALL_DIGITS = 8 << 20, 1000, 15
+_LARGEST_BYTES = 8 << 20
+_MOST_LINKS = 1000
+_ALL_DIGITS = 15
 _INERTIA_KEYS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 
 
@@ -54,7 +56,8 @@ class _Reader:
             excess = f"is nested over {DEEPEST} deep" if level else f"has over {_MOST_LINKS} links"
             raise self._error(f"{excess}, unlike any robot's file. Check the path.")
         defined = [*root.findall("material[color]"), *filter(len, root.iter("material"))]
-        self._root, self._materials = root, {material.get("name"): material for material in reversed(defined)}
+        self._root = root
+        self._materials = {material.get("name"): material for material in reversed(defined)}
 
     def description(self) -> RobotDescription:
         links: dict[str, Link] = {}
@@ -100,8 +103,11 @@ class _Reader:
         return Inertial(self._origin(element, owner), self._dynamic(element.find("mass"), "value", 0), inertia)
 
     def _joint(self, element: ET.Element) -> Joint:
-        name, kind = element.get("name", ""), element.get("type", "")
-        owner, limit, mimic = f"joint {name!r}", element.find("limit"), element.find("mimic")
+        name = element.get("name", "")
+        kind = element.get("type", "")
+        owner = f"joint {name!r}"
+        limit = element.find("limit")
+        mimic = element.find("mimic")
         if kind not in JOINT_TYPES:
             raise self._error(f"{owner}: {unknown_choice('type', kind, JOINT_TYPES)}")
         parent, child = ("" if end is None else end.get("link", "") for end in map(element.find, ("parent", "child")))
@@ -117,7 +123,8 @@ class _Reader:
                 raise self._error(f"{owner} has no range. Give it a <limit> with lower below upper, or make it fixed.")
             joint = replace(joint, lower=lower, upper=upper)
         if mimic is not None:
-            multiplier, offset = self._number(mimic, "multiplier", 1, owner), self._number(mimic, "offset", 0, owner)
+            multiplier = self._number(mimic, "multiplier", 1, owner)
+            offset = self._number(mimic, "offset", 0, owner)
             joint = replace(joint, leader=mimic.get("joint", ""), multiplier=multiplier, offset=offset)
         velocity, effort = (self._dynamic(limit, key, math.inf) for key in ("velocity", "effort"))
         extras = _extras(element, ("parent", "child", "origin", "axis", "limit", "mimic"))
@@ -130,12 +137,14 @@ class _Reader:
             return error
 
     def _shape(self, element: ET.Element, owner: str) -> Shape:
-        geometry, file = element.find("geometry/*"), None
+        geometry = element.find("geometry/*")
+        file = None
         if geometry is None or geometry.tag not in SHAPE_KINDS:
             tag = None if geometry is None else geometry.tag
             raise self._error(f"{owner}: {unknown_choice('geometry', tag, SHAPE_KINDS)}")
         if geometry.tag == "mesh":
-            size, file = self._numbers(geometry, "scale", (1, 1, 1), owner), self._file(geometry)
+            size = self._numbers(geometry, "scale", (1, 1, 1), owner)
+            file = self._file(geometry)
         elif geometry.tag == "box":
             size = self._numbers(geometry, "size", (math.nan,) * 3, owner)
         else:
@@ -153,7 +162,8 @@ class _Reader:
 
     def _file(self, element: ET.Element) -> Path:
         """Resolve a `filename`: a path, a `file://` address, or a `package://` that is sourced or around the URDF."""
-        address, folder = element.get("filename", ""), self._path.resolve().parent
+        address = element.get("filename", "")
+        folder = self._path.resolve().parent
         if address.startswith("file://"):
             return folder / unquote(address.removeprefix("file://"))
         if not address.startswith("package://"):

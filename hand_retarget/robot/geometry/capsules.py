@@ -45,7 +45,8 @@ def exact_capsules(shapes: list[Shape]) -> list[Shape | Array]:
     for shape in shapes:
         if shape.kind == "sphere":
             continue
-        ends, radius = apply(shape.link_from_shape, np.outer((-0.5, 0.5), (0, 0, shape.size[2]))), shape.size[0] / 2
+        ends = apply(shape.link_from_shape, np.outer((-0.5, 0.5), (0, 0, shape.size[2])))
+        radius = shape.size[0] / 2
         matches = [
             {i for i, (centre, r) in enumerate(spheres) if max(*abs(centre - end), abs(r - radius)) < SAME_M}
             for end in ends
@@ -65,7 +66,8 @@ def moved_capsules(transform: Array, capsules: Array) -> Array:
 
 def enclosing_capsule(capsules: Array) -> Array:
     """Return one capsule that holds all of them."""
-    ends, radii = capsules[:, :6].reshape(-1, 3), capsules[:, 6].repeat(2)
+    ends = capsules[:, :6].reshape(-1, 3)
+    radii = capsules[:, 6].repeat(2)
     centre = ends.mean(0)
     axis = np.linalg.svd(ends - centre)[2][0]
     along = (ends - centre) @ axis
@@ -77,7 +79,9 @@ def spheres_in(capsules: Array, within_m: float = SPHERES_WITHIN_M) -> Array:
     """Return (spheres, 4), centre and radius, that fill the capsules to about `within_m`."""
     kept = np.empty((0, 4))
     for capsule in capsules[np.argsort(-capsules[:, 6], kind="stable")]:
-        start, end, radius = capsule[:3], capsule[3:6], capsule[6]
+        start = capsule[:3]
+        end = capsule[3:6]
+        radius = capsule[6]
         count = 1 + int(np.ceil(np.linalg.norm(end - start) / np.sqrt(8.0 * radius * within_m)))
         centres = np.linspace(start, end, count)
         sticks_out = np.linalg.norm(centres[:, None] - kept[:, :3], axis=2) + radius - kept[:, 3]
@@ -88,7 +92,8 @@ def spheres_in(capsules: Array, within_m: float = SPHERES_WITHIN_M) -> Array:
 
 def _cached_fit(shape: Shape, bare_m: float) -> Array:
     content = shape.file.read_bytes() if shape.file else shape.kind.encode()
-    inputs, at_origin = content + np.append(shape.size, bare_m).tobytes(), replace(shape, link_from_shape=np.eye(4))
+    inputs = content + np.append(shape.size, bare_m).tobytes()
+    at_origin = replace(shape, link_from_shape=np.eye(4))
     capsules = cached_array("capsules", inputs, lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
     return moved_capsules(shape.link_from_shape, capsules)
 
@@ -98,7 +103,8 @@ def _fit_hull(vertices: Array, bare_m: float) -> Array:
     from scipy.spatial import ConvexHull
 
     hull = ConvexHull(vertices, qhull_options="QJ")
-    normals, offsets = hull.equations[:, :3], hull.equations[:, 3]
+    normals = hull.equations[:, :3]
+    offsets = hull.equations[:, 3]
     corners = vertices[hull.simplices]
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
     random = np.random.default_rng(0)
@@ -107,7 +113,8 @@ def _fit_hull(vertices: Array, bare_m: float) -> Array:
     points = np.vstack([points, vertices[random.permutation(hull.vertices)[:300]]])
 
     # The largest ball inside the hull that touches it at a sampled point.
-    touch, inward = points[:250], -normals[faces[:250]]
+    touch = points[:250]
+    inward = -normals[faces[:250]]
     slopes = 1.0 + inward @ normals.T
     radii = (-(touch @ normals.T + offsets) / np.maximum(slopes, 1e-9) + (slopes < 1e-3)).min(1)
     centres = touch + inward * radii[:, None]
@@ -130,10 +137,12 @@ def _fit_hull(vertices: Array, bare_m: float) -> Array:
 
 def _refined(points: Array, capsules: Array) -> Array:
     """Minimise the fourth power of the distance from surface points to the capsules' union, by damped steps."""
-    rows, damping = np.arange(len(points)), 1e-2
+    rows = np.arange(len(points))
+    damping = 1e-2
     distances = surface_distances(points, capsules)
     for _ in range(80):
-        nearest, error = distances.argmin(1), distances.min(1)
+        nearest = distances.argmin(1)
+        error = distances.min(1)
         offsets, along = _offsets(points, capsules[nearest])
         normals = offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1e-12)
         slopes = np.zeros((len(points), len(capsules), 7))
@@ -144,7 +153,9 @@ def _refined(points: Array, capsules: Array) -> Array:
         trial = capsules - np.linalg.solve(normal, jacobian.T @ (error * np.abs(error))).reshape(-1, 7)
         trial_distances = surface_distances(points, trial)
         if (trial_distances.min(1) ** 4).sum() < (error**4).sum() and (trial[:, 6] > 0).all():
-            capsules, distances, damping = trial, trial_distances, damping / 3
+            capsules = trial
+            distances = trial_distances
+            damping = damping / 3
         else:
             damping *= 4
     return capsules
@@ -152,6 +163,7 @@ def _refined(points: Array, capsules: Array) -> Array:
 
 def _offsets(points: Array, capsules: Array) -> tuple[Array, Array]:
     """Return each point's offset from the nearest point of an axis, and how far along the axis that is."""
-    axes, relative = capsules[:, 3:6] - capsules[:, :3], points - capsules[:, :3]
+    axes = capsules[:, 3:6] - capsules[:, :3]
+    relative = points - capsules[:, :3]
     along = np.clip((relative * axes).sum(-1) / np.maximum((axes**2).sum(-1), 1e-18), 0.0, 1.0)[..., None]
     return relative - along * axes, along

@@ -17,10 +17,13 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.solids import Solid
 
-CELL_M, MARGIN_M, MOST_CELLS = 0.003, 0.03, 2_000_000
+CELL_M = 0.003
+MARGIN_M = 0.03
+MOST_CELLS = 2_000_000
 """The grid is sampled at the centres of finger-sized spheres, where cells of 3 mm are accurate to about 0.1 mm."""
 OBJECT_RGBA = (0.45, 0.7, 0.45, 1.0)
-SMALLEST_M, LARGEST_M = 0.003, 3.0
+SMALLEST_M = 0.003
+LARGEST_M = 3.0
 
 
 class DistanceGrid(NamedTuple):
@@ -56,7 +59,8 @@ class ObjectMesh(Solid):
     @cached_property
     def grid(self) -> DistanceGrid:
         """The signed distance grid around the object. It takes seconds to compute, so it is cached on disk."""
-        corner, span = self.vertices.min(axis=0) - MARGIN_M, np.ptp(self.vertices, axis=0) + 2 * MARGIN_M
+        corner = self.vertices.min(axis=0) - MARGIN_M
+        span = np.ptp(self.vertices, axis=0) + 2 * MARGIN_M
         cell_m = max(CELL_M, float(span.prod() / MOST_CELLS) ** (1 / 3))
 
         def compute() -> Array:

@@ -16,7 +16,8 @@ class Solid:
     """The volume that a triangle mesh encloses. The mesh may have seams or small holes, or be inside out."""
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
-        self.vertices, self.faces = np.array(vertices, np.float64, order="C"), np.array(faces, np.int64, order="C")
+        self.vertices = np.array(vertices, np.float64, order="C")
+        self.faces = np.array(faces, np.int64, order="C")
         self._corners = self.vertices.min(axis=0), self.vertices.max(axis=0)
 
     def signed_distance(self, points: Array) -> Array:
@@ -30,7 +31,8 @@ class Solid:
             return np.empty(0), np.empty((0, 3))
         tree, winding = self._trees
         squared, _, closest = tree.squared_distance(self.vertices, self.faces, points)
-        distance, in_box = np.sqrt(squared), np.flatnonzero(self.box_distance(points) == 0.0)
+        distance = np.sqrt(squared)
+        in_box = np.flatnonzero(self.box_distance(points) == 0.0)
         if len(in_box):
             distance[in_box[np.abs(winding.winding_number(points[in_box])) > 0.5]] *= -1.0
         return distance, (points - closest) / np.where(distance == 0.0, 1.0, distance)[:, None]
@@ -43,7 +45,8 @@ class Solid:
     def _trees(self) -> list[Any]:
         import igl
 
-        tree, winding = igl.AABB(), igl.FastWindingNumberBVH()
+        tree = igl.AABB()
+        winding = igl.FastWindingNumberBVH()
         tree.init(self.vertices, self.faces)
         winding.init(self.vertices, self._faces_wound_alike())
         trees = [tree, winding]

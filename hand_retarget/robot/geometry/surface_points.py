@@ -57,7 +57,7 @@ class Skin:
         if not meshes:
             raise model.robot.error("has no collision shapes, so no contact can be measured. Supply them.")
         self.solids = {part: [Solid(mesh.vertices, mesh.faces) for mesh in found] for part, found in meshes.items()}
-        self.patches = list[Patch]()
+        self.patches: list[Patch] = []
         for part, found in meshes.items():
             owners = [digit for digit, links in enumerate(self.digits) if part in links]
             digit = owners[0] if len(owners) == 1 else PALM  # A part that carries several fingers is of the palm.
@@ -79,7 +79,8 @@ class Skin:
         """Return (frames, points, 3): points of `spread`, moved by (frames, links, 4, 4) transforms."""
         moved = np.empty((len(transforms), len(points), 3))
         for index, patch in enumerate(self.patches):
-            moves, own = transforms[:, patch.link], patches == index
+            moves = transforms[:, patch.link]
+            own = patches == index
             moved[:, own] = points[own] @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3]
         return moved
 
@@ -119,9 +120,11 @@ def _pad_direction(hand: RobotHand, root_from: Array, part: int, digit: int) -> 
     """Return the direction in which a part's pad faces in the open hand: the way it moves as the last joint closes."""
     if digit == PALM:
         return hand.anatomy.root_from_palm[:3, 0]
-    model, finger = hand.model, hand.anatomy.fingers[digit]
+    model = hand.model
+    finger = hand.anatomy.fingers[digit]
     links = [model.link_index(name) for name in (*finger.links, finger.tip)]
-    last, joint = links[-2], model.joint_index(links[-2])
+    last = links[-2]
+    joint = model.joint_index(links[-2])
     closing = np.sign(model.expand(hand.closed)[joint] - model.expand(hand.opened)[joint]) or 1.0
     axis = closing * root_from[last, :3, :3] @ model.joints[last - 1].axis
     if model.joints[last - 1].kind == "prismatic":

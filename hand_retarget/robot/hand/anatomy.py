@@ -61,8 +61,10 @@ def naming_for(robot: RobotDescription, profile: Profile, side: Side) -> Naming:
 
 def isolate_hand(model: RobotModel, naming: Naming) -> tuple[RobotModel, list[str]]:
     """Return a model in which only the digits move and each `tip_offset` is a link, with notes on what was removed."""
-    robot, above = model.robot, model.chain(model.link_index(naming.palm))
-    hand, notes = model.beyond((above or [0])[-1]), []
+    robot = model.robot
+    above = model.chain(model.link_index(naming.palm))
+    hand = model.beyond((above or [0])[-1])
+    notes = []
     if set(np.flatnonzero(model.moving).tolist()) - {*above, *hand}:
         robot = robot.with_only_links([model.link_names[link] for link in hand])
         notes.append(f"The hand is taken out of its robot, with {model.link_names[hand[0]]} as its root.")
@@ -83,7 +85,8 @@ def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
         if not chain or sum(chain[-1] in other for other in chains) > 1:
             raise model.robot.error(f"no joint of its own moves the link {finger.end!r}. Name each finger's last link.")
     root_from = model.link_transforms(model.expand(model.neutral))
-    origins, axes = root_from[:, :3, 3], joint_axes(model, root_from)
+    origins = root_from[:, :3, 3]
+    axes = joint_axes(model, root_from)
     tips = [origins[model.link_index(finger.tip if finger.tip in model.link_names else finger.end)] for finger in named]
     knuckles = np.array([knuckle_of(chain, origins, axes, tip)[1] for chain, tip in zip(chains, tips, strict=True)])[1:]
     wrist = apply(root_from[model.link_index(naming.palm)], naming.wrist_offset or (0.0, 0.0, 0.0))

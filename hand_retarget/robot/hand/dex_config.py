@@ -51,13 +51,15 @@ class DexConfig(Schema):
         indices: Any = self.target_link_human_indices or []
         if self.type == "dexpilot":
             tips = (self.finger_tip_link_names or []) if self.wrist_link_name else []
-            keypoints, wrists = [4 + 4 * i for i in range(len(tips))], [self.wrist_link_name] * len(tips)
+            keypoints = [4 + 4 * i for i in range(len(tips))]
+            wrists = [self.wrist_link_name] * len(tips)
             return _rows("wrist_link_name and finger_tip_link_names", link=tips, keypoint=keypoints, from_link=wrists)
         if self.type == "position":
             needs = "target_link_names, and as many target_link_human_indices"
             return _rows(needs, link=self.target_link_names or [], keypoint=indices)
         tails, heads = indices if isinstance(indices, tuple) else ([], [])
-        origins, tasks = self.target_origin_link_names or [], self.target_task_link_names or []
+        origins = self.target_origin_link_names or []
+        tasks = self.target_task_link_names or []
         needs = "target_origin_link_names, target_task_link_names and two lists of target_link_human_indices"
         return _rows(f"{needs}, all as long", from_link=origins, link=tasks, from_keypoint=tails, keypoint=heads)
 

@@ -14,7 +14,9 @@ from hand_retarget.robot.hand.anatomy import BENDS_COSINE, joint_axes, knuckle_o
 from hand_retarget.robot.hand.profile import FINGER_NAMES, FingerLinks, Naming
 from hand_retarget.robot.model import RobotModel
 
-_FEWEST_DIGITS, _NARROWEST_PALM_M, _WIDEST_HAND_M = 3, 0.003, 0.5
+_FEWEST_DIGITS = 3
+_NARROWEST_PALM_M = 0.003
+_WIDEST_HAND_M = 0.5
 _DIGIT_WORDS = {"thumb": 0, "index": 1, "middle": 2, "ring": 3, "little": 4, "pinky": 4}
 _PALM_IN_FINGERS = 1.1
 """The typical distance from the wrist to the knuckles, in finger lengths."""
@@ -111,9 +113,12 @@ class _Hand:
 
     def __init__(self, model: RobotModel, body: int, ends: list[int], stated: dict[int, int]) -> None:
         self.stated = stated
-        self.model, self.body, self.doubts = model, body, list[str]()
+        self.model = model
+        self.body = body
+        self.doubts: list[str] = []
         self.root_from = model.link_transforms(model.expand(model.neutral))
-        self.origins, self.axes = self.root_from[:, :3, 3], joint_axes(model, self.root_from)
+        self.origins = self.root_from[:, :3, 3]
+        self.axes = joint_axes(model, self.root_from)
         self.chains = {end: model.chain(end)[len(model.chain(body)) :] for end in ends}
         self.tips = {end: self._tip(end) for end in ends}
         self.thumb = next((end for end, digit in stated.items() if digit == 0), None) or self._thumb()
@@ -121,7 +126,8 @@ class _Hand:
 
     def discovery(self, wanted: str | None) -> Discovery:
         """A hand whose thumb is in the middle can serve as either side, and so as the one that is `wanted`."""
-        model, across = self.model, self._curl_axis()
+        model = self.model
+        across = self._curl_axis()
         tips = {end: apply(self.root_from[end], point) for end, (_, point) in self.tips.items()}
         found = {end: knuckle_of(self.chains[end], self.origins, self.axes, tips[end]) for end in self.fingers}
         knuckles = np.array([point for _, point in found.values()])
@@ -138,7 +144,8 @@ class _Hand:
             self.doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
         side: Side = "right" if thumbward > 0.0 else "left"
         if is_symmetric and wanted not in (None, side):
-            side, order = "left" if side == "right" else "right", order[::-1]
+            side = "left" if side == "right" else "right"
+            order = order[::-1]
 
         bones = {
             end: np.diff([*self.origins[self.chains[end][self.chains[end].index(link) :]], tips[end]], axis=0)
@@ -164,7 +171,8 @@ class _Hand:
 
     def _tip(self, end: int) -> tuple[str, Array]:
         """Return the link that marks a digit's tip, if one does, and the tip in the frame of its last link."""
-        model, axis = self.model, self.model.joints[end - 1].axis
+        model = self.model
+        axis = self.model.joints[end - 1].axis
         end_from = {link: invert(self.root_from[end]) @ self.root_from[link] for link in model.beyond(end)}
 
         def reach(points: Array) -> Array:
@@ -208,7 +216,8 @@ class _Hand:
 
     def _curl_axis(self) -> Array:
         """Return the axis about which the fingers close: in the middle of their ranges, they are bent that way."""
-        model, axis = self.model, np.linalg.svd(self.axes[self.fingers])[2][0]
+        model = self.model
+        axis = np.linalg.svd(self.axes[self.fingers])[2][0]
         middle = np.where(np.isfinite(model.upper - model.lower), np.nan_to_num(model.lower + model.upper) / 2, 0.0)
         benders = {
             end: [link for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE]
@@ -216,9 +225,11 @@ class _Hand:
         }
         moved = [model.driver[model.joint_index(link)] for links in benders.values() for link in links]
         driven = np.where(np.isin(range(len(middle)), moved), middle, model.neutral)
-        posed, bend = model.link_transforms(model.expand(driven)), 0.0
+        posed = model.link_transforms(model.expand(driven))
+        bend = 0.0
         for end, joints in benders.items():
-            tip, start = apply(posed[end], self.tips[end][1]), self.origins[self.chains[self.thumb][0]]
+            tip = apply(posed[end], self.tips[end][1])
+            start = self.origins[self.chains[self.thumb][0]]
             bones = np.diff([*([start] if len(joints) < 2 else []), *posed[joints, :3, 3], tip], axis=0)
             bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in itertools.pairwise(bones))
         if abs(bend) < 0.2 * len(self.fingers):
@@ -234,7 +245,8 @@ class _Hand:
 
     def _wrist(self, knuckles: Array, forward: Array, finger_m: float) -> tuple[int, Array]:
         """Return the palm's link, and the wrist in its frame. A link's origin is used if it is near the estimate."""
-        model, guess = self.model, knuckles - _PALM_IN_FINGERS * finger_m * forward
+        model = self.model
+        guess = knuckles - _PALM_IN_FINGERS * finger_m * forward
         links = [link for link in model.beyond(self.body) if model.chain(link) == model.chain(self.body)]
         links = [
             link for link in links if self.thumb in model.beyond(link) or not model.moving[model.beyond(link)].any()

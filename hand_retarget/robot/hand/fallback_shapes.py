@@ -28,13 +28,15 @@ def lacks_parts(model: RobotModel, anatomy: Anatomy) -> bool:
 
 def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_anatomy: Anatomy) -> Amended:
     """Add the donor's fingertips and primitive shapes, stretched to fit, wherever the model lacks its own."""
-    robot, notes = model.robot, []
+    robot = model.robot
+    notes = []
     fits = {anatomy.palm: (donor_anatomy.palm, _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy)))}
     lent_tips = []
     for finger, twin in zip(anatomy.fingers, donor_anatomy.fingers, strict=True):
         if len(finger.links) != len(twin.links) or twin.tip not in donor.link_names:
             raise robot.error(f"lacks meshes or tips, and no stand-in fits the finger {finger.links}. Supply them.")
-        own, lent = _segments(model, finger), _segments(donor, twin)
+        own = _segments(model, finger)
+        lent = _segments(donor, twin)
         if finger.tip not in model.link_names:
             robot = robot.with_marker(finger.tip, finger.links[-1], _lent_tip(model, finger, donor, twin))
             own = _segments(RobotModel(robot), finger)
@@ -62,7 +64,8 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
 
 def improvise_parts(model: RobotModel, anatomy: Anatomy) -> Amended:
     """Without a donor, use capsules for missing collision shapes, and collision shapes for missing visual ones."""
-    robot, notes = model.robot, []
+    robot = model.robot
+    notes = []
     for finger in anatomy.fingers:
         if finger.tip not in model.link_names:
             raise robot.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
@@ -91,7 +94,8 @@ def improvise_parts(model: RobotModel, anatomy: Anatomy) -> Amended:
 
 def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]:
     """Return capsules for each link of a digit, and for the palm, as thick as the knuckles' spacing suggests."""
-    root_from, knuckles = _zero_pose(model), anatomy.knuckles
+    root_from = _zero_pose(model)
+    knuckles = anatomy.knuckles
     radius = _RADIUS_IN_SPACINGS * float(np.linalg.norm(np.diff(knuckles, axis=0), axis=1).mean())
 
     def capsule(link: str, start: Array, end: Array) -> list[Shape]:
@@ -141,7 +145,8 @@ def _segments(model: RobotModel, finger: Finger) -> Iterator[Array]:
 
 def _lent_tip(model: RobotModel, finger: Finger, donor: RobotModel, twin: Finger) -> Array:
     """Return a tip for the finger's last link, placed relative to the link before it as the donor's tip is."""
-    root_from, donor_from = _zero_pose(model), _zero_pose(donor)
+    root_from = _zero_pose(model)
+    donor_from = _zero_pose(donor)
     if len(finger.links) < 2:
         raise model.robot.error(f"lacks the tip link {finger.tip!r}. Add it, or name another in the profile.")
     root_from_unit = root_from[finger.links[-2]] @ list(_segments(model, finger))[-1]

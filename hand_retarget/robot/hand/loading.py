@@ -70,7 +70,8 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
     if lacks_parts(model, anatomy):
         donor = _donor(profile, side) if given else None
         robot, more_notes = lend_parts(model, anatomy, *donor) if donor else improvise_parts(model, anatomy)
-        model, notes = RobotModel(robot), notes + more_notes
+        model = RobotModel(robot)
+        notes = notes + more_notes
         anatomy = find_anatomy(model, naming, side)
     if tips_in_palm(model, anatomy, (model.lower + model.upper) / 2)[:, 0].mean() < 0.0:
         raise model.robot.error(f"is not a {side} hand: its fingers close the other way. Change the side or the file.")
@@ -116,7 +117,8 @@ def _poses(model: RobotModel, anatomy: Anatomy, naming: Naming) -> tuple[Array, 
         if name not in model.driven_names:
             raise model.robot.error(f"the profile's poses: {unknown_choice('driven joint', name, model.driven_names)}")
         motor = model.driven_names.index(name)
-        low, high = model.lower[motor], model.upper[motor]
+        low = model.lower[motor]
+        high = model.upper[motor]
         if min(ends) < low - 1e-3 or max(ends) > high + 1e-3:
             raise model.robot.error(f"the profile's poses of {name!r} must lie between {low:.4f} and {high:.4f}.")
         opened[motor], closed[motor] = np.clip(ends, low, high)

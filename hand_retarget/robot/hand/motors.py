@@ -42,12 +42,14 @@ def is_dexterous(model: RobotModel, anatomy: Anatomy) -> bool:
 
 def find_benders(model: RobotModel, anatomy: Anatomy) -> dict[int, Bender]:
     """Return the motors that curl the fingers. Finger 0 is the index."""
-    axes, found = joint_axes(model, model.link_transforms(model.expand(model.neutral))), dict[int, Bender]()
+    axes = joint_axes(model, model.link_transforms(model.expand(model.neutral)))
+    found: dict[int, Bender] = {}
     thumb = digit_motors(model, anatomy)[0]
     for number, finger in enumerate(anatomy.fingers[1:]):
         gains: dict[int, float] = {}
         for link in map(model.link_index, finger.links):
-            joint, along = model.joint_index(link), axes[link] @ anatomy.root_from_palm[:3, 1]
+            joint = model.joint_index(link)
+            along = axes[link] @ anatomy.root_from_palm[:3, 1]
             if abs(along) > BENDS_COSINE and (motor := int(model.driver[joint])) not in thumb:
                 gains[motor] = gains.get(motor, 0.0) + np.sign(along) * model.multiplier[joint]
         bends = _BENDS_OF.get(len(gains)) or np.eye(3)[np.minimum(np.arange(len(gains)), 2)]
@@ -86,7 +88,8 @@ def find_poses(model: RobotModel, anatomy: Anatomy) -> tuple[Array, Array]:
     thumb = digit_motors(model, anatomy)[0]
     for motor, zero in enumerate(model.neutral):
         if motor not in benders:
-            opened[motor], closed[motor] = zero, closed[motor] if motor in thumb else zero
+            opened[motor] = zero
+            closed[motor] = closed[motor] if motor in thumb else zero
             continue
         if (zero - opened[motor]) / (closed[motor] - opened[motor]) < _STRAIGHT_WITHIN:
             opened[motor] = zero

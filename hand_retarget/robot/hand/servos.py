@@ -13,7 +13,8 @@ from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Motor
 
 DEFAULT_MOTOR = Motor(torque_nm=1.0, speed_rad_per_s=3.0)
-SATURATION_RAD, SATURATION_M = 0.1, 0.005
+SATURATION_RAD = 0.1
+SATURATION_M = 0.005
 """A servo gives its whole torque when it is this far from its command."""
 
 

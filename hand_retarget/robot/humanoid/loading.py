@@ -51,7 +51,8 @@ class Humanoid:
 
     def capsules(self, link: str, transforms: Array) -> Array:
         """Return (..., capsules, 7) of a link: both ends, and the radius."""
-        moves, own = transforms[..., None, self.model.link_index(link), :3, :], self.profile.shapes[link]
+        moves = transforms[..., None, self.model.link_index(link), :3, :]
+        own = self.profile.shapes[link]
         starts = (moves @ np.array([(*one.start, 1.0) for one in own])[..., None])[..., 0]
         ends = (moves @ np.array([(*one.end, 1.0) for one in own])[..., None])[..., 0]
         radii = np.broadcast_to([[one.radius] for one in own], (*ends.shape[:-1], 1))
@@ -97,7 +98,8 @@ def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | 
         remedy = "Give capsules to both soles, and to each link in keep_apart."
         raise ConfigError(f"{name}: {link!r} has no shapes. {remedy}")
 
-    hands_robot, hands = profile.hands, dict[str, RobotHand]()
+    hands_robot = profile.hands
+    hands: dict[str, RobotHand] = {}
     if hands_robot and hands_robot not in shipped_profiles():
         hands_robot = str(Path(name).parent / hands_robot)
     wrists = [model.link_index(profile.mapping[f"{side}_Wrist"].link) for side in "LR"]

@@ -81,7 +81,8 @@ def is_humanoid(robot: str) -> bool:
 
 def find_body_profile(robot: str | os.PathLike[str], urdf: Path | None) -> tuple[str, BodyProfile, Path]:
     """Return a profile's name or absolute path, its content and the URDF. `auto` finds a shipped profile that fits."""
-    shipped, name = shipped_humanoids(), str(robot)
+    shipped = shipped_humanoids()
+    name = str(robot)
     if name == AUTO and urdf:
         links = read_urdf(urdf).links
         markers = ((key, BodyProfile.load(file).mapping.values()) for key, file in shipped.items())

@@ -27,7 +27,10 @@ class ArmDisplay:
     """The fingers are taken from each hand's topic of the name `fingers`. The robot's root is at `frame`."""
 
     def __init__(self, node: Node, robot: ArmRobot, frame: str, fingers: str) -> None:
-        self._robot, self._frame, self._columns, names = robot, frame, Columns(robot), robot.model.joint_names
+        self._robot = robot
+        self._frame = frame
+        self._columns = Columns(robot)
+        names = robot.model.joint_names
         self._inboxes = [Inbox(node, JointState, f"hand/{side}/{fingers}", NEWEST) for side in robot.hands]
         self._models = [carried.hand.model for carried in robot.hands.values()]
         self._fingers = [carried.hand.model.expand(carried.hand.opened) for carried in robot.hands.values()]
@@ -54,7 +57,8 @@ class ArmDisplay:
 
     def publish_frames(self, positions: Array, driven: Array, targets: Array, stamp: Time) -> None:
         """Publish the links, each target, and the root of each hand node's own frames."""
-        header, edges = Header(stamp=stamp, frame_id=self._frame), []
+        header = Header(stamp=stamp, frame_id=self._frame)
+        edges = []
         self._frames.publish(Result(positions, _ORIGIN[:3], _ORIGIN[3:], Status.OK), header)
         for (side, carried), target in zip(self._robot.hands.items(), targets, strict=True):
             root = to_poses(self._robot.flange(side, driven) @ carried.flange_from_root)

@@ -17,7 +17,8 @@ class DisplayClock:
     """
 
     def __init__(self, node: Node) -> None:
-        self._clock, self._last_ns = node.get_clock(), 0
+        self._clock = node.get_clock()
+        self._last_ns = 0
 
     def now_ns(self) -> int:
         """Return the ROS clock's time, which is zero until a simulated one has been heard."""

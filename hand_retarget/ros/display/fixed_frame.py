@@ -24,11 +24,15 @@ class FixedFrame:
     """With `joins`, it makes the two frames the same, but only while no other program uses the fixed frame."""
 
     def __init__(self, node: Node, side: str, name: str, joins: bool) -> None:
-        self._node, self._name, self._joins = node, name, joins
-        self._inboxes, self._parents = list[Inbox](), dict[str, str]()
+        self._node = node
+        self._name = name
+        self._joins = joins
+        self._inboxes: list[Inbox] = []
+        self._parents: dict[str, str] = {}
         self._judge_from_s = time.monotonic() + DISCOVERY_S
         self._join: Publisher | None = None
-        self._joined_root, self._reporter = "", Reporter(node, f"hand_retarget: {side} frames", f"{side}_hand")
+        self._joined_root = ""
+        self._reporter = Reporter(node, f"hand_retarget: {side} frames", f"{side}_hand")
 
     def check(self, frame_id: str) -> None:
         """Report on the frame that the poses are in. Call it several times a second."""
@@ -40,15 +44,17 @@ class FixedFrame:
         self._listen()
         if time.monotonic() < self._judge_from_s:
             return
-        root, is_used = self._root(frame_id), self._name in (*self._parents, *self._parents.values())
+        root = self._root(frame_id)
+        is_used = self._name in (*self._parents, *self._parents.values())
         self._set_join(root if self._joins and not is_used and root != self._name else "")
-        level, message = DiagnosticStatus.OK, f"ok: The poses are in {frame_id!r}, which TF joins to {self._name!r}."
+        level = DiagnosticStatus.OK
+        message = f"ok: The poses are in {frame_id!r}, which TF joins to {self._name!r}."
         if root != self._root(self._name):
             effect = "RViz is shown the two as one frame" if self._join else "RViz cannot place the hand"
-            level, message = (
-                DiagnosticStatus.WARN,
+            level = DiagnosticStatus.WARN
+            message = (
                 f"no_transform: No transform leads from {self._name!r} to {frame_id!r}, the frame of the poses, so "
-                f"{effect}. Launch with frame:={frame_id}, or publish that transform.",
+                f"{effect}. Launch with frame:={frame_id}, or publish that transform."
             )
         if self._reporter.is_due(message):
             self._reporter.publish(level, message, {})
@@ -70,4 +76,5 @@ class FixedFrame:
         if root != self._joined_root:
             if self._join:
                 self._node.destroy_publisher(self._join)
-            self._joined_root, self._join = root, publish_identity(self._node, self._name, root) if root else None
+            self._joined_root = root
+            self._join = publish_identity(self._node, self._name, root) if root else None

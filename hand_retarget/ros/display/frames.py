@@ -47,7 +47,8 @@ class RobotFrames:
         """Publish a pose."""
         if self._publisher:
             poses = self._model.local_poses(result.joint_positions)
-            poses[0, :3], poses[0, 3:] = result.base_position, result.base_quaternion
+            poses[0, :3] = result.base_position
+            poses[0, 3:] = result.base_quaternion
             self._publisher.publish(self._template(header.frame_id).filled(header.stamp, poses[self._rows]))
 
     def _new_template(self, frame_id: str) -> Template:
@@ -67,7 +68,8 @@ class RobotFrames:
 def edge(header: Header, child: str, pose: Sequence[float]) -> TransformStamped:
     """Return the transform of a position and an xyzw quaternion."""
     message = TransformStamped(header=header, child_frame_id=child)
-    shift, turn = message.transform.translation, message.transform.rotation
+    shift = message.transform.translation
+    turn = message.transform.rotation
     shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w = pose
     return message
 

@@ -42,7 +42,10 @@ class LiveDisplay:
         self._frames = RobotFrames(node, side, model, options.publish_tf, publishes_root)
         if options.publish_tf:
             publish_description(node, side, model)
-        self._node, self._options, self._also_draw, self._clock = node, options, also_draw, DisplayClock(node)
+        self._node = node
+        self._options = options
+        self._also_draw = also_draw
+        self._clock = DisplayClock(node)
         self._restamps = options.restamp_tf and options.publish_tf  # robot_state_publisher keeps the input's stamps.
         self.fixed_frame = options.frame
         self._shown: tuple[Pose, Header] | None = None

@@ -35,7 +35,8 @@ class HumanMarkers:
             return
         self._due_s = time.monotonic() + _MARKER_PERIOD_S
         points = [Point(x=x, y=y, z=z) for x, y, z in keypoints.tolist()]
-        self._joints.points, self._bones.points = points, [points[end] for bone in BONES for end in bone]
+        self._joints.points = points
+        self._bones.points = [points[end] for bone in BONES for end in bone]
         self._joints.header = self._bones.header = header
         self._publisher.publish(MarkerArray(markers=[self._joints, self._bones]))
 

@@ -21,13 +21,16 @@ class SceneWatcher:
     """Draws each scene as it arrives."""
 
     def __init__(self, node: Node, side: str, gui: viser.GuiApi, viewer: Props) -> None:
-        self._viewer, reset = viewer, node.create_client(Trigger, f"hand/{side}/reset_objects")
+        self._viewer = viewer
+        reset = node.create_client(Trigger, f"hand/{side}/reset_objects")
         node.create_subscription(MarkerArray, f"hand/{side}/scene", self._draw, NEWEST)
         gui.add_button("Reset the objects").on_click(lambda _: reset.call_async(Trigger.Request()))
 
     def _draw(self, scene: MarkerArray) -> None:
         for marker in scene.markers:
-            pose, size, colour = read_object_pose(marker), marker.scale, marker.color
+            pose = read_object_pose(marker)
+            size = marker.scale
+            colour = marker.color
             if marker.type == Marker.CUBE:
                 self._viewer.show_table(pose[:3], np.array([size.x, size.y, size.z]), (colour.r, colour.g, colour.b))
             else:

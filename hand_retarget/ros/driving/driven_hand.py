@@ -30,14 +30,19 @@ class DrivenHand:
     """`publish_state` runs on the bus's thread, and the rest on the executor's."""
 
     def __init__(self, node: Node, side: str, driver: Driver, count_map: CountMap, follows: str) -> None:
-        self._driver, self._map, self._now = driver, count_map, node.get_clock().now
+        self._driver = driver
+        self._map = count_map
+        self._now = node.get_clock().now
         self._measured, self._commanded, self._forces, self._contacts = (
             node.create_publisher(JointState, f"hand/{side}/{topic}", 10)
             for topic in ("measured_joint_states", "commanded_joint_states", "forces", "contacts")
         )
         self._reporter = Reporter(node, f"hand_retarget: {side} driver", driver.device.name)
-        self._reading_s, self._commands, self._forces_g = driver.safety.feedback.at_s, 0, driver.device.health.forces_g
-        self._targets, self._was_enabled = Targets(node, side, driver, count_map.to_counts, follows), False
+        self._reading_s = driver.safety.feedback.at_s
+        self._commands = 0
+        self._forces_g = driver.device.health.forces_g
+        self._targets = Targets(node, side, driver, count_map.to_counts, follows)
+        self._was_enabled = False
         self._enabled = node.create_publisher(Bool, f"hand/{side}/enabled", LATCHED)
         self._enabled.publish(Bool(data=False))
         self._reported = time.monotonic(), 0
@@ -46,7 +51,9 @@ class DrivenHand:
 
     def publish_state(self) -> None:
         """Publish what is new since the last cycle."""
-        safety, health, now = self._driver.safety, self._driver.device.health, header(self._now().to_msg())
+        safety = self._driver.safety
+        health = self._driver.device.health
+        now = header(self._now().to_msg())
 
         def joints(counts: Array) -> JointState:
             by_name = self._map.to_joints(counts)
@@ -59,7 +66,8 @@ class DrivenHand:
             self._commands = self._driver.tally["commands"]
             self._commanded.publish(joints(safety.commanded.round()))
         if health.forces_g is not self._forces_g:
-            self._forces_g, newtons = health.forces_g, [_NEWTONS_PER_G * force for force in health.contact_forces_g]
+            self._forces_g = health.forces_g
+            newtons = [_NEWTONS_PER_G * force for force in health.contact_forces_g]
             self._forces.publish(JointState(header=now, name=self._map.names, effort=newtons))
             self._contacts.publish(
                 JointState(header=now, name=self._map.names, effort=(1.0 * safety.contact.touching).tolist())
@@ -67,8 +75,10 @@ class DrivenHand:
 
     def report(self) -> None:
         """Publish a diagnostic if it is time."""
-        driver, now_s = self._driver, time.monotonic()
-        state, health = driver.safety.state, driver.device.health
+        driver = self._driver
+        now_s = time.monotonic()
+        state = driver.safety.state
+        health = driver.device.health
         if driver.safety.enabled != self._was_enabled:
             self._announce()
         warnings = [f"{fault}." for fault in faults(health)]
@@ -82,7 +92,8 @@ class DrivenHand:
         message = " ".join([f"{state.name.lower()}: {cause}", *warnings])
         if not self._reporter.is_due(message):
             return
-        (before_s, cycles), self._reported = self._reported, (now_s, driver.tally["cycles"])
+        before_s, cycles = self._reported
+        self._reported = (now_s, driver.tally["cycles"])
         rate_hz = (driver.tally["cycles"] - cycles) / (now_s - before_s)
         values = {"state": state.name.lower(), "rate_hz": f"{rate_hz:.1f}", **driver.tally, **by_channel(health)}
         level = DiagnosticStatus.OK if state is State.FOLLOWING and not warnings else DiagnosticStatus.WARN
@@ -103,12 +114,14 @@ class DrivenHand:
             self._targets.accept()
             self._driver.enable()
             self._announce()
-            response.success, response.message = True, "Enabled. The hand ramps from where it is to the next command."
+            response.success = True
+            response.message = "Enabled. The hand ramps from where it is to the next command."
         return response
 
     def _on_stop(self, _: object, response: Trigger.Response) -> Trigger.Response:
         self._driver.stop()
-        safety, asked_s = self._driver.safety, time.monotonic()
+        safety = self._driver.safety
+        asked_s = time.monotonic()
         response.success = _soon(lambda: not safety.halting and safety.feedback.at_s > asked_s)
         if response.success:
             response.message = "Halted and disabled."

@@ -15,8 +15,11 @@ from hand_retarget.display.raster import Camera, Piece, render
 from hand_retarget.hardware.inspire.simulation.physics import PhysicsHand, Snapshot
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 
-WIDTH, HEIGHT = 320, 240
-_EYE_M, _AIM_M, _FIELD_DEG = np.array([0.5, -0.45, 0.5]), np.array([0.0, 0.03, 0.14]), 45.0
+WIDTH = 320
+HEIGHT = 240
+_EYE_M = np.array([0.5, -0.45, 0.5])
+_AIM_M = np.array([0.0, 0.03, 0.14])
+_FIELD_DEG = 45.0
 """From the middle of the table."""
 
 
@@ -24,7 +27,8 @@ class TableCamera:
     """It draws only while something subscribes."""
 
     def __init__(self, node: Node, side: str, hand: PhysicsHand) -> None:
-        self._hand, self._publisher = hand, node.create_publisher(Image, f"hand/{side}/camera/image_raw", 10)
+        self._hand = hand
+        self._publisher = node.create_publisher(Image, f"hand/{side}/camera/image_raw", 10)
         still = np.tile(np.eye(7)[6], (len(hand.objects), 1))
         self._picture(Snapshot(still[0], hand.model.expand(hand.robot.opened), still, np.zeros(3)))  # Compile now.
 

@@ -23,22 +23,29 @@ from hand_retarget.ros.display.frames import RobotFrames, edge
 from hand_retarget.ros.driving.table_camera import TableCamera
 from hand_retarget.ros.messages import as_pose
 
-TABLE_M, TABLE_RGBA = (0.8, 1.0, 0.02), (0.76, 0.68, 0.56, 1.0)
+TABLE_M = (0.8, 1.0, 0.02)
+TABLE_RGBA = (0.76, 0.68, 0.56, 1.0)
 """As it is drawn. The simulated table has no edge."""
-_AIM_S, _SHOW_S = 1 / 120, 1 / 30
+_AIM_S = 1 / 120
+_SHOW_S = 1 / 30
 
 
 class TableTopics:
     """The wrist follows whichever transform places the hand's root link: the hand node's, or an arm's."""
 
     def __init__(self, node: BaseNode, side: str, hand: PhysicsHand) -> None:
-        self._hand, self._now, self._frame_id = hand, node.get_clock().now, ""
-        self._root, self._tf = f"{side}/{hand.model.link_names[0]}", Inbox(node, TFMessage, "/tf", 100, raw=True)
+        self._hand = hand
+        self._now = node.get_clock().now
+        self._frame_id = ""
+        self._root = f"{side}/{hand.model.link_names[0]}"
+        self._tf = Inbox(node, TFMessage, "/tf", 100, raw=True)
         self._frames = RobotFrames(node, f"{side}/physics", hand.model)
-        self._table_frame, self._table_tf = f"{side}/table", node.create_publisher(TFMessage, "/tf", 100)
+        self._table_frame = f"{side}/table"
+        self._table_tf = node.create_publisher(TFMessage, "/tf", 100)
         self._poses = node.create_publisher(PoseArray, f"hand/{side}/object_poses", 10)
         self._scene = node.create_publisher(MarkerArray, f"hand/{side}/scene", 1)
-        self._reporter, self._seen = Reporter(node, f"hand_retarget: {side} physics", "mujoco"), (0.0, 0)
+        self._reporter = Reporter(node, f"hand_retarget: {side} physics", "mujoco")
+        self._seen = (0.0, 0)
         self._camera = TableCamera(node, side, hand)
         node.create_service(Trigger, f"hand/{side}/reset_objects", self._on_reset)
         node.every(_AIM_S, self._aim)
@@ -73,14 +80,17 @@ class TableTopics:
             yield _marker(marker, (1.0, 1.0, 1.0), OBJECT_RGBA)
 
     def _report(self) -> None:
-        (lost_s, blow_ups), self._seen = self._seen, (self._hand.lost_s, self._hand.blow_ups)
-        level, message = DiagnosticStatus.WARN, "waiting: The table is laid once the enabled hand follows a pose."
+        lost_s, blow_ups = self._seen
+        self._seen = (self._hand.lost_s, self._hand.blow_ups)
+        level = DiagnosticStatus.WARN
+        message = "waiting: The table is laid once the enabled hand follows a pose."
         if self._hand.blow_ups > blow_ups:
             message = "blew_up: The simulation became unstable, so the objects were put back. Check their meshes."
         elif self._hand.lost_s > lost_s + 0.1:
             message = "slow: The simulation is behind real time. Close other programs, or use a simpler mesh."
         elif self._frame_id:
-            level, message = DiagnosticStatus.OK, "ok: The simulation keeps real time."
+            level = DiagnosticStatus.OK
+            message = "ok: The simulation keeps real time."
         self._reporter.publish(level, message, {"lost_s": f"{self._hand.lost_s:.2f}"})
 
     def _on_reset(self, _: object, response: Trigger.Response) -> Trigger.Response:

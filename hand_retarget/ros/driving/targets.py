@@ -29,11 +29,16 @@ class Targets:
     """Passes the operator's targets to the driver, and says why any other is refused."""
 
     def __init__(self, node: Node, side: str, driver: Driver | Follower, convert: Converter, follows: str) -> None:
-        self._driver, self._convert, self._clock = driver, convert, node.get_clock()
-        self._senders, self._stamps = Senders(node, lambda: driver.enabled), StampGuard()
-        self._statuses, self._is_in_step = StatusListener(node, side), False
+        self._driver = driver
+        self._convert = convert
+        self._clock = node.get_clock()
+        self._senders = Senders(node, lambda: driver.enabled)
+        self._stamps = StampGuard()
+        self._statuses = StatusListener(node, side)
+        self._is_in_step = False
         """Whether the hand was last sent where the hand node now is."""
-        self._refusal, self._refused_s = "", -math.inf
+        self._refusal = ""
+        self._refused_s = -math.inf
         self._topic = self._senders.subscribe(JointState, f"hand/{side}/{follows}", self._on_target)
 
     def refusal(self) -> str:
@@ -48,9 +53,11 @@ class Targets:
         self._stamps.accept(time.time())
 
     def _on_target(self, message: JointState, is_from_owner: bool) -> None:
-        status, is_enabled = self._statuses.read(), self._driver.enabled
+        status = self._statuses.read()
+        is_enabled = self._driver.enabled
         guards_stamps = is_enabled and not self._clock.ros_time_is_active  # Simulated time asks for a replay.
-        was_in_step, self._is_in_step = self._is_in_step and is_enabled, False
+        was_in_step = self._is_in_step and is_enabled
+        self._is_in_step = False
         if not is_from_owner:
             self._refuse(f"A second publisher has been sending on {self._topic}. Keep only one. {_TAKE_OVER}")
         elif not self._stamps.allows(seconds(message.header.stamp), time.time(), guards_stamps):
@@ -60,18 +67,21 @@ class Targets:
             self._is_in_step = is_enabled and status is not None
         else:  # A pose that the hand node holds, or eases from, may finish the operator's last move, but starts none.
             advice = f" {_TAKE_OVER}" if status.is_of_stranger else ""
-            sustains, self._is_in_step = was_in_step and not status.is_of_stranger, was_in_step
+            sustains = was_in_step and not status.is_of_stranger
+            self._is_in_step = was_in_step
             self._refuse(f"The tracking is {status}. {status.message}{advice}", sustains)
 
     def _command(self, message: JointState) -> None:
         try:
             self._driver.command(self._convert(message.name, message.position))
         except InputError as error:
-            self._refusal, self._refused_s = str(error), time.monotonic()
+            self._refusal = str(error)
+            self._refused_s = time.monotonic()
 
     def _refuse(self, reason: str, sustains: bool = False) -> None:
         if sustains:
             self._driver.sustain()
         else:
             self._driver.hold()
-        self._refusal, self._refused_s = reason, time.monotonic()
+        self._refusal = reason
+        self._refused_s = time.monotonic()

@@ -29,7 +29,10 @@ class Discovered:
         self, node: BaseNode, topic: str, kinds: Mapping[str, Callable[[], type]], take: Callable[[Any], None]
     ) -> None:
         self.topic = resolved(node, topic)
-        self._node, self._kinds, self._take, self._is_subscribed = node, kinds, take, False
+        self._node = node
+        self._kinds = kinds
+        self._take = take
+        self._is_subscribed = False
         self.problem = f"Nothing publishes {self.topic}."
         node.every(_LOOK_S, self._look)
 
@@ -43,7 +46,8 @@ class Discovered:
                 self.problem = f"{self.topic} cannot be read ({error}). Source the workspace of its publisher."
             else:
                 Senders(self._node, lambda: True).subscribe(kind, self.topic, self._hear)
-                self._is_subscribed, self.problem = True, ""
+                self._is_subscribed = True
+                self.problem = ""
 
     def _hear(self, message: Any, is_from_owner: bool) -> None:
         self.problem = "" if is_from_owner else f"A second publisher has been sending on {self.topic}. Keep only one."

@@ -16,7 +16,8 @@ from hand_retarget.ros.base_node import Inbox
 from hand_retarget.ros.cdr import Template
 
 _QUEUE = 100
-_CURRENT_S, _TRACKED_S = 0.3, 0.1
+_CURRENT_S = 0.3
+_TRACKED_S = 0.1
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -43,8 +44,10 @@ class StatusListener:
 
     def __init__(self, node: Node, side: str) -> None:
         self._inbox = Inbox(node, DiagnosticArray, f"hand/{side}/status", _QUEUE)
-        self._status, self._heard_s = Status.SILENT, -math.inf
-        self._tracked, self._tracked_s = Status.OK, -math.inf
+        self._status = Status.SILENT
+        self._heard_s = -math.inf
+        self._tracked = Status.OK
+        self._tracked_s = -math.inf
 
     def read(self) -> Status | None:
         """Return the status of the joint state that has just come, or None if no hand node is publishing.
@@ -54,9 +57,11 @@ class StatusListener:
         now_s = time.monotonic()
         for message, _ in self._inbox.take():
             for entry in message.status[:1]:
-                self._status, self._heard_s = _STATUSES.get(entry.message, Status.SILENT), now_s
+                self._status = _STATUSES.get(entry.message, Status.SILENT)
+                self._heard_s = now_s
                 if self._status.tracking:
-                    self._tracked, self._tracked_s = self._status, now_s
+                    self._tracked = self._status
+                    self._tracked_s = now_s
         if now_s - self._heard_s > _CURRENT_S:
             return None
         is_overtaken = now_s - self._tracked_s < _TRACKED_S and not self._status.is_of_stranger

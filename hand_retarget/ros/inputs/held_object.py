@@ -25,13 +25,18 @@ class HeldObject:
 
     def __init__(self, node: BaseNode, side: str, mesh: Path, source: Source) -> None:
         source.check_serves_objects()
-        self._source, self._frame = source, f"{side}/object"
-        self._pose, self._frame_id = np.full(7, np.nan), ""
+        self._source = source
+        self._frame = f"{side}/object"
+        self._pose = np.full(7, np.nan)
+        self._frame_id = ""
         self._tf = node.create_publisher(TFMessage, "/tf", 100)
         marker = Marker(header=Header(frame_id=self._frame), ns="object", type=Marker.MESH_RESOURCE)
-        marker.mesh_resource, marker.frame_locked = mesh.as_uri(), True
+        marker.mesh_resource = mesh.as_uri()
+        marker.frame_locked = True
         marker.color = ColorRGBA(**dict(zip("rgba", OBJECT_RGBA, strict=True)))
-        marker.scale.x = marker.scale.y = marker.scale.z = 1.0
+        marker.scale.x = 1.0
+        marker.scale.y = 1.0
+        marker.scale.z = 1.0
         markers = node.create_publisher(Marker, f"hand/{side}/object", LATCHED)
         markers.publish(marker)
         node.every(RESEND_S, lambda: markers.publish(marker))

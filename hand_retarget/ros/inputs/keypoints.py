@@ -54,7 +54,9 @@ class PoseReader(NamedTuple):
 
 def pose_readers(side: str, source: Source) -> dict[str, PoseReader]:
     """Return a reader for each of a side's input topics. Model files are read, and decoders compiled, now."""
-    mano, smplh, to_ros = ManoDecoder(side, source), SmplhDecoder(source), source.keypoints_to_ros
+    mano = ManoDecoder(side, source)
+    smplh = SmplhDecoder(source)
+    to_ros = source.keypoints_to_ros
     readers: dict[str, tuple[type, Callable[[Any], Array]]] = {
         f"hand/{side}/keypoints": (PoseArray, lambda message: read_pose_array(message) @ to_ros),
         f"hand/{side}/points": (PointCloud2, lambda message: read_point_cloud(message) @ to_ros),
@@ -70,7 +72,8 @@ class PoseInputs:
     def __init__(
         self, node: Node, side: str, source: Source, senders: Senders, on_frame: Callable[[Frame], None]
     ) -> None:
-        self._on_frame, self._clock = on_frame, InputClock(node)
+        self._on_frame = on_frame
+        self._clock = InputClock(node)
         self.topics = [
             senders.subscribe(reader.kind, topic, partial(self._on_message, reader))
             for topic, reader in pose_readers(side, source).items()

@@ -18,7 +18,8 @@ class Tuning:
     """A change that the retargeter refuses is refused with its reason, and alters nothing."""
 
     def __init__(self, node: Node, hand: Retargeter) -> None:
-        self._node, self._hand = node, hand
+        self._node = node
+        self._hand = hand
         node.add_on_set_parameters_callback(self._on_set)
 
     def show_learning(self) -> None:

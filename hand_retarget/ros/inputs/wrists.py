@@ -31,7 +31,8 @@ class WristPublisher:
     """A hand node's side of the topic. A frame that is not the operator's tracked hand gets a zero quaternion."""
 
     def __init__(self, node: Node, side: str) -> None:
-        self._side, self._publisher = side, node.create_publisher(PoseStamped, f"hand/{side}/wrist", 10)
+        self._side = side
+        self._publisher = node.create_publisher(PoseStamped, f"hand/{side}/wrist", 10)
         wrists_of(np.zeros((0, KEYPOINT_COUNT, 3)), side)  # Compile now.
 
     def publish(self, keypoints: Array | None, frame: Frame) -> None:

@@ -55,7 +55,8 @@ ARM_ARGUMENTS = {
 def plan_arms(given: Mapping[str, str]) -> list[Process]:
     """Return the processes for some of the arguments. The profile says which hands there are."""
     values = with_defaults({}, HAND_ARGUMENTS) | with_defaults(given, ARM_ARGUMENTS)
-    hands, is_physics = values | _hands_of(values), values["hardware"] == "physics"
+    hands = values | _hands_of(values)
+    is_physics = values["hardware"] == "physics"
     hands |= {"rviz": "false", "browser": "false", "publish_wrist": "true", "publish_wrist_tf": "false"}
     is_inspire = hands["robot"] == "inspire" and values["hardware"] in HARDWARE
     uses_controllers = values["hardware"] in CONTROLLERS and not is_inspire
@@ -76,13 +77,16 @@ def plan_arms(given: Mapping[str, str]) -> list[Process]:
 
 def _hands_of(values: Mapping[str, str]) -> dict[str, str]:
     """Return the hands' arguments. Only a little of the profile is read, with PyYAML. The arm node checks it all."""
-    shipped, given = resource_path("config", "arms", f"{values['robot']}.yaml"), Path(values["robot"]).expanduser()
-    path, found = shipped if shipped.is_file() else given.absolute(), {"urdf": ""}
+    shipped = resource_path("config", "arms", f"{values['robot']}.yaml")
+    given = Path(values["robot"]).expanduser()
+    path = shipped if shipped.is_file() else given.absolute()
+    found = {"urdf": ""}
     try:
         profile = read_yaml_file(path)
         urdf = Path(values["urdf"]).expanduser().absolute() if values["urdf"] else path.parent / profile["urdf"]
         for side, arm in profile["arms"].items():
-            hand, mounted = arm.get("hand", "inspire"), arm.get("hand_urdf") and path.parent / arm["hand_urdf"]
+            hand = arm.get("hand", "inspire")
+            mounted = arm.get("hand_urdf") and path.parent / arm["hand_urdf"]
             found["robot"] = hand if resource_path("config", f"{hand}.yaml").is_file() else str(path.parent / hand)
             found |= {"side": "both" if "side" in found else side, f"{side}_robot": found["robot"]}
             found[f"{side}_urdf"] = f"{urdf}#{arm['flange']}" if arm.get("mount") is None else str(mounted or "")

@@ -107,7 +107,8 @@ def plan_any_hand(given: Mapping[str, str]) -> list[Process]:
 
 def with_drivers(values: dict[str, str], drivers: list[Process]) -> list[Process]:
     """Return some drivers, and every other process of the hands."""
-    sides, (values, tracker) = sides_of(values["side"]), plan_tracker(values)
+    sides = sides_of(values["side"])
+    values, tracker = plan_tracker(values)
     for name in ("urdf", "calibration"):
         if len(sides) > 1 and values[name] and not (name == "urdf" and "{side}" in values[name]):
             raise ConfigError(f"One {name} cannot serve both hands. Give left_{name} and right_{name}.")
@@ -164,7 +165,8 @@ def controllers(values: Mapping[str, str]) -> list[Process]:
 def inspire_driver(values: Mapping[str, str]) -> list[Process]:
     """Return the Inspire hands' driver, if they have hardware."""
     check_choice("hardware", values["hardware"], HARDWARE)
-    parameters, sides = chosen(values, DRIVER_PARAMETERS), sides_of(values["side"])
+    parameters = chosen(values, DRIVER_PARAMETERS)
+    sides = sides_of(values["side"])
     for side in sides:
         own = chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
         parameters |= {f"{side}_{name}": value for name, value in own.items()}

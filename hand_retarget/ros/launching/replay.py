@@ -71,7 +71,8 @@ def _summary_of_file(path: Path, side: str) -> Summary:
         raise ConfigError(f"{path}: is a humanoid's motion. Watch it with `hand-retarget view`.")
     if side == "both":
         raise ConfigError(f"{path}: is played one hand at a time. Give side:=right or side:=left.")
-    is_motion, key = "joint_positions" in archive.keys, archive.find("side")
+    is_motion = "joint_positions" in archive.keys
+    key = archive.find("side")
     side = side or ("left" if key and archive.text(key).strip().lower().startswith("l") else "right")
     topics = ["points", *["joint_states"] * is_motion, *{"joint_commands"}.intersection(archive.keys)]
     recipe = archive.json("settings") if is_motion else {}

@@ -36,11 +36,9 @@ class ArmViewerNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("arm_viewer", ArmViewerParameters)
         options = self.read(ArmViewerParameters)
-        self._robot, self._duration_s, self._end_s = (
-            load_arms(options.robot, options.urdf),
-            options.duration_s,
-            math.inf,
-        )
+        self._robot = load_arms(options.robot, options.urdf)
+        self._duration_s = options.duration_s
+        self._end_s = math.inf
         self._server, url = open_server(options.browser_port)
         self._scene, self._clutch = ArmScene(self._server, self._robot), RemoteClutch(self)
         self._button = self._server.gui.add_button("Engage")

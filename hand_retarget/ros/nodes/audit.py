@@ -65,14 +65,19 @@ class AuditNode(BaseNode):
         self._own = own = self.read(AuditParameters)
         load_profile(own.robot)  # A bad file should stop the start, and not spoil an episode.
         mesh = load_object(own.object_mesh).path if own.object_mesh else None
-        urdf, table = Path(own.urdf) if own.urdf else None, read_plane(own.table).tolist() if own.table else None
+        urdf = Path(own.urdf) if own.urdf else None
+        table = read_plane(own.table).tolist() if own.table else None
         overrides = Overrides(own.robot, urdf, mesh, table, own.side, own.mode, self.read(Source))
         self._options = AuditOptions(load_thresholds(own.thresholds), overrides)
-        self._recent, self._latched = deque[Stored](), dict[str, Stored]()
+        self._recent = deque[Stored]()
+        self._latched: dict[str, Stored] = {}
         self._bag: BagRecorder | None = None
-        self._folder, self._has_joints = Path(), False
-        self._worker, self._due_s = ThreadPoolExecutor(1), 0.0
-        self._judge_process, self._audits = Background(), dict[Path, tuple[Future[Verdict], Awaitable]]()
+        self._folder = Path()
+        self._has_joints = False
+        self._worker = ThreadPoolExecutor(1)
+        self._due_s = 0.0
+        self._judge_process = Background()
+        self._audits: dict[Path, tuple[Future[Verdict], Awaitable]] = {}
         self._live: Future[tuple[bytes, str, dict[str, str]]] | None = None
         self._reporter = Reporter(self, f"hand_retarget: {own.side} audit", f"{own.side}_hand")
         self._tap = RawSubscriber(self, [own.side], self._keep)
@@ -123,7 +128,8 @@ class AuditNode(BaseNode):
         if not any(message.topic.endswith("/joint_states") for message in messages):
             return DiagnosticStatus.STALE, f"waiting: Nothing is on hand/{self._own.side}/joint_states.", {}
         try:
-            bag, overrides = Bag(Path("live topics"), messages), self._options.overrides
+            bag = Bag(Path("live topics"), messages)
+            overrides = self._options.overrides
             episode = load(read_bag_episode(bag, overrides.side, overrides.source or Source()), bag.path, overrides)
             verdict = Verdict(Measurements(episode, self._options.thresholds, is_excerpt=True).gates)
         except RetargetError as error:
@@ -135,7 +141,8 @@ class AuditNode(BaseNode):
 
     def _begin_episode(self) -> None:
         folders = (Path(self._own.audit).expanduser() / f"{self._own.side}_{number:03d}" for number in count(1))
-        self._folder, self._has_joints = next(folder for folder in folders if not folder.exists()), False
+        self._folder = next(folder for folder in folders if not folder.exists())
+        self._has_joints = False
         self._bag = BagRecorder(self._folder / "bag", self._tap.kinds)
         poses = [message for message in self._recent if message.topic.endswith("/object_pose")][-1:]
         for message in (*self._latched.values(), *poses):
@@ -150,11 +157,13 @@ class AuditNode(BaseNode):
         return self._folder if self._has_joints else None
 
     def _outcome(self, folder: Path | None, audit: Callable[[], Verdict]) -> tuple[bool, str]:
-        passed, message = False, "The episode has no joint states."
+        passed = False
+        message = "The episode has no joint states."
         try:
             if folder:
                 verdict = audit()
-                passed, message = verdict.passed, " ".join([*verdict.reasons, f"See {folder / REPORT}"])
+                passed = verdict.passed
+                message = " ".join([*verdict.reasons, f"See {folder / REPORT}"])
         except (RetargetError, BrokenExecutor) as error:
             message = str(error)
         self.get_logger().info(f"{(folder or self._folder).name}: {'PASS' if passed else 'FAIL'}. {message}")

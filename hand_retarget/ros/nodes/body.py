@@ -44,23 +44,29 @@ class BodyNode(RetargetingNode):
         self._robot = BodyRetargeter(
             own.robot, own.urdf, own.device, fit=own.fit, body_settings=self.read(BodySettings), settings=settings
         )
-        self._frozen, idle = FrozenGuard(), self._robot.step(None, 0.0)
+        self._frozen = FrozenGuard()
+        idle = self._robot.step(None, 0.0)
         topic = self.create_subscription(JointState, "body/smplh", self._on_pose, NEWEST).topic_name
         health = TrackingHealth(self, "body", settings.timeout_s, [topic])
         self.serve("body", self._robot.joint_names, idle, LiveDisplay(self, "body", self._robot.model, own), health)
 
     def _on_pose(self, message: JointState) -> None:
-        start_s, (t, stamp) = time.perf_counter(), self._times.read(message.header.stamp)
+        start_s = time.perf_counter()
+        t, stamp = self._times.read(message.header.stamp)
         try:
             body = self._decoder.body(read_named_values(message))
-            result, problem = self._robot.step(body.points, t, body.hands), ""
+            result = self._robot.step(body.points, t, body.hands)
+            problem = ""
         except InputError as error:
-            result, problem = self._robot.step(None, t), str(error)
+            result = self._robot.step(None, t)
+            problem = str(error)
         status = result.status
         for side, of_hand in result.hand_statuses.items():
             if status.tracking and not of_hand.tracking:
-                status, problem = of_hand, f"The {side} hand holds its pose. {of_hand.message}"
+                status = of_hand
+                problem = f"The {side} hand holds its pose. {of_hand.message}"
         if result.status.tracking and self._frozen.is_frozen(np.asarray(message.position), time.monotonic()):
-            status, problem = Status.FROZEN, ""
+            status = Status.FROZEN
+            problem = ""
         self.held = result if self.held or result.status.tracking else None
         self.answer(status, problem, stamp, start_s)

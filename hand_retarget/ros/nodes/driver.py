@@ -70,12 +70,15 @@ class DriverNode(BaseNode):
         super().__init__(
             "inspire_driver", DriverParameters, Limits, PhysicsParameters, per_side=(HandModel, Address, Controller)
         )
-        options, limits = self.read(DriverParameters), self.read(Limits)
+        options = self.read(DriverParameters)
+        limits = self.read(Limits)
         if options.start_enabled and options.hardware not in SIMULATED:
             raise ConfigError("Only a simulated hand may start enabled. For a real one, call the enable service.")
         sides = [side for side in SIDES if side in sides_of(options.side)]
         maps = {side: self._count_map(options.robot, side, model) for side, model in self.read_sides(HandModel, sides)}
-        self._resources, self._hands, self._threads = ExitStack(), dict[Driver, DrivenHand](), list[DriverThread]()
+        self._resources = ExitStack()
+        self._hands: dict[Driver, DrivenHand] = {}
+        self._threads: list[DriverThread] = []
         for devices in self._buses(options, maps):
             drivers = {side: Driver(device, limits, Clearance(maps[side])) for side, device in devices.items()}
             for side, driver in drivers.items():
@@ -105,7 +108,8 @@ class DriverNode(BaseNode):
 
     def _buses(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[dict[Side, Device]]:
         """Return the hands of each bus, by side."""
-        addresses, controllers = dict(self.read_sides(Address, maps)), dict(self.read_sides(Controller, maps))
+        addresses = dict(self.read_sides(Address, maps))
+        controllers = dict(self.read_sides(Controller, maps))
         wire: str = options.hardware
         if wire == "unitree":
             if options.one_handed and len(maps) > 1:
@@ -134,7 +138,8 @@ class DriverNode(BaseNode):
 
         if len(maps) > 1:
             raise ConfigError("The physics world has one hand. Choose a side, or use hardware sim for both.")
-        ((side, count_map),), world = maps.items(), self.read(PhysicsParameters)
+        ((side, count_map),) = maps.items()
+        world = self.read(PhysicsParameters)
         objects = table_objects(world.object_mesh, world, Path(self._resources.enter_context(TemporaryDirectory())))
         self._table = TableTopics(self, side, hand := PhysicsHand(count_map, objects, world.table_height_m))
         return {side: hand}

@@ -53,7 +53,8 @@ class EpisodeNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("episode_recorder", EpisodeParameters, Source, per_side=(RecordedHand,))
         own = self.read(EpisodeParameters, live=("task",))
-        self._limits, sides = load_thresholds(own.thresholds), sides_of(own.side)
+        self._limits = load_thresholds(own.thresholds)
+        sides = sides_of(own.side)
         self._cameras = [Camera(self, one) for one in own.cameras.replace(",", " ").split()]
         if len(set(names := [camera.name for camera in self._cameras])) < len(names):
             raise ConfigError(f"Two of the cameras {', '.join(names)} have one name. Write each as name=topic.")
@@ -66,17 +67,16 @@ class EpisodeNode(BaseNode):
             source=self.read(Source).model_dump(exclude_defaults=True),
             cameras=names,
         )
-        self._latched, self._fault = dict[str, Stored](), ""
+        self._latched: dict[str, Stored] = {}
+        self._fault = ""
         self._collection = Collection(
             Path(own.episodes).expanduser().absolute(), AuditOptions(self._limits, renders=False), own.least_free_gb
         )
         self._tap = RawSubscriber(self, sides, self._keep)
         others = {one.topic: one for one in (NamedTopic(self, name) for name in own.topics.replace(",", " ").split())}
         self._others = [one for topic, one in others.items() if topic not in self._tap.kinds]
-        self._reporter, self._status = (
-            Reporter(self, "hand_retarget: episodes", own.episodes),
-            self.create_publisher(String, "episodes/status", LATCHED),
-        )
+        self._reporter = Reporter(self, "hand_retarget: episodes", own.episodes)
+        self._status = self.create_publisher(String, "episodes/status", LATCHED)
         self._offer_controls()
         self.every(0.05, self._drain_named)
         self.every(FLUSH_S, self._tick)
@@ -90,7 +90,8 @@ class EpisodeNode(BaseNode):
         self._collection.close()
 
     def _offer_controls(self) -> None:
-        collection, pressed = self._collection, dict[str, bool]()
+        collection = self._collection
+        pressed: dict[str, bool] = {}
         actions: dict[str, Callable[[], str]] = {"start": self._start, "finish": collection.finish}
         actions |= {"discard": partial(collection.reject, "discarded"), "fail": partial(collection.reject, "failed")}
         actions["toggle"] = lambda: collection.finish() if collection.bag else self._start()
@@ -112,7 +113,8 @@ class EpisodeNode(BaseNode):
         self._tap.drain()
         self._drain_named()
         try:
-            message, self._fault = action(), ""
+            message = action()
+            self._fault = ""
         except RetargetError as error:
             self.get_logger().warning(str(error))
             return False, str(error)
@@ -159,7 +161,8 @@ class EpisodeNode(BaseNode):
                 self.get_logger().info(verdict)
         except (RetargetError, OSError) as error:
             self._fault = f"Recording has stopped, and what came before is kept. {error}"
-        state, problem = "recording" if collection.bag else "ready", " ".join(filter(None, [self._fault, *faults]))
+        state = "recording" if collection.bag else "ready"
+        problem = " ".join(filter(None, [self._fault, *faults]))
         summary = (
             f"{collection.count} episodes, last verdict {collection.last_verdict}, {collection.free_gb:.0f} GB free."
         )

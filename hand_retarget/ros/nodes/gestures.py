@@ -34,7 +34,8 @@ class GestureNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("hand_gestures", GestureParameters)
         options = self.read(GestureParameters)
-        self._frame, self._start_s = options.frame, time.monotonic()
+        self._frame = options.frame
+        self._start_s = time.monotonic()
         self._hands = {
             side: self.create_publisher(PointCloud2, f"hand/{side}/points", 1) for side in sides_of(options.side)
         }
@@ -59,7 +60,8 @@ class GestureNode(BaseNode):
     def _await_objects(self, reset: Client) -> None:
         """Stay at the start of the pick-up until the objects have been put in their places."""
         answer = self._resetting.result() if self._resetting and self._resetting.done() else None
-        is_ready, is_over = bool(answer and answer.success), time.monotonic() - self._start_s > PICKING_S
+        is_ready = bool(answer and answer.success)
+        is_over = time.monotonic() - self._start_s > PICKING_S
         if is_over or not is_ready:
             self._start_s = time.monotonic()
             if (answer or not self._resetting) and reset.service_is_ready():

@@ -56,7 +56,9 @@ class HandNode(RetargetingNode):
     def __init__(self) -> None:
         super().__init__("hand_retarget", HandParameters, Settings, TorchSettings, Source)
         self._options = options = self.read(HandParameters)
-        settings, source, side = self.read(Settings, live=LIVE_SETTINGS), self.read(Source), options.side
+        settings = self.read(Settings, live=LIVE_SETTINGS)
+        source = self.read(Source)
+        side = options.side
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
         torch_settings = self.read(TorchSettings, defaults=_LIVE_TORCH if options.solver == "torch" else None)
         arguments = options.model_dump(include={"robot", "side", "urdf", "mode", "device", "solver", "calibration"})
@@ -105,7 +107,8 @@ class HandNode(RetargetingNode):
         result = self._hand.step(frame.keypoints, frame.t, object_pose)
         if not result.status.tracking:
             return result.status, frame.problem
-        self.held, self.frame_id = result, frame.frame_id or self._options.frame
+        self.held = result
+        self.frame_id = frame.frame_id or self._options.frame
         return (Status.FROZEN, "") if self._admission.is_frozen(frame) else (result.status, problem)
 
     def _draw_scene(self, header: Header) -> None:
@@ -117,5 +120,7 @@ class HandNode(RetargetingNode):
     def _on_reset(self, _: object, response: Trigger.Response) -> Trigger.Response:
         self._hand.reset()
         self._admission.forget()
-        self.held, response.success, response.message = None, True, "The next pose starts afresh."
+        self.held = None
+        response.success = True
+        response.message = "The next pose starts afresh."
         return response

@@ -30,7 +30,9 @@ class KeysNode(BaseNode):
         super().__init__("teleop_keys")
         if not sys.stdin.isatty():
             raise ConfigError("This needs a terminal of its own. Start it with `ros2 run`, not from a launch file.")
-        self._clutch, self._modes, self._status = RemoteClutch(self), termios.tcgetattr(sys.stdin), ""
+        self._clutch = RemoteClutch(self)
+        self._modes = termios.tcgetattr(sys.stdin)
+        self._status = ""
         self._triggers = {key: [self.create_client(Trigger, name) for name in own] for key, own in _SERVICES.items()}
         self.create_subscription(String, "episodes/status", self._on_status, LATCHED)
         self.every(0.01, self._listen)

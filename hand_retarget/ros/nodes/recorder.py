@@ -32,7 +32,8 @@ class RecorderNode(BaseNode):
         options = self.read(RecorderParameters)
         self._tap = RawSubscriber(self, sides_of(options.side), self._keep)
         self._bag = BagRecorder(Path(options.record).expanduser(), self._tap.kinds)
-        self._reporter, self._problem = Reporter(self, "hand_retarget: recorder", options.record), ""
+        self._reporter = Reporter(self, "hand_retarget: recorder", options.record)
+        self._problem = ""
         self.every(FLUSH_S, self._flush)
         self.get_logger().info(f"Recording to {options.record}.")
 

@@ -35,7 +35,8 @@ class RelayNode(BaseNode):
 
     def __init__(self) -> None:
         super().__init__("hand_relay", RelayParameters)
-        options, self._reporter = self.read(RelayParameters), Reporter(self, "hand_retarget: relay", "relay")
+        options = self.read(RelayParameters)
+        self._reporter = Reporter(self, "hand_retarget: relay", "relay")
         if options.side == "both" and "{side}" not in options.topic:
             raise ConfigError("Each hand needs a topic of its own. Write {side} in the topic's name.")
         self._outputs = {

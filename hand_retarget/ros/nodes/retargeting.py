@@ -40,7 +40,10 @@ class RetargetingNode(BaseNode):
 
         self.held: Pose | None = None
         """The pose to publish. There is none before the first good frame: an open hand would drop what it carries."""
-        self.idle, self.display, self.health, self.frame_id = idle, display, health, display.fixed_frame
+        self.idle = idle
+        self.display = display
+        self.health = health
+        self.frame_id = display.fixed_frame
         self._joints, self._statuses = lru_cache(maxsize=4)(joints_template), StatusPublisher(self, namespace)
         self._joint_publisher = self.create_publisher(JointState, f"{namespace}/joint_states", 10)
         self.every(_TICK_S, self.tick)

@@ -77,7 +77,7 @@ class TrackerNode(BaseNode):
         self._hand_s = -math.inf
         self._head_s = -math.inf
         self._reported_faults = 0
-        self._topics = list[Discovered]()
+        self._topics: list[Discovered] = []
         self._bridge: Bridge | None = None
         if options.source == "isaac":
             self._topics = [Discovered(self, "xr_teleop/hand", _ISAAC_KINDS, self._reading(read_isaac))]
@@ -153,7 +153,7 @@ class _OperatorView:
 
     def __init__(self, node: BaseNode) -> None:
         self.clutch = RemoteClutch(node)
-        self._states = dict[str, tuple[str, float]]()
+        self._states: dict[str, tuple[str, float]] = {}
         self._episodes = ""
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 

@@ -24,7 +24,8 @@ from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import NEWEST, BaseNode, SidesParameters
 from hand_retarget.ros.display.scene_watcher import SceneWatcher
 
-_DRAW_S, _REPORT_S = 1.0 / 30.0, 2.0
+_DRAW_S = 1.0 / 30.0
+_REPORT_S = 2.0
 
 
 class ViewerParameters(SidesParameters):
@@ -44,7 +45,8 @@ class ViewerNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("hand_viewer", ViewerParameters)
         options = self.read(ViewerParameters)
-        self._remaining_s, self._since_s = options.duration_s or float("inf"), time.monotonic()
+        self._remaining_s = options.duration_s or float("inf")
+        self._since_s = time.monotonic()
         self._hands = [_Watched(self, side, options) for side in SIDES if side in sides_of(options.side)]
         models = {str(hand.side): hand.model for hand in self._hands}
         self._viewer = (TableViewer if options.physics else HandViewer)(models, options.browser_port)
@@ -83,13 +85,15 @@ class ViewerNode(BaseNode):
             self._viewer.show(hand.side, hand.keypoints, hand.joint_positions, *hand.base, hand.status)
 
     def _report(self) -> None:
-        elapsed_s, self._since_s = time.monotonic() - self._since_s, time.monotonic()
+        elapsed_s = time.monotonic() - self._since_s
+        self._since_s = time.monotonic()
         if any(hand.ages_s for hand in self._hands):
             self._remaining_s -= elapsed_s
             self.finished |= self._remaining_s <= 0.0
         for hand in self._hands:
             if hand.ages_s:
-                rate_hz, latency_ms = len(hand.ages_s) / elapsed_s, 1e3 * statistics.median(hand.ages_s)
+                rate_hz = len(hand.ages_s) / elapsed_s
+                latency_ms = 1e3 * statistics.median(hand.ages_s)
                 self.get_logger().info(f"{hand.side} hand: rate {rate_hz:.1f} Hz, median latency {latency_ms:.1f} ms")
                 hand.ages_s = []
 
@@ -100,7 +104,9 @@ class _Watched:
     def __init__(self, node: BaseNode, side: Side, options: ViewerParameters) -> None:
         urdf = options.left_urdf if side == "left" else options.right_urdf
         hand = load_hand(load_profile(options.robot, side), side, urdf)
-        self.side, self.model, self._now = side, hand.model, node.get_clock().now
+        self.side = side
+        self.model = hand.model
+        self._now = node.get_clock().now
         self.root_frame = f"{side}/{'physics/' * options.physics}{hand.model.link_names[0]}"
         self.status: str = Status.SILENT.value
         self.keypoints: Array | None = None
@@ -129,10 +135,12 @@ class _Watched:
 
     def read_newest(self) -> None:
         """Take the wrist's pose and the human hand from what has come."""
-        messages, self.unread = {kind: deserialize_message(raw, kind) for kind, raw in self.unread.items()}, {}
+        messages = {kind: deserialize_message(raw, kind) for kind, raw in self.unread.items()}
+        self.unread = {}
         for edge in messages.get(TFMessage, TFMessage()).transforms:
             if edge.child_frame_id == self.root_frame:
-                shift, turn = edge.transform.translation, edge.transform.rotation
+                shift = edge.transform.translation
+                turn = edge.transform.rotation
                 self.base = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
         for marker in messages.get(MarkerArray, MarkerArray()).markers:
             if marker.ns == "keypoints":

@@ -19,7 +19,9 @@ from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.ros.base_node import BaseNode, Inbox
 from hand_retarget.ros.inputs.discovered import resolved
 
-_PICTURES_QUEUED, _MESSAGES_QUEUED, _WATCHED_S = 60, 2000, 2.0
+_PICTURES_QUEUED = 60
+_MESSAGES_QUEUED = 2000
+_WATCHED_S = 2.0
 
 
 class NamedTopic:
@@ -28,8 +30,11 @@ class NamedTopic:
     depth = _MESSAGES_QUEUED
 
     def __init__(self, node: BaseNode, topic: str) -> None:
-        self._node, self.topic = node, resolved(node, topic)
-        self.kind, self.problem, self.is_latched = "", f"Nothing publishes {self.topic}.", False
+        self._node = node
+        self.topic = resolved(node, topic)
+        self.kind = ""
+        self.problem = f"Nothing publishes {self.topic}."
+        self.is_latched = False
         self._inbox: Inbox | None = None
 
     def take(self) -> Iterator[Stored]:
@@ -42,15 +47,18 @@ class NamedTopic:
     def look(self) -> None:
         """Subscribe, if a publisher has appeared."""
         for publisher in () if self._inbox else self._node.get_publishers_info_by_topic(self.topic)[:1]:
-            (package, _, name), offered = publisher.topic_type.split("/"), publisher.qos_profile
+            package, _, name = publisher.topic_type.split("/")
+            offered = publisher.qos_profile
             try:
                 kind = getattr(import_module(f"{package}.msg"), name)
             except (ImportError, AttributeError):
                 self.problem = f"The type of {self.topic} is not known here. Source the package {package}."
                 return
             qos = QoSProfile(depth=self.depth, reliability=offered.reliability, durability=offered.durability)
-            self._inbox, self.kind = Inbox(self._node, kind, self.topic, qos, raw=True), publisher.topic_type
-            self.problem, self.is_latched = "", offered.durability.name == "TRANSIENT_LOCAL"
+            self._inbox = Inbox(self._node, kind, self.topic, qos, raw=True)
+            self.kind = publisher.topic_type
+            self.problem = ""
+            self.is_latched = offered.durability.name == "TRANSIENT_LOCAL"
 
 
 class Camera(NamedTopic):
@@ -61,7 +69,8 @@ class Camera(NamedTopic):
     def __init__(self, node: BaseNode, given: str) -> None:
         name, _, topic = given.rpartition("=")
         super().__init__(node, topic)
-        self.name, self._times_s = name or pictures.camera_name(self.topic), deque[tuple[float, float]]()
+        self.name = name or pictures.camera_name(self.topic)
+        self._times_s = deque[tuple[float, float]]()
         if not re.fullmatch(r"\w+", self.name, re.ASCII):
             raise ConfigError(f"{self.name!r} cannot name a camera. Use letters, digits and underscores.")
 
@@ -74,14 +83,16 @@ class Camera(NamedTopic):
             self._times_s.append((pictures.stamp_of(message.raw), 1e-9 * message.at_ns))
             if is_wanted or self.problem or len(self._times_s) == 1:
                 try:
-                    raw, self.problem = pictures.compressed(message), ""
+                    raw = pictures.compressed(message)
+                    self.problem = ""
                     yield Stored(pictures.camera_topic(self.name), pictures.COMPRESSED, message.at_ns, raw)
                 except InputError as error:
                     self.problem = str(error)
 
     def fault(self, limits: Thresholds) -> str:
         """Return what has been wrong with it in the last two seconds, if anything."""
-        now_s, times_s = 1e-9 * self._node.get_clock().now().nanoseconds, self._times_s
+        now_s = 1e-9 * self._node.get_clock().now().nanoseconds
+        times_s = self._times_s
         while len(times_s) > 2 and times_s[0][1] < now_s - _WATCHED_S:
             times_s.popleft()
         stamps_s, arrivals_s = np.reshape(times_s, (-1, 2)).T

@@ -45,7 +45,8 @@ class RawSubscriber:
         topics = {f"hand/{side}/{name}": kind for side in sides for name, kind in _HAND_TOPICS.items()}
         types = {node.resolve_topic_name(topic): kind for topic, kind in (topics | _SHARED_TOPICS).items()}
         self.kinds = {topic: f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}" for topic, kind in types.items()}
-        self._clock, self._keep = node.get_clock(), keep
+        self._clock = node.get_clock()
+        self._keep = keep
         self._inboxes = {
             topic: Inbox(node, kind, topic, LATCHED if is_latched(topic) else _EVERY_MESSAGE, raw=True)
             for topic, kind in types.items()
@@ -54,7 +55,8 @@ class RawSubscriber:
 
     def drain(self) -> None:
         """Hand on what has come, in order, each with the time of its arrival. Simulated time knows only the present."""
-        messages, simulated_ns = [], self._clock.now().nanoseconds if self._clock.ros_time_is_active else None
+        messages = []
+        simulated_ns = self._clock.now().nanoseconds if self._clock.ros_time_is_active else None
         for topic, inbox in self._inboxes.items():
             for raw, information in inbox.take():
                 at_ns = information["received_timestamp"] or time.time_ns()  # Some middleware leaves it zero.

@@ -20,7 +20,8 @@ def file_messages(path: Path, side: str | None, source: Source, urdf: str) -> li
         episode = read_episode(path, side)
         model = hand_of(path, episode, Overrides(urdf=Path(urdf) if urdf else None)).model
     else:
-        episode, model = read_hand(path, side, source), None
+        episode = read_hand(path, side, source)
+        model = None
     return [
         Stored(topic, message.__msgtype__, at_ns, bytes(typestore().serialize_cdr(message, message.__msgtype__)))
         for topic, at_ns, message in motion_messages(episode, model)

@@ -27,7 +27,8 @@ class Moments:
     """A stream is a topic, or on `/tf` one publisher's set of frames."""
 
     def __init__(self, messages: Sequence[Stored], source: Source) -> None:
-        self._messages, self._streams = messages, defaultdict[Hashable, list[int]](list)
+        self._messages = messages
+        self._streams = defaultdict[Hashable, list[int]](list)
         for place, message in enumerate(messages):
             first_edge = next(edges_in(message.raw), None) if message.topic == "/tf" else None
             self._streams[(first_edge.child, len(message.raw)) if first_edge else message.topic].append(place)

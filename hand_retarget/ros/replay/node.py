@@ -31,9 +31,16 @@ from hand_retarget.ros.replay.outlets import Outlets
 from hand_retarget.ros.replay.playhead import Playhead
 from hand_retarget.ros.replay.scene import RecordedScene, is_picture
 
-_TICK_S, _CLOCK_S, _REPEAT_S, _LONGEST_TICK_S = 0.002, 0.01, 0.1, 0.02
-_SETTLE_S, _BETWEEN_LOOPS_S, _CLOCK_ARRIVES_S, _RESET_WITHIN_S = 1.0, 0.5, 0.1, 5.0
-_SLOWEST, _FASTEST = 0.01, 100.0
+_TICK_S = 0.002
+_CLOCK_S = 0.01
+_REPEAT_S = 0.1
+_LONGEST_TICK_S = 0.02
+_SETTLE_S = 1.0
+_BETWEEN_LOOPS_S = 0.5
+_CLOCK_ARRIVES_S = 0.1
+_RESET_WITHIN_S = 5.0
+_SLOWEST = 0.01
+_FASTEST = 100.0
 
 
 class ReplayParameters(Schema):
@@ -58,23 +65,25 @@ class ReplayNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("hand_replay", ReplayParameters, Source)
         self._options = options = self.read(ReplayParameters)
-        path, source = Path(options.bag).expanduser(), self.read(Source)
+        path = Path(options.bag).expanduser()
+        source = self.read(Source)
         wanted = (*INPUTS, "/object_pose", "/tf_static") if options.retarget else ("",)
         if is_bag(path) or path.suffix.lower() != ".npz":
             self._messages = self._read_bag(Bag(path), wanted)
         else:
-            messages, source = file_messages(path, options.side, source, options.urdf), Source()
+            messages = file_messages(path, options.side, source, options.urdf)
+            source = Source()
             self._messages = [message for message in messages if message.topic.endswith(wanted)]
         self._playhead = Playhead([message.at_ns for message in self._messages])
         kinds = {message.topic: message.kind for message in self._messages}
-        self._outlets, self._moments = (
-            Outlets(self, kinds, options.beside_driver),
-            Moments(self._messages, source),
-        )
+        self._outlets = Outlets(self, kinds, options.beside_driver)
+        self._moments = Moments(self._messages, source)
         self._awaited = [topic for topic in kinds if options.retarget and topic.endswith(INPUTS)]
         """Playing starts once one of these has a subscriber."""
         self._resets = [self.create_client(Trigger, f"hand/{side}/reset") for side in SIDES if options.retarget]
-        self._resetting, self._reset_by_s, self._owes_moment = list[Future](), 0.0, False
+        self._resetting: list[Future] = []
+        self._reset_by_s = 0.0
+        self._owes_moment = False
         self._still = self._moment()
         """The messages that show the moment at which the replay stands; empty while it plays."""
         first_poses = (message.at_ns for message in self._still if message.topic in self._awaited)
@@ -85,8 +94,11 @@ class ReplayNode(BaseNode):
             self._scene = RecordedScene(
                 self, self._outlets, self._moments, self._still, self._load_model, options.frame, options.join_frames
             )
-        self._rate, self._paused = options.rate, options.paused
-        self._ticked_s, self._clock_due_s, self._start_s = time.monotonic(), 0.0, time.monotonic() + _SETTLE_S
+        self._rate = options.rate
+        self._paused = options.paused
+        self._ticked_s = time.monotonic()
+        self._clock_due_s = 0.0
+        self._start_s = time.monotonic() + _SETTLE_S
         self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
         for message in self._messages:
             if is_latched(message.topic) and not is_picture(message):
@@ -122,7 +134,8 @@ class ReplayNode(BaseNode):
     def _tick(self) -> None:
         now_s = time.monotonic()
         # A stall of this process must not release a burst, of which a node would take only the newest.
-        elapsed_s, self._ticked_s = min(now_s - self._ticked_s, _LONGEST_TICK_S), now_s
+        elapsed_s = min(now_s - self._ticked_s, _LONGEST_TICK_S)
+        self._ticked_s = now_s
         if self._awaited and not any(self.count_subscribers(topic) for topic in self._awaited):
             self._start_s = now_s + _SETTLE_S
         is_resetting = now_s < self._reset_by_s and not all(future.done() for future in self._resetting)
@@ -133,7 +146,8 @@ class ReplayNode(BaseNode):
             self._clock_outlet.publish(Clock(clock=as_stamp(self._playhead.clock_ns)))
 
     def _go_on(self, elapsed_s: float) -> None:
-        starts_paused, self._awaited = self._paused and bool(self._awaited), []
+        starts_paused = self._paused and bool(self._awaited)
+        self._awaited = []
         if self._owes_moment:
             self._publish_moment()
         elif starts_paused:  # A live node has no picture until it gets a pose.
@@ -168,7 +182,8 @@ class ReplayNode(BaseNode):
         """Show the new moment, and have the live nodes forget the last one, which is no longer the frame before."""
         self._still = self._moment()
         self._resetting = [client.call_async(Trigger.Request()) for client in self._resets if client.service_is_ready()]
-        self._start_s, self._reset_by_s = time.monotonic() + after_s, time.monotonic() + _RESET_WITHIN_S
+        self._start_s = time.monotonic() + after_s
+        self._reset_by_s = time.monotonic() + _RESET_WITHIN_S
         self._repeat()
 
     def _publish_moment(self) -> None:
@@ -187,7 +202,9 @@ class ReplayNode(BaseNode):
                 self._scene.stand(self._still, self._playhead.stand())
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._paused, self._still, response.success = request.data, self._moment(), True
+        response.success = True
+        self._still = self._moment()
+        self._paused = request.data
         response.message = f"At {self._playhead.position_s:.3f} of {self._playhead.length_s:.3f} s."
         return response
 

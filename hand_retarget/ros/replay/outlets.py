@@ -19,7 +19,8 @@ class Outlets:
     """Beside a driver, a bag's readings of a real hand go under `recorded/`, so that none pass for the hand's."""
 
     def __init__(self, node: Node, kinds: Mapping[str, str], beside_driver: bool) -> None:
-        self._node, self._kinds = node, kinds
+        self._node = node
+        self._kinds = kinds
         self._publishers = {
             topic: node.create_publisher(message_type(kind), topic, LATCHED if is_latched(topic) else 100)
             for topic, kind in kinds.items()

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from hand_retarget.ros.display.clock import SAME_CLOCK_NS
 
-_SAME_FRAME_NS, _STEP_NS = 1000, 1_000_000
+_SAME_FRAME_NS = 1000
+_STEP_NS = 1_000_000
 
 
 class Playhead:
@@ -17,7 +18,10 @@ class Playhead:
     """
 
     def __init__(self, times_ns: Sequence[int]) -> None:
-        self._times_ns, self._now_ns, self._ahead_ns, self._earliest_ns = times_ns, times_ns[0], 0, 1
+        self._times_ns = times_ns
+        self._now_ns = times_ns[0]
+        self._ahead_ns = 0
+        self._earliest_ns = 1
         self.next = 0
         """The place of the first message that has not been played."""
 
@@ -48,7 +52,8 @@ class Playhead:
     def advance(self, duration_s: float) -> range:
         """Move on, and return the places of the messages that are now due."""
         self._now_ns += round(1e9 * duration_s)
-        start, self.next = self.next, max(self.next, bisect.bisect_right(self._times_ns, self._now_ns))
+        start = self.next
+        self.next = max(self.next, bisect.bisect_right(self._times_ns, self._now_ns))
         return range(start, self.next)
 
     def seek(self, position_s: float) -> None:
@@ -56,7 +61,8 @@ class Playhead:
         to_ns = self._times_ns[0] + round(1e9 * min(max(0.0, position_s), self.length_s))
         if to_ns <= self._now_ns and self.next:
             self._ahead_ns += self._now_ns - to_ns + _STEP_NS
-        self._now_ns, self.next = to_ns, bisect.bisect_right(self._times_ns, to_ns + _SAME_FRAME_NS)
+        self._now_ns = to_ns
+        self.next = bisect.bisect_right(self._times_ns, to_ns + _SAME_FRAME_NS)
 
     def rewind(self) -> None:
         """Go to before the first message."""

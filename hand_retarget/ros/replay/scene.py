@@ -46,13 +46,17 @@ class RecordedScene:
         fixed_frame: str,
         joins: bool,
     ) -> None:
-        self._node, self._outlets, self._moments, self._fixed_frame = node, outlets, moments, fixed_frame
+        self._node = node
+        self._outlets = outlets
+        self._moments = moments
+        self._fixed_frame = fixed_frame
         topics = {message.topic for message in first}
         parents = {edge.child: edge.parent for one in first if one.topic == "/tf" for edge in edges_in(one.raw)}
         self._humans = {side: HumanMarkers(node, side) for side in SIDES if f"/hand/{side}/markers" not in topics}
         self._robots: dict[str, tuple[RobotFrames, RobotModel]] = {}
         self._links = {str(side): FixedFrame(node, side, fixed_frame, joins) for side in SIDES}
-        self._frame_ids, self._objects = dict[str, str](), dict[str, Any]()
+        self._frame_ids: dict[str, str] = {}
+        self._objects: dict[str, Any] = {}
         node.every(RESEND_S, self._resend_objects)
         for side in SIDES:
             links = [child for child in parents if child.startswith(f"{side}/") and child != f"{side}/object"]
@@ -121,7 +125,8 @@ class RecordedScene:
                 self._objects[message.topic] = content
 
     def _draw_robot(self, message: Stored, restamp: Restamp) -> None:
-        (frames, model), joints = self._robots[message.topic], decoded(message)
+        frames, model = self._robots[message.topic]
+        joints = decoded(message)
         by_name = dict(zip(joints.name, joints.position, strict=False)) if joints else {}
         if lacking := [name for name in model.driven_names if name not in by_name]:
             self._node.get_logger().warning(

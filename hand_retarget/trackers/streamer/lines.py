@@ -41,7 +41,7 @@ class Frames:
     """A hand comes as two lines: the wrist in the world, and then the landmarks in the wrist's frame."""
 
     def __init__(self) -> None:
-        self._wrists = dict[str, tuple[Array, float]]()
+        self._wrists: dict[str, tuple[Array, float]] = {}
 
     def read(self, line: Line, now_s: float) -> Sample | None:
         """Return the frame that a line completes, if any."""

@@ -23,8 +23,8 @@ class Seat:
     """
 
     def __init__(self) -> None:
-        self._senders = dict[str, Sender]()
-        self._rivals = set[Sender]()
+        self._senders: dict[str, Sender] = {}
+        self._rivals: set[Sender] = set()
         self._heard_s = -math.inf
 
     def allows(self, sender: Sender, part: str, now_s: float) -> bool:

@@ -48,11 +48,11 @@ class Streamer(Bridge):
         self._watch(self._tcp)
         for listener in (udp, *listen_for_broadcasts(host, udp_port)):
             self._watch(listener)
-        self._clients = dict[socket.socket, _Client]()
+        self._clients: dict[socket.socket, _Client] = {}
         self._seat = Seat()
         self._frames = Frames()
         self._paces = {part: Pace(_MOST_HZ, sink) for part in (*SIDES, "head")}
-        self._newest = dict[str, Sample]()
+        self._newest: dict[str, Sample] = {}
         self.greeting = f"Listening on {host}, TCP port {tcp_port} and UDP port {udp_port}."
         if host == LOOPBACK:
             self.greeting += (

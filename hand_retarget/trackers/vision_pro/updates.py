@@ -58,7 +58,7 @@ class Changes:
     """The app repeats the last pose of a hand that it has lost. So only what differs from the last update counts."""
 
     def __init__(self) -> None:
-        self._last = dict[str, Array]()
+        self._last: dict[str, Array] = {}
 
     def read(self, update: Any) -> Sample:
         """Return what is new in an update, in ROS's axes."""

@@ -13,7 +13,8 @@ import numpy as np
 DELAY_S = 0.065
 COUNTS_PER_S = 1250.0
 """A DFX's, as measured by others: from a command to the first motion, and then its rate at speed 1000."""
-OVERSHOOT_SPEEDS, OVERSHOOTS_G = (0, 25, 100, 500, 1000), (0, 25, 500, 750, 1050)
+OVERSHOOT_SPEEDS = (0, 25, 100, 500, 1000)
+OVERSHOOTS_G = (0, 25, 500, 750, 1050)
 """How far a DFX's force passed its limit at each speed setting, as Tan, Xie and Correll measured on a rigid object."""
 RIGID_G_PER_COUNT = 50.0
 """Not measured: at this stiffness, the overshoot at speed 100 is about what the delay would cause."""
@@ -55,9 +56,12 @@ class SimulatedHand:
         self.byte_layout = "packed"
         """Over Modbus: `packed`, `swapped` or `words`."""
         self.writes: deque[Write] = deque(maxlen=remembers)
-        self._clock, self._now_s = clock, clock()
-        self._angles, self._targets = [float(angle) for angle in angles], [float(angle) for angle in angles]
-        self._speeds, self._forces_g = [1000] * 6, [1000] * 6
+        self._clock = clock
+        self._now_s = clock()
+        self._angles = [float(angle) for angle in angles]
+        self._targets = [float(angle) for angle in angles]
+        self._speeds = [1000] * 6
+        self._forces_g = [1000] * 6
         self._peaks_g = [1000.0] * 6
         """The force at which each motor will stop."""
         self._delayed: deque[tuple[float, Sequence[int], Sequence[int]]] = deque()
@@ -100,7 +104,8 @@ class SimulatedHand:
         self.writes.append(Write(self._now_s, address, data))
         if address == 1004 and data[:1] == b"\x01":
             self.errors = [error & 0x02 for error in self.errors]
-        targets, speeds = [-1] * 6, [-1] * 6
+        targets = [-1] * 6
+        speeds = [-1] * 6
         for word, (value,) in enumerate(struct.iter_unpack("<h", data[: len(data) & ~1])):
             for start, values in ((1486, targets), (1498, self._forces_g), (1522, speeds)):
                 if 0 <= (channel := (address - start) // 2 + word) < 6:
@@ -108,7 +113,8 @@ class SimulatedHand:
         self._delayed.append((self._now_s + DELAY_S, targets, speeds))
 
     def _run_until(self, end_s: float) -> None:
-        elapsed_s, self._now_s = end_s - self._now_s, end_s
+        elapsed_s = end_s - self._now_s
+        self._now_s = end_s
         for channel, (angle, target) in enumerate(zip(self._angles, self._targets, strict=True)):
             if self.jammed[channel] and abs(target - angle) > 30:
                 self.errors[channel] |= 0x01
@@ -131,7 +137,8 @@ class SimulatedHand:
         )
 
     def _status(self, channel: int) -> int:
-        angle, target = self._angles[channel], self._targets[channel]
+        angle = self._angles[channel]
+        target = self._targets[channel]
         if self.errors[channel]:
             return 6 if self.errors[channel] & 0x01 else 5 if self.errors[channel] & 0x04 else 7
         if target < angle:

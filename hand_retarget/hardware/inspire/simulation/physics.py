@@ -19,7 +19,9 @@ from hand_retarget.sim.table_top import TableTop
 
 RATED_G = np.array([1000.0, 1000.0, 1000.0, 1000.0, 1500.0, 1500.0])
 """What each channel's sensor reads when its motor gives its whole torque."""
-_STEP_S, _MOST_BEHIND_S, _MOST_SHARE = 0.004, 0.05, 0.9
+_STEP_S = 0.004
+_MOST_BEHIND_S = 0.05
+_MOST_SHARE = 0.9
 
 
 class Snapshot(NamedTuple):
@@ -44,11 +46,16 @@ class PhysicsHand(SimulatedHand):
         table_m: float | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._world, self._map, self._table_m = TableTop(count_map.hand, objects), count_map, table_m
+        self._world = TableTop(count_map.hand, objects)
+        self._map = count_map
+        self._table_m = table_m
         super().__init__(clock=clock)
-        self.model, self.objects, self.is_driven = count_map.hand.model, objects, False
+        self.model = count_map.hand.model
+        self.objects = objects
+        self.is_driven = False
         self.robot = count_map.hand
-        self.lost_s, self.blow_ups = 0.0, 0
+        self.lost_s = 0.0
+        self.blow_ups = 0
         """The time that was skipped because the machine was too slow, and how often the world had to be reset."""
         self._lock = threading.Lock()
         self._base: Array | None = None
@@ -65,7 +72,8 @@ class PhysicsHand(SimulatedHand):
 
     def aim(self, base: Array) -> None:
         """Give the wrist a new target."""
-        is_first, self._base = self._base is None, base
+        is_first = self._base is None
+        self._base = base
         if is_first:
             self.reset()
         with self._lock:
@@ -91,7 +99,8 @@ class PhysicsHand(SimulatedHand):
 
     def _run_until(self, end_s: float) -> None:
         skipped_s = max(0.0, end_s - _MOST_BEHIND_S - self._now_s)
-        self._now_s, self.lost_s = self._now_s + skipped_s, self.lost_s + skipped_s * (self._base is not None)
+        self._now_s = self._now_s + skipped_s
+        self.lost_s = self.lost_s + skipped_s * (self._base is not None)
         while self._now_s + _STEP_S <= end_s:
             super()._run_until(self._now_s + _STEP_S)
             with self._lock:

@@ -22,8 +22,10 @@ class SimulatedServer:
     """A thread that answers until `close`. Clear `plugged` to pull the cable, and set it to put it back."""
 
     def __init__(self, wire: SimulatedWire) -> None:
-        self.wire, self.plugged = wire, True
-        self._resources, self._connection = contextlib.ExitStack(), contextlib.ExitStack()
+        self.wire = wire
+        self.plugged = True
+        self._resources = contextlib.ExitStack()
+        self._connection = contextlib.ExitStack()
         self._stream: int | None = None
         self._listener: socket.socket | None = None
         if wire.protocol == "tcp":
@@ -33,7 +35,8 @@ class SimulatedServer:
             folder = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="inspire-"))
             self.address = Address(port=str(Path(folder, "port")), hand_id=min(wire.hands))
             self._open_terminal()
-        self._closing, self._thread = False, threading.Thread(target=self._serve, name="simulated hand", daemon=True)
+        self._thread = threading.Thread(target=self._serve, name="simulated hand", daemon=True)
+        self._closing = False
         self._thread.start()
 
     def __enter__(self) -> SimulatedServer:

@@ -35,11 +35,13 @@ class SimulatedWire:
     """Hands by id, on `serial`, `rtu` or `tcp`. Each name put in `faults` spoils one exchange."""
 
     def __init__(self, protocol: str, hands: Mapping[int, SimulatedHand], seed: int = 0) -> None:
-        self.protocol, self.hands = protocol, dict(hands)
+        self.protocol = protocol
+        self.hands = dict(hands)
         self.faults: deque[str] = deque()
         self.replies: deque[tuple[float, bytes]] = deque()
         """Bytes, and when they are due. They leave in order."""
-        self._random, self._received = random.Random(seed), b""
+        self._random = random.Random(seed)
+        self._received = b""
         self._byte_s = 0.0 if protocol == "tcp" else SERIAL_BYTE_S
 
     def reset(self) -> None:
@@ -84,7 +86,8 @@ class SimulatedWire:
             return b""
         if self.protocol == "rtu":
             return _with_crc(request[:1] + _modbus(hand, request[1:-2]))
-        address, data = request[5] | request[6] << 8, b"\x01"
+        address = request[5] | request[6] << 8
+        data = b"\x01"
         if request[4] == 0x11:
             data = hand.read(address, min(request[7], 252))
         else:

@@ -11,14 +11,18 @@ from hand_retarget.solver.collision import measure_pairs
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
-THUMB_YIELD, PINCH_FIRMNESS = 0.1, 30.0
+THUMB_YIELD = 0.1
+PINCH_FIRMNESS = 30.0
 """The cost of pushing the thumb aside, and of pushing a pinching digit, relative to a free finger's."""
-MOST_SPEED, UNASKED_SPEED = 40.0, 5.0
+MOST_SPEED = 40.0
+UNASKED_SPEED = 5.0
 """In ranges a second: a dexterous hand's top speed, and how much faster than the operator it may change its grip."""
 CAUGHT_COST = 0.004
 """Above this cost the digits may be caught. It is about that of one joint a tenth of its range from its target."""
 MOST_OVERLAP_M = 0.001
-ITERATIONS, SPARE_ITERATIONS, HOPELESS_ITERATIONS = 24, 8, 40
+ITERATIONS = 24
+SPARE_ITERATIONS = 8
+HOPELESS_ITERATIONS = 40
 """The first bounds a frame's work. A frame that needs fewer than the second gives the rest to `_free_digits`."""
 
 
@@ -51,7 +55,8 @@ def clear_collisions(plan: Plan, state: State, work: Work, grid: Floats, dt: flo
 @kernel
 def _goes_straight(plan: Plan, state: State, work: Work) -> bool:
     """Take the target as the result if it is one step away and nothing touches there, as in most frames."""
-    clear, target = state.clear, work.trial[:]
+    clear = state.clear
+    target = work.trial[:]
     for i in range(plan.motors):
         target[i] = clip(clear.posture[i], clear.lower[i], clear.upper[i])
         if abs(target[i] - state.cleared[i]) > clear.longest_step:

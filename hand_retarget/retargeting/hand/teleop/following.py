@@ -30,9 +30,11 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
 SIZE_WINDOW_S = 2.0
-NEAREST_SWING_M, PALM_DEPTH_M = 0.045, 0.01
+NEAREST_SWING_M = 0.045
+PALM_DEPTH_M = 0.01
 """A tip that is nearer the palm counts as this far from it, since its angle would be mostly noise."""
-UNSPREAD_FROM, UNSPREAD = 0.35, 0.85
+UNSPREAD_FROM = 0.35
+UNSPREAD = 0.85
 """Between these closures a finger stops following the human's spread, which in a fist would only cause collisions."""
 
 
@@ -63,7 +65,9 @@ def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) 
     """
     state.size_age_s = min(state.size_age_s + dt, SIZE_WINDOW_S)
     state.hand_size = lerp(state.hand_size, state.human.hand_size, min(dt / state.size_age_s, 1.0))
-    points, reach, root_from_palm = state.human.points, state.reach, frame_in(plan.root_from_palm)
+    points = state.human.points
+    reach = state.reach
+    root_from_palm = frame_in(plan.root_from_palm)
     offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.hand_size)
     tip = add(offset, (0.0, 0.0, plan.knuckles_m))
     set_row(reach.vector_target, 0, place(root_from_palm, tip))
@@ -97,7 +101,8 @@ def follow_fingers(plan: Plan, state: State) -> None:
 def _follow_bends_and_spread(plan: Plan, state: State) -> None:
     """Bend each joint as the matching human joint is bent, and spread the fingers as the human's are spread."""
     for i in range(plan.motors):
-        finger, share = plan.finger_of[i], plan.bend_share[i]
+        finger = plan.finger_of[i]
+        share = plan.bend_share[i]
         if share > 0.0:
             bend = 0.0
             for k in range(3):

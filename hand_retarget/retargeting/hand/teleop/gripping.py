@@ -15,21 +15,34 @@ from hand_retarget.solver.proximity import gap_between
 
 LEAST_GAIN = 1.3
 """Of the robot's gap on the operator's. It is greater if the free pose would not otherwise be met at the open gap."""
-FINE_UNTIL_M, FADING_M, FADED_M = 0.12, 0.066, 0.1
+FINE_UNTIL_M = 0.12
+FADING_M = 0.066
+FADED_M = 0.1
 """With learned gaps, the index finger's gain is that of so wide an open gap, and fades out between the other two."""
 RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
-LOYALTY_M, HANDOVER_S = 0.002, 0.06
+LOYALTY_M = 0.002
+HANDOVER_S = 0.06
 """The thumb switches to another finger only if that is this much nearer, and the switch takes this long."""
-FIST_FROM, FIST = 0.82, 1.05
+FIST_FROM = 0.82
+FIST = 1.05
 """Between these closures a finger becomes part of a fist and stops pinching, however near the thumb is."""
-STRAIGHT, BENT = 0.0, 0.205
+STRAIGHT = 0.0
+BENT = 0.205
 """Between these closures a finger starts to pinch. A straight finger does not pinch a thumb that lies beside it."""
-UNLIKE_M, ALIKE_M, TRIPOD_FROM_M, TRIPOD_M = 0.025, 0.01, 0.065, 0.04
+UNLIKE_M = 0.025
+ALIKE_M = 0.01
+TRIPOD_FROM_M = 0.065
+TRIPOD_M = 0.04
 """A tripod forms as the two fingers' gaps come to differ by the second, and the middle one's falls to the fourth."""
-AT_TIP_M, BESIDE_M, UNCURLED, CURLED = 0.002, 0.018, 0.5, 0.75
+AT_TIP_M = 0.002
+BESIDE_M = 0.018
+UNCURLED = 0.5
+CURLED = 0.75
 """A pinch turns into a key pinch as the thumb comes so much nearer the middle bone than the tip, at these closures."""
-KEY_OPEN_M, KEY_CLOSED_M, FIRST_KEY_CLOSURE = 0.036, 0.018, 0.55
+KEY_OPEN_M = 0.036
+KEY_CLOSED_M = 0.018
+FIRST_KEY_CLOSURE = 0.55
 GIVE_WAY = 0.3
 """The fraction of a joint's range over which the thumb leaves a closing finger's path."""
 STAND_OFF = 0.08
@@ -42,7 +55,9 @@ def blend_grips(plan: Plan, state: State, dt: float) -> None:
     state.stir = 0.0
     for i in range(plan.motors):
         state.stir = max(state.stir, abs((state.wanted[i] - state.free[i]) / plan.travel[i]))
-        state.free[i], state.pinching[i], state.assisted[i] = state.wanted[i], 0.0, 0.0
+        state.free[i] = state.wanted[i]
+        state.pinching[i] = 0.0
+        state.assisted[i] = 0.0
     if plan.one_partner:
         _choose_partner(plan, state, dt)
     else:
@@ -75,7 +90,8 @@ def _gap_m(state: State, finger: int) -> float:
 @kernel
 def _side_gap_m(state: State) -> float:
     """Return the distance from the thumb's tip to the middle bone of the index finger."""
-    points, tip = state.human.points, row(state.human.points, TIPS[0])
+    points = state.human.points
+    tip = row(state.human.points, TIPS[0])
     return float(
         gap_between((tip, tip, 0.0), (row(points, BASES[1] + 1), row(points, BASES[1] + 2), 0.0)) / state.hand_size
     )
@@ -84,9 +100,13 @@ def _side_gap_m(state: State) -> float:
 @kernel
 def _closeness(plan: Plan, state: State, finger: int) -> float:
     """Return the share of a pinch that makes the robot's gap proportional to the operator's, less the closing gap."""
-    gap_m, closed_m, open_m, nearness = _gap_m(state, finger), state.touch.closed_m[finger], plan.pinch_open_m, 1.0
+    gap_m = _gap_m(state, finger)
+    closed_m = state.touch.closed_m[finger]
+    open_m = plan.pinch_open_m
+    nearness = 1.0
     if plan.settings.learn_pinch and finger == 0:
-        open_m, nearness = FINE_UNTIL_M, smoothstep(gap_m, FADED_M, FADING_M)
+        open_m = FINE_UNTIL_M
+        nearness = smoothstep(gap_m, FADED_M, FADING_M)
     if nearness == 0.0:
         return 0.0
     thumb = point_at(plan.tree, state.free, plan.pad_body[0], row(plan.pad_site, 0))
@@ -99,7 +119,8 @@ def _closeness(plan: Plan, state: State, finger: int) -> float:
 @kernel
 def _share_out_thumb(plan: Plan, state: State) -> None:
     """Divide the thumb among the fingers by nearness. The shares sum to at most one, and the index has priority."""
-    nearest_m, unclaimed = math.inf, 1.0
+    nearest_m = math.inf
+    unclaimed = 1.0
     for finger in range(plan.fingers):
         nearest_m = min(nearest_m, _gap_m(state, finger))
     for finger in range(plan.fingers):
@@ -113,7 +134,8 @@ def _choose_partner(plan: Plan, state: State, dt: float) -> None:
     for finger in range(plan.fingers):
         if _gap_m(state, finger) < _gap_m(state, state.partner) - LOYALTY_M:
             state.partner = finger
-    step, others = dt / HANDOVER_S if state.tracked and not state.holding else 1.0, 0.0
+    step = dt / HANDOVER_S if state.tracked and not state.holding else 1.0
+    others = 0.0
     for finger in range(plan.fingers):
         if finger != state.partner:
             state.claim[finger] = max(state.claim[finger] - step, 0.0)
@@ -168,7 +190,8 @@ def _give_way(plan: Plan, state: State, finger: int) -> None:
 
     The pinch pose marks where their paths cross. Collision handling alone would stop the finger on top of the thumb.
     """
-    finger_past, thumb_past = math.inf, math.inf
+    finger_past = math.inf
+    thumb_past = math.inf
     for i in range(plan.motors):
         if plan.finger_of[i] == finger:
             finger_past = min(finger_past, _past_pinch(plan, state, finger, i))

@@ -19,12 +19,17 @@ from hand_retarget.solver.packing import PackedRobot, Site, add_vector
 from hand_retarget.solver.records import NO_GRID, Work
 from hand_retarget.solver.terms import Objective
 
-PAD_BEHIND_TIP_M, PAD_FORWARD_M = 0.003, 0.002
-TOUCH_M, STUCK_M = 0.0005, 0.002
-STARTS, PINCH_CLOSURE, NATURAL_WEIGHT = 8, 0.55, 3e-5
+PAD_BEHIND_TIP_M = 0.003
+PAD_FORWARD_M = 0.002
+TOUCH_M = 0.0005
+STUCK_M = 0.002
+STARTS = 8
+PINCH_CLOSURE = 0.55
+NATURAL_WEIGHT = 3e-5
 SPREAD_WEIGHT = 4 * NATURAL_WEIGHT
 """A finger that leans sideways to meet the thumb is in its neighbour's way."""
-FACING_M, FACING_WEIGHT = 0.03, 0.05
+FACING_M = 0.03
+FACING_WEIGHT = 0.05
 KEY_PLACES = 0.6, 0.75, 0.9
 """A key pinch presses at the first of these fractions of the index finger's length that the thumb can reach."""
 YIELDING_WEIGHT = 3.0
@@ -50,11 +55,13 @@ def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> Grip:
 
 def find_tripod(hand: RobotHand, packed: PackedRobot, index: Grip, middle: Grip) -> Grip:
     """Return the pose that brings the thumb's pad to both fingers' pads. It touches if it touches the index finger."""
-    objective, thumb = _objective(hand, [1, 2], YIELDING_WEIGHT), pad_of(hand, packed, 0)
+    objective = _objective(hand, [1, 2], YIELDING_WEIGHT)
+    thumb = pad_of(hand, packed, 0)
     pads = [pad_of(hand, packed, finger) for finger in (1, 2)]
     for pad in pads:
         add_vector(objective, thumb, pad)
-    start, shared = index.pose.copy(), hand.driven_joints(0)
+    start = index.pose.copy()
+    shared = hand.driven_joints(0)
     start[hand.driven_joints(2)] = middle.pose[hand.driven_joints(2)]
     start[shared] = (index.pose + middle.pose)[shared] / 2
     objective.posture[: len(start)] = start
@@ -63,8 +70,11 @@ def find_tripod(hand: RobotHand, packed: PackedRobot, index: Grip, middle: Grip)
 
 def find_keys(hand: RobotHand, packed: PackedRobot) -> Iterator[Grip]:
     """Yield the thumb pressed to the side of the index finger, as the fingers close from `FIRST_KEY_CLOSURE`."""
-    objective, thumb, own = _objective(hand, [], YIELDING_WEIGHT), pad_of(hand, packed, 0), hand.driven_joints(0)
-    is_thumbs, starts = np.isin(range(len(hand.opened)), own), _starts(hand, objective)
+    objective = _objective(hand, [], YIELDING_WEIGHT)
+    thumb = pad_of(hand, packed, 0)
+    own = hand.driven_joints(0)
+    is_thumbs = np.isin(range(len(hand.opened)), own)
+    starts = _starts(hand, objective)
     is_bender = np.isin(range(len(hand.opened)), list(find_benders(hand.model, hand.anatomy)))
     bodies = [packed.site(link).body for link in hand.anatomy.fingers[1].links]
     objective.is_bounded = 1
@@ -84,11 +94,14 @@ def find_keys(hand: RobotHand, packed: PackedRobot) -> Iterator[Grip]:
 
 def pad_of(hand: RobotHand, packed: PackedRobot, digit: int, forward_m: float = PAD_FORWARD_M) -> Site:
     """Return the middle of a digit's pad: a little behind the tip, on the side that leads as the digit closes."""
-    model, finger = hand.model, hand.anatomy.fingers[digit]
-    end, tip = model.link_index(finger.links[-1]), model.link_index(finger.tip)
+    model = hand.model
+    finger = hand.anatomy.fingers[digit]
+    end = model.link_index(finger.links[-1])
+    tip = model.link_index(finger.tip)
     root_from = model.link_transforms(model.expand(hand.opened))
     tip_in_end = (invert(root_from[end]) @ root_from[tip])[:3, 3]
-    joint, (opened, closed) = model.joints[end - 1], model.expand([hand.opened, hand.closed])[:, model.joint_index(end)]
+    joint = model.joints[end - 1]
+    opened, closed = model.expand([hand.opened, hand.closed])[:, model.joint_index(end)]
     if closed == opened:  # A joint that stays straight in the fist is taken to bend the way that it has more room.
         closed = max(joint.upper, joint.lower, key=lambda limit: abs(limit - opened))
     forward = unit(np.cross((closed - opened) * joint.axis, tip_in_end))
@@ -96,7 +109,8 @@ def pad_of(hand: RobotHand, packed: PackedRobot, digit: int, forward_m: float = 
 
 
 def _on_index(hand: RobotHand, packed: PackedRobot, place: float) -> Site:
-    model, index = hand.model, hand.anatomy.fingers[1]
+    model = hand.model
+    index = hand.anatomy.fingers[1]
     root_from = model.link_transforms(model.expand(hand.opened))
     origins = root_from[[model.link_index(link) for link in (*index.links, index.tip)], :3, 3]
     along_m = np.linalg.norm(origins - origins[0], axis=1)
@@ -107,16 +121,23 @@ def _on_index(hand: RobotHand, packed: PackedRobot, place: float) -> Site:
 
 def _objective(hand: RobotHand, fingers: Sequence[int], collision_weight: float) -> Objective:
     """On a dexterous hand, it prefers these fingers half closed, and the thumb away from its limits."""
-    objective, count = new_record(Objective), len(hand.opened)
-    objective.posture[:count], objective.posture_weight[:count] = hand.opened, 1e-7
-    objective.collision_weight, objective.longest_step, objective.iterations = collision_weight, 0.05, 400
-    objective.exact_hessian, objective.last_step = 1, 1e-7
+    objective = new_record(Objective)
+    count = len(hand.opened)
+    objective.posture[:count] = hand.opened
+    objective.posture_weight[:count] = 1e-7
+    objective.collision_weight = collision_weight
+    objective.longest_step = 0.05
+    objective.iterations = 400
+    objective.exact_hessian = 1
+    objective.last_step = 1e-7
     if hand.is_dexterous:
         for own in map(hand.driven_joints, fingers):
             objective.posture[own] = (hand.opened + PINCH_CLOSURE * (hand.closed - hand.opened))[own]
         thumb = hand.driven_joints(0)
         objective.posture[thumb] = ((hand.opened + hand.model.lower + hand.model.upper) / 3)[thumb]
-        objective.posture_weight[:count], objective.least_gain, objective.last_step = NATURAL_WEIGHT, 1e-6, 1e-6
+        objective.posture_weight[:count] = NATURAL_WEIGHT
+        objective.least_gain = 1e-6
+        objective.last_step = 1e-6
         spreaders = {*range(count)} - {*thumb, *find_benders(hand.model, hand.anatomy)}
         objective.posture_weight[list(spreaders)] = SPREAD_WEIGHT
     return objective
@@ -125,7 +146,8 @@ def _objective(hand: RobotHand, fingers: Sequence[int], collision_weight: float)
 def _starts(hand: RobotHand, objective: Objective) -> list[Array]:
     if not hand.is_dexterous:
         return [hand.opened.copy()]
-    is_thumbs, seeds = np.isin(range(len(hand.opened)), hand.driven_joints(0)), sampled_poses(hand, STARTS)
+    is_thumbs = np.isin(range(len(hand.opened)), hand.driven_joints(0))
+    seeds = sampled_poses(hand, STARTS)
     return [np.where(is_thumbs, pose, objective.posture[: len(pose)]) for pose in (hand.opened, *seeds)]
 
 
@@ -134,7 +156,9 @@ def _best(packed: PackedRobot, objective: Objective, starts: list[Array], thumb:
 
     A start may lie on the wrong side of another part, and stay stuck in it. Such a pose comes last.
     """
-    work, outcomes, pairs = new_record(Work), [], packed.tree.pair[: packed.tree.pairs].tolist()
+    work = new_record(Work)
+    outcomes = []
+    pairs = packed.tree.pair[: packed.tree.pairs].tolist()
     for pose in starts:
         cost = solve(packed.tree, objective, NO_GRID, pose, work)
         gaps_m = [gaps_of(packed, [(thumb, body) for body in bodies], pose[None]).min() for bodies in met]

@@ -17,22 +17,35 @@ from hand_retarget.retargeting.hand.teleop.following import closure_of, thumb_sp
 
 YIELD_RAD = 0.015
 """A floor lies this far below the joint, so that digits can still slide along each other."""
-PLAY, PLAY_PER_NOISE, JOINT_PLAY = 0.012, 8.0, 2.5
+PLAY = 0.012
+PLAY_PER_NOISE = 8.0
+JOINT_PLAY = 2.5
 """An opening counts beyond this fraction of the range, plus the tracker's noise. A single joint is so much noisier."""
-RELEASE_GAIN, RELEASE_TRAVEL = 2.0, 0.08
+RELEASE_GAIN = 2.0
+RELEASE_TRAVEL = 0.08
 """A floor falls so much faster than the operator opens, and over this much opening it also nears the joint's target."""
-THUMB_RANGE_M, SWEEP_M, SWEEP_S = 0.1, 0.012, 0.25
+THUMB_RANGE_M = 0.1
+SWEEP_M = 0.012
+SWEEP_S = 0.25
 """A thumb sweeps while it is this far from where it has been over this time."""
 EASING_S = 0.1
-LEAD, UNLIKE, ALIKE, TOGETHER_TRAVEL = 0.05, 0.2, 0.5, 0.03
+LEAD = 0.05
+UNLIKE = 0.2
+ALIKE = 0.5
+TOGETHER_TRAVEL = 0.03
 """The fingers close together if, while one closes by the first, the slowest closes by the third's share of that."""
 
 
 @kernel
 def bound_joints(plan: Plan, state: State, dt: float) -> None:
     """Move the floors, and put them in `state.clear`."""
-    hold, clear, tree, play = state.hold, state.clear, plan.tree, PLAY + PLAY_PER_NOISE * state.noise
-    opening, gripping, is_settled = 0.0, 0.0, _is_thumb_settled(state, dt)
+    hold = state.hold
+    clear = state.clear
+    tree = plan.tree
+    play = PLAY + PLAY_PER_NOISE * state.noise
+    opening = 0.0
+    gripping = 0.0
+    is_settled = _is_thumb_settled(state, dt)
     for k in range(OPENINGS):
         closure = closure_of(plan, state, k - 1) if k else -thumb_span_m(state) / THUMB_RANGE_M
         opening = max(opening, _fall(hold.human_peak, k, closure, play))
@@ -41,7 +54,9 @@ def bound_joints(plan: Plan, state: State, dt: float) -> None:
     # A grip may need a joint to be more open. It gets that, unless the whole hand is closing.
     easing = _leading(plan, state) * (smoothstep(gripping, 0.0, 0.3) + smoothstep(gripping, 0.8, 1.0)) * dt / EASING_S
     for i in range(plan.motors):
-        travel, floor, wanted = plan.travel[i], hold.floor[i], clear.posture[i] / plan.travel[i]
+        travel = plan.travel[i]
+        floor = hold.floor[i]
+        wanted = clear.posture[i] / plan.travel[i]
         if is_settled:
             floor = max(floor, state.cleared[i] / travel - YIELD_RAD / abs(travel))
         release = max(opening, _fall(hold.free_peak, i, state.free[i] / travel, JOINT_PLAY * play))
@@ -76,10 +91,13 @@ def _leading(plan: Plan, state: State) -> float:
 
     This is averaged over their travel and not over time, so it lasts while they rest.
     """
-    hold, least, most = state.hold, math.inf, 1e-9
+    hold = state.hold
+    least = math.inf
+    most = 1e-9
     for finger in range(plan.fingers):
         lead = closure_of(plan, state, finger) - hold.closures[finger]
-        least, most = min(least, lead), max(most, abs(lead))
+        least = min(least, lead)
+        most = max(most, abs(lead))
     share = max(0.0, 1.0 - LEAD / most)
     for finger in range(plan.fingers):
         hold.closures[finger] = lerp(hold.closures[finger], closure_of(plan, state, finger), share)

@@ -31,9 +31,13 @@ LONGEST_STEP_RAD = 0.1
 
 def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) -> None:
     """Fill in the plan and both objectives."""
-    anatomy, count, digits = hand.anatomy, len(hand.opened), digit_motors(hand.model, hand.anatomy)
+    anatomy = hand.anatomy
+    count = len(hand.opened)
+    digits = digit_motors(hand.model, hand.anatomy)
     add_collisions(hand, packed)
-    plan.finger_of, plan.of_thumb[digits[0]], plan.dexterous = THUMB, 1, hand.is_dexterous
+    plan.finger_of = THUMB
+    plan.of_thumb[digits[0]] = 1
+    plan.dexterous = hand.is_dexterous
     for finger, motors in enumerate(digits[1:]):
         plan.finger_of[[motor for motor in motors if sum(motor in other for other in digits) == 1]] = finger
     plan.knuckles_m = float(np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3]))
@@ -45,13 +49,17 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
     _plan_grips(hand, packed, plan)
     _plan_thumb(hand, digits[0], plan, state)
     clear = state.clear
-    clear.collision_weight, clear.longest_step, clear.is_bounded = COLLISION_WEIGHT, LONGEST_STEP_RAD, 1
-    clear.backtracks, clear.least_gain = 1, 0.01
+    clear.collision_weight = COLLISION_WEIGHT
+    clear.longest_step = LONGEST_STEP_RAD
+    clear.is_bounded = 1
+    clear.backtracks = 1
+    clear.least_gain = 0.01
     state.hold.floor = -np.inf
 
 
 def _plan_grips(hand: RobotHand, packed: PackedRobot, plan: Plan) -> None:
-    count, fingers = len(hand.opened), range(plan.fingers)
+    count = len(hand.opened)
+    fingers = range(plan.fingers)
     pinches = [find_pinch(hand, packed, 1 + finger) for finger in fingers]
     grips = {finger: (pinches[finger], [finger]) for finger in fingers}
     grips[TRIPOD] = find_tripod(hand, packed, *pinches[:2]), [0, 1]
@@ -72,21 +80,29 @@ def _plan_grips(hand: RobotHand, packed: PackedRobot, plan: Plan) -> None:
 
 def _plan_thumb(hand: RobotHand, motors: list[int], plan: Plan, state: State) -> None:
     """The thumb is solved on a tree of its own, which is a fraction of the hand's."""
-    model, finger, reach = hand.model, hand.anatomy.fingers[0], state.reach
+    model = hand.model
+    finger = hand.anatomy.fingers[0]
+    reach = state.reach
     others = [name for name, motor in zip(model.joint_names, model.driver, strict=True) if motor not in motors]
     packed = PackedRobot(RobotModel(model.robot.with_fixed_joints(others)))
-    own, count = list(map(model.driven_names.index, packed.model.driven_names)), len(motors)
-    plan.thumb, plan.thumb_motor[:count], state.reached[:count] = packed.tree, own, hand.opened[own]
-    tip, joint = packed.site(finger.tip), packed.site(finger.links[-1])
+    own = list(map(model.driven_names.index, packed.model.driven_names))
+    count = len(motors)
+    plan.thumb = packed.tree
+    plan.thumb_motor[:count] = own
+    state.reached[:count] = hand.opened[own]
+    tip = packed.site(finger.tip)
+    joint = packed.site(finger.links[-1])
     add_vector(reach, Site(0, np.zeros(3)), tip)
     if count > 2:
         plan.end_link_m[0] = np.linalg.norm(tip.point - joint.point)
         add_vector(reach, joint, tip, THUMB_BONE_WEIGHT)
         plan.resting[: plan.motors] = (hand.opened + plan.grip[0, : plan.motors]) / 2
-        reach.posture[:count], reach.posture_weight = plan.resting[own], THUMB_STEADYING_WEIGHT
+        reach.posture[:count] = plan.resting[own]
+        reach.posture_weight = THUMB_STEADYING_WEIGHT
     else:
         _fit_thumb_map(hand, own, plan)
-        plan.resting[: plan.motors], reach.posture_weight[:count] = hand.opened, (THUMB_MAP_M / plan.travel[own]) ** 2
+        reach.posture_weight[:count] = (THUMB_MAP_M / plan.travel[own]) ** 2
+        plan.resting[: plan.motors] = hand.opened
 
 
 def _fit_thumb_map(hand: RobotHand, motors: list[int], plan: Plan) -> None:
@@ -95,22 +111,27 @@ def _fit_thumb_map(hand: RobotHand, motors: list[int], plan: Plan) -> None:
     Inverse kinematics alone would jump between solutions, since a folded thumb's tip lies on the axis that swings it.
     Held near this map, it has only one.
     """
-    model, anatomy = hand.model, hand.anatomy
+    model = hand.model
+    anatomy = hand.anatomy
     poses = np.tile(hand.opened, (7 ** len(motors), 1))
     poses[:, motors] = list(product(*np.linspace(model.lower[motors], model.upper[motors], 7).T))
     tips = np.array([tips_in_palm(model, anatomy, pose)[0] for pose in poses])
     base = model.link_transforms(model.expand(hand.opened))[model.link_index(anatomy.fingers[0].links[0]), :3, 3]
     base, little_knuckle = apply(invert(anatomy.root_from_palm), [base, anatomy.knuckles[-1]])
-    plan.thumb_base_m, spans_m = base[1], np.linalg.norm(tips - little_knuckle, axis=1)
+    plan.thumb_base_m = base[1]
+    spans_m = np.linalg.norm(tips - little_knuckle, axis=1)
     features = np.column_stack([[thumb_swing(plan, tip) for tip in tips], spans_m, np.ones(len(tips))])
     plan.thumb_map[: len(motors)] = np.linalg.lstsq(features, poses[:, motors], rcond=None)[0].T
 
 
 def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Plan) -> None:
     """Assign the curl and spread motors. A spread motor is a finger's outermost that moves neither curl nor thumb."""
-    model, anatomy, benders = hand.model, hand.anatomy, find_benders(hand.model, hand.anatomy)
+    model = hand.model
+    anatomy = hand.anatomy
+    benders = find_benders(hand.model, hand.anatomy)
     for motor, bender in benders.items():
-        plan.finger_of[motor], plan.bends[motor] = bender.finger, bender.bends
+        plan.finger_of[motor] = bender.finger
+        plan.bends[motor] = bender.bends
         plan.bend_share[motor] = bender.bends @ FIST_SHARES
     ways = tips_in_palm(model, anatomy, hand.opened)[1:] - apply(invert(anatomy.root_from_palm), anatomy.knuckles)
     lengths_m = np.linalg.norm(ways, axis=1)
@@ -130,7 +151,8 @@ def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Plan) -> None:
 
 def _length_m(hand: RobotHand, digit: int) -> float:
     """Return the length of a digit's last three links, which stand for the human's three bones."""
-    model, finger = hand.model, hand.anatomy.fingers[digit]
+    model = hand.model
+    finger = hand.anatomy.fingers[digit]
     origins = model.link_transforms(model.expand(hand.opened))[:, :3, 3]
     joints = [origins[model.link_index(link)] for link in (*finger.links[-3:], finger.tip)]
     length_m = float(sum(np.linalg.norm(after - before) for before, after in pairwise(joints)))
