@@ -18,8 +18,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test" / "support"))
 
 from table import TableRig
 
+from hand_retarget.episode.material import Material
 from hand_retarget.human.pick_up import PICKING_S, picking_keypoints
-from hand_retarget.pipeline.overrides import Material
 from hand_retarget.sim.props import table_objects
 
 

@@ -20,8 +20,9 @@ from hand_retarget.core.files import writing
 from hand_retarget.display.raster import render
 from hand_retarget.display.shots import Stage
 from hand_retarget.display.video import captioned
+from hand_retarget.episode.material import Material
 from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.pipeline.overrides import Material, Overrides
+from hand_retarget.pipeline.overrides import Overrides
 
 MASS_KG = 0.3
 SHOWN_EVERY = 2

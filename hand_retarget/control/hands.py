@@ -1,4 +1,4 @@
-"""A hand behind a controller: its limits, and ways on which its digits pass each other."""
+"""A hand behind a controller: the ways on which its digits pass each other."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from hand_retarget.kernels.records import new_record
 from hand_retarget.retargeting.hand.teleop.setup import COLLISION_WEIGHT
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import digit_motors
-from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.robot.limits import JointLimits
 from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.cpu import solve
@@ -19,8 +18,6 @@ from hand_retarget.solver.packing import PackedRobot
 from hand_retarget.solver.records import NO_GRID, Work
 from hand_retarget.solver.terms import Objective
 
-ACCELERATION_RAD_PER_S2 = 100.0
-JERK_RAD_PER_S3 = 6000.0
 SLACK_M = 0.0006
 """A pinch is a slight overlap of the capsules."""
 PLANNED_SLACK_M = 0.0003
@@ -32,20 +29,6 @@ CAUGHT_RAD = 0.1
 """A digit that can get no nearer its target than this is caught behind another."""
 LEAST_PROGRESS_RAD = 0.01
 _ARRIVED_RAD = 1e-6
-
-
-def hand_limits(hand: RobotHand) -> JointLimits:
-    """Return the limits of a hand's driven joints."""
-    model = hand.model
-    count = len(model.driven_names)
-    return JointLimits(
-        model.driven_names,
-        model.lower,
-        model.upper,
-        servos_of(hand).speed,
-        np.full(count, ACCELERATION_RAD_PER_S2),
-        np.full(count, JERK_RAD_PER_S3),
-    )
 
 
 class HandClearance(Clearance):

@@ -6,6 +6,7 @@ import math
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.limits import JointLimits
@@ -106,6 +107,6 @@ class Readings:
         return False
 
 
-def _may_be_wrapped(reading: Array) -> Array:
+def _may_be_wrapped(reading: Array) -> NDArray[np.bool_]:
     """Drivers wrap to between -π and π, or to between 0 and 2π."""
     return np.asarray((reading > -math.pi - 0.01) & (reading < math.tau + 0.01))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
-from hand_retarget.formats.recordings.raw import RawRecording
+from hand_retarget.formats.raw import RawRecording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, check_count
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.smplh import SmplhDecoder

@@ -11,12 +11,13 @@ from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array, from_poses, read_plane
 from hand_retarget.episode.episode import ARM, BODY, HELD, SIMULATED, Episode
+from hand_retarget.episode.material import Material
 from hand_retarget.episode.phases import ExpectedContact
 from hand_retarget.episode.posed import Hardware, LoadedArms, LoadedBody, LoadedEpisode, LoadedHand, PlacedMesh
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.pipeline.human_hands import human_hands
-from hand_retarget.pipeline.overrides import Material, Overrides, hand_of, urdf_of
+from hand_retarget.pipeline.overrides import Overrides, hand_of, urdf_of
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.body.setup import BodySettings
 from hand_retarget.retargeting.retargeter import Retargeter

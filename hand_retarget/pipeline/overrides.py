@@ -9,23 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from hand_retarget.core.errors import ConfigError, check_choice
-from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side, for_side
 from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.material import Material
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.retargeter import MODES
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
-
-
-class Material(Schema):
-    """An object's mass and friction. What is None is the object's known value, or a default."""
-
-    mass_kg: float | None = Field(default=None, ge=0.001, le=50.0)
-    friction: float | None = Field(default=None, ge=0.01, le=5.0)
 
 
 @dataclass(frozen=True)

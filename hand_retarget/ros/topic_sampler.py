@@ -21,7 +21,7 @@ from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.formats.messages import HandMessages
-from hand_retarget.formats.recordings.raw import RawRecording
+from hand_retarget.formats.raw import RawRecording
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
 from hand_retarget.ros.inputs.keypoints import InputClock

@@ -8,8 +8,8 @@ from pathlib import Path
 import trimesh
 
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.episode.material import Material
 from hand_retarget.human.pick_up import BLOCK_M
-from hand_retarget.pipeline.overrides import Material
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.sim.objects import DEFAULT_FRICTION, RigidObject, rigid_object
 

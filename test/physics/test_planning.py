@@ -9,8 +9,9 @@ from hand_retarget import Retargeter, plan_physics, read_motion, read_recording,
 from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import InputError
+from hand_retarget.episode.material import Material
 from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.pipeline.overrides import Material, Overrides
+from hand_retarget.pipeline.overrides import Overrides
 
 pytestmark = pytest.mark.xdist_group("block")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from table import TableRig
 
+from hand_retarget.episode.material import Material
 from hand_retarget.human.pick_up import PICKING_S, picking_keypoints
-from hand_retarget.pipeline.overrides import Material
 from hand_retarget.sim.props import table_objects
 
 

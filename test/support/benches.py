@@ -9,11 +9,12 @@ from servos import ForwardController, Servo, TrajectoryController, wrapped
 from hand_retarget.control.arms import SPEED_SHARE, DrivenArms
 from hand_retarget.control.clearance import arm_clearance
 from hand_retarget.control.follower import Follower, FollowerSettings, Takes
-from hand_retarget.control.hands import HandClearance, hand_limits
+from hand_retarget.control.hands import HandClearance
 from hand_retarget.control.lag import ARM, HAND
 from hand_retarget.control.trajectory import start_of, trajectory_of
 from hand_retarget.core.errors import InputError
 from hand_retarget.retargeting.arm.solver import ArmSolver
+from hand_retarget.robot.hand.servos import hand_limits
 
 
 class Bench:

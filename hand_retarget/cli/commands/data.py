@@ -118,7 +118,8 @@ def audit(
     from hand_retarget.audit.run import AuditOptions
     from hand_retarget.audit.thresholds import load_thresholds
     from hand_retarget.cli.data.audit import audit_all
-    from hand_retarget.pipeline.overrides import Material, Overrides
+    from hand_retarget.episode.material import Material
+    from hand_retarget.pipeline.overrides import Overrides
     from hand_retarget.sim.extra import require_physics
 
     if physics:

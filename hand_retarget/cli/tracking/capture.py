@@ -12,9 +12,9 @@ import typer
 from hand_retarget.core.errors import InputError, check_choice
 from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
+from hand_retarget.formats.raw import as_episode
 from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.hands import read_hand
-from hand_retarget.formats.recordings.raw import as_episode
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
 

@@ -15,7 +15,7 @@ from hand_retarget.episode.episode import Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track, take_rows
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.topics import OBJECT_TOPICS, Topics
-from hand_retarget.formats.recordings.raw import RawRecording, as_episode
+from hand_retarget.formats.raw import RawRecording, as_episode
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.source import Source
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array
-from hand_retarget.formats.recordings.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
+from hand_retarget.formats.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey, typical_size
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, WRIST
 from hand_retarget.human.proportions import flaw_of, sample_of

@@ -13,13 +13,13 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
+from hand_retarget.formats.raw import KEYPOINT_KEYS, RawRecording, as_episode
 from hand_retarget.formats.recordings.arrays import read_npy, read_npz
 from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.egodex import read_egodex
 from hand_retarget.formats.recordings.hawor import read_hawor
 from hand_retarget.formats.recordings.json_lines import read_json_lines
 from hand_retarget.formats.recordings.poses import POSE_KEYS
-from hand_retarget.formats.recordings.raw import KEYPOINT_KEYS, RawRecording, as_episode
 from hand_retarget.formats.recordings.table import read_table
 from hand_retarget.human.source import Source
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import Field
 
-from hand_retarget.pipeline.overrides import Material
+from hand_retarget.episode.material import Material
 
 
 class PhysicsSettings(Material):

@@ -24,13 +24,22 @@ TURNING = _Unstated(speed=math.pi, acceleration=5.0, jerk=250.0)
 SLIDING = _Unstated(speed=0.25, acceleration=1.0, jerk=50.0)
 
 
+def urdf_limits(model: RobotModel) -> JointLimits:
+    """Return the limits that a model states for its driven joints, and cautious ones where it states none."""
+    joints = [joint for joint in model.moving_joints if joint.leader is None]
+    cautious = np.array([SLIDING if joint.kind == "prismatic" else TURNING for joint in joints]).T
+    return JointLimits(model.driven_names, model.lower, model.upper, *cautious).updated({"speed": _speeds(model)})
+
+
+def _speeds(model: RobotModel) -> dict[str, float]:
+    """A URDF must give a velocity, so those who do not know it write zero."""
+    return {joint.name: joint.velocity for joint in model.moving_joints if 0.0 < joint.velocity < math.inf}
+
+
 def arm_limits(arms: RobotModel, profile: ArmProfile, folder: Path) -> tuple[JointLimits, list[str]]:
     """Return the limits of the driven joints, and a note if a speed was guessed."""
-    joints = [joint for joint in arms.moving_joints if joint.leader is None]
-    cautious = np.array([SLIDING if joint.kind == "prismatic" else TURNING for joint in joints]).T
-    limits = JointLimits(arms.driven_names, arms.lower, arms.upper, *cautious)
-    # A URDF must give a velocity, so those who do not know it write zero.
-    sources = [{"speed": {joint.name: joint.velocity for joint in joints if 0.0 < joint.velocity < math.inf}}]
+    limits = urdf_limits(arms)
+    sources = [{"speed": _speeds(arms)}]
     if profile.joint_limits:
         sources.append(read_moveit_limits(folder / profile.joint_limits, arms.driven_names))
     sources.append({"speed": profile.speeds, "acceleration": profile.accelerations, "jerk": profile.jerks})

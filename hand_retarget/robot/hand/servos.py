@@ -11,7 +11,10 @@ from hand_retarget.core.errors import unknown_choice
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Motor
+from hand_retarget.robot.limits import JointLimits
 
+ACCELERATION_RAD_PER_S2 = 100.0
+JERK_RAD_PER_S3 = 6000.0
 DEFAULT_MOTOR = Motor(torque_nm=1.0, speed_rad_per_s=3.0)
 SATURATION_RAD = 0.1
 SATURATION_M = 0.005
@@ -48,4 +51,18 @@ def servos_of(hand: RobotHand) -> Servos:
         np.array([motor.speed_rad_per_s for motor in motors]),
         np.array([SATURATION_M if joint.kind == "prismatic" else SATURATION_RAD for joint in joints]),
         [guess] if len(stated) < len(joints) else [],
+    )
+
+
+def hand_limits(hand: RobotHand) -> JointLimits:
+    """Return the limits of a hand's driven joints."""
+    model = hand.model
+    count = len(model.driven_names)
+    return JointLimits(
+        model.driven_names,
+        model.lower,
+        model.upper,
+        servos_of(hand).speed,
+        np.full(count, ACCELERATION_RAD_PER_S2),
+        np.full(count, JERK_RAD_PER_S3),
     )

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from hand_retarget.control.hands import hand_limits
 from hand_retarget.control.lag import HAND
 from hand_retarget.control.readings import Readings
 from hand_retarget.core.errors import ConfigError, InputError, LinkError, unknown_choice
@@ -17,6 +16,7 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.hardware.inspire.counts import CountMap
 from hand_retarget.hardware.inspire.device import Device
 from hand_retarget.hardware.inspire.unitree import UnitreeService
+from hand_retarget.robot.hand.servos import hand_limits
 from hand_retarget.ros.base_node import NEWEST, RECENT, BaseNode
 from hand_retarget.ros.driving.controllers import CommandPublisher, Controller
 from hand_retarget.ros.driving.joint_reports import made_up_states

@@ -7,13 +7,14 @@ from typing import Literal
 from pydantic import Field
 
 from hand_retarget.control.follower import Follower, FollowerSettings
-from hand_retarget.control.hands import HandClearance, hand_limits
+from hand_retarget.control.hands import HandClearance
 from hand_retarget.control.lag import HAND
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import Side
 from hand_retarget.robot.controller import DriverLayout, JointMap
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.hand.servos import hand_limits
 from hand_retarget.robot.limits import read_moveit_limits
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.driving.controlled_robot import ControlledRobot

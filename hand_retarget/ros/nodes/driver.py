@@ -12,6 +12,7 @@ from pydantic import Field
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side, sides_of
+from hand_retarget.episode.material import Material
 from hand_retarget.hardware.inspire.clearance import Clearance
 from hand_retarget.hardware.inspire.counts import CountMap, CountTable
 from hand_retarget.hardware.inspire.device import Device
@@ -22,7 +23,6 @@ from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
 from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.hardware.inspire.unitree import UnitreeHand
 from hand_retarget.hardware.inspire.wiring import Address, wire_hands
-from hand_retarget.pipeline.overrides import Material
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
