@@ -17,7 +17,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,8 +28,8 @@ from hand_retarget import Motion, Recording, Retargeter, read_recording, retarge
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.cli.robots.init import init_profile
-from hand_retarget.compat import episode_of
 from hand_retarget.core.transforms import Array
+from hand_retarget.episode.tracks import Track
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.workers import each
@@ -51,7 +50,7 @@ ON_TRACK = 0.1
 
 def audited(motion: Motion) -> dict[str, Any]:
     """Return the audit's figures."""
-    gates = {gate.name: gate for gate in Measurements(load(episode_of(motion)), load_thresholds()).gates}
+    gates = {gate.name: gate for gate in Measurements(load(motion), load_thresholds()).gates}
     return {
         "pinch": gates["pinch_hits"].figures["share"],
         "collision": gates["self_collision"].figures["share_of_frames"],
@@ -63,33 +62,37 @@ def audited(motion: Motion) -> dict[str, Any]:
 
 def off_track(hand: Retargeter, motion: Motion) -> Array:
     """Return the error in the fifth good frame after each burst of NaN, noise, scrambled points or other poses."""
-    keypoints = motion.recording.keypoints.copy()
+    keypoints = motion.keypoints.copy()
     random = np.random.default_rng(0)
     starts = np.linspace(60, len(keypoints) - 20, 12).astype(int)
     for kind, start in enumerate(starts):
         part = keypoints[start : start + 10]
         bursts = np.nan * part, random.normal(0.0, 0.05, part.shape), random.permuted(part, axis=1)
-        part[:] = (*bursts, motion.recording.keypoints[random.integers(len(keypoints), size=10)])[kind % 4]
-    errors = retarget(hand, replace(motion.recording, keypoints=keypoints)).joint_positions - motion.joint_positions
+        part[:] = (*bursts, motion.keypoints[random.integers(len(keypoints), size=10)])[kind % 4]
+    errors = (
+        retarget(hand, Recording.from_keypoints(keypoints, motion.t, motion.side)).joint_positions
+        - motion.joint_positions
+    )
     driven = [hand.joint_names.index(name) for name in hand.model.driven_names]
     return np.asarray(np.abs(errors[starts + 14][:, driven] / (hand.model.upper - hand.model.lower)).max(axis=1))
 
 
 def by_peer(python: str, config: str, urdf: Path, motion: Motion) -> Motion:
     """Return the motion with dex-retargeting's joints."""
-    points = survey(motion.recording.keypoints, motion.recording.side).points.tolist()
+    points = survey(motion.keypoints, motion.side).points.tolist()
     job = json.dumps({"config": config, "urdf": str(urdf.resolve()), "points": points})
     worker = [python, str(Path(__file__).parent / "peers/hands.py")]
     answer = json.loads(
         subprocess.run(worker, input=job, text=True, capture_output=True, check=True).stdout.splitlines()[-1]
     )
-    return replace(motion, joint_names=answer["names"], joint_positions=np.array(answer["positions"]))
+    joints = Track(motion.t, np.array(answer["positions"]), tuple(answer["names"]))
+    return motion.changed({f"{motion.root}/joints": joints})
 
 
 def mirrored(path: Path, side: str) -> Recording:
     """Return a right hand's recording as this side's."""
     recording = read_recording(path)
-    return replace(recording, side=side, keypoints=recording.keypoints * (1, 1 if side == "right" else -1, 1))
+    return Recording.from_keypoints(recording.keypoints * (1, 1 if side == "right" else -1, 1), recording.t, side)
 
 
 def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[str], bool]:

@@ -25,7 +25,7 @@ from hand_retarget.audit.gates.body import body_gates
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.episode.episode import Episode
-from hand_retarget.episode.posed import LoadedBody
+from hand_retarget.episode.posed import PosedBody
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.human.bodies import ANKLE, RIGHT, WRIST
@@ -52,7 +52,7 @@ def step_s(robot: BodyRetargeter, recording: Episode) -> float:
     return float(np.median(seconds))
 
 
-def against_mink(python: str, robot: BodyRetargeter, recording: Episode, body: LoadedBody) -> bool:
+def against_mink(python: str, robot: BodyRetargeter, recording: Episode, body: PosedBody) -> bool:
     """Give mink our targets and weights, in alternating passes. The feet's and hands' turns are those we reached."""
     humanoid = robot.humanoid
     links = body.world_from_links()
@@ -103,8 +103,8 @@ def main() -> int:
         for clip in ("omomo_box", "mocap_climb"):
             recording = read_body(Archive(args.data / f"data/bodies/{clip}.npz"))
             episode = load(run(BodyStepper(robot), recording))
-            assert episode.body
-            gates = {gate.name[5:]: gate for gate in body_gates(episode, episode.body, load_thresholds())}
+            (body,) = episode.parts_of(PosedBody)
+            gates = {gate.name[5:]: gate for gate in body_gates(episode, body, load_thresholds())}
             took_s = step_s(robot, recording)
             shown = ("tracking", "ends_m"), ("floor", "under_m"), ("skating", "worst_a_frame_m"), ("flips", "swing_m")
             figures = ", ".join(f"{key[:-2]} {1e3 * gates[gate].figures[key]:.1f} mm" for gate, key in shown)
@@ -112,7 +112,7 @@ def main() -> int:
             print(f"{name}, {clip}: {1e6 * took_s:.0f} us, {figures}; fails {failed}", flush=True)
             missed |= took_s > 1e-3 or bool(failed if clip == "omomo_box" else {"flips", "limits"} & set(failed))
             if args.peers and clip == "omomo_box" and not robot.humanoid.hands:
-                missed |= against_mink(args.peers, robot, recording, episode.body)
+                missed |= against_mink(args.peers, robot, recording, body)
     return int(missed)
 
 

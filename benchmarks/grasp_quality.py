@@ -21,6 +21,7 @@ import numpy as np
 
 from hand_retarget import read_motion
 from hand_retarget.core.transforms import Array, from_poses
+from hand_retarget.pipeline.posing import joint_positions
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.model import RobotModel
@@ -43,13 +44,17 @@ def depths_mm(folder: Path, urdf: Path) -> tuple[Array, Array]:
     local = np.vstack([trimesh.sample.sample_surface(mesh, POINTS_A_SHAPE, seed=0)[0] for _, mesh in shapes])
     for path in sorted(folder.glob("*.npz")):
         motion = read_motion(path)
-        recording = motion.recording
+        scene = motion.scene
         tracked = motion.tracked
-        assert recording.table and recording.object_mesh and recording.object_poses is not None
-        skin = (motion.link_transforms(model)[tracked][:, links] @ np.c_[local, np.ones(len(local))][..., None])[..., 0]
-        below.append(recording.table[3] - (skin[..., :3] @ recording.table[:3]).min())
-        in_object = (skin @ np.linalg.inv(from_poses(recording.object_poses[tracked])).swapaxes(1, 2))[::4, :, :3]
-        inside.append(-load_object(recording.object_mesh).signed_distance(in_object).min())
+        assert scene.table and scene.held_mesh and motion.object_poses is not None
+        bases = from_poses(np.hstack([motion.base_position, motion.base_quaternion]))
+        world_from_links = bases[:, None] @ model.link_transforms(
+            joint_positions(motion.tracks[f"{motion.root}/joints"], model)
+        )
+        skin = (world_from_links[tracked][:, links] @ np.c_[local, np.ones(len(local))][..., None])[..., 0]
+        below.append(scene.table[3] - (skin[..., :3] @ scene.table[:3]).min())
+        in_object = (skin @ np.linalg.inv(from_poses(motion.object_poses[tracked])).swapaxes(1, 2))[::4, :, :3]
+        inside.append(-load_object(scene.held_mesh).signed_distance(in_object).min())
     return 1e3 * np.maximum(below, 0.0), 1e3 * np.maximum(inside, 0.0)
 
 

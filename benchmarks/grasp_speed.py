@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget import Recording, Retargeter
-from hand_retarget.compat import recording_of
+from hand_retarget.episode.episode import Scene
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import find_mesh
 from hand_retarget.human.source import Source
@@ -30,7 +30,8 @@ def own_seconds(hand: Retargeter, recordings: list[Recording], with_object: bool
     for recording in recordings:
         assert recording.object_poses is not None
         hand.reset()
-        hand.set_scene(*((recording.object_mesh, recording.table) if with_object else ()))
+        scene = recording.scene if with_object else Scene()
+        hand.set_scene(scene.held_mesh, scene.table)
         for keypoints, t, pose in zip(recording.keypoints, recording.t, recording.object_poses, strict=True):
             if np.isfinite(keypoints).all():
                 object_pose = (pose[:3], pose[3:]) if with_object else None
@@ -68,7 +69,8 @@ def main() -> int:
     data = PackedDexYcb(args.data / "data/grasps/dexycb_right.npz")
     urdf = args.data / "robots/inspire_dexurdf/inspire_hand_right.urdf"
     meshes = {name: str(find_mesh(data.models, data.label(name).object)) for name in data.names[::20]}
-    recordings = [replace(recording_of(data.read(name, Source())), object_mesh=mesh) for name, mesh in meshes.items()]
+    sequences = {name: data.read(name, Source()) for name in meshes}
+    recordings = [replace(one, scene=one.scene.holding(meshes[name])) for name, one in sequences.items()]
     hand = Retargeter(urdf=urdf, mode="grasp")
     seconds = {
         "grasp": own_seconds(hand, recordings, False),

@@ -23,10 +23,8 @@ import numpy as np
 
 from hand_retarget import BodyRetargeter, Retargeter, audit_file, read_recording, retarget, write_motion
 from hand_retarget.audit.run import AuditOptions
-from hand_retarget.compat import episode_of
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
-from hand_retarget.formats.motion import write_motion_file
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.pipeline.run import BodyStepper, run
 
@@ -55,7 +53,7 @@ def jobs(data: Path, folder: Path, times: int) -> dict[str, Callable[[], object]
 
     motion = retarget(hand, read_recording(folder / "take.npz"))
     for storage in STORAGES:
-        write_motion_bag(folder / storage, episode_of(motion), hand.model, storage)
+        write_motion_bag(folder / storage, (motion), hand.model, storage)
 
     clip = np.load(data / "data/bodies/omomo_box.npz")
     positions = longer(clip["positions"], times * BODY_FRAMES)
@@ -63,7 +61,7 @@ def jobs(data: Path, folder: Path, times: int) -> dict[str, Callable[[], object]
     robot = BodyRetargeter("g1", data / "robots/unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf")
 
     def run_body() -> None:
-        write_motion_file(folder / "g1.npz", run(BodyStepper(robot), read_body(Archive(folder / "body.npz"))))
+        write_motion(folder / "g1.npz", run(BodyStepper(robot), read_body(Archive(folder / "body.npz"))))
 
     work: dict[str, Callable[[], object]] = {
         f"run {name}": partial(run_hand, name) for name in ("take.npz", "take.csv", "take.jsonl", *STORAGES)

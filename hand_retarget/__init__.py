@@ -10,22 +10,23 @@ if TYPE_CHECKING:
     from hand_retarget.audit.run import AuditOptions as AuditOptions
     from hand_retarget.audit.run import audit_file as audit_file
     from hand_retarget.audit.thresholds import load_thresholds as load_thresholds
-    from hand_retarget.compat import BodyMotion as BodyMotion
-    from hand_retarget.compat import Motion as Motion
-    from hand_retarget.compat import Recording as Recording
-    from hand_retarget.compat import plan_physics as plan_physics
-    from hand_retarget.compat import read_body_motion as read_body_motion
-    from hand_retarget.compat import read_motion as read_motion
-    from hand_retarget.compat import read_recording as read_recording
-    from hand_retarget.compat import retarget as retarget
-    from hand_retarget.compat import write_motion as write_motion
     from hand_retarget.core.errors import RetargetError as RetargetError
     from hand_retarget.core.status import Status as Status
+    from hand_retarget.episode.episode import BodyMotion as BodyMotion
+    from hand_retarget.episode.episode import Episode as Episode
+    from hand_retarget.episode.episode import Motion as Motion
+    from hand_retarget.episode.episode import Recording as Recording
+    from hand_retarget.formats.motion import read_body_motion as read_body_motion
+    from hand_retarget.formats.motion import read_motion as read_motion
+    from hand_retarget.formats.motion import write_motion as write_motion
+    from hand_retarget.formats.recordings.hands import read_recording as read_recording
+    from hand_retarget.grasp.planning import plan_physics as plan_physics
     from hand_retarget.human.bodies import Skeleton as Skeleton
     from hand_retarget.human.gestures import gesture_keypoints as gesture_keypoints
     from hand_retarget.human.mano import ManoDecoder as ManoDecoder
     from hand_retarget.human.smplh import SmplhDecoder as SmplhDecoder
     from hand_retarget.human.source import Source as Source
+    from hand_retarget.pipeline.run import retarget as retarget
     from hand_retarget.retargeting.arm.records import ArmStatus as ArmStatus
     from hand_retarget.retargeting.arm.retargeter import ArmResult as ArmResult
     from hand_retarget.retargeting.arm.retargeter import ArmRetargeter as ArmRetargeter
@@ -60,15 +61,16 @@ _MODULES = {
     "BodyResult": "retargeting.body.retargeter",
     "BodyRetargeter": "retargeting.body.retargeter",
     "RetargetError": "core.errors",
-    "BodyMotion": "compat",
-    "read_body_motion": "compat",
-    "Motion": "compat",
-    "read_motion": "compat",
-    "write_motion": "compat",
-    "Recording": "compat",
-    "read_recording": "compat",
-    "retarget": "compat",
-    "plan_physics": "compat",
+    "BodyMotion": "episode.episode",
+    "read_body_motion": "formats.motion",
+    "Episode": "episode.episode",
+    "Motion": "episode.episode",
+    "read_motion": "formats.motion",
+    "write_motion": "formats.motion",
+    "Recording": "episode.episode",
+    "read_recording": "formats.recordings.hands",
+    "retarget": "pipeline.run",
+    "plan_physics": "grasp.planning",
     "Skeleton": "human.bodies",
     "gesture_keypoints": "human.gestures",
     "ManoDecoder": "human.mano",

@@ -17,14 +17,17 @@ from hand_retarget.audit.run import FORMAT_VERSION, AuditOptions, audit_file
 from hand_retarget.core.documents import parse_json
 from hand_retarget.core.errors import InputError, RetargetError
 from hand_retarget.core.files import read_file, sha256_of, write_json
-from hand_retarget.episode.posed import LoadedArms
+from hand_retarget.episode.episode import Episode, Provenance
+from hand_retarget.episode.posed import PosedArms, PosedEpisode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.timelines import Timelines, as_track
 from hand_retarget.formats.demonstration import AUDIT, BAG, Note, read_note
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.loading import joint_positions
+from hand_retarget.pipeline.posing import pose_parts
 from hand_retarget.robot.arm.loading import load_arms
+from hand_retarget.robot.parts import ARM
+from hand_retarget.robot.robot import arm_robot
 
 
 def audit_demonstration(folder: Path, options: AuditOptions) -> Verdict:
@@ -82,5 +85,14 @@ def _of_arms_and_cameras(timelines: Timelines, note: Note, options: AuditOptions
     targets = {side: Track(t, as_track(timelines.frames[f"{side}/target"]).at(t)) for side in robot.hands}
     if len(t) < 2:
         raise InputError("The demonstration has too few of the arm's joint states.")
-    arms = LoadedArms(robot, joint_positions(replace(joints, t=t, values=joints.at(t)), robot.model), targets)
-    yield from arm_gates(t, arms, dict.fromkeys(map(str, robot.hands), np.ones(len(t), bool)), options.thresholds)
+    tracks = {
+        f"{ARM}/joints": replace(joints, t=t, values=joints.at(t)),
+        f"{ARM}/base": Track(t, np.tile(np.eye(7)[6], (len(t), 1))),
+    }
+    for side, target in targets.items():
+        tracks[f"{side}/target"] = target
+        tracks[f"human/{side}"] = Track(t, np.full((len(t), 21, 3), np.nan))
+    stored = Episode(tracks, Provenance(""))
+    whole = arm_robot(robot)
+    episode = PosedEpisode(stored=stored, name="", robots=[whole], parts=pose_parts(stored, whole))
+    yield from arm_gates(episode, episode.parts_of(PosedArms)[0], options.thresholds)

@@ -11,7 +11,7 @@ from hand_retarget.audit.gates.result import GateResult
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.windows import PHASES
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 
 MOTION = "motion"
 OBJECT = "object"
@@ -39,7 +39,7 @@ _MOST_LISTED_FRAMES = 20_000
 class Measurements(MeasuredEpisode):
     """An episode's measurements, with the result of every gate that needs no file."""
 
-    def __init__(self, episode: LoadedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
+    def __init__(self, episode: PosedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
         super().__init__(episode, limits, is_excerpt)
         self.gates: list[GateResult] = []
         self.object_gates: list[GateResult] = []
@@ -71,7 +71,7 @@ class Measurements(MeasuredEpisode):
         step = 1 + (len(grasp.known) - 1) // _MOST_LISTED_FRAMES
         return {
             "object_mesh": grasp.mesh.path.name,
-            "scene_origin_xy": self.episode.scene_origin_xy,
+            "scene_origin_xy": self.episode.stored.scene.origin_xy,
             "active_hands": list(grasp.expected.contact),
             "windows": [window._asdict() for window in grasp.expected.windows],
             "closest_contacts": self.closest_contacts(),

@@ -74,5 +74,7 @@ def _audit(path: Path, folder: Path, options: AuditOptions) -> Verdict:
     write_manifest(folder / MANIFEST, final, [*(found for found in stages if found["name"] != "audit"), stage])
     notes = episode.notes + (findings.replay.notes if findings.replay else [])
     about = {"frames": len(episode.t), "notes": notes, "thresholds": limits.model_dump()}
-    write_json(folder / QUALITY, plain(head | verdict.as_json() | about | {"refinement": episode.refinement}))
+    write_json(
+        folder / QUALITY, plain(head | verdict.as_json() | about | {"refinement": episode.stored.provenance.refinement})
+    )
     return verdict

@@ -141,12 +141,9 @@ def _of_motion(path: Path, renders: bool) -> Streams:
     def track(values: np.ndarray, names: Sequence[str], prefix: str = "") -> Track:
         return _columns(Track(t[rows], values[rows], tuple(names)), names, prefix)
 
-    if episode.arms:
-        arms = episode.arms.robot.arms
-        parts["arm"] = Part(arms.robot.name, track(episode.arms.driven, arms.driven_names))
-    if body := episode.body:
-        whole = track(body.joint_positions, body.humanoid.model.joint_names)
-        parts["body"] = Part(body.humanoid.model.robot.name, _columns(whole, body.humanoid.body.driven_names, ""))
+    for name, posed in episode.parts.items():
+        if name not in episode.hands:
+            parts[name] = Part(posed.model.robot.name, track(posed.driven, posed.model.driven_names))
     for side, hand in sorted(episode.hands.items()):
         wrist = track(to_poses(hand.world_from_root), POSE_NAMES)
         model = hand.hand.model

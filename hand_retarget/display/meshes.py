@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.transforms import Array, apply, frame_along
 from hand_retarget.display.raster import Piece
-from hand_retarget.episode.posed import LoadedBody
+from hand_retarget.episode.posed import PosedBody
 from hand_retarget.human.bodies import BONES
 from hand_retarget.robot.geometry.surface_points import PALM, Indices, skin_of
 from hand_retarget.robot.hand.loading import RobotHand
@@ -33,7 +33,7 @@ def hand_pieces(hand: RobotHand, transforms: Array, tag: str = "") -> list[Piece
     ]
 
 
-def body_pieces(body: LoadedBody, row: int, tag: str) -> list[Piece]:
+def body_pieces(body: PosedBody, row: int, tag: str) -> list[Piece]:
     """Return a humanoid's capsules, and the fitted human's skeleton. A hand is drawn by itself."""
     humanoid = body.humanoid
     links = body.world_from_links(row)

@@ -10,7 +10,7 @@ from hand_retarget.core.transforms import Array, apply, frame_along, from_poses,
 from hand_retarget.display.arms import arm_camera, arm_pieces
 from hand_retarget.display.meshes import HUMAN_RGB, body_pieces, floor, hand_pieces, sticks
 from hand_retarget.display.raster import Camera, Piece, render
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedArms, PosedBody, PosedEpisode
 from hand_retarget.human.bodies import BONES as BODY_BONES
 from hand_retarget.human.bodies import HIP, RIGHT
 from hand_retarget.human.hand_statistics import survey
@@ -35,11 +35,13 @@ _PROP_RGB = (0.62, 0.5, 0.42)
 class Stage:
     """With an object, the whole scene from where it is best seen. With none, the upright hand beside the human's."""
 
-    def __init__(self, episode: LoadedEpisode, shows_human: bool = True) -> None:
+    def __init__(self, episode: PosedEpisode, shows_human: bool = True) -> None:
         self.episode = episode
         poses = episode.object_poses
         tracks = list(episode.hands.values())
-        tracked = episode.body.tracked if episode.body else np.any([track.tracked for track in tracks], axis=0)
+        self._body = next(iter(episode.parts_of(PosedBody)), None)
+        self._arms = next(iter(episode.parts_of(PosedArms)), None)
+        tracked = self._body.tracked if self._body else episode.tracked
         self.rows = np.flatnonzero(np.logical_or.accumulate(tracked)) if tracked.any() else np.arange(len(episode.t))
         self._object = from_poses(poses) if episode.object and poses is not None else None
         points = episode.skeleton
@@ -49,9 +51,9 @@ class Stage:
         self._is_scene = self._object is not None or points is not None or not shows_human
         if points is not None:
             self._follow_body(points)
-        elif arms := episode.arms:
-            poses = arms.joint_positions[:: 1 + len(episode.t) // 1000]
-            self._cameras = [arm_camera(arms.robot, poses)] * len(episode.t)
+        elif self._arms:
+            poses = episode.joint_positions(episode.robots[0], slice(None, None, 1 + len(episode.t) // 1000))
+            self._cameras = [arm_camera(self._arms.part.arms, poses)] * len(episode.t)
         else:
             self._cameras = [self._frame_scene() if self._is_scene else palm_camera(tracks[0].hand)] * len(episode.t)
 
@@ -59,11 +61,11 @@ class Stage:
         """Return a frame's."""
         episode = self.episode
         pieces = list(self._fixed)
-        if episode.arms:
-            return arm_pieces(episode.arms.robot, episode.arms.joint_positions[row])
-        pieces += body_pieces(episode.body, row, BODY) if episode.body else []
-        if episode.human is not None:
-            pieces.append(sticks(episode.human[row], BODY_BONES, _BODY_BONE_M, HUMAN_RGB)._replace(tag=BODY))
+        if self._arms:
+            return arm_pieces(self._arms.part.arms, episode.joint_positions(episode.robots[0], row))
+        pieces += body_pieces(self._body, row, BODY) if self._body else []
+        if episode.skeleton is not None and not self._body:
+            pieces.append(sticks(episode.skeleton[row], BODY_BONES, _BODY_BONE_M, HUMAN_RGB)._replace(tag=BODY))
         for side, track in episode.hands.items():
             if not self._is_scene:
                 keypoints = track.keypoints[row] if track.keypoints is not None and track.tracked[row] else None
@@ -95,7 +97,7 @@ class Stage:
         eyes = centres + _BODY_DISTANCE_M * ways
         self._cameras = [Camera(eye, centre, up, _BODY_FIELD_DEG) for eye, centre in zip(eyes, centres, strict=True)]
         plane = self.episode.table or [*up, float((points @ up).min()) - _BODY_BONE_M]
-        if self.episode.table or not self.episode.body:
+        if self.episode.table or not self._body:
             self._fixed = floor(plane, centres.mean(axis=0), 3.0 + np.ptp(centres, axis=0).max())
         self._fixed += [
             Piece(p.mesh.vertices, p.mesh.faces, _PROP_RGB).moved(p.world_from_mesh) for p in self.episode.clutter

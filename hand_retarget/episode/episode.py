@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from hand_retarget.core.errors import InputError, check_choice
 from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.phases import Window
+from hand_retarget.episode.phases import Mask, Window
 from hand_retarget.episode.tracks import Track
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.robot.parts import ARM, BODY
 
-BODY = "body"
-ARM = "arm"
 HEAD = "human/head"
 HELD = "object/held"
 SIMULATED = "object/simulated"
@@ -73,9 +75,16 @@ class Provenance:
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """A track's name says its role. docs/architecture.md lists them: `human/right`, `right/joints` and so on.
+    """A human's recorded motion, a robot's, or both. `Recording`, `Motion` and `BodyMotion` are other names for it.
 
-    The first track sets the frames. Only a real hand's tracks have times of their own.
+    The properties give the usual tracks, and raise a `RetargetError` if the episode lacks one.
+
+    Attributes:
+        tracks: Each quantity over time, under a name that says its role, such as `human/right` or `right/joints`.
+            The first sets the frames.
+        provenance: The file and the settings that it came from.
+        scene: Its objects' meshes, and its table.
+        phases: The windows of a grasp, if a task states them.
     """
 
     tracks: dict[str, Track]
@@ -83,20 +92,28 @@ class Episode:
     scene: Scene = field(default_factory=Scene)
     phases: list[Window] = field(default_factory=list)
 
+    @classmethod
+    def from_keypoints(cls, keypoints: ArrayLike, t: ArrayLike, side: str, name: str = "") -> Episode:
+        """Return a recording of one human hand.
+
+        Args:
+            keypoints: (frames, 21, 3), in metres.
+            t: (frames,), in seconds.
+            side: `left` or `right`.
+            name: What reports call it.
+        """
+        check_choice("side", side, SIDES)
+        points = np.asarray(keypoints, np.float64)
+        times = np.asarray(t, np.float64)
+        if times.ndim != 1 or points.shape != (len(times), KEYPOINT_COUNT, 3) or not len(times):
+            shapes = f"{points.shape} and {times.shape}"
+            raise InputError(f"keypoints and t have shapes {shapes}. Give (frames, 21, 3) and (frames,).")
+        return cls({f"human/{side}": Track(times, points)}, Provenance(name))
+
     @property
     def t(self) -> Array:
-        """The frames' times."""
+        """(frames,): the times, in seconds."""
         return next(iter(self.tracks.values())).t
-
-    @property
-    def has_body(self) -> bool:
-        """Whether it is of a whole body, rather than of one hand."""
-        return f"human/{BODY}" in self.tracks
-
-    @property
-    def has_arms(self) -> bool:
-        """Whether its robot is one arm or two, with their hands."""
-        return f"{ARM}/joints" in self.tracks
 
     @property
     def sides(self) -> list[Side]:
@@ -109,14 +126,81 @@ class Episode:
         return self.sides[0]
 
     @property
-    def robot(self) -> str:
-        """What the names of the robot's tracks begin with."""
-        return BODY if self.has_body else ARM if self.has_arms else self.side
+    def root(self) -> str:
+        """The name of the robot's part that carries the others. The tracks of the whole robot begin with it."""
+        carriers = [name for name in (BODY, ARM) if f"{name}/joints" in self.tracks]
+        return carriers[0] if carriers else self.side
+
+    @property
+    def has_human_body(self) -> bool:
+        """Whether the input is a whole body, and not hands alone."""
+        return f"human/{BODY}" in self.tracks
 
     @property
     def human(self) -> Track:
-        """The human's body, or else their one hand."""
-        return self.tracks[f"human/{BODY if self.has_body else self.side}"]
+        """The human's body, or else their first hand."""
+        return self.track(f"human/{BODY if self.has_human_body else self.side}")
+
+    @property
+    def keypoints(self) -> Array:
+        """(frames, 21, 3): the human hand of `side`, in metres; NaN where it was not seen."""
+        return self.track(f"human/{self.side}").values
+
+    @property
+    def status(self) -> list[str]:
+        """What the retargeter made of each frame of `human`, as the values of `Status`."""
+        return self.human.status or []
+
+    @property
+    def tracked(self) -> Mask:
+        """(frames,): which of those frames were used."""
+        return self.human.tracked
+
+    @property
+    def joint_names(self) -> list[str]:
+        """The robot's joints, mimic joints included."""
+        return list(self.track(f"{self.root}/joints").names)
+
+    @property
+    def joint_positions(self) -> Array:
+        """(frames, joints): their positions, in radians or metres."""
+        return self.track(f"{self.root}/joints").values
+
+    @property
+    def base_position(self) -> Array:
+        """(frames, 3): the position of the robot's root link, in metres."""
+        return self.track(f"{self.root}/base").values[:, :3]
+
+    @property
+    def base_quaternion(self) -> Array:
+        """(frames, 4): its orientation, in xyzw order."""
+        return self.track(f"{self.root}/base").values[:, 3:]
+
+    @property
+    def object_poses(self) -> Array | None:
+        """(frames, 7): the position and quaternion of the object that the human picks up, if there is one."""
+        return self.values(HELD)
+
+    @property
+    def joint_commands(self) -> Array | None:
+        """(frames, joints): what the motors are sent, if the motion was planned in physics."""
+        return self.values(f"{self.root}/joint_commands")
+
+    @property
+    def simulated_object_poses(self) -> Array | None:
+        """(frames, 7): the poses that the object then takes."""
+        return self.values(SIMULATED)
+
+    @property
+    def physics(self) -> dict[str, Any] | None:
+        """The settings and the verdict of that planning. `held` says whether the grasp holds."""
+        return self.provenance.physics
+
+    def track(self, name: str) -> Track:
+        """Return a track that the episode must have."""
+        if name not in self.tracks:
+            raise InputError(f"The episode has no track {name}, only {', '.join(self.tracks)}. Was it retargeted?")
+        return self.tracks[name]
 
     def values(self, name: str) -> Array | None:
         """Return a track's values, if the episode has that track."""
@@ -125,3 +209,8 @@ class Episode:
     def changed(self, tracks: dict[str, Track] | None = None, **provenance: Any) -> Episode:
         """Return the episode with tracks added or replaced, and with fields of its provenance set."""
         return replace(self, tracks=self.tracks | (tracks or {}), provenance=replace(self.provenance, **provenance))
+
+
+Recording = Episode
+Motion = Episode
+BodyMotion = Episode

@@ -1,20 +1,28 @@
-"""An episode with its models loaded and posed in every frame, for audits, refinement and pictures."""
+"""An episode with its robots and meshes loaded, and each part posed in every frame."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from hand_retarget.core.sides import Side
-from hand_retarget.core.transforms import Array
+from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.core.transforms import Array, from_poses
+from hand_retarget.episode.episode import HELD, SIMULATED, Episode
+from hand_retarget.episode.material import Material
 from hand_retarget.episode.phases import ExpectedContact, Mask
 from hand_retarget.episode.tracks import Track
-from hand_retarget.robot.arm.loading import ArmRobot
 from hand_retarget.robot.geometry.objects import ObjectMesh
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.humanoid.loading import Humanoid
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.parts import ArmPart, BodyPart, HandPart, Part
+from hand_retarget.robot.robot import Robot
+
+FLOOR = [0.0, 0.0, 1.0, 0.0]
+"""The plane z = 0."""
 
 
 class PlacedMesh(NamedTuple):
@@ -25,7 +33,7 @@ class PlacedMesh(NamedTuple):
 
 
 class Hardware(NamedTuple):
-    """What is known of a real hand at the times `t` of its reports. Each array has a column for each driven joint."""
+    """What is known of a real part at the times `t` of its reports. Each array has a column for each driven joint."""
 
     t: Array
     target: Array
@@ -34,133 +42,246 @@ class Hardware(NamedTuple):
     """What the driver last sent it; NaN before the first command, and so throughout if it was never enabled."""
     measured: Array
     forces_n: Array
-    """NaN where the hand reports none."""
+    """NaN where it reports none."""
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedHand:
-    """One hand, with a row for each frame."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PosedPart:
+    """One part of a robot, with a row for each frame.
 
-    hand: RobotHand
+    Attributes:
+        part: What it is.
+        joint_positions: (frames, joints), in the order of `model.joint_names`.
+        world_from_root: (frames, 4, 4): the pose of its root link; NaN where that is unknown.
+        tracked: (frames,): false where its pose was only held.
+        hardware: What a real one was sent and reported.
+        commands: (frames, driven): the motors' targets, if they were planned apart from the positions.
+    """
+
+    part: Part
     joint_positions: Array
-    """In the order of `hand.model.joint_names`."""
     world_from_root: Array
-    """(frames, 4, 4); NaN where it is unknown."""
     tracked: Mask
-    """False where the pose was only held."""
-    keypoints: Array | None = None
-    """Of the human hand that it follows."""
-    mode: str = ""
     hardware: Hardware | None = None
     commands: Array | None = None
-    """The driven joints' targets, if they were planned apart from the positions."""
+
+    @property
+    def model(self) -> RobotModel:
+        """The part's links and joints."""
+        return self.part.model
 
     @property
     def driven(self) -> Array:
-        """The driven joints' positions."""
-        model = self.hand.model
-        return self.joint_positions[:, [model.joint_names.index(name) for name in model.driven_names]]
+        """(frames, driven): the driven joints' positions."""
+        columns = [self.model.joint_names.index(name) for name in self.model.driven_names]
+        return self.joint_positions[:, columns]
 
     @property
     def travel(self) -> Array:
-        """Those as shares of their ranges."""
-        model = self.hand.model
-        return (self.driven - model.lower) / (model.upper - model.lower)
+        """(frames, driven): those as shares of their ranges."""
+        return (self.driven - self.model.lower) / (self.model.upper - self.model.lower)
 
     def world_from_links(self, rows: Any = slice(None)) -> Array:
-        """Return (frames, links, 4, 4)."""
-        transforms: Array = self.world_from_root[rows, None] @ self.hand.model.link_transforms(
-            self.joint_positions[rows]
-        )
-        return transforms
+        """Return (frames, links, 4, 4) for some frames, or (links, 4, 4) for one."""
+        root_from_links = self.model.link_transforms(self.joint_positions[rows])
+        return np.asarray(self.world_from_root[rows, None] @ root_from_links)
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedBody:
-    """A humanoid, with a row for each frame. `human` and `fitted_human` are the common 17 points."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PosedHand(PosedPart):
+    """A hand, and the human hand that it follows.
 
-    humanoid: Humanoid
-    joint_positions: Array
-    world_from_root: Array
-    tracked: Mask
+    Attributes:
+        keypoints: (frames, 21, 3): the human's, in metres.
+        mode: The retargeter's, if it is known.
+    """
+
+    part: HandPart
+    keypoints: Array | None = None
+    mode: str = ""
+
+    @property
+    def hand(self) -> RobotHand:
+        """The model with its anatomy."""
+        return self.part.hand
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PosedArms(PosedPart):
+    """One arm or two, and what their flanges follow.
+
+    Attributes:
+        targets: Each flange's target pose, with the arm's status.
+    """
+
+    part: ArmPart
+    targets: dict[Side, Track]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PosedBody(PosedPart):
+    """A humanoid's trunk and limbs, and the human whom they follow.
+
+    Attributes:
+        human: (frames, 17, 3): the recorded points, in metres.
+        fitted_human: (frames, 17, 3): the same pose, with the robot's proportions.
+        stands: Whether the base floats over a floor at z = 0.
+    """
+
+    part: BodyPart
     human: Array
     fitted_human: Array
     stands: bool
-    """Whether its base floats over a floor at z = 0."""
-
-    def world_from_links(self, rows: Any = slice(None)) -> Array:
-        """Return (frames, links, 4, 4)."""
-        return np.asarray(
-            self.world_from_root[rows, None] @ self.humanoid.model.link_transforms(self.joint_positions[rows])
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class LoadedArms:
-    """One arm or two, with a row for each frame. `joint_positions` has the hands' joints too."""
-
-    robot: ArmRobot
-    joint_positions: Array
-    targets: dict[Side, Track]
 
     @property
-    def driven(self) -> Array:
-        """The positions of the arms' driven joints."""
-        return self.joint_positions[:, list(map(self.robot.model.joint_names.index, self.robot.arms.driven_names))]
+    def humanoid(self) -> Humanoid:
+        """The model with its markers and capsules."""
+        return self.part.humanoid
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedEpisode:
-    """`hands` is keyed by side."""
+_SomePart = TypeVar("_SomePart", bound=PosedPart)
 
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PosedEpisode:
+    """What audits, refinement, exports and pictures work on. `pipeline.loading.load` makes one.
+
+    Attributes:
+        stored: The episode, with any mesh or table that the user gave in place of its own.
+        name: Its file's.
+        robots: One robot, or a hand for each side if nothing joins them.
+        parts: Every robot's parts, by name.
+        meshes: The scene's objects, under the same names.
+        material: The held object's.
+        notes: What had to be assumed.
+    """
+
+    stored: Episode
     name: str
-    t: Array
-    hands: dict[str, LoadedHand]
-    object: ObjectMesh | None = None
-    object_poses: Array | None = None
-    """(frames, 7): position and xyzw quaternion, NaN where unknown."""
-    table: list[float] | None = None
-    refinement: dict[str, Any] | None = None
-    """The record of `refine`, if that made this episode."""
+    robots: list[Robot]
+    parts: dict[str, PosedPart]
+    meshes: dict[str, ObjectMesh] = field(default_factory=dict)
+    material: Material = field(default_factory=Material)
     notes: list[str] = field(default_factory=list)
-    body: LoadedBody | None = None
-    arms: LoadedArms | None = None
-    human: Array | None = None
-    """The common 17 points, if the hands are a human body's."""
-    expected: ExpectedContact | None = None
-    rests: Array | None = None
-    """The object's poses on its supports. A task states these two, and the clutter."""
-    clutter: list[PlacedMesh] = field(default_factory=list)
-    scene_origin_xy: list[float] | None = None
-    frozen: dict[str, Array] = field(default_factory=dict)
-    """The arrays of a body, which refinement must leave alone."""
-    wanted_poses: Array | None = None
-    """The recorded poses, if `object_poses` are simulated ones."""
-    mass_kg: float | None = None
-    friction: float | None = None
-    """The object's, if they were given."""
 
     @property
-    def recorded_poses(self) -> Array | None:
-        """The object's poses as the human moved it."""
-        return self.object_poses if self.wanted_poses is None else self.wanted_poses
+    def t(self) -> Array:
+        """(frames,): the times, in seconds."""
+        return self.stored.t
 
     @property
     def period_s(self) -> float:
         """The usual time between frames."""
         steps_s = np.diff(self.t)
-        return float(np.median(steps_s[steps_s > 0.0])) if (steps_s > 0.0).any() else 1.0
-
-    @property
-    def skeleton(self) -> Array | None:
-        """The common 17 points to draw, if there is a body."""
-        return self.body.fitted_human if self.body else self.human
-
-    @property
-    def up(self) -> Array:
-        """The table's normal, or else z."""
-        return np.array(self.table[:3]) / np.linalg.norm(self.table[:3]) if self.table else np.array([0.0, 0.0, 1.0])
+        forward_s = steps_s[steps_s > 0.0]
+        return float(np.median(forward_s)) if len(forward_s) else 1.0
 
     def frames(self, duration_s: float) -> int:
         """Return how many frames last so long: one at least."""
         return max(1, round(duration_s / self.period_s))
+
+    def parts_of(self, kind: type[_SomePart]) -> list[_SomePart]:
+        """Return the parts of one class, such as `PosedArms`."""
+        return [part for part in self.parts.values() if isinstance(part, kind)]
+
+    @property
+    def hands(self) -> dict[str, PosedHand]:
+        """The hands, by side."""
+        return {hand.part.name: hand for hand in self.parts_of(PosedHand)}
+
+    @property
+    def tracked(self) -> Mask:
+        """(frames,): whether any part follows its input."""
+        return np.asarray(np.any([part.tracked for part in self.parts.values()], axis=0))
+
+    def robot_of(self, part: PosedPart) -> Robot:
+        """Return the robot that a part belongs to."""
+        return next(robot for robot in self.robots if part.part.name in robot.parts)
+
+    def joint_positions(self, robot: Robot, rows: Any = slice(None)) -> Array:
+        """Return (frames, joints) of a whole robot, or (joints,) for one frame."""
+        positions = np.tile(robot.home, (*np.shape(self.t[rows]), 1))
+        for name, part in robot.parts.items():
+            positions[..., part.columns] = self.parts[name].joint_positions[rows]
+        return positions
+
+    def world_from_links(self, robot: Robot, rows: Any = slice(None)) -> Array:
+        """Return (frames, links, 4, 4) of a whole robot, or (links, 4, 4) for one frame."""
+        root_from_links = robot.model.link_transforms(self.joint_positions(robot, rows))
+        return np.asarray(self.parts[robot.name].world_from_root[rows, None] @ root_from_links)
+
+    def with_parts(self, *parts: PosedPart) -> PosedEpisode:
+        """Return the episode with some parts posed otherwise."""
+        return replace(self, parts=self.parts | {posed.part.name: posed for posed in parts})
+
+    def with_tracks(self, tracks: dict[str, Track]) -> PosedEpisode:
+        """Return the episode with tracks added or replaced. Its parts stay as they are posed."""
+        return replace(self, stored=self.stored.changed(tracks))
+
+    @property
+    def frozen(self) -> dict[str, Array]:
+        """What refinement must leave alone: a body file's own arrays, and every part but the hands."""
+        frozen = dict(self.stored.provenance.frozen)
+        for name, part in self.parts.items():
+            if name not in self.hands:
+                frozen[name] = part.joint_positions
+                frozen["base"] = part.world_from_root
+        return frozen
+
+    @property
+    def object(self) -> ObjectMesh | None:
+        """The object that is picked up."""
+        return self.meshes.get(HELD)
+
+    @property
+    def object_poses(self) -> Array | None:
+        """(frames, 7): that object's poses beside the robot, so simulated ones if there are any; NaN where unknown."""
+        return self.stored.values(SIMULATED if SIMULATED in self.stored.tracks else HELD)
+
+    @property
+    def recorded_poses(self) -> Array | None:
+        """(frames, 7): its poses as the human moved it."""
+        return self.stored.values(HELD if HELD in self.stored.tracks else SIMULATED)
+
+    @property
+    def rests(self) -> Array | None:
+        """(N, 7): its poses on its supports, if a task states them."""
+        held = self.stored.scene.objects.get(HELD)
+        return held.rests if held else None
+
+    @property
+    def clutter(self) -> list[PlacedMesh]:
+        """The other objects that a task states."""
+        return [
+            PlacedMesh(self.meshes[name], from_poses(other.rests[0]))
+            for name, other in self.stored.scene.objects.items()
+            if name != HELD and other.rests is not None
+        ]
+
+    @cached_property
+    def expected(self) -> ExpectedContact | None:
+        """The contact that a task states."""
+        if not self.stored.phases:
+            return None
+        labels = {name.removeprefix("label/"): track.values for name, track in self.stored.tracks.items()}
+        touches = {str(side): labels[f"{side}_hand_object"] for side in SIDES}
+        contact = {side: mask for side, mask in touches.items() if mask.any()}
+        return ExpectedContact(self.stored.phases, contact, labels["object_carried"], labels["object_support"])
+
+    @property
+    def table(self) -> list[float] | None:
+        """The plane that nothing may pass: the scene's table, or the floor under a body that stands."""
+        if any(body.stands for body in self.parts_of(PosedBody)):
+            return FLOOR
+        return self.stored.scene.table
+
+    @property
+    def up(self) -> Array:
+        """(3,): the table's normal, or else z."""
+        normal = np.array((self.table or FLOOR)[:3])
+        return normal / np.linalg.norm(normal)
+
+    @property
+    def skeleton(self) -> Array | None:
+        """(frames, 17, 3): the human body to draw, with the robot's proportions if it was fitted."""
+        return self.stored.values("human/fitted" if "human/fitted" in self.stored.tracks else "human/body")

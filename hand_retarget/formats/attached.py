@@ -12,13 +12,14 @@ import numpy as np
 from hand_retarget.core.schema import Versioned
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array, from_poses, to_poses
-from hand_retarget.episode.episode import BODY, HELD, Episode, Scene, SceneObject
+from hand_retarget.episode.episode import HELD, Episode, Scene, SceneObject
 from hand_retarget.episode.phases import LABELS, Window
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.motion import BODY_KEY, read_motion_file, read_refinement
 from hand_retarget.formats.recordings.bodies import read_body, wrist_axes
 from hand_retarget.human.source import Source
+from hand_retarget.robot.parts import BODY
 
 RECORD = "attachment"
 POSITION = "dynamic_object_pos"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.sides import SIDES
-from hand_retarget.episode.episode import ARM, BODY, HEAD, HELD, SIMULATED, Episode, Provenance, Scene
+from hand_retarget.episode.episode import HEAD, HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive, write_archive
 from hand_retarget.formats.recordings.arrays import read_object_entries
 from hand_retarget.human.bodies import POINTS
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.robot.parts import ARM, BODY
 
 FORMAT_VERSION = 1
 BODY_KEY = "input_points"
@@ -24,25 +26,48 @@ _ARM_KEY = "arm_sides"
 _REMEDY = "Make it again with `hand-retarget run`."
 
 
-def write_motion_file(path: Path, episode: Episode) -> None:
-    """Write a retargeted episode, whole or not at all."""
-    robot = episode.robot
-    origin = episode.provenance
-    joints = episode.tracks[f"{robot}/joints"]
-    bases = episode.tracks[f"{robot}/base"].values
+def read_motion(path: str | os.PathLike[str]) -> Episode:
+    """Read and check the motion file of a hand, an arm or a humanoid.
+
+    Args:
+        path: An `.npz` file of this release or an earlier one.
+
+    Returns:
+        The robot's motion, with the input that it was made from.
+
+    Raises:
+        RetargetError: The file is missing, damaged or no motion file.
+    """
+    return read_motion_file(Archive(Path(path)))
+
+
+read_body_motion = read_motion
+
+
+def write_motion(path: str | os.PathLike[str], motion: Episode) -> None:
+    """Write a motion file, whole or not at all.
+
+    Args:
+        path: The `.npz` file.
+        motion: A retargeted episode.
+    """
+    robot = motion.root
+    origin = motion.provenance
+    joints = motion.track(f"{robot}/joints")
+    bases = motion.tracks[f"{robot}/base"].values
     entries = {
         "format_version": FORMAT_VERSION,
-        "t": episode.t,
+        "t": motion.t,
         "joint_names": np.array(joints.names, dtype=str),
         "joint_positions": joints.values,
         "base_position": bases[:, :3],
         "base_quaternion": bases[:, 3:],
-        "status": np.array(episode.human.status, dtype=str),
+        "status": np.array(motion.human.status, dtype=str),
         "input_name": origin.name,
         "input_sha256": origin.sha256,
         "settings": json.dumps(origin.recipe),
     }
-    write_archive(path, entries | {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)(episode))
+    write_archive(Path(path), entries | {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)(motion))
 
 
 def _hand_entries(episode: Episode) -> dict[str, Any]:

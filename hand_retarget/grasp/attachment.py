@@ -41,9 +41,11 @@ def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides:
     tracks = [episode.hands[side] for side in task.sides]
     if not (is_whole := np.isfinite(sum(track.world_from_root for track in tracks)).all(axis=(1, 2))).all():
         raise InputError(f"{path}: frame {is_whole.argmin()} has no hand. Give a motion without gaps.")
-    origin_xy = np.array(task.scene_origin_xy or episode.scene_origin_xy or (0.0, 0.0))
-    if episode.scene_origin_xy and not np.allclose(origin_xy, episode.scene_origin_xy):
-        raise ConfigError(f"{task_file}: its {ORIGIN} is not the motion's, {episode.scene_origin_xy}. Leave it out.")
+    origin_xy = np.array(task.scene_origin_xy or episode.stored.scene.origin_xy or (0.0, 0.0))
+    if episode.stored.scene.origin_xy and not np.allclose(origin_xy, episode.stored.scene.origin_xy):
+        raise ConfigError(
+            f"{task_file}: its {ORIGIN} is not the motion's, {episode.stored.scene.origin_xy}. Leave it out."
+        )
     start, support = (_placed(place, origin_xy, axes) for place in (task.start, task.support))
 
     centre = np.append((mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2, 1.0)

@@ -12,12 +12,12 @@ from hand_retarget.audit.thresholds import Thresholds, load_thresholds
 from hand_retarget.core.errors import ConfigError, InputError, check_choice
 from hand_retarget.core.transforms import to_poses
 from hand_retarget.episode.episode import Episode
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.attached import write_body_file
 from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, sidecar_of, write_manifest
-from hand_retarget.formats.motion import write_motion_file
+from hand_retarget.formats.motion import write_motion
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.grasp.settings import RefineSettings
 from hand_retarget.pipeline.loading import load, with_fingers
@@ -49,14 +49,14 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
     earlier = read_manifest(found, manifest.parent)[1] if found else []
     episode = read_episode(path, options.overrides.side, options.overrides.source)
     settings = options.settings
-    if episode.has_body:
+    if episode.has_human_body:
         if settings.moves_wrist:
             raise ConfigError("A body's wrist stays as it was generated. Leave out --wrist-m and --wrist-deg.")
         settings = RefineSettings.parse(_FOR_OPEN_HANDS | settings.model_dump(exclude_unset=True))
     loaded = load(episode, path, options.overrides)
     if episode.provenance.physics:
         raise InputError(f"{path}: was planned in physics, and its commands would no longer fit. Use it as it is.")
-    if loaded.refinement:
+    if episode.provenance.refinement:
         raise InputError(f"{path}: is refined already, and a second pass would double the bounds. Give its input.")
     try:
         refined = refine(loaded, settings, options.thresholds, options.device)
@@ -92,10 +92,10 @@ def describe(record: dict[str, Any]) -> str:
     return f"{outcome} On {record['device']}, with {terms}. Gates that fail: {failing}."
 
 
-def _write(output: Path, path: Path, episode: Episode, before: LoadedEpisode, after: LoadedEpisode) -> None:
+def _write(output: Path, path: Path, episode: Episode, before: PosedEpisode, after: PosedEpisode) -> None:
     """Write the refined episode in its input's form. Whatever was not refined keeps its very bytes."""
     episode = with_fingers(episode, after)
-    if episode.has_body:
+    if episode.has_human_body:
         return write_body_file(output, Archive(path), episode)
     side = episode.side
     mesh = str(after.object.path) if after.object else None
@@ -104,4 +104,4 @@ def _write(output: Path, path: Path, episode: Episode, before: LoadedEpisode, af
         old = episode.tracks[f"{side}/base"].values
         bases[:, 3:] *= np.sign((bases[:, 3:] * old[:, 3:]).sum(axis=1, keepdims=True))
         episode = episode.changed({f"{side}/base": Track(episode.t, bases)})
-    write_motion_file(output, replace(episode, scene=episode.scene.holding(mesh)))
+    write_motion(output, replace(episode, scene=episode.scene.holding(mesh)))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hand_retarget.core.transforms import Array, apply, invert
-from hand_retarget.episode.posed import LoadedHand
+from hand_retarget.episode.posed import PosedHand
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import PALM, skin_of
 
@@ -18,7 +18,7 @@ _PALM_SPACING_M = 0.008
 _CLEARING_ROUNDS = 6
 
 
-def palm_frames(track: LoadedHand) -> Array:
+def palm_frames(track: PosedHand) -> Array:
     """Return each frame's palm frame, moved to the middle of the grasp. Its x leads out between thumb and fingers."""
     anatomy = track.hand.anatomy
     knuckles = apply(invert(anatomy.root_from_palm), anatomy.knuckles)
@@ -28,7 +28,7 @@ def palm_frames(track: LoadedHand) -> Array:
 
 
 def held_poses(
-    tracks: Sequence[LoadedHand], solid: Solid, start_turn: Array, lift: int, stays_upright: bool, gap_m: float
+    tracks: Sequence[PosedHand], solid: Solid, start_turn: Array, lift: int, stays_upright: bool, gap_m: float
 ) -> Array:
     """Return (frames, 4, 4): the object as it would be held in each frame, turned as it rested in frame `lift`."""
     palms = [palm_frames(track) for track in tracks]
@@ -58,7 +58,7 @@ def held_poses(
     return moves
 
 
-def palm_faces(tracks: Sequence[LoadedHand]) -> tuple[Array, Array, Array]:
+def palm_faces(tracks: Sequence[PosedHand]) -> tuple[Array, Array, Array]:
     """Return the way from the right palm to the left, and how far along it from their middle each one's surface is."""
     left, right = (palm_frames(track)[:, :3, 3] for track in tracks)
     way = (left - right) / np.linalg.norm(left - right, axis=1, keepdims=True)
@@ -73,7 +73,7 @@ def _frames(x: Array) -> Array:
     return np.stack([x, y, np.cross(x, y)], axis=2)
 
 
-def _palm_points(track: LoadedHand) -> Array:
+def _palm_points(track: PosedHand) -> Array:
     """Return (frames, points, 3) of the palm, which cannot move out of an object's way."""
     skin = skin_of(track.hand)
     points, patches = skin.spread(_PALM_SPACING_M)

@@ -16,7 +16,7 @@ from hand_retarget.audit.measures.windows import PHASES, runs
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import InputError, NoGraspError
 from hand_retarget.core.transforms import Array, from_poses
-from hand_retarget.episode.posed import LoadedEpisode, LoadedHand
+from hand_retarget.episode.posed import PosedEpisode, PosedHand
 from hand_retarget.grasp.descent import Descent
 from hand_retarget.grasp.objective import Problem
 from hand_retarget.grasp.settings import TERMS, RefineSettings
@@ -28,12 +28,12 @@ _SOUND = "It passes every gate as it is."
 class Refined(NamedTuple):
     """The new episode, the record of what was done, and each active hand's windows."""
 
-    episode: LoadedEpisode
+    episode: PosedEpisode
     record: dict[str, Any]
     frames: dict[str, list[tuple[int, int]]]
 
 
-def refine(episode: LoadedEpisode, settings: RefineSettings, limits: Thresholds, device: str) -> Refined:
+def refine(episode: PosedEpisode, settings: RefineSettings, limits: Thresholds, device: str) -> Refined:
     """Refine the active hands. The input stands if it passes every gate, or if the audit likes the result less."""
     if lack := lacks_scene(episode):
         raise InputError(lack)
@@ -68,7 +68,7 @@ def refine(episode: LoadedEpisode, settings: RefineSettings, limits: Thresholds,
             costs = {term: total + change.costs[term] for term, total in costs.items()}
         hands[side] = replace(track, joint_positions=positions, world_from_root=bases)
 
-    result = replace(episode, hands=hands)
+    result = episode.with_parts(*hands.values())
     failed = [gate.name for gate in Measurements(result, limits).gates if gate.fails] if failed_before else []
     is_worse = len(failed) > len(failed_before) or any(
         name.endswith(".grasp") and name not in failed_before for name in failed
@@ -151,7 +151,7 @@ def _problems(
         )
 
 
-def _wanted(grasp: Grasp, track: LoadedHand, rows: slice) -> Array:
+def _wanted(grasp: Grasp, track: PosedHand, rows: slice) -> Array:
     """A finger should touch if the human's does, or if there is no human. In a carry the thumb must."""
     digits = len(track.hand.anatomy.fingers)
     if track.keypoints is None or grasp.episode.expected:
@@ -164,7 +164,7 @@ def _wanted(grasp: Grasp, track: LoadedHand, rows: slice) -> Array:
     return wanted
 
 
-def _deltas(before: LoadedHand, after: LoadedHand) -> dict[str, Any]:
+def _deltas(before: PosedHand, after: PosedHand) -> dict[str, Any]:
     by_joint = np.abs(after.driven - before.driven).max(axis=0)
     most = {name: change.max() for name, change in changes(before, after).items()}
     return most | {"by_joint_rad": dict(zip(before.hand.model.driven_names, by_joint, strict=True))}

@@ -9,13 +9,13 @@ from hand_retarget.audit.measures.windows import runs
 from hand_retarget.core.errors import ConfigError, NoGraspError
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import ExpectedContact, Window
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.grasp.task import Task
 
 _SAME_VISIT_M = 0.04
 
 
-def plan_windows(episode: LoadedEpisode, task: Task, to_start_m: Array, to_support_m: Array) -> dict[str, Window]:
+def plan_windows(episode: PosedEpisode, task: Task, to_start_m: Array, to_support_m: Array) -> dict[str, Window]:
     """Return the four windows, given how far the grasp is from the start and from the support in each frame."""
     rules = task.rules
     given = task.windows
@@ -65,7 +65,7 @@ def _visits(distances_m: Array, pause_m: float) -> list[tuple[int, int]]:
     return found
 
 
-def expectation(episode: LoadedEpisode, task: Task, windows: dict[str, Window]) -> tuple[ExpectedContact, Array, Array]:
+def expectation(episode: PosedEpisode, task: Task, windows: dict[str, Window]) -> tuple[ExpectedContact, Array, Array]:
     """Return the labels, and in each frame how far the object has come into the grasp, and onto the support."""
     rows = np.arange(len(episode.t))
     attach, carry, place, release = windows.values()

@@ -10,12 +10,13 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import Episode
-from hand_retarget.episode.posed import LoadedHand
+from hand_retarget.episode.posed import PosedHand
 from hand_retarget.human.bodies import ELBOW, RIGHT, SHOULDER, WRIST
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.robot import hand_part
 
 _RELAXED_CLOSURE = 0.1
 _RELAXED_THUMB_RAD = 0.3
@@ -27,9 +28,9 @@ def human_hand(side: Side) -> RobotHand:
     return load_hand(load_profile("human"), side)
 
 
-def human_hands(episode: Episode) -> tuple[dict[str, LoadedHand], list[str]]:
+def human_hands(episode: Episode) -> tuple[dict[str, PosedHand], list[str]]:
     """Return both hands, and what had to be assumed. Fingers are the file's refined ones, its own, or else relaxed."""
-    hands: dict[str, LoadedHand] = {}
+    hands: dict[str, PosedHand] = {}
     notes: list[str] = []
     points = episode.human.values
     tracked = np.isfinite(points.sum(axis=(1, 2)))
@@ -65,7 +66,9 @@ def human_hands(episode: Episode) -> tuple[dict[str, LoadedHand], list[str]]:
                 "The motion has no fingers or rotations, so each hand continues its forearm, with its palm inward."
             ]
         palms = _palms(points[:, WRIST + at], forward, thumbward * (1 if at else -1))
-        hands[side] = LoadedHand(hand, positions, palms, tracked, mode="grasp")
+        hands[side] = PosedHand(
+            part=hand_part(hand), joint_positions=positions, world_from_root=palms, tracked=tracked, mode="grasp"
+        )
     return hands, notes
 
 

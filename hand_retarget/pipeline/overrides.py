@@ -15,8 +15,7 @@ from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.material import Material
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.retargeter import MODES
-from hand_retarget.robot.hand.loading import RobotHand, load_hand
-from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.robot import Robot, load_robot
 
 
 @dataclass(frozen=True)
@@ -47,26 +46,29 @@ def urdf_of(path: Path, recipe: Mapping[str, Any], overrides: Overrides) -> str 
     return urdf
 
 
-def hand_of(path: Path, episode: Episode, overrides: Overrides) -> RobotHand:
-    """Return the robot hand that an episode names or describes, unless the user names another."""
-    if episode.has_arms:
-        raise ConfigError(f"{path}: is an arm's motion, and a hand's is needed here. Open it with `view` or `audit`.")
+def robot_of(path: Path, episode: Episode, overrides: Overrides) -> Robot:
+    """Return the robot that an episode names or describes, unless the user names another."""
     recipe = episode.provenance.recipe
-    robot = overrides.robot or recipe.get("robot", "inspire")
+    profile = overrides.robot or recipe.get("robot", "inspire")
     urdf = urdf_of(path, recipe, overrides)
-    files = (Path(for_side(file, episode.side)) for file in (robot, urdf) if file)
+    description = "" if urdf else episode.scene.description
+    files = [Path(for_side(file, episode.side)) for file in (profile, urdf) if file]
     versions = tuple((file.resolve(), file.stat().st_mtime_ns) for file in files if file.is_file())
     try:
-        return _load(robot, episode.side, urdf and str(urdf), "" if urdf else episode.scene.description, versions)
+        robot = _load(profile, episode.side, str(urdf or ""), description, versions)
     except ConfigError as error:
-        raise ConfigError(f"{path}: its robot cannot be loaded. Give one with --robot. {error}") from error
+        raise ConfigError(f"{path}: its robot cannot be loaded. Give its profile with --robot. {error}") from error
+    if robot.name != episode.root:
+        raise ConfigError(f"{path}: is not a motion of {profile}. Give the profile that it was made with as --robot.")
+    return robot
 
 
 @lru_cache(maxsize=8)
-def _load(robot: str, side: Side, urdf: str | None, description: str, _versions: object) -> RobotHand:
-    """A folder's episodes share one hand, and so all that is measured of it once."""
+def _load(profile: str, side: Side, urdf: str, description: str, _versions: object) -> Robot:
+    """A folder's episodes share one robot, and so all that is measured of it once."""
     if not description:
-        return load_hand(load_profile(robot, side), side, urdf)
+        return load_robot(profile, urdf or None, side)
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "robot_description")).write_text(description)
-        return load_hand(load_profile(robot, side), side, file)
+        file = Path(folder, "robot_description")
+        file.write_text(description)
+        return load_robot(profile, file, side)

@@ -9,15 +9,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.episode import ARM, BODY, HEAD, HELD, Episode
+from hand_retarget.episode.episode import HEAD, HELD, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.pipeline.floor import drift_m, standing_ankle_m
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.parts import ARM, BODY
 
 Row = dict[str, Any]
 """One frame's value of each track, by name."""
@@ -34,6 +36,43 @@ class Stepper(Protocol):
 
     def advance(self, t: float, inputs: Row) -> tuple[Row, Mapping[str, Enum]]:
         """Return the robot's tracks in this frame, and the status of each track that was judged."""
+
+
+def retarget(
+    retargeter: Retargeter | BodyRetargeter | ArmRetargeter, recording: Episode, heeds_object: bool = True
+) -> Episode:
+    """Reset a retargeter, and solve every frame of a recording.
+
+    Args:
+        retargeter: A hand's, an arm's or a humanoid's.
+        recording: The human hands or the body that it follows.
+        heeds_object: Whether a hand in `grasp` mode takes the recording's object, and keeps out of it.
+
+    Returns:
+        The recording, with the robot's tracks and each frame's status added.
+
+    Raises:
+        RetargetError: The recording lacks the hand or the body that the retargeter needs.
+    """
+    recording = _without_robot(recording)
+    if isinstance(retargeter, BodyRetargeter):
+        return run(BodyStepper(retargeter), recording)
+    if isinstance(retargeter, ArmRetargeter):
+        return run(ArmStepper(retargeter), recording)
+    return run(HandStepper(retargeter, heeds_object), recording)
+
+
+def _without_robot(episode: Episode) -> Episode:
+    """A motion may be retargeted again, and nothing of its first robot would then be true."""
+    inputs = {name: track for name, track in episode.tracks.items() if name.startswith("human/") or name == HELD}
+    inputs.pop("human/fitted", None)
+    return replace(episode, tracks=inputs, phases=[]).changed(refinement=None, physics=None)
+
+
+def _require(recording: Episode, name: str) -> None:
+    if f"human/{name}" not in recording.tracks:
+        wanted = "body" if name == BODY else f"{name} hand"
+        raise InputError(f"The recording has no {wanted}. Give one that has, or a retargeter of the recording's side.")
 
 
 def run(stepper: Stepper, episode: Episode) -> Episode:
@@ -64,6 +103,7 @@ class HandStepper:
     heeds_object: bool = True
 
     def start(self, episode: Episode) -> None:
+        _require(episode, self.robot.side)
         self.robot.reset()
         if self.robot.takes_objects:
             self.robot.set_scene(episode.scene.held_mesh if self.heeds_object else None, episode.scene.table)
@@ -85,6 +125,7 @@ class BodyStepper:
         self._drifts_m = iter(np.empty((0, 3)))
 
     def start(self, episode: Episode) -> None:
+        _require(episode, BODY)
         points = episode.human.values
         settings = self.robot.body_settings
         drifts_m = np.outer(drift_m(points, episode.t) * (settings.standing_ankle_m is None), (0.0, 0.0, 1.0))
@@ -106,7 +147,9 @@ class ArmStepper:
 
     robot: ArmRetargeter
 
-    def start(self, _episode: Episode, /) -> None:
+    def start(self, episode: Episode) -> None:
+        for side in self.robot.sides:
+            _require(episode, side)
         self.robot.reset()
 
     def advance(self, t: float, inputs: Row) -> tuple[Row, Mapping[str, Enum]]:

@@ -90,11 +90,15 @@ def load_robot(
     return hand_robot(load_hand(load_profile(profile, side), side, Path(urdf) if urdf else None))
 
 
+def hand_part(hand: RobotHand) -> HandPart:
+    """Return the only part of a floating hand."""
+    columns = np.arange(len(hand.model.joint_names))
+    return HandPart(name=hand.side, model=hand.model, columns=columns, hand=hand)
+
+
 def hand_robot(hand: RobotHand) -> Robot:
     """Return a floating hand as a robot."""
-    columns = np.arange(len(hand.model.joint_names))
-    part = HandPart(name=hand.side, model=hand.model, columns=columns, hand=hand)
-    return Robot(hand.side, hand.model, {hand.side: part}, floats=True, notes=hand.notes)
+    return Robot(hand.side, hand.model, {hand.side: hand_part(hand)}, floats=True, notes=hand.notes)
 
 
 def arm_robot(arms: ArmRobot) -> Robot:

@@ -52,7 +52,8 @@ def test_a_bodys_gates_count_untracked_frames_too(tmp_path):
     for robot in (profile, heedless):
         words = "run", tmp_path / "march.npz", "-o", tmp_path / "m.npz", "--robot", robot
         assert CliRunner().invoke(app, list(map(str, words))).exit_code == 0
-        bodies.append((episode := open_episode(tmp_path / "m.npz")).body)
+        episode = open_episode(tmp_path / "m.npz")
+        bodies.append(episode.parts["body"])
     bases = bodies[0].world_from_root.copy()
     bases[40, 1, 3] += 0.3
     faulty = replace(bodies[0], world_from_root=bases, joint_positions=bodies[1].joint_positions)

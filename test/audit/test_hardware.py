@@ -1,9 +1,8 @@
 """A driven hand passes if it did what was asked or an object stopped it, and fails otherwise."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from episodes import with_hand
 
 from hand_retarget import load_thresholds
 from hand_retarget.audit.gates.hardware import gates
@@ -27,7 +26,7 @@ def judged(teleop, target):
     def judge(commanded, measured=None, forces_n=np.nan, rows=slice(None)):
         measured = delayed(commanded) if measured is None else measured
         reports = Hardware(*(a[rows] for a in (teleop.t, target, commanded, measured, forces_n + 0 * target)))
-        episode = replace(teleop, hands={"right": replace(teleop.hands["right"], hardware=reports)})
+        episode = with_hand(teleop, hardware=reports)
         (gate,) = gates(MeasuredEpisode(episode, load_thresholds()))
         return gate
 

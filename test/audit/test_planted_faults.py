@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from episodes import reposed, with_hand
 
 from hand_retarget.audit.gates import following, levels, object_use, pinches
 from hand_retarget.audit.gates import grasp as grasp_gates
@@ -11,6 +12,7 @@ from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.transforms import apply, from_poses, invert, to_poses
+from hand_retarget.episode.episode import HELD
 from hand_retarget.robot.geometry.surface_points import skin_of
 
 LIMITS = load_thresholds()
@@ -27,10 +29,6 @@ def gates_of(episode):
 
 def failing(episode):
     return {name: gate.reason for name, gate in gates_of(episode).items() if gate.fails}
-
-
-def with_hand(episode, **fields):
-    return replace(episode, hands={"right": replace(episode.hands["right"], **fields)})
 
 
 def with_driven(episode, edit):
@@ -114,7 +112,7 @@ def test_an_object_on_the_back_of_the_hand(grasp, windows):
     ball.vertices *= radius / np.linalg.norm(ball.vertices, axis=1).max()
     bases = from_poses(grasp.object_poses) @ invert(from_poses([*(thumb + finger) / 2, 0, 0, 0, 1]))
     wedged = with_driven(
-        with_hand(replace(grasp, object=ball), world_from_root=bases), lambda old, _: np.copyto(old, driven)
+        with_hand(replace(grasp, meshes={HELD: ball}), world_from_root=bases), lambda old, _: np.copyto(old, driven)
     )
     criteria = Grasp(wedged, LIMITS).criteria
     assert criteria["opposed"][row] and criteria["shallow"][row]
@@ -143,8 +141,8 @@ def test_a_hand_that_does_not_let_go(grasp, windows):
 
 def test_an_object_left_in_the_air(grasp):
     lowest = grasp.object_poses[0, 2] - np.linalg.norm(grasp.object.vertices, axis=1).max()
-    assert not failing(replace(grasp, table=[0, 0, 1, lowest]))
-    assert "not on its support" in failing(replace(grasp, table=[0, 0, 1, lowest - 0.05]))["place.grasp"]
+    assert not failing(reposed(grasp, table=[0, 0, 1, lowest]))
+    assert "not on its support" in failing(reposed(grasp, table=[0, 0, 1, lowest - 0.05]))["place.grasp"]
 
 
 def test_slip_teleport_and_flicker(grasp, windows):
@@ -152,7 +150,7 @@ def test_slip_teleport_and_flicker(grasp, windows):
     assert "slip" in failing(shifted(grasp, slice(start + 30, start + 34), (0, 0.05, 0)))
     poses = grasp.object_poses.copy()
     poses[start + 9, 0] += 0.3
-    assert "The object leaps" in failing(replace(grasp, object_poses=poses))["teleport"]
+    assert "The object leaps" in failing(reposed(grasp, object_poses=poses))["teleport"]
     found = failing(
         with_driven(grasp, lambda driven, hand: np.copyto(driven[start + 5 : start + 30 : 10], hand.opened))
     )
@@ -160,7 +158,7 @@ def test_slip_teleport_and_flicker(grasp, windows):
 
 
 def test_what_applies_but_cannot_be_computed_fails(grasp, windows):
-    assert "--object-mesh" in failing(replace(grasp, object=None))["object"]
+    assert "--object-mesh" in failing(replace(grasp, meshes={}))["object"]
     bases = grasp.hands["right"].world_from_root.copy()
     bases[windows["carry"]] = np.nan
     gate = gates_of(with_hand(grasp, world_from_root=bases))["carry.grasp"]
@@ -173,7 +171,7 @@ def test_the_verdict_does_not_depend_on_the_frame(grasp):
     moved = with_hand(
         grasp, world_from_root=move @ track.world_from_root, keypoints=track.keypoints @ move[:3, :3].T + move[:3, 3]
     )
-    moved = replace(moved, object_poses=to_poses(move @ from_poses(grasp.object_poses)))
+    moved = reposed(moved, object_poses=to_poses(move @ from_poses(grasp.object_poses)))
     assert gates_of(moved)["carry.grasp"].figures == pytest.approx(gates_of(grasp)["carry.grasp"].figures, abs=1e-5)
 
 
@@ -204,7 +202,7 @@ def test_couplings_speed_and_dropouts(teleop):
     positions = track.joint_positions.copy()
     positions[3, track.hand.model.joint_names.index("ring_intermediate_joint")] += 0.05
     assert "ring_intermediate_joint in frame 3" in failing(with_hand(teleop, joint_positions=positions))["couplings"]
-    assert "speed" in failing(replace(teleop, t=teleop.t / 40))
+    assert "speed" in failing(reposed(teleop, t=teleop.t / 40))
     assert "dropouts" in failing(with_hand(teleop, tracked=np.arange(len(teleop.t)) % 50 < 30))
 
 
@@ -214,7 +212,7 @@ def frames(episode, rows, **fields):
     t = np.arange(len(rows)) * episode.period_s
     own = {key: getattr(track, key)[rows] for key in ("joint_positions", "world_from_root", "tracked", "keypoints")}
     poses = None if episode.object_poses is None else episode.object_poses[rows]
-    return with_hand(replace(episode, t=t, object_poses=poses), **own | fields)
+    return with_hand(reposed(episode, t=t, object_poses=poses), **own | fields)
 
 
 def repeated(episode, times):
@@ -252,7 +250,7 @@ def test_no_gate_stands_aside_because_the_episode_is_empty(teleop, grasp, count)
 def test_a_bad_stamp(teleop, stamp):
     t = teleop.t.copy()
     t[50] = min(stamp, t[49]) if np.isfinite(stamp) else stamp
-    assert "from frame 50" in failing(replace(teleop, t=t))["times"]
+    assert "from frame 50" in failing(reposed(teleop, t=t))["times"]
 
 
 def test_a_frozen_tracker(teleop):
@@ -305,7 +303,7 @@ def test_an_object_must_be_tracked_while_it_is_held_and_only_then(grasp, windows
     def lost(rows):
         poses = grasp.object_poses.copy()
         poses[rows] = np.nan
-        return failing(replace(grasp, object_poses=poses))
+        return failing(reposed(grasp, object_poses=poses))
 
     assert not lost(slice(0, 5)) and not lost(slice(70, 73))
     assert "while it is held" in lost(slice(70, 85))["object_tracking"]
@@ -314,8 +312,8 @@ def test_an_object_must_be_tracked_while_it_is_held_and_only_then(grasp, windows
 
 def test_an_object_must_be_used(grasp, windows):
     still = np.tile(grasp.object_poses[0], (len(grasp.t), 1))
-    assert "never carried" in failing(replace(grasp, object_poses=still))["object_use"]
-    far = replace(grasp, object_poses=still + np.eye(7)[0])
+    assert "never carried" in failing(reposed(grasp, object_poses=still))["object_use"]
+    far = reposed(grasp, object_poses=still + np.eye(7)[0])
     assert "never touched" in failing(far)["object_use"]
     assert not [gate for gate in Measurements(far, LIMITS, is_excerpt=True).gates if gate.fails]
     twice = repeated(grasp, 2)

@@ -13,11 +13,11 @@ Set HAND_RETARGET_DAMAGE_SEEDS=START:STOP to try other seeds, and run with -s to
 """
 
 import os
-from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 import pytest
+from episodes import reposed, with_hand
 
 from hand_retarget import load_thresholds
 from hand_retarget.audit.measurements import GATE_FILES, Measurements
@@ -83,9 +83,9 @@ def damage(episode, random):
     model = hand.hand.model
     fields = {}
     if track == "t":
-        episode = replace(episode, t=edited(episode.t, random.choice((-1, 1)) * random.uniform(1.0, 5.0)))
+        episode = reposed(episode, t=edited(episode.t, random.choice((-1, 1)) * random.uniform(1.0, 5.0)))
     elif track == "object":
-        episode = replace(episode, object_poses=edited(episode.object_poses, np.r_[shift_m, 0, 0, 0, 0]))
+        episode = reposed(episode, object_poses=edited(episode.object_poses, np.r_[shift_m, 0, 0, 0, 0]))
     elif track == "keypoints":
         fields = {"keypoints": edited(hand.keypoints, shift_m)}
     elif track == "base":
@@ -102,7 +102,7 @@ def damage(episode, random):
         driven = np.where(own, edited(hand.driven, offset, missing=hand.hand.opened), hand.driven)
         fields = {"joint_positions": model.expand(np.clip(driven, model.lower, model.upper))}
         track += f" {digit}" * (track == "digit")
-    return replace(episode, hands={"right": replace(hand, **fields)}), f"{kind} {track} in {start}:{span.stop}"
+    return with_hand(episode, **fields), f"{kind} {track} in {start}:{span.stop}"
 
 
 def points_of(episode):

@@ -152,7 +152,7 @@ def test_a_humanoids_motion(cli, cup, shared, tmp_path):
     assert cli("attach g1.npz --task task.yaml -o a.npz").code == 0
     episode = open_episode(tmp_path / "a.npz")
     assert (
-        episode.body
+        episode.parts["body"]
         and episode.expected.carried[65]
         and np.linalg.norm(episode.object_poses[65, :3] - palms[65]) < 0.08
     )

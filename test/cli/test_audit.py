@@ -2,7 +2,6 @@ import csv
 import json
 import re
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ import pytest
 from hand_retarget import AuditOptions, read_motion, write_motion
 from hand_retarget.audit.reports.outputs import QUALITY, STRICT, VISUAL
 from hand_retarget.cli.data.audit import audit_all
-from hand_retarget.compat import episode_of
 from hand_retarget.core.files import sha256_of
 from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.formats.manifest import MANIFEST
@@ -42,14 +40,10 @@ def test_a_sound_episode_passes_with_every_output(cli, ball_motions, tmp_path):
 
 def test_an_object_that_cannot_be_seen_fails(cli, ball_motions, tmp_path):
     motion = read_motion(ball_motions / "aware.npz")
-    poses = motion.recording.object_poses[:20]
+    poses = motion.object_poses[:20]
     table = [0.0, 0.0, 1.0, 0.5]  # It is all under the table.
-    recording = replace(motion.recording, t=motion.recording.t[:20], keypoints=motion.recording.keypoints[:20])
-    rows = {key: getattr(motion, key)[:20] for key in ("joint_positions", "base_position", "base_quaternion", "status")}
     poses[3:] = np.nan
-    write_motion(
-        tmp_path / "m.npz", replace(motion, recording=replace(recording, object_poses=poses, table=table), **rows)
-    )
+    write_motion(tmp_path / "m.npz", edited(motion, rows=slice(20), object_poses=poses, table=table))
     result = cli("audit m.npz")
     assert result.code == 1 and "in_view: The object shows in 15%" in result.out
 
@@ -75,7 +69,7 @@ def test_a_folder_gets_a_summary_in_which_names_stay_text(cli, ball_motions, tmp
 
 def test_a_bag_gets_the_verdict_of_its_motion(cli, ball_motions, tmp_path):
     model = open_episode(ball_motions / "blind.npz").hands["right"].hand.model
-    write_motion_bag(tmp_path / "bag", episode_of(read_motion(ball_motions / "blind.npz")), model, "mcap")
+    write_motion_bag(tmp_path / "bag", (read_motion(ball_motions / "blind.npz")), model, "mcap")
     assert [
         cli(f"audit {name} -o {i} --no-render").code for i, name in enumerate(("bag", ball_motions / "blind.npz"))
     ] == [1, 1]

@@ -11,7 +11,6 @@ from rosbags.typesys import Stores, get_typestore
 from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter, read_motion, read_recording, retarget
-from hand_retarget.compat import episode_of
 from hand_retarget.core.errors import InputError
 from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
@@ -24,7 +23,7 @@ def write(tmp_path):
     def write(storage):
         hand = Retargeter(mode="grasp")
         motion = retarget(hand, read_recording(save_ball_grasp(tmp_path)))
-        write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, storage)
+        write_motion_bag(tmp_path / "bag", (motion), hand.model, storage)
         return tmp_path / "bag", motion
 
     return write
@@ -57,9 +56,9 @@ def test_a_truncated_bag_gives_its_start_and_says_what_is_missing(write, storage
     if not keeps_metadata:
         (folder / "metadata.yaml").unlink()
     recording = read_recording(folder)
-    assert 50 < len(recording.t) < 100 and "truncated" in " ".join(recording.notes)
-    assert ("of 150 on /hand/right/points" in " ".join(recording.notes)) == keeps_metadata
-    assert np.array_equal(recording.keypoints, motion.recording.keypoints[: len(recording.t)])
+    assert 50 < len(recording.t) < 100 and "truncated" in " ".join(recording.provenance.notes)
+    assert ("of 150 on /hand/right/points" in " ".join(recording.provenance.notes)) == keeps_metadata
+    assert np.array_equal(recording.keypoints, motion.keypoints[: len(recording.t)])
     for size in (0, 5, 60):
         file.write_bytes(whole[:size])
         with pytest.raises(InputError, match="no message that can be read"):
@@ -76,8 +75,8 @@ def test_damage_anywhere_is_said_or_harmless(write, storage):
         file.write_bytes(whole[:place] + random.bytes(3000) + whole[place + 3000 :])
         try:
             recording = read_recording(file)
-            assert recording.notes or len(recording.t) == 150
-            said += bool(recording.notes)
+            assert recording.provenance.notes or len(recording.t) == 150
+            said += bool(recording.provenance.notes)
         except InputError:
             said += 1
     assert said > 5
@@ -99,7 +98,7 @@ def test_a_users_compressed_bag_with_its_own_topic_is_read(cli, write, storage, 
     Path("takes").mkdir()
     shutil.move("theirs", "takes/one")
     assert cli("run takes -o out --topic glove/b").code == 0
-    assert np.array_equal(read_motion("out/one.npz").recording.keypoints, motion.recording.keypoints)
+    assert np.array_equal(read_motion("out/one.npz").keypoints, motion.keypoints)
 
 
 def test_a_bag_that_names_a_python_file_and_a_gpu_is_viewed_and_audited_without_either(cli, tmp_path):

@@ -59,7 +59,7 @@ def test_without_calibration_it_says_that_there_is_no_table(cli, dexycb):
     root, names = dexycb
     shutil.rmtree(root / "calibration")
     run = cli(f"dexycb {root} -o out --side left")
-    assert run.code == 0 and "no calibration" in run.err and result("out", names[2]).recording.table is None
+    assert run.code == 0 and "no calibration" in run.err and result("out", names[2]).scene.table is None
     assert "no table frame" in cli(f"dexycb {root} -o out --side left --frame table").err
 
 
@@ -68,7 +68,7 @@ def test_frames_move_everything_together_and_the_reach_ends_at_4_mm(cli, dexycb)
     for frame in ("camera", "table", "object"):
         assert cli(f"dexycb {root / name} -o out --frame {frame}").code == 0
         motion = result("out", name)
-        poses = from_poses(motion.recording.object_poses)
+        poses = from_poses(motion.object_poses)
         rows = motion.tracked
         grip = (np.linalg.inv(poses) @ from_poses(np.hstack([motion.base_position, motion.base_quaternion])))[rows]
         if frame == "camera":
@@ -78,7 +78,7 @@ def test_frames_move_everything_together_and_the_reach_ends_at_4_mm(cli, dexycb)
             assert 0 < poses[0, 2, 3] < 0.15 and poses[-1, 2, 3] > poses[0, 2, 3] + 0.05
     np.testing.assert_allclose(poses, np.tile(np.eye(4), (len(poses), 1, 1)), atol=1e-9)
     cli(f"dexycb {root / name} -o out --reach-only")
-    places = result("out", name).recording.object_poses[:, :3]
+    places = result("out", name).object_poses[:, :3]
     assert 10 < len(places) < len(poses) - 10 and np.linalg.norm(places - places[0], axis=1).max() <= 0.004
 
 
@@ -135,7 +135,7 @@ def test_a_result_is_made_again_if_its_mesh_or_its_robot_has_changed_in_place(cl
     shutil.copy(resource_path("urdf", "inspire_right.urdf"), urdf := tmp_path / "hand.urdf")
     line = f"dexycb {root / name} -o out --urdf hand.urdf"
     assert "0 from an earlier run" in cli(f"{line} --bags").out and "1 from an earlier run" in cli(f"{line} --bags").out
-    mesh = Path(read_motion(next((tmp_path / "out").glob("*.npz"))).recording.object_mesh)
+    mesh = Path(read_motion(next((tmp_path / "out").glob("*.npz"))).scene.held_mesh)
     trimesh.load(mesh, force="mesh").apply_scale(0.9).export(mesh)
     assert "0 from an earlier run" in cli(line).out and "1 from an earlier run" in cli(line).out
     assert "0 from an earlier run" in cli(f"{line} --bags").out  # Its bag was of the old mesh.

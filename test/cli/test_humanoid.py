@@ -24,7 +24,7 @@ G1 = "unitree_g1/g1_29dof_rev_1_0"
 
 
 def failing(episode):
-    return {gate.name[5:] for gate in body_gates(episode, episode.body, load_thresholds()) if gate.fails}
+    return {gate.name[5:] for gate in body_gates(episode, episode.parts["body"], load_thresholds()) if gate.fails}
 
 
 def joints_of(robot, recording):
@@ -72,7 +72,9 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
         1.3 * np.sin(np.radians(8)), abs=1e-5
     )
     motion = read_body_motion(tmp_path / "m.npz")
-    np.testing.assert_array_equal(joints_of(BodyRetargeter(**motion.recipe), march[1]), motion.joint_positions)
+    np.testing.assert_array_equal(
+        joints_of(BodyRetargeter(**motion.provenance.recipe), march[1]), motion.joint_positions
+    )
     assert "would be lost" in cli("run march.npz -o march.npz --robot figure.yaml").err
     (tmp_path / "figure.urdf").write_text((tmp_path / "figure.urdf").read_text() + " ")
     assert "Run fit-body again" in cli("run march.npz -o m.npz --robot figure.yaml --fit fit.json").err
@@ -81,21 +83,19 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
 def test_each_gate_of_a_body_catches_its_fault(march):
     robot = BodyRetargeter(march[0])
     episode = load(run(BodyStepper(robot), march[1]))
-    body = episode.body
+    body = episode.parts["body"]
     rows = np.arange(60)
 
     def moved(axis, by):
         bases = body.world_from_root.copy()
         bases[:, axis, 3] += by
-        return failing(replace(episode, body=replace(body, world_from_root=bases)))
+        return failing(episode.with_parts(replace(body, world_from_root=bases)))
 
     assert failing(episode) == set()
     assert "floor" in moved(2, -0.04 * (rows == 30)) and "skating" in moved(0, 0.002 * rows)
     assert "tracking" in moved(1, 0.05) and "flips" in moved(1, 0.2 * (rows > 30))
     heedless = BodyRetargeter(write_without_pairs(march[0]))
-    assert "self_collision" in failing(
-        replace(episode, body=replace(body, joint_positions=joints_of(heedless, march[1])))
-    )
+    assert "self_collision" in failing(episode.with_parts(replace(body, joint_positions=joints_of(heedless, march[1]))))
 
 
 def write_without_pairs(profile):

@@ -1,9 +1,9 @@
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from episodes import edited
 
 from hand_retarget import read_motion, write_motion
 from hand_retarget.audit.gates.provenance import changes
@@ -31,7 +31,7 @@ def refined(refined_once, tmp_path):
 
 
 def test_it_mends_the_grasp_and_changes_nothing_else(cli, refined, tmp_path):
-    record = refined.refinement
+    record = refined.provenance.refinement
     assert "carry.grasp" in record["failed_gates"]["before"] and record["failed_gates"]["after"] == []
     assert record["device"] == "cpu" and all(record["terms"][term]["on"] for term in TERMS)
     old, new = (np.load(tmp_path / name) for name in ("blind.npz", "refined.npz"))
@@ -50,7 +50,7 @@ def test_it_mends_the_grasp_and_changes_nothing_else(cli, refined, tmp_path):
 
 
 def nudge_object(motion):
-    motion.recording.object_poses[70, 0] = np.nextafter(motion.recording.object_poses[70, 0], 1.0)
+    motion.object_poses[70, 0] = np.nextafter(motion.object_poses[70, 0], 1.0)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_the_wrist_moves_only_as_far_as_it_is_let(cli, ball_motions, tmp_path):
     options = "--device cpu --wrist-m 0.002 --wrist-deg 1 --set steps=10 --set force_closure=0 --set delta_rad=0.1"
     result = cli(f"refine {ball_motions}/blind.npz -o r.npz {options}")
     assert result.code == 0 and "force_closure off" in result.out
-    most = read_motion(tmp_path / "r.npz").refinement["deltas"]["right"]
+    most = read_motion(tmp_path / "r.npz").provenance.refinement["deltas"]["right"]
     assert (
         0.001 < most["wrist_m"] <= 0.002001 and 0 < most["wrist_rad"] <= np.radians(1.001) and most["joints_rad"] <= 0.1
     )
@@ -107,7 +107,7 @@ def test_a_change_that_would_spoil_a_clean_grasp_is_not_made(cli, ball_motions, 
 
 def test_a_start_too_far_from_a_grasp_is_refused(cli, ball_motions, tmp_path):
     motion = read_motion(ball_motions / "blind.npz")
-    write_motion(tmp_path / "far.npz", replace(motion, base_position=motion.base_position + np.array([0, 0.2, 0])))
+    write_motion(tmp_path / "far.npz", edited(motion, base_position=motion.base_position + np.array([0, 0.2, 0])))
     result = cli("refine far.npz -o r.npz --device cpu")
     assert result.code == 1 and "too far from a grasp" in result.err and not (tmp_path / "r.npz").exists()
 
@@ -120,7 +120,7 @@ def test_bad_input(cli, refined):
 def test_cuda_is_the_default_and_has_no_fallback(cli, refined, tmp_path):
     result = cli("refine blind.npz -o r.npz")
     if torch.cuda.is_available():
-        record = read_motion(tmp_path / "r.npz").refinement
+        record = read_motion(tmp_path / "r.npz").provenance.refinement
         assert record["device"] == "cuda" and record["failed_gates"]["after"] == []
     else:
         assert result.code == 2 and "--device cpu" in result.err and not (tmp_path / "r.npz").exists()

@@ -23,8 +23,8 @@ def test_a_motion_file_holds_what_the_retargeter_gives(cli, record, side, mode):
     hand = Retargeter(side=side, mode=mode, settings={"smoothing_s": 0.1, "recovery_s": 1})
     with np.load(source) as data:
         results = [hand.step(*frame) for frame in zip(data["keypoints"], data["t"], strict=True)]
-    assert (motion.recipe, motion.joint_names) == (hand.recipe, hand.joint_names)
-    assert motion.recording.sha256 == hashlib.sha256(source.read_bytes()).hexdigest()
+    assert (motion.provenance.recipe, motion.joint_names) == (hand.recipe, hand.joint_names)
+    assert motion.provenance.sha256 == hashlib.sha256(source.read_bytes()).hexdigest()
     for field in ("joint_positions", "base_position", "base_quaternion"):
         np.testing.assert_array_equal(getattr(motion, field), [getattr(result, field) for result in results])
     assert np.ptp(motion.joint_positions, axis=0).max() > 1.0
@@ -37,7 +37,7 @@ def test_a_folder_keeps_names_and_no_file_affects_the_next(cli, record):
     result = cli("run in -o out")
     assert (result.code, result.err) == (0, "")
     assert sorted(os.listdir("out")) == ["a.npz", "b.npz", "c é.NPZ"]
-    assert read_motion("out/b.npz").recording.side == "left"
+    assert read_motion("out/b.npz").side == "left"
     np.testing.assert_array_equal(read_motion("out/a.npz").joint_positions, read_motion("out/c é.NPZ").joint_positions)
     assert cli("run in -o out").code == 0
 

@@ -97,7 +97,7 @@ def test_an_amass_clip_chooses_its_model_and_warns_of_still_fingers(cli, models)
     assert "Give --side" in cli("run clip.npz -o out.npz").err
     run = cli(f"run clip.npz -o out.npz --side left --smplh-model {models / 'amass'} --set dmpl_model={models}")
     assert run.code == 0 and "no finger motion" in run.err
-    assert read_motion("out.npz").recording.t[-1] == pytest.approx(8 / 120)
+    assert read_motion("out.npz").t[-1] == pytest.approx(8 / 120)
 
 
 def test_pca_without_the_model_names_the_file(cli):

@@ -27,7 +27,6 @@ from hand_retarget import (
     read_recording,
 )
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.compat import episode_of
 from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.motion import write_motion_bag
@@ -182,9 +181,7 @@ def test_damage_is_read_or_refused(tmp_path, name):
     ("storage", "name"), [("sqlite3", "motion.db3"), ("mcap", "motion.mcap"), ("mcap", "metadata.yaml")]
 )
 def test_damage_to_a_bag_is_read_or_refused(tmp_path, storage, name):
-    write_motion_bag(
-        bag := tmp_path / "bag", episode_of(read_motion(HERE / "motion_v1.npz")), Retargeter().model, storage
-    )
+    write_motion_bag(bag := tmp_path / "bag", (read_motion(HERE / "motion_v1.npz")), Retargeter().model, storage)
 
     def read(_):
         recording(bag)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from hand_retarget import RetargetError
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.source import Source
 
 joblib = pytest.importorskip("joblib")
@@ -31,7 +31,7 @@ def saved(content, save=joblib.dump):
 def read(tmp_path, models):
     def save_and_read(content, side="right"):
         (tmp_path / "world_space_res.pth").write_bytes(content)
-        return read_hand(tmp_path / "world_space_res.pth", side, Source(mano_dir=str(models)))
+        return read_recording(tmp_path / "world_space_res.pth", side, Source(mano_dir=str(models)))
 
     return save_and_read
 
@@ -40,7 +40,7 @@ def read(tmp_path, models):
 def test_it_gives_what_the_same_poses_give_as_arrays(read, tmp_path, models, row, side):
     entries = {f"{side}_{name}": values[row] for name, values in (VALUES | {"valid": IS_VALID}).items()}
     np.savez(tmp_path / "fork.npz", **entries)
-    expected = read_hand(tmp_path / "fork.npz", side, Source(mano_dir=str(models), axes="optical")).human.values
+    expected = read_recording(tmp_path / "fork.npz", side, Source(mano_dir=str(models), axes="optical")).human.values
     episode = read(saved(RESULT), side)
     np.testing.assert_allclose(episode.human.values, expected)
     np.testing.assert_allclose(episode.t, np.arange(5) / 30)

@@ -19,17 +19,17 @@ def entries(path):
 
 def test_version_1_is_read():
     motion = read_motion(VERSION_1)
-    assert (motion.recording.name, motion.recording.side) == ("gestures.npz", "right")
-    np.testing.assert_allclose(motion.recording.t, 0.6 + np.arange(8) / 8)
+    assert (motion.provenance.name, motion.side) == ("gestures.npz", "right")
+    np.testing.assert_allclose(motion.t, 0.6 + np.arange(8) / 8)
     assert motion.joint_positions.shape == (8, 12)
     assert motion.joint_positions[-1, motion.joint_names.index("ring_proximal_joint")] > 1.2
     assert motion.status[5] == "not_finite"
-    assert np.isnan(motion.recording.keypoints[5]).all()
+    assert np.isnan(motion.keypoints[5]).all()
 
 
 def test_version_1_settings_still_build_a_retargeter():
     motion = read_motion(VERSION_1)
-    assert Retargeter(**motion.recipe).joint_names == motion.joint_names
+    assert Retargeter(**motion.provenance.recipe).joint_names == motion.joint_names
 
 
 def test_writing_gives_the_entries_of_version_1(tmp_path):

@@ -136,9 +136,15 @@ def test_what_a_file_does_not_state_is_assumed_aloud(tmp_path, side):
     np.save(tmp_path / "take.npy", [1000 * gesture_keypoints(t, side) for t in np.arange(0, 3, 0.1)])
     assumed = read_recording(tmp_path / "take.npy")
     assert (assumed.side, assumed.t[3]) == (side, pytest.approx(0.1))
-    assert f"looks like a {side} hand" in assumed.notes[0] and "30 Hz is assumed" in assumed.notes[1]
+    assert (
+        f"looks like a {side} hand" in assumed.provenance.notes[0] and "30 Hz is assumed" in assumed.provenance.notes[1]
+    )
     told = read_recording(tmp_path / "take.npy", side, Source(rate_hz=10, units="mm"))
-    assert (told.notes, told.t[3], told.source) == ((), pytest.approx(0.3), {"rate_hz": 10, "units": "mm"})
+    assert (told.provenance.notes, told.t[3], told.provenance.source) == (
+        (),
+        pytest.approx(0.3),
+        {"rate_hz": 10, "units": "mm"},
+    )
     np.testing.assert_allclose(told.keypoints[0], gesture_keypoints(0, side))
 
 

@@ -1,9 +1,8 @@
 """One motion gets the same result from every gate, whichever file it is stored in."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from episodes import edited
 from scenes import save_ball_grasp
 
 from hand_retarget import (
@@ -16,7 +15,6 @@ from hand_retarget import (
     retarget,
     write_motion,
 )
-from hand_retarget.compat import episode_of
 from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import BagRecorder
@@ -46,7 +44,7 @@ INPUTS = {
 def assert_same_gates(folder, hand, motion):
     write_motion(folder / "motion.npz", motion)
     for storage in STORAGES:
-        write_motion_bag(folder / storage, episode_of(motion), hand.model, storage)
+        write_motion_bag(folder / storage, (motion), hand.model, storage)
     messages = [message for message in Bag(folder / "mcap").scan() if not message.topic.endswith("/status")]
     older = BagRecorder(folder / "without_status", {message.topic: message.kind for message in messages})
     for message in messages:
@@ -54,7 +52,7 @@ def assert_same_gates(folder, hand, motion):
     older.close()
 
     def gates(name):
-        overrides = Overrides(mode=hand.mode, table=motion.recording.table) if name == "without_status" else Overrides()
+        overrides = Overrides(mode=hand.mode, table=motion.scene.table) if name == "without_status" else Overrides()
         found = audit_file(folder / name, folder / "report", AuditOptions(overrides=overrides, renders=False)).gates
         return {gate.name: gate.outcome for gate in found}
 
@@ -66,7 +64,7 @@ def assert_same_gates(folder, hand, motion):
 @pytest.mark.parametrize("name", INPUTS)
 def test_gestures(tmp_path, name):
     hand = Retargeter()
-    outcomes = assert_same_gates(tmp_path, hand, retarget(hand, Recording(*INPUTS[name], "right", name, "")))
+    outcomes = assert_same_gates(tmp_path, hand, retarget(hand, Recording.from_keypoints(*INPUTS[name], "right", name)))
     assert outcomes["dropouts"] == "fail" or not name.startswith("mirrored")
     assert outcomes["coverage"] == "fail" or name != "lost at the end"
 
@@ -77,5 +75,5 @@ def test_a_grasp_on_a_table_with_its_object_lost_for_a_while(tmp_path, mode):
     hand = Retargeter(mode=mode)
     poses = recording.object_poses.copy()
     poses[70:80] = np.nan
-    motion = retarget(hand, replace(recording, object_poses=poses, table=[0, 0, 1, -0.1]))
+    motion = retarget(hand, edited(recording, object_poses=poses, table=[0, 0, 1, -0.1]))
     assert assert_same_gates(tmp_path, hand, motion)["carry.grasp"] != "not_applicable"

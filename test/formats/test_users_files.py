@@ -8,7 +8,7 @@ import pytest
 from recordings import NAMINGS, axes_of, egodex, matrices, table
 
 from hand_retarget import Retargeter, RetargetError, gesture_keypoints
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.source import Source
 
 T = np.arange(45) / 30
@@ -25,7 +25,7 @@ def read(tmp_path):
             np.savez(tmp_path / name, **entries)
         else:
             (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_hand(tmp_path / name, "right", source)
+        return read_recording(tmp_path / name, "right", source)
 
     return save_and_read
 
@@ -85,7 +85,7 @@ def test_egodex_and_its_lost_frames(read, tmp_path):
     assert_control(read("a.hdf5", egodex(POINTS)))
     with h5py.File(tmp_path / "a.hdf5", "a") as file:
         file["confidences/rightHand"][3] = 0.0
-    assert np.flatnonzero(np.isnan(read_hand(tmp_path / "a.hdf5").human.values[:, 0, 0])).tolist() == [3]
+    assert np.flatnonzero(np.isnan(read_recording(tmp_path / "a.hdf5").human.values[:, 0, 0])).tolist() == [3]
 
 
 def test_an_hdf5_file_never_leads_to_another(read, tmp_path):
@@ -93,7 +93,7 @@ def test_an_hdf5_file_never_leads_to_another(read, tmp_path):
     with h5py.File(tmp_path / "a.hdf5", "w") as file:
         file["transforms"] = h5py.ExternalLink(str(tmp_path / "other.hdf5"), "transforms")
     with pytest.raises(RetargetError, match="no group 'transforms'"):
-        read_hand(tmp_path / "a.hdf5")
+        read_recording(tmp_path / "a.hdf5")
 
 
 def test_side_prefixed_joints_go_before_poses(read):

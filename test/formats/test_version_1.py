@@ -34,9 +34,7 @@ def test_a_bag_has_every_number_of_the_motion_that_it_was_made_from(stored, stor
     for name, track in motion.tracks.items():
         assert np.array_equal(bag.tracks[name].values, track.values) and bag.tracks[name].names == track.names
     assert bag.t - 1 == pytest.approx(motion.t) and bag.scene.held_mesh == motion.scene.held_mesh
-    assert np.array_equal(
-        read_recording(stored / storage).keypoints, read_motion(stored / "grasp.npz").recording.keypoints
-    )
+    assert np.array_equal(read_recording(stored / storage).keypoints, read_motion(stored / "grasp.npz").keypoints)
 
 
 def test_a_recorders_bag_has_every_report_of_its_driven_hand(stored):

@@ -1,9 +1,8 @@
 """What the planner makes of a block that is picked up, moved and put down, and what the gate makes of faults in it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from episodes import edited
 
 from hand_retarget import Retargeter, plan_physics, read_motion, read_recording, retarget, write_motion
 from hand_retarget.audit.measures.replay import Replay
@@ -37,7 +36,7 @@ def replayed(tmp_path):
 
 
 def test_the_block_is_left_alone_carried_along_the_humans_path_and_let_go(planned, plain):
-    off_m = np.linalg.norm(planned.simulated_object_poses[:, :3] - planned.recording.object_poses[:, :3], axis=1)
+    off_m = np.linalg.norm(planned.simulated_object_poses[:, :3] - planned.object_poses[:, :3], axis=1)
     assert planned.physics["held"] and planned.physics["followed"]
     assert off_m[:30].max() < 0.001 and off_m.max() < 0.015 and off_m[-1] < 0.01
     np.testing.assert_allclose(planned.base_position[[0, -1]], plain.base_position[[0, -1]], atol=0.005)
@@ -57,42 +56,42 @@ def test_two_pick_ups_in_one_recording_both_hold(block_motions, replayed):
     once = read_recording(block_motions / "pick_up.npz")
     there_and_back = {name: getattr(once, name) for name in ("keypoints", "object_poses")}
     there_and_back = {name: np.concatenate([rows, rows[::-1]]) for name, rows in there_and_back.items()}
-    twice = replace(once, t=np.arange(2 * len(once.t)) / 30, **there_and_back)
+    twice = edited(once, t=np.arange(2 * len(once.t)) / 30, **there_and_back)
     planned = plan_physics(retarget(Retargeter(mode="grasp"), twice), mass_kg=0.15)
     assert len(planned.physics["pick_ups"]) == 2 and replayed(planned).followed
 
 
 def test_the_gate_plays_the_commands_and_does_not_believe_the_stored_verdict(planned, replayed):
-    assert replayed(replace(planned, physics=planned.physics | {"held": False})).held
+    assert replayed(edited(planned, physics=planned.physics | {"held": False})).held
     opened = np.zeros_like(planned.joint_commands)
     slackened = planned.joint_commands.copy()
     slackened[75:] = slackened[0]
-    assert "off the table" in replayed(replace(planned, joint_commands=opened)).reason
-    assert "slips out" in replayed(replace(planned, joint_commands=slackened)).reason
+    assert "off the table" in replayed(edited(planned, joint_commands=opened)).reason
+    assert "slips out" in replayed(edited(planned, joint_commands=slackened)).reason
     assert not replayed(planned, mass_kg=30.0).held and not replayed(planned, friction=0.01).held
 
 
 def test_an_object_that_is_carried_beside_the_humans_path_is_held_but_does_not_follow(planned, replayed):
-    aside = np.outer(np.interp(planned.recording.t, [1.6, 1.8, 3.3, 3.5], [0, 1, 1, 0]), [0.042, 0, 0])
-    outcome = replayed(replace(planned, base_position=planned.base_position + aside))
+    aside = np.outer(np.interp(planned.t, [1.6, 1.8, 3.3, 3.5], [0, 1, 1, 0]), [0.042, 0, 0])
+    outcome = replayed(edited(planned, base_position=planned.base_position + aside))
     assert outcome.held and not outcome.followed
 
 
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (lambda given: replace(given, table=[0, 0, 1, 0.03]), "30 mm inside the table"),
-        (lambda given: replace(given, object_poses=given.object_poses[[0] * len(given.t)]), "never carried"),
-        (lambda given: replace(given, keypoints=given.keypoints + np.array([0.4, 0, 0])), "not seen on it"),
-        (lambda given: replace(given, t=np.arange(len(given.t)) * 5.0), "Cut it up"),
+        (lambda given: edited(given, table=[0, 0, 1, 0.03]), "30 mm inside the table"),
+        (lambda given: edited(given, object_poses=given.object_poses[[0] * len(given.t)]), "never carried"),
+        (lambda given: edited(given, keypoints=given.keypoints + np.array([0.4, 0, 0])), "not seen on it"),
+        (lambda given: edited(given, t=np.arange(len(given.t)) * 5.0), "Cut it up"),
     ],
 )
 def test_a_scene_that_cannot_be_simulated_keeps_its_motion_and_gets_a_reason(plain, edit, words):
-    result = plan_physics(replace(plain, recording=edit(plain.recording)))
+    result = plan_physics(edit(plain))
     assert not result.physics["held"] and words in result.physics["reason"]
     assert result.joint_commands is None and np.array_equal(result.joint_positions, plain.joint_positions)
 
 
 def test_a_motion_without_an_object_is_refused(plain):
     with pytest.raises(InputError, match="no object"):
-        plan_physics(replace(plain, recording=replace(plain.recording, object_mesh=None)))
+        plan_physics(edited(plain, object_mesh=None))

@@ -52,7 +52,7 @@ def test_tensors_are_stepped_together_where_they_lie_and_one_hand_is_reset(devic
 @pytest.mark.parametrize("device", DEVICES)
 def test_an_object_is_grasped_alike_in_a_batch_and_alone(tmp_path, device):
     recording = read_recording(save_ball_grasp(tmp_path))
-    batch = BatchRetargeter(1, mode="grasp", device=device, object_mesh=recording.object_mesh)
+    batch = BatchRetargeter(1, mode="grasp", device=device, object_mesh=recording.scene.held_mesh)
     (result,) = batch.solve([recording.keypoints], [recording.t], [recording.object_poses])
     for motion in (retarget(Retargeter(mode="grasp", device=where), recording) for where in ("cpu", device)):
         np.testing.assert_allclose(result.joint_positions, motion.joint_positions, atol=1e-4)

@@ -27,7 +27,7 @@ for mode in ("teleop", "vector"):
         result, expected = gpu.step(frames[:, step], t[step]), [h.step(f[step], t[step]) for h, f in zip(cpu, frames)]
         assert result.statuses == [one.status for one in expected] and result.device == "cuda"
         np.testing.assert_allclose(result.joint_positions, [one.joint_positions for one in expected], atol=1e-7)
-hands = [Retargeter(mode="grasp", device=device, object_mesh=ball.object_mesh) for device in ("cuda", "cpu")]
+hands = [Retargeter(mode="grasp", device=device, object_mesh=ball.scene.held_mesh) for device in ("cuda", "cpu")]
 for row in (60, 61):
     pose = ball.object_poses[row]
     one, other = (np.concatenate(hand.step(ball.keypoints[row], row / 30, (pose[:3], pose[3:]))[:3]) for hand in hands)

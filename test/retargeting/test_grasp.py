@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import trimesh
+from episodes import edited
 from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter, Status, read_recording, retarget
@@ -24,7 +23,7 @@ def skin(hand, motion):
 
 
 def gaps_to_ball(hand, motion, radius):
-    centres = motion.recording.object_poses[:, None, :3]
+    centres = motion.object_poses[:, None, :3]
     return {name: np.linalg.norm(points - centres, axis=2).min(1) - radius for name, points in skin(hand, motion)}
 
 
@@ -32,8 +31,8 @@ def gaps_to_ball(hand, motion, radius):
 def test_it_touches_a_ball_that_it_would_otherwise_pierce(tmp_path, side):
     recording = read_recording(save_ball_grasp(tmp_path, side))
     hand = Retargeter(side=side, mode="grasp")
-    radius = np.ptp(load_object(recording.object_mesh).vertices[:, 0]) / 2
-    blind = gaps_to_ball(hand, retarget(hand, replace(recording, object_mesh=None)), radius)
+    radius = np.ptp(load_object(recording.scene.held_mesh).vertices[:, 0]) / 2
+    blind = gaps_to_ball(hand, retarget(hand, edited(recording, object_mesh=None)), radius)
     motion = retarget(hand, recording)
     gaps = gaps_to_ball(hand, motion, radius)
     assert min(map(min, blind.values())) < -0.003 < -0.0015 < min(map(min, gaps.values()))
@@ -45,11 +44,11 @@ def test_it_stays_above_the_table_and_moves_with_the_whole_scene(tmp_path):
     recording = read_recording(save_ball_grasp(tmp_path))
     hand = Retargeter(mode="grasp")
     assert min(points[..., 2].min() for _, points in skin(hand, retarget(hand, recording))) < 0.005
-    recording = replace(recording, table=[0, 0, 2, 0.03])
+    recording = edited(recording, table=[0, 0, 2, 0.03])
     motion = retarget(hand, recording)
     assert min(points[..., 2].min() for _, points in skin(hand, motion)) > 0.013
     move = from_poses([1, -2, 3, 0.3, 0.5, -0.1, 0.8])
-    moved = replace(
+    moved = edited(
         recording,
         keypoints=apply(move, recording.keypoints),
         object_poses=to_poses(move @ from_poses(recording.object_poses)),
@@ -61,7 +60,7 @@ def test_it_stays_above_the_table_and_moves_with_the_whole_scene(tmp_path):
 def test_the_gradient_of_the_whole_cost(tmp_path):
     recording = read_recording(save_ball_grasp(tmp_path))
     hand = Retargeter(mode="grasp")
-    retarget(hand, replace(recording, keypoints=recording.keypoints[:60], t=recording.t[:60], table=[0, 0, 1, 0.015]))
+    retarget(hand, edited(recording, rows=slice(60), table=[0, 0, 1, 0.015]))
     tree = hand._plans[0].tree
     state = hand._states[0]
     q = state.reached[:12] + np.repeat([0.03, 0.001], 6)

@@ -1,7 +1,6 @@
 import importlib.util
 import json
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,7 +14,6 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from hand_retarget import Retargeter, read_motion, read_recording, retarget
-from hand_retarget.compat import episode_of
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.formats.bags.motion import START_S, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
@@ -30,7 +28,7 @@ from hand_retarget.ros.launching.replay import plan_replay
 def ball(tmp_path):
     hand = Retargeter(side="left", mode="grasp")
     motion = retarget(hand, read_recording(save_ball_grasp(tmp_path, "left")))
-    write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, "mcap")
+    write_motion_bag(tmp_path / "bag", (motion), hand.model, "mcap")
     return tmp_path / "bag", motion
 
 
@@ -56,7 +54,7 @@ def test_a_bag_brings_its_settings_but_no_code_device_output_or_hardware(start_n
     bag, motion = write_hostile_bag(tmp_path)
     replay, hand = plan_replay({"bag": str(bag), "retarget": "true", "rviz": "false"})
     brought = hand.parameters.keys() - {"side", "idle_joint_states", "use_sim_time"}
-    assert brought == {"robot", "mode", "object_mesh", *motion.recipe["settings"]}
+    assert brought == {"robot", "mode", "object_mesh", *motion.provenance.recipe["settings"]}
     assert (hand.parameters["recovery_s"], hand.parameters["mode"]) == ("0.4", "grasp")
     start_node(replay.executable, **replay.parameters)
     start_node(hand.executable, **hand.parameters).await_output("The compiled solver runs on cpu")
@@ -67,8 +65,11 @@ def test_a_bag_brings_its_settings_but_no_code_device_output_or_hardware(start_n
 
 def test_settings_cannot_smuggle_launch_arguments(ball):
     bag, motion = ball
-    recipe = motion.recipe | {"settings": {"record": "x", "hardware": "sim", "torch_loss": "x.py:x"}, "urdf": ["x"]}
-    write_motion_bag(bag, episode_of(replace(motion, recipe=recipe)), Retargeter(side="left").model, "mcap")
+    recipe = motion.provenance.recipe | {
+        "settings": {"record": "x", "hardware": "sim", "torch_loss": "x.py:x"},
+        "urdf": ["x"],
+    }
+    write_motion_bag(bag, motion.changed(recipe=recipe), Retargeter(side="left").model, "mcap")
     _, hand, _ = plan_replay({"bag": str(bag), "retarget": "true"})
     assert not {"torch_loss", "urdf"} & hand.parameters.keys()
 
@@ -91,9 +92,7 @@ def test_dexycbs_folders_to_a_bag_and_through_the_live_node_give_the_offline_res
     mesh = probe.listen(Marker, "/hand/right/object", LATCHED)
     replay = start_node(plan[0].executable, **plan[0].parameters)  # Only now, or its first pose could go unheard.
     probe.until(lambda: len(joints) == offline.tracked.sum())
-    np.testing.assert_allclose(
-        [seconds(one.header.stamp) - START_S for one in joints], offline.recording.t[offline.tracked]
-    )
+    np.testing.assert_allclose([seconds(one.header.stamp) - START_S for one in joints], offline.t[offline.tracked])
     np.testing.assert_allclose([one.position for one in joints], offline.joint_positions[offline.tracked], atol=1e-4)
     assert mesh[0].mesh_resource.endswith("textured_simple.obj") and json.loads(plan[1].parameters["table"]) == [
         0,
@@ -121,7 +120,7 @@ def test_a_bag_without_tf_is_drawn_and_can_be_sought_paused_and_looped(ball, sta
     probe.publisher(Float64, "/hand_replay/rate").publish(Float64(data=4.0))
     assert "At 3.000 of" in probe.call(SetBool, "/hand_replay/pause", data=False).message
     probe.until(lambda: seconds(joints[-1].header.stamp) < 2.0)
-    assert [seconds(one.header.stamp) for one in joints[:60]] == pytest.approx(START_S + motion.recording.t[90:])
+    assert [seconds(one.header.stamp) for one in joints[:60]] == pytest.approx(START_S + motion.t[90:])
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
@@ -145,7 +144,7 @@ def test_the_driver_can_follow_a_bags_commands_which_squeeze(block_motions, ball
     with pytest.raises(ConfigError, match="No joint_commands"):
         plan_replay({"bag": str(ball[0]), **options})
     motion.joint_commands[:, motion.joint_names.index("pinky_proximal_joint")] = 1.2
-    write_motion_bag(tmp_path / "planned", episode_of(motion), Retargeter().model, "mcap")
+    write_motion_bag(tmp_path / "planned", (motion), Retargeter().model, "mcap")
     for process in plan_replay({"bag": str(tmp_path / "planned"), "rviz": "false", **options}):
         start_node(process.executable, **process.parameters)
     measured = probe.listen(JointState, "/hand/right/measured_joint_states")
@@ -161,7 +160,7 @@ def test_an_npz_motion_is_played_as_stored_and_a_recording_is_retargeted(
     path = ball_motions / name
     options = {}
     wanted = motion.joint_positions
-    side = motion.recording.side
+    side = motion.side
     if name == "recording":
         path = tmp_path / "take.npz"
         options = {"units": "mm"}

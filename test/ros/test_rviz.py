@@ -1,12 +1,12 @@
 """What RViz shows of real nodes, by a listener with tf2's rules and each .rviz file's camera."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from episodes import edited
 from figures import write_figure
 from rviz import KEPT, Buffer, Rviz
 from scenes import save_ball_grasp
@@ -16,7 +16,6 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from hand_retarget import Retargeter, gesture_keypoints, read_recording, retarget
-from hand_retarget.compat import episode_of
 from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.ros.display.frames import edge
@@ -193,8 +192,8 @@ def far_grasp(tmp_path):
     keypoints = recording.keypoints + FAR
     poses = recording.object_poses + np.r_[FAR, 0, 0, 0, 0]
     keypoints[:10] = np.nan
-    motion = retarget(hand, replace(recording, keypoints=keypoints, object_poses=poses, t=3 * recording.t))
-    write_motion_bag(tmp_path / "bag", episode_of(motion), hand.model, "mcap")
+    motion = retarget(hand, edited(recording, keypoints=keypoints, object_poses=poses, t=3 * recording.t))
+    write_motion_bag(tmp_path / "bag", (motion), hand.model, "mcap")
     return tmp_path / "bag", motion
 
 
@@ -208,23 +207,23 @@ def test_a_replay_stays_in_view_through_a_pause_seeks_and_three_loops(far_grasp,
     rviz = Rviz(probe, viewer)
 
     def shows_row(row):
-        is_placed = rviz.is_at("right/object", motion.recording.object_poses[row, :3])
+        is_placed = rviz.is_at("right/object", motion.object_poses[row, :3])
         human = [(point.x, point.y, point.z) for marker in rviz.humans.values() for point in marker.points]
-        is_drawn = human and np.allclose(human, motion.recording.keypoints[row])
+        is_drawn = human and np.allclose(human, motion.keypoints[row])
         # A live node solves a sought frame afresh, and may find another grasp than it would have eased into.
-        is_near = rviz.is_at("right/thumb_tip", motion.recording.keypoints[row, 4], 0.03)
+        is_near = rviz.is_at("right/thumb_tip", motion.keypoints[row, 4], 0.03)
         is_near &= retargets == "true" or rviz.is_at("right/base", motion.base_position[row])
         return is_placed and is_drawn and is_near and rviz.shows("right", objects=1)
 
     def lifts_in_view():
         probe.pause(0.05)  # Checking after every message would leave this listener behind, and it would lose some.
         assert rviz.shows("right", objects=1)
-        return rviz.position("right/object")[2] > motion.recording.object_poses[0, 2] + 0.05
+        return rviz.position("right/object")[2] > motion.object_poses[0, 2] + 0.05
 
     probe.until(lambda: shows_row(10))
     seek = probe.publisher(Float64, "/hand_replay/seek")
     for row in (145, 78, 20, 80):
-        seek.publish(Float64(data=motion.recording.t[row]))
+        seek.publish(Float64(data=motion.t[row]))
         probe.until(lambda row=row: shows_row(row))
 
     probe.call(SetBool, "/hand_replay/pause", data=False)
@@ -232,6 +231,6 @@ def test_a_replay_stays_in_view_through_a_pause_seeks_and_three_loops(far_grasp,
         for is_lifted in (True, False):
             probe.until(lambda is_lifted=is_lifted: lifts_in_view() == is_lifted)
     probe.call(SetBool, "/hand_replay/pause", data=True)
-    seek.publish(Float64(data=motion.recording.t[75]))
+    seek.publish(Float64(data=motion.t[75]))
     probe.until(lambda: shows_row(75))
     assert not rviz.buffer.faults and not rviz.resets

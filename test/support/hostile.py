@@ -1,12 +1,10 @@
 """Bags that ask for what no stored file may choose. If any is obeyed, the folder `ran` appears."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 from scenes import save_ball_grasp
 
 from hand_retarget import Retargeter, read_recording, retarget
-from hand_retarget.compat import episode_of
 from hand_retarget.formats.bags.motion import write_motion_bag
 
 
@@ -18,8 +16,8 @@ def write_hostile_bag(folder):
     launch |= {"params_file": str(folder / "loss.py"), "mano_dir": str(folder), "port": "P", "device": "cuda", **loss}
     hand = Retargeter(mode="grasp", settings={"recovery_s": 0.4})
     motion = retarget(hand, read_recording(save_ball_grasp(folder)))
-    recipe = motion.recipe | launch | {"solver": "torch", "torch_settings": loss}
-    write_motion_bag(folder / "bag", episode_of(replace(motion, recipe=recipe)), hand.model, "sqlite3")
+    recipe = motion.provenance.recipe | launch | {"solver": "torch", "torch_settings": loss}
+    write_motion_bag(folder / "bag", motion.changed(recipe=recipe), hand.model, "sqlite3")
     return folder / "bag", motion
 
 
@@ -32,7 +30,5 @@ def write_xacro_bag(folder, in_recipe):
     text = model.description.replace("<link ", f'<link note="{escape}" ', 1)
     (folder / "hand.urdf").write_text(text)
     parts = {name: getattr(model, name) for name in ("link_names", "parents", "local_poses")}
-    recipe = motion.recipe | {"urdf": str(folder / "hand.urdf")} if in_recipe else {}
-    write_motion_bag(
-        folder / "bag", episode_of(replace(motion, recipe=recipe)), SimpleNamespace(description=text, **parts), "mcap"
-    )
+    recipe = motion.provenance.recipe | {"urdf": str(folder / "hand.urdf")} if in_recipe else {}
+    write_motion_bag(folder / "bag", motion.changed(recipe=recipe), SimpleNamespace(description=text, **parts), "mcap")

@@ -1,11 +1,10 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from episodes import edited
 
 from hand_retarget import read_motion
-from hand_retarget.compat import episode_of
 from hand_retarget.display.browser.player import Player, hand_drawer, playback_times
 from hand_retarget.pipeline.loading import load
 
@@ -17,7 +16,7 @@ def motion():
 
 
 def player_of(viewer, motion):
-    episode = episode_of(motion)
+    episode = motion
     return Player(viewer.gui, "motion", episode.t, hand_drawer(viewer, episode, load(episode)))
 
 
@@ -49,7 +48,7 @@ def test_it_pauses_and_plays_on_from_a_sought_frame(viewer, motion, node):
 def test_joints_are_matched_by_name(viewer, motion, monkeypatch):
     shown = []
     monkeypatch.setattr(viewer, "show", lambda side, keypoints, positions, *rest: shown.append(positions))
-    backward = replace(motion, joint_names=motion.joint_names[::-1], joint_positions=motion.joint_positions[:, ::-1])
+    backward = edited(motion, joint_names=motion.joint_names[::-1], joint_positions=motion.joint_positions[:, ::-1])
     player_of(viewer, backward).update(0.95)
     np.testing.assert_array_equal(shown, motion.joint_positions[7:])
 

@@ -11,6 +11,7 @@ from cameras import Camera
 from hand_retarget import BodyRetargeter, Retargeter, read_motion
 from hand_retarget.cli.main import app
 from hand_retarget.core.resources import resource_path
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.robot.description.shapes import Shape
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.launching.hands import plan_hands
@@ -50,7 +51,9 @@ def test_the_hand_and_its_object_are_in_view_in_every_frame_of_dexycb(shared, tm
     motions = list(map(read_motion, tmp_path.glob("*.npz")))
     assert len(motions) == {"left": 399, "right": 401}[side]
     for motion in motions:
-        points = np.hstack([motion.link_transforms(model)[..., :3, 3], motion.recording.object_poses[:, None, :3]])
+        bases = from_poses(np.hstack([motion.base_position, motion.base_quaternion]))
+        links = bases[:, None] @ model.link_transforms(motion.joint_positions)
+        points = np.hstack([links[..., :3, 3], motion.object_poses[:, None, :3]])
         assert camera.sees(points, motion.base_position[:, None])[motion.tracked].all()
 
 

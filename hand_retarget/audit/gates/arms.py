@@ -16,7 +16,7 @@ from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.sides import Side
 from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import Mask
-from hand_retarget.episode.posed import LoadedArms
+from hand_retarget.episode.posed import PosedArms, PosedEpisode
 from hand_retarget.retargeting.arm.clearance import PackedArms, outermost
 from hand_retarget.retargeting.arm.setup import elbow_range
 
@@ -27,40 +27,38 @@ _ROUNDING = 1.02
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
     """Return the arms' gates, or none if the episode has no arm."""
     episode = measured.episode
-    tracked = {side: hand.tracked for side, hand in measured.episode.hands.items()}
-    return arm_gates(episode.t, episode.arms, tracked, measured.limits) if episode.arms else []
+    return [gate for arms in episode.parts_of(PosedArms) for gate in arm_gates(episode, arms, measured.limits)]
 
 
-def arm_gates(t: Array, arms: LoadedArms, tracked: Mapping[str, Mask], limits: Thresholds) -> list[GateResult]:
-    """Return the gates. `tracked` has, for each side, the frames in which it had a wrist to follow."""
-    model = arms.robot.arms
-    clock = Clock(t)
-    moves = np.any(list(tracked.values()), axis=0)
-    positions = arms.joint_positions[:, list(map(arms.robot.model.joint_names.index, model.joint_names))]
-    results = [gate for gate in joint_gates(clock, model, positions, moves, limits) if gate.name != "speed"]
-    results += [_speed(t, arms), _tracking(clock, arms, tracked, limits), _flips(arms)]
-    results += [_collision(arms, limits), _table(arms, limits)]
+def arm_gates(episode: PosedEpisode, arms: PosedArms, limits: Thresholds) -> list[GateResult]:
+    """Return the gates of one arm or two."""
+    clock = Clock(episode.t)
+    tracked = {side: hand.tracked for side, hand in episode.hands.items()}
+    of_joints = joint_gates(clock, arms.model, arms.joint_positions, arms.tracked, limits)
+    results = [gate for gate in of_joints if gate.name != "speed"]
+    results += [_speed(episode.t, arms), _tracking(clock, arms, tracked, limits), _flips(arms)]
+    results += [_collision(arms, limits), _table(episode, arms, limits)]
     return [gate._replace(name=f"arm.{gate.name}") for gate in results]
 
 
-def target_errors(arms: LoadedArms, side: Side) -> tuple[Array, Array]:
+def target_errors(arms: PosedArms, side: Side) -> tuple[Array, Array]:
     """Return the flange's distance from its target in metres, and its angle in degrees."""
-    flange = arms.robot.flange(side, arms.driven)
+    flange = arms.part.arms.flange(side, arms.driven)
     target = from_poses(arms.targets[side].values)
     chord = np.linalg.norm((flange - target)[:, :3, :3], axis=(1, 2)) / np.sqrt(8.0)
     return np.linalg.norm((flange - target)[:, :3, 3], axis=1), np.degrees(2.0 * np.arcsin(np.minimum(chord, 1.0)))
 
 
-def _speed(t: Array, arms: LoadedArms) -> GateResult:
+def _speed(t: Array, arms: PosedArms) -> GateResult:
     steps_s = np.nan_to_num(np.diff(t, prepend=t[0]))
-    allowed = np.outer(np.maximum(steps_s, 0.0), arms.robot.speeds) + 1e-9
+    allowed = np.outer(np.maximum(steps_s, 0.0), arms.part.arms.speeds) + 1e-9
     most, place = worst(
-        np.abs(np.diff(arms.driven, axis=0, prepend=arms.driven[:1])) / allowed, arms.robot.arms.driven_names
+        np.abs(np.diff(arms.driven, axis=0, prepend=arms.driven[:1])) / allowed, arms.model.driven_names
     )
     return judge("speed", {"share_of_limit": most}, (most <= _ROUNDING, f"{place} moves at {most:.0%} of its limit."))
 
 
-def _tracking(clock: Clock, arms: LoadedArms, by_side: Mapping[str, Mask], limits: Thresholds) -> GateResult:
+def _tracking(clock: Clock, arms: PosedArms, by_side: Mapping[str, Mask], limits: Thresholds) -> GateResult:
     figures: dict[str, Any] = {}
     demands: list[Demand] = []
     for side in arms.targets:
@@ -70,7 +68,7 @@ def _tracking(clock: Clock, arms: LoadedArms, by_side: Mapping[str, Mask], limit
         away, turned = (clock.sustained(error, tracked, limits.fault_s) for error in errors)
         figures[side] = {"median_m": np.median(errors[0][tracked]), "median_deg": np.median(errors[1][tracked])}
         figures[side] |= {"worst_m": away.value, "worst_deg": turned.value}
-        is_turned = turned.value > limits.arm_error_deg and len(arms.robot.own_motors(side)) >= 6
+        is_turned = turned.value > limits.arm_error_deg and len(arms.part.arms.own_motors(side)) >= 6
         demands += [
             (away.value <= limits.arm_error_m, f"The {side} arm is {mm(away.value)} from its target in {away.place}."),
             (not is_turned, f"The {side} arm is {turned.value:.0f} degrees from its target in {turned.place}."),
@@ -78,18 +76,18 @@ def _tracking(clock: Clock, arms: LoadedArms, by_side: Mapping[str, Mask], limit
     return judge("tracking", figures, *demands)
 
 
-def _flips(arms: LoadedArms) -> GateResult:
+def _flips(arms: PosedArms) -> GateResult:
     """An elbow has flipped if it has been bent both ways."""
     demands = []
     for side in arms.targets:
-        elbow, low, high = elbow_range(arms.robot, side, least_bend_rad=0.0)
+        elbow, low, high = elbow_range(arms.part.arms, side, least_bend_rad=0.0)
         is_flipped = (arms.driven[:, elbow] < low - 1e-3) | (arms.driven[:, elbow] > high + 1e-3)
         demands.append((not is_flipped.any(), f"The {side} elbow bends the other way in frame {is_flipped.argmax()}."))
     return judge("flips", {}, *demands)
 
 
-def _collision(arms: LoadedArms, limits: Thresholds) -> GateResult:
-    packed = PackedArms(arms.robot, margin_m=0.0)
+def _collision(arms: PosedArms, limits: Thresholds) -> GateResult:
+    packed = PackedArms(arms.part.arms, margin_m=0.0)
     driven = arms.driven
     depth_m, pair = max(((depth_m, pair) for pair, depth_m in packed.overlaps(driven).items()), default=(0.0, ()))
     frame = next((row for row, q in enumerate(driven) if packed.overlaps(q).get(pair) == depth_m), 0) if pair else 0
@@ -97,11 +95,11 @@ def _collision(arms: LoadedArms, limits: Thresholds) -> GateResult:
     return judge("collision", {"deepest_m": depth_m}, (depth_m <= limits.arm_overlap_m, reason))
 
 
-def _table(arms: LoadedArms, limits: Thresholds) -> GateResult:
+def _table(episode: PosedEpisode, arms: PosedArms, limits: Thresholds) -> GateResult:
     """Judge the true shapes of every link that is clear of the table at home, the fingers included."""
-    robot = arms.robot
-    model = arms.robot.model
-    table_m = arms.robot.profile.table_m
+    robot = arms.part.arms
+    model = arms.part.arms.model
+    table_m = arms.part.arms.profile.table_m
     if table_m is None:
         return not_applicable("table", "The profile has no table.")
     standing = PackedArms(robot).add_table(table_m)
@@ -109,7 +107,7 @@ def _table(arms: LoadedArms, limits: Thresholds) -> GateResult:
     points = [outermost(model.robot.shapes(model.link_names[link], "collision")) for link in links]
     below_m = np.empty((len(arms.joint_positions), len(links)))
     for rows in blocks(len(below_m), "Checking the table"):
-        heights = model.link_transforms(arms.joint_positions[rows])[:, :, 2]
+        heights = episode.world_from_links(episode.robot_of(arms), rows)[:, :, 2]
         for place, (link, own) in enumerate(zip(links, points, strict=True)):
             below_m[rows, place] = table_m - heights[:, link, 3] - (heights[:, link, :3] @ own.T).min(1, initial=np.inf)
     most, where = worst(below_m, [model.link_names[link] for link in links])

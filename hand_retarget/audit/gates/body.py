@@ -17,7 +17,7 @@ from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.posed import LoadedBody, LoadedEpisode
+from hand_retarget.episode.posed import PosedBody, PosedEpisode
 from hand_retarget.human.bodies import ANKLE, POINTS, RIGHT, WRIST
 from hand_retarget.robot.humanoid.loading import MARKED
 
@@ -25,15 +25,14 @@ from hand_retarget.robot.humanoid.loading import MARKED
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
     """Return the body's gates, or none if the episode has no humanoid."""
     episode = measured.episode
-    return body_gates(episode, episode.body, measured.limits) if episode.body else []
+    return [gate for body in episode.parts_of(PosedBody) for gate in body_gates(episode, body, measured.limits)]
 
 
-def body_gates(episode: LoadedEpisode, body: LoadedBody, limits: Thresholds) -> list[GateResult]:
+def body_gates(episode: PosedEpisode, body: PosedBody, limits: Thresholds) -> list[GateResult]:
     """Return a humanoid's gates. Each one's name begins with `body.`."""
-    model = body.humanoid.body
+    model = body.model
     clock = Clock(episode.t)
-    positions = body.joint_positions[:, list(map(body.humanoid.model.joint_names.index, model.joint_names))]
-    results = joint_gates(clock, model, positions, body.tracked, limits)
+    results = joint_gates(clock, model, body.joint_positions, body.tracked, limits)
     results += [coverage(clock, body.tracked, limits), dropouts(clock, body.tracked, limits)]
     results.append(live_input(clock, body.human, body.tracked, limits, may_rest=True))
     if not is_enough(body.tracked, clock, limits):
@@ -51,13 +50,13 @@ def body_gates(episode: LoadedEpisode, body: LoadedBody, limits: Thresholds) -> 
     return [gate._replace(name=f"body.{gate.name}") for gate in results]
 
 
-def errors_m(body: LoadedBody) -> dict[str, Array]:
+def errors_m(body: PosedBody) -> dict[str, Array]:
     """Return each marked point's distance from the fitted human's, NaN where the frame is not tracked."""
     errors = np.linalg.norm(body.humanoid.marked(body.world_from_links()) - body.fitted_human[:, MARKED], axis=2)
     return {POINTS[point]: np.where(body.tracked, error, np.nan) for point, error in zip(MARKED, errors.T, strict=True)}
 
 
-def _tracking(clock: Clock, body: LoadedBody, limits: Thresholds) -> GateResult:
+def _tracking(clock: Clock, body: PosedBody, limits: Thresholds) -> GateResult:
     """Judge the wrists and ankles by their mean error, and each of them by its worst stretch."""
     errors = errors_m(body)
     means = {name: np.nanmean(error) for name, error in errors.items()}
@@ -75,7 +74,7 @@ def _tracking(clock: Clock, body: LoadedBody, limits: Thresholds) -> GateResult:
     )
 
 
-def _flips(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> GateResult:
+def _flips(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> GateResult:
     """Check for an elbow or a knee that swings to another inverse kinematics solution while the human's does not."""
     moved = [i for i, point in enumerate(MARKED) if body.stands or point % RIGHT > ANKLE]
     offsets = (body.humanoid.marked(links) - body.fitted_human[body.tracked][:, MARKED])[:, moved]
@@ -86,7 +85,7 @@ def _flips(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> 
     return judge("flips", {"swing_m": most}, (most <= limits.flip_m, reason))
 
 
-def _self_collision(body: LoadedBody, links: Array, limits: Thresholds) -> GateResult:
+def _self_collision(body: PosedBody, links: Array, limits: Thresholds) -> GateResult:
     humanoid = body.humanoid
     pairs = [pair for one, other in humanoid.profile.keep_apart for pair in product(one, other)]
     if not pairs:
@@ -109,7 +108,7 @@ def _deepest(first: Array, second: Array) -> Array:
     return np.asarray(-gaps.min(axis=(1, 2)))
 
 
-def _feet(clock: Clock, body: LoadedBody, links: Array, limits: Thresholds) -> list[GateResult]:
+def _feet(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> list[GateResult]:
     """Check for feet that slide or sink into the floor.
 
     Floor height and foot contact are estimated from the motion, not taken from the solver. A foot is planted while the

@@ -23,7 +23,7 @@ from hand_retarget.audit.measures.stretches import blocks, runs, spread
 from hand_retarget.audit.measures.windows import PHASES, has_pose
 from hand_retarget.core.transforms import Array, from_poses, invert
 from hand_retarget.episode.phases import Mask
-from hand_retarget.episode.posed import LoadedHand
+from hand_retarget.episode.posed import PosedHand
 from hand_retarget.robot.geometry.surface_points import skin_of, surface_points
 
 NAMES = (
@@ -204,7 +204,7 @@ def _steps(poses_at: Callable[[Any], Array], rows: Any) -> tuple[Array, Array]:
     return shifts_m, np.degrees(np.arccos(np.clip(cosines, -1.0, 1.0)))
 
 
-def _world_from_palm(track: LoadedHand, rows: Any) -> Array:
+def _world_from_palm(track: PosedHand, rows: Any) -> Array:
     return np.asarray(track.world_from_root[rows] @ track.hand.anatomy.root_from_palm)
 
 

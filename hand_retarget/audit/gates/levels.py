@@ -127,10 +127,9 @@ def _thumb(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free
 
 def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid_on: Mask) -> GateResult:
     """Where the fingertips are laid on the human's, a hand of another build must shift and turn to get them there."""
-    if measured.episode.body:
-        return not_applicable("wrist", "The wrist is a humanoid's, and `body.tracking` judges it.")
-    if measured.episode.arms:
-        return not_applicable("wrist", "The wrist is an arm's, and `arm.tracking` judges it.")
+    carrier = measured.episode.robot_of(likeness.posture.track).name
+    if carrier != likeness.posture.hand.side:
+        return not_applicable("wrist", f"The wrist is the {carrier}'s, and `{carrier}.tracking` judges it.")
     placement = likeness.placement
     limits = measured.limits
     if np.isinf(placement.wrist_m[counted]).all():

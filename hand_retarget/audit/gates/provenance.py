@@ -15,7 +15,7 @@ from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.files import sha256_of
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.posed import LoadedEpisode, LoadedHand
+from hand_retarget.episode.posed import PosedEpisode, PosedHand
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 
@@ -38,15 +38,16 @@ class Allowance(Schema):
 
 
 def freeze_gate(
-    episode: LoadedEpisode, path: Path, unrefined: Path | None, overrides: Overrides, limits: Thresholds
+    episode: PosedEpisode, path: Path, unrefined: Path | None, overrides: Overrides, limits: Thresholds
 ) -> GateResult:
     """Compare a refined episode with the file that it was made from, which is identified by its hash."""
-    if episode.refinement is None:
+    refinement = episode.stored.provenance.refinement
+    if refinement is None:
         if unrefined:
             return not_computed("freeze", f"It is to be compared with {unrefined}, but has no record of a refinement.")
         return not_applicable("freeze", "The motion is not refined.")
     try:
-        allowed = Allowance.parse(episode.refinement.get("allowance"), "its record of refinement")
+        allowed = Allowance.parse(refinement.get("allowance"), "its record of refinement")
         source = unrefined or path.parent / allowed.input.path
         if sha256_of(source) != allowed.input.sha256:
             return not_computed("freeze", f"{source} is not the file that was refined. Give that with --unrefined.")
@@ -58,8 +59,9 @@ def freeze_gate(
     same_object = _identical(before.object_poses, episode.object_poses)
     figures: dict[str, object] = {"object_identical": same_object}
     demands = [(same_object, "The object's trajectory is not bit-identical to that before refinement.")]
+    frozen = episode.frozen
     for name, old in before.frozen.items():
-        new = episode.frozen.get(name, np.empty(0))
+        new = frozen.get(name, np.empty(0))
         is_same = new.shape == old.shape and np.allclose(new, old, rtol=0.0, atol=limits.frozen, equal_nan=True)
         demands.append((is_same, f"The body's {name} has changed by more than {limits.frozen:g}."))
     for side, track in episode.hands.items():
@@ -75,7 +77,7 @@ def freeze_gate(
     return judge("freeze", figures, *demands)
 
 
-def changes(before: LoadedHand, after: LoadedHand) -> dict[str, Array]:
+def changes(before: PosedHand, after: PosedHand) -> dict[str, Array]:
     """Return each frame's greatest change of a driven joint, and the wrist's shift and turn."""
     old, new = (np.nan_to_num(track.world_from_root @ after.hand.anatomy.root_from_palm) for track in (before, after))
     chord = np.linalg.norm(new[:, :3, :3] - old[:, :3, :3], axis=(1, 2)) / np.sqrt(8.0)

@@ -11,8 +11,7 @@ from hand_retarget.audit.measures.episode import MeasuredEpisode
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
     """Judge the stamps of the tracked frames. A frame that the retargeter refused for its stamp is a dropout."""
     episode = measured.episode
-    tracks = [track.tracked for track in episode.hands.values()] + ([episode.body.tracked] if episode.body else [])
-    tracked = np.any(tracks, axis=0)
+    tracked = episode.tracked
     is_finite = np.isfinite(episode.t)
     missing = np.flatnonzero(tracked & ~is_finite)
     rows = np.flatnonzero(tracked & is_finite)

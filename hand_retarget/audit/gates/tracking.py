@@ -27,7 +27,7 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     track = posture.track
     episode = measured.episode
     if track.keypoints is not None:
-        alive = live_input(clock, track.keypoints, posture.usable, limits, may_rest=episode.body is not None)
+        alive = live_input(clock, track.keypoints, posture.usable, limits, may_rest=episode.stored.has_human_body)
     elif episode.skeleton is not None:
         alive = not_applicable("live_input", "The hand is a body's, and has no input of its own.")
     elif track.mode:

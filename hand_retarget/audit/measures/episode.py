@@ -8,7 +8,7 @@ from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import RetargetError
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 
 
 class MeasuredEpisode:
@@ -19,7 +19,7 @@ class MeasuredEpisode:
     simulation of an episode that has commands, or else `replay_fault` says why it could not be made.
     """
 
-    def __init__(self, episode: LoadedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
+    def __init__(self, episode: PosedEpisode, limits: Thresholds, is_excerpt: bool = False) -> None:
         self.episode = episode
         self.limits = limits
         self.is_excerpt = is_excerpt

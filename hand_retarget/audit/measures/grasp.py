@@ -15,10 +15,10 @@ from hand_retarget.audit.measures.windows import expect, fill_gaps, has_pose, hu
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import ExpectedContact, Mask
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 
 
-def lacks_scene(episode: LoadedEpisode) -> str:
+def lacks_scene(episode: PosedEpisode) -> str:
     """Return why an episode's object cannot be measured, or an empty string if it can."""
     if episode.object is None:
         return "The episode has no object mesh. Give it with --object-mesh."
@@ -37,15 +37,16 @@ class Grasp:
     """
 
     def __init__(
-        self, episode: LoadedEpisode, limits: Thresholds, postures: Mapping[str, Posture] | None = None
+        self, episode: PosedEpisode, limits: Thresholds, postures: Mapping[str, Posture] | None = None
     ) -> None:
         assert episode.object is not None and episode.object_poses is not None
+        assert episode.recorded_poses is not None
         self.episode = episode
         self.limits = limits
         self.mesh = episode.object
         self.poses = episode.object_poses
         postures = postures or {side: Posture(track, limits) for side, track in episode.hands.items()}
-        self.recorded_poses = self.poses if episode.wanted_poses is None else episode.wanted_poses
+        self.recorded_poses = episode.recorded_poses
         self.clock = Clock(episode.t)
         self.filled_poses = fill_gaps(self.recorded_poses)
         self.human = {
@@ -76,8 +77,8 @@ class Grasp:
         if self.episode.rests is not None:
             gaps_m = np.linalg.norm(self.poses[:, None, :3] - self.episode.rests[:, :3], axis=2)
             return np.asarray((gaps_m < self.limits.support_m).any(axis=1))
-        if self.episode.table and not self.episode.body:
-            plane = np.array(self.episode.table)
+        if self.episode.stored.scene.table:
+            plane = np.array(self.episode.stored.scene.table)
             lowest = np.empty(len(self.poses))
             for rows in blocks(len(lowest), "Finding the object's height"):
                 moves = plane[:3] @ from_poses(self.poses[rows])[:, :3]

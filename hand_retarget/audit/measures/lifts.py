@@ -11,7 +11,7 @@ from hand_retarget.audit.measures.windows import expect, fill_gaps, human_touch
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import NoGraspError
 from hand_retarget.core.transforms import Array, apply, frame_along, from_poses, invert, to_poses
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.sim.motions import Commands, Played, turn_between
 
 LONGEST_S = 600.0
@@ -50,7 +50,7 @@ class Lifts:
     `hold_s`. `wanted` has the recorded object's poses. An episode that cannot be simulated raises `NoGraspError`.
     """
 
-    def __init__(self, episode: LoadedEpisode, limits: Thresholds) -> None:
+    def __init__(self, episode: PosedEpisode, limits: Thresholds) -> None:
         (self.track,) = episode.hands.values()
         mesh = episode.object
         poses = episode.recorded_poses

@@ -13,7 +13,7 @@ from hand_retarget.audit.measures.stretches import blocks
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
-from hand_retarget.episode.posed import LoadedHand
+from hand_retarget.episode.posed import PosedHand
 from hand_retarget.robot.hand.loading import RobotHand
 
 
@@ -29,7 +29,7 @@ class Shape(NamedTuple):
 class Posture:
     """A hand's track with its measurements. Each is taken when it is first asked for, and then kept."""
 
-    def __init__(self, track: LoadedHand, thresholds: Thresholds) -> None:
+    def __init__(self, track: PosedHand, thresholds: Thresholds) -> None:
         self.track = track
         self.hand = track.hand
         self._thresholds = thresholds

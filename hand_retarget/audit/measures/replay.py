@@ -10,7 +10,9 @@ from hand_retarget.audit.measures.lifts import Lifts
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import NoGraspError
 from hand_retarget.core.transforms import from_poses
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.episode import SIMULATED
+from hand_retarget.episode.posed import PosedEpisode
+from hand_retarget.episode.tracks import Track
 from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.extra import require_physics
 from hand_retarget.sim.objects import rigid_object
@@ -19,7 +21,7 @@ from hand_retarget.sim.objects import rigid_object
 class Replay:
     """`episode` is the simulated one, and `notes` say what had to be guessed. It raises if it cannot be simulated."""
 
-    def __init__(self, stored: LoadedEpisode, limits: Thresholds) -> None:
+    def __init__(self, stored: PosedEpisode, limits: Thresholds) -> None:
         require_physics()
         from hand_retarget.sim.world import STEP_S, world_of
 
@@ -29,7 +31,7 @@ class Replay:
         bases = lifts.levelled(lifts.track.world_from_root)
         if not (is_known := np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)).all():
             raise NoGraspError(f"Frame {lifts.first + is_known.argmin()} lacks its commands, or the pose of its base.")
-        self.held, self.notes = rigid_object(stored.object, stored.mass_kg, stored.friction)
+        self.held, self.notes = rigid_object(stored.object, stored.material.mass_kg, stored.material.friction)
         self.notes += servos_of(track.hand).notes
         world = world_of(track.hand, self.held, STEP_S)
         played = world.play(lifts.commands(bases, lifts.rows(track.commands)), lifts.wanted[0])
@@ -38,6 +40,5 @@ class Replay:
         if not played.blew_up:
             world_from_root = from_poses(lifts.unlevelled(played.bases[1:]))
             moved = replace(track, joint_positions=lifts.frames(played.joints[1:]), world_from_root=world_from_root)
-            self.episode = replace(
-                stored, hands={track.hand.side: moved}, object_poses=lifts.unlevelled(played.objects[1:])
-            )
+            object_poses = Track(stored.t, lifts.unlevelled(played.objects[1:]))
+            self.episode = stored.with_parts(moved).with_tracks({SIMULATED: object_poses})

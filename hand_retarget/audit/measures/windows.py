@@ -17,7 +17,7 @@ from hand_retarget.audit.measures.stretches import runs as runs
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import ExpectedContact, Mask, Window
-from hand_retarget.episode.posed import LoadedEpisode, LoadedHand
+from hand_retarget.episode.posed import PosedEpisode, PosedHand
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.robot.geometry.objects import ObjectMesh
 
@@ -48,7 +48,7 @@ def fill_gaps(poses: Array) -> Array:
 
 
 def expect(
-    episode: LoadedEpisode, mesh: ObjectMesh, filled: Array, touches: Mapping[str, Mask], limits: Thresholds
+    episode: PosedEpisode, mesh: ObjectMesh, filled: Array, touches: Mapping[str, Mask], limits: Thresholds
 ) -> ExpectedContact:
     """Return the windows of every pick-up, given poses without gaps and the frames in which each human hand touches."""
     places = filled[:, :3]
@@ -86,7 +86,7 @@ def expect(
     return ExpectedContact(windows, contact, carried, ~carried)
 
 
-def human_touch(track: LoadedHand, mesh: ObjectMesh, filled: Array, limits: Thresholds) -> HumanTouch:
+def human_touch(track: PosedHand, mesh: ObjectMesh, filled: Array, limits: Thresholds) -> HumanTouch:
     """Return when the human that a hand follows touches the object. Without keypoints, that is never."""
     found = HumanTouch(np.zeros(len(filled), bool), np.zeros(len(filled), bool))
     if track.keypoints is None:
@@ -104,7 +104,7 @@ def human_touch(track: LoadedHand, mesh: ObjectMesh, filled: Array, limits: Thre
     return found
 
 
-def _nearest(episode: LoadedEpisode, mesh: ObjectMesh, poses: Array, carried: Mask) -> list[str]:
+def _nearest(episode: PosedEpisode, mesh: ObjectMesh, poses: Array, carried: Mask) -> list[str]:
     """With no human to tell, the active hands are those whose wrists stay about as near the object as any."""
     rows = spread(carried, _MOST_SAMPLES)
     moves = from_poses(poses[rows])

@@ -19,7 +19,7 @@ from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import runs
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.posed import LoadedArms, LoadedBody, LoadedHand
+from hand_retarget.episode.posed import PosedArms, PosedBody, PosedHand
 from hand_retarget.robot.hand.profile import FINGER_NAMES
 
 _PHASE_COLOURS = {"attach": "#fff1c9", "carry": "#dff2df", "place": "#dde9fb", "release": "#f6e0ef"}
@@ -56,10 +56,10 @@ def _panels(findings: Measurements) -> Iterator[tuple[str, Callable[[Axes], None
         yield "Labels: expected (grey) and measured (blue)", partial(_labels, grasp)
         for side, contact in grasp.contacts.items():
             yield f"Signed distance of the {side} hand to the object, mm", partial(_gaps, grasp, contact)
-    if findings.episode.body:
-        yield "Distance from the fitted human, mm", partial(_body_errors, findings.episode.body)
-    if findings.episode.arms:
-        yield "Distance of the flange from its target, mm", partial(_arm_errors, findings.episode.arms)
+    for body in findings.episode.parts_of(PosedBody):
+        yield "Distance from the fitted human, mm", partial(_body_errors, body)
+    for arms in findings.episode.parts_of(PosedArms):
+        yield "Distance of the flange from its target, mm", partial(_arm_errors, arms)
     for side, posture in findings.postures.items():
         yield f"Travel of the {side} hand's driven joints", partial(_travel, posture.track)
         if posture.human and not grasp:
@@ -88,13 +88,13 @@ def _labels(grasp: Grasp, axes: Axes) -> None:
     axes.set_ylim(len(channels) - 0.5, -0.5)
 
 
-def _body_errors(body: LoadedBody, axes: Axes) -> None:
+def _body_errors(body: PosedBody, axes: Axes) -> None:
     for name, error_m in errors_m(body).items():
         if name.endswith(("Wrist", "Ankle")):
             axes.plot(*_thinned(1e3 * error_m), label=name)
 
 
-def _arm_errors(arms: LoadedArms, axes: Axes) -> None:
+def _arm_errors(arms: PosedArms, axes: Axes) -> None:
     for side in arms.targets:
         axes.plot(*_thinned(1e3 * target_errors(arms, side)[0]), label=side)
 
@@ -107,7 +107,7 @@ def _gaps(grasp: Grasp, contact: Contact, axes: Axes) -> None:
         axes.axhline(1e3 * bound_m, color="#b3261e", linestyle="--", linewidth=0.7)
 
 
-def _travel(track: LoadedHand, axes: Axes) -> None:
+def _travel(track: PosedHand, axes: Axes) -> None:
     names = track.hand.model.driven_names
     frames, travel = _thinned(track.travel)
     axes.plot(frames, travel, label=names if len(names) <= _MOST_NAMED else None)
@@ -126,7 +126,7 @@ def _overlap(posture: Posture, bound_m: float, axes: Axes) -> None:
     axes.axhline(1e3 * bound_m, color="#b3261e", linestyle="--", linewidth=0.7)
 
 
-def _hardware(track: LoadedHand, t: Array, axes: Axes) -> None:
+def _hardware(track: PosedHand, t: Array, axes: Axes) -> None:
     assert track.hardware
     times, _, commanded, measured, _ = track.hardware
     model = track.hand.model

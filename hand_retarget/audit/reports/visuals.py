@@ -73,7 +73,7 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
         "video": video | {"simulated": is_simulated},
         "review_strip": {"file": STRIP, "frames": shown},
         "first_camera": view,
-        "scene_origin_xy": episode.scene_origin_xy,
+        "scene_origin_xy": episode.stored.scene.origin_xy,
     }
 
 

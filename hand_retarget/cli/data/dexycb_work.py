@@ -23,15 +23,17 @@ from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import Collection, find_mesh, in_frame, reach_of
-from hand_retarget.formats.motion import read_motion_file, write_motion_file
+from hand_retarget.formats.motion import read_motion_file, write_motion
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.overrides import Overrides, hand_of
+from hand_retarget.pipeline.overrides import Overrides, robot_of
 from hand_retarget.pipeline.run import HandStepper, run
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.servos import servos_of
+from hand_retarget.robot.parts import HandPart
 
 COLUMNS = ("sequence", "side", "object", "result", "frames", "tracked", "tip_mm", "first_tip_mm", "remarks")
 PHYSICS_COLUMNS = ("held", "followed", "reason")
@@ -135,8 +137,13 @@ def _converted(job: Job, sequence: Episode, object_name: str) -> tuple[Episode, 
         from hand_retarget.formats.bags.motion import write_motion_bag
 
         write_motion_bag(bag, motion, hand.model, job.storage)
-    write_motion_file(file, motion)  # Last, since it marks the sequence as done.
+    write_motion(file, motion)  # Last, since it marks the sequence as done.
     return motion, False
+
+
+def _hand_of(path: Path, motion: Episode, overrides: Overrides) -> RobotHand:
+    (part,) = robot_of(path, motion, overrides).parts_of(HandPart)
+    return part.hand
 
 
 def _physics_source(job: Job, sequence: Episode) -> dict[str, Any]:
@@ -145,7 +152,7 @@ def _physics_source(job: Job, sequence: Episode) -> dict[str, Any]:
         return {}
     if sequence.scene.table is None:
         raise InputError("has no calibration, so no direction of gravity. Download calibration.tar.gz too.")
-    servos = servos_of(hand_of(job.root, sequence, Overrides()))
+    servos = servos_of(_hand_of(job.root, sequence, Overrides()))
     return {"physics": job.physics.model_dump(), "motors": [servos.torque.tolist(), servos.speed.tolist()]}
 
 

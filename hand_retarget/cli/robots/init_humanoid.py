@@ -18,7 +18,7 @@ from hand_retarget.core.transforms import from_poses
 from hand_retarget.display.meshes import body_pieces
 from hand_retarget.display.raster import Camera, render
 from hand_retarget.display.video import captioned, write_sheet
-from hand_retarget.episode.posed import LoadedBody
+from hand_retarget.episode.posed import PosedBody
 from hand_retarget.human.bodies import Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.retargeting.body.discovery import Limbs, Surveyor
@@ -28,6 +28,8 @@ from hand_retarget.robot.hand.anatomy import naming_for
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.parts import BodyPart
+from hand_retarget.robot.robot import humanoid_robot
 
 
 def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | None, force: bool) -> None:
@@ -78,8 +80,15 @@ def _draw(robot: BodyRetargeter, sheet: Path) -> None:
     result = robot.step(points, 0.0)
     base = from_poses(np.concatenate(result[1:3]))[None]
     fitted = result.fitted_human
-    body = LoadedBody(
-        robot.humanoid, result.joint_positions[None], base, np.ones(1, bool), points[None], fitted[None], True
+    (part,) = humanoid_robot(robot.humanoid).parts_of(BodyPart)
+    body = PosedBody(
+        part=part,
+        joint_positions=result.joint_positions[None, part.columns],
+        world_from_root=base,
+        tracked=np.ones(1, bool),
+        human=points[None],
+        fitted_human=fitted[None],
+        stands=True,
     )
     centre = (fitted.min(axis=0) + fitted.max(axis=0)) / 2
     height_m = np.ptp(fitted[:, 2])

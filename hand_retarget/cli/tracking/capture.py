@@ -14,7 +14,7 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.raw import as_episode
 from hand_retarget.formats.recordings.doubts import settled
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
 
@@ -27,7 +27,7 @@ def capture(
     """Read a file, or listen to a topic for each prompt's seconds. The findings are those of the ROS graph."""
     check_choice("side", side, SIDES, optional=True)
     if os.path.exists(place) or not _TOPIC.fullmatch(place):
-        return read_hand(Path(place), side, source), []
+        return read_recording(Path(place), side, source), []
     try:
         from hand_retarget.ros.topic_sampler import listening
     except ImportError as error:

@@ -20,7 +20,7 @@ from hand_retarget.core.status import Status
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.motion import write_motion_file
+from hand_retarget.formats.motion import write_motion
 from hand_retarget.formats.recordings.hands import SUFFIXES
 from hand_retarget.pipeline.run import run
 from hand_retarget.pipeline.workers import Workers, each
@@ -67,15 +67,15 @@ def _run_one(job: Job, pair: tuple[Path, Path]) -> _Outcome:
         stepper, episode, warnings = job.prepare(path)
         warnings += episode.provenance.notes
         episode = run(stepper, episode)
-        humans = [episode.tracks[f"human/{side}"] for side in episode.sides] if episode.has_arms else []
+        humans = [episode.tracks[f"human/{side}"] for side in episode.sides] if episode.root == "arm" else []
         statuses = Counter(map(Status, max(humans or [episode.human], key=_tracked_frames).status or ()))
         held = Counter({status: count for status, count in statuses.items() if not status.tracking})
         _check_usable(path, episode, held)
         episode = planned(episode, job.physics)
     except (InputError, ModelError) as error:
         return _Outcome(warnings, error=str(error) if isinstance(error, InputError) else f"{path}: {error}")
-    write_motion_file(target, episode)
-    counts = f"{len(episode.t)} frames, {f'{episode.side} hand, ' * (episode.robot in SIDES)}{held.total()} held"
+    write_motion(target, episode)
+    counts = f"{len(episode.t)} frames, {f'{episode.side} hand, ' * (episode.root in SIDES)}{held.total()} held"
     lines = [f"{path} -> {target}: {counts}, on {stepper.robot.device}{_causes(held)}", *_arms_statuses(episode)]
     warnings += _doubts(episode, statuses[Status.NO_OBJECT_POSE], stepper.robot.settings.timeout_s)
     if record := episode.provenance.physics:
@@ -90,7 +90,7 @@ def _tracked_frames(track: Track) -> int:
 
 
 def _arms_statuses(episode: Episode) -> Iterator[str]:
-    for side in episode.sides if episode.has_arms else ():
+    for side in episode.sides if episode.root == "arm" else ():
         for status, count in Counter(map(ArmStatus, episode.tracks[f"{side}/target"].status or ())).most_common():
             yield f"  {side} arm: {count} {status}: {status.message}"
 
@@ -101,7 +101,9 @@ def _check_usable(path: Path, episode: Episode, held: Counter[Status]) -> None:
             f"{path}: is not a {episode.side} hand. Correct its 'side', or give --mirrored.{_causes(held)}"
         )
     if held.total() == len(episode.t):
-        remedy = "Check its --units and --axes." if episode.has_body else "`hand-retarget check` finds its settings."
+        remedy = (
+            "Check its --units and --axes." if episode.has_human_body else "`hand-retarget check` finds its settings."
+        )
         raise InputError(f"{path}: has no usable frame. {remedy}{_causes(held)}")
 
 
@@ -112,7 +114,7 @@ def _causes(held: Counter[Status]) -> str:
 def _doubts(episode: Episode, blind_frames: int, timeout_s: float) -> Iterator[str]:
     if blind_frames:
         yield f"{blind_frames} frames have no object pose, and may pierce the object."
-    for side in SIDES if episode.has_body else ():
+    for side in SIDES if episode.has_human_body else ():
         if not episode.tracks[f"human/{side}"].tracked.any():
             yield f"It has no usable {side} fingers, so that hand stays open."
     steps_s = np.diff(episode.t[np.isfinite(episode.t)])

@@ -14,7 +14,7 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import for_side
 from hand_retarget.episode.episode import HELD, Episode
 from hand_retarget.formats.recordings.bodies import read_body_recording
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.formats.recordings.operators import read_operator
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.human.source import Source
@@ -47,7 +47,7 @@ class HandJob(Job):
     heeds_object: bool = True
 
     def prepare(self, path: Path) -> tuple[Stepper, Episode, list[str]]:
-        episode = read_hand(path, self.side, self.reading)
+        episode = read_recording(path, self.side, self.reading)
         warnings = []
         hand = _robot(self, Retargeter, side=episode.side)
         given = episode.scene.holding(self.object_mesh)

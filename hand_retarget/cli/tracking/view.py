@@ -18,10 +18,10 @@ from hand_retarget.display.browser.body import BodyScene
 from hand_retarget.display.browser.player import Player, hand_drawer
 from hand_retarget.display.browser.scene import HandViewer, close_server, open_server
 from hand_retarget.episode.episode import HELD, Episode, Scene
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.formats.bags.summary import is_bag, read_summary
 from hand_retarget.formats.reading import read_episode
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.run import HandStepper, run
@@ -34,11 +34,11 @@ _RATE_HZ = 60.0
 def view_motion(path: Path, overrides: Overrides, port: int, duration_s: float | None) -> None:
     """Play a motion in a loop, on the robot that it names unless the user names another."""
     episode = _of_bag(path, overrides) if is_bag(path) else read_episode(path, overrides.side, overrides.source)
-    if episode.has_body or episode.has_arms:
+    if episode.has_human_body or episode.root == "arm":
         loaded = load(episode, path, overrides)
         server, url = open_server(port)
         try:
-            draw = arm_drawer(server, loaded.arms) if loaded.arms else BodyScene(server, loaded).draw
+            draw = arm_drawer(server, loaded) if episode.root == "arm" else BodyScene(server, loaded).draw
             return _play(loaded, server.gui, draw, url, duration_s)
         finally:
             close_server(server)
@@ -53,7 +53,7 @@ def view_motion(path: Path, overrides: Overrides, port: int, duration_s: float |
 
 
 def _play(
-    episode: LoadedEpisode, gui: viser.GuiApi, draw: Callable[[int], None], url: str, duration_s: float | None
+    episode: PosedEpisode, gui: viser.GuiApi, draw: Callable[[int], None], url: str, duration_s: float | None
 ) -> None:
     player = Player(gui, episode.name, episode.t, draw)
     for note in episode.notes:
@@ -73,7 +73,7 @@ def _of_bag(path: Path, overrides: Overrides) -> Episode:
         recorded = found.tracks[f"{found.side}/joints"]
         if np.isfinite(hand.world_from_root).any():
             return found.changed(notes=(*found.provenance.notes, f"{path}: The joints are as recorded."))
-    episode = read_hand(path, overrides.side, overrides.source)
+    episode = read_recording(path, overrides.side, overrides.source)
     recipe = read_summary(path).retargeting | {
         key: value for key in ("robot", "urdf") if (value := getattr(overrides, key))
     }

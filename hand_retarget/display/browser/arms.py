@@ -9,7 +9,7 @@ import viser
 
 from hand_retarget.display.browser.figures import RobotFigure
 from hand_retarget.display.browser.scene import set_lights
-from hand_retarget.episode.posed import LoadedArms
+from hand_retarget.episode.posed import PosedArms, PosedEpisode
 from hand_retarget.robot.arm.loading import ArmRobot
 
 
@@ -34,13 +34,14 @@ class ArmScene:
         self._statuses[side].value = status  # type: ignore[misc]  # viser's setter is hidden from mypy
 
 
-def arm_drawer(server: viser.ViserServer, arms: LoadedArms) -> Callable[[int], None]:
+def arm_drawer(server: viser.ViserServer, episode: PosedEpisode) -> Callable[[int], None]:
     """Return what draws a frame of a motion, with the axes of each wrist target."""
-    scene = ArmScene(server, arms.robot)
+    (arms,) = episode.parts_of(PosedArms)
+    scene = ArmScene(server, arms.part.arms)
     axes = {side: server.scene.add_frame(f"/{side}", axes_length=0.1, axes_radius=0.003) for side in arms.targets}
 
     def draw(frame: int) -> None:
-        scene.figure.show(arms.joint_positions[frame], np.eye(4))
+        scene.figure.show(episode.joint_positions(episode.robots[0], frame), np.eye(4))
         for side, target in arms.targets.items():
             axes[side].position = target.values[frame, :3]
             axes[side].wxyz = np.roll(target.values[frame, 3:], 1)

@@ -7,7 +7,7 @@ import viser
 
 from hand_retarget.core.transforms import from_poses
 from hand_retarget.display.browser.figures import ObjectFigure, RobotFigure, SkeletonFigure
-from hand_retarget.episode.posed import LoadedBody, LoadedEpisode, LoadedHand
+from hand_retarget.episode.posed import PosedBody, PosedEpisode, PosedHand
 from hand_retarget.human.bodies import HIP, PELVIS, RIGHT
 from hand_retarget.robot.model import RobotModel
 
@@ -15,15 +15,15 @@ from hand_retarget.robot.model import RobotModel
 class BodyScene:
     """A humanoid has the fitted human's skeleton inside it. The view starts from the front, on the whole path."""
 
-    def __init__(self, server: viser.ViserServer, episode: LoadedEpisode) -> None:
+    def __init__(self, server: viser.ViserServer, episode: PosedEpisode) -> None:
         scene = server.scene
-        body = episode.body
+        body = next(iter(episode.parts_of(PosedBody)), None)
         points = episode.skeleton
         assert points is not None
         self._points = points
         self._poses = episode.object_poses
-        tracks: list[tuple[RobotModel, LoadedBody | LoadedHand]] = (
-            [(body.humanoid.model, body)] if body else [(track.hand.model, track) for track in episode.hands.values()]
+        tracks: list[tuple[RobotModel, PosedBody | PosedHand]] = (
+            [(body.model, body)] if body else [(track.hand.model, track) for track in episode.hands.values()]
         )
         self._robots = [(RobotFigure(scene, f"/robot{i}", model), track) for i, (model, track) in enumerate(tracks)]
         self._object = episode.object and ObjectFigure(scene, "/object", episode.object)

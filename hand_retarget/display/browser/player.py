@@ -12,7 +12,7 @@ from hand_retarget.core.status import Status
 from hand_retarget.core.transforms import Array
 from hand_retarget.display.browser.scene import HandViewer
 from hand_retarget.episode.episode import Episode
-from hand_retarget.episode.posed import LoadedEpisode
+from hand_retarget.episode.posed import PosedEpisode
 
 _LONGEST_PAUSE_S = 1.0
 _USUAL_STEP_S = 1.0 / 30.0
@@ -69,7 +69,7 @@ class Player:
             self.seek(int(event.target.value))
 
 
-def hand_drawer(viewer: HandViewer, episode: Episode, loaded: LoadedEpisode) -> Callable[[int], None]:
+def hand_drawer(viewer: HandViewer, episode: Episode, loaded: PosedEpisode) -> Callable[[int], None]:
     """Return what draws a frame of one hand. The view faces its usual pose: a hand often enters at an odd angle."""
     side = episode.side
     hand = loaded.hands[episode.side]

@@ -10,7 +10,7 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import sha256_of
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.episode import BODY, Episode, Provenance
+from hand_retarget.episode.episode import Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.raw import RawRecording, in_seconds
@@ -22,6 +22,7 @@ from hand_retarget.human import skeleton
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.human.source import Source
+from hand_retarget.robot.parts import BODY
 
 _LEG_M = 0.83
 _SMPL_COUNTS = (22, 24, 45, 52, 55, 127)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -38,11 +39,21 @@ SUFFIXES = (*(suffix for endings in READERS for suffix in endings if suffix not 
 BODY_KEYS = ("positions", "joints", "posed_joints")
 
 
-def read_hand(path: Path, side: str | None = None, source: Source | None = None) -> Episode:
-    """Read a recording. `side` chooses in a file of both hands, and must agree with a file of one.
+def read_recording(path: str | os.PathLike[str], side: str | None = None, source: Source | None = None) -> Episode:
+    """Read a recording of one human hand, from any input file or bag.
 
-    Bad frames are kept: the retargeter gives each its status.
+    Args:
+        path: The file, or a bag's folder.
+        side: `left` or `right`. It chooses in a file of both hands, and must agree with a file of one.
+        source: The file's units, axes and conventions, where it does not state them.
+
+    Returns:
+        The keypoints in metres, with their times. Bad frames are kept: the retargeter gives each its status.
+
+    Raises:
+        RetargetError: The file is missing, damaged or ambiguous.
     """
+    path = Path(path)
     source = source or Source()
     try:
         if not is_bag(path):

@@ -14,7 +14,7 @@ from hand_retarget.core.transforms import from_poses
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.raw import OtherSideError
-from hand_retarget.formats.recordings.hands import read_hand
+from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.human.source import Source
 
@@ -41,7 +41,7 @@ def _read(pattern: Path, sides: Sequence[str], source: Source) -> Episode:
     hands = []
     for side in sides:
         try:
-            hands.append(read_hand(Path(for_side(pattern, side)), side, source))
+            hands.append(read_recording(Path(for_side(pattern, side)), side, source))
         except OtherSideError:
             remedy = "Write {side} in the name, to read a file for each." if sides[1:] else "Give the other recording."
             raise InputError(f"{pattern}: has no {side} hand, which this robot needs. {remedy}") from None

@@ -1,0 +1,137 @@
+"""Pose each part of a robot in every frame of an episode."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError
+from hand_retarget.core.transforms import Array, from_poses
+from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.posed import Hardware, PosedArms, PosedBody, PosedHand, PosedPart
+from hand_retarget.episode.tracks import Track
+from hand_retarget.retargeting.body.setup import BodySettings
+from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.parts import ArmPart, BodyPart, HandPart, Part
+from hand_retarget.robot.robot import Robot
+
+
+def pose_parts(episode: Episode, robot: Robot) -> dict[str, PosedPart]:
+    """Return a robot's parts by name, posed by the episode's tracks of the whole robot."""
+    positions = joint_positions(episode.tracks[f"{robot.name}/joints"], robot.model)
+    world_from_root = from_poses(episode.tracks[f"{robot.name}/base"].values)
+    parts = {}
+    for name, part in robot.parts.items():
+        commands = episode.tracks.get(f"{name}/joint_commands")
+        if name == robot.name:
+            world_from_part = world_from_root
+        else:
+            mounts = robot.model.link_transforms(positions)[:, part.mount]
+            world_from_part = world_from_root @ mounts @ part.mount_from_root
+        parts[name] = _with_input(
+            part,
+            episode,
+            joint_positions=positions if part.model is robot.model else positions[:, part.columns],
+            world_from_root=world_from_part,
+            hardware=_hardware(episode, part),
+            commands=columns(commands, part.model.driven_names) if commands else None,
+        )
+    return parts
+
+
+def joint_positions(joints: Track, model: RobotModel) -> Array:
+    """Return a track in the order of a model's joints. A mimic joint that it lacks is where its coupling puts it."""
+    if list(joints.names) == model.joint_names:
+        return joints.values
+    positions = model.expand(columns(joints, model.driven_names))
+    stated = [name for name in model.joint_names if name in joints.names]
+    places = [model.joint_names.index(name) for name in stated]
+    positions[:, places] = columns(joints, stated)
+    return positions
+
+
+def columns(joints: Track, names: list[str]) -> Array:
+    """Return (rows, names) of a track of joints."""
+    missing = [name for name in names if name not in joints.names]
+    if missing:
+        raise InputError(
+            f"has no positions for the model's joints {', '.join(missing)}. "
+            "Give the robot and the URDF that it was made with, or make it again with this one."
+        )
+    return joints.values[:, [joints.names.index(name) for name in names]]
+
+
+def _hardware(episode: Episode, part: Part) -> Hardware | None:
+    measured = episode.tracks.get(f"{part.name}/measured")
+    if measured is None:
+        return None
+    driven_names = part.model.driven_names
+
+    def at_reports(role: str) -> Array:
+        track = episode.tracks.get(f"{part.name}/{role}")
+        if track is None:
+            return np.full((len(measured.t), len(driven_names)), np.nan)
+        return Track(track.t, columns(track, driven_names)).at(measured.t)
+
+    return Hardware(
+        t=measured.t,
+        target=at_reports("joints"),
+        commanded=at_reports("command"),
+        measured=at_reports("measured"),
+        forces_n=at_reports("forces"),
+    )
+
+
+@singledispatch
+def _with_input(part: Part, episode: Episode, **pose: Any) -> PosedPart:
+    """Return a part in its pose, with the input that it follows."""
+    return PosedPart(part=part, tracked=episode.tracked, **pose)
+
+
+@_with_input.register
+def _hand(part: HandPart, episode: Episode, joint_positions: Array, **pose: Any) -> PosedPart:
+    human = episode.tracks.get(f"human/{part.name}")
+    is_carried = episode.root != part.name
+    if human is None:
+        tracked = episode.tracks[f"{episode.root}/joints"].tracked
+    elif episode.has_human_body and not (human.status and human.tracked.any()):
+        human = None  # A body without fingers leaves the hand open, which is no dropout.
+        tracked = episode.tracked
+    else:
+        tracked = human.tracked
+    is_unpublished = np.isnan(joint_positions).all(axis=1) & ~np.logical_or.accumulate(tracked)
+    if is_unpublished.any():  # Until its first good frame, the hand is open.
+        joint_positions = np.where(is_unpublished[:, None], part.model.expand(part.home), joint_positions)
+    return PosedHand(
+        part=part,
+        joint_positions=joint_positions,
+        tracked=tracked,
+        keypoints=human.values if human else None,
+        mode="teleop" if is_carried else str(episode.provenance.recipe.get("mode", "")),
+        **pose,
+    )
+
+
+@_with_input.register
+def _arms(part: ArmPart, episode: Episode, **pose: Any) -> PosedPart:
+    sides = list(part.arms.hands)
+    if set(sides) != set(episode.sides):
+        raise InputError(f"has other arms than {part.arms.name}. Give the profile that it was made with.")
+    targets = {side: episode.tracks[f"{side}/target"] for side in sides}
+    tracked = np.any([episode.tracks[f"human/{side}"].tracked for side in sides], axis=0)
+    return PosedArms(part=part, tracked=tracked, targets=targets, **pose)
+
+
+@_with_input.register
+def _body(part: BodyPart, episode: Episode, **pose: Any) -> PosedPart:
+    settings = BodySettings.parse(episode.provenance.recipe.get("body_settings", {}), episode.provenance.name)
+    return PosedBody(
+        part=part,
+        tracked=episode.tracked,
+        human=episode.human.values,
+        fitted_human=episode.tracks["human/fitted"].values,
+        stands=settings.stands,
+        **pose,
+    )
