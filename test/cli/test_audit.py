@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from episodes import edited
 
 from hand_retarget import AuditOptions, read_motion, write_motion
 from hand_retarget.audit.reports.outputs import QUALITY, STRICT, VISUAL
