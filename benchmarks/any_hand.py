@@ -27,12 +27,12 @@ from disguise import disguise
 from hand_retarget import Motion, Recording, Retargeter, read_recording, retarget
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.cli.robots.init import init_profile
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.workers import each
+from hand_retarget.profiles.hand import init_profile
 
 PEER_NAMES = {
     "allegro": "allegro",

@@ -21,11 +21,11 @@ from typing import Any
 import numpy as np
 
 from hand_retarget import ArmRetargeter, Source
-from hand_retarget.cli.robots.init_arm import init_arm
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.formats.recordings.operators import read_operator
 from hand_retarget.pipeline.run import ArmStepper, run
+from hand_retarget.profiles.arm import init_arm
 from hand_retarget.retargeting.arm.solver import ArmSolver, wrists_of
 
 sys.path.append(str(Path(__file__).parents[1] / "test/support"))

@@ -8,13 +8,13 @@ import yaml
 from arm_judge import Judge, hard_paths
 
 from hand_retarget import ArmRetargeter, AuditOptions, audit_file
-from hand_retarget.cli.robots.init_arm import init_arm
-from hand_retarget.cli.tracking.run import run_files
-from hand_retarget.cli.tracking.run_job import ArmJob
+from hand_retarget.cli.running import run_files
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.human.pick_up import picking_keypoints
 from hand_retarget.human.source import Source
+from hand_retarget.pipeline.job import ArmJob
+from hand_retarget.profiles.arm import init_arm
 from hand_retarget.robot.arm.loading import load_arms
 
 ROBOTS = {

@@ -9,7 +9,7 @@ from episodes import edited
 
 from hand_retarget import AuditOptions, read_motion, write_motion
 from hand_retarget.audit.reports.outputs import QUALITY, STRICT, VISUAL
-from hand_retarget.cli.data.audit import audit_all
+from hand_retarget.cli.auditing import audit_all
 from hand_retarget.core.files import sha256_of
 from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.formats.manifest import MANIFEST

@@ -12,11 +12,11 @@ import trimesh
 from scenes import MASTER, OTHER
 
 from hand_retarget import read_motion
-from hand_retarget.cli.data.dexycb_work import retargeter
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.transforms import from_poses
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
+from hand_retarget.grasp.dexycb import retargeter
 from hand_retarget.human.source import Source
 
 

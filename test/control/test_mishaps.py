@@ -8,7 +8,7 @@ import os
 import pytest
 from mishaps import ArmJudge, ArmTrial, HandJudge, HandTrial, gesture_targets, run_trials
 
-from hand_retarget.cli.robots.init_arm import init_arm
+from hand_retarget.profiles.arm import init_arm
 from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile

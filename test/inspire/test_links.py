@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from rig import FIST, OPEN, PROTOCOLS, assert_safe_writes, clearance
 
-from hand_retarget.cli.robots.inspire_probe import identify_hand, probe_hands
+from hand_retarget.cli.inspire_probe import identify_hand, probe_hands
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.hardware.inspire.driver import Driver, DriverThread
 from hand_retarget.hardware.inspire.limits import Limits

@@ -18,8 +18,8 @@ from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from hand_retarget.cli.robots.init_arm import init_arm
 from hand_retarget.formats.messages import read_object_pose, seconds
+from hand_retarget.profiles.arm import init_arm
 from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.ros.launching.arms import plan_arms
 from hand_retarget.ros.messages import points_message

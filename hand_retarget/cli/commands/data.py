@@ -68,9 +68,9 @@ def dexycb(
 
     Exit status: 0 done, 1 some sequences failed or do not hold, 2 bad input.
     """
-    from hand_retarget.cli.data.dexycb import Choice, convert_dexycb
-    from hand_retarget.cli.data.dexycb_work import Job
+    from hand_retarget.cli.converting import Choice, convert_dexycb
     from hand_retarget.cli.physics import physics_settings
+    from hand_retarget.grasp.dexycb import Job
 
     conflicts = {f"--mode {mode}": mode != "grasp", f"--solver {solver}": solver != "compiled"}
     conflicts |= {"--no-object": no_object, "--no-table": no_table, "--reach-only": reach_only}
@@ -117,7 +117,7 @@ def audit(
 
     from hand_retarget.audit.run import AuditOptions
     from hand_retarget.audit.thresholds import load_thresholds
-    from hand_retarget.cli.data.audit import audit_all
+    from hand_retarget.cli.auditing import audit_all
     from hand_retarget.episode.material import Material
     from hand_retarget.pipeline.overrides import Overrides
     from hand_retarget.sim.extra import require_physics

@@ -35,7 +35,7 @@ def probe(
 
     Exit status: 0 a hand answered, 1 none did, 2 bad input.
     """
-    from hand_retarget.cli.robots.inspire_probe import probe_hands
+    from hand_retarget.cli.inspire_probe import probe_hands
 
     address = {"port": port, "baud": baud, "host": host, "tcp_port": tcp_port, "hand_id": hand_id}
     if not probe_hands(hardware, address, last_id):
@@ -55,7 +55,7 @@ def identify(
 
     Exit status: 0 all is as expected, 1 something is not, 2 bad input.
     """
-    from hand_retarget.cli.robots.inspire_probe import identify_hand
+    from hand_retarget.cli.inspire_probe import identify_hand
 
     address = {"port": port, "baud": baud, "host": host, "tcp_port": tcp_port, "hand_id": hand_id}
     if not identify_hand(hardware or ("tcp" if host else "serial"), address):

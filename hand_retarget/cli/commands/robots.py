@@ -24,9 +24,9 @@ def init(
     ] = None,
 ) -> None:
     """Make a profile for any hand, arm or humanoid from its geometry, and draw its poses."""
-    from hand_retarget.cli.robots.init import init_profile
-    from hand_retarget.cli.robots.init_arm import init_arm
-    from hand_retarget.cli.robots.init_humanoid import init_humanoid
+    from hand_retarget.profiles.arm import init_arm
+    from hand_retarget.profiles.hand import init_profile
+    from hand_retarget.profiles.humanoid import init_humanoid
     from hand_retarget.retargeting.body.discovery import find_limbs
     from hand_retarget.robot.description.urdf import read_urdf
     from hand_retarget.robot.model import RobotModel

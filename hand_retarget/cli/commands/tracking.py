@@ -72,8 +72,8 @@ def run(
     """
     from hand_retarget.cli.assignments import read_arm_assignments, read_body_assignments
     from hand_retarget.cli.physics import physics_settings
-    from hand_retarget.cli.tracking.run import run_files
-    from hand_retarget.cli.tracking.run_job import ArmJob, BodyJob, HandJob
+    from hand_retarget.cli.running import run_files
+    from hand_retarget.pipeline.job import ArmJob, BodyJob, HandJob
     from hand_retarget.robot.arm.profile import is_arm
     from hand_retarget.robot.humanoid.profile import is_humanoid
 
@@ -122,7 +122,7 @@ def demo(
 
     Runs until Ctrl-C; with no terminal, through the gestures once.
     """
-    from hand_retarget.cli.tracking.demo import play_gestures
+    from hand_retarget.cli.gestures import play_gestures
 
     settings, source = read_assignments(assignments)
     recipe = {"robot": robot, "urdf": urdf, "mode": mode, "device": device, "solver": solver, **settings}

@@ -8,7 +8,7 @@ import typer
 
 from hand_retarget.audit.reports.outputs import withdraw
 from hand_retarget.audit.run import AuditOptions
-from hand_retarget.cli.data.audit import audit_all
+from hand_retarget.cli.auditing import audit_all
 from hand_retarget.core.errors import ConfigError, NoGraspError
 from hand_retarget.formats.attached import RECORD
 from hand_retarget.formats.manifest import MANIFEST, sidecar_of

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 import yaml
 
-from hand_retarget.cli.tracking.capture import capture
+from hand_retarget.cli.capture import capture
 from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.files import writing
 from hand_retarget.human.source import Source

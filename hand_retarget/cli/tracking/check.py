@@ -6,7 +6,7 @@ import shlex
 
 import typer
 
-from hand_retarget.cli.tracking.capture import capture
+from hand_retarget.cli.capture import capture
 from hand_retarget.formats.recordings.doubts import DoubtError
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding, examine

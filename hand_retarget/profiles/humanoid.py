@@ -10,7 +10,6 @@ import numpy as np
 import typer
 import yaml
 
-from hand_retarget.cli.robots.init import check_outputs, init_profile
 from hand_retarget.core.errors import ModelError
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES, for_side
@@ -21,6 +20,7 @@ from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.episode.posed import PosedBody
 from hand_retarget.human.bodies import Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
+from hand_retarget.profiles.hand import check_outputs, init_profile
 from hand_retarget.retargeting.body.discovery import Limbs, Surveyor
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter

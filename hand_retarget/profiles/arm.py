@@ -12,7 +12,6 @@ import numpy as np
 import typer
 import yaml
 
-from hand_retarget.cli.robots.init import check_outputs, init_profile
 from hand_retarget.core.errors import ConfigError, ModelError
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import Side, as_side
@@ -20,6 +19,7 @@ from hand_retarget.core.transforms import Array, invert
 from hand_retarget.display.arms import arm_camera, arm_pieces
 from hand_retarget.display.raster import render
 from hand_retarget.display.video import captioned, write_sheet
+from hand_retarget.profiles.hand import check_outputs, init_profile
 from hand_retarget.retargeting.arm.clearance import PackedArms
 from hand_retarget.retargeting.arm.discovery import (
     FoundArm,

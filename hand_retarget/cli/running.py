@@ -13,7 +13,6 @@ import typer
 
 from hand_retarget.cli.outputs import exit_status, pair_with_outputs
 from hand_retarget.cli.physics import planned, warnings_of
-from hand_retarget.cli.tracking.run_job import ArmJob, BodyJob, Job
 from hand_retarget.core.errors import InputError, ModelError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import Status
@@ -22,6 +21,7 @@ from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion
 from hand_retarget.formats.recordings.hands import SUFFIXES
+from hand_retarget.pipeline.job import ArmJob, BodyJob, Job
 from hand_retarget.pipeline.run import run
 from hand_retarget.pipeline.workers import Workers, each
 from hand_retarget.retargeting.arm.records import ArmStatus

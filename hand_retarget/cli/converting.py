@@ -12,12 +12,12 @@ from typing import NamedTuple
 import typer
 from tqdm import tqdm
 
-from hand_retarget.cli.data.dexycb_work import COLUMNS, PHYSICS_COLUMNS, Job, collection, convert, retargeter
 from hand_retarget.cli.outputs import exit_status
 from hand_retarget.core.errors import ConfigError, InputError, ModelError, check_choice, unknown_choice
 from hand_retarget.core.files import remove_drafts, write_table
 from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
+from hand_retarget.grasp.dexycb import COLUMNS, PHYSICS_COLUMNS, Job, collection, convert, retargeter
 from hand_retarget.pipeline.workers import Workers, each
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.sim.objects import convex_parts
