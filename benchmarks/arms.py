@@ -24,7 +24,7 @@ from hand_retarget import ArmRetargeter, Source
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.formats.recordings.operators import read_operator
-from hand_retarget.pipeline.run import ArmStepper, run
+from hand_retarget.pipeline.run import retarget
 from hand_retarget.profiles.arm import init_arm
 from hand_retarget.retargeting.arm.solver import ArmSolver, wrists_of
 
@@ -60,7 +60,7 @@ def measure(data: Path, name: str, arm: ArmRetargeter) -> bool:
     """Print an arm's figures, and return whether it meets the targets."""
     pattern = data / "data/headset/quest3_{side}.npz"
     judge = Judge(arm.robot)
-    episode = run(ArmStepper(arm), read_operator(pattern, arm.sides, Source(axes="y_up"), arm.arm_settings.from_head))
+    episode = retarget(arm, read_operator(pattern, arm.sides, Source(axes="y_up"), arm.arm_settings.from_head))
     rows = np.flatnonzero(np.all([episode.tracks[f"human/{side}"].tracked for side in arm.sides], axis=0))
     positions = episode.tracks["arm/joints"].values
     targets = {side: episode.tracks[f"{side}/target"].values for side in arm.robot.hands}

@@ -30,7 +30,8 @@ from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.human.bodies import ANKLE, RIGHT, WRIST
 from hand_retarget.pipeline.loading import load
-from hand_retarget.pipeline.run import BodyStepper, run
+from hand_retarget.pipeline.run import retarget
+from hand_retarget.pipeline.steppers import stepper_for
 from hand_retarget.retargeting.body.records import LEVER_M
 from hand_retarget.retargeting.body.setup import FOOT_WEIGHT, HAND_WEIGHT, WEIGHTS
 from hand_retarget.robot.humanoid.loading import MARKED
@@ -42,7 +43,7 @@ ENDS = [i for i, point in enumerate(MARKED) if point % RIGHT in (ANKLE, WRIST)]
 
 def step_s(robot: BodyRetargeter, recording: Episode) -> float:
     """Return the median time of a step, over one pass."""
-    BodyStepper(robot).start(recording)
+    stepper_for(robot, recording)  # It finds the floor.
     seconds = []
     both = np.stack([recording.tracks[f"human/{side}"].values for side in ("left", "right")], axis=1)
     for points, hands, t in zip(recording.human.values, both, recording.t, strict=True):
@@ -102,7 +103,7 @@ def main() -> int:
         robot = BodyRetargeter(urdf=args.data / f"robots/{file}.urdf")
         for clip in ("omomo_box", "mocap_climb"):
             recording = read_body(Archive(args.data / f"data/bodies/{clip}.npz"))
-            episode = load(run(BodyStepper(robot), recording))
+            episode = load(retarget(robot, recording))
             (body,) = episode.parts_of(PosedBody)
             gates = {gate.name[5:]: gate for gate in body_gates(episode, body, load_thresholds())}
             took_s = step_s(robot, recording)

@@ -16,7 +16,7 @@ import trimesh
 import yaml
 from pilot_scenes import among_clutter, real_box, scripted
 
-from hand_retarget.cli.data.attach import attach_object
+from hand_retarget.cli.attaching import attach_object
 from hand_retarget.pipeline.overrides import Overrides
 
 

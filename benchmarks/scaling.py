@@ -26,7 +26,6 @@ from hand_retarget.audit.run import AuditOptions
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
 from hand_retarget.formats.recordings.bodies import read_body
-from hand_retarget.pipeline.run import BodyStepper, run
 
 HAND_FRAMES = 2000
 BODY_FRAMES = 200
@@ -61,7 +60,7 @@ def jobs(data: Path, folder: Path, times: int) -> dict[str, Callable[[], object]
     robot = BodyRetargeter("g1", data / "robots/unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf")
 
     def run_body() -> None:
-        write_motion(folder / "g1.npz", run(BodyStepper(robot), read_body(Archive(folder / "body.npz"))))
+        write_motion(folder / "g1.npz", retarget(robot, read_body(Archive(folder / "body.npz"))))
 
     work: dict[str, Callable[[], object]] = {
         f"run {name}": partial(run_hand, name) for name in ("take.npz", "take.csv", "take.jsonl", *STORAGES)

@@ -17,7 +17,7 @@ from hand_retarget.core.errors import ConfigError, InputError, ModelError, check
 from hand_retarget.core.files import remove_drafts, write_table
 from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.dexycb.sequence import FRAMES, Label
-from hand_retarget.grasp.dexycb import COLUMNS, PHYSICS_COLUMNS, Job, collection, convert, retargeter
+from hand_retarget.grasp.dexycb import COLUMNS, PHYSICS_COLUMNS, Conversion, collection, convert, retargeter
 from hand_retarget.pipeline.workers import Workers, each
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.sim.objects import convex_parts
@@ -34,39 +34,36 @@ class Choice(NamedTuple):
     shard: str | None
 
 
-def convert_dexycb(job: Job, choice: Choice, workers: Workers) -> int:
+def convert_dexycb(conversion: Conversion, choice: Choice, workers: Workers) -> int:
     """Convert the chosen sequences, and return the exit status."""
-    check_choice("frame", job.frame, FRAMES)
+    check_choice("frame", conversion.frame, FRAMES)
     check_choice("side", choice.side, SIDES, optional=True)
-    check_choice("storage", job.storage, ("sqlite3", "mcap"), optional=True)
+    check_choice("storage", conversion.storage, ("sqlite3", "mcap"), optional=True)
     part, parts = _shard(choice.shard)
-    labels = dict(list(_chosen(job, choice).items())[part % parts :: parts])
-    manifest = job.output / ("manifest.csv" if choice.shard is None else f"manifest-{part}-of-{parts}.csv")
-    if job.output.exists() and not job.output.is_dir():
-        raise ConfigError(f"{job.output}: is a file. Give a folder as the output.")
-    remove_drafts(job.output, [manifest, *(path for name in labels for path in job.results(name))])
-    _prepare(job, set(filter(None, labels.values())))
+    labels = dict(list(_chosen(conversion, choice).items())[part % parts :: parts])
+    manifest = conversion.output / ("manifest.csv" if choice.shard is None else f"manifest-{part}-of-{parts}.csv")
+    if conversion.output.exists() and not conversion.output.is_dir():
+        raise ConfigError(f"{conversion.output}: is a file. Give a folder as the output.")
+    remove_drafts(conversion.output, [manifest, *(path for name in labels for path in conversion.results(name))])
+    _prepare(conversion, set(filter(None, labels.values())))
 
     rows = []
     kept = 0
-    outcomes = each(partial(convert, job), list(labels), workers, _SEQUENCES_A_WORKER)
+    outcomes = each(partial(convert, conversion), list(labels), workers, _SEQUENCES_A_WORKER)
     for row, was_there in tqdm(outcomes, total=len(labels), unit="sequence", disable=None):
         rows.append(row)
         kept += was_there
         if row["remarks"]:
-            tqdm.write(
-                f"{'error' if row['result'] == 'failed' else 'warning'}: {row['sequence']}: {row['remarks']}",
-                sys.stderr,
-            )
+            level = "error" if row["result"] == "failed" else "warning"
+            tqdm.write(f"{level}: {row['sequence']}: {row['remarks']}", sys.stderr)
         if row["result"] == "not_held":
             tqdm.write(f"not held: {row['sequence']}: {row['reason']}", sys.stderr)
-    write_table(manifest, COLUMNS + (PHYSICS_COLUMNS if job.physics else ()), rows)
+    write_table(manifest, COLUMNS + (PHYSICS_COLUMNS if conversion.physics else ()), rows)
     written = sum(row["result"] != "failed" for row in rows)
     done = sum(row["result"] == "done" for row in rows)
-    typer.echo(
-        f"{written} of {len(rows)} sequences are in {job.output}, {kept} from an earlier run. See {manifest.name}."
-    )
-    if job.physics:
+    counts = f"{written} of {len(rows)} sequences are in {conversion.output}, {kept} from an earlier run."
+    typer.echo(f"{counts} See {manifest.name}.")
+    if conversion.physics:
         typer.echo(f"{done} of them hold their object in simulation.")
     return exit_status(written, len(rows) - done)
 
@@ -78,12 +75,12 @@ def _shard(text: str | None) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _chosen(job: Job, choice: Choice) -> dict[str, Label | None]:
+def _chosen(conversion: Conversion, choice: Choice) -> dict[str, Label | None]:
     """Return the labels by name. A sequence whose label cannot be read is kept, so that the manifest says why."""
-    labels: dict[str, Label | None] = dict.fromkeys(collection(job.root).names)
+    labels: dict[str, Label | None] = dict.fromkeys(collection(conversion.root).names)
     for name in labels:
         with contextlib.suppress(InputError):
-            labels[name] = collection(job.root).label(name)
+            labels[name] = collection(conversion.root).label(name)
     subjects = _matching("subject", choice.subjects, {name.partition("/")[0] for name in labels})
     objects = _matching("object", choice.objects, {label.object for label in labels.values() if label})
     chosen = {
@@ -109,13 +106,15 @@ def _matching(what: str, wanted: Sequence[str], names: set[str]) -> set[str]:
     return found or names
 
 
-def _prepare(job: Job, labels: set[Label]) -> None:
+def _prepare(conversion: Conversion, labels: set[Label]) -> None:
     """Fill the caches once, and meet a bad option now. A bad mesh is left for its sequences to report."""
-    hands = [retargeter(job.recipe, side) for side in {label.side for label in labels}]
+    hands = [retargeter(conversion.arguments, side) for side in {label.side for label in labels}]
     names = (
-        {label.object for label in labels} if job.uses_object and any(hand.takes_objects for hand in hands) else set()
+        {label.object for label in labels}
+        if conversion.uses_object and any(hand.takes_objects for hand in hands)
+        else set()
     )
     for name in tqdm(sorted(names), "Meshes", unit="object", disable=None, delay=1.0, leave=False):
         with contextlib.suppress(InputError, ModelError):
-            if mesh := job.mesh(name):
-                _ = load_object(mesh).grid, job.physics and convex_parts(load_object(mesh))
+            if mesh := conversion.mesh(name):
+                _ = load_object(mesh).grid, conversion.physics and convex_parts(load_object(mesh))

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from hand_retarget.cli.tracking.pacing import ticks
+from hand_retarget.cli.pacing import ticks
 from hand_retarget.core.sides import sides_of
 from hand_retarget.display.browser.scene import HandViewer
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_name

@@ -7,7 +7,20 @@ import sys
 
 import typer
 
-from hand_retarget.cli.commands import data, inspire, robots, tracking
+from hand_retarget.cli.commands import inspire
+from hand_retarget.cli.commands.attach import attach
+from hand_retarget.cli.commands.audit import audit
+from hand_retarget.cli.commands.calibrate import calibrate
+from hand_retarget.cli.commands.check import check
+from hand_retarget.cli.commands.compile import compile_solvers
+from hand_retarget.cli.commands.demo import demo
+from hand_retarget.cli.commands.dexycb import dexycb
+from hand_retarget.cli.commands.export import export
+from hand_retarget.cli.commands.fit_body import fit_body
+from hand_retarget.cli.commands.init import init
+from hand_retarget.cli.commands.refine import refine
+from hand_retarget.cli.commands.run import run
+from hand_retarget.cli.commands.view import view
 from hand_retarget.core.errors import BAD_INPUT, RetargetError
 
 app = typer.Typer(
@@ -19,14 +32,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-
-for command in (
-    *(tracking.run, tracking.demo, tracking.view, tracking.check, tracking.calibrate),
-    *(robots.init, robots.fit_body),
-    *(data.dexycb, data.audit, data.refine, data.attach, data.export),
-):
+for command in (run, demo, view, check, calibrate, init, fit_body, dexycb, audit, refine, attach, export):
     app.command()(command)
-app.command("compile")(robots.compile_solvers)
+app.command("compile")(compile_solvers)
 app.add_typer(inspire.app, name="inspire")
 
 

@@ -45,6 +45,10 @@ class Scene:
         """The file of the object that is picked up."""
         return self.objects[HELD].mesh if HELD in self.objects else None
 
+    def emptied(self) -> Scene:
+        """Return the scene without its objects."""
+        return replace(self, objects={})
+
     def holding(self, mesh: str | None) -> Scene:
         """Return the scene with this mesh as the object that is picked up, if one is given."""
         held = replace(self.objects.get(HELD, SceneObject("")), mesh=mesh or "")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from hand_retarget.core.errors import InputError
 from hand_retarget.episode.episode import Episode
 from hand_retarget.grasp.physics.settings import PhysicsSettings
@@ -28,3 +30,11 @@ def plan_physics(motion: Episode, **settings: float) -> Episode:
     from hand_retarget.grasp.physics import planner
 
     return planner.plan_physics(motion, PhysicsSettings.parse(settings))
+
+
+def planning_warnings(record: dict[str, Any]) -> list[str]:
+    """Return what a user should be told of a motion's planning, apart from its verdict."""
+    warnings = list(record["notes"])
+    if any(pick_up["out_of_time"] for pick_up in record.get("pick_ups", ())):
+        warnings.append("The search ran out of time. A larger --budget-s may find a better grasp.")
+    return warnings

@@ -12,7 +12,7 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.posed import PosedHand
 from hand_retarget.human.bodies import ELBOW, RIGHT, SHOULDER, WRIST
-from hand_retarget.pipeline.run import HandStepper, run
+from hand_retarget.pipeline.run import retarget
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
@@ -44,8 +44,8 @@ def human_hands(episode: Episode) -> tuple[dict[str, PosedHand], list[str]]:
             if list(stored.names) != hand.model.joint_names or not np.isfinite(positions).all():
                 raise InputError(f"its {side} fingers are not the human hand's. Run `hand-retarget attach` again.")
         elif has_fingers:
-            fingers = HandStepper(Retargeter("human", side, settings={"recovery_s": 0.0}))
-            positions = run(fingers, episode).tracks[f"{side}/joints"].values
+            fingers = Retargeter("human", side, settings={"recovery_s": 0.0})
+            positions = retarget(fingers, episode).tracks[f"{side}/joints"].values
         else:
             relaxed = hand.opened + _RELAXED_CLOSURE * (hand.closed - hand.opened)
             relaxed[hand.driven_joints(0)] = _RELAXED_THUMB_RAD, 0.0, 0.0, 0.0

@@ -24,7 +24,7 @@ from hand_retarget.episode.episode import Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
 from hand_retarget.pipeline.loading import load
-from hand_retarget.pipeline.run import HandStepper, run
+from hand_retarget.pipeline.run import retarget
 from hand_retarget.retargeting.hand.teleop.grips import find_pinch
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.description.urdf import read_urdf
@@ -85,7 +85,7 @@ def _audit_gestures(profile: Path, side: str) -> None:
     """Play the built-in gestures with the very file that was written, and say what the audit makes of them."""
     t = np.arange(0.0, GESTURES_DURATION_S, 1.0 / _AUDITED_HZ)
     human = Track(t, np.array([gesture_keypoints(t_s, side) for t_s in t]))
-    motion = run(HandStepper(Retargeter(profile, side)), Episode({f"human/{side}": human}, Provenance("gestures")))
+    motion = retarget(Retargeter(profile, side), Episode({f"human/{side}": human}, Provenance("gestures")))
     reasons = Verdict(Measurements(load(motion), load_thresholds()).gates).reasons
     if reasons:
         typer.echo(

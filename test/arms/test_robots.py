@@ -13,7 +13,7 @@ from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.human.pick_up import picking_keypoints
 from hand_retarget.human.source import Source
-from hand_retarget.pipeline.job import ArmJob
+from hand_retarget.pipeline.job import Job
 from hand_retarget.profiles.arm import init_arm
 from hand_retarget.robot.arm.loading import load_arms
 
@@ -26,7 +26,7 @@ ROBOTS = {
 
 
 def retargeted(source, profile, output, **recipe):
-    assert run_files(ArmJob(source, Source(), {"robot": profile, **recipe}), output, None) == 0
+    assert run_files(Job(source, Source(), {"robot": profile, **recipe}), output, None) == 0
     return dict(np.load(output))
 
 

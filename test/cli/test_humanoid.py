@@ -17,7 +17,7 @@ from hand_retarget.formats.recordings.bodies import read_body
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, TOE
 from hand_retarget.pipeline.loading import load, open_episode
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import BodyStepper, run
+from hand_retarget.pipeline.run import retarget
 
 pytestmark = pytest.mark.xdist_group("humanoid")
 G1 = "unitree_g1/g1_29dof_rev_1_0"
@@ -28,7 +28,7 @@ def failing(episode):
 
 
 def joints_of(robot, recording):
-    return run(BodyStepper(robot), recording).values("body/joints")
+    return retarget(robot, recording).values("body/joints")
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_the_shared_clips(shared, robot):
     assert [pose.band for pose in body.fit.poses] == ["good", "good"]
     found = {}
     for clip in ("omomo_box", "mocap_climb"):
-        found[clip] = failing(load(run(BodyStepper(body), read_body(Archive(shared / f"data/bodies/{clip}.npz")))))
+        found[clip] = failing(load(retarget(body, read_body(Archive(shared / f"data/bodies/{clip}.npz")))))
     assert found["omomo_box"] == set() and found["mocap_climb"] <= {"skating"}
 
 
@@ -82,7 +82,7 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
 
 def test_each_gate_of_a_body_catches_its_fault(march):
     robot = BodyRetargeter(march[0])
-    episode = load(run(BodyStepper(robot), march[1]))
+    episode = load(retarget(robot, march[1]))
     body = episode.parts["body"]
     rows = np.arange(60)
 
@@ -105,7 +105,7 @@ def write_without_pairs(profile):
 
 def test_upper_body_and_fixed_base(march):
     for settings, knee_moves in (({"upper_body": True}, False), ({"floating_base": False}, True)):
-        tracks = run(BodyStepper(BodyRetargeter(march[0], body_settings=settings)), march[1]).tracks
+        tracks = retarget(BodyRetargeter(march[0], body_settings=settings), march[1]).tracks
         swept = dict(zip(tracks["body/joints"].names, np.ptp(tracks["body/joints"].values, axis=0), strict=True))
         assert not tracks["body/base"].values[:, :3].any() and swept["L_Elbow_z_joint"] > 1.0
         assert swept["L_Knee_y_joint"] > 1.0 if knee_moves else swept["L_Knee_y_joint"] < 1e-4

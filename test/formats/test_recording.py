@@ -54,7 +54,7 @@ def test_equivalent_files_read_alike(save, changes):
     recording = read_recording(path)
     np.testing.assert_array_equal(recording.keypoints, KEYPOINTS)
     np.testing.assert_array_equal(recording.t, T)
-    assert (recording.side, recording.name) == ("right", "take.npz")
+    assert (recording.side, recording.provenance.name) == ("right", "take.npz")
     assert recording.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
 
 

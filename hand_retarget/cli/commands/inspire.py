@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hand_retarget.cli.commands.options import Duration
+from hand_retarget.cli.options import Duration
 from hand_retarget.core.errors import ConfigError, check_choice
 
 app = typer.Typer(help="Find and try an Inspire hand.", no_args_is_help=True, rich_markup_mode=None)
@@ -18,7 +18,7 @@ SerialPort = Annotated[str, typer.Option(metavar="DEVICE", help="The serial port
 Baud = Annotated[int, typer.Option(metavar="N", help="The serial port's rate.")]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The hand's address, for Modbus TCP.")]
 TcpPort = Annotated[int, typer.Option(metavar="N", help="Its Modbus TCP port.")]
-HandId = Annotated[int | None, typer.Option("--hand-id", "--id", metavar="N", help="The hand's id.")]
+HandId = Annotated[int | None, typer.Option(metavar="N", help="The hand's id.")]
 
 
 @app.command()

@@ -11,7 +11,7 @@ import numpy as np
 import typer
 import viser
 
-from hand_retarget.cli.tracking.pacing import ticks
+from hand_retarget.cli.pacing import ticks
 from hand_retarget.core.errors import InputError, ModelError
 from hand_retarget.display.browser.arms import arm_drawer
 from hand_retarget.display.browser.body import BodyScene
@@ -24,7 +24,7 @@ from hand_retarget.formats.reading import read_episode
 from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.pipeline.run import HandStepper, run
+from hand_retarget.pipeline.run import retarget
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.geometry.objects import load_object
 
@@ -77,7 +77,7 @@ def _of_bag(path: Path, overrides: Overrides) -> Episode:
     recipe = read_summary(path).retargeting | {
         key: value for key in ("robot", "urdf") if (value := getattr(overrides, key))
     }
-    episode = run(HandStepper(Retargeter(side=episode.side, **recipe)), episode)
+    episode = retarget(Retargeter(side=episode.side, **recipe), episode)
     shown = "It has no joint states of this robot, so they are solved."
     tracks = {}
     if recorded:

@@ -1,4 +1,4 @@
-"""The commands that set up a robot: `init` and `fit-body`."""
+"""`hand-retarget init`: a URDF in, a profile and a picture of its poses out."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from hand_retarget.cli.assignments import read_assignments
-from hand_retarget.cli.commands.options import Assignments, with_source_options
 from hand_retarget.core.errors import ConfigError
 
 
@@ -32,35 +30,13 @@ def init(
     from hand_retarget.robot.model import RobotModel
 
     if arm:
-        return init_arm(urdf, output, side, hand, sheet, force)
+        init_arm(urdf, output, side, hand, sheet, force)
+        return
     if hand:
         raise ConfigError("--hand names the hand of an arm. Add --arm, or leave it out.")
-    if not side and (limbs := find_limbs(model := RobotModel(read_urdf(urdf)))):
-        return init_humanoid(model, limbs, output, sheet, force)
-    init_profile(urdf, output, side, sheet, force)
-
-
-@with_source_options
-def fit_body(
-    urdf: Annotated[Path, typer.Argument(metavar="URDF", help="The humanoid.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The fit to write, as .json.")],
-    robot: Annotated[str, typer.Option(metavar="NAME|FILE", help="Its profile: g1, h1 or your own.")] = "auto",
-    assignments: Assignments = None,
-) -> None:
-    """Fit SMPL+H's shape to a humanoid's skeleton, and draw the two together.
-
-    Exit status: 0 done, 1 the mapping or the URDF is at fault, 2 bad input.
-    """
-    from hand_retarget.cli.robots.fit_body import fit_to_file
-
-    if not fit_to_file(robot, urdf, output, read_assignments(assignments)[1]):
-        raise typer.Exit(1)
-
-
-def compile_solvers() -> None:
-    """Compile the solvers now, on every core, so that their first start is quick."""
-    from tqdm import tqdm
-
-    from hand_retarget.pipeline.warm_up import ENTRIES, warm_up
-
-    typer.echo(f"Compiled: {', '.join(tqdm(warm_up(), 'Compiling the solvers', len(ENTRIES), leave=False))}.")
+    model = RobotModel(read_urdf(urdf))
+    limbs = None if side else find_limbs(model)
+    if limbs:
+        init_humanoid(model, limbs, output, sheet, force)
+    else:
+        init_profile(urdf, output, side, sheet, force)

@@ -22,13 +22,15 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, such as smoothing_s=0.1. May be repeated."),
 ]
-NoObject = Annotated[bool, typer.Option("--no-object", help="Pay no heed to the object, but keep it in the result.")]
+NoObject = Annotated[bool, typer.Option("--no-object", help="Ignore the object, but keep it in the result.")]
 MovedRobot = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="The profile, if it has moved.")]
 MovedUrdf = Annotated[Path | None, typer.Option(metavar="FILE", help="The URDF, if it has moved.")]
 Table = Annotated[
     tuple[float, float, float, float] | None,
     typer.Option(metavar="A B C D", help="The object's table: ax + by + cz >= d is above."),
 ]
+ObjectMesh = Annotated[Path | None, typer.Option(metavar="FILE", help="The object, if the file names none.")]
+ThresholdsFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Thresholds in place of the shipped ones.")]
 Physics = Annotated[bool, typer.Option("--physics", help="Plan a grasp that holds the object in simulation.")]
 MassKg = Annotated[float | None, typer.Option(metavar="KG", help="The simulated object's mass, if it is not YCB's.")]
 Friction = Annotated[float | None, typer.Option(metavar="MU", help="Its coefficient of friction; 1 by default.")]
@@ -58,9 +60,12 @@ def with_source_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def extended(**arguments: Any) -> None:
-        given = {name: value for name in _SOURCE_OPTIONS if (value := arguments.pop(name)) is not None}
-        assignments = [*(arguments["assignments"] or ()), *(f"{name}={value}" for name, value in given.items())]
-        command(**arguments | {"assignments": assignments})
+        assignments = list(arguments.pop("assignments") or ())
+        for name in _SOURCE_OPTIONS:
+            value = arguments.pop(name)
+            if value is not None:
+                assignments.append(f"{name}={value}")
+        command(**arguments, assignments=assignments)
 
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])

@@ -1,1 +1,0 @@
-"""The commands that make and check training data."""

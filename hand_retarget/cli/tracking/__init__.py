@@ -1,1 +1,0 @@
-"""The commands that retarget, show and examine poses."""
