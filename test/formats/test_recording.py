@@ -55,7 +55,7 @@ def test_equivalent_files_read_alike(save, changes):
     np.testing.assert_array_equal(recording.keypoints, KEYPOINTS)
     np.testing.assert_array_equal(recording.t, T)
     assert (recording.side, recording.provenance.name) == ("right", "take.npz")
-    assert recording.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert recording.provenance.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def test_a_single_frame_is_a_recording(save):
