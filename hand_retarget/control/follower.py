@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from hand_retarget.control.arrival import Arrival
 from hand_retarget.control.clearance import Clearance
 from hand_retarget.control.lag import LagWatch, Tolerances
 from hand_retarget.control.motion import Motion, StepLimits
@@ -122,6 +123,7 @@ class Follower:
         self._motion: Motion | None = None
         """What the controller was last told, unless the next start must be from a reading."""
         self._lag: LagWatch | None = None
+        self._arrival: Arrival | None = None
         self._target = np.zeros(len(limits.names))
         self._target_s = -math.inf
         self._relief = self._target
@@ -147,6 +149,8 @@ class Follower:
     @property
     def is_ready(self) -> bool:
         """Whether a target would be followed now."""
+        if self._arrival and self._arrival.goal is not None:
+            return False
         return self.enabled and (self._motion is not None or self.readings.is_steady(self.clock()))
 
     @property
@@ -256,11 +260,15 @@ class Follower:
             self._advance(self._motion, self._lag.shortened(self._motion.rest, goal, now_s), self.share)
         elif now_s < self._relief_until_s:
             self._advance(self._motion, self._relief, RELIEF_SHARE)
-            self.is_sending = not self._motion.is_at_rest
+        elif self.enabled and self._arrival and self._arrival.goal is not None:
+            self._advance(self._motion, self._arrival.goal, RELIEF_SHARE)
         else:
             self._motion = self._motion.braked()
-            self.is_sending = not self._motion.is_at_rest
         self._lag.note_command(self._motion.position, now_s)
+        if not is_following and self.enabled and self._arrival:
+            self.is_sending = self._arrival.is_awaited(self._motion, now_s)
+        elif not is_following:
+            self.is_sending = not self._motion.is_at_rest
         return Command(self._motion.path, self._due_s)
 
     def _has_target(self, now_s: float) -> bool:
@@ -269,6 +277,7 @@ class Follower:
     def _forget_commands(self) -> None:
         self._motion = None
         self._lag = None
+        self._arrival = None
         self.is_sending = False
 
     def _watch(self, now_s: float) -> None:
@@ -295,6 +304,8 @@ class Follower:
         if self._motion is None:
             self._motion = Motion.at_rest(self._step_limits, reading)
             self._lag = LagWatch(self._tolerances, reading, now_s)
+            if not self._tolerances.grips:
+                self._arrival = Arrival(self._lag, self.readings, self._tolerances.noise / 2.0)
         self.is_sending = True
         self._started_s = now_s
         self._due_s = now_s

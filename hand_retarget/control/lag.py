@@ -53,14 +53,23 @@ class LagWatch:
         self._moved_s = np.full(len(start), -math.inf)
         self._answered = np.array([start, start])
         """The least and the greatest of each joint's command and reading, when any joint last moved."""
+        self._lowest = start
+        self._highest = start
         self._waiting_since_s = math.inf
         self._behind_since_s = math.inf
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the commands wait for the robot to move."""
+        return self._waiting_since_s < math.inf
 
     def note_command(self, command: Array, now_s: float) -> None:
         """Take a command that has been sent."""
         if (command != self._command).any():
             self._departure = _Departure(self._tolerances, len(command), now_s)
         self._commands.append((now_s, command))
+        self._lowest = np.minimum(self._lowest, command)
+        self._highest = np.maximum(self._highest, command)
 
     def note_reading(self, reading: Array, now_s: float) -> None:
         """Take a reading that is believed."""
@@ -105,6 +114,14 @@ class LagWatch:
         """Return whether a joint is further from its commands than any delay explains."""
         return now_s - self._behind_since_s > BEHIND_S
 
+    def is_settled(self, now_s: float) -> bool:
+        """Return whether the robot has had time to reach the last command."""
+        return now_s - self._departure.since_s > SETTLING_S
+
+    def within_travel(self, pose: Array) -> Array:
+        """Return the nearest pose within the range that each joint has ever been commanded through."""
+        return np.asarray(np.clip(pose, self._lowest, self._highest))
+
     def was_moved(self, reading: Array) -> bool:
         """Return whether somebody else has moved the robot: away from its command, or to where it was never sent."""
         lead = self._tolerances.lead
@@ -139,13 +156,13 @@ class _Departure:
     def __init__(self, tolerances: Tolerances, joints: int, since_s: float) -> None:
         self.has_happened = False
         self._tolerances = tolerances
-        self._since_s = since_s
+        self.since_s = since_s
         self._nearest = np.full(joints, math.inf)
         self._nearest_when_settled = self._nearest
 
     def note(self, distance: Array, now_s: float) -> None:
         self._nearest = np.minimum(self._nearest, distance)
         self.has_happened |= bool((distance - self._nearest).max() > self._tolerances.lead)
-        if now_s - self._since_s > SETTLING_S:
+        if now_s - self.since_s > SETTLING_S:
             self._nearest_when_settled = np.minimum(self._nearest_when_settled, distance)
             self.has_happened |= bool((distance - self._nearest_when_settled).max() > self._tolerances.noise)

@@ -70,6 +70,11 @@ class Readings:
             self._reports_turns = ~_may_be_wrapped(reading)
         return True
 
+    @property
+    def mean(self) -> Array:
+        """The mean of the last `STEADY_S` of readings, which has less noise than `position`."""
+        return np.asarray(np.mean([position for _, position in self._recent], axis=0))
+
     def is_fresh(self, now_s: float) -> bool:
         """Return whether `position` is recent."""
         return now_s - self._believed_s <= STALE_S

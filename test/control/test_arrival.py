@@ -1,0 +1,110 @@
+"""An arm that stands short of its last command: it may sag, or it may not have heard the command."""
+
+import numpy as np
+import pytest
+from benches import ArmBench, shares_of_limits
+
+from hand_retarget.control.follower import Takes
+from hand_retarget.robot.arm.loading import load_arms
+
+pytestmark = pytest.mark.parametrize("takes", [Takes.POINTS, Takes.PATHS])
+SAG_RAD = 0.02
+
+
+class ClutchedArm(ArmBench):
+    """As under a clutch, each move counts from where the commands would have ended."""
+
+    target = None
+
+    def step(self):
+        if self.target is None:
+            self.follower.hold()
+        else:
+            self.follower.command(self.target)
+        return self.follower.step()
+
+    def turn(self, angle, duration_s):
+        """Engage, turn the first joint, and return the commands."""
+        self.target = self.follower.rest + angle * np.eye(7)[0]
+        return self.run(duration_s)
+
+    def release(self, duration_s):
+        self.target = None
+        self.run(duration_s)
+
+    @property
+    def shortfall(self):
+        return np.abs(self.follower.rest - self.servo.position).max()
+
+
+@pytest.fixture(scope="module")
+def arm():
+    return load_arms("simple_arm")
+
+
+def following(arm, takes):
+    bench = ClutchedArm(arm, takes).enabled()
+    bench.turn(0.1, 1.5)
+    return bench
+
+
+def assert_within_limits(bench):
+    assert max(shares_of_limits(bench.commands, bench.limits, bench.period_s)) <= 1.0 + 1e-6
+
+
+@pytest.mark.parametrize("waits_s", [0.5, 6.0])
+def test_an_arm_that_was_left_short_by_an_inactive_controller_starts_from_where_it_is(arm, takes, waits_s):
+    bench = following(arm, takes)
+    for _ in range(3):
+        bench.switch(False)
+        bench.turn(0.02, waits_s)
+        assert bench.shortfall == pytest.approx(0.02)
+        bench.release(1.5)
+        assert not bench.follower.is_sending
+        bench.switch(True)
+        standing = bench.servo.position
+        assert bench.turn(0.1, 1.5)[0] == pytest.approx(standing)
+    assert_within_limits(bench)
+
+
+def test_so_does_one_whose_controller_went_inactive_as_it_braked(arm, takes):
+    shortfalls = []
+    for braked_s in np.arange(0.0, 0.3, 0.03):
+        bench = following(arm, takes)
+        bench.turn(1.0, 0.5)
+        bench.release(braked_s)
+        bench.switch(False)
+        shortfalls.append(bench.shortfall)
+        bench.run(2.5)
+        times_s = [at_s for at_s, _ in bench.sent]
+        assert np.diff(times_s).max() < 0.015, "A way back that begins after a pause begins with a jump."
+        assert bench.shortfall < 0.006
+    assert max(shortfalls) > 0.1
+    assert any(0.01 < one < 0.04 for one in shortfalls)
+
+
+def test_readings_that_freeze_as_it_stops_cause_no_jump(arm, takes):
+    bench = following(arm, takes)
+    frozen = bench.servo.position
+    bench.report = lambda _: [frozen]
+    bench.turn(0.02, 0.5)
+    bench.release(1.5)
+    bench.turn(0.0, 0.5)
+    assert_within_limits(bench)
+
+
+@pytest.mark.parametrize("released_s", [0.1, 0.3, 0.6, 1.5])
+def test_an_arm_that_sags_is_not_lowered_by_clutching_between_its_moves(arm, takes, released_s):
+    bench = ClutchedArm(arm, takes)
+    bench.report = lambda position: [position - SAG_RAD]
+    start = bench.enabled().follower.rest
+    angles = [0.1, 0.1, -0.1, 0.1, 0.1, -0.1, 0.1, 0.1]
+    for angle in angles:
+        before = bench.turn(angle, 1.5)[-1]
+        bench.release(released_s)
+        while not bench.follower.is_ready:
+            bench.tick()
+        assert np.abs(bench.follower.rest - before).max() == 0.0
+    assert bench.follower.enabled
+    assert bench.follower.rest[0] - start[0] == pytest.approx(sum(angles))
+    assert_within_limits(bench)
