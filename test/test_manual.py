@@ -53,6 +53,7 @@ NOT_IN_OUR_CODE = {
     "manus_glove_0",
     "manus_glove_3",
     "r_thumb3",
+    "right_001",
     "robot_base_link",
     "scaled_joint_trajectory_controller",
     "smplhfitter",
