@@ -11,7 +11,10 @@ _LONGEST_NAME = 200
 
 
 class RetargetError(Exception):
-    """Base of every error that a user can mend."""
+    """Base of every error that a user can mend, such as a wrong argument or a damaged file.
+
+    Its message names the cause and the remedy.
+    """
 
 
 class ConfigError(RetargetError):
@@ -50,5 +53,7 @@ def unknown_choice(what: str, value: object, choices: Iterable[str]) -> str:
 
 def check_choice(what: str, value: object, choices: Collection[str], optional: bool = False) -> None:
     """Refuse a setting or an argument that is not among the choices. An optional one may be None."""
-    if value not in tuple(choices) and not (optional and value is None):
+    if optional and value is None:
+        return
+    if value not in tuple(choices):  # A set or a dictionary would raise TypeError for a value such as a list.
         raise ConfigError(unknown_choice(what, value, choices))

@@ -23,6 +23,11 @@ def sides_of(side: str) -> tuple[Side, ...]:
     return ("right", "left") if side == "both" else (as_side(side),)
 
 
+def handedness_of(side: str) -> float:
+    """Return 1 for the right hand and -1 for the left: the sign of whatever a mirror reverses."""
+    return 1.0 if side == "right" else -1.0
+
+
 def for_side(path: str | os.PathLike[str], side: str) -> str:
     """Return a path in which `{side}` stands for the side, and `~` for the home folder."""
     return os.path.expanduser(os.fspath(path).replace("{side}", side))

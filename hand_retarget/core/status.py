@@ -6,7 +6,29 @@ from enum import Enum
 
 
 class Status(str, Enum):
-    """The outcome of a step. Unless `tracking` is true, the hand holds its last good pose."""
+    """The outcome of a step. Unless `tracking` is true, the robot holds its last good pose.
+
+    Each member equals its name in lower case, and its `message` gives the cause and the remedy.
+
+    Attributes:
+        OK: The frame was used.
+        RECOVERING: The frame was used, and the robot is easing from the pose that it held.
+        NO_OBJECT_POSE: The frame was used, but the object's pose is missing or invalid.
+        NOT_FINITE: The keypoints or the time hold NaN or infinity.
+        ALL_ZEROS: Every keypoint is zero, as trackers report a lost hand.
+        WRONG_COUNT: The frame has the wrong shape.
+        WRONG_UNITS: The points are far too large to be in metres.
+        COLLAPSED: The points are too close together.
+        BENT_BACKWARD: The fingers bend far backward.
+        WRONG_SIDE: It is the other hand, or a mirror image.
+        BACKWARD_STAMP: The time is not later than the last.
+        SILENT: No frame is arriving.
+        MISSHAPEN: The bones are suddenly of other lengths.
+        WRIST_JUMP: The wrist leapt faster than a hand can move.
+        FROZEN: The tracker repeats one pose exactly.
+        OTHER_PERSON: The hand is of another size than the operator's.
+        SECOND_PUBLISHER: A second publisher is sending poses for this hand.
+    """
 
     OK = "ok"
     RECOVERING = "recovering"

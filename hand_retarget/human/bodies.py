@@ -10,21 +10,30 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array
+from hand_retarget.human.keypoints import BASES, TIPS
 
 LIMB_PARTS = ("Hip", "Knee", "Ankle", "Foot", "Shoulder", "Elbow", "Wrist")
 HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(len(LIMB_PARTS))
 RIGHT = len(LIMB_PARTS)
 """Adding this to the index of a left point gives the index of the right one."""
-POINTS = (*(f"{side}_{part}" for side in "LR" for part in LIMB_PARTS), "Pelvis", "Neck", "Head")
+_LEFT_POINTS = tuple(f"L_{part}" for part in LIMB_PARTS)
+_RIGHT_POINTS = tuple(f"R_{part}" for part in LIMB_PARTS)
+POINTS = (*_LEFT_POINTS, *_RIGHT_POINTS, "Pelvis", "Neck", "Head")
 LIMB_POINTS = 2 * RIGHT
 PELVIS = 2 * RIGHT
 NECK = 2 * RIGHT + 1
 HEAD = 2 * RIGHT + 2
 _LEFT_BONES = ((HIP, KNEE), (KNEE, ANKLE), (ANKLE, TOE), (SHOULDER, ELBOW), (ELBOW, WRIST))
-BONES = (
-    *((a + side, b + side) for side in (0, RIGHT) for a, b in _LEFT_BONES),
-    *((PELVIS, HIP), (PELVIS, HIP + RIGHT), (PELVIS, NECK), (NECK, HEAD), (NECK, SHOULDER), (NECK, SHOULDER + RIGHT)),
+_RIGHT_BONES = tuple((start + RIGHT, end + RIGHT) for start, end in _LEFT_BONES)
+_TRUNK_BONES = (
+    (PELVIS, HIP),
+    (PELVIS, HIP + RIGHT),
+    (PELVIS, NECK),
+    (NECK, HEAD),
+    (NECK, SHOULDER),
+    (NECK, SHOULDER + RIGHT),
 )
+BONES = _LEFT_BONES + _RIGHT_BONES + _TRUNK_BONES
 
 _DIGITS = ("thumb", "index", "middle", "ring", "pinky")
 _OTHER_NAMES = {"pelvis": ("hips", "root"), "neck": ("neck1",), "foot": ("toe", "toebase")}
@@ -38,63 +47,119 @@ _BY_BONE = {
     "elbow": ("forearm", "lowerarm"),
     "wrist": ("hand",),
 }
+_JOINT_ENDINGS = ("1", "2", "3", "4", "end", "tip")
 _LAST_BONE_SHARE = 0.9
+"""The length of a digit's last bone, as a share of the one before it."""
+_MISSING = -1
+"""The row of a joint that a skeleton lacks. `Skeleton.body` puts NaN there."""
 
 
 class Body(NamedTuple):
-    """`points` is (..., 17, 3), ordered as `POINTS`. `hands` is (..., 2, 21, 3), left first, and NaN where unknown."""
+    """A human body, in one frame or in many.
+
+    Attributes:
+        points: (..., 17, 3) metres, in the order of `POINTS`.
+        hands: (..., 2, 21, 3) metres: the keypoints of the left and the right hand, with NaN where they are unknown.
+    """
 
     points: Array
     hands: Array
 
 
 class Skeleton:
-    """Finds the body's points among joints that are named as in SMPL, SOMA, or the common skeletons of BVH files."""
+    """Finds the points that a `BodyRetargeter` takes among a skeleton's named joints.
+
+    Args:
+        joint_names: The joints' names, as in SMPL, SOMA, or the common skeletons of BVH files.
+
+    Raises:
+        RetargetError: A hip, knee, ankle, toe, shoulder, elbow or wrist is not among the names.
+    """
 
     def __init__(self, joint_names: Sequence[str]) -> None:
-        self._rows = {_plain(name): row for row, name in enumerate(joint_names)}
-        others = _BY_BONE if self._find("lforearm", "llowerarm") >= 0 else {}
-        self.rows = []
-        for point in POINTS:
-            side, _, part = point.lower().rpartition("_")
-            names = others.get(part) or (part, *_OTHER_NAMES.get(part, ()))
-            self.rows.append(self._find(*(side + name for name in names)))
-        if lacking := [point for point, row in zip(POINTS[:LIMB_POINTS], self.rows, strict=False) if row < 0]:
+        self._row_of = {_plain(name): row for row, name in enumerate(joint_names)}
+        is_named_by_bone = self._find(["lforearm", "llowerarm"]) != _MISSING
+        self.rows = [self._find(_names_of(point, is_named_by_bone)) for point in POINTS]
+        lacking = [POINTS[point] for point in range(LIMB_POINTS) if self.rows[point] == _MISSING]
+        if lacking:
             raise InputError(f"has no joint for {', '.join(lacking)}. Name them so. It has: {', '.join(joint_names)}.")
-        self._hands = np.array([self._hand(side, self.rows[WRIST + place]) for side, place in (("l", 0), ("r", RIGHT))])
+        left = self._hand("l", self.rows[WRIST])
+        right = self._hand("r", self.rows[WRIST + RIGHT])
+        self._hand_rows = np.array([left, right])
 
     def body(self, joints: Array) -> Body:
-        """Return the body for (..., joints, 3) positions. A missing fingertip is extrapolated along its finger."""
-        padded = np.concatenate([joints, np.full((*joints.shape[:-2], 1, 3), np.nan)], axis=-2)
+        """Pick the body's points and the hands' keypoints from the joints.
+
+        A missing pelvis is put between the hips, and a missing neck or head between the shoulders. A missing fingertip
+        is extrapolated along its finger.
+
+        Args:
+            joints: (..., joints, 3) metres, in the order of the names.
+
+        Returns:
+            The (..., 17, 3) `points`, and the (..., 2, 21, 3) keypoints of the `hands`: left first, NaN where unknown.
+        """
+        unknown = np.full((*joints.shape[:-2], 1, 3), np.nan)
+        padded = np.concatenate([joints, unknown], axis=-2)
         points = padded[..., self.rows, :]
-        hands = padded[..., self._hands, :]
-        for point, between in ((PELVIS, HIP), (NECK, SHOULDER), (HEAD, SHOULDER)):
-            if self.rows[point] < 0:
-                points[..., point, :] = points[..., (between, between + RIGHT), :].mean(axis=-2)
-        first, second = (hands[..., k + 1 :: 4, :] - hands[..., k::4, :] for k in (1, 2))
-        with np.errstate(all="ignore"):
-            mirrored = 2 * second * (first * second).sum(-1, keepdims=True) / (second**2).sum(-1, keepdims=True) - first
-            first_m, second_m = (np.linalg.norm(bone, axis=-1, keepdims=True) for bone in (first, second))
-            way = mirrored / first_m + second / second_m
-            way *= _LAST_BONE_SHARE * second_m / np.linalg.norm(way, axis=-1, keepdims=True)
-        hands[..., 4::4, :] = np.where(self._hands[:, 4::4, None] < 0, hands[..., 3::4, :] + way, hands[..., 4::4, :])
+        for point, left in ((PELVIS, HIP), (NECK, SHOULDER), (HEAD, SHOULDER)):
+            if self.rows[point] == _MISSING:
+                points[..., point, :] = points[..., (left, left + RIGHT), :].mean(axis=-2)
+
+        hands = padded[..., self._hand_rows, :]
+        lacks_tip = self._hand_rows[:, TIPS, None] == _MISSING
+        hands[..., TIPS, :] = np.where(lacks_tip, _extrapolated_tips(hands), hands[..., TIPS, :])
         return Body(points, hands)
 
-    def _find(self, *names: str) -> int:
-        return next((self._rows[name] for name in names if name in self._rows), -1)
+    def _find(self, names: Sequence[str]) -> int:
+        """Return the row of the first of these names that the skeleton has."""
+        for name in names:
+            if name in self._row_of:
+                return self._row_of[name]
+        return _MISSING
 
     def _hand(self, side: str, wrist: int) -> list[int]:
+        """Return the rows of a hand's 21 keypoints."""
         rows = [wrist]
         for digit in _DIGITS:
-            stems = (f"{side}{digit}", f"{side}hand{digit}")
-            chain = [self._find(*(stem + end for stem in stems)) for end in ("1", "2", "3", "4", "end", "tip")]
-            known = [row for row in chain if row >= 0]  # With five, the first is a metacarpal.
-            rows += [*known, -1][:4] if len(known) == 3 else known[-4:] if len(known) > 3 else [-1] * 4
+            chain = [self._find([f"{side}{digit}{end}", f"{side}hand{digit}{end}"]) for end in _JOINT_ENDINGS]
+            known = [row for row in chain if row != _MISSING]
+            if len(known) > 3:
+                rows += known[-4:]  # With five, the first is a metacarpal.
+            elif len(known) == 3:
+                rows += [*known, _MISSING]
+            else:
+                rows += [_MISSING] * 4
         return rows
 
 
+def _names_of(point: str, is_named_by_bone: bool) -> list[str]:
+    """Return the plain names that one of `POINTS` may have, likeliest first."""
+    side, _, part = point.lower().rpartition("_")
+    if is_named_by_bone and part in _BY_BONE:
+        return [side + name for name in _BY_BONE[part]]
+    return [side + name for name in (part, *_OTHER_NAMES.get(part, ()))]
+
+
+@np.errstate(all="ignore")
+def _extrapolated_tips(hands: Array) -> Array:
+    """Return (..., 5, 3): where the tips are if each last joint is bent half as much as the joint before it."""
+    bases = np.array(BASES)
+    last_joints = hands[..., bases + 2, :]
+    first = hands[..., bases + 1, :] - hands[..., bases, :]
+    second = last_joints - hands[..., bases + 1, :]
+    first_m = np.linalg.norm(first, axis=-1, keepdims=True)
+    second_m = np.linalg.norm(second, axis=-1, keepdims=True)
+    # The first bone, mirrored in the second, is bent as much again. The last bone lies half way to that.
+    mirrored = 2 * second * (first * second).sum(-1, keepdims=True) / (second**2).sum(-1, keepdims=True) - first
+    last_bones = mirrored / first_m + second / second_m
+    last_bones *= _LAST_BONE_SHARE * second_m / np.linalg.norm(last_bones, axis=-1, keepdims=True)
+    return np.asarray(last_joints + last_bones)
+
+
 def _plain(name: str) -> str:
-    """Return a name without its rig's prefix, and with its side as a first letter."""
-    name = re.sub(r"^(.+)[_. ](l|r|left|right)$", r"\2\1", name.lower().rpartition(":")[2])
-    word = re.sub(r"^bip\d*|[^a-z0-9]|0(?=\d)", "", name)
-    return re.sub(r"^.*?(?:(l)eft|(r)ight)", lambda match: match[1] or match[2], word)
+    """Return a name in lower case, without its rig's prefix, and with its side as a first letter."""
+    name = name.lower().rpartition(":")[2]  # mixamorig:LeftArm
+    name = re.sub(r"^(.+)[_. ](l|r|left|right)$", r"\2\1", name)  # upper_arm.L
+    name = re.sub(r"^bip\d*|[^a-z0-9]|0(?=\d)", "", name)  # Bip01 L Thigh, index_01
+    return re.sub(r"^.*?(?:(l)eft|(r)ight)", lambda match: match[1] or match[2], name)

@@ -53,11 +53,14 @@ _THUMB_OVER_FINGERS = _Digit(22, 41, 33, 55, 95)
 
 
 def _count(straight: int) -> _Fingers:
+    """Return the fingers of a hand that shows a number, counted from the index finger."""
     return _STRAIGHT[:straight] + _CURLED[straight:]
 
 
 def _relaxed_but(finger: int, bent: _Digit) -> _Fingers:
-    return (*_RELAXED[:finger], bent, *_RELAXED[finger + 1 :])
+    fingers = list(_RELAXED)
+    fingers[finger] = bent
+    return tuple(fingers)
 
 
 _RELEASE = _Gesture("release", _THUMB_READY, _RELAXED, move_s=0.4, hold_s=0.0)
@@ -74,7 +77,14 @@ _LOOP = (
     _Gesture("three", _THUMB_OUT, _count(2), move_s=0.4, hold_s=0.4),
     _Gesture("four", _THUMB_OUT, _count(3), move_s=0.4, hold_s=0.4),
     _Gesture("five", _THUMB_OUT, _STRAIGHT, move_s=0.4, hold_s=0.4),
-    _Gesture("pinch", _Digit(19, 33, 15, 20, 79), _relaxed_but(0, _Digit(2, 46, 47, 26)), 0.8, 1.0, (0, 0, -55)),
+    _Gesture(
+        "pinch",
+        _Digit(19, 33, 15, 20, 79),
+        _relaxed_but(0, _Digit(2, 46, 47, 26)),
+        move_s=0.8,
+        hold_s=1.0,
+        wrist_deg=(0, 0, -55),
+    ),
     _RELEASE._replace(wrist_deg=(0, 0, -30)),
     _Gesture("thumb to middle", _Digit(6, 32, 18, 22, 86), _relaxed_but(1, _Digit(-4, 52, 47, 24))),
     _RELEASE,
@@ -95,18 +105,30 @@ _WRISTS_RAD = np.radians([gesture.wrist_deg for gesture in _LOOP])
 _BEND_AXES = np.cross(DIRECTIONS, PALM_NORMAL)
 _BEND_AXES /= np.linalg.norm(_BEND_AXES, axis=1, keepdims=True)
 _UPRIGHT = Rotation.from_matrix([[0, -1, 0], [0, 0, 1], [-1, 0, 0]])  # MANO's rest pose to fingers up, palm forward
-_KEYPOINTS = keypoint_rows(0, 1, 16)
+_KEYPOINTS = keypoint_rows(wrist=0, first_finger_joint=1, first_tip=16)
 _RIGHT_WRIST_M = (0.0, -0.15, 0.0)
 _MIRRORS = {"left": (1.0, -1.0, 1.0), "right": (1.0, 1.0, 1.0)}
 
 
 def gesture_keypoints(t_s: float, side: str) -> Array:
-    """Return the (21, 3) keypoints in metres at any time; they repeat every `GESTURES_DURATION_S`."""
+    """Play a loop of built-in gestures, for testing without a tracker.
+
+    The person faces +x with z up, and holds each hand upright, 15 cm to its side of the origin.
+
+    Args:
+        t_s: Any time in seconds. The loop begins with a still, open hand.
+        side: `left` or `right`.
+
+    Returns:
+        (21, 3) keypoints in metres.
+
+    Raises:
+        RetargetError: The side is unknown.
+    """
     check_choice("side", side, _MIRRORS)
     pose = gesture_pose(t_s)
-    unshaped = np.empty(0)
     rotations = rotation_matrices(np.concatenate([pose["global_orient"], pose["hand_pose"]]))
-    right = built_in_hand("right").posed(rotations, unshaped, unshaped)[_KEYPOINTS]
+    right = built_in_hand("right").posed(rotations, betas=np.empty(0), dmpls=np.empty(0))[_KEYPOINTS]
     return (right - right[0] + pose["wrist"]) * _MIRRORS[side]
 
 

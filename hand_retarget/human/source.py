@@ -36,16 +36,22 @@ PRESETS = {
     "hot3d": Convention("pca", fix_left_shape=True),
 }
 
-# The source's x, y and z in ROS's axes, and the axis that is reversed if the source is left-handed.
-_AXES = {
-    "ros": (((1, 0, 0), (0, 1, 0), (0, 0, 1)), 1),
-    "optical": (((0, -1, 0), (0, 0, -1), (1, 0, 0)), 1),
-    "y_up": (((0, -1, 0), (0, 0, 1), (-1, 0, 0)), 2),
+_ROS_AXES = {
+    "ros": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "optical": ((0, -1, 0), (0, 0, -1), (1, 0, 0)),
+    "y_up": ((0, -1, 0), (0, 0, 1), (-1, 0, 0)),
 }
+"""The source's x, y and z in ROS's axes."""
+_REVERSED_IF_LEFT_HANDED = {"ros": 1, "optical": 1, "y_up": 2}
+"""Which of the source's axes points the other way if they are left-handed."""
 
 
 class Source(Schema):
-    """Settings of the input. docs/sources.md gives them for each tracker."""
+    """The units, axes and conventions of an input, given as keywords. docs/sources.md gives them for each tracker.
+
+    Raises:
+        ValueError: A name is unknown or a value is out of range.
+    """
 
     units: Literal["m", "cm", "mm"] = Field(default="m", description="The unit of keypoints.")
     axes: Literal["ros", "optical", "y_up"] = Field(
@@ -83,22 +89,30 @@ class Source(Schema):
 
     @property
     def to_ros_axes(self) -> Array:
-        """The rotation into ROS's axes, to be applied as `points @ matrix`."""
-        return np.array(_AXES[self.axes][0], dtype=np.float64)
+        """(3, 3): the rotation into ROS's axes, to be applied as `points @ matrix`."""
+        return np.array(_ROS_AXES[self.axes], dtype=np.float64)
 
     @property
     def keypoints_to_ros(self) -> Array:
-        """Like `to_ros_axes`, but it also converts a tracker's keypoints to metres and undoes any mirroring."""
+        """(3, 3): like `to_ros_axes`, but it also converts keypoints to metres and undoes any mirroring."""
         matrix = METRES[self.units] * self.to_ros_axes
-        matrix[1] /= self.image_aspect or 1.0
+        if self.image_aspect:  # An image landmark's y is a share of the height, while x and z are of the width.
+            matrix[1] /= self.image_aspect
         if self.left_handed:
-            matrix[_AXES[self.axes][1]] *= -1.0
+            matrix[_REVERSED_IF_LEFT_HANDED[self.axes]] *= -1.0
         if self.mirrored:
             matrix[:, 1] *= -1.0
         return matrix
 
     def object_poses_to_ros(self, poses: Array) -> Array:
-        """Return an object's (frames, 7) poses, which are always in metres, in ROS's axes."""
+        """Convert an object's poses to ROS's axes.
+
+        Args:
+            poses: (frames, 7): positions, which are always in metres, and xyzw quaternions.
+
+        Returns:
+            (frames, 7) in the same form.
+        """
         if self.axes == "ros":
             return poses
         turn = np.eye(4)
@@ -106,12 +120,24 @@ class Source(Schema):
         return to_poses(turn @ from_poses(poses))
 
     def head_poses_to_ros(self, poses: Array) -> Array:
-        """Return a head's (..., 7) poses in ROS's axes. The head's own axes are converted too, so that x is forward."""
+        """Convert a head's poses to ROS's axes. The head's own axes are converted too, so that x is forward.
+
+        Args:
+            poses: (..., 7): positions in the source's units, and xyzw quaternions.
+
+        Returns:
+            (..., 7): positions in metres, and xyzw quaternions.
+        """
+        positions = poses[..., :3] @ self.keypoints_to_ros
         turn = self.keypoints_to_ros / METRES[self.units]
         vector = np.linalg.det(turn) * poses[..., 3:6] @ turn  # A mirror reverses the sense of a rotation.
-        return np.concatenate([poses[..., :3] @ self.keypoints_to_ros, vector, poses[..., 6:]], axis=-1)
+        return np.concatenate([positions, vector, poses[..., 6:]], axis=-1)
 
     def check_serves_objects(self) -> None:
-        """Refuse to mirror a hand that holds an object, because the object would not be mirrored with it."""
+        """Refuse to mirror a hand that holds an object, because the object would not be mirrored with it.
+
+        Raises:
+            RetargetError: `mirrored` or `left_handed` is set.
+        """
         if self.mirrored or self.left_handed:
             raise ConfigError("A mirrored hand would miss its object. Mirror both beforehand, or leave the object out.")

@@ -9,8 +9,14 @@ if TYPE_CHECKING:
 
 
 class Guess(NamedTuple):
-    """The solver's current estimate. Every field except `keypoints` carries gradients."""
+    """The torch solver's current estimate, which it passes to your own loss function.
+
+    Attributes:
+        joint_positions: By joint name, a scalar tensor in radians. It carries gradients.
+        links: By link name, its (4, 4) transform in the input's frame, in metres. It carries gradients.
+        keypoints: (21, 3) metres: the human's keypoints, in the same frame.
+    """
 
     joint_positions: dict[str, torch.Tensor]
-    links: dict[str, torch.Tensor]  # Each link's (4, 4) transform, in the input's frame.
-    keypoints: torch.Tensor  # The human's (21, 3) keypoints.
+    links: dict[str, torch.Tensor]
+    keypoints: torch.Tensor

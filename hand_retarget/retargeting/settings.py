@@ -13,7 +13,14 @@ GAPS = "pinch_closed_m", "pinch_open_m"
 
 
 class Settings(Schema):
-    """Settings of a `Retargeter`. Gaps are those of an average hand, and are scaled to the operator's."""
+    """Settings of a `Retargeter`, given as keywords. Gaps are those of an average hand, and scale with the operator's.
+
+    A record cannot be changed. To change a running retargeter's settings, use `Retargeter.tune`.
+
+    Raises:
+        ValueError: A name is unknown or a value is out of range. Given as a mapping to a retargeter, the same fault
+            raises `RetargetError`.
+    """
 
     smoothing_s: float = Field(
         default=0.2, ge=0.0, le=2.0, description="The filter's time constant while a joint is still; 0 turns it off."
@@ -56,25 +63,43 @@ class Settings(Schema):
 
     @model_validator(mode="after")
     def _check_order(self) -> Settings:
-        for low, high in (("open_curl_deg", "closed_curl_deg"), ("pinch_closed_m", "pinch_open_m")):
-            if getattr(self, low) >= getattr(self, high):
-                raise ValueError(f"{low} must be less than {high}.")
+        if self.open_curl_deg >= self.closed_curl_deg:
+            raise ValueError("open_curl_deg must be less than closed_curl_deg.")
+        if self.pinch_closed_m >= self.pinch_open_m:
+            raise ValueError("pinch_closed_m must be less than pinch_open_m.")
         return self
 
     def changed(self, changes: Mapping[str, Any]) -> Settings:
-        """Return these settings with some replaced. To give a gap ends the learning, as it does at the start."""
+        """Replace some settings. To give a pinch gap ends the learning, as it does at the start.
+
+        Args:
+            changes: New values, by the field's name.
+
+        Returns:
+            A new record.
+
+        Raises:
+            RetargetError: A name is unknown, or a value is out of range.
+        """
         return self.parse(self.model_dump() | _without_learning(dict(changes)))
 
 
 def _without_learning(given: dict[str, Any]) -> dict[str, Any]:
-    return {"learn_pinch": False} | given if given.keys() & GAPS else given
+    """Turn `learn_pinch` off if a gap is given, unless it is given too."""
+    if any(gap in given for gap in GAPS):
+        return {"learn_pinch": False} | given
+    return given
 
 
 class TorchSettings(Schema):
-    """Settings of the torch solver."""
+    """Settings of the torch solver, given as keywords.
+
+    Raises:
+        ValueError: A name is unknown or a value is out of range.
+    """
 
     torch_loss: str = Field(default="", description="A loss to add, as FILE.py:FUNCTION or MODULE:FUNCTION.")
-    torch_learning_rate: float = Field(default=0.001, gt=0.0, description="Adam's.")
+    torch_learning_rate: float = Field(default=0.001, gt=0.0, description="Adam's learning rate.")
     torch_first_steps: int = Field(default=1000, ge=1, description="Steps on the first frame.")
     torch_steps: int = Field(default=100, ge=1, description="Steps on each later frame.")
-    torch_budget_s: float | None = Field(default=None, gt=0.0, description="The most time that those may take.")
+    torch_budget_s: float | None = Field(default=None, gt=0.0, description="The most time for a later frame.")

@@ -1,4 +1,7 @@
-"""Self-collision. Each pair of bodies costs weight * depth^2 / 2, at its nearest capsules.
+"""Self-collision. Each pair of bodies costs collision_weight min(gap, 0)^2 / 2, at its nearest capsules.
+
+The gap is |a - b| - radius_a - radius_b, where a and b are the nearest points of the capsules' axes. With the normal
+n = (a - b) / |a - b|, its slope is n . (da/dq - db/dq).
 
 The capsules that were nearest before these are a contact too. Without them, a part that lies in the crease between two
 capsules would be pushed from one into the other, and chatter.
@@ -78,15 +81,17 @@ def measure_pairs(tree: Tree, objective: Obstacles, q: Floats, has_frames: bool,
         a = tree.pair[k, 0]
         b = tree.pair[k, 1]
         gap = objective.pair_gap[k] - work.moved[a] - work.moved[b]
-        if not gap >= NEAR_M:
+        if not gap >= NEAR_M:  # A gap that is NaN is measured too.
             if not has_frames:
                 forward(tree, q, work.frames)
             nearest = objective.pair_nearest[k]
-            was = nearest[0], nearest[1]
+            former_a = nearest[0]
+            former_b = nearest[1]
             gap = gap_of_bodies(tree, a, b, nearest, work)
             has_frames = True
-            if was != (nearest[0], nearest[1]):
-                objective.pair_former[k, 0], objective.pair_former[k, 1] = was
+            if nearest[0] != former_a or nearest[1] != former_b:
+                objective.pair_former[k, 0] = former_a
+                objective.pair_former[k, 1] = former_b
         objective.pair_gap[k] = gap
         least = min(least, gap)
     return least
@@ -106,6 +111,6 @@ def collision_term(tree: Tree, objective: Obstacles, q: Floats, work: Work) -> f
                 nearest = objective.pair_nearest[k]
                 former = objective.pair_former[k]
                 _add_contact(tree, a, b, nearest, objective.collision_weight, work)
-                if (former[0], former[1]) != (nearest[0], nearest[1]):
+                if former[0] != nearest[0] or former[1] != nearest[1]:
                     _add_contact(tree, a, b, former, objective.collision_weight, work)
     return cost

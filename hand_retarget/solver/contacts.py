@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+from collections import Counter
 from itertools import combinations, product
 
 import numpy as np
@@ -18,6 +18,7 @@ from hand_retarget.solver.records import Work
 
 SAMPLED_POSES = 2000
 MOST_BULGE_M = 0.004
+"""Capsules that overlap by more than this in the open hand are of parts that really do."""
 BARE_CORNER_M = 0.0008
 """How far a corner may stick out of its capsules. Dexterous hands are boxy, and a best fit would expose corners."""
 
@@ -33,30 +34,36 @@ def add_collisions(hand: RobotHand, packed: PackedRobot) -> None:
 
 
 def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
-    """Return the pairs of bodies that can collide: those of different fingers, and a finger's end with the palm.
+    """Return the pairs of bodies that can collide: those of different digits, and a digit's end with the palm.
 
     Bodies that overlap in the open hand do so by design, and are left out.
     """
     chains = [[packed.site(link).body for link in finger.links] for finger in hand.anatomy.fingers]
-    fingers = [[body for body in chain if sum(body in other for other in chains) == 1] for chain in chains]
-    shared = [body for chain, own in zip(chains, fingers, strict=True) for body in chain if body not in own]
-    ends = [body for chain in chains for body in chain[(len(chain) + 1) // 2 if hand.is_dexterous else -1 :]]
-    pairs = [pair for one, other in combinations(fingers, 2) for pair in product(one, other)]
-    pairs += product(ends, dict.fromkeys([packed.tree.root, *shared]))
+    uses = Counter(body for chain in chains for body in chain)
+    digits = [[body for body in chain if uses[body] == 1] for chain in chains]
+    palm = [packed.tree.root, *(body for body, count in uses.items() if count > 1)]
+
+    pairs: list[tuple[int, int]] = []
+    for one, other in combinations(digits, 2):
+        pairs += product(one, other)
+    for chain in chains:
+        end = chain[(len(chain) + 1) // 2 :] if hand.is_dexterous else chain[-1:]
+        pairs += product(end, palm)
+
     ignored = [{packed.site(link).body for link in pair} for pair in hand.ignored_collisions]
-    capsule_counts = np.diff(packed.tree.first_capsule)
-    pairs = [pair for pair in pairs if set(pair) not in ignored and capsule_counts[list(pair)].all()]
+    has_capsules = np.diff(packed.tree.first_capsule) != 0
+    pairs = [(a, b) for a, b in pairs if {a, b} not in ignored and has_capsules[a] and has_capsules[b]]
     if hand.is_dexterous:
-        _part_neighbours(
-            hand, packed, [pair for pair in pairs if all(any(one in own for own in fingers[1:]) for one in pair)]
-        )
+        of_fingers = {body for finger in digits[1:] for body in finger}
+        _thin_neighbours(hand, packed, [pair for pair in pairs if of_fingers.issuperset(pair)])
+
     at_rest = gaps_of(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
     in_motion = gaps_of(packed, pairs, sampled_poses(hand, SAMPLED_POSES))
     return [pair for pair, gap in zip(pairs, in_motion, strict=True) if gap < NEAR_M]
 
 
-def _part_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int, int]]) -> None:
+def _thin_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int, int]]) -> None:
     """Thin the capsules of fingers that stand so close that these overlap, since a capsule bulges from a flat side."""
     thinning_m = np.zeros(packed.tree.bodies)
     first = packed.tree.first_capsule
@@ -70,14 +77,17 @@ def _part_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int
 def sampled_poses(hand: RobotHand, count: int) -> Array:
     """Return random poses, mostly near the limits, that do not depend on the order or the signs of the joints."""
     model = hand.model
-    order = list(dict.fromkeys(itertools.chain(*digit_motors(model, hand.anatomy), range(len(hand.opened)))))
-    shares = np.random.default_rng(0).beta(0.5, 0.5, (count, len(order)))[:, np.argsort(order)]
-    return np.where(hand.closed >= hand.opened, shares, 1.0 - shares) * (model.upper - model.lower) + model.lower
+    by_digit = [motor for motors in digit_motors(model, hand.anatomy) for motor in motors]
+    order = list(dict.fromkeys([*by_digit, *range(len(hand.opened))]))
+    closures = np.random.default_rng(0).beta(0.5, 0.5, (count, len(order)))[:, np.argsort(order)]
+    shares = np.where(hand.closed >= hand.opened, closures, 1.0 - closures)
+    return shares * (model.upper - model.lower) + model.lower
 
 
 def gaps_of(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
     """Return the least gap that each pair of bodies has in any of the poses, at most `NEAR_M`."""
     gaps = np.empty(len(pairs))
-    poses = np.ascontiguousarray(np.pad(poses, ((0, 0), (0, packed.tree.root))))
-    least_gaps(packed.tree, np.array(pairs, dtype=np.int64).reshape(-1, 2), poses, gaps, new_record(Work))
+    with_base = np.pad(poses, ((0, 0), (0, packed.tree.root)))  # A floating base stays at zero.
+    bodies = np.array(pairs, dtype=np.int64).reshape(-1, 2)
+    least_gaps(packed.tree, bodies, np.ascontiguousarray(with_base), gaps, new_record(Work))
     return gaps

@@ -56,9 +56,11 @@ def is_path_clear(
     """
     tree = trees[0]
     work = works[0]
-    gaps = tree.pairs + (tree.bodies if math.isfinite(table_m) else 0)
+    gap_count = tree.pairs
+    if math.isfinite(table_m):
+        gap_count += tree.bodies
     forward(tree, path[0], work.frames)
-    for k in range(gaps):
+    for k in range(gap_count):
         floors[k] = min(_gap(tree, k, table_m, work) - 1e-9, floor_m)
     for end in range(1, len(path)):
         length = 0.0
@@ -69,7 +71,7 @@ def is_path_clear(
             for i in range(tree.driven):
                 work.trial[i] = lerp(path[end - 1, i], path[end, i], number / samples)
             forward(tree, work.trial[:], work.frames)
-            for k in range(gaps):
+            for k in range(gap_count):
                 if _gap(tree, k, table_m, work) < floors[k]:
                     return False
     return True

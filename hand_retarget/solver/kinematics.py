@@ -36,7 +36,9 @@ def forward(tree: Tree, q: Floats, frames: Floats) -> None:
         else:
             cos = math.cos(position)
             sin = math.sin(position)
-            x, y = add(scale(x, cos), scale(y, sin)), sub(scale(y, cos), scale(x, sin))
+            turned_x = add(scale(x, cos), scale(y, sin))
+            y = sub(scale(y, cos), scale(x, sin))
+            x = turned_x
         frame = frames[body]
         set_row(frame, 0, x)
         set_row(frame, 1, y)
@@ -91,6 +93,7 @@ def add_curvature(tree: Tree, frames: Floats, body: int, point: Vector, force: V
             if not tree.slides[above]:
                 i = tree.driver[body]
                 j = tree.driver[above]
+                # Two joints of one driver meet on the diagonal, which then gets the entries of both triangles.
                 mirrored = 2.0 if i == j and above != body else 1.0
                 hessian[max(i, j), min(i, j)] += mirrored * tree.multiplier[above] * dot(row(frames[above], 2), moment)
             above = tree.parent[above]

@@ -1,4 +1,8 @@
-"""The Levenberg-Marquardt iteration."""
+"""The Levenberg-Marquardt iteration.
+
+Each iteration takes the step of `step.py`, and keeps it if the cost falls. The damping then falls too. Otherwise the
+damping rises, or the same step is tried again at a share of its length.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,7 @@ from hand_retarget.solver.step import bounds, damped_step
 from hand_retarget.solver.terms import Objective, evaluate
 
 BACKTRACK = 0.4
+"""A step that fails is shortened to this share, if the objective `backtracks`."""
 
 
 @kernel
@@ -48,7 +53,7 @@ def minimise(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
     """
     cost = evaluate(tree, objective, grid, q, work)
     damping = 0.0
-    share = 1.0
+    share = 1.0  # Of the last step. Under one, that step is being shortened, and no new one is computed.
     for iteration in range(objective.iterations):
         work.iterations = iteration + 1
         if share == 1.0 and not damped_step(tree, objective, damping, q, work):
@@ -70,6 +75,6 @@ def minimise(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
         elif objective.backtracks:
             share *= BACKTRACK
         else:
-            evaluate(tree, objective, grid, q, work)
+            evaluate(tree, objective, grid, q, work)  # The trial has overwritten the derivatives.
             damping = _raised(tree, damping, work)
     return cost

@@ -30,7 +30,8 @@ from hand_retarget.solver.records import Obstacles, Tree, Work
 def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]:
     """Return the distance at a point given in metres from the grid's corner, and its gradient.
 
-    Outside the grid it is a lower bound, from the nearest point inside.
+    Inside the grid it is interpolated trilinearly. Outside it is the lower bound sqrt(d^2 + |beyond|^2), where d is the
+    distance at the nearest point inside, and `beyond` is the way from there.
     """
     x = clip(point[0] / cell_m, 0.0, grid.shape[0] - 1.001)
     y = clip(point[1] / cell_m, 0.0, grid.shape[1] - 1.001)
@@ -41,19 +42,27 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
     low, low_y, low_z = _on_face(grid, i, j, k, y - j, z - k)
     high, high_y, high_z = _on_face(grid, i + 1, j, k, y - j, z - k)
     distance = lerp(low, high, x - i)
-    slope = (high - low) / cell_m, lerp(low_y, high_y, x - i) / cell_m, lerp(low_z, high_z, x - i) / cell_m
+    slope_x = (high - low) / cell_m
+    slope_y = lerp(low_y, high_y, x - i) / cell_m
+    slope_z = lerp(low_z, high_z, x - i) / cell_m
+
     beyond = sub(point, scale((x, y, z), cell_m))
     if dot(beyond, beyond) < 1e-18:
-        return distance, slope
-    along = slope[0] * (abs(beyond[0]) < 1e-9), slope[1] * (abs(beyond[1]) < 1e-9), slope[2] * (abs(beyond[2]) < 1e-9)
-    farther = math.sqrt(distance * distance + dot(beyond, beyond))
-    return farther, scale(add(scale(along, distance), beyond), 1.0 / farther)
+        return distance, (slope_x, slope_y, slope_z)
+    # Along an axis on which the point is outside, the nearest point inside does not move with it.
+    along = (
+        slope_x if abs(beyond[0]) < 1e-9 else 0.0,
+        slope_y if abs(beyond[1]) < 1e-9 else 0.0,
+        slope_z if abs(beyond[2]) < 1e-9 else 0.0,
+    )
+    bound = math.sqrt(distance * distance + dot(beyond, beyond))
+    return bound, scale(add(scale(along, distance), beyond), 1.0 / bound)
 
 
 @kernel
 def _on_face(grid: Floats, i: int, j: int, k: int, v: float, w: float) -> Vector:
     """Return the bilinear value on one face of a cell, and its derivatives along the face."""
-    a = 1.0 * grid[i, j, k]
+    a = 1.0 * grid[i, j, k]  # The product turns the grid's float32 into float64.
     b = 1.0 * grid[i, j, k + 1]
     c = 1.0 * grid[i, j + 1, k]
     d = 1.0 * grid[i, j + 1, k + 1]
@@ -73,7 +82,10 @@ def _press(tree: Tree, body: int, sphere: int, gap: float, normal: Vector, weigh
 
 @kernel
 def table_term(tree: Tree, objective: Obstacles, body: int, work: Work) -> float:
-    """Keep a body above the plane up . x = height."""
+    """Keep a body above the plane up . x = height. Each of its spheres costs collision_weight min(gap, 0)^2 / 2.
+
+    The gap is up . centre - height - radius. The body's enclosing capsule shows when no sphere can be near.
+    """
     frame = frame_in(work.frames[body])
     up = row(objective.table_up, 0)
     cost = 0.0
@@ -90,13 +102,16 @@ def table_term(tree: Tree, objective: Obstacles, body: int, work: Work) -> float
 
 @kernel
 def object_term(tree: Tree, objective: Obstacles, grid: Floats, body: int, work: Work) -> float:
-    """Keep a body out of the object. If the body has a touch weight, also pull its nearest sphere to the surface."""
+    """Keep a body out of the object. Each of its spheres costs collision_weight min(gap, 0)^2 / 2.
+
+    The gap is distance(centre) - radius. If the body has a touch weight, `_touch` also pulls its nearest sphere in.
+    """
     grid_from_root = frame_in(objective.grid_from_root)
     grid_from_body = compose(grid_from_root, frame_in(work.frames[body]))
     cost = 0.0
     least = math.inf
     nearest = -1
-    clear_by = -math.inf
+    clear_by = -math.inf  # A lower bound on the distance of the present sphere's centre.
     for sphere in range(tree.first_sphere[body], tree.first_sphere[body + 1]):
         clear_by -= tree.sphere_step[sphere]  # The distance can have fallen by at most this much.
         matters_within_m = max(least, NEAR_M) if objective.touch_weight[body] > 0.0 else NEAR_M
@@ -118,7 +133,7 @@ def object_term(tree: Tree, objective: Obstacles, grid: Floats, body: int, work:
 def _touch(
     tree: Tree, objective: Obstacles, grid: Floats, grid_from_body: Frame, body: int, sphere: int, work: Work
 ) -> float:
-    """Pull a sphere to the object's surface, with the pseudo-Huber loss of `vector_term` on its gap."""
+    """Pull a sphere to the object: touch_weight huber(distance(centre) - radius - touch_gap)."""
     centre = row(tree.sphere_centre, sphere)
     slope = work.contact_slope[work.contacts]
     distance, normal = field_at(grid, place(grid_from_body, centre), objective.cell_m)

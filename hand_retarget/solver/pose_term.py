@@ -13,8 +13,9 @@ from hand_retarget.solver.kinematics import add_jacobian
 from hand_retarget.solver.records import MAX_POSES, Obstacles, Tree, Work
 
 KNEE_M = 0.02
+"""Beyond this distance the cost is linear, so that a target far out of reach pulls no harder than a near one."""
 KNEE_RAD = 0.2
-"""Beyond these errors the cost is linear, so that a target far out of reach pulls no harder than a near one."""
+"""Beyond this angle the cost is linear."""
 
 
 class Poses(Obstacles):
@@ -35,33 +36,43 @@ def posed_frame(objective: Poses, k: int, frames: Floats) -> Frame:
 
 @kernel
 def pose_term(tree: Tree, objective: Poses, k: int, work: Work) -> float:
-    """Return the pseudo-Huber losses of the distance and of the angle from the target.
+    """Pull frame k to its target: huber(p - p_target) + turn_weight huber(log(R R_target^T)).
 
-    With the rotation vector e as the error, half the squared angle changes at exactly e . (angular velocity).
+    The second error e is a rotation vector. Half its square changes at exactly e . (angular velocity), so the gradient
+    is exact with the angular Jacobian in place of de/dq. The Hessian is Gauss-Newton's.
     """
     body = objective.pose_body[k]
     frame = posed_frame(objective, k, work.frames)
     target = frame_in(objective.pose_target[k])
-    add_jacobian(tree, work.frames, body, frame[3], 1.0, _cleared(tree, work.jacobian))
+
+    _clear(tree, work.jacobian)
+    add_jacobian(tree, work.frames, body, frame[3], 1.0, work.jacobian)
     cost = _pull(tree, sub(frame[3], target[3]), 1.0, KNEE_M, work)
-    spins = _cleared(tree, work.jacobian)
-    while body > 0:
-        if not tree.slides[body]:
-            i = tree.driver[body]
-            set_row(spins, i, add(row(spins, i), scale(row(work.frames[body], 2), tree.multiplier[body])))
-        body = tree.parent[body]
+
+    _clear(tree, work.jacobian)
+    _add_angular_jacobian(tree, work.frames, body, work.jacobian)
     return cost + _pull(tree, turn_between(target, frame), objective.turn_weight[k], KNEE_RAD, work)
 
 
 @kernel
-def _cleared(tree: Tree, jacobian: Floats) -> Floats:
+def _clear(tree: Tree, jacobian: Floats) -> None:
     for i in range(tree.driven):
         set_row(jacobian, i, (0.0, 0.0, 0.0))
-    return jacobian
+
+
+@kernel
+def _add_angular_jacobian(tree: Tree, frames: Floats, body: int, jacobian: Floats) -> None:
+    """Add a body's angular velocity, per unit speed of each driven joint, to the rows of `jacobian`."""
+    while body > 0:
+        if not tree.slides[body]:
+            i = tree.driver[body]
+            set_row(jacobian, i, add(row(jacobian, i), scale(row(frames[body], 2), tree.multiplier[body])))
+        body = tree.parent[body]
 
 
 @kernel
 def _pull(tree: Tree, error: Vector, weight: float, knee: float, work: Work) -> float:
+    """Return weight huber(error), and add its derivatives, given the error's Jacobian in `work.jacobian`."""
     root = math.sqrt(1.0 + dot(error, error) / (knee * knee))
     for i in range(tree.driven):
         column = scale(row(work.jacobian, i), weight / root)

@@ -28,12 +28,18 @@ from hand_retarget.solver.records import MAX_FACING, Tree, Work
 NEAR_M = 0.002
 """Bodies this close are listed as contacts before they touch, so that a step can stop at the surface."""
 LANES = 4
+"""The processor's vector instructions measure this many capsules at once."""
 Capsule = tuple[Vector, Vector, float]
+"""Both ends of the axis, and the radius."""
 
 
 @kernel
 def nearest_points(a: Capsule, b: Capsule) -> tuple[Vector, Vector]:
-    """Return the nearest points of two capsules' axes."""
+    """Return the nearest points of two capsules' axes.
+
+    They are a[0] + s u and b[0] + t v, with s and t in [0, 1]. s is solved for the infinite lines and clipped, then t
+    for that s, and then s again for that t.
+    """
     u = sub(a[1], a[0])
     v = sub(b[1], b[0])
     between = sub(a[0], b[0])
@@ -68,6 +74,7 @@ def placed(frame: Frame, capsule: Capsule) -> Capsule:
 
 @kernel
 def _farthest(capsule: Capsule, way: Vector) -> float:
+    """Return how far a capsule reaches in a direction."""
     return max(dot(capsule[0], way), dot(capsule[1], way)) + capsule[2]
 
 
@@ -96,7 +103,11 @@ def fresh_gap(tree: Tree, a: int, b: int, work: Work) -> float:
 
 @kernel
 def _gap_of_capsules(tree: Tree, a: int, b: int, b_from_a: Frame, nearest: Indices, work: Work) -> float:
-    """The guessed pair gives a direction, along which most capsules lie too far behind the others to be nearest."""
+    """Do the work of `gap_of_bodies` for bodies that are near, in the frame of body b.
+
+    The guessed pair gives a direction, along which most capsules lie too far behind the others to be nearest. Those of
+    b that remain are listed as *facing*, in groups that fit the scratch memory, and measured against those of a.
+    """
     first_a = tree.first_capsule[a]
     first_b = tree.first_capsule[b]
     guess_a = placed(b_from_a, capsule_of(tree, first_a + nearest[0]))
@@ -106,27 +117,31 @@ def _gap_of_capsules(tree: Tree, a: int, b: int, b_from_a: Frame, nearest: Indic
     to_a = unit(sub(on_a, on_b))
     to_b = unrotate(b_from_a, scale(to_a, -1.0))
     origin_a = dot(b_from_a[3], to_a)
-    low_a = math.inf
+    low_a = math.inf  # Along `to_a`, body a begins here.
     for i in range(first_a, tree.first_capsule[a + 1]):
         low_a = min(low_a, origin_a - _farthest(capsule_of(tree, i), to_b))
 
     around_a = placed(b_from_a, capsule_of(tree, a))
-    bound = math.inf
+    bound = math.inf  # A lower bound on the gaps of the capsules that are ruled out.
     j = int(first_b)
     while j < tree.first_capsule[b + 1]:
         facing = 0
         high_b = -math.inf
         while j < tree.first_capsule[b + 1] and facing < MAX_FACING:
             high = _farthest(capsule_of(tree, j), to_a)
-            least = low_a - high if low_a - high >= min(best, NEAR_M) else gap_between(around_a, capsule_of(tree, j))
+            least = low_a - high
+            if least < min(best, NEAR_M):
+                least = gap_between(around_a, capsule_of(tree, j))
             if least < min(best, NEAR_M):
                 _list_facing(tree, j, facing, work)
-                facing = facing + 1
+                facing += 1
                 high_b = max(high_b, high)
             else:
                 bound = min(bound, least)
             j += 1
-        for i in range(first_a, tree.first_capsule[a + 1] if facing else first_a):
+        if facing == 0:
+            continue
+        for i in range(first_a, tree.first_capsule[a + 1]):
             least = origin_a - _farthest(capsule_of(tree, i), to_b) - high_b
             if least < min(best, NEAR_M):
                 least, k = _nearest_facing(placed(b_from_a, capsule_of(tree, i)), facing, work)
@@ -140,6 +155,7 @@ def _gap_of_capsules(tree: Tree, a: int, b: int, b_from_a: Frame, nearest: Indic
 
 @kernel
 def _list_facing(tree: Tree, capsule: int, k: int, work: Work) -> None:
+    """Make a capsule column k of `work.facing_columns`, whose rows are its start, its end, its radius and its gap."""
     work.facing[k] = capsule
     work.facing_columns[6, k] = tree.capsule_radius[capsule]
     for axis in range(3):
@@ -152,7 +168,8 @@ def _nearest_facing(capsule: Capsule, count: int, work: Work) -> tuple[float, in
     """Return the least gap to the listed capsules, and which has it. The first loop compiles to vector instructions."""
     listed = work.facing_columns
     nearest = 0
-    for k in range(-(-count // LANES) * LANES):
+    whole_lanes = (count + LANES - 1) // LANES * LANES
+    for k in range(whole_lanes):
         start = (listed[0, k], listed[1, k], listed[2, k])
         end = (listed[3, k], listed[4, k], listed[5, k])
         listed[7, k] = gap_between(capsule, (start, end, listed[6, k]))

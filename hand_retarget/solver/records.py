@@ -23,6 +23,7 @@ MAX_CONTACTS = 48
 MAX_FACING = 32
 
 NO_GRID = np.zeros((2, 2, 2), np.float32)
+"""Stands for the distance grid where there is no object. It has the same type, so nothing is compiled again."""
 
 
 class Tree(Record):
@@ -59,14 +60,14 @@ class Tree(Record):
 class Obstacles(Record):
     """The part of an objective that concerns what is in the way: bounds, the robot itself, an object and a table."""
 
-    is_bounded: int  # Whether the next two replace the joint limits. They must lie within them.
+    is_bounded: int  # Whether `lower` and `upper` replace the joint limits. They must lie within them.
     lower: Annotated[Floats, MAX_DRIVEN]
     upper: Annotated[Floats, MAX_DRIVEN]
     collision_weight: float
-    # What is carried from one pose to the next: a lower bound on each pair's gap, and its nearest capsules.
-    measured: Annotated[Floats, MAX_DRIVEN]
-    pair_gap: Annotated[Floats, MAX_PAIRS]
-    pair_nearest: Annotated[Indices, MAX_PAIRS, 2]
+    # These are carried from one pose to the next, so that most pairs need no measuring.
+    measured: Annotated[Floats, MAX_DRIVEN]  # The last pose.
+    pair_gap: Annotated[Floats, MAX_PAIRS]  # A lower bound on each pair's gap there.
+    pair_nearest: Annotated[Indices, MAX_PAIRS, 2]  # Its nearest capsules, each counted from its body's first.
     pair_former: Annotated[Indices, MAX_PAIRS, 2]  # Those that were nearest before them.
     has_object: int
     grid_from_root: Annotated[Floats, 4, 3]
@@ -86,21 +87,21 @@ class Work(Record):
     jacobian: Annotated[Floats, MAX_DRIVEN, 3]
     gradient: Annotated[Floats, MAX_DRIVEN]
     hessian: Annotated[Floats, MAX_DRIVEN, MAX_DRIVEN]  # Only the lower triangle is filled.
-    moved: Annotated[Floats, MAX_BODIES]
-    turned: Annotated[Floats, MAX_BODIES]
+    moved: Annotated[Floats, MAX_BODIES]  # The most that a body can have moved since the last pose, in metres.
+    turned: Annotated[Floats, MAX_BODIES]  # The most that it can have turned, in radians.
     facing: Annotated[Indices, MAX_FACING]  # The capsules of one body that may be nearest another.
     facing_columns: Annotated[Floats, 8, MAX_FACING]  # Their ends, radii and gaps.
     nearest: Annotated[Indices, 2]
     contacts: int
     contact_gap: Annotated[Floats, MAX_CONTACTS]
     contact_slope: Annotated[Floats, MAX_CONTACTS + 1, MAX_DRIVEN]  # d(gap)/dq
-    contact_pressed: Annotated[Ints, MAX_CONTACTS]
-    factor: Annotated[Floats, MAX_DRIVEN, MAX_DRIVEN]
-    pinned: Annotated[Ints, MAX_DRIVEN]
-    listed: Annotated[Indices, MAX_DRIVEN]
+    contact_pressed: Annotated[Ints, MAX_CONTACTS]  # Whether the step ends in overlap.
+    factor: Annotated[Floats, MAX_DRIVEN, MAX_DRIVEN]  # The step's matrix, and then its Cholesky factor.
+    pinned: Annotated[Ints, MAX_DRIVEN]  # The limit, if any, at which the step leaves a joint.
+    listed: Annotated[Indices, MAX_DRIVEN]  # Indices that one kernel keeps while it runs.
     step: Annotated[Floats, MAX_DRIVEN]
-    iterations: int
-    trial: Annotated[Floats, MAX_DRIVEN]
+    iterations: int  # How many the last solve took.
+    trial: Annotated[Floats, MAX_DRIVEN]  # The pose after the step.
 
 
 WORK = record_type(Work)

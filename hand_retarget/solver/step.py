@@ -1,4 +1,8 @@
-"""One damped step: minimise the quadratic model within the joint limits, with contacts as one-sided springs."""
+"""One damped step: minimise the quadratic model within the joint limits, with contacts as one-sided springs.
+
+minimise    gradient . s + s . (hessian + damping I) s / 2 + sum of weight min(gap + slope . s, 0)^2 / 2
+subject to  lower <= q + s <= upper
+"""
 
 from __future__ import annotations
 
@@ -50,7 +54,19 @@ def cholesky_solve(n: int, matrix: Floats, vector: Floats, first: Ints) -> bool:
 @kernel
 def bounds(tree: Tree, objective: Obstacles, i: int) -> tuple[float, float]:
     """Return the least and the greatest position that a joint may take."""
-    return (objective.lower[i], objective.upper[i]) if objective.is_bounded else (tree.lower[i], tree.upper[i])
+    if objective.is_bounded:
+        return objective.lower[i], objective.upper[i]
+    return tree.lower[i], tree.upper[i]
+
+
+@kernel
+def _pin(is_at_lower: bool, is_at_upper: bool) -> int:
+    """Return the limit that holds a joint, or `FREE`."""
+    if is_at_lower:
+        return AT_LOWER
+    if is_at_upper:
+        return AT_UPPER
+    return FREE
 
 
 @kernel
@@ -100,7 +116,7 @@ def _revise_guess(tree: Tree, objective: Obstacles, damping: float, q: Floats, w
         if work.pinned[i] == FREE:
             after = q[i] + work.step[i]
             lower, upper = bounds(tree, objective, i)
-            work.pinned[i] = AT_LOWER if after < lower else AT_UPPER if after > upper else FREE
+            work.pinned[i] = _pin(after < lower, after > upper)
             changed |= work.pinned[i] != FREE
             continue
         slope = work.gradient[i] + damping * work.step[i]
@@ -109,7 +125,7 @@ def _revise_guess(tree: Tree, objective: Obstacles, damping: float, q: Floats, w
         for c in range(work.contacts):
             if work.contact_pressed[c]:
                 slope += weight * _gap_after_step(tree, c, work) * work.contact_slope[c, i]
-        if slope * work.pinned[i] > 0.0:
+        if slope * work.pinned[i] > 0.0:  # The model falls as the joint leaves its limit.
             work.pinned[i] = FREE
             changed = True
     for c in range(work.contacts):
@@ -126,9 +142,7 @@ def damped_step(tree: Tree, objective: Obstacles, damping: float, q: Floats, wor
         pushed_down = work.gradient[i] > 0.0
         pushed_up = work.gradient[i] < 0.0
         lower, upper = bounds(tree, objective, i)
-        at_lower = q[i] <= lower and pushed_down
-        at_upper = q[i] >= upper and pushed_up
-        work.pinned[i] = AT_LOWER if at_lower else AT_UPPER if at_upper else FREE
+        work.pinned[i] = _pin(q[i] <= lower and pushed_down, q[i] >= upper and pushed_up)
     for c in range(work.contacts):
         work.contact_pressed[c] = 1 if work.contact_gap[c] < 0.0 else 0
     for _ in range(ROUNDS):

@@ -1,5 +1,23 @@
 """The cost that the solver minimises. Each term returns its value, and adds its gradient and Hessian to `work`.
 
+The cost of the driven joints q is the sum of these terms, in square metres:
+
+    posture    w (q - posture)^2 / 2                     for each joint
+    vector     w huber(head - tail - target)             for each vector between two points on the robot
+    pose       huber(distance) + w huber(angle)          for each frame with a target, in `pose_term.py`
+    collision  w min(gap, 0)^2 / 2                       for each pair of bodies, in `collision.py`
+    obstacle   w min(gap, 0)^2 / 2                       for each sphere and the object or table, in `object_terms.py`
+    touch      w huber(max(gap - touch_gap, 0))          for each body that should touch the object, likewise
+
+`huber` is the pseudo-Huber loss, which is quadratic below its *knee* k and linear above:
+
+    huber(e) = k^2 (r - 1) = |e|^2 / (1 + r),  where r = sqrt(1 + |e|^2 / k^2)
+
+Its gradient is J^T e / r, where J = de/dq. The code uses the second form, which stays exact for a small error.
+
+The collision and obstacle terms are *contacts*. They add no derivatives, but list each gap and its slope in `work`, so
+that `step.py` can decide which of them a step presses on.
+
 To add a term, put its parameters in `Objective`, write its kernel here and add it to the sum in `evaluate`.
 """
 
@@ -21,15 +39,15 @@ from hand_retarget.solver.records import MAX_DRIVEN, MAX_VECTORS, Tree, Work
 class Objective(Poses):
     """The targets and weights of all terms, and the rules that end the iteration."""
 
-    posture: Annotated[Floats, MAX_DRIVEN]
-    posture_weight: Annotated[Floats, MAX_DRIVEN]
+    posture: Annotated[Floats, MAX_DRIVEN]  # The position that each joint is pulled to.
+    posture_weight: Annotated[Floats, MAX_DRIVEN]  # In square metres per square radian.
     vectors: int
-    vector_body: Annotated[Indices, MAX_VECTORS, 2]  # A vector runs from site 0 to site 1, each a point on a body.
-    vector_site: Annotated[Floats, MAX_VECTORS, 2, 3]
+    vector_body: Annotated[Indices, MAX_VECTORS, 2]  # The bodies that carry each vector's tail and head.
+    vector_site: Annotated[Floats, MAX_VECTORS, 2, 3]  # Those two points, each in its body's frame.
     vector_target: Annotated[Floats, MAX_VECTORS, 3]
     vector_weight: Annotated[Floats, MAX_VECTORS]
     vector_knee_m: Annotated[Floats, MAX_VECTORS]
-    exact_hessian: int
+    exact_hessian: int  # Whether the vectors give their exact Hessian, and not Gauss-Newton's.
     least_gain: float  # Stop after a step that lowers the cost by less than this fraction.
     longest_step: float  # The most that any joint may move in one iteration.
     last_step: float  # Accept a step this short without evaluating it, and stop.
@@ -58,7 +76,7 @@ def evaluate(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Wo
 
 @kernel
 def posture_term(tree: Tree, objective: Objective, q: Floats, work: Work) -> float:
-    """Pull each joint to a position: weight * (q - posture)^2 / 2."""
+    """Pull each joint to a position: weight (q - posture)^2 / 2."""
     cost = 0.0
     for i in range(tree.driven):
         weight = objective.posture_weight[i]
@@ -71,10 +89,13 @@ def posture_term(tree: Tree, objective: Objective, q: Floats, work: Work) -> flo
 
 @kernel
 def vector_term(tree: Tree, objective: Objective, k: int, work: Work) -> float:
-    """Pull the vector between two points on the robot to a target, in the root's frame.
+    """Pull vector k, between two points on the robot, to its target in the root's frame: weight huber(e).
 
-    The pseudo-Huber loss on the error e is weight * knee^2 * (sqrt(1 + |e|^2 / knee^2) - 1): quadratic below the knee
-    and linear above. The exact Hessian is an option because Gauss-Newton is slow for targets far out of reach.
+    With e = head - tail - target, the exact Hessian is
+
+        weight / r (J^T J - J^T e e^T J / (knee r)^2 + e . d2e/dq2)
+
+    Gauss-Newton keeps only J^T J. The rest is an option, because without it a target far out of reach takes many steps.
     """
     tail_body = objective.vector_body[k, 0]
     head_body = objective.vector_body[k, 1]
@@ -90,6 +111,7 @@ def vector_term(tree: Tree, objective: Objective, k: int, work: Work) -> float:
         set_row(work.jacobian, i, (0.0, 0.0, 0.0))
     add_jacobian(tree, work.frames, head_body, head, 1.0, work.jacobian)
     add_jacobian(tree, work.frames, tail_body, tail, -1.0, work.jacobian)
+    # Most joints do not move this vector, so those that do are listed, and only their entries are visited.
     moving = 0
     for i in range(tree.driven):
         column = row(work.jacobian, i)
@@ -99,8 +121,8 @@ def vector_term(tree: Tree, objective: Objective, k: int, work: Work) -> float:
             softened = scale(sub(column, scale(error, softening * pull)), weight)
             work.listed[moving] = i
             moving += 1
-            for place_of_j in range(moving):
-                j = work.listed[place_of_j]
+            for entry in range(moving):
+                j = work.listed[entry]
                 work.hessian[i, j] += dot(softened, row(work.jacobian, j))
     if objective.exact_hessian:
         add_curvature(tree, work.frames, head_body, head, scale(error, weight), work.hessian)

@@ -27,7 +27,9 @@ REACHED_M = 0.005
 REACHED_RAD = 0.05
 TOUCHING_M = 0.0005
 TARGET_OUT = 8
-"""A row of output has, for each arm, its target's pose and its status, and then the driven joints."""
+"""A row of output has this many values for each arm, and then the driven joints."""
+STATUS_OUT = 7
+"""Where among an arm's values its status is. Its target's pose comes before."""
 
 
 @kernel
@@ -60,7 +62,7 @@ def advance_arms(
         if state.status[k] == OK:
             state.status[k] = _outcome(plan, state, work, k)
         set_pose(out, TARGET_OUT * k, frame_in(objective.pose_target[k]), out)
-        out[TARGET_OUT * k + 7] = state.status[k]
+        out[TARGET_OUT * k + STATUS_OUT] = state.status[k]
     for i in range(tree.driven):
         out[TARGET_OUT * objective.poses + i] = state.q[i]
 

@@ -18,7 +18,16 @@ LEVER_M = 0.1
 
 
 class ArmStatus(str, Enum):
-    """What an arm made of a frame."""
+    """What an arm made of a frame. Each member equals its name in lower case.
+
+    Attributes:
+        OK: The arm is at its target.
+        DISENGAGED: The clutch is not engaged, so the arm stands still.
+        LOST: The wrist, or the head that it is measured from, is lost or has leapt. The arm stands still.
+        LAGGING: A speed limit keeps the arm behind its target.
+        BLOCKED: The arm stops short, to keep clear of the robot or the table.
+        UNREACHABLE: The target is out of reach or outside the workspace. The arm is as near as it can be.
+    """
 
     OK = "ok"
     DISENGAGED = "disengaged"

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.status import Status
 from hand_retarget.core.transforms import Array
-from hand_retarget.retargeting.arm.frame import palm_poses
+from hand_retarget.retargeting.arm.frame import STATUS_OUT, palm_poses
 from hand_retarget.retargeting.arm.records import ARM_STATUSES, HEAD, ArmStatus
 from hand_retarget.retargeting.arm.solver import ArmSolver
 from hand_retarget.retargeting.retargeter import Retargeter
@@ -22,12 +23,17 @@ from hand_retarget.robot.arm.settings import ArmSettings
 
 
 class ArmResult(NamedTuple):
-    """The robot's pose for one frame. The dictionaries are keyed by side."""
+    """The robot's pose for one frame. The arrays are copies, so later steps do not change them.
+
+    Attributes:
+        joint_positions: (joints,) radians, in the order of `ArmRetargeter.joint_names`: arms and hands together.
+        targets: By side, (7,): the flange's target in the robot's root frame, as metres and an xyzw quaternion.
+        statuses: By side, whether the arm is at its target, and if not, why.
+        hand_statuses: By side, whether the hand's frame was used, and if not, why.
+    """
 
     joint_positions: Array
-    """Radians, in the order of `ArmRetargeter.joint_names`: the arms' joints and the hands' together."""
     targets: dict[str, Array]
-    """The flange's target in the robot's root frame: a position and an xyzw quaternion."""
     statuses: dict[str, ArmStatus]
     hand_statuses: dict[str, Status]
 
@@ -61,9 +67,19 @@ class ArmRetargeter:
     Args:
         robot: A shipped arm's name, or the path of a profile from `hand-retarget init --arm`.
         urdf: A model to use in place of the profile's own.
-        arm_settings: An `ArmSettings`, or a mapping of its fields.
+        arm_settings: An `ArmSettings`, or a mapping of its fields. Those that are given replace the profile's.
         settings: The hands' `Settings`, or a mapping of its fields.
-        calibration: For a robot with one hand, an operator's calibration.
+        calibration: For a robot with one hand, an operator's calibration: its path, or its content.
+
+    Attributes:
+        joint_names: The name of every joint that moves: the arms' and the hands', mimic joints included.
+        sides: The sides on which the robot has an arm.
+        hands: By side, the `Retargeter` of the fingers.
+        arm_settings: The `ArmSettings` in use.
+        settings: The hands' `Settings`.
+
+    Raises:
+        RetargetError: An argument, the profile or the URDF is wrong, or the home pose is in collision.
     """
 
     device = "cpu"
@@ -81,16 +97,16 @@ class ArmRetargeter:
         self.settings = Settings.parse(settings or {})
         self.model = self.robot.model
         self.sides = list(self.robot.hands)
-        self._urdf = urdf and os.path.abspath(urdf)
+        self._urdf = os.path.abspath(urdf) if urdf else None
         self.joint_names = list(self.model.joint_names)
         self._columns = Columns(self.robot)
         self._arms = ArmSolver(self.robot, arm_settings, self.settings.timeout_s)
         self.arm_settings = self._arms.settings
         self.hands = {
-            str(side): Retargeter(one.robot, side, one.urdf, settings=self.settings, calibration=calibration)
-            for side, one in self.robot.hands.items()
+            str(side): Retargeter(carried.robot, side, carried.urdf, settings=self.settings, calibration=calibration)
+            for side, carried in self.robot.hands.items()
         }
-        self.step({}, 0.0)
+        self.step({}, 0.0)  # This compiles the solver.
         self.reset()
 
     @property
@@ -102,7 +118,7 @@ class ArmRetargeter:
             "urdf": self._urdf,
             "arm_settings": self.arm_settings.model_dump(),
             "settings": self.settings.model_dump(),
-            "calibration": calibration and calibration.model_dump(),
+            "calibration": calibration.model_dump() if calibration else None,
         }
 
     def reset(self) -> None:
@@ -118,10 +134,23 @@ class ArmRetargeter:
         head: ArrayLike | None = None,
         engaged: bool = True,
     ) -> ArmResult:
-        """Solve one frame: one hand's keypoints, or both hands' by side, in metres in a frame whose z points up.
+        """Solve one frame.
 
-        `head` is a position and an xyzw quaternion, with x forward. While the clutch is not `engaged`, or a hand is not
-        tracked, its arm stands still, and later goes on from there.
+        While the clutch is not engaged, or a hand is not tracked, its arm stands still, and later goes on from there.
+
+        Args:
+            keypoints: (21, 3) metres, in a frame whose z points up. For two arms, a mapping of such arrays by side.
+                A hand that is None or left out is not tracked.
+            t: The frame's time in seconds, which must increase.
+            head: (7,): the head's position in metres and its xyzw quaternion, with x forward. It is needed only with
+                the setting `from_head`.
+            engaged: Whether the clutch is engaged.
+
+        Returns:
+            Every joint's position, and for each side the wrist target and the statuses.
+
+        Raises:
+            RetargetError: The robot has two arms and `keypoints` is no mapping, or it lacks a side that is given.
         """
         if not isinstance(keypoints, Mapping):
             if len(self.sides) > 1:
@@ -129,18 +158,24 @@ class ArmRetargeter:
             keypoints = {self.sides[0]: keypoints}
         for side in keypoints:
             check_choice("side", side, self.hands)
+
+        # The hands come first, since only a frame that a hand accepts may move its arm.
         arms = self._arms
-        results = {side: hand.step(keypoints.get(side), t) for side, hand in self.hands.items()}
+        fingers = []
+        hand_statuses = {}
+        for arm, (side, hand) in enumerate(self.hands.items()):
+            result = hand.step(keypoints.get(side), t)
+            fingers.append(result.joint_positions)
+            hand_statuses[side] = result.status
+            arms.poses[arm] = 0.0  # A zero quaternion means that the wrist is not tracked.
+            if result.status.tracking:
+                palm_poses(hand.keypoints[None], handedness_of(side), arms.poses[arm : arm + 1])
         arms.poses[HEAD] = np.nan if head is None else head
-        for k, (side, hand) in enumerate(self.hands.items()):
-            arms.poses[k] = 0.0
-            if results[side].status.tracking:
-                palm_poses(hand.keypoints[None], 1.0 if side == "right" else -1.0, arms.poses[k : k + 1])
         arms.step(t, engaged)
-        targets = dict(zip(self.hands, arms.targets.copy(), strict=True))
-        return ArmResult(
-            self._columns.joined(arms.driven, [result.joint_positions for result in results.values()]),
-            {side: row[:7] for side, row in targets.items()},
-            {side: ARM_STATUSES[int(row[7])] for side, row in targets.items()},
-            {side: result.status for side, result in results.items()},
-        )
+
+        targets = {}
+        statuses = {}
+        for side, row in zip(self.hands, arms.targets.copy(), strict=True):
+            targets[side] = row[:STATUS_OUT]
+            statuses[side] = ARM_STATUSES[int(row[STATUS_OUT])]
+        return ArmResult(self._columns.joined(arms.driven, fingers), targets, statuses, hand_statuses)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import sha256_of
@@ -26,28 +27,37 @@ from hand_retarget.retargeting.body.frame import advance_body
 from hand_retarget.retargeting.body.setup import BodySettings, make_body_records
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings
-from hand_retarget.robot.humanoid.loading import load_humanoid
+from hand_retarget.robot.humanoid.loading import Humanoid, load_humanoid
 from hand_retarget.robot.humanoid.profile import AUTO
 from hand_retarget.solver.records import NO_GRID, WORK
 
+_BODY_SHAPE = (len(POINTS), 3)
 _NO_HANDS = np.full((2, KEYPOINT_COUNT, 3), np.nan)
 _log = logging.getLogger(__name__)
 
 
 class BodyResult(NamedTuple):
-    """The robot's pose for one frame. The arrays are copies, so later steps do not change them."""
+    """The robot's pose for one frame. The arrays are copies, so later steps do not change them.
+
+    The floor is z = 0, and the human's path is scaled to the robot's legs.
+
+    Attributes:
+        joint_positions: (joints,) radians, in the order of `BodyRetargeter.joint_names`, fingers included.
+        base_position: (3,) metres: the position of the URDF's root link.
+        base_quaternion: (4,) xyzw: the orientation of that link.
+        status: Whether the body's frame was used, and if not, why.
+        hand_statuses: The same for each hand that the robot has, by side.
+        fitted_human: (17, 3) metres: the human's pose with the fitted bones, in the same frame as the base.
+        planted: (2,) booleans: whether the left and the right foot stand still.
+    """
 
     joint_positions: Array
-    """Radians, in the order of `BodyRetargeter.joint_names`, fingers included."""
     base_position: Array
-    """The position of the URDF's root link. The floor is z = 0, and the human's path is scaled to the robot's legs."""
     base_quaternion: Array
     status: Status
     hand_statuses: dict[str, Status]
     fitted_human: Array
-    """(17, 3): the human's pose with the fitted bones, in the same frame."""
     planted: Array
-    """Whether the left and the right foot stand still."""
 
 
 @cpu_entry
@@ -66,6 +76,16 @@ class BodyRetargeter:
         fit: A `BodyFit`, its content or its file. By default the built-in skeleton is fitted.
         body_settings: A `BodySettings`, or a mapping of its fields.
         settings: The hands' `Settings`, or a mapping of its fields.
+
+    Attributes:
+        joint_names: The name of every joint that moves, fingers and mimic joints included.
+        fit: The `BodyFit` in use.
+        body_settings: The `BodySettings` in use.
+        settings: The hands' `Settings`.
+        device: `cpu` or `cuda`.
+
+    Raises:
+        RetargetError: An argument, the profile or the URDF is wrong, or the fit is of another URDF.
     """
 
     def __init__(
@@ -79,88 +99,141 @@ class BodyRetargeter:
         settings: Settings | Mapping[str, float] | None = None,
     ) -> None:
         self.device = choose_device(device, 1)
-        self.humanoid = load_humanoid(robot, urdf)
+        humanoid = load_humanoid(robot, urdf)
+        self.humanoid = humanoid
         self.body_settings = BodySettings.parse(body_settings or {})
         self.settings = Settings.parse(settings or {})
-        humanoid = self.humanoid
         self.model = humanoid.model
         self.joint_names = list(humanoid.model.joint_names)
-        self.fit = self._checked(fit) if fit else BodyFitter(humanoid.profile, humanoid.urdf, built_in=True).fit()
-        for note in (*humanoid.notes, *(self.fit.diagnosis if self.fit.is_broken else ())):
+        if fit:
+            self.fit = _read_fit(fit, humanoid.urdf)
+        else:
+            self.fit = BodyFitter(humanoid.profile, humanoid.urdf, built_in=True).fit()
+        notes = list(humanoid.notes)
+        if self.fit.is_broken:
+            notes += self.fit.diagnosis
+        for note in notes:
             _log.warning("%s", note)
+
         plan, state = make_body_records(humanoid, self.fit, self.body_settings, self.settings.timeout_s)
         self._plans = np.array([plan])
-        self._fresh = np.array([state])
+        self._fresh_states = np.array([state])
         self._states = np.array([state])
         self._works = np.zeros(1, WORK)
+        # These are views into the state, so that a step passes no arrays to compiled code.
+        self._points = self._states["points"][0]
+        self._keypoints = self._states["hands"][0]
+        self._driven = self._states["q"][0]
+        self._root_pose = self._states["root_pose"][0]
+        self._fitted_human = self._states["targets"][0]
+        self._planted = self._states["planted"][0]
         self._gpu: Any = None
-        self._view = {name: self._states[name][0] for name in self._states.dtype.names or ()}
         if self.device == "cuda":
             from hand_retarget.retargeting.body.cuda_body import CudaBody
 
             self._gpu = CudaBody(self._plans)
+
         self._hands: dict[str, Retargeter] = {}
-        self._columns: dict[str, list[int]] = {}
+        self._hand_columns: dict[str, list[int]] = {}
         for side in humanoid.hands:
             profile = for_side(str(humanoid.hands_robot), side)
-            self._hands[side] = Retargeter(profile, side, humanoid.urdf, device=self.device, settings=self.settings)
-            self._columns[side] = list(map(self.joint_names.index, self._hands[side].joint_names))
-        whole = self.model
-        driven = humanoid.body.driven_names
-        names = [whole.driven_names[driver] for driver in whole.driver]
-        self._drivers = np.array([driven.index(name) if name in driven else 0 for name in names])
-        self._multipliers = np.where(is_solved := np.isin(names, driven), whole.multiplier, 0.0)
-        self._offsets = np.where(is_solved, whole.offset, whole.expand(whole.neutral))  # Fingers rest unless driven.
-        self.step(None, 0.0)
+            hand = Retargeter(profile, side, humanoid.urdf, device=self.device, settings=self.settings)
+            self._hands[side] = hand
+            self._hand_columns[side] = [self.joint_names.index(name) for name in hand.joint_names]
+        self._drivers, self._multipliers, self._offsets = _couplings(humanoid)
+        self.step(None, 0.0)  # This compiles the solver.
         self.reset()
 
     @property
     def recipe(self) -> dict[str, Any]:
         """The arguments that build this retargeter again, as plain data."""
-        robot = {"robot": self.humanoid.robot, "urdf": str(self.humanoid.urdf), "device": self.device}
-        models = {"fit": self.fit, "body_settings": self.body_settings, "settings": self.settings}
-        return robot | {name: model.model_dump(mode="json") for name, model in models.items()}
+        return {
+            "robot": self.humanoid.robot,
+            "urdf": str(self.humanoid.urdf),
+            "device": self.device,
+            "fit": self.fit.model_dump(mode="json"),
+            "body_settings": self.body_settings.model_dump(mode="json"),
+            "settings": self.settings.model_dump(mode="json"),
+        }
 
     def reset(self, standing_ankle_m: float | None = None) -> None:
-        """Forget every frame so far. The ankle's height may be given for the next clip, unless a setting fixes it."""
-        self._states[:] = self._fresh
-        heights = self.body_settings.standing_ankle_m, standing_ankle_m, np.nan
-        self._plans["standing_ankle_m"] = next(height for height in heights if height is not None)
+        """Forget every frame so far.
+
+        Args:
+            standing_ankle_m: The z of the human's ankle when it stands on the floor, in the next clip. By default it
+                is the lowest so far. The setting of the same name comes first.
+        """
+        if self.body_settings.standing_ankle_m is not None:
+            standing_ankle_m = self.body_settings.standing_ankle_m
+        self._plans["standing_ankle_m"] = np.nan if standing_ankle_m is None else standing_ankle_m
+        self._states[:] = self._fresh_states
         for hand in self._hands.values():
             hand.reset()
 
     def step(self, points: ArrayLike | None, t: float, hands: ArrayLike | None = None) -> BodyResult:
-        """Solve one frame: (17, 3) points in metres with z up, and (2, 21, 3) keypoints of the left and right hands.
+        """Solve one frame.
 
-        `Skeleton` makes both from named joints. Bad input raises nothing: the body or the hand that it affects holds
-        its last good pose, and the statuses say why.
+        Bad input raises nothing: the body or the hand that it affects holds its last good pose, and its status says
+        why.
+
+        Args:
+            points: (17, 3) metres, with z up. `Skeleton` makes them from named joints.
+            t: The frame's time in seconds, which must increase.
+            hands: (2, 21, 3) metres: the keypoints of the left and the right hand, in the same frame. NaN is unknown.
+
+        Returns:
+            Every joint's position, the base's pose and the statuses.
         """
-        view = self._view
-        body = _shaped(points, (len(POINTS), 3))
-        keypoints = _shaped(hands, _NO_HANDS.shape)
-        keypoints = _NO_HANDS if keypoints is None else keypoints
-        view["points"][...] = np.nan if body is None else body
-        view["hands"][...] = keypoints
+        body = _with_shape(points, _BODY_SHAPE)
+        keypoints = _with_shape(hands, _NO_HANDS.shape)
+        if keypoints is None:
+            keypoints = _NO_HANDS
+        self._points[...] = np.nan if body is None else body
+        self._keypoints[...] = keypoints
+
         if self._gpu:
             status = STATUSES[self._gpu.advance(self._states, float(t))]
         else:
             status = STATUSES[advance_humanoid(self._plans, self._states, self._works, NO_GRID, float(t))]
-        positions = view["q"].take(self._drivers) * self._multipliers + self._offsets
-        statuses = {}
+        if body is None:
+            status = Status.WRONG_COUNT
+
+        positions = self._driven.take(self._drivers) * self._multipliers + self._offsets
+        hand_statuses = {}
         for side, hand in self._hands.items():
-            positions[self._columns[side]], _, _, statuses[side] = hand.step(keypoints[SIDES.index(side)], t)
-        base = view["root_pose"].copy()
-        status = Status.WRONG_COUNT if body is None else status
-        return BodyResult(positions, base[:3], base[3:], status, statuses, view["targets"].copy(), view["planted"] > 0)
-
-    def _checked(self, given: str | os.PathLike[str] | Mapping[str, Any] | BodyFit) -> BodyFit:
-        fit = BodyFit.read(given) if isinstance(given, str | os.PathLike) else BodyFit.parse(given, "the fit")
-        if fit.urdf_sha256 != sha256_of(urdf := self.humanoid.urdf):
-            raise ConfigError(f"The fit is of another {fit.urdf_name}, not of {urdf}. Run fit-body again.")
-        return fit
+            result = hand.step(keypoints[SIDES.index(side)], t)
+            positions[self._hand_columns[side]] = result.joint_positions
+            hand_statuses[side] = result.status
+        base = self._root_pose.copy()
+        fitted_human = self._fitted_human.copy()
+        return BodyResult(positions, base[:3], base[3:], status, hand_statuses, fitted_human, self._planted > 0)
 
 
-def _shaped(values: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+def _read_fit(given: str | os.PathLike[str] | Mapping[str, Any] | BodyFit, urdf: Path) -> BodyFit:
+    """Return a fit from its file or its content, and refuse one of another URDF."""
+    fit = BodyFit.read(given) if isinstance(given, str | os.PathLike) else BodyFit.parse(given, "the fit")
+    if fit.urdf_sha256 != sha256_of(urdf):
+        raise ConfigError(f"The fit is of another {fit.urdf_name}, not of {urdf}. Run fit-body again.")
+    return fit
+
+
+def _couplings(humanoid: Humanoid) -> tuple[NDArray[np.intp], Array, Array]:
+    """Return the drivers, multipliers and offsets that give every joint from the body's driven joints.
+
+    A joint that the body does not move, such as a finger's, gets a multiplier of zero and rests at its offset.
+    """
+    whole = humanoid.model
+    solved = humanoid.body.driven_names
+    leaders = [whole.driven_names[driver] for driver in whole.driver]
+    is_solved = np.isin(leaders, solved)
+    drivers = np.array([solved.index(name) if name in solved else 0 for name in leaders])
+    multipliers = np.where(is_solved, whole.multiplier, 0.0)
+    offsets = np.where(is_solved, whole.offset, whole.expand(whole.neutral))
+    return drivers, multipliers, offsets
+
+
+def _with_shape(values: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+    """Return the values as an array, or None unless they are numbers of this shape."""
     try:
         numbers = np.asarray(values, np.float64)
     except (TypeError, ValueError):

@@ -35,7 +35,11 @@ _TOE_DROP_RAD = 0.45
 
 
 class BodySettings(Schema):
-    """Settings of a `BodyRetargeter`."""
+    """Settings of a `BodyRetargeter`, given as keywords.
+
+    Raises:
+        ValueError: A name is unknown or a value is out of range.
+    """
 
     floating_base: bool = Field(default=True, description="If false, the pelvis stays upright at the origin.")
     upper_body: bool = Field(default=False, description="Move only the waist, arms and hands, on a fixed base.")

@@ -9,12 +9,24 @@ from pydantic import BeforeValidator, Field, model_validator
 from hand_retarget.core.schema import Schema
 
 
-def _numbers(given: Any) -> Any:
-    return given.strip("[]() ").replace(",", " ").split() or None if isinstance(given, str) else given
+def _split_numbers(given: Any) -> Any:
+    """Turn text such as `[0, 1, 2]` into a list, and empty text into None."""
+    if not isinstance(given, str):
+        return given
+    words = given.strip("[]() ").replace(",", " ").split()
+    return words or None
+
+
+_SixNumbers = Annotated[list[float], Field(min_length=6, max_length=6)]
+_Box = Annotated[_SixNumbers | None, BeforeValidator(_split_numbers)]
 
 
 class ArmSettings(Schema):
-    """Settings of an `ArmRetargeter`. They replace those in the profile."""
+    """Settings of an `ArmRetargeter`, given as keywords. Those that are given replace the profile's.
+
+    Raises:
+        ValueError: A name is unknown or a value is out of range.
+    """
 
     scale: float = Field(default=1.0, gt=0.0, le=10.0, description="The target's travel over the operator's.")
     heading_deg: float = Field(
@@ -27,14 +39,14 @@ class ArmSettings(Schema):
     )
     wrist_speed_m_per_s: float = Field(default=1.0, gt=0.0, le=10.0, description="The target's highest speed.")
     wrist_turn_deg_per_s: float = Field(default=240.0, gt=0.0, le=2000.0, description="Its highest rate of turn.")
-    workspace: Annotated[
-        Annotated[list[float], Field(min_length=6, max_length=6)] | None, BeforeValidator(_numbers)
-    ] = Field(default=None, description="The target's box: the least x, y and z, then the greatest.")
+    workspace: _Box = Field(default=None, description="The target's box: the least x, y and z, then the greatest.")
 
     @model_validator(mode="after")
     def _check_box(self) -> ArmSettings:
-        if self.workspace and not all(
-            low < high for low, high in zip(self.workspace, self.workspace[3:], strict=False)
-        ):
+        if self.workspace is None:
+            return self
+        least = self.workspace[:3]
+        greatest = self.workspace[3:]
+        if any(low >= high for low, high in zip(least, greatest, strict=True)):
             raise ValueError("The workspace is empty. Give the least x, y and z, and then the greatest.")
         return self
