@@ -9,7 +9,7 @@ demo: $(READY)-run
 
 # The two workers fill two cores, so the numerical libraries get one thread each.
 test: lint
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(READY)-test
 	$(BIN)/python -m ruff check .

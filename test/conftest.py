@@ -1,3 +1,5 @@
+import compileall
+import fcntl
 import importlib.util
 import os
 import shutil
@@ -5,19 +7,40 @@ from pathlib import Path
 
 import pytest
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    """When tests run in parallel, those with ROS stay together, and so build one workspace."""
-    for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        if item.path.parent.name == "ros":
-            item.add_marker(pytest.mark.xdist_group("ros"))
+
+def pytest_sessionstart():
+    """Byte-compile the package once. With PYTHONDONTWRITEBYTECODE set, each process of each test would do it again."""
+    compileall.compile_dir(CHECKOUT / "hand_retarget", quiet=2)
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, fill)` returns a folder that all workers share. The first to ask calls `fill(folder)`."""
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent
+
+    def make(name, fill):
+        folder = root / name
+        done = root / f"{name}.done"
+        with (root / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)  # Another worker may have failed half way.
+                folder.mkdir()
+                fill(folder)
+                done.touch()
+        return folder
+
+    return make
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of recordings and third-party robots, which is not part of the project."""
-    folder = Path(os.environ.get("HAND_RETARGET_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared")
+    folder = Path(os.environ.get("HAND_RETARGET_TEST_DATA") or CHECKOUT.parent / "shared")
     if not (folder / "data").is_dir():
         give_up = pytest.fail if os.environ.get("HAND_RETARGET_TEST_DATA_REQUIRED") else pytest.skip
         give_up(f"no test data in {folder}: set HAND_RETARGET_TEST_DATA")
@@ -25,15 +48,16 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def sources(tmp_path_factory):
+def sources(made_once):
     """A copy of what a release holds, so that building it leaves the checkout as it is."""
-    checkout = Path(__file__).resolve().parents[1]
-    copy = tmp_path_factory.mktemp("sources")
-    for folder in ("hand_retarget", "config", "launch", "resource", "urdf"):
-        shutil.copytree(checkout / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in ("package.xml", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in", "LICENSE"):
-        shutil.copy(checkout / file, copy)
-    return copy
+
+    def fill(copy):
+        for folder in ("hand_retarget", "config", "launch", "resource", "urdf"):
+            shutil.copytree(CHECKOUT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        for file in ("package.xml", "setup.py", "setup.cfg", "pyproject.toml", "MANIFEST.in", "LICENSE"):
+            shutil.copy(CHECKOUT / file, copy)
+
+    return made_once("sources", fill)
 
 
 @pytest.fixture(scope="session")
@@ -123,28 +147,30 @@ def dexycb(shared, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def ball_motions(tmp_path_factory):
+def ball_motions(made_once):
     """Motion files of the made-up grasp: `aware.npz` heeds the ball, and `blind.npz` does not."""
     from scenes import save_ball_grasp
 
     from hand_retarget import Retargeter, read_recording, retarget, write_motion
 
-    folder = tmp_path_factory.mktemp("ball")
-    recording = read_recording(save_ball_grasp(folder))
-    hand = Retargeter(mode="grasp")
-    for name, heeds in (("aware", True), ("blind", False)):
-        write_motion(folder / f"{name}.npz", retarget(hand, recording, heeds))
-    return folder
+    def fill(folder):
+        recording = read_recording(save_ball_grasp(folder))
+        hand = Retargeter(mode="grasp")
+        write_motion(folder / "aware.npz", retarget(hand, recording, True))
+        write_motion(folder / "blind.npz", retarget(hand, recording, False))
+
+    return made_once("ball", fill)
 
 
 @pytest.fixture(scope="session")
-def block_motions(tmp_path_factory):
+def block_motions(made_once):
     """The example's `pick_up.npz`, with its motion in `grasp` mode, `plain.npz`, and with physics, `planned.npz`."""
     from examples.pick_up import save_pick_up
     from hand_retarget import Retargeter, plan_physics, read_recording, retarget, write_motion
 
-    folder = tmp_path_factory.mktemp("block")
-    plain = retarget(Retargeter(mode="grasp"), read_recording(save_pick_up(folder)))
-    write_motion(folder / "plain.npz", plain)
-    write_motion(folder / "planned.npz", plan_physics(plain, mass_kg=0.15))
-    return folder
+    def fill(folder):
+        plain = retarget(Retargeter(mode="grasp"), read_recording(save_pick_up(folder)))
+        write_motion(folder / "plain.npz", plain)
+        write_motion(folder / "planned.npz", plan_physics(plain, mass_kg=0.15))
+
+    return made_once("block", fill)

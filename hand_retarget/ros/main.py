@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -43,6 +44,7 @@ def run(executable: str) -> None:
     so that the other nodes go on.
     """
     _on_stop(lambda *_: os._exit(0))  # Start-up may spend a long time compiling, and has nothing to put away.
+    gc.disable()  # Start-up makes many objects and little garbage.
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -53,6 +55,8 @@ def run(executable: str) -> None:
     try:
         node = getattr(import_module(f"hand_retarget.ros.{module}"), name)()
         status = 1
+        gc.freeze()  # No later collection looks at those objects, so none holds up a frame for long.
+        gc.enable()
         _on_stop(lambda *_: setattr(node, "finished", True))
         executor = SingleThreadedExecutor()
         executor.add_node(node)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -13,32 +14,60 @@ import pytest
 
 from hand_retarget.ros.demo import LOOPBACK
 
-os.environ.update(LOOPBACK, ROS_DOMAIN_ID=str(1 + os.getpid() % 100))
-os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
+CHECKOUT = Path(__file__).resolve().parents[2]
 PATIENCE_S = 180  # A first start compiles the solver.
+DOMAIN_COUNT = 100  # The ports of higher domains are among those that Linux hands out freely.
+
+
+def claim_domain():
+    """Return a ROS domain that no other test process has, and the socket whose name reserves it.
+
+    The name is in Linux's abstract namespace, so it is free again as soon as this process ends, however it ends.
+    """
+    claim = socket.socket(socket.AF_UNIX)
+    for attempt in range(DOMAIN_COUNT):
+        domain = 1 + (os.getpid() + attempt) % DOMAIN_COUNT
+        try:
+            claim.bind(f"\0hand_retarget test domain {domain}")
+        except OSError:
+            continue
+        return domain, claim
+    raise RuntimeError("Other test processes hold every ROS domain. Stop some of them.")
+
+
+DOMAIN, DOMAIN_CLAIM = claim_domain()
+os.environ.update(LOOPBACK, ROS_DOMAIN_ID=str(DOMAIN))
+os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
 
 
 @pytest.fixture(scope="session")
-def workspace(sources, tmp_path_factory):
+def workspace(sources, made_once):
     """The environment of a shell that has sourced a fresh `colcon build`."""
-    folder = tmp_path_factory.mktemp("workspace")
-    shutil.copytree(sources, folder / "src" / "hand_retarget")
-    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True, capture_output=True)
-    shutil.rmtree(folder / "src")
+
+    def build(folder):
+        shutil.copytree(sources, folder / "src" / "hand_retarget")
+        subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True, capture_output=True)
+        shutil.rmtree(folder / "src")
+        (installed,) = folder.glob("install/**/*-packages/hand_retarget")
+        share_compiled_code(installed)
+
+    folder = made_once("workspace", build)
     listing = subprocess.check_output(["bash", "-c", ". install/setup.bash && env -0"], cwd=folder, text=True)
-    return dict(line.split("=", 1) for line in listing.split("\0") if line) | {"ROS_LOG_DIR": str(folder / "log")}
+    environment = dict(line.split("=", 1) for line in listing.split("\0") if line)
+    environment["ROS_LOG_DIR"] = str(folder / "log")
+    return environment
 
 
-def lend_compiled_code(workspace):
-    """Spare the workspace from compiling what the checkout has compiled. Numba checks that the source is the same."""
-    checkout = Path(__file__).resolve().parents[2]
-    (installed,) = Path(workspace["AMENT_PREFIX_PATH"].split(os.pathsep)[0]).glob("**/*-packages/hand_retarget")
-    for index in checkout.glob("hand_retarget/**/__pycache__/*.nbi"):
-        target = installed / index.relative_to(checkout / "hand_retarget")
-        if not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            for file in (*index.parent.glob(f"{index.stem}.*.nbc"), index):
-                shutil.copy(file, target.parent)
+def share_compiled_code(installed):
+    """Link each `__pycache__` of the installed package to the checkout's, so that nothing is compiled twice."""
+    for module in list(installed.rglob("*.py")):
+        original = CHECKOUT / "hand_retarget" / module.relative_to(installed)
+        shutil.copystat(original, module)  # Compiled code is kept with its source's time of change.
+        shared_cache = original.parent / "__pycache__"
+        own_cache = module.parent / "__pycache__"
+        if shared_cache.is_dir() and not own_cache.is_symlink():
+            shutil.rmtree(own_cache, ignore_errors=True)
+            own_cache.symlink_to(shared_cache)
 
 
 class Running:
@@ -88,15 +117,19 @@ def spawn(workspace, tmp_path):
     started = []
 
     def start(*words):
-        lend_compiled_code(workspace)
         started.append(Running(words, workspace, tmp_path / f"{len(started)}.log"))
         return started[-1]
 
     yield start
     for running in started:
         if running.process.poll() is None:
-            running.interrupt()
-        running.has_processes(signal.SIGKILL)
+            os.killpg(running.process.pid, signal.SIGINT)
+    try:
+        for running in started:
+            running.wait()
+    finally:
+        for running in started:
+            running.has_processes(signal.SIGKILL)
 
 
 @pytest.fixture
