@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 from rcl_interfaces.msg import ParameterDescriptor
@@ -36,15 +36,25 @@ class SidesParameters(Schema):
 
 
 class BaseNode(Node):
-    """A node whose parameters are the fields of some schemas. Any other name is refused."""
+    """A node whose parameters are the fields of some schemas. Any other name is refused.
+
+    Attributes:
+        schemas: The schemas of the node's parameters. `tools/write_parameters.py` lists them for the launch files.
+        side_schemas: Those whose fields may also be given for one hand alone, as `left_port` is for `port`.
+        finished: Set it to end the node.
+    """
+
+    schemas: ClassVar[Sequence[type[Schema]]] = ()
+    side_schemas: ClassVar[Sequence[type[Schema]]] = ()
 
     def __init__(self, name: str, *schemas: type[Schema], per_side: Sequence[type[Schema]] = ()) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.finished = False
         logging.getLogger("hand_retarget").addHandler(_ToRosLog(self))
-        known = [field for schema in schemas for field in schema.model_fields]
-        sided = [field for schema in per_side for field in schema.model_fields]
-        known += [prefix + field for prefix in ("", "left_", "right_") for field in sided]
+        known = [field for schema in (*self.schemas, *schemas) for field in schema.model_fields]
+        for schema in (*self.side_schemas, *per_side):
+            for field in schema.model_fields:
+                known += [field, f"left_{field}", f"right_{field}"]
         for given in self.get_parameters_by_prefix(""):
             if given.removeprefix(OVER_FILE) not in known and not given.startswith(_ROS_PARAMETERS):
                 raise ConfigError(unknown_choice("parameter", given, known))
@@ -52,19 +62,28 @@ class BaseNode(Node):
     def read(
         self, schema: type[SchemaT], prefix: str = "", defaults: Schema | None = None, live: Container[str] = ()
     ) -> SchemaT:
-        """Return a schema's values, and declare each as a parameter. Only those that are `live` can be set later."""
-        names = {field: prefix + field for field in schema.model_fields}
-        sources = [(field, start + name) for start in ("", OVER_FILE) for field, name in names.items()]
-        passed = [(field, name) for field, name in sources if self.has_parameter(name)]
-        given = {field: self.get_parameter(name).value for field, name in passed}
-        inherited = defaults.model_dump() if defaults else {}
-        record = schema.parse(inherited | given, f"{prefix.replace('_', ' ')}parameters of {self.get_name()}")
-        for _, name in passed:
-            self.undeclare_parameter(name)
+        """Check the given values of a schema's fields, and declare each field as a parameter.
+
+        Args:
+            schema: One of the node's schemas.
+            prefix: What the parameters' names have before the fields', such as `left_`.
+            defaults: Values to use in place of the schema's own defaults.
+            live: The fields that can be set while the node runs. The others are read-only.
+
+        Returns:
+            The values.
+        """
+        content = defaults.model_dump() if defaults else {}
+        for field in schema.model_fields:
+            for name in (prefix + field, OVER_FILE + prefix + field):  # The later one wins.
+                if self.has_parameter(name):
+                    content[field] = self.get_parameter(name).value
+                    self.undeclare_parameter(name)
+        record = schema.parse(content, f"{prefix.replace('_', ' ')}parameters of {self.get_name()}")
         for field, value in record.model_dump(mode="json").items():
             description = schema.model_fields[field].description or ""
             descriptor = ParameterDescriptor(description=description, read_only=field not in live, dynamic_typing=True)
-            self.declare_parameter(names[field], value, descriptor, ignore_override=True)
+            self.declare_parameter(prefix + field, value, descriptor, ignore_override=True)
         return record
 
     def read_sides(self, schema: type[SchemaT], sides: Iterable[Side]) -> Iterator[tuple[Side, SchemaT]]:
@@ -97,7 +116,8 @@ class Inbox:
         subscription = self._subscription
         with subscription.handle:
             for _ in range(subscription.qos_profile.depth):
-                if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
+                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+                if not taken:
                     return
                 yield taken
 
