@@ -127,7 +127,9 @@ def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[s
             missed |= p99 > SAME_RAD or off.max() > ON_TRACK
             back = f"back {(off <= ON_TRACK).sum()}/12 (worst {off.max():.2f}), uneased {(bare <= ON_TRACK).sum()}/12"
             lines.append(f"{name} {side} {clip}: {found} {step_us:.0f} us; disguised {differs.max():.4f}; {back}")
-            for suffix in ("", "_dexpilot") if peers and side == "right" and name in PEER_NAMES else ():
+            if not (peers and side == "right" and name in PEER_NAMES):
+                continue
+            for suffix in ("", "_dexpilot"):
                 theirs = by_peer(str(peers), f"{PEER_NAMES[name]}_hand_right{suffix}.yml", urdf, motion)
                 lines.append(f"  dex-retargeting{suffix}: {audited(theirs)}")
     return lines, bool(missed)

@@ -91,7 +91,8 @@ def main() -> int:
                 f"{side}: {score}\n  fingertip error: {first_mm:.1f} mm in the first frame, {all_mm:.1f} in all tracked"
             )
             for name, depths in (("below the table", below), ("inside the object", inside)):
-                mean, p99, worst = depths.mean(), *np.percentile(depths, (99, 100))
+                mean = depths.mean()
+                p99, worst = np.percentile(depths, (99, 100))
                 print(f"  deepest {name}, mm: mean {mean:.2f}, p99 {p99:.1f}, worst {worst:.1f}")
             missed |= score["clean_grasp_pct"] < 90.0 or score["tip_mm"] > 8.0 or score["shake"] > 1.2
     return int(missed)

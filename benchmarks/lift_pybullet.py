@@ -55,7 +55,8 @@ class Hand:
     def __init__(self, hand: RobotHand, base: Array, driven: Array) -> None:
         model = hand.model
         self.servos = servos_of(hand)
-        self.body = body = load_without_visuals(model.robot.path, base)
+        body = load_without_visuals(model.robot.path, base)
+        self.body = body
         index = {bullet.getJointInfo(body, joint)[1].decode(): joint for joint in range(bullet.getNumJoints(body))}
         self.motors = [index[name] for name in model.driven_names]
         for link in range(-1, len(index)):

@@ -66,7 +66,8 @@ def retarget_all(data: Path, work: Path) -> dict[tuple[str, str], Path]:
     inputs = {}
     for name in TARGETS:
         for form, content in variants(dict(np.load(data / "data" / "hands" / f"{name}.npz"))).items():
-            path = inputs[name, form] = work / str(content["side"]) / f"{name}-{form}.npz"
+            path = work / str(content["side"]) / f"{name}-{form}.npz"
+            inputs[name, form] = path
             path.parent.mkdir(exist_ok=True)
             np.savez(path, **content)
     for side in ("left", "right"):

@@ -50,7 +50,10 @@ def hand_text(side: str) -> str:
         for place, (low, high) in enumerate(THUMB_RANGES if is_thumb else FINGER_RANGES):
             link = f"{name}_{place}"
             bone_mm = (0.0, *bones_mm)[place] - radius_mm * (place == 3)
-            add_link(link, *[((0, 0, 0), (0, 0, 1e-3 * bone_mm), radius_mm)] * (place > 0))
+            if place > 0:
+                add_link(link, ((0, 0, 0), (0, 0, 1e-3 * bone_mm), radius_mm))
+            else:
+                add_link(link)
             origin = from_xyz_rpy((0, 0, 1e-3 * (0.0, 0.0, *bones_mm)[place])) if place else frame
             robot.append(joint := joint_element(f"{link}_joint", "revolute", parent, link, origin))
             ET.SubElement(joint, "axis", xyz=" ".join(f"{value:.6g}" for value in ((0, 1, 0) if place else swing)))

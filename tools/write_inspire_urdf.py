@@ -79,7 +79,9 @@ class Hand:
         ET.indent(self.root)
         for shape in (shape for role in ("inertial", "visual", "collision") for shape in self.root.iter(role)):
             for element in shape.iter():
-                element.text, element.tail = None, element.tail if element is shape else None
+                element.text = None
+                if element is not shape:
+                    element.tail = None
         return '<?xml version="1.0"?>\n' + ET.tostring(self.root, encoding="unicode") + "\n"
 
     def link(self, name: str, grams: float = 0, solid: Sequence[Shape] = (), trim: Sequence[Shape] = ()) -> None:
@@ -146,7 +148,8 @@ class Hand:
 
         shell = self.bone((6, 12), (38, 30), -8, 9.6, SHELL) + self.bone((8, -1), (47, 24), -8, 9.6, SHELL)
         self.link("thumb_proximal", 7, shell + self.bone((6, 5), (43, 27), -8, 9.6, SHELL))
-        xyz, rpy = ((-8.8, 10.9, -9.25), (QUARTER, 0, 2.8587)) if s > 0 else ((10, 9.8, -8.9), (-QUARTER, 0, 0.1694))
+        xyz = (-8.8, 10.9, -9.25) if s > 0 else (10, 9.8, -8.9)
+        rpy = (QUARTER, 0, 2.8587) if s > 0 else (-QUARTER, 0, 0.1694)
         self.hinge(self.fixed(pitch, "thumb_proximal_base", "thumb_proximal", xyz, rpy), 0.0, 0.6)
 
         shell = self.bone((3, 0), (17.5, 6), -7.2, 7.9, METAL) + self.bone((-1, -8.5), (17, 3), -7.2, 7.9, METAL)

@@ -62,7 +62,8 @@ def latencies_us() -> tuple[dict[str, list[float]], str]:
         node.create_subscription(JointState, f"hand/{side}/joint_states", lambda _: heard.append(time.monotonic()), 1)
     with ExitStack() as running:
         commands = command_line(Process("hand_retarget_node", "hand", {})), [sys.executable, "-c", RELAY]
-        hand, _ = processes = [running.enter_context(subprocess.Popen(command)) for command in commands]
+        processes = [running.enter_context(subprocess.Popen(command)) for command in commands]
+        hand = processes[0]
         for process in processes:
             running.callback(process.kill)
         while not all(publisher.get_subscription_count() for publisher in publishers.values()):

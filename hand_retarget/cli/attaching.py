@@ -1,4 +1,4 @@
-"""`hand-retarget attach`: one stage, or the whole chain."""
+"""Attach an object to a motion, or run the whole chain: attach, refine and audit."""
 
 from __future__ import annotations
 
@@ -26,8 +26,10 @@ def attach_object(source: Path, task: Path, output: Path, device: str | None, ov
     is_file = output.suffix.lower() == ".npz"
     if device and is_file:
         raise ConfigError(f"{output}: the chain writes several files. Give a folder.")
-    augmented, manifest = (output, sidecar_of(output)) if is_file else (output / AUGMENTED, output / MANIFEST)
-    for target in (augmented, output / REFINED) if device else (augmented,):
+    augmented = output if is_file else output / AUGMENTED
+    manifest = sidecar_of(output) if is_file else output / MANIFEST
+    targets = [augmented, output / REFINED] if device else [augmented]
+    for target in targets:
         if is_recording(target, RECORD):
             raise ConfigError(f"{target}: is a recording, and would be lost. Choose another output.")
     if device:

@@ -40,7 +40,8 @@ def convert_dexycb(conversion: Conversion, choice: Choice, workers: Workers) -> 
     check_choice("side", choice.side, SIDES, optional=True)
     check_choice("storage", conversion.storage, ("sqlite3", "mcap"), optional=True)
     part, parts = _shard(choice.shard)
-    labels = dict(list(_chosen(conversion, choice).items())[part % parts :: parts])
+    chosen = list(_chosen(conversion, choice).items())
+    labels = dict(chosen[part % parts :: parts])
     manifest = conversion.output / ("manifest.csv" if choice.shard is None else f"manifest-{part}-of-{parts}.csv")
     if conversion.output.exists() and not conversion.output.is_dir():
         raise ConfigError(f"{conversion.output}: is a file. Give a folder as the output.")
@@ -70,9 +71,12 @@ def convert_dexycb(conversion: Conversion, choice: Choice, workers: Workers) -> 
 
 def _shard(text: str | None) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text or "0/1")
-    if not match or not int(match[1]) <= int(match[2]) > 0:
-        raise ConfigError(f"--shard {text!r} is not I/N. Count I from 0 to N - 1, or from 1 to N.")
-    return int(match[1]), int(match[2])
+    if match:
+        part = int(match[1])
+        parts = int(match[2])
+        if parts > 0 and part <= parts:
+            return part, parts
+    raise ConfigError(f"--shard {text!r} is not I/N. Count I from 0 to N - 1, or from 1 to N.")
 
 
 def _chosen(conversion: Conversion, choice: Choice) -> dict[str, Label | None]:
@@ -97,7 +101,8 @@ def _chosen(conversion: Conversion, choice: Choice) -> dict[str, Label | None]:
 def _matching(what: str, wanted: Sequence[str], names: set[str]) -> set[str]:
     """Return the names that are wanted: whole, by their number, or by their ending, as `3`, `subject-03` or `mug`."""
     found = set()
-    for word in (word.strip().lower() for words in wanted for word in words.split(",")):
+    words = [word.strip().lower() for given in wanted for word in given.split(",")]
+    for word in words:
         pattern = rf"0*{int(word)}_.*|.*-0*{int(word)}" if word.isdecimal() else rf"(\d+[-_])?{re.escape(word)}"
         matches = {name for name in names if re.fullmatch(pattern, name.lower())}
         if not matches:
@@ -109,12 +114,19 @@ def _matching(what: str, wanted: Sequence[str], names: set[str]) -> set[str]:
 def _prepare(conversion: Conversion, labels: set[Label]) -> None:
     """Fill the caches once, and meet a bad option now. A bad mesh is left for its sequences to report."""
     hands = [retargeter(conversion.arguments, side) for side in {label.side for label in labels}]
-    names = (
-        {label.object for label in labels}
-        if conversion.uses_object and any(hand.takes_objects for hand in hands)
-        else set()
-    )
-    for name in tqdm(sorted(names), "Meshes", unit="object", disable=None, delay=1.0, leave=False):
+    if not (conversion.uses_object and any(hand.takes_objects for hand in hands)):
+        return
+    names = sorted({label.object for label in labels})
+    for name in tqdm(names, "Meshes", unit="object", disable=None, delay=1.0, leave=False):
         with contextlib.suppress(InputError, ModelError):
-            if mesh := conversion.mesh(name):
-                _ = load_object(mesh).grid, conversion.physics and convex_parts(load_object(mesh))
+            _fill_caches(conversion, name)
+
+
+def _fill_caches(conversion: Conversion, object_name: str) -> None:
+    file = conversion.mesh(object_name)
+    if file is None:
+        return
+    mesh = load_object(file)
+    _ = mesh.grid
+    if conversion.physics:
+        convex_parts(mesh)

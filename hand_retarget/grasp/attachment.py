@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -12,6 +13,8 @@ from hand_retarget.audit.gates.result import plain
 from hand_retarget.core.errors import ConfigError, InputError
 from hand_retarget.core.transforms import Array, from_poses, to_poses
 from hand_retarget.episode.episode import HELD
+from hand_retarget.episode.phases import ExpectedContact
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.attached import ORIGIN, POSITION, Attachment, read_body_file, write_body_file
@@ -21,7 +24,16 @@ from hand_retarget.grasp.schedule import expectation, plan_windows
 from hand_retarget.grasp.task import UPRIGHT, Place, Task
 from hand_retarget.pipeline.loading import load, with_fingers
 from hand_retarget.pipeline.overrides import Overrides
-from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.robot.geometry.objects import ObjectMesh, load_object
+
+
+class _Carry(NamedTuple):
+    world_from_object: Array
+    """(frames, 4, 4)."""
+    rests: Array
+    """(2, 4, 4): at the start, and on the support."""
+    expected: ExpectedContact
+    details: dict[str, Any]
 
 
 def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides: Overrides | None = None) -> Attachment:
@@ -30,61 +42,81 @@ def attach(path: Path, task_file: Path, output: Path, manifest: Path, overrides:
     overrides = overrides or Overrides()
     if output.resolve() == path.resolve():
         raise ConfigError(f"{output}: is the input, and would be lost. Choose another output.")
-    stored = read_body_file(archive := Archive(path), overrides.source)
+    archive = Archive(path)
+    stored = read_body_file(archive, overrides.source)
     episode = load(stored, path, overrides)
     mesh = load_object(task_file.parent / task.object_mesh)
-    axes = stored.provenance.to_ros_axes
     if POSITION in archive.keys:
         raise InputError(f"{path}: has an object already. Audit it as it is, or give the motion that it was made from.")
-    if lacking := [side for side in task.sides if side not in episode.hands]:
-        raise InputError(f"{path}: its robot has no {lacking[0]} hand. Retarget to a URDF that has hands.")
-    tracks = [episode.hands[side] for side in task.sides]
-    if not (is_whole := np.isfinite(sum(track.world_from_root for track in tracks)).all(axis=(1, 2))).all():
-        raise InputError(f"{path}: frame {is_whole.argmin()} has no hand. Give a motion without gaps.")
-    origin_xy = np.array(task.scene_origin_xy or episode.stored.scene.origin_xy or (0.0, 0.0))
-    if episode.stored.scene.origin_xy and not np.allclose(origin_xy, episode.stored.scene.origin_xy):
-        raise ConfigError(
-            f"{task_file}: its {ORIGIN} is not the motion's, {episode.stored.scene.origin_xy}. Leave it out."
-        )
-    start, support = (_placed(place, origin_xy, axes) for place in (task.start, task.support))
+    _check_hands(path, episode, task)
+    origin_xy = _origin_xy(task_file, task, stored.scene.origin_xy)
+    axes = stored.provenance.to_ros_axes
+    carry = _carry(episode, task, mesh, _placed(task.start, origin_xy, axes), _placed(task.support, origin_xy, axes))
 
+    clutter = [
+        (str(load_object(task_file.parent / thing.mesh).path), to_poses(_placed(thing, origin_xy, axes)).tolist())
+        for thing in task.clutter
+    ]
+    record = Attachment(
+        source=overrides.source.model_dump(exclude_unset=True) if overrides.source else {},
+        object_mesh=str(mesh.path),
+        windows=carry.expected.windows,
+        rests=to_poses(carry.rests).tolist(),
+        clutter=clutter,
+        details=plain({"task": task.model_dump(mode="json"), ORIGIN: origin_xy, **carry.details}),
+    )
+    tracks = {f"label/{name}": Track(stored.t, mask) for name, mask in carry.expected.labels().items()}
+    tracks[HELD] = Track(stored.t, to_poses(carry.world_from_object))
+    attached = with_fingers(stored, episode).changed(tracks)
+    attached = replace(attached, scene=replace(stored.scene, origin_xy=origin_xy.tolist()))
+    write_body_file(output, archive, attached, record)
+    final = reference(output, manifest.parent)
+    stage = {"name": "attach", "input": reference(path, manifest.parent), "output": final}
+    write_manifest(manifest, final, [stage | record.model_dump(mode="json")])
+    return record
+
+
+def _check_hands(path: Path, episode: PosedEpisode, task: Task) -> None:
+    for side in task.sides:
+        if side not in episode.hands:
+            raise InputError(f"{path}: its robot has no {side} hand. Retarget to a URDF that has hands.")
+    roots = np.array([episode.hands[side].world_from_root for side in task.sides])
+    is_whole = np.isfinite(roots).all(axis=(0, 2, 3))
+    if not is_whole.all():
+        raise InputError(f"{path}: frame {is_whole.argmin()} has no hand. Give a motion without gaps.")
+
+
+def _origin_xy(task_file: Path, task: Task, of_motion: list[float] | None) -> Array:
+    origin_xy = np.array(task.scene_origin_xy or of_motion or (0.0, 0.0))
+    if of_motion and not np.allclose(origin_xy, of_motion):
+        raise ConfigError(f"{task_file}: its {ORIGIN} is not the motion's, {of_motion}. Leave it out.")
+    return origin_xy
+
+
+def _carry(episode: PosedEpisode, task: Task, mesh: ObjectMesh, start: Array, support: Array) -> _Carry:
+    """Move the object from its start into the grasp, with the hands, and onto its support."""
+    hands = [episode.hands[side] for side in task.sides]
     centre = np.append((mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2, 1.0)
-    middles = np.mean([palm_frames(track)[:, :3, 3] for track in tracks], axis=0)
+    middles = np.mean([palm_frames(hand)[:, :3, 3] for hand in hands], axis=0)
     lift = int(np.linalg.norm(middles - start[:3] @ centre, axis=1).argmin())
     for _ in range(2):  # The grasp tells when the lift is, and the lift how the object lies in the grasp.
-        held = held_poses(tracks, mesh, start[:3, :3], lift, task.category in UPRIGHT, task.rules.palm_gap_m)
-        to_start_m, to_support_m = (np.linalg.norm((held - rest)[:, :3] @ centre, axis=1) for rest in (start, support))
+        held = held_poses(hands, mesh, start[:3, :3], lift, task.category in UPRIGHT, task.rules.palm_gap_m)
+        to_start_m = np.linalg.norm((held - start)[:, :3] @ centre, axis=1)
+        to_support_m = np.linalg.norm((held - support)[:, :3] @ centre, axis=1)
         windows = plan_windows(episode, task, to_start_m, to_support_m)
         lift = windows["carry"].start
     if task.support.quaternion is None:
         support = _upright(held[windows["carry"].stop - 1], start, support[:3, 3])
     expected, into_grasp, onto_support = expectation(episode, task, windows)
-    moves = _blended(_blended(start, held, into_grasp), support, onto_support)
-
-    in_palms = {
-        side: to_poses(np.linalg.inv(palm_frames(track)[lift]) @ held[lift])
-        for side, track in zip(task.sides, tracks, strict=True)
+    lifted = _blended(start, held, into_grasp)
+    in_palms = {hand.part.name: to_poses(np.linalg.inv(palm_frames(hand)[lift]) @ held[lift]) for hand in hands}
+    details = {
+        "object_in_grasp": in_palms,
+        "into_grasp_m": to_start_m[lift - 1],
+        "onto_support_m": to_support_m[windows["place"].stop - 1],
+        "proposed_windows": [phase for phase in windows if phase not in task.windows],
     }
-    details = {"task": task.model_dump(mode="json"), ORIGIN: origin_xy, "object_in_grasp": in_palms}
-    details |= {"into_grasp_m": to_start_m[lift - 1], "onto_support_m": to_support_m[windows["place"].stop - 1]}
-    record = Attachment(
-        source=overrides.source.model_dump(exclude_unset=True) if overrides.source else {},
-        object_mesh=str(mesh.path),
-        windows=expected.windows,
-        rests=to_poses(np.array([start, support])).tolist(),
-        clutter=[
-            (str(load_object(task_file.parent / one.mesh).path), to_poses(_placed(one, origin_xy, axes)).tolist())
-            for one in task.clutter
-        ],
-        details=plain(details | {"proposed_windows": [phase for phase in windows if phase not in task.windows]}),
-    )
-    added = {HELD: to_poses(moves)} | {f"label/{name}": mask for name, mask in expected.labels().items()}
-    stored = with_fingers(stored, episode).changed({name: Track(stored.t, values) for name, values in added.items()})
-    write_body_file(output, archive, replace(stored, scene=replace(stored.scene, origin_xy=origin_xy.tolist())), record)
-    final = reference(output, manifest.parent)
-    stage = {"name": "attach", "input": reference(path, manifest.parent), "output": final}
-    write_manifest(manifest, final, [stage | record.model_dump(mode="json")])
-    return record
+    return _Carry(_blended(lifted, support, onto_support), np.array([start, support]), expected, details)
 
 
 def _placed(place: Place, origin_xy: Array, axes: Array) -> Array:
@@ -108,7 +140,9 @@ def _upright(held: Array, start: Array, position: Array) -> Array:
 
 
 def _blended(first: Array, second: Array, share: Array) -> Array:
-    first, second = (np.broadcast_to(moves, (len(share), 4, 4)).copy() for moves in (first, second))
+    """Return (frames, 4, 4): so far along the way from the first pose to the second in each frame."""
+    first = np.broadcast_to(first, (len(share), 4, 4)).copy()
+    second = np.broadcast_to(second, (len(share), 4, 4)).copy()
     turn = Rotation.from_matrix(second[:, :3, :3] @ first[:, :3, :3].swapaxes(1, 2)).as_rotvec()
     moves = first + share[:, None, None] * (second - first)
     moves[:, :3, :3] = Rotation.from_rotvec(share[:, None] * turn).as_matrix() @ first[:, :3, :3]

@@ -31,14 +31,22 @@ class Change(NamedTuple):
 
 
 class Descent:
-    """A frame's variables are the driven joints' changes, then the wrist's shift and its rotation vector."""
+    """Minimises the weighted sum of `Objective`'s terms and three more, each a mean over the window's frames:
+
+        self_penetration = (the deepest overlap of the hand's capsules, in mm)²
+        nearness         = |10 d|²
+        smoothness       = |10 (d - d of the frame before) / (30 period)|²
+
+    A frame's change d has the driven joints' changes, then the wrist's shift and its rotation vector.
+    """
 
     def __init__(self, problem: Problem, weights: Mapping[str, float], settings: RefineSettings, device: str) -> None:
         self._problem = problem
         self._weights = weights
         self._settings = settings
         self._objective = Objective(problem, device, settings.moves_wrist)
-        self._kinematics = kinematics = self._objective.kinematics
+        kinematics = self._objective.kinematics
+        self._kinematics = kinematics
         self._start = kinematics.tensor(problem.driven)
         self._base = kinematics.tensor(problem.object_from_root)
         self._blend = kinematics.tensor(problem.blend)[:, None]
@@ -47,9 +55,12 @@ class Descent:
         self._digits = [[joint for joint in own if sum(joint in other for other in fingers) == 1] for own in fingers]
         most = settings.delta_rad * np.isin(np.arange(self._joints), np.concatenate(fingers))
         model = problem.hand.model
-        self._bounds = [np.clip(limit - problem.driven, -most, most) for limit in (model.lower, model.upper)]
-        self._low, self._high = map(kinematics.tensor, self._bounds)
-        self._palm = [kinematics.tensor(f(problem.hand.anatomy.root_from_palm)) for f in (np.asarray, invert)]
+        self._least = np.clip(model.lower - problem.driven, -most, most)
+        self._most = np.clip(model.upper - problem.driven, -most, most)
+        self._low = kinematics.tensor(self._least)
+        self._high = kinematics.tensor(self._most)
+        self._root_from_palm = kinematics.tensor(problem.hand.anatomy.root_from_palm)
+        self._palm_from_root = kinematics.tensor(invert(problem.hand.anatomy.root_from_palm))
 
     def run(self) -> Change:
         """Return the change of least cost that was met, which may be none."""
@@ -77,7 +88,7 @@ class Descent:
             after = self._costs(best, watches=False)
             change = self._blend * best
         moved = change[:, : self._joints].cpu().numpy().astype(np.float64)
-        driven = self._problem.driven + np.clip(moved, np.minimum(self._bounds[0], 0), np.maximum(self._bounds[1], 0))
+        driven = self._problem.driven + np.clip(moved, np.minimum(self._least, 0), np.maximum(self._most, 0))
         costs = {term: (float(before[term].sum()), float(after[term].sum())) for term in before}
         return Change(driven, self._wrist(change).cpu().numpy().astype(np.float64), costs)
 
@@ -86,7 +97,8 @@ class Descent:
         hand = self._problem.hand
         random = np.random.default_rng(0)
         closing = np.sign(hand.closed - hand.opened) * np.linspace(-1.0, 1.0, _TRIALS // 2)[:, None] ** 3
-        trials = np.vstack([0.0 * closing[:1], closing, random.uniform(-1.0, 1.0, closing.shape) ** 3])
+        at_random = random.uniform(-1.0, 1.0, closing.shape) ** 3
+        trials = np.vstack([np.zeros(self._joints), closing, at_random])
         trials *= self._settings.delta_rad
         if hand.is_dexterous:  # Chance seldom finds the flat hand among so many joints.
             trials = np.vstack([trials, np.outer((0.5, 1.0), hand.opened - self._problem.driven.mean(axis=0))])
@@ -127,7 +139,7 @@ class Descent:
         move = torch.eye(4, device=change.device).repeat(len(change), 1, 1)
         move[:, :3, :3] = torch.linalg.matrix_exp(torch.linalg.cross(move[:, :3, :3].clone(), turn[:, None]))
         move[:, :3, 3] = shift / _RAD_PER_M
-        return self._palm[0] @ move @ self._palm[1]
+        return self._root_from_palm @ move @ self._palm_from_root
 
     def _costs(self, delta: torch.Tensor, watches: bool) -> dict[str, torch.Tensor]:
         links = self._links(delta)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
 from dataclasses import dataclass, replace
@@ -15,14 +14,13 @@ from numpy.lib.recfunctions import repack_fields
 
 from hand_retarget.core.errors import ConfigError, InputError, ModelError
 from hand_retarget.core.files import sha256_of
-from hand_retarget.core.transforms import from_poses
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.episode import Episode, Scene
-from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
 from hand_retarget.formats.dexycb.sequence import Collection, find_mesh, in_frame, reach_of
-from hand_retarget.formats.motion import read_motion_file, write_motion
+from hand_retarget.formats.motion import read_motion, write_motion
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.grasp.planning import plan_physics, planning_warnings
@@ -40,7 +38,7 @@ PHYSICS_COLUMNS = ("held", "followed", "reason")
 
 @dataclass(frozen=True)
 class Conversion:
-    """What every sequence of a run shares. `arguments` is JSON of the retargeter's arguments but the side."""
+    """What every sequence of a run shares. `arguments` is JSON of the retargeter's, but for the side."""
 
     root: Path
     output: Path
@@ -62,9 +60,12 @@ class Conversion:
 
     def mesh(self, object_name: str) -> Path | None:
         """Return an object's mesh. A run that ignores it notes it for audits, but can do without."""
-        with contextlib.nullcontext() if self.uses_object else contextlib.suppress(InputError):
+        try:
             return find_mesh(self.models or collection(self.root).models, object_name)
-        return None
+        except InputError:
+            if self.uses_object:
+                raise
+            return None
 
 
 @cache
@@ -87,51 +88,83 @@ def convert(conversion: Conversion, name: str) -> tuple[dict[str, Any], bool]:
     try:
         row |= collection(conversion.root).label(name)._asdict()
         sequence = collection(conversion.root).read(name, conversion.source)
-        motion, was_there = _converted(
-            conversion, reach_of(sequence) if conversion.reach_only else sequence, row["object"]
-        )
+        if conversion.reach_only:
+            sequence = reach_of(sequence)
+        sequence = _prepared(conversion, sequence, row["object"])
+        earlier = _earlier_result(conversion, sequence)
+        motion = earlier or _converted(conversion, sequence)
     except (InputError, ModelError) as error:
         return row | {"result": "failed", "remarks": str(error)}, False
-    hand = retargeter(conversion.arguments, motion.side)
-    tracked = motion.human.tracked
-    bases, joints = (motion.tracks[f"{motion.side}/{role}"].values for role in ("base", "joints"))
-    links = from_poses(bases)[:, None] @ hand.model.link_transforms(joints)
-    tips = links[..., :3, 3][:, list(map(hand.model.link_index, hand.tip_links))]
-    errors_mm = 1e3 * np.linalg.norm(tips - motion.human.values[:, TIPS[: tips.shape[1]]], axis=2).mean(axis=1)[tracked]
-    row |= {"result": "done", "frames": len(tracked), "tracked": int(tracked.sum())}
-    row |= {"tip_mm": f"{errors_mm.mean():.2f}", "first_tip_mm": f"{errors_mm[0]:.2f}"}
+    errors_mm = _tip_errors_mm(retargeter(conversion.arguments, motion.side), motion)
+    row["result"] = "done"
+    row["frames"] = len(motion.t)
+    row["tracked"] = len(errors_mm)
+    row["tip_mm"] = f"{errors_mm.mean():.2f}"
+    row["first_tip_mm"] = f"{errors_mm[0]:.2f}"
     remarks = list(sequence.provenance.notes)
-    if record := motion.provenance.physics:
-        row |= {"result": "done" if record["held"] else "not_held", "reason": record["reason"]}
-        row |= {name: int(record[name]) for name in ("held", "followed")}
-        remarks += planning_warnings(record)
-    return row | {"remarks": " ".join(remarks)}, was_there
+    if motion.physics:
+        row["result"] = "done" if motion.physics["held"] else "not_held"
+        row["held"] = int(motion.physics["held"])
+        row["followed"] = int(motion.physics["followed"])
+        row["reason"] = motion.physics["reason"]
+        remarks += planning_warnings(motion.physics)
+    row["remarks"] = " ".join(remarks)
+    return row, earlier is not None
 
 
-def _converted(conversion: Conversion, sequence: Episode, object_name: str) -> tuple[Episode, bool]:
-    if not np.isfinite(sequence.human.values).all(axis=(1, 2)).any():
-        raise InputError(f"has no frame with a hand{' before the object moves' if conversion.reach_only else ''}.")
+def _tip_errors_mm(hand: Retargeter, motion: Episode) -> Array:
+    """Return the mean distance between the robot's fingertips and the human's, in each tracked frame."""
+    world_from_root = from_poses(np.hstack([motion.base_position, motion.base_quaternion]))
+    world_from_links = world_from_root[:, None] @ hand.model.link_transforms(motion.joint_positions)
+    tip_links = [hand.model.link_index(name) for name in hand.tip_links]
+    robot_tips = world_from_links[..., :3, 3][:, tip_links]
+    human_tips = motion.keypoints[:, TIPS[: len(tip_links)]]
+    errors_m = np.linalg.norm(robot_tips - human_tips, axis=2).mean(axis=1)
+    return np.asarray(1e3 * errors_m[motion.tracked])
+
+
+def _prepared(conversion: Conversion, sequence: Episode, object_name: str) -> Episode:
+    """Return a sequence with its scene, and with all that its result depends on as its `source`."""
+    if not np.isfinite(sequence.keypoints).all(axis=(1, 2)).any():
+        when = " before the object moves" if conversion.reach_only else ""
+        raise InputError(f"has no frame with a hand{when}.")
     hand = retargeter(conversion.arguments, sequence.side)
     mesh = conversion.mesh(object_name)
     scene = Scene(table=sequence.scene.table if conversion.uses_table else None)
-    sequence = replace(sequence, scene=scene.holding(str(mesh.absolute()) if mesh else None))
-    if hand.takes_objects:  # The scene is part of what is hashed below.
-        hand.set_scene(sequence.scene.held_mesh if conversion.uses_object else None, sequence.scene.table)
-    file, bag = conversion.results(sequence.provenance.name)
+    scene = scene.holding(str(mesh.absolute()) if mesh else None)
+    if hand.takes_objects:  # The scene is part of the plan that is hashed.
+        hand.set_scene(scene.held_mesh if conversion.uses_object else None, scene.table)
     plan = repack_fields(hand.kernel_data[0], recurse=True)  # The padding between its fields is arbitrary.
-    models = {"mesh": mesh and sha256_of(mesh), "robot": hashlib.sha256(plan.tobytes()).hexdigest()}
-    source = {"frame": conversion.frame, "recipe": hand.recipe, "sha256": models}
-    sequence = sequence.changed(source=source | _physics_source(conversion, sequence.changed(recipe=hand.recipe)))
-    with contextlib.suppress(InputError):  # A file that was changed in its place has the same name, so hashes decide.
-        motion = read_motion_file(Archive(file))
-        made_from = [(one.provenance.sha256, one.provenance.source, one.scene.held_mesh) for one in (motion, sequence)]
-        if made_from[0] == made_from[1] and (conversion.storage is None or _is_bag_of(bag, motion, conversion.storage)):
-            return motion, True
+    hashes = {"mesh": sha256_of(mesh) if mesh else None, "robot": hashlib.sha256(plan.tobytes()).hexdigest()}
+    sequence = replace(sequence, scene=scene).changed(recipe=hand.recipe)
+    source = {"frame": conversion.frame, "recipe": hand.recipe, "sha256": hashes}
+    return sequence.changed(source=source | _physics_source(conversion, sequence))
+
+
+def _earlier_result(conversion: Conversion, sequence: Episode) -> Episode | None:
+    """A file that was changed in its place has the same name, so hashes decide whether a result still stands."""
+    file, bag = conversion.results(sequence.provenance.name)
+    try:
+        motion = read_motion(file)
+        has_its_bag = conversion.storage is None or _is_bag_of(bag, motion, conversion.storage)
+    except InputError:
+        return None
+    return motion if has_its_bag and _made_from(motion) == _made_from(sequence) else None
+
+
+def _made_from(episode: Episode) -> tuple[object, ...]:
+    return episode.provenance.sha256, episode.provenance.source, episode.scene.held_mesh
+
+
+def _converted(conversion: Conversion, sequence: Episode) -> Episode:
+    """Retarget a sequence, and write its results."""
+    file, bag = conversion.results(sequence.provenance.name)
     if is_recording(file):
         raise ConfigError(f"{file}: is a recording, and would be lost. Choose another output.")
+    hand = retargeter(conversion.arguments, sequence.side)
     motion = retarget(hand, sequence, conversion.uses_object)
-    if not motion.human.tracked.any():
-        raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.human.status or ())))}.")
+    if not motion.tracked.any():
+        raise InputError(f"has no usable frame: {', '.join(sorted(set(motion.status)))}.")
     if conversion.physics:
         motion = plan_physics(motion, **conversion.physics.model_dump())
     motion = in_frame(motion, conversion.frame)
@@ -140,7 +173,7 @@ def _converted(conversion: Conversion, sequence: Episode, object_name: str) -> t
 
         write_motion_bag(bag, motion, hand.model, conversion.storage)
     write_motion(file, motion)  # Last, since it marks the sequence as done.
-    return motion, False
+    return motion
 
 
 def _physics_source(conversion: Conversion, sequence: Episode) -> dict[str, Any]:

@@ -64,8 +64,9 @@ class SelfField:
         self._ends = kinematics.tensor(np.insert(rows[:, :6].reshape(-1, 2, 3), 3, 1.0, axis=2))
         self._pairs = kinematics.tensor(np.reshape(pairs, (-1, 2))).long()
         every = kinematics.tensor(range(len(pairs))).long()
-        self._watched = every[:0], every[:0]
-        at_rest = self._gaps(self._axes(kinematics.tensor(opened[None])), 0 * every, every)
+        self._watched_frames = every[:0]
+        self._watched_pairs = every[:0]
+        at_rest = self._gaps(self._axes(kinematics.tensor(opened[None])), torch.zeros_like(every), every)
         self._pairs = self._pairs[at_rest > 0.0]  # The others are built so.
 
     def watch(self, links: torch.Tensor) -> None:
@@ -78,12 +79,13 @@ class SelfField:
         near = [torch.cdist(part, part)[:, first, second] < within for part in middles.split(_FRAMES_AT_ONCE)]
         frames, pairs = torch.cat(near).nonzero().T
         is_near = self._gaps(axes, frames, pairs) < _WATCHED_M
-        self._watched = frames[is_near], pairs[is_near]
+        self._watched_frames = frames[is_near]
+        self._watched_pairs = pairs[is_near]
 
     def overlaps(self, links: torch.Tensor) -> torch.Tensor:
         """Return each frame's deepest."""
-        gaps = self._gaps(self._axes(links), *self._watched)
-        return links.new_zeros(len(links)).scatter_reduce(0, self._watched[0], -gaps, "amax")
+        gaps = self._gaps(self._axes(links), self._watched_frames, self._watched_pairs)
+        return links.new_zeros(len(links)).scatter_reduce(0, self._watched_frames, -gaps, "amax")
 
     def _axes(self, links: torch.Tensor) -> torch.Tensor:
         return torch.einsum("fcij,cej->fcei", links[:, self._links, :3], self._ends)

@@ -67,14 +67,16 @@ def refine_file(path: Path, output: Path, options: RefineOptions) -> dict[str, A
     _write(output, path, episode.changed(refinement=record), loaded, refined.episode)
     final = reference(output, manifest.parent)
     stage = {"name": "refine", "input": source, "output": final, **refined.record}
-    write_manifest(manifest, final, [*(one for one in earlier if one["name"] not in ("refine", "audit")), stage])
+    standing = [one for one in earlier if one["name"] not in ("refine", "audit")]
+    write_manifest(manifest, final, [*standing, stage])
     return record
 
 
 def check_device(device: str) -> None:
     """Refuse a device that cannot be used, and say so if torch is missing."""
     check_choice("device", device, ("cuda", "cpu"))
-    if (lack := torch_lacks()) and device == "cuda":
+    lack = torch_lacks()
+    if lack and device == "cuda":
         raise ConfigError(f"Refinement runs on CUDA unless told otherwise, but {lack} Or give --device cpu.")
 
 
@@ -85,9 +87,9 @@ def describe(record: dict[str, Any]) -> str:
         f"{side} joints by up to {most['joints_rad']:.2f} rad, wrist by {1e3 * most['wrist_m']:.1f} mm"
         for side, most in record["deltas"].items()
     ]
-    outcome = (
-        f"the input stands. {record['input_kept']}" if record["input_kept"] else f"changed the {'; '.join(parts)}."
-    )
+    outcome = f"changed the {'; '.join(parts)}."
+    if record["input_kept"]:
+        outcome = f"the input stands. {record['input_kept']}"
     failing = ", ".join(record["failed_gates"]["after"]) or "none"
     return f"{outcome} On {record['device']}, with {terms}. Gates that fail: {failing}."
 
@@ -96,7 +98,8 @@ def _write(output: Path, path: Path, episode: Episode, before: PosedEpisode, aft
     """Write the refined episode in its input's form. Whatever was not refined keeps its very bytes."""
     episode = with_fingers(episode, after)
     if episode.has_human_body:
-        return write_body_file(output, Archive(path), episode)
+        write_body_file(output, Archive(path), episode)
+        return
     side = episode.side
     mesh = str(after.object.path) if after.object else None
     if not np.array_equal(after.hands[side].world_from_root, before.hands[side].world_from_root):

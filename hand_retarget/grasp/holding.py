@@ -12,8 +12,9 @@ from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import PALM, skin_of
 
 _ALONG_PALM = 0.92
+"""The middle of a grasp is this share of the way from the wrist to the knuckles."""
 _TOWARD_THUMB = 0.3
-"""The middle of a grasp: this share of the way to the knuckles, and of the way from their middle to the index's."""
+"""It is this share of the way from the middle of the knuckles to the index finger's."""
 _PALM_SPACING_M = 0.008
 _CLEARING_ROUNDS = 6
 
@@ -23,7 +24,8 @@ def palm_frames(track: PosedHand) -> Array:
     anatomy = track.hand.anatomy
     knuckles = apply(invert(anatomy.root_from_palm), anatomy.knuckles)
     middle = np.eye(4)
-    middle[1:3, 3] = _TOWARD_THUMB * knuckles[0, 1], _ALONG_PALM * knuckles[:, 2].mean()
+    middle[1, 3] = _TOWARD_THUMB * knuckles[0, 1]
+    middle[2, 3] = _ALONG_PALM * knuckles[:, 2].mean()
     return np.asarray(track.world_from_root @ anatomy.root_from_palm @ middle)
 
 
@@ -34,7 +36,9 @@ def held_poses(
     palms = [palm_frames(track) for track in tracks]
     if len(palms) == 2:  # It turns with the line between the palms, and does not roll about that.
         across = palms[0][:, :3, 3] - palms[1][:, :3, 3]
-        carrier = _frames(across * (1.0, 1.0, not stays_upright))
+        if stays_upright:
+            across[:, 2] = 0.0
+        carrier = _frames(across)
     elif stays_upright:  # It turns about the vertical alone, by as much as the hand does.
         since = palms[0][:, :3, :3] @ palms[0][lift, :3, :3].T
         yaw = np.arctan2(since[:, 1, 0] - since[:, 0, 1], since[:, 0, 0] + since[:, 1, 1])
@@ -67,6 +71,7 @@ def palm_faces(tracks: Sequence[PosedHand]) -> tuple[Array, Array, Array]:
 
 
 def _frames(x: Array) -> Array:
+    """Return (frames, 3, 3) with these x axes, and a level y."""
     x = x / np.linalg.norm(x, axis=1, keepdims=True)
     y = np.cross((1e-9, 0.0, 1.0), x)
     y /= np.linalg.norm(y, axis=1, keepdims=True)

@@ -18,11 +18,16 @@ from hand_retarget.robot.hand.loading import RobotHand
 
 _SPACING_M = 0.005
 _TOUCHING_MM = 1.5
+"""A pad that is this near the surface costs nothing, so a good grasp is left as it is."""
 _PRESSED_MM = 1.5
+"""Nor does one that is this deep inside."""
 _HEEL_MM = 3.5
-"""Between the first two, outside and inside the surface, a pad costs nothing. So a good grasp is left as it is."""
+"""The thumb's inner link is drawn this near, so that its pad lies flat."""
+_LET_GO_MM = 8.0
+"""A hand that has let go is pushed this far away."""
 _HEEL_SHARE = 1.0
 _OTHER_FINGERS_SHARE = 0.3
+"""The finger that is nearest the object counts fully, and each of the others this much."""
 _FAR_MM = 1e3
 
 
@@ -48,11 +53,13 @@ class _Hand:
     """What a hand's windows share."""
 
     def __init__(self, hand: RobotHand, device: str, with_palm: bool) -> None:
-        self.kinematics = kinematics = TorchKinematics(hand.model, device)
+        kinematics = TorchKinematics(hand.model, device)
+        self.kinematics = kinematics
         self.itself = SelfField(hand, kinematics)
         skin = skin_of(hand)
         points, patches = skin.spread(_SPACING_M)
-        links, digits = np.array([skin.patches[i][:2] for i in patches], int).T
+        links = np.array([skin.patches[i].link for i in patches])
+        digits = np.array([skin.patches[i].digit for i in patches])
         middles = {link: points[links == link].mean(axis=0) for link in set(links)}
         ahead = [
             (point - middles[skin.patches[i].link]) @ skin.patches[i].facing
@@ -72,7 +79,8 @@ class _Hand:
             return kinematics.tensor(_FAR_MM * ~np.array(members))
 
         self.not_digit = outside([digits == digit for digit in (*range(len(ends)), -1)])
-        self.not_pad = outside([np.isin(links, end[: 1 + (i > 0)]) & ~is_back for i, end in enumerate(ends)])
+        pad_links = [ends[0][:1], *ends[1:]]  # The thumb's last link, and each finger's last two.
+        self.not_pad = outside([np.isin(links, own) & ~is_back for own in pad_links])
         self.not_heel = outside([np.isin(links, ends[0][-1:])])
 
 
@@ -80,7 +88,14 @@ _hand = lru_cache(maxsize=4)(_Hand)
 
 
 class Objective:
-    """Terms are means over the frames. Those of the object have a value for each digit, and then the palm."""
+    """The terms that depend on the object. Each is a mean over the frames, with lengths in mm.
+
+        contact       = w rho(gap of a digit's pad - 1.5), where rho(x) = 8 log(1 + max(x, 0)² / 8)
+        penetration   = max(depth of a digit or the palm in the object or the table - 1.5, 0)²
+        force_closure = w |the wrench of unit pushes by the thumb and by the nearest fingers|²
+
+    w says how surely the digit should touch. The first two have a value for each digit, and then one for the palm.
+    """
 
     def __init__(self, problem: Problem, device: str, with_palm: bool) -> None:
         self._hand = _hand(problem.hand, device, with_palm)
@@ -100,19 +115,22 @@ class Objective:
         points = torch.cat(list(placed), dim=2).transpose(1, 2)
         with torch.no_grad():  # Only each part's nearest point has a slope, so the rest are looked up without one.
             every = 1e3 * self._field.distance(points)
-            pads, heel = ((every[:, None] + others).argmin(2) for others in (hand.not_pad, hand.not_heel))
+            pads = (every[:, None] + hand.not_pad).argmin(2)
+            heel = (every[:, None] + hand.not_heel).argmin(2)
             absent, deepest = (self._with_table(every, points, rows)[:, None] + hand.not_digit).min(2)
         nearest = points.gather(1, torch.cat([pads, heel, deepest], dim=1)[..., None].expand(-1, -1, 3))
         digits = pads.shape[1]
         gaps = 1e3 * self._field.distance(nearest)
         lowest = self._with_table(gaps[:, digits + 1 :], nearest[:, digits + 1 :], rows)
-        depth = (-_PRESSED_MM - lowest).relu() + self._clear[rows, None] * (8.0 - gaps[:, digits + 1 :]).relu() / 2
+        depth = (-_PRESSED_MM - lowest).relu() + self._clear[rows, None] * (
+            _LET_GO_MM - gaps[:, digits + 1 :]
+        ).relu() / 2
 
         apart = _robust((gaps[:, :digits] - _TOUCHING_MM).relu())
         nearness = (-(gaps[:, 1:digits].detach().relu() + 10.0 * (1.0 - wanted[:, 1:])) / 2.0).softmax(1)
         fingers = apart[:, 1:] * (wanted[:, :1] * nearness + _OTHER_FINGERS_SHARE * wanted[:, 1:])
         flat = _HEEL_SHARE * _robust((gaps[:, digits, None] - _HEEL_MM).relu())
-        contact = torch.cat([wanted[:, :1] * (apart[:, :1] + flat), fingers, 0.0 * flat], dim=1)
+        contact = torch.cat([wanted[:, :1] * (apart[:, :1] + flat), fingers, torch.zeros_like(flat)], dim=1)
 
         shares = torch.cat([torch.ones_like(flat), nearness], dim=1)[..., None]
         forces = shares * self._field.normal(nearest[:, :digits])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,6 +21,8 @@ from hand_retarget.grasp.objective import Problem
 from hand_retarget.grasp.settings import TERMS, RefineSettings
 from hand_retarget.human.keypoints import TIPS
 
+_AROUND_CARRY_S = 0.1
+"""The thumb must touch this long before and after a carry too."""
 _SOUND = "It passes every gate as it is."
 
 
@@ -35,7 +36,8 @@ class Refined(NamedTuple):
 
 def refine(episode: PosedEpisode, settings: RefineSettings, limits: Thresholds, device: str) -> Refined:
     """Refine the active hands. The input stands if it passes every gate, or if the audit likes the result less."""
-    if lack := lacks_scene(episode):
+    lack = lacks_scene(episode)
+    if lack:
         raise InputError(lack)
     before = Measurements(episode, limits)
     grasp = before.grasp
@@ -52,45 +54,66 @@ def refine(episode: PosedEpisode, settings: RefineSettings, limits: Thresholds, 
     if why_kept:
         off = dict.fromkeys(TERMS, why_kept)
 
-    hands = dict(episode.hands)
-    frames = {}
+    frames = {side: runs(grasp.expected.mask(*PHASES) & _posed(grasp, side)) for side in grasp.expected.contact}
     costs = {term: np.zeros(2) for term in TERMS}
-    for side in grasp.expected.contact:
-        track = episode.hands[side]
-        positions = track.joint_positions.copy()
-        bases = track.world_from_root.copy()
-        frames[side] = runs(grasp.expected.mask(*PHASES) & _posed(grasp, side))
-        for rows, problem in _problems(grasp, side, frames[side] if failed_before else [], settings):
-            change = Descent(problem, weights, settings, device).run()
-            positions[rows] = track.hand.model.expand(change.driven)
-            if settings.moves_wrist:
-                bases[rows] = bases[rows] @ change.old_from_new
-            costs = {term: total + change.costs[term] for term, total in costs.items()}
-        hands[side] = replace(track, joint_positions=positions, world_from_root=bases)
-
-    result = episode.with_parts(*hands.values())
-    failed = [gate.name for gate in Measurements(result, limits).gates if gate.fails] if failed_before else []
-    is_worse = len(failed) > len(failed_before) or any(
-        name.endswith(".grasp") and name not in failed_before for name in failed
-    )
-    if is_worse:
+    result = episode
+    failed = []
+    if failed_before:
+        for side, windows in frames.items():
+            hand, own_costs = _refined_hand(grasp, side, windows, weights, settings, device)
+            result = result.with_parts(hand)
+            costs = {term: costs[term] + own_costs[term] for term in TERMS}
+        failed = [gate.name for gate in Measurements(result, limits).gates if gate.fails]
+    if _is_worse(failed, failed_before):
         why_kept = f"The change would have failed {', '.join(failed)}."
         result = episode
         failed = failed_before
+
+    terms: dict[str, Any] = {}
+    for term, (cost_before, cost_after) in costs.items():
+        if term in off:
+            terms[term] = {"on": False, "reason": off[term]}
+        else:
+            terms[term] = {"on": True, "weight": weights[term], "cost_before": cost_before, "cost_after": cost_after}
     record = {
         "device": device,
         "settings": settings.model_dump(),
-        "terms": {
-            term: {"on": False, "reason": off[term]}
-            if term in off
-            else {"on": True, "weight": weights[term], "cost_before": costs[term][0], "cost_after": costs[term][1]}
-            for term in TERMS
-        },
+        "terms": terms,
         "input_kept": why_kept,
         "failed_gates": {"before": failed_before, "after": failed},
         "deltas": {side: _deltas(episode.hands[side], result.hands[side]) for side in frames},
     }
     return Refined(result, plain(record), frames)
+
+
+def _refined_hand(
+    grasp: Grasp,
+    side: str,
+    windows: list[tuple[int, int]],
+    weights: dict[str, float],
+    settings: RefineSettings,
+    device: str,
+) -> tuple[PosedHand, dict[str, Array]]:
+    """Return a hand with each window refined, and each term's cost before and after."""
+    hand = grasp.episode.hands[side]
+    positions = hand.joint_positions.copy()
+    bases = hand.world_from_root.copy()
+    costs = {term: np.zeros(2) for term in TERMS}
+    for start, stop in windows:
+        rows = slice(start, stop)
+        change = Descent(_problem(grasp, side, rows, settings), weights, settings, device).run()
+        positions[rows] = hand.model.expand(change.driven)
+        if settings.moves_wrist:
+            bases[rows] = bases[rows] @ change.old_from_new
+        for term in TERMS:
+            costs[term] += change.costs[term]
+    return replace(hand, joint_positions=positions, world_from_root=bases), costs
+
+
+def _is_worse(failed: list[str], failed_before: list[str]) -> bool:
+    """More gates fail, or a window's grasp fails that did not."""
+    is_grasp_lost = any(name.endswith(".grasp") and name not in failed_before for name in failed)
+    return is_grasp_lost or len(failed) > len(failed_before)
 
 
 def _check_start(grasp: Grasp, settings: RefineSettings) -> None:
@@ -119,36 +142,42 @@ def _posed(grasp: Grasp, side: str) -> Any:
     return np.logical_or.accumulate(track.tracked) & is_finite
 
 
-def _problems(
-    grasp: Grasp, side: str, windows: list[tuple[int, int]], settings: RefineSettings
-) -> Iterator[tuple[slice, Problem]]:
+def _problem(grasp: Grasp, side: str, rows: slice, settings: RefineSettings) -> Problem:
     episode = grasp.episode
-    track = grasp.episode.hands[side]
-    expected = grasp.expected
-    world_from_object = from_poses(grasp.poses)
-    fade = episode.frames(settings.blend_s)
-    should_touch = expected.contact[side]
-    is_released = expected.mask("release") & ~expected.contact[side]
-    for start, stop in windows:
-        rows = slice(start, stop)
-        places = np.arange(start, stop)
-        moves = world_from_object[rows]
-        table = None
-        if episode.table:
-            plane = np.array(episode.table) / np.linalg.norm(episode.table[:3])
-            table = np.column_stack([plane[:3] @ moves[:, :3, :3], plane[3] - moves[:, :3, 3] @ plane[:3]])
-        first = start == track.tracked.argmax()
-        last = stop == len(episode.t)
-        edge = np.minimum(np.where(first, np.inf, places - start + 1), np.where(last, np.inf, stop - places))
-        blend = (1.0 - np.cos(np.pi * np.minimum(edge / (fade + 1), 1.0))) / 2
-        wanted = _wanted(grasp, track, rows) * (should_touch & track.tracked)[rows, None]
-        object_from_root: Array = np.linalg.solve(moves, track.world_from_root[rows]).astype(np.float64)
-        driven = track.driven[rows]
-        clear = is_released[rows].astype(np.float64)
-        yield (
-            rows,
-            Problem(track.hand, grasp.mesh, driven, object_from_root, table, wanted, clear, blend, episode.period_s),
-        )
+    hand = episode.hands[side]
+    should_touch = grasp.expected.contact[side]
+    is_released = grasp.expected.mask("release") & ~should_touch
+    world_from_object = from_poses(grasp.poses[rows])
+    return Problem(
+        hand=hand.hand,
+        mesh=grasp.mesh,
+        driven=hand.driven[rows],
+        object_from_root=np.linalg.solve(world_from_object, hand.world_from_root[rows]).astype(np.float64),
+        table=_table_in(world_from_object, episode.table) if episode.table else None,
+        wanted=_wanted(grasp, hand, rows) * (should_touch & hand.tracked)[rows, None],
+        clear=is_released[rows].astype(np.float64),
+        blend=_blend(hand, rows, episode.frames(settings.blend_s)),
+        period_s=episode.period_s,
+    )
+
+
+def _table_in(world_from_object: Array, table: list[float]) -> Array:
+    """Return (frames, 4): the table's plane in the object's frame."""
+    plane = np.array(table) / np.linalg.norm(table[:3])
+    normals = plane[:3] @ world_from_object[:, :3, :3]
+    heights = plane[3] - world_from_object[:, :3, 3] @ plane[:3]
+    return np.column_stack([normals, heights])
+
+
+def _blend(hand: PosedHand, rows: slice, fade_frames: int) -> Array:
+    """A change fades in and out, except at the two ends of the motion, where nothing unchanged lies beside it."""
+    frames = np.arange(rows.start, rows.stop)
+    from_edge = np.full(len(frames), np.inf)
+    if rows.start != hand.tracked.argmax():
+        from_edge = np.minimum(from_edge, frames - rows.start + 1)
+    if rows.stop != len(hand.tracked):
+        from_edge = np.minimum(from_edge, rows.stop - frames)
+    return np.asarray((1.0 - np.cos(np.pi * np.minimum(from_edge / (fade_frames + 1), 1.0))) / 2)
 
 
 def _wanted(grasp: Grasp, track: PosedHand, rows: slice) -> Array:
@@ -157,9 +186,12 @@ def _wanted(grasp: Grasp, track: PosedHand, rows: slice) -> Array:
     if track.keypoints is None or grasp.episode.expected:
         return np.ones((rows.stop - rows.start, digits))
     moves = from_poses(grasp.poses[rows])
-    tips = np.nan_to_num((track.keypoints[rows, TIPS[:digits]] - moves[:, None, :3, 3]) @ moves[:, :3, :3], nan=1.0)
-    wanted = np.clip(2.0 - 2.0 * grasp.mesh.signed_distance(tips) / grasp.limits.human_touch_m, 0.0, 1.0)
-    soon = np.convolve(grasp.expected.carried, np.ones(2 * grasp.episode.frames(0.1) + 1))[grasp.episode.frames(0.1) :]
+    from_object = track.keypoints[rows, TIPS[:digits]] - moves[:, None, :3, 3]
+    tips = np.nan_to_num(from_object @ moves[:, :3, :3], nan=1.0)
+    gaps = grasp.mesh.signed_distance(tips) / grasp.limits.human_touch_m
+    wanted = np.clip(2.0 - 2.0 * gaps, 0.0, 1.0)
+    margin = grasp.episode.frames(_AROUND_CARRY_S)
+    soon = np.convolve(grasp.expected.carried, np.ones(2 * margin + 1))[margin:]
     wanted[soon[rows] > 0.0, 0] = 1.0
     return wanted
 

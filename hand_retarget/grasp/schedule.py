@@ -10,50 +10,82 @@ from hand_retarget.core.errors import ConfigError, NoGraspError
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import ExpectedContact, Window
 from hand_retarget.episode.posed import PosedEpisode
-from hand_retarget.grasp.task import Task
+from hand_retarget.grasp.task import Phase, Task
 
 _SAME_VISIT_M = 0.04
 
 
 def plan_windows(episode: PosedEpisode, task: Task, to_start_m: Array, to_support_m: Array) -> dict[str, Window]:
     """Return the four windows, given how far the grasp is from the start and from the support in each frame."""
-    rules = task.rules
-    given = task.windows
     frames = len(episode.t)
-    for phase, (start, stop) in given.items():
+    for phase, (start, stop) in task.windows.items():
         if not start < stop <= frames:
             raise ConfigError(
                 f"The {phase} window [{start}, {stop}] is empty, or past the motion's {frames} frames. Mend it."
             )
-    carry = given.get("carry")
-    lift = carry[0] if carry else given["attach"][1] if "attach" in given else _visits(to_start_m, rules.pause_m)[0][1]
-    lift = int(np.clip(lift, 1, max(frames - 3, 1)))
-    arrives, leaves = (lift + frame for frame in _visits(to_support_m[lift:], rules.pause_m)[-1])
-    later = [given[phase][0] for phase in ("place", "release") if phase in given]
-    landing = carry[1] if carry else min(later, default=max(arrives - episode.frames(rules.settle_s / 4), lift + 1))
-    place = given.get("place", (landing, min(landing + episode.frames(rules.settle_s), max(frames - 1, landing + 1))))
-    ends = {"attach": (max(0, lift - episode.frames(rules.attach_s)), lift), "carry": (lift, landing), "place": place}
-    ends["release"] = place[1], min(max(leaves, place[1]) + episode.frames(rules.release_s), frames)
-    windows = {phase: Window(phase, *given.get(phase, own)) for phase, own in ends.items()}  # type: ignore[call-overload]
-    attach, carried, *after = windows.values()
-    if (
-        any(not w.start < w.stop <= frames for w in windows.values())
-        or attach.stop > carried.start
-        or carried.stop > min(w.start for w in after)
-    ):
-        found = ", ".join(f"{w.phase} [{w.start}, {w.stop}]" for w in windows.values())
-        if max(to_start_m.min(), to_support_m.min()) <= rules.reach_m:  # Or else being out of reach is the true fault.
-            raise ConfigError(f"The windows {found} do not follow each other. Give all four in the task.")
-    for what, gaps_m in (
-        ("object", to_start_m[attach.start : carried.start + 1]),
-        ("support", to_support_m[landing - 1 : place[1] + 1]),
-    ):
-        if (gap_m := float(gaps_m.min(initial=np.inf))) > rules.reach_m:
-            raise NoGraspError(
-                f"The hand never comes near the {what}: its grasp stays {mm(gap_m)} away, and {mm(rules.reach_m)} is "
-                "the most that an object is moved. Mend the task, or generate another motion."
-            )
+    ends = _proposed(episode, task, to_start_m, to_support_m) | task.windows
+    windows: dict[str, Window] = {phase: Window(phase, start, stop) for phase, (start, stop) in ends.items()}
+    reach_m = task.rules.reach_m
+    is_within_reach = max(to_start_m.min(), to_support_m.min()) <= reach_m
+    if is_within_reach and not _follow_each_other(windows, frames):  # Else being out of reach is the true fault.
+        found = ", ".join(f"{window.phase} [{window.start}, {window.stop}]" for window in windows.values())
+        raise ConfigError(f"The windows {found} do not follow each other. Give all four in the task.")
+    _check_reach("object", to_start_m[windows["attach"].start : windows["carry"].start + 1], reach_m)
+    _check_reach("support", to_support_m[windows["carry"].stop - 1 : windows["place"].stop + 1], reach_m)
     return windows
+
+
+def _proposed(
+    episode: PosedEpisode, task: Task, to_start_m: Array, to_support_m: Array
+) -> dict[Phase, tuple[int, int]]:
+    """Return windows that fit around those that the task gives."""
+    rules = task.rules
+    given = task.windows
+    frames = len(episode.t)
+    if "carry" in given:
+        lift = given["carry"][0]
+    elif "attach" in given:
+        lift = given["attach"][1]
+    else:
+        _, lift = _visits(to_start_m, rules.pause_m)[0]
+    lift = int(np.clip(lift, 1, max(frames - 3, 1)))
+
+    arrives, leaves = _visits(to_support_m[lift:], rules.pause_m)[-1]
+    later_starts = [given[phase][0] for phase in ("place", "release") if phase in given]
+    if "carry" in given:
+        landing = given["carry"][1]
+    elif later_starts:
+        landing = min(later_starts)
+    else:
+        landing = max(lift + arrives - episode.frames(rules.settle_s / 4), lift + 1)
+
+    if "place" in given:
+        settled = given["place"][1]
+    else:
+        settled = min(landing + episode.frames(rules.settle_s), max(frames - 1, landing + 1))
+    released = min(max(lift + leaves, settled) + episode.frames(rules.release_s), frames)
+    return {
+        "attach": (max(0, lift - episode.frames(rules.attach_s)), lift),
+        "carry": (lift, landing),
+        "place": (landing, settled),
+        "release": (settled, released),
+    }
+
+
+def _follow_each_other(windows: dict[str, Window], frames: int) -> bool:
+    if not all(window.start < window.stop <= frames for window in windows.values()):
+        return False
+    attach, carry, place, release = windows.values()
+    return attach.stop <= carry.start and carry.stop <= min(place.start, release.start)
+
+
+def _check_reach(what: str, gaps_m: Array, reach_m: float) -> None:
+    gap_m = float(gaps_m.min(initial=np.inf))
+    if gap_m > reach_m:
+        raise NoGraspError(
+            f"The hand never comes near the {what}: its grasp stays {mm(gap_m)} away, and {mm(reach_m)} is "
+            "the most that an object is moved. Mend the task, or generate another motion."
+        )
 
 
 def _visits(distances_m: Array, pause_m: float) -> list[tuple[int, int]]:

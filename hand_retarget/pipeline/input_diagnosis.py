@@ -19,9 +19,12 @@ from hand_retarget.retargeting.settings import Settings
 
 SLOWEST_HZ = 10.0
 MOST_LOST = 0.5
+"""A share of the frames."""
 MOST_FROZEN = 0.9
-"""Shares of the frames. Animated poses that are held, and resampled streams, repeat many frames harmlessly."""
+"""A share of the frames. Animated poses that are held, and resampled streams, repeat many frames harmlessly."""
 NOISY_M = 0.004
+_TIME_UNITS = {"ms": 1e3, "us": 1e6, "ns": np.inf}
+"""Frames that are less than this far apart are timed in that unit."""
 
 
 class Finding(NamedTuple):
@@ -76,13 +79,13 @@ def _timing(t: Array) -> Iterator[Finding]:
     step_s = float(np.median(steps_s[steps_s > 0.0]))
     backward = int((steps_s <= 0.0).sum())
     if step_s > 2.0:
-        units = "ms" if step_s < 1e3 else "us" if step_s < 1e6 else "ns"
-        yield Finding(
-            "rate", f"Frames are {step_s:g} apart, so times seem to be in {units}.", True, ("time_units", units)
-        )
+        units = next(name for name, below in _TIME_UNITS.items() if step_s < below)
+        text = f"Frames are {step_s:g} apart, so times seem to be in {units}."
+        yield Finding("rate", text, True, ("time_units", units))
         return
     slow = 1.0 / step_s < SLOWEST_HZ
-    yield Finding("rate", f"{1.0 / step_s:.1f} Hz{', too slow for smooth motion' if slow else ''}.", slow)
+    remark = ", too slow for smooth motion" if slow else ""
+    yield Finding("rate", f"{1.0 / step_s:.1f} Hz{remark}.", slow)
     gaps = steps_s > max(Settings().timeout_s, 3.0 * step_s)
     text = f"{gaps.sum()} long enough to count as lost tracking; the longest wait is {steps_s.max():.3f} s."
     yield Finding("gaps", text)
@@ -95,8 +98,8 @@ def _frames(keypoints: Array, found: Survey) -> Iterator[Finding]:
     good = found.good
     frames = len(keypoints)
     causes = Counter(STATUSES[code].value for code in found.status[~good])
-    text = f"{frames - good.sum()} of {frames}{''.join(f', {count} {cause}' for cause, count in causes.items())}."
-    yield Finding("bad frames", text, bool(good.mean() < 1.0 - MOST_LOST))
+    counts = [f"{frames - good.sum()} of {frames}", *(f"{count} {cause}" for cause, count in causes.items())]
+    yield Finding("bad frames", f"{', '.join(counts)}.", bool(good.mean() < 1.0 - MOST_LOST))
     if good.sum() < 3:
         return
     repeats = (np.diff(keypoints[good], axis=0) == 0.0).all(axis=(1, 2))
@@ -115,8 +118,10 @@ def _wrist_jumps(wrists: Array, t: Array, good_frames: NDArray[np.intp]) -> Iter
     distances_m = np.linalg.norm(np.diff(wrists[good_frames], axis=0), axis=1)
     steps_s = np.diff(t[good_frames])
     steps_s = np.where(steps_s > 0.0, steps_s, np.inf)
-    speeds = map(wrist_speed, distances_m, steps_s)
-    jumps = np.flatnonzero(distances_m > list(map(wrist_reach_m, [0.0, *speeds], steps_s)))
+    speeds = [wrist_speed(distance_m, step_s) for distance_m, step_s in zip(distances_m, steps_s, strict=True)]
+    speeds_before = [0.0, *speeds]
+    reaches_m = [wrist_reach_m(speed, step_s) for speed, step_s in zip(speeds_before, steps_s, strict=False)]
+    jumps = np.flatnonzero(distances_m > reaches_m)
     if len(jumps):
         text = (
             f"{len(jumps)}, the first by {distances_m[jumps[0]]:.2f} m in frame {good_frames[jumps[0] + 1]}. The robot "

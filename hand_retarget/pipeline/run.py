@@ -7,9 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from hand_retarget.core.transforms import Array
-from hand_retarget.episode.episode import HELD, Episode
+from hand_retarget.episode.episode import SIMULATED, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.pipeline.steppers import AnyRetargeter, stepper_for
+from hand_retarget.robot.parts import ARM, BODY
+
+_OF_A_ROBOT = ("left/", "right/", f"{ARM}/", f"{BODY}/", "human/fitted", SIMULATED)
 
 
 def retarget(retargeter: AnyRetargeter, recording: Episode, uses_object: bool = True) -> Episode:
@@ -27,7 +30,8 @@ def retarget(retargeter: AnyRetargeter, recording: Episode, uses_object: bool = 
         RetargetError: The recording lacks the hand or the body that the retargeter needs.
     """
     recording = _without_robot(recording)
-    step = stepper_for(retargeter, recording if uses_object else replace(recording, scene=recording.scene.emptied()))
+    scene = recording.scene if uses_object else recording.scene.emptied()
+    step = stepper_for(retargeter, replace(recording, scene=scene))
     t = recording.t
     inputs = {name: track.values for name, track in recording.tracks.items() if len(track.t) == len(t)}
     outputs: dict[str, Array] = {}
@@ -52,6 +56,5 @@ def retarget(retargeter: AnyRetargeter, recording: Episode, uses_object: bool = 
 
 def _without_robot(episode: Episode) -> Episode:
     """A motion may be retargeted again, and nothing of its first robot would then be true."""
-    inputs = {name: track for name, track in episode.tracks.items() if name.startswith("human/") or name == HELD}
-    inputs.pop("human/fitted", None)
-    return replace(episode, tracks=inputs, phases=[]).changed(refinement=None, physics=None)
+    inputs = {name: track for name, track in episode.tracks.items() if not name.startswith(_OF_A_ROBOT)}
+    return replace(episode, tracks=inputs).changed(refinement=None, physics=None)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numba
-import numpy as np
 
 from hand_retarget.kernels.records import record_type
 from hand_retarget.pipeline.workers import each
@@ -34,15 +33,18 @@ _GRID = numba.typeof(NO_GRID)
 _TIME = numba.float64
 _COUNT = numba.int64
 _STARTS = numba.int64[::1]
-_VECTOR, _MATRIX, _CUBE = (numba.typeof(np.zeros((2,) * axes)) for axes in (1, 2, 3))
+_LENGTH = numba.float64
+_VECTOR = numba.float64[::1]
+_MATRIX = numba.float64[:, ::1]
+_CUBE = numba.float64[:, :, ::1]
 _ROWS = numba.types.Tuple((_STARTS, _CUBE, _VECTOR, _MATRIX, _MATRIX, numba.int8[::1]))
 ENTRIES: dict[str, dict[Any, tuple[Any, ...]]] = {
     "hand": {advance_hand: (*_many(Plan, State, Work), _GRID, _TIME)},
     "set-up": {
         cpu.solve: (_one(Tree), _one(Objective), _GRID, _VECTOR, _one(Work)),
         cpu.least_gaps: (_one(Tree), numba.int64[:, ::1], _MATRIX, _VECTOR, _one(Work)),
-        cpu.least_gap: (*_many(Tree), _MATRIX, numba.float64, *_many(Work)),
-        cpu.is_path_clear: (*_many(Tree), _MATRIX, *[numba.float64] * 3, _VECTOR, *_many(Work)),
+        cpu.least_gap: (*_many(Tree), _MATRIX, _LENGTH, *_many(Work)),
+        cpu.is_path_clear: (*_many(Tree), _MATRIX, numba.float64, _LENGTH, _LENGTH, _VECTOR, *_many(Work)),
     },
     "batch": {advance_hands: (*_many(Plan, State, Work), _GRID, _COUNT, _COUNT, _ROWS)},
     "humanoid": {advance_humanoid: (*_many(BodyPlan, BodyState, Work), _GRID, _TIME)},

@@ -25,14 +25,15 @@ Workers = int | str | None
 def each(work: Callable[[Item], Outcome], items: Sequence[Item], workers: Workers, worth: int) -> Iterator[Outcome]:
     """Yield the outcomes in order. Fewer than `worth` items are done before another process has started."""
     if isinstance(workers, str):
-        executor = cluster_executor(workers)
-        work = OnWorker(work)
-    elif (count := min(workers or min(usable_cores(), 1 + len(items) // worth), len(items))) > 1:
-        executor = _local_executor(count)
-    else:
+        with cluster_executor(workers) as cluster:
+            yield from cluster.map(OnWorker(work), items)
+        return
+    useful = min(usable_cores(), 1 + len(items) // worth)
+    count = min(workers or useful, len(items))
+    if count <= 1:
         yield from map(work, items)
         return
-    with executor as pool:
+    with _local_executor(count) as pool:
         yield from pool.map(work, items)
 
 
@@ -78,7 +79,8 @@ def _begin_in_background() -> None:
 
 def _begin_worker() -> None:
     def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
+        parent = multiprocessing.parent_process()
+        if parent:
             parent.join()
             os._exit(1)
 

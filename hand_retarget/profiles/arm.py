@@ -1,8 +1,7 @@
-"""`hand-retarget init --arm`: a URDF in, an arm's profile and a picture of its home pose out."""
+"""Write an arm's profile from its geometry, and a picture of its home pose."""
 
 from __future__ import annotations
 
-import contextlib
 import math
 import os
 from pathlib import Path
@@ -12,14 +11,13 @@ import numpy as np
 import typer
 import yaml
 
-from hand_retarget.core.errors import ConfigError, ModelError
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import Side, as_side
 from hand_retarget.core.transforms import Array, invert
 from hand_retarget.display.arms import arm_camera, arm_pieces
 from hand_retarget.display.raster import render
 from hand_retarget.display.video import captioned, write_sheet
-from hand_retarget.profiles.hand import check_outputs, init_profile
+from hand_retarget.profiles.hand import check_outputs, init_profile, shipped_profile_for
 from hand_retarget.retargeting.arm.clearance import PackedArms
 from hand_retarget.retargeting.arm.discovery import (
     FoundArm,
@@ -34,7 +32,7 @@ from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.robot.arm.loading import ArmRobot, assemble
 from hand_retarget.robot.arm.profile import ArmProfile
 from hand_retarget.robot.description.urdf import read_urdf
-from hand_retarget.robot.hand.anatomy import joint_axes, naming_for
+from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
@@ -61,15 +59,28 @@ def init_arm(urdf: Path, output: Path, side: str | None, hand: str | None, sheet
         "shapes": {link: [capsule.model_dump(mode="json") for capsule in own] for link, own in shapes.items()},
     }
     _pose(draft, output, is_humanoid=len(find_arms(model, None)) == 2)
-    lines = ["An arm, as `hand-retarget init --arm` found it. docs/arms.md explains each key.", *filter(None, [doubt])]
-    draft["shapes"] = draft.pop("shapes")  # The longest goes last.
-    text = yaml.safe_dump(
-        {key: value for key, value in draft.items() if value != {}}, sort_keys=False, default_flow_style=None, width=116
-    )
-    with writing(output) as stream:
-        stream.write("".join([*(f"# {line}\n" for line in lines), text]).encode())
-
+    _write(output, draft, doubt)
     retargeter = ArmRetargeter(output)
+    _draw(retargeter, sheet)
+    _report(urdf, retargeter.robot)
+    if doubt:
+        typer.echo(f"unsure: {doubt}", err=True)
+    typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
+
+
+def _write(output: Path, draft: dict[str, Any], doubt: str) -> None:
+    comments = ["# An arm, as `hand-retarget init --arm` found it. docs/arms.md explains each key.\n"]
+    if doubt:
+        comments.append(f"# {doubt}\n")
+    content = {key: value for key, value in draft.items() if key != "shapes"}
+    if draft["shapes"]:
+        content["shapes"] = draft["shapes"]  # The longest goes last.
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=116)
+    with writing(output) as stream:
+        stream.write("".join([*comments, text]).encode())
+
+
+def _draw(retargeter: ArmRetargeter, sheet: Path) -> None:
     robot = retargeter.robot
     positions = retargeter.step({}, 0.0).joint_positions
     cameras = {"from the side": -90.0, "from the front": -20.0}
@@ -78,16 +89,16 @@ def init_arm(urdf: Path, output: Path, side: str | None, hand: str | None, sheet
         for title, deg in cameras.items()
     }
     write_sheet(sheet, [captioned(view.rgb, f"home, {title}", 2) for title, view in views.items()], 2)
-    for one, arm in robot.profile.arms.items():
-        how = (
-            f"{arm.hand} is mounted on it. Check that against your adapter" if arm.mount else f"its hand is {arm.hand}"
-        )
-        typer.echo(f"{urdf}: a {one} arm of {len(robot.own_motors(one))} joints ends at {arm.flange}, and {how}.")
+
+
+def _report(urdf: Path, robot: ArmRobot) -> None:
+    for side, arm in robot.profile.arms.items():
+        how = f"its hand is {arm.hand}"
+        if arm.mount:
+            how = f"{arm.hand} is mounted on it. Check that against your adapter"
+        typer.echo(f"{urdf}: a {side} arm of {len(robot.own_motors(side))} joints ends at {arm.flange}, and {how}.")
     for pair in robot.profile.ignore_collisions:
         typer.echo(f"unsure: {' and '.join(pair)} are too close at home, so they are not kept apart.", err=True)
-    if doubt:
-        typer.echo(f"unsure: {doubt}", err=True)
-    typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
 
 
 def _describe(
@@ -98,18 +109,12 @@ def _describe(
     if hand and hand not in shipped_profiles():
         hand = os.path.relpath(Path(hand).resolve(), output.resolve().parent)
     if not arm.has_hand:
-        mounted = load_hand(
-            load_profile(hand if hand in shipped_profiles() else output.parent / hand)
-            if hand
-            else load_profile("inspire"),
-            side,
-        )
-        mount = find_mount(model, arm, flange, mounted, shapes.get(model.link_names[arm.chain[-1]]))
-        return {"flange": flange, "hand": hand or "inspire", "mount": mount.model_dump(mode="json")}
-    for name in () if hand else shipped_profiles():
-        with contextlib.suppress(ModelError, ConfigError):
-            naming_for(model.robot, load_profile(name), side)
-            return {"flange": flange, "hand": name}
+        hand = hand or "inspire"
+        profile = load_profile(hand if hand in shipped_profiles() else output.parent / hand)
+        last_shapes = shapes.get(model.link_names[arm.chain[-1]])
+        mount = find_mount(model, arm, flange, load_hand(profile, side), last_shapes)
+        return {"flange": flange, "hand": hand, "mount": mount.model_dump(mode="json")}
+    hand = hand or shipped_profile_for(model, [side])
     if not hand:
         hand = f"{output.stem}_{side}_hand.yaml"
         init_profile(model.robot.path, output.with_name(hand), side, None, force)
@@ -129,8 +134,10 @@ def _pose(draft: dict[str, Any], output: Path, is_humanoid: bool) -> None:
         draft["settings"] = {"from_head": True, "scale": round(reach_m(robot, side) / HUMAN_REACH_M, 2)}
         return
     arms = robot.arms
-    stands = abs(joint_axes(arms, arms.link_transforms(arms.expand(home)))[arms.moving.argmax(), 2]) > 0.99
-    draft["table_m"] = 0.0 if stands and robot.joint_origins(robot.motors(side)[1:2], home)[0, 2] > 0.0 else None
+    first_axis = joint_axes(arms, arms.link_transforms(arms.expand(home)))[arms.moving.argmax()]
+    (shoulder,) = robot.joint_origins(robot.motors(side)[1:2], home)
+    stands = abs(first_axis[2]) > 0.99 and shoulder[2] > 0.0
+    draft["table_m"] = 0.0 if stands else None
     robot = _robot(draft, output)
     _at_home(draft, output, Poser(robot, side, is_humanoid).roomiest(PackedArms(robot)))
 
@@ -148,11 +155,10 @@ def _at_home(draft: dict[str, Any], output: Path, home: Array) -> ArmRobot:
     """Put a home pose into the draft, with the pairs of links that are too close in it."""
     arms = _robot(draft, output).arms
     draft["ignore_collisions"] = []
-    draft["home"] = dict(
-        zip(arms.driven_names, np.clip(home.round(3) + 0.0, arms.lower, arms.upper).tolist(), strict=True)
-    )
+    rounded = np.clip(home.round(3) + 0.0, arms.lower, arms.upper)
+    draft["home"] = dict(zip(arms.driven_names, rounded.tolist(), strict=True))
     robot = _robot(draft, output)
-    draft["ignore_collisions"] = list(map(list, PackedArms(robot).overlaps(robot.home)))
+    draft["ignore_collisions"] = [list(pair) for pair in PackedArms(robot).overlaps(robot.home)]
     return _robot(draft, output)
 
 

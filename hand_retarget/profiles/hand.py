@@ -1,11 +1,12 @@
-"""`hand-retarget init`: a URDF in, a profile and a sheet of its poses out."""
+"""Write a hand's profile from its geometry, and a sheet of its poses."""
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,24 +15,24 @@ import typer
 from hand_retarget.audit.gates.result import Verdict
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.core.errors import ConfigError, check_choice
+from hand_retarget.core.errors import ConfigError, ModelError, check_choice
 from hand_retarget.core.files import writing
-from hand_retarget.core.sides import SIDES
+from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.display.raster import render
 from hand_retarget.display.shots import beside_human, palm_camera
 from hand_retarget.display.video import captioned, write_sheet
-from hand_retarget.episode.episode import Episode, Provenance
-from hand_retarget.episode.tracks import Track
+from hand_retarget.episode.episode import Episode
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.run import retarget
 from hand_retarget.retargeting.hand.teleop.grips import find_pinch
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.description.urdf import read_urdf
+from hand_retarget.robot.hand.anatomy import naming_for
 from hand_retarget.robot.hand.discovery import Discovery, discover
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.motors import digit_motors
-from hand_retarget.robot.hand.profile import FINGER_NAMES, Profile
+from hand_retarget.robot.hand.profile import FINGER_NAMES, Profile, load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
@@ -51,30 +52,43 @@ def check_outputs(output: Path, sheet: Path | None, force: bool) -> Path:
     return sheet
 
 
+def shipped_profile_for(model: RobotModel, sides: Sequence[Side]) -> str | None:
+    """Return the name of a shipped profile that knows a robot's hands, if one does."""
+    for name in shipped_profiles():
+        with contextlib.suppress(ModelError, ConfigError):
+            for side in sides:
+                naming_for(model.robot, load_profile(name), side)
+            return name
+    return None
+
+
 def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None, force: bool, beyond: int = 0) -> None:
     """Write the profile, then the sheet, and say what was found. The hand is sought from the link `beyond` on."""
     sheet = check_outputs(output, sheet, force)
     check_choice("side", side, SIDES, optional=True)
     found = discover(RobotModel(read_urdf(urdf)), side, beyond=beyond)
     hand = load_hand(Profile(namings=[found.naming]), found.side, urdf)
-    add_collisions(hand, packed := PackedRobot(hand.model))
-    pinches = {
-        str(name): find_pinch(hand, packed, digit)[1] for digit, name in enumerate(found.naming.fingers) if digit
-    }
+    packed = PackedRobot(hand.model)
+    add_collisions(hand, packed)
+    pinches = {}
+    for digit, name in enumerate(found.naming.fingers):
+        if digit > 0:
+            _, pinches[str(name)] = find_pinch(hand, packed, digit)
     place = os.path.relpath(urdf.resolve(), output.resolve().parent)
+    lines = _lines(found, hand, place, pinches, packed.tree.pairs)
     with writing(output) as stream:
-        stream.write("\n".join([*_lines(found, hand, place, pinches, packed.tree.pairs), ""]).encode())
+        stream.write("".join(f"{line}\n" for line in lines).encode())
     _write_poses(output, sheet, hand)
 
     motors = len({motor for own in digit_motors(hand.model, hand.anatomy) for motor in own})
     typer.echo(f"{urdf}: a {found.side} hand with {len(found.naming.fingers)} digits and {motors} motors.")
-    if others := len(hand.opened) - motors:
+    others = len(hand.opened) - motors
+    if others:
         typer.echo(
             f"Joints that move no digit, such as a wrist's or a linkage's: {others}. In teleop mode they stay still."
         )
-    typer.echo(
-        f"The thumb can touch: {', '.join(name for name, touches in pinches.items() if touches) or 'no finger'}."
-    )
+    touched = [name for name, touches in pinches.items() if touches]
+    typer.echo(f"The thumb can touch: {', '.join(touched) or 'no finger'}.")
     for doubt in found.doubts:
         typer.echo(f"unsure: {doubt}", err=True)
     _audit_gestures(output, found.side)
@@ -84,8 +98,8 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
 def _audit_gestures(profile: Path, side: str) -> None:
     """Play the built-in gestures with the very file that was written, and say what the audit makes of them."""
     t = np.arange(0.0, GESTURES_DURATION_S, 1.0 / _AUDITED_HZ)
-    human = Track(t, np.array([gesture_keypoints(t_s, side) for t_s in t]))
-    motion = retarget(Retargeter(profile, side), Episode({f"human/{side}": human}, Provenance("gestures")))
+    gestures = Episode.from_keypoints([gesture_keypoints(t_s, side) for t_s in t], t, side, "gestures")
+    motion = retarget(Retargeter(profile, side), gestures)
     reasons = Verdict(Measurements(load(motion), load_thresholds()).gates).reasons
     if reasons:
         typer.echo(
@@ -108,9 +122,12 @@ def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool
     yield from comment(f"A {found.side} hand, as `hand-retarget init` found it. docs/robots.md explains each key.")
     for doubt in found.doubts:
         yield from comment(f"Unsure: {doubt}")
-    yield from ("format_version: 1", f"urdf: {{{found.side}: {text(urdf)}}}")
+    yield "format_version: 1"
+    yield f"urdf: {{{found.side}: {text(urdf)}}}"
     yield f"vector_scale: {found.vector_scale}  # Its length over a human hand's. Only vector mode uses it."
-    yield from ("namings:", f'  - prefixes: {{{found.side}: [""]}}', f"    palm: {text(naming.palm)}")
+    yield "namings:"
+    yield f'  - prefixes: {{{found.side}: [""]}}'
+    yield f"    palm: {text(naming.palm)}"
     if naming.wrist_offset:
         yield f"    wrist_offset: {list(naming.wrist_offset)}  # No link's origin is where a wrist would be."
     yield "    fingers:"
@@ -120,7 +137,7 @@ def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool
     yield "    poses:  # Each motor in the open hand and in the fist."
     for motor in dict.fromkeys(motor for motors in digit_motors(model, hand.anatomy) for motor in motors):
         followers = (model.driver == motor).sum() - 1
-        coupled = f"  # {followers} coupled joint{'s' * int(followers > 1)}" if followers else ""
+        coupled = f"  # Coupled joints: {followers}" if followers else ""
         ends = np.round([hand.opened[motor], hand.closed[motor]], 5) + 0.0
         yield f"      {text(model.driven_names[motor])}: {ends.tolist()}{coupled}"
     far = [name for name, touches in pinches.items() if not touches]
@@ -142,7 +159,8 @@ def _write_poses(profile: Path, sheet: Path, hand: RobotHand) -> None:
     for gesture in ("open", "fist", "point", "thumbs up", *pinches):
         keypoints = held_keypoints(gesture, hand.side)
         retargeter.reset()
-        positions = [retargeter.step(keypoints, frame / 30).joint_positions for frame in range(_SETTLING_FRAMES)][-1]
+        for frame in range(_SETTLING_FRAMES):
+            positions = retargeter.step(keypoints, frame / 30).joint_positions
         picture = render(beside_human(hand, positions, keypoints), palm_camera(hand), 880, 640)
         images.append(captioned(picture.rgb, pinches.get(gesture, gesture), 2))
     write_sheet(sheet, images, 4)

@@ -1,8 +1,7 @@
-"""`hand-retarget init` for a humanoid: a URDF in, a profile and a picture of its capsules out."""
+"""Write a humanoid's profile from its geometry, and a picture of its capsules."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 from pathlib import Path
 
@@ -20,16 +19,17 @@ from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.episode.posed import PosedBody
 from hand_retarget.human.bodies import Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.profiles.hand import check_outputs, init_profile
+from hand_retarget.profiles.hand import check_outputs, init_profile, shipped_profile_for
 from hand_retarget.retargeting.body.discovery import Limbs, Surveyor
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
-from hand_retarget.robot.hand.anatomy import naming_for
 from hand_retarget.robot.hand.discovery import discover
-from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.parts import BodyPart
 from hand_retarget.robot.robot import humanoid_robot
+
+_HEADING = "# A humanoid, as `hand-retarget init` found it. docs/humanoids.md explains each key.\n"
+_MOST_WRIST_JOINTS = 3
 
 
 def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | None, force: bool) -> None:
@@ -38,29 +38,25 @@ def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | N
     urdf = model.robot.path
     hands = _hands(model, limbs, output, force)
     content = {"format_version": 1, "urdf": os.path.relpath(urdf.resolve(), output.resolve().parent), "hands": hands}
-    text = yaml.safe_dump(
-        content | Surveyor(model, limbs).profile(), sort_keys=False, default_flow_style=None, width=116
-    )
+    content |= Surveyor(model, limbs).profile()
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=116)
     with writing(output) as stream:
-        stream.write(
-            f"# A humanoid, as `hand-retarget init` found it. docs/humanoids.md explains each key.\n{text}".encode()
-        )
+        stream.write(f"{_HEADING}{text}".encode())
     robot = BodyRetargeter(output)
     _draw(robot, sheet)
     joints = f"{len(limbs.legs[0])} joints in a leg, {len(limbs.arms[0])} in an arm"
-    typer.echo(f"{urdf}: a humanoid with {joints}, and {f'the hands of {hands}' if hands else 'no hands'}.")
+    which_hands = f"the hands of {hands}" if hands else "no hands"
+    typer.echo(f"{urdf}: a humanoid with {joints}, and {which_hands}.")
     typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
 
 
 def _hands(model: RobotModel, limbs: Limbs, output: Path, force: bool) -> str | None:
     """Return the hands' profile. Hands that no shipped profile knows get their own, beside the body's."""
-    if min(model.moving[model.beyond(arm[-1])[1:]].sum() for arm in limbs.arms) <= 3:
+    if min(model.moving[model.beyond(arm[-1])[1:]].sum() for arm in limbs.arms) <= _MOST_WRIST_JOINTS:
         return None
-    for name in shipped_profiles():
-        with contextlib.suppress(ModelError):
-            for side in SIDES:
-                naming_for(model.robot, load_profile(name), side)
-            return name
+    shipped = shipped_profile_for(model, SIDES)
+    if shipped:
+        return shipped
     pattern = f"{output.stem}_{{side}}_hand.yaml"
     wrists = {side: arm[-1] for side, arm in zip(SIDES, limbs.arms, strict=True)}
     try:
@@ -78,7 +74,7 @@ def _draw(robot: BodyRetargeter, sheet: Path) -> None:
     """Show the robot following the fitted human's T-pose."""
     points = Skeleton(JOINT_NAMES).body(np.array(robot.fit.rest_joints) @ ROBOT_FROM_SMPL.T).points
     result = robot.step(points, 0.0)
-    base = from_poses(np.concatenate(result[1:3]))[None]
+    base = from_poses(np.concatenate([result.base_position, result.base_quaternion]))[None]
     fitted = result.fitted_human
     (part,) = humanoid_robot(robot.humanoid).parts_of(BodyPart)
     body = PosedBody(
