@@ -9,13 +9,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from hand_retarget import Retargeter
-from hand_retarget.core.files import writing
+from hand_retarget.display.palms import beside_human, palm_viewpoint
 from hand_retarget.display.raster import render
-from hand_retarget.display.shots import beside_human, palm_camera
-from hand_retarget.display.video import captioned
+from hand_retarget.display.video import captioned, write_gif
 from hand_retarget.human.gestures import gesture_keypoints, gesture_name
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
@@ -26,7 +24,7 @@ UNTIL_S = 11.0
 COLOURS = 32
 
 
-def write_gif(path: Path) -> None:
+def write_demo(path: Path) -> None:
     """Solve at a tracker's rate, and keep some of the frames."""
     retargeter = Retargeter()
     hand = load_hand(load_profile("inspire"), "right")
@@ -35,13 +33,10 @@ def write_gif(path: Path) -> None:
         keypoints = gesture_keypoints(t, "right")
         positions = retargeter.step(keypoints, t).joint_positions
         if frame % SHOWN_EVERY == 0:
-            picture = render(beside_human(hand, positions, keypoints), palm_camera(hand), 960, 600)
-            images.append(captioned(picture.rgb, gesture_name(t), 2))
-    palette = images[0].quantize(COLOURS)
-    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
-    with writing(path) as stream:
-        first.save(stream, "GIF", save_all=True, append_images=rest, duration=1e3 * SHOWN_EVERY / RATE_HZ, loop=0)
+            picture = render(beside_human(hand, positions, keypoints), palm_viewpoint(hand), 960, 600)
+            images.append(captioned(picture.rgb, gesture_name(t), shrink=2))
+    write_gif(path, images, RATE_HZ / SHOWN_EVERY, COLOURS)
 
 
 if __name__ == "__main__":
-    write_gif(Path(sys.argv[1]))
+    write_demo(Path(sys.argv[1]))

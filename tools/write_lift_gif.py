@@ -16,10 +16,9 @@ from examples.pick_up import RATE_HZ, save_pick_up
 from hand_retarget import Motion, Retargeter, plan_physics, read_recording, retarget, write_motion
 from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.thresholds import load_thresholds
-from hand_retarget.core.files import writing
+from hand_retarget.display.film import Film
 from hand_retarget.display.raster import render
-from hand_retarget.display.shots import Stage
-from hand_retarget.display.video import captioned
+from hand_retarget.display.video import captioned, write_gif
 from hand_retarget.episode.material import Material
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
@@ -29,31 +28,30 @@ SHOWN_EVERY = 2
 COLOURS = 48
 
 
-def simulated(motion: Motion, folder: Path) -> Stage:
+def simulated(motion: Motion, folder: Path) -> Film:
     """Return a motion as the audit plays it."""
     write_motion(folder / "motion.npz", motion)
     episode = open_episode(folder / "motion.npz", Overrides(physics=True, material=Material(mass_kg=MASS_KG)))
-    return Stage(Replay(episode, load_thresholds()).episode)
+    return Film(Replay(episode, load_thresholds()).episode)
 
 
-def write_gif(path: Path, folder: Path) -> None:
+def write_lift(path: Path, folder: Path) -> None:
     """Film both motions from one camera."""
     plain = retarget(Retargeter(mode="grasp"), read_recording(save_pick_up(folder)))
     planned = simulated(plan_physics(plain, mass_kg=MASS_KG), folder)
-    stages = {"grasp mode": simulated(plain, folder), "with --physics": planned}
+    films = {"grasp mode": simulated(plain, folder), "with --physics": planned}
     images = []
     for row in planned.rows[::SHOWN_EVERY]:
-        near = planned.camera(row)
-        camera = near._replace(eye=near.target + 1.2 * (near.eye - near.target))
-        views = {title: render(stage.pieces(row), camera, 480, 440) for title, stage in stages.items()}
-        halves = [np.asarray(captioned(view.rgb, title, 2)) for title, view in views.items()]
+        near = planned.viewpoint(row)
+        farther = near._replace(eye=near.target + 1.2 * (near.eye - near.target))
+        halves = []
+        for title, film in films.items():
+            picture = render(film.pieces(row), farther, 480, 440)
+            halves.append(np.asarray(captioned(picture.rgb, title, shrink=2)))
         images.append(Image.fromarray(np.hstack(halves)))
-    palette = images[len(images) // 2].quantize(COLOURS)
-    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
-    with writing(path) as stream:
-        first.save(stream, "GIF", save_all=True, append_images=rest, duration=1e3 * SHOWN_EVERY / RATE_HZ, loop=0)
+    write_gif(path, images, RATE_HZ / SHOWN_EVERY, COLOURS)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        write_gif(Path(sys.argv[1]), Path(scratch))
+        write_lift(Path(sys.argv[1]), Path(scratch))

@@ -1,7 +1,8 @@
-"""Frames into an MP4 video, and into a captioned sheet."""
+"""Frames into an MP4 video, a GIF or a captioned sheet."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -35,6 +36,14 @@ def write_video(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]
         container.mux(stream.encode())
 
 
+def write_gif(path: Path, images: Sequence[Image.Image], rate_hz: float, colours: int) -> None:
+    """Write a GIF that loops. Every frame has the middle one's palette, so that none flickers."""
+    palette = images[len(images) // 2].quantize(colours)
+    frames = [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images]
+    with writing(path) as file:
+        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=1e3 / rate_hz, loop=0)
+
+
 def count_frames(path: Path) -> int:
     """Return how many frames of a video can be decoded."""
     import av
@@ -46,9 +55,10 @@ def count_frames(path: Path) -> int:
 def write_sheet(path: Path, images: Sequence[Image.Image], columns: int) -> None:
     """Write pictures of one size, in rows, as a PNG."""
     width, height = images[0].size
-    rows = -(-len(images) // columns)
+    rows = math.ceil(len(images) / columns)
     sheet = Image.new("RGB", (width * min(columns, len(images)), height * rows), BACKGROUND)
     for place, image in enumerate(images):
-        sheet.paste(image, (width * (place % columns), height * (place // columns)))
+        row, column = divmod(place, columns)
+        sheet.paste(image, (width * column, height * row))
     with writing(path) as file:
         sheet.save(file, "PNG")

@@ -1,0 +1,133 @@
+"""The scene of each frame of an episode."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from hand_retarget.core.status import Status
+from hand_retarget.core.transforms import Array, apply, from_poses
+from hand_retarget.display.meshes import Piece, capsules, floor
+from hand_retarget.display.scene import BODY_BONE_M, OBJECT, RobotPose, SceneState, object_piece, robot_table
+from hand_retarget.display.viewpoints import bounding_sphere
+from hand_retarget.episode.posed import PosedArms, PosedEpisode
+from hand_retarget.episode.tracks import Track
+from hand_retarget.robot.parts import BODY
+from hand_retarget.robot.robot import Robot
+
+_FURNITURE_COLOUR = (0.62, 0.5, 0.42)
+_POST_M = 0.022
+_FLOOR_MARGIN_M = 1.5
+"""How far the floor reaches beyond a body's path."""
+_MOST_SAMPLES = 1000
+
+
+class EpisodeScene:
+    """What an episode holds in each frame, whatever its robots are.
+
+    Attributes:
+        episode: The one that is shown.
+        rows: Its frames from the first that is tracked, or all if none is.
+    """
+
+    def __init__(self, episode: PosedEpisode) -> None:
+        self.episode = episode
+        tracked = np.any([episode.parts[robot.name].tracked for robot in episode.robots], axis=0)
+        self.rows = np.arange(tracked.argmax(), len(episode.t))
+        self._targets: dict[str, Track] = {
+            side: target for arms in episode.parts_of(PosedArms) for side, target in arms.targets.items()
+        }
+
+    @property
+    def floats(self) -> bool:
+        """Whether every robot's base moves, so that the scene has no place of its own."""
+        return all(robot.floats for robot in self.episode.robots)
+
+    @property
+    def has_object(self) -> bool:
+        """Whether an object is picked up, and its poses are known."""
+        return self.episode.object is not None and self.episode.object_poses is not None
+
+    @cached_property
+    def skeletons(self) -> Array | None:
+        """(frames, 17, 3): the human body, if there is one. A frame that lacks it has the last whole one."""
+        points = self.episode.skeleton
+        if points is None:
+            return None
+        rows = np.arange(len(points))
+        is_whole = np.isfinite(points).all(axis=(1, 2)) & (rows >= self.rows[0])
+        return points[np.maximum.accumulate(np.where(is_whole, rows, is_whole.argmax()))]
+
+    def link_positions(self) -> Array:
+        """Return (points, 3): where the robots' links go in the course of the episode."""
+        rows = slice(None, None, 1 + len(self.episode.t) // _MOST_SAMPLES)
+        transforms = [self.episode.world_from_links(robot, rows) for robot in self.episode.robots]
+        return np.vstack([world_from_links[..., :3, 3].reshape(-1, 3) for world_from_links in transforms])
+
+    def state(self, row: int) -> SceneState:
+        """Return the robots, the moving objects and the humans of a frame. `furniture` has what stands still."""
+        episode = self.episode
+        objects = []
+        if episode.object is not None and episode.object_poses is not None:
+            objects.append(object_piece(episode.object, from_poses(episode.object_poses[row]), OBJECT))
+        human_hands = {
+            side: hand.keypoints[row]
+            for side, hand in episode.hands.items()
+            if hand.keypoints is not None and hand.tracked[row]
+        }
+        return SceneState(
+            robots=[self._robot_pose(robot, row) for robot in episode.robots],
+            objects=objects,
+            human_hands=human_hands,
+            human_body=None if episode.skeleton is None else episode.skeleton[row],
+            targets=[from_poses(target.values[row, :7]) for target in self._targets.values()],
+        )
+
+    def statuses(self, row: int) -> dict[str, str]:
+        """Return what became of a frame, under labels such as `Right hand` and `Right arm`."""
+        statuses = {}
+        for name, part in self.episode.parts.items():
+            human = self.episode.stored.tracks.get(f"human/{name}")
+            label = f"{name.capitalize()} hand" if name in self.episode.hands else name.capitalize()
+            if human is not None and human.status:
+                statuses[label] = human.status[row]
+            elif name in self.episode.hands:
+                statuses[label] = Status.OK.value if part.tracked[row] else Status.SILENT.value
+        for side, target in self._targets.items():
+            if target.status:
+                statuses[f"{side.capitalize()} arm"] = target.status[row]
+        return statuses
+
+    def furniture(self) -> list[Piece]:
+        """Return what stands still: robots' tables, a task's other objects, and the floor and supports by a body."""
+        episode = self.episode
+        pieces = [piece for robot in episode.robots for piece in robot_table(robot)]
+        for other in episode.clutter:
+            pieces.append(object_piece(other.mesh, other.world_from_mesh, colour=_FURNITURE_COLOUR))
+        if self.skeletons is None:
+            return pieces
+        plane = episode.table or [*episode.up, float((self.skeletons @ episode.up).min()) - BODY_BONE_M]
+        hangs_in_air = BODY in episode.parts and not episode.table
+        if not hangs_in_air:
+            centre, radius_m = bounding_sphere(self.skeletons.mean(axis=1))
+            pieces += floor(plane, centre, 2 * (radius_m + _FLOOR_MARGIN_M))
+        return pieces + self._posts(floor_m=plane[3])
+
+    def _posts(self, floor_m: float) -> list[Piece]:
+        """Return a post under each place where the object rests, since a task names no furniture."""
+        if self.episode.object is None or self.episode.rests is None:
+            return []
+        pieces = []
+        for world_from_object in from_poses(self.episode.rests):
+            resting = apply(world_from_object, self.episode.object.vertices)
+            x, y, _ = resting.mean(axis=0)
+            foot = np.array([[x, y, floor_m]])
+            top = np.array([[x, y, resting[:, 2].min() - _POST_M]])
+            pieces += capsules(foot, top, _POST_M, _FURNITURE_COLOUR)
+        return pieces
+
+    def _robot_pose(self, robot: Robot, row: int) -> RobotPose:
+        world_from_parts = {name: self.episode.parts[name].world_from_root[row] for name in robot.parts}
+        joint_positions = self.episode.joint_positions(robot, row)
+        return RobotPose(robot, joint_positions, world_from_parts[robot.name], world_from_parts=world_from_parts)
