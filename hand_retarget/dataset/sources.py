@@ -14,8 +14,7 @@ from PIL import Image
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import to_poses
-from hand_retarget.display.raster import render
-from hand_retarget.display.shots import Stage
+from hand_retarget.display.film import Film
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags import pictures
 from hand_retarget.formats.bags.reading import Bag
@@ -70,10 +69,10 @@ def read_pictures(path: Path) -> Pictures:
             if message.kind in pictures.KINDS:
                 yield pictures.camera_name(message.topic), partial(pictures.read_picture, message)
         return
-    stage = Stage(episode := open_episode(path), shows_human=False)
+    film = Film(episode := open_episode(path), shows_human=False)
 
     def draw(row: int) -> Image.Image:
-        return Image.fromarray(render(stage.pieces(row), stage.camera(row), *RENDERED_SIZE).rgb)
+        return Image.fromarray(film.picture(row, *RENDERED_SIZE).rgb)
 
     yield from ((RENDERED, partial(draw, row)) for row in range(len(episode.t)))
 

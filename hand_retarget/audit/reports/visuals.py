@@ -12,8 +12,7 @@ from PIL import Image
 from hand_retarget.audit.gates.result import GateResult, judge
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.reports.outputs import STRIP, VIDEO
-from hand_retarget.display.raster import render
-from hand_retarget.display.shots import Stage
+from hand_retarget.display.film import Film
 from hand_retarget.display.video import captioned, count_frames, write_sheet, write_video
 from hand_retarget.episode.phases import Window
 
@@ -30,14 +29,14 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
     """
     episode = measured.replay.episode if measured.replay else measured.episode
     limits = measured.limits
-    stage = Stage(episode)
+    footage = Film(episode)
     windows = measured.grasp.expected.windows if measured.grasp else []
     is_simulated = episode is not measured.episode
-    step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(stage.rows) // _MOST_FRAMES), 1)
-    rows = stage.rows[::step]
+    step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(footage.rows) // _MOST_FRAMES), 1)
+    rows = footage.rows[::step]
     rate_hz = float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
     rate_hz = max(rate_hz, _RATE_HZ) if len(rows) > _MOST_FRAMES / 2 else rate_hz
-    pixels: dict[str, list[int]] = {tag: [] for tag in stage.tags}
+    pixels: dict[str, list[int]] = {tag: [] for tag in footage.tags}
 
     def caption(row: int) -> str:
         phases = (window.phase for window in windows if window.start <= row < window.stop)
@@ -45,19 +44,19 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
 
     def frames() -> Iterator[Image.Image]:
         for row in rows:
-            picture = render(stage.pieces(row), stage.camera(row), *_SIZE)
+            picture = footage.picture(row, *_SIZE)
             for tag, counts in pixels.items():
                 counts.append(picture.pixels[tag])
             yield captioned(picture.rgb, caption(row))
 
     write_video(folder / VIDEO, frames(), _SIZE, rate_hz)
-    shown = _strip_rows(stage.rows.tolist(), windows)
-    images = [captioned(render(stage.pieces(row), stage.camera(row), *_SIZE).rgb, caption(row), 2) for row in shown]
+    shown = _strip_rows(footage.rows.tolist(), windows)
+    images = [captioned(footage.picture(row, *_SIZE).rgb, caption(row), 2) for row in shown]
     write_sheet(folder / STRIP, images, _STRIP_FRAMES // 2)
 
     shares = {tag: np.mean(np.array(counts) >= limits.visible_pixels) for tag, counts in pixels.items()}
     decoded = count_frames(folder / VIDEO)
-    camera = stage.camera(rows[0])
+    camera = footage.viewpoint(rows[0])
     gate = judge(
         "in_view",
         {"visible_share": shares, "fewest_pixels": {tag: min(counts) for tag, counts in pixels.items()}},
