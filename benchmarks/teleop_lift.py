@@ -33,7 +33,8 @@ from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.objects import rigid_object
-from hand_retarget.sim.world import STEP_S, world_of
+from hand_retarget.sim.open_loop import open_loop
+from hand_retarget.sim.world import STEP_S
 
 EACH = 5
 THUMB_SHARE = 0.5
@@ -55,8 +56,10 @@ def write_recordings(data: PackedDexYcb, folder: Path, first: int, curl_deg: flo
         table_from_camera = np.linalg.inv(reach.tracks["table/frame"].values[0])
         points = reach.human.values
         points = apply(table_from_camera, points[np.isfinite(points).all(axis=(1, 2))])
-        seen[kind] += len(points) > 5
-        if len(points) > 5 and first < seen[kind] <= first + EACH:
+        if len(points) <= 5:
+            continue
+        seen[kind] += 1
+        if first < seen[kind] <= first + EACH:
             after = squeezed(points[-1], np.interp(AFTER_S, (0.2, 0.7), (0, curl_deg)), thumb_share=THUMB_SHARE)
             after[..., 2] += RISE_M * (1 - np.cos(np.interp(AFTER_S, (1, 2), (0, np.pi))))[:, None] / 2
             keypoints = np.concatenate([points, after])
@@ -92,17 +95,20 @@ def main() -> int:
         command = [sys.executable, "-m", "hand_retarget", "run", scratch, "-o", str(output)]
         subprocess.run(command, cwd=args.checkout, check=True, capture_output=True)
         for path, (kind, rest) in sorted(scenes.items(), key=lambda scene: scene[1][0]):
-            world = world_of(hand, rigid_object(load_object(find_mesh(data.models, kind)), None, None)[0], STEP_S)
+            rigid, _ = rigid_object(load_object(find_mesh(data.models, kind)), None, None)
+            world = open_loop(hand, rigid, STEP_S)
             motion = np.load(output / path.name)
             rest = world.left_alone(rest, np.array([0.0, 0.3]))[-1]
             driven = [motion["joint_names"].tolist().index(name) for name in hand.model.driven_names]
             bases = np.hstack([motion["base_position"], motion["base_quaternion"]])
             commands = Commands(motion["t"], bases, motion["joint_positions"][:, driven])
-            runs = (world.play(one, rest) for one in (commands, steered(hand, commands, np.load(path)["keypoints"])))
+            steered_commands = steered(hand, commands, np.load(path)["keypoints"])
+            runs = [world.play(commands, rest), world.play(steered_commands, rest)]
             held.setdefault(kind, []).append([run.objects[-1, 2] - rest[2] > LEAST_RISE_M for run in runs])
     held["all"] = [row for rows in held.values() for row in rows]
     for kind, rows in held.items():
-        print("{:24} of {:3}, {:2} hold as recorded and {:2} steered.".format(kind, len(rows), *np.sum(rows, axis=0)))
+        as_recorded, when_steered = np.sum(rows, axis=0)
+        print(f"{kind:24} of {len(rows):3}, {as_recorded:2} hold as recorded and {when_steered:2} steered.")
     return int(np.mean(held["all"], axis=0)[1] < LEAST_SHARE)
 
 

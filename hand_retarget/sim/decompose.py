@@ -24,6 +24,8 @@ if __name__ == "__main__":
         mcts_max_depth=2,
         seed=0,
     )
-    rows = io.BytesIO()
-    np.save(rows, np.vstack([np.insert(vertices, 0, part, axis=1) for part, (vertices, _) in enumerate(parts)]))
-    sys.stdout.buffer.write(rows.getvalue())
+    # Each row is a part's number and one of its vertices.
+    rows = np.vstack([np.insert(vertices, 0, part, axis=1) for part, (vertices, _) in enumerate(parts)])
+    output = io.BytesIO()
+    np.save(output, rows)
+    sys.stdout.buffer.write(output.getvalue())

@@ -10,11 +10,12 @@ INSTALL = "Install the physics extra: pip install 'hand_retarget[physics]', or p
 
 
 def lacking_packages() -> list[str]:
-    """Return those that are not installed."""
+    """Return the simulator's packages that are not installed."""
     return [package for package in ("mujoco", "coacd") if find_spec(package) is None]
 
 
 def require_physics() -> None:
-    """Refuse to go on without them."""
-    if lacking := lacking_packages():
+    """Raise `ConfigError` unless the simulator's packages are installed."""
+    lacking = lacking_packages()
+    if lacking:
         raise ConfigError(f"Simulation needs {' and '.join(lacking)}. {INSTALL}")

@@ -1,4 +1,4 @@
-"""What a simulation is given, and what it gives back. A pose is a position and an xyzw quaternion."""
+"""What an open-loop run is given, and what it gives back. A pose is a position and an xyzw quaternion."""
 
 from __future__ import annotations
 
@@ -10,7 +10,13 @@ from hand_retarget.core.transforms import Array
 
 
 class Commands(NamedTuple):
-    """At each of the rising times `t`: the pose for the hand's root link, and a target for each driven joint."""
+    """What a floating hand is sent over time.
+
+    Attributes:
+        t: (T,): rising times, in seconds.
+        bases: (T, 7): the pose for the hand's root link.
+        joints: (T, driven): a target for each driven joint.
+    """
 
     t: Array
     bases: Array
@@ -18,7 +24,14 @@ class Commands(NamedTuple):
 
 
 class Variation(NamedTuple):
-    """Factors on the object's friction and mass, a shift of its start along the table, and a tilt toward that side."""
+    """How a run differs from the nominal one.
+
+    Attributes:
+        friction: A factor on every friction.
+        mass: A factor on the object's mass.
+        shift_m: A shift of the object's start, along the table.
+        tilt_rad: A tilt of the object toward the side of that shift.
+    """
 
     friction: float = 1.0
     mass: float = 1.0
@@ -30,13 +43,20 @@ NOMINAL = Variation()
 
 
 class Played(NamedTuple):
-    """The poses and joint positions at the commands' times, NaN after a run that ended early."""
+    """What happened at the commands' times. Poses and joints are NaN after a run that ended early.
+
+    Attributes:
+        objects: (T, 7): the object's poses.
+        bases: (T, 7): the poses of the hand's root link.
+        joints: (T, joints): the position of every joint, mimic joints included.
+        depths_m: (T,): how deep the object's deepest contact is.
+        blew_up: Whether the simulation became unstable.
+    """
 
     objects: Array
     bases: Array
     joints: Array
     depths_m: Array
-    """How deep the object's deepest contact is."""
     blew_up: bool
 
 
@@ -53,12 +73,14 @@ def resampled(commands: Commands, t: Array) -> Commands:
 def blended(start: Array, end: Array, share: Array) -> Array:
     """Return poses that lie a share of the way between others, turning the short way."""
     start, end = np.broadcast_arrays(start, end)
-    is_far = (start[..., 3:] * end[..., 3:]).sum(-1, keepdims=True) < 0.0
-    poses = start + share[:, None] * (np.where(is_far & (np.arange(7) >= 3), -end, end) - start)
+    is_opposite = (start[..., 3:] * end[..., 3:]).sum(-1, keepdims=True) < 0.0
+    near_end = np.concatenate([end[..., :3], np.where(is_opposite, -end[..., 3:], end[..., 3:])], axis=-1)
+    poses = start + share[:, None] * (near_end - start)
     poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
     return np.asarray(poses)
 
 
 def turn_between(one: Array, other: Array) -> Array:
     """Return the angles between the orientations of poses."""
-    return np.asarray(2.0 * np.arccos(np.minimum(np.abs((one[..., 3:] * other[..., 3:]).sum(-1)), 1.0)))
+    half_cosine = np.abs((one[..., 3:] * other[..., 3:]).sum(-1))
+    return np.asarray(2.0 * np.arccos(np.minimum(half_cosine, 1.0)))

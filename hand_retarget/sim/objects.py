@@ -44,8 +44,9 @@ YCB_GRAMS = {
 }
 """The objects of DexYCB, as Calli et al. weighed them for the YCB set."""
 _DENT_M = 0.006
+"""A shallower dent, such as a can's lid, is filled."""
 _DENT_SHARE = 0.15
-"""A dent that is shallower than both this and this share of the object's thickness, such as a can's lid, is filled."""
+"""In a thin object, the dent must also be shallower than this share of its thickness."""
 _THINNEST_M = 0.0005
 _LONGEST_SPLIT_S = 600
 _REMEDY = "Give a closed mesh of a solid."
@@ -53,7 +54,13 @@ _REMEDY = "Give a closed mesh of a solid."
 
 @dataclass(frozen=True)
 class RigidObject:
-    """The mass is spread evenly through the convex parts. `friction` holds against the hand and the table."""
+    """An object to simulate.
+
+    Attributes:
+        mesh: Its shape, in metres.
+        mass_kg: It is spread evenly through the mesh's convex parts.
+        friction: The coefficient in all its contacts, with a robot as with the table.
+    """
 
     mesh: ObjectMesh
     mass_kg: float
@@ -64,26 +71,32 @@ def rigid_object(mesh: ObjectMesh, mass_kg: float | None, friction: float | None
     """Return an object with what was not given filled in, and a warning if its mass had to be guessed."""
     known_kg = mass_kg or ycb_mass_kg(mesh.path)
     found = RigidObject(mesh, known_kg or DEFAULT_MASS_KG, friction or DEFAULT_FRICTION)
+    if known_kg:
+        return found, []
     guess = (
         f"The mass of {mesh.path.name} is not known, so it is simulated with {found.mass_kg:g} kg and a friction of "
         f"{found.friction:g}. Give --mass-kg and --friction."
     )
-    return found, [] if known_kg else [guess]
+    return found, [guess]
 
 
 def ycb_mass_kg(path: Path) -> float | None:
     """Return the mass of a YCB object whose name is that of the file, or of one of the two folders above it."""
-    names = (re.sub(r"[ -]", "_", name.lower()) for name in (path.stem, path.parent.name, path.parent.parent.name))
-    return next((YCB_GRAMS[name] / 1000 for name in names if name in YCB_GRAMS), None)
+    for written in (path.stem, path.parent.name, path.parent.parent.name):
+        name = re.sub(r"[ -]", "_", written.lower())
+        if name in YCB_GRAMS:
+            return YCB_GRAMS[name] / 1000
+    return None
 
 
 @lru_cache(maxsize=32)
 def convex_parts(mesh: ObjectMesh) -> list[Array]:
     """Return the vertices of each convex part. Splitting takes up to a minute, so it is cached on disk."""
-    recipe = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("objects.py", "decompose.py"))
-    rows = cached_array("convex", recipe + mesh.vertices.tobytes() + mesh.faces.tobytes(), lambda: _split(mesh))
+    code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("objects.py", "decompose.py"))
+    rows = cached_array("convex", code + mesh.vertices.tobytes() + mesh.faces.tobytes(), lambda: _split(mesh))
     parts = [rows[rows[:, 0] == part, 1:] for part in np.unique(rows[:, 0])]
-    if not (solid := list(filter(has_volume, parts))):
+    solid = [vertices for vertices in parts if has_volume(vertices)]
+    if not solid:
         raise ModelError(f"{mesh.path}: has no volume, so it cannot be simulated. {_REMEDY}")
     return solid
 
@@ -99,18 +112,24 @@ def has_volume(vertices: Array) -> bool:
     return bool(hull.volume > _THINNEST_M * hull.area / 6)
 
 
+def _as_one_part(vertices: Array) -> Array:
+    return np.insert(vertices, 0, 0.0, axis=1)
+
+
 def _split(mesh: ObjectMesh) -> Array:
     """Return rows of a part's number and one of its vertices. A mesh that is convex, or flat, is one part."""
     import trimesh
 
     if not has_volume(mesh.vertices):
-        return np.insert(mesh.vertices, 0, 0.0, axis=1)
+        return _as_one_part(mesh.vertices)
     welded = trimesh.Trimesh(mesh.vertices, mesh.faces)
     hull = welded.convex_hull
-    dents_m = mesh.signed_distance(trimesh.sample.sample_surface(hull, 2000, seed=0)[0])
+    on_hull = trimesh.sample.sample_surface(hull, 2000, seed=0)[0]
+    dents_m = mesh.signed_distance(on_hull)
     if np.percentile(dents_m, 99) < min(_DENT_M, _DENT_SHARE * welded.extents.min()):
-        return np.insert(np.asarray(hull.vertices), 0, 0.0, axis=1)
-    np.savez(arrays := io.BytesIO(), vertices=welded.vertices, faces=welded.faces)
+        return _as_one_part(np.asarray(hull.vertices))
+    arrays = io.BytesIO()
+    np.savez(arrays, vertices=welded.vertices, faces=welded.faces)
     command = [sys.executable, str(Path(__file__).with_name("decompose.py"))]
     try:
         answer = subprocess.run(

@@ -1,192 +1,299 @@
-"""A world with a table at z = 0, a hand and an object, in which commands are played open loop."""
+"""The simulated world: robots, a table and objects. It has no clock, no thread and no ROS."""
 
 from __future__ import annotations
 
-import copy
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import mujoco
 import numpy as np
 from mujoco import rollout
+from numpy.typing import ArrayLike, NDArray
 
-from hand_retarget.core.errors import ModelError
-from hand_retarget.core.transforms import Array, from_poses, rotation_about, to_poses, unit
-from hand_retarget.robot.hand.loading import RobotHand
-from hand_retarget.sim.hand import WRIST, WRIST_LAG_S, add_hand, add_hull
-from hand_retarget.sim.motions import NOMINAL, Commands, Played, Variation, resampled
-from hand_retarget.sim.objects import RigidObject, convex_parts
+from hand_retarget.core.errors import ConfigError, RetargetError, unknown_choice
+from hand_retarget.core.transforms import Array
+from hand_retarget.robot.parts import Part
+from hand_retarget.robot.robot import Robot
+from hand_retarget.sim.model import build_model, object_name, scaled_model
+from hand_retarget.sim.objects import RigidObject
+from hand_retarget.sim.robots import driven_columns, joint_name, link_name, target_name, wrist_name
+from hand_retarget.sim.rows import (
+    CONTACT_DEPTHS,
+    OBJECT_POSES,
+    Row,
+    base_track,
+    command_track,
+    joints_track,
+    torques_track,
+)
 
 STEP_S = 0.002
-_CHUNK_S = 0.4
+
+# A compliant wrist closes the gap to its target in `_FOLLOW_S`, and reaches the speed for that in `_RESPOND_S`.
+_FOLLOW_S = 0.04
+_RESPOND_S = 0.012
+_MOST_M_PER_S = 1.5
+_MOST_RAD_PER_S = 8.0
+_MOST_N = 40.0
+_MOST_NM = 6.0
+
 _STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _CONTROL = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_MOCAP_POS | mujoco.mjtState.mjSTATE_MOCAP_QUAT
-TO_WXYZ = [0, 1, 2, 6, 3, 4, 5]
-_TO_XYZW = [0, 1, 2, 4, 5, 6, 3]
-_TORSION_M = 0.005
-ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
+_BLOW_UPS = [
+    int(mujoco.mjtWarning.mjWARN_BADQPOS),
+    int(mujoco.mjtWarning.mjWARN_BADQVEL),
+    int(mujoco.mjtWarning.mjWARN_BADQACC),
+]
+_XYZW_TO_WXYZ = [3, 0, 1, 2]
+_POSE_IN_QPOS = np.array([0, 1, 2, 4, 5, 6, 3])
+"""Where a free joint keeps each value of a position and an xyzw quaternion."""
 
 
-def build_model(hand: RobotHand, objects: Sequence[RigidObject], step_s: float = STEP_S) -> Any:
-    """Return MuJoCo's model. Object i is the body and the free joint `object i`, and has a sensor of that name."""
-    spec = mujoco.MjSpec()
-    spec.compiler.degree = False
-    spec.compiler.balanceinertia = True
-    spec.compiler.boundmass = 1e-4
-    spec.compiler.boundinertia = 1e-9
-    # Soft contacts creep under a steady load, unless their cones are elliptic and friction is made the stiffer.
-    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-    spec.option.impratio = 10.0
-    spec.option.timestep = step_s
-    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    surface = spec.default.geom
-    surface.condim = 4
-    surface.solref[0] = 0.005
-    surface.solimp[:2] = (0.95, 0.99)
-    surface.friction[1] = _TORSION_M
-    spec.worldbody.add_geom(name="table", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
-    add_hand(spec, hand)
-    for place, one in enumerate(objects):
-        _add_object(spec, f"object {place}", one)
-    try:
-        model = spec.compile()
-    except ValueError as error:
-        meshes = " and ".join(str(one.mesh.path) for one in objects)
-        raise ModelError(f"MuJoCo cannot simulate {hand.model.robot.path} with {meshes}: {error}") from None
-    for place, one in enumerate(objects):
-        _weigh(model, f"object {place}", one.mass_kg)
-    return model
-
-
-def _add_object(spec: Any, name: str, one: RigidObject) -> None:
-    body = spec.worldbody.add_body(name=name)
-    body.add_freejoint(name=name)
-    for vertices in convex_parts(one.mesh):
-        add_hull(spec, body, vertices)
-    for geom in body.geoms:
-        geom.priority = 1
-        geom.friction[0] = one.friction  # So its own friction holds in all its contacts.
-    depth = 1 << int(mujoco.mjtConDataField.mjCONDATA_DIST)
-    deepest = 1
-    count = 1
-    contact = mujoco.mjtSensor.mjSENS_CONTACT
-    kind = mujoco.mjtObj.mjOBJ_BODY
-    spec.add_sensor(name=name, type=contact, objtype=kind, objname=name, intprm=[depth, deepest, count])
-
-
-def _weigh(model: Any, name: str, mass_kg: float) -> None:
-    body = model.body(name)
-    body.inertia[:] *= mass_kg / body.mass[0]
-    body.mass[0] = mass_kg
-    mujoco.mj_setConst(model, mujoco.MjData(model))
-
-
-class Addresses(NamedTuple):
-    """Where things are in MuJoCo's `qpos`. Poses are indexed in our order: a position and an xyzw quaternion."""
-
-    joints: list[int]
-    wrist: Any
-    objects: Any
-
-    @classmethod
-    def of(cls, model: Any, hand: RobotHand, objects: int) -> Addresses:
-        joints = [int(model.joint(f"joint {place}").qposadr[0]) for place in range(len(hand.model.joint_names))]
-        free = [WRIST, *(f"object {place}" for place in range(objects))]
-        poses = np.array([model.joint(name).qposadr + _TO_XYZW for name in free])
-        return cls(joints, poses[0], poses[1:])
+class BlowUpError(RetargetError):
+    """The simulation became unstable. The world must be reset before it steps again."""
 
 
 class World:
-    """One hand and one object. `centre_of_mass` is in the object's frame."""
+    """Robots and objects on a level table that has no edge. Call `reset` before the first step.
 
-    def __init__(self, hand: RobotHand, held: RigidObject, step_s: float = STEP_S) -> None:
-        mujoco.set_mju_user_warning(lambda _: None)  # It would write a log file. A run that blows up says so itself.
-        self.hand = hand
-        self.held = held
-        self.step_s = step_s
-        self._model = build_model(hand, [held], step_s)
-        self._data = mujoco.MjData(self._model)
-        self._at = Addresses.of(self._model, hand, 1)
-        self._varied = lru_cache(partial(_varied, self._model, held.mass_kg))  # With no cycle, it is freed at once.
-        self.centre_of_mass: Array = self._model.body("object 0").ipos.copy()
+    Everything goes in and out as a `Row`, whose tracks `sim.rows` describes. Poses are in a frame whose z points up,
+    and a robot that does not float stands at its origin.
 
-    def play(
+    Args:
+        robots: One robot, such as a floating hand or arms with their hands, or several with different parts.
+        objects: Any number of objects.
+        step_s: The length of one step of the physics.
+        compliant: Whether a floating wrist yields to contact, as an operator needs, who cannot feel the table. If
+            not, it is welded to its target, and would be forced through anything.
+
+    Attributes:
+        table: (3,): the middle of the table's top, in metres.
+        centres_of_mass: (objects, 3): each in its object's own frame, in metres.
+    """
+
+    def __init__(
         self,
-        commands: Commands,
-        start: Array,
-        variation: Variation = NOMINAL,
-        gives_up: Callable[[int, Array], bool] = lambda _row, _pose: False,
-    ) -> Played:
-        """Return what happens, at the commands' times. The hand starts at its first command, the object at `start`.
+        robots: Robot | Sequence[Robot],
+        objects: Sequence[RigidObject] = (),
+        step_s: float = STEP_S,
+        compliant: bool = False,
+    ) -> None:
+        self.robots = [robots] if isinstance(robots, Robot) else list(robots)
+        self.objects = list(objects)
+        self.step_s = step_s
+        self.table = np.zeros(3)
+        part_names = [name for robot in self.robots for name in robot.parts]
+        if len(set(part_names)) < len(part_names):
+            raise ConfigError(f"The robots of one world need different parts, but theirs are {', '.join(part_names)}.")
 
-        Now and then, `gives_up` is shown a row and the object's pose there. It can end the run, as a blow-up does.
+        mujoco.set_mju_user_warning(lambda _: None)  # It would write a log file. A run that blows up says so itself.
+        model = build_model(self.robots, self.objects, step_s)
+        self._joints = {robot.name: _Joints(model, robot) for robot in self.robots}
+        self._wrists = {base_track(robot.name): _Wrist(model, robot) for robot in self.robots if robot.floats}
+        self._actuators = {
+            command_track(part.name): _actuators_of(model, robot, driven_columns(part))
+            for robot in self.robots
+            for part in robot.parts.values()
+        }
+        names = [object_name(place) for place in range(len(self.objects))]
+        self._object_qpos = np.array([_pose_addresses(model, name) for name in names], np.intp).reshape(-1, 7)
+        self.centres_of_mass = np.array([model.body(name).ipos for name in names]).reshape(-1, 3)
+        self._compliant = compliant
+        for wrist in self._wrists.values():
+            model.eq_active0[wrist.weld] = not compliant
+        self._model = model
+        self._data = mujoco.MjData(model)
+        # This cache does not refer to the world, which is therefore freed as soon as it is dropped.
+        self._scaled_model = lru_cache(maxsize=8)(partial(scaled_model, model, self.objects))
+
+    def reset(
+        self,
+        start: Mapping[str, Array],
+        table: ArrayLike = (0.0, 0.0, 0.0),
+        friction_scale: float = 1.0,
+        mass_scale: float = 1.0,
+    ) -> Row:
+        """Start afresh, with everything at rest, and each robot commanded to stay where it is.
+
+        Args:
+            start: The objects' poses and each floating robot's base. A robot whose joints it lacks starts at home.
+            table: (3,): the middle of the table's top, in metres.
+            friction_scale: A factor on every friction.
+            mass_scale: A factor on every object's mass.
+
+        Returns:
+            The first row.
         """
-        model = self._varied(variation.friction, variation.mass)
-        at = self._at
-        hand = self.hand.model
-        commands = commands._replace(joints=np.clip(commands.joints, hand.lower, hand.upper))
-        state = self._first_state(commands, self._misplaced(start, variation))
-        steps = np.maximum(np.rint((commands.t - commands.t[0]) / self.step_s).astype(int), 1)
-        positions = np.full((len(steps), model.nq), np.nan)
-        depths_m = np.zeros(len(steps))
-        chunk = math.ceil(_CHUNK_S / self.step_s)
-        blew_up = False
-        for first in range(0, steps[-1], chunk):
-            t = commands.t[0] + self.step_s * (1 + np.arange(first, min(first + chunk, steps[-1])))
-            bases = resampled(commands, t + WRIST_LAG_S).bases
-            control = np.hstack([resampled(commands, t).joints, bases[:, TO_WXYZ]])
-            (states,), (sensed,) = rollout.rollout(model, self._data, state, control, control_spec=_CONTROL)
-            if blew_up := not (np.diff(states[:, 0], prepend=state[0]) > 0.0).all():  # MuJoCo then stops the clock.
-                break
-            state = states[-1]
-            rows = np.flatnonzero((steps > first) & (steps <= first + chunk))
-            within = steps[rows] - first - 1
-            positions[rows] = states[within, 1 : 1 + model.nq]
-            depths_m[rows] = -sensed[within, 0]
-            if len(rows) and gives_up(rows[-1], positions[rows[-1], at.objects[0]]):
-                break
-        return Played(positions[:, at.objects[0]], positions[:, at.wrist], positions[:, at.joints], depths_m, blew_up)
+        self.table = np.array(table, float)
+        self._model = self._scaled_model(friction_scale, mass_scale)
+        data = self._data
+        mujoco.mj_resetData(self._model, data)
+        for robot in self.robots:
+            joints = self._joints[robot.name]
+            positions = start.get(joints_track(robot.name), robot.home)
+            data.qpos[joints.qpos] = positions
+            data.ctrl[joints.actuators] = positions[joints.driven_columns]
+            if not robot.floats:
+                self._model.body(link_name(robot, 0)).pos[:] = -self.table
+        for track, wrist in self._wrists.items():
+            data.qpos[wrist.qpos] = start[track] - self._table_shift
+            self._command({track: start[track]}, data.ctrl, data.mocap_pos, data.mocap_quat)
+        if self.objects:
+            data.qpos[self._object_qpos] = start[OBJECT_POSES] - self._table_shift
+        return self._present_row()
 
-    def _misplaced(self, start: Array, variation: Variation) -> Array:
-        """A tilted object is raised, so that it does not start inside the table."""
-        pose = from_poses(start)
-        x, y = variation.shift_m
-        if variation.tilt_rad:
-            tilted = rotation_about(unit((-y, x, 0.0)), variation.tilt_rad) @ pose[:3, :3]
-            lowest = (self.held.mesh.vertices @ np.column_stack([pose[2, :3], tilted[2]])).min(axis=0)
-            pose[:3, :3], pose[2, 3] = tilted, pose[2, 3] + lowest[0] - lowest[1]
-        pose[:2, 3] += x, y
-        return to_poses(pose)
+    def step(self, commands: Mapping[str, Array], duration_s: float) -> Row:
+        """Simulate for some time, with commands that stay the same.
 
-    def left_alone(self, start: Array, t: Array, variation: Variation = NOMINAL) -> Array:
-        """Return the object's poses at the times `t`, while the hand is far away."""
-        bases = np.tile(ALOFT, (len(t), 1))
-        joints = np.tile(self.hand.opened, (len(t), 1))
-        return self.play(Commands(t, bases, joints), start, variation).objects
+        Args:
+            commands: A target for any part's motors, and for any floating robot's base. The others keep their last.
+            duration_s: It is rounded to a whole number of steps.
 
-    def _first_state(self, commands: Commands, start: Array) -> Array:
+        Returns:
+            The row at the end.
+
+        Raises:
+            BlowUpError: If the simulation became unstable.
+        """
+        data = self._data
+        self._command(commands, data.ctrl, data.mocap_pos, data.mocap_quat)
+        steps = round(duration_s / self.step_s)
+        if self._compliant:
+            self._step_compliantly(steps)
+        else:
+            mujoco.mj_step(self._model, data, steps)
+        if data.warning.number[_BLOW_UPS].any():
+            raise BlowUpError("The simulation became unstable.")
+        return self._present_row()
+
+    def roll_out(self, commands: Mapping[str, Array]) -> Row:
+        """Simulate many steps with one call into MuJoCo, which is faster than `step`. Wrists must not be compliant.
+
+        Args:
+            commands: As for `step`, but each has a leading axis with a value for each step of the physics.
+
+        Returns:
+            The rows after each step, stacked along a leading axis. They lack the contact torques.
+
+        Raises:
+            BlowUpError: If the simulation became unstable.
+        """
+        if self._compliant:
+            raise ValueError("A compliant wrist is controlled between the steps, so this world cannot roll out.")
         model = self._model
         data = self._data
-        at = self._at
-        mujoco.mj_resetData(model, data)
-        data.qpos[at.joints] = self.hand.model.expand(commands.joints[0])
-        data.qpos[at.wrist] = commands.bases[0]
-        data.qpos[at.objects[0]] = start
-        state = np.empty(mujoco.mj_stateSize(model, _STATE))
-        mujoco.mj_getState(model, data, state, _STATE)
-        return state
+        steps = len(next(iter(commands.values())))
+        ctrl = np.tile(data.ctrl, (steps, 1))
+        mocap_pos = np.tile(data.mocap_pos, (steps, 1, 1))
+        mocap_quat = np.tile(data.mocap_quat, (steps, 1, 1))
+        self._command(commands, ctrl, mocap_pos, mocap_quat)
+        control = np.hstack([ctrl, mocap_pos.reshape(steps, -1), mocap_quat.reshape(steps, -1)])
+
+        first_state = np.empty(mujoco.mj_stateSize(model, _STATE))
+        mujoco.mj_getState(model, data, first_state, _STATE)
+        (states,), (sensed,) = rollout.rollout(model, data, first_state, control, control_spec=_CONTROL)
+        times_s = np.append(first_state[0], states[:, 0])
+        if not (np.diff(times_s) > 0.0).all():  # MuJoCo stops the clock of a roll-out that blows up.
+            raise BlowUpError("The simulation became unstable.")
+        return self._row(states[:, 1 : 1 + model.nq], sensed)
+
+    @property
+    def _table_shift(self) -> Array:
+        """(7,): what to add to a pose of MuJoCo's, whose table always lies at the origin."""
+        return np.append(self.table, np.zeros(4))
+
+    def _command(self, commands: Mapping[str, Array], ctrl: Array, mocap_pos: Array, mocap_quat: Array) -> None:
+        """Write commands into MuJoCo's inputs, of one step or of many."""
+        for track, values in commands.items():
+            if track in self._actuators:
+                ctrl[..., self._actuators[track]] = values
+            elif track in self._wrists:
+                target = self._wrists[track].target
+                mocap_pos[..., target, :] = values[..., :3] - self.table
+                mocap_quat[..., target, :] = values[..., 3:][..., _XYZW_TO_WXYZ]
+            else:
+                raise ConfigError(unknown_choice("command", track, [*self._actuators, *self._wrists]))
+
+    def _step_compliantly(self, steps: int) -> None:
+        """The wrists' forces are renewed at every other step, which is often enough and halves their cost."""
+        for done in range(0, steps, 2):
+            for wrist in self._wrists.values():
+                wrist.pull(self._data)
+            mujoco.mj_step(self._model, self._data, min(2, steps - done))
+
+    def _present_row(self) -> Row:
+        data = self._data
+        row = self._row(data.qpos, data.sensordata)
+        for robot in self.robots:
+            torques = data.qfrc_constraint[self._joints[robot.name].dofs]
+            for part in robot.parts.values():
+                row[torques_track(part.name)] = _on_motors(part, torques[part.columns])
+        return row
+
+    def _row(self, qpos: Array, sensed: Array) -> Row:
+        """Return the tracks of one state or of many."""
+        shift = self._table_shift
+        row = {OBJECT_POSES: qpos[..., self._object_qpos] + shift, CONTACT_DEPTHS: -sensed}
+        for name, joints in self._joints.items():
+            row[joints_track(name)] = qpos[..., joints.qpos]
+        for track, wrist in self._wrists.items():
+            row[track] = qpos[..., wrist.qpos] + shift
+        return row
 
 
-def _varied(nominal: Any, mass_kg: float, friction: float, mass: float) -> Any:
-    model = copy.copy(nominal)
-    model.geom_friction[:, 0] *= friction
-    _weigh(model, "object 0", mass * mass_kg)
-    return model
+class _Joints:
+    """Where a robot's joints are in MuJoCo's arrays."""
+
+    def __init__(self, model: Any, robot: Robot) -> None:
+        names = robot.model.joint_names
+        joints = [model.joint(joint_name(robot, column)) for column in range(len(names))]
+        self.qpos = np.array([joint.qposadr[0] for joint in joints])
+        self.dofs = np.array([joint.dofadr[0] for joint in joints])
+        self.driven_columns = np.array([names.index(name) for name in robot.model.driven_names])
+        self.actuators = _actuators_of(model, robot, self.driven_columns)
 
 
-@lru_cache(maxsize=8)
-def world_of(hand: RobotHand, held: RigidObject, step_s: float) -> World:
-    """Return a world. The last few are kept, since a data set has many recordings of each object."""
-    return World(hand, held, step_s)
+class _Wrist:
+    """Where a floating robot's wrist is in MuJoCo's arrays, and how it follows its target if it is compliant."""
+
+    def __init__(self, model: Any, robot: Robot) -> None:
+        name = wrist_name(robot)
+        self.qpos = _pose_addresses(model, name)
+        self.weld = model.equality(name).id
+        self.target = int(model.body(target_name(robot)).mocapid[0])
+        first_qpos = int(model.joint(name).qposadr[0])
+        first_dof = int(model.joint(name).dofadr[0])
+        self._free_qpos = slice(first_qpos, first_qpos + 7)
+        self._dofs = slice(first_dof, first_dof + 6)
+        self._mass_kg = float(model.body(name).subtreemass[0])
+        self._inertia_kg_m2 = float(model.body(name).inertia[0])
+
+    def pull(self, data: Any) -> None:
+        """Bear the robot's weight, and add a limited force and torque toward the target."""
+        pose = data.qpos[self._free_qpos]
+        velocity = data.qvel[self._dofs]
+        speed = _at_most((data.mocap_pos[self.target] - pose[:3]) / _FOLLOW_S, _MOST_M_PER_S)
+        force = _at_most(self._mass_kg * (speed - velocity[:3]) / _RESPOND_S, _MOST_N)
+        turn = np.empty(3)
+        mujoco.mju_subQuat(turn, data.mocap_quat[self.target], pose[3:])
+        spin = _at_most(turn / _FOLLOW_S, _MOST_RAD_PER_S)
+        torque = _at_most(self._inertia_kg_m2 * (spin - velocity[3:]) / _RESPOND_S, _MOST_NM)
+        data.qfrc_applied[self._dofs] = data.qfrc_bias[self._dofs] + np.concatenate([force, torque])
+
+
+def _actuators_of(model: Any, robot: Robot, columns: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.array([model.actuator(joint_name(robot, column)).id for column in columns], np.intp)
+
+
+def _pose_addresses(model: Any, free_joint: str) -> NDArray[np.intp]:
+    return np.asarray(model.joint(free_joint).qposadr[0] + _POSE_IN_QPOS)
+
+
+def _on_motors(part: Part, joint_torques: Array) -> Array:
+    """Return the torques on a part's motors, from those on its joints. The couplings' own forces cancel in this sum."""
+    return np.asarray(np.bincount(part.model.driver, part.model.multiplier * joint_torques), float)
+
+
+def _at_most(vector: Array, length: float) -> Array:
+    return vector * length / max(length, float(vector @ vector) ** 0.5)

@@ -12,8 +12,6 @@ from hand_retarget.episode.material import Material
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 
-pytestmark = pytest.mark.xdist_group("block")
-
 
 @pytest.fixture
 def planned(block_motions):

@@ -1,112 +1,123 @@
-"""The simulated world obeys mechanics, and the hand's data."""
-
-from dataclasses import replace
+"""One `World` simulates floating hands and arms, with any number of objects."""
 
 import numpy as np
 import pytest
-import trimesh
 
-from hand_retarget.core.errors import ModelError
-from hand_retarget.robot.geometry.objects import load_object
-from hand_retarget.robot.hand.loading import load_hand
-from hand_retarget.robot.hand.profile import load_profile
-from hand_retarget.robot.hand.servos import servos_of
-from hand_retarget.sim.motions import Commands, Variation, turn_between
-from hand_retarget.sim.objects import RigidObject, convex_parts, rigid_object, ycb_mass_kg
-from hand_retarget.sim.world import World, build_model
+from hand_retarget.core.errors import ConfigError
+from hand_retarget.episode.material import Material
+from hand_retarget.robot.robot import load_robot
+from hand_retarget.sim.props import in_a_row, table_objects
+from hand_retarget.sim.rows import CONTACT_DEPTHS, OBJECT_POSES
+from hand_retarget.sim.world import STEP_S, BlowUpError, World
 
-ON_TABLE = np.array([0, 0, 0.025, 0, 0, 0, 1.0])
-ALOFT = np.array([0, 0, 1.0, 0, 0, 0, 1.0])
+ALOFT = np.array([0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0])
 
 
-def saved(mesh, path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    mesh.export(path)
-    return load_object(path)
+def shifted(pose, x=0.0, y=0.0, z=0.0):
+    return pose + np.array([x, y, z, 0.0, 0.0, 0.0, 0.0])
 
 
 @pytest.fixture(scope="module")
-def hand():
-    return load_hand(load_profile("inspire"), "right")
+def objects(tmp_path_factory):
+    return table_objects("", Material(), tmp_path_factory.mktemp("objects"))
 
 
 @pytest.fixture(scope="module")
-def world(hand, tmp_path_factory):
-    cube = saved(trimesh.creation.box([0.05] * 3), tmp_path_factory.mktemp("cube") / "cube.obj")
-    return World(hand, RigidObject(cube, 0.1, 1.0))
+def arm():
+    return load_robot("simple_arm")
 
 
-def test_an_object_falls_freely_and_then_rests_on_the_table(world):
-    t = np.arange(0.0, 1.0, 0.02)
-    heights = world.left_alone(ON_TABLE + 0.2 * np.eye(7)[2], t)[:, 2]
-    assert heights[5] == pytest.approx(0.225 - 9.81 * 0.1**2 / 2, abs=0.002)
-    assert heights[-1] == pytest.approx(0.025, abs=0.0005)
+@pytest.fixture(scope="module")
+def right():
+    return load_robot("inspire", side="right")
 
 
-def test_a_variation_moves_the_start_and_leaves_the_nominal_world_as_it_was(world):
-    t = np.array([0.0, 0.5])
-    before = world.left_alone(ON_TABLE, t)
-    varied = world.left_alone(ON_TABLE, t, Variation(0.5, 2.0, (0.004, -0.003), 0.03))
-    assert varied[-1, :3] == pytest.approx([0.004, -0.003, 0.025], abs=0.001)
-    assert np.array_equal(world.left_alone(ON_TABLE, t), before)
+@pytest.fixture(scope="module")
+def left():
+    return load_robot("inspire", side="left")
 
 
-def test_motors_keep_their_speed_and_their_couplings_while_the_wrist_follows(hand, world):
-    t = np.arange(0.0, 0.8, 0.02)
-    fingers = [motor for digit in range(1, 5) for motor in hand.driven_joints(digit)]
-    joints = np.tile(hand.opened, (len(t), 1))
-    joints[1:, fingers] = 1.2
-    bases = ALOFT + np.outer(1 - np.cos(3 * t), [0.1, 0, 0, 0, 0, 0.2, 0])
-    bases[:, 3:] /= np.linalg.norm(bases[:, 3:], axis=1, keepdims=True)
-    played = world.play(Commands(t, bases, joints), ON_TABLE)
-    driven = played.joints[:, [hand.model.joint_names.index(name) for name in hand.model.driven_names]]
-    assert np.diff(driven[:, fingers], axis=0).max(axis=0) / 0.02 == pytest.approx(4.5, rel=0.03)
-    assert driven[-1, fingers] == pytest.approx(1.2, abs=0.01)
-    np.testing.assert_allclose(played.joints, hand.model.expand(driven), atol=0.01)
-    assert np.abs(played.bases - bases)[:-1, :3].max() < 0.001 and turn_between(played.bases, bases)[:-1].max() < 0.01
+def test_an_arm_stays_at_home_and_then_follows_commands_with_its_hand(arm, objects):
+    world = World(arm, objects)
+    table = np.array([0.9, 0.0, -0.1])
+    laid = in_a_row(objects, table)
+    world.reset({OBJECT_POSES: laid}, table)
+    np.testing.assert_allclose(world.step({}, 0.3)["arm/joints"], arm.home, atol=0.002)
+
+    limb = arm.parts["arm"]
+    hand = arm.parts["right"]
+    limb_target = limb.home + np.array([0.4, -0.2, 0.3, -0.3, 0.3, 0.2, -0.5])
+    hand_target = hand.home + 0.3 * (hand.hand.closed - hand.home)
+    row = world.step({"arm/command": limb_target, "right/command": hand_target}, 0.7)
+    np.testing.assert_allclose(row["arm/joints"][limb.columns], limb_target, atol=0.002)
+    np.testing.assert_allclose(row["arm/joints"][hand.columns], hand.model.expand(hand_target), atol=0.01)
+    np.testing.assert_allclose(row[OBJECT_POSES], laid, atol=0.001)
+    assert "arm/base" not in row
 
 
-def test_the_model_has_the_profiles_torques_and_the_given_mass(hand, world):
-    model = build_model(hand, [world.held])
-    torques = dict(zip(hand.model.driven_names, model.actuator_forcerange[:, 1], strict=True))
-    assert (torques["index_proximal_joint"], torques["thumb_proximal_pitch_joint"]) == (1.25, 2.8)
-    assert model.body("object 0").inertia == pytest.approx(0.1 * 0.05**2 / 6, rel=1e-3)
-    assert 0.3 < model.body("link 0").subtreemass[0] < 0.7
+@pytest.mark.parametrize("table_m", [0.0, -0.06])
+def test_the_table_stops_an_arm(arm, table_m):
+    world = World(arm)
+    world.reset({}, table=[0.3, 0.0, table_m])
+    target = arm.parts["arm"].home.copy()
+    for _ in range(40):
+        target[1] += 0.02
+        row = world.step({"arm/command": target}, 0.02)
+    row = world.step({}, 0.3)
+    heights_m = arm.model.link_transforms(row["arm/joints"])[arm.parts["right"].mount :, 2, 3]
+    assert table_m - 0.003 < heights_m.min() < table_m + 0.02
+    assert np.abs(row["arm/contact_torques"]).max() > 1.0
 
 
-def test_a_motor_that_the_hand_lacks_is_refused(hand):
-    with pytest.raises(ModelError, match="index_proximal_joint"):
-        servos_of(replace(hand, motors={"index_proximal": hand.motors["index_proximal_joint"]}))
+@pytest.mark.parametrize("compliant", [False, True])
+def test_two_floating_hands_each_follow_their_own_commands(left, right, compliant):
+    world = World([left, right], compliant=compliant)
+    world.reset({"left/base": shifted(ALOFT, y=0.3), "right/base": ALOFT})
+    part = left.parts["left"]
+    curled = part.home + 0.3 * (part.hand.closed - part.home)
+    turned = np.array([0.05, -0.05, 1.0, 0.0, 0.0, np.sin(0.2), np.cos(0.2)])
+    row = world.step({"left/command": curled, "right/base": turned}, 0.6)
+    np.testing.assert_allclose(row["left/base"], shifted(ALOFT, y=0.3), atol=0.002)
+    np.testing.assert_allclose(row["right/base"], turned, atol=0.002)
+    np.testing.assert_allclose(row["left/joints"], left.model.expand(curled), atol=0.01)
+    np.testing.assert_allclose(row["right/joints"], right.home, atol=0.01)
 
 
-def test_a_blow_up_is_told_and_leaves_no_file(hand, world, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    bases = np.array([ALOFT, ALOFT, ALOFT + 1e9 * np.eye(7)[0]])
-    played = world.play(Commands(np.array([0.0, 0.4, 1.0]), bases, np.tile(hand.opened, (3, 1))), ON_TABLE)
-    assert played.blew_up and np.isnan(played.objects[-1]).all() and not list(tmp_path.iterdir())
+def test_two_hands_do_not_pass_through_each_other(left, right):
+    world = World([left, right], compliant=True)
+    world.reset({"left/base": shifted(ALOFT, x=0.2), "right/base": ALOFT})
+    row = world.step({"left/base": ALOFT}, 0.6)
+    assert np.linalg.norm(row["left/base"][:3] - row["right/base"][:3]) > 0.015
 
 
-def test_a_hollow_stays_hollow_and_a_convex_mesh_stays_whole(world, tmp_path):
-    from scipy.spatial import ConvexHull
-
-    ring = trimesh.creation.annulus(0.03, 0.04, 0.02, sections=8)
-    parts = convex_parts(saved(ring, tmp_path / "ring.obj"))
-    assert sum(ConvexHull(part).volume for part in parts) == pytest.approx(ring.volume, rel=0.25)
-    assert len(convex_parts(world.held.mesh)) == 1
-
-
-def test_a_flat_mesh_is_refused(tmp_path):
-    sheet = trimesh.Trimesh([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0], [0.1, 0.1, 0]], [[0, 1, 2], [1, 3, 2]])
-    with pytest.raises(ModelError, match="no volume"):
-        convex_parts(saved(sheet, tmp_path / "sheet.obj"))
+def test_a_roll_out_gives_what_steps_give_and_a_reset_forgets_all(right, objects):
+    world = World(right, objects)
+    start = {"right/base": ALOFT, OBJECT_POSES: shifted(in_a_row(objects, np.zeros(3)), z=0.01)}
+    bases = [shifted(ALOFT, x=0.001 * step) for step in range(100)]
+    world.reset(start)
+    stepped = [world.step({"right/base": base}, STEP_S) for base in bases]
+    world.reset(start)
+    rolled = world.roll_out({"right/base": np.array(bases)})
+    for track, values in rolled.items():
+        np.testing.assert_array_equal(values, [row[track] for row in stepped])
+    assert rolled[CONTACT_DEPTHS].max(axis=0).min() > 0.0
 
 
-@pytest.mark.parametrize("name", ["025_mug.obj", "025_mug/textured_simple.obj", "025-Mug/google_16k/textured.obj"])
-def test_a_ycb_mass_is_known_by_name(name, tmp_path):
-    assert ycb_mass_kg(tmp_path / name) == 0.118
+def test_a_blow_up_is_raised_until_the_reset(right):
+    world = World(right)
+    world.reset({"right/base": ALOFT})
+    with pytest.raises(BlowUpError):
+        world.step({"right/base": shifted(ALOFT, x=1e9)}, STEP_S)
+    with pytest.raises(BlowUpError):
+        world.step({"right/base": ALOFT}, STEP_S)
+    world.reset({"right/base": ALOFT})
+    np.testing.assert_allclose(world.step({}, 0.1)["right/base"], ALOFT, atol=0.001)
 
 
-def test_another_mass_is_given_or_guessed_with_a_warning(world):
-    guessed, (warning,) = rigid_object(world.held.mesh, None, 0.5)
-    assert (guessed.mass_kg, guessed.friction) == (0.2, 0.5) and "0.2 kg" in warning
-    assert rigid_object(world.held.mesh, 0.7, None) == (RigidObject(world.held.mesh, 0.7, 1.0), [])
+def test_what_cannot_work_is_refused(arm, right):
+    with pytest.raises(ConfigError, match="different parts"):
+        World([arm, right])
+    world = World(right)
+    world.reset({"right/base": ALOFT})
+    with pytest.raises(ConfigError, match="right/command"):
+        world.step({"left/command": np.zeros(6)}, STEP_S)

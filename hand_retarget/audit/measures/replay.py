@@ -23,7 +23,8 @@ class Replay:
 
     def __init__(self, stored: PosedEpisode, limits: Thresholds) -> None:
         require_physics()
-        from hand_retarget.sim.world import STEP_S, world_of
+        from hand_retarget.sim.open_loop import open_loop
+        from hand_retarget.sim.world import STEP_S
 
         lifts = Lifts(stored, limits)
         assert stored.object is not None and lifts.track.commands is not None
@@ -33,7 +34,7 @@ class Replay:
             raise NoGraspError(f"Frame {lifts.first + is_known.argmin()} lacks its commands, or the pose of its base.")
         self.held, self.notes = rigid_object(stored.object, stored.material.mass_kg, stored.material.friction)
         self.notes += servos_of(track.hand).notes
-        world = world_of(track.hand, self.held, STEP_S)
+        world = open_loop(track.hand, self.held, STEP_S)
         played = world.play(lifts.commands(bases, lifts.rows(track.commands)), lifts.wanted[0])
         self.outcome = lifts.judge(played)
         self.episode = stored

@@ -26,7 +26,9 @@ from hand_retarget.solver.kinematics import forward
 
 _PUSHES = 5
 _LONGEST_PUSH_M = 0.002
+_LEAST_PUSH_M = 1e-4
 _RETURN_M = 0.001
+"""At each step of a path, the shift first shrinks by this much."""
 _TABLE_GAP_M = 0.0005
 
 
@@ -39,15 +41,16 @@ def withdraw(
     The path must start at the grip and lead away in small steps. Each step starts from the shift of the one before, so
     the hand slides out along the object, and never passes through it. An approach is such a path, played backward.
     """
-    shift = 0.0, 0.0, 0.0
+    shift = (0.0, 0.0, 0.0)
     for step in range(len(poses)):
-        x, y, z, origin = frame_of_pose(poses[step])
+        x_axis, y_axis, z_axis, origin = frame_of_pose(poses[step])
         shift = scale(shift, max(0.0, 1.0 - _RETURN_M / max(norm(shift), 1e-9)))
         forward(grippers[0].tree, joints[step], scratch[0].solver.frames)
         for _ in range(_PUSHES):
-            push = _push(grippers[0], goals[0], grid, (x, y, z, add(origin, shift)), gaps_m[step], scratch[0])
+            root = (x_axis, y_axis, z_axis, add(origin, shift))
+            push = _push(grippers[0], goals[0], grid, root, gaps_m[step], scratch[0])
             shift = add(shift, push)
-            if norm(push) < 1e-4:
+            if norm(push) < _LEAST_PUSH_M:
                 break
         set_row(poses, step, add(origin, shift))
 

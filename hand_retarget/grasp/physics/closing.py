@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from hand_retarget.grasp.physics.records import PALM, Goal, Grip, Gripper, Scratch
+from hand_retarget.grasp.physics.records import PALM, Goal, Gripper, PlannedGrip, Scratch
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import Frame, Vector, clip, compose, dot, frame_in, place, row, sub, unrotate
@@ -16,11 +16,14 @@ from hand_retarget.solver.records import Tree
 FAR_M = 0.015
 """Gaps are measured up to this."""
 _REACH_M = 0.028
+"""A digit travels at most so far from its seed, either way."""
 _LEAST_STEP_M = 0.004
 _SOFT_M = 0.0007
+"""A digit may sink so far into the object."""
 _PALM_GAP_M = 0.003
 _TABLE_GAP_M = 0.0005
 _CLEARANCE_M = 0.008
+"""An opened digit should be so far from the object."""
 
 
 @kernel
@@ -58,12 +61,13 @@ def height_of(tree: Tree, body: int, up: Vector, origin_height: float) -> float:
 
 @kernel
 def _lowest(tree: Tree, capsule: int, up: Vector) -> float:
+    """Return the height of a capsule's lowest point. The capsule with a body's own index bounds that whole body."""
     ends = min(dot(up, row(tree.capsule_start, capsule)), dot(up, row(tree.capsule_end, capsule)))
     return float(ends - tree.capsule_radius[capsule])
 
 
 @kernel
-def _pose(gripper: Gripper, grip: Grip, back_m: float, scratch: Scratch) -> None:
+def _pose(gripper: Gripper, grip: PlannedGrip, back_m: float, scratch: Scratch) -> None:
     """Put each digit at its travel, and from there open it by `back_m`."""
     tree = gripper.tree
     for motor in range(tree.driven):
@@ -76,7 +80,7 @@ def _pose(gripper: Gripper, grip: Grip, back_m: float, scratch: Scratch) -> None
 
 
 @kernel
-def _measure(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+def _measure(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
     """Find the gaps of the digits that are moving."""
     for digit in range(PALM + 1):
         scratch.digit_gap[digit] = FAR_M
@@ -84,12 +88,15 @@ def _measure(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Sc
         digit = gripper.body_digit[body]
         if scratch.is_moving[digit]:
             frame = compose(frame_in(grip.object_from_root), frame_in(scratch.solver.frames[body]))
-            scratch.gap[body], scratch.nearest[body] = nearest_sphere(gripper.tree, goal, grid, body, frame)
-            scratch.digit_gap[digit] = min(scratch.digit_gap[digit], scratch.gap[body])
+            gap, sphere = nearest_sphere(gripper.tree, goal, grid, body, frame)
+            scratch.gap[body] = gap
+            scratch.nearest[body] = sphere
+            scratch.digit_gap[digit] = min(scratch.digit_gap[digit], gap)
 
 
 @kernel
-def _under_table_m(tree: Tree, goal: Goal, grip: Grip, scratch: Scratch) -> float:
+def _under_table_m(tree: Tree, goal: Goal, grip: PlannedGrip, scratch: Scratch) -> float:
+    """Return how far the hand, as it is posed in the scratch, lacks its gap to the table."""
     root = frame_in(grip.object_from_root)
     least = FAR_M
     up = unrotate(root, row(goal.table_up, 0))
@@ -101,7 +108,7 @@ def _under_table_m(tree: Tree, goal: Goal, grip: Grip, scratch: Scratch) -> floa
 
 
 @kernel
-def _find_travel(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+def _find_travel(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
     """Step each digit toward the surface until it has crossed it. One that finds none in reach stays at its seed."""
     for digit in range(PALM + 1):
         scratch.travel[digit] = 0.0
@@ -131,15 +138,18 @@ def _find_travel(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch
 
 
 @kernel
-def close(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+def close(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
     """Fill in a grip's joints, `overlap_m` and `cramped_m`. The scratch is left with the touching pose's gaps."""
     tree = gripper.tree
     _find_travel(gripper, goal, grid, grip, scratch)
     for digit in range(PALM + 1):
         scratch.is_moving[digit] = digit != PALM
+
+    # Half open, a digit may swing lower than it is at either end.
     _pose(gripper, grip, grip.opening_m / 2, scratch)
     under_m = _under_table_m(tree, goal, grip, scratch)
 
+    # Opened, as the hand arrives.
     _pose(gripper, grip, grip.opening_m, scratch)
     _measure(gripper, goal, grid, grip, scratch)
     under_m = max(under_m, _under_table_m(tree, goal, grip, scratch))
@@ -149,6 +159,7 @@ def close(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scrat
     for motor in range(tree.driven):
         grip.opened[motor] = scratch.q[motor]
 
+    # Touching.
     scratch.is_moving[PALM] = True
     _pose(gripper, grip, 0.0, scratch)
     _measure(gripper, goal, grid, grip, scratch)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 
 from hand_retarget.grasp.physics.closing import FAR_M, object_at
-from hand_retarget.grasp.physics.records import EDGES, LOADS, PALM, Goal, Grip, Gripper, Scratch
+from hand_retarget.grasp.physics.records import EDGES, LOADS, PALM, Goal, Gripper, PlannedGrip, Scratch
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
@@ -36,17 +36,20 @@ LEVER_M = 0.04
 FRICTION = 0.5
 """Lower than any simulated friction, which leaves a margin for errors in the contacts' normals."""
 _SLACK_FRICTION = 1.2
+"""The friction under full slack."""
 _TOUCH_M = 0.002
 _PALM_TOUCH_M = 0.005
 _STRONGEST_N = 30.0
 _UNRESISTED = 0.15
 """This share of the weight, left unresisted, costs as much as a contact at its full strength."""
 _PRELOAD = 0.05
+"""The force along each edge with which a pressing digit starts a squeeze."""
 _NEWTON_STEPS = 12
+_SHORTENINGS = 8
 
 
 @kernel
-def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
     """Fill in a grip's `effort`, `presses` and `torque`, after `close`."""
     _list_contacts(gripper, goal, grid, grip, scratch)
     grip.effort = 0.0
@@ -54,8 +57,13 @@ def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch:
         for i in range(6):
             scratch.load[i] = goal.loads[load, i] / _UNRESISTED
         grip.effort += least_effort(scratch) / LOADS
+    _find_squeeze(gripper, grip, scratch)
 
-    for i in range(6):  # To squeeze, every digit that can press does, and the rest is whatever balances them.
+
+@kernel
+def _find_squeeze(gripper: Gripper, grip: PlannedGrip, scratch: Scratch) -> None:
+    """Fill in a grip's `torque`: every digit that can press does, and the other forces are what balances them."""
+    for i in range(6):
         scratch.load[i] = 0.0
         for edge in range(EDGES * scratch.contacts):
             scratch.load[i] += scratch.preload[edge // EDGES] * scratch.edges[edge, i]
@@ -76,7 +84,8 @@ def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch:
 
 
 @kernel
-def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scratch: Scratch) -> None:
+def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
+    """List a contact, with the edges of its friction cone, for each body that is near the object."""
     tree = gripper.tree
     root = frame_in(grip.object_from_root)
     scratch.contacts = 0
@@ -99,17 +108,19 @@ def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: Grip, scrat
         grip.presses[digit] |= is_pressing
         scratch.contacts = contact + 1
         scratch.contact_body[contact] = body
-        scratch.preload[contact] = _PRELOAD * is_pressing
+        scratch.preload[contact] = _PRELOAD if is_pressing else 0.0
         set_row(scratch.contact_point, contact, point)
 
         arm = scale(sub(place(root, point), row(goal.centre_of_mass, 0)), 1.0 / LEVER_M)
-        across = unit(cross(inward, (1.0, 0.0, 0.0) if abs(inward[0]) < 0.7 else (0.0, 1.0, 0.0)))
+        oblique = (1.0, 0.0, 0.0) if abs(inward[0]) < 0.7 else (0.0, 1.0, 0.0)
+        across = unit(cross(inward, oblique))
+        edge_size = nearness * strength_n / (2.0 * _UNRESISTED * goal.weight_n)
         for edge in range(EDGES * contact, EDGES * (contact + 1)):
-            force = scale(
-                add(inward, scale(across, friction)), nearness * strength_n / (2.0 * _UNRESISTED * goal.weight_n)
-            )
-            set_row(scratch.edges, edge, force)
-            scratch.edges[edge, 3], scratch.edges[edge, 4], scratch.edges[edge, 5] = cross(arm, force)
+            force = scale(add(inward, scale(across, friction)), edge_size)
+            torque = cross(arm, force)
+            for axis in range(3):
+                scratch.edges[edge, axis] = force[axis]
+                scratch.edges[edge, 3 + axis] = torque[axis]
             across = cross(inward, across)
 
 
@@ -119,29 +130,30 @@ def _strength(gripper: Gripper, body: int, point: Vector, inward: Vector, scratc
     tree = gripper.tree
     strength_n = _STRONGEST_N
     approach = 0.0
+    levers_m = scratch.q  # The joints have been posed, so their memory is free.
     for motor in range(tree.driven):
-        scratch.q[motor] = 0.0
+        levers_m[motor] = 0.0
     while body > 0:
         motor = tree.driver[body]
         lever_m = dot(velocity(tree, scratch.solver.frames, body, point), inward)
-        scratch.q[motor] += lever_m
+        levers_m[motor] += lever_m
         approach = approach + lever_m * gripper.closing[motor]
         body = tree.parent[body]
     for motor in range(tree.driven):
-        strength_n = min(strength_n, gripper.torque[motor] / max(abs(scratch.q[motor]), 1e-9))
+        strength_n = min(strength_n, gripper.torque[motor] / max(abs(levers_m[motor]), 1e-9))
     return strength_n, approach
 
 
 @kernel
 def least_effort(scratch: Scratch) -> float:
-    """Return the effort for `scratch.load`, and leave y in `scratch.dual`. This is Newton's method, with halving."""
+    """Return the effort for `scratch.load`, and leave y in `scratch.dual`. This is Newton's method, damped."""
     for i in range(6):
         scratch.dual[i] = 0.0
     effort = 0.0
     for _ in range(_NEWTON_STEPS):
         _newton_point(scratch)
         gain = _dual_value(scratch, scratch.trial) - effort
-        for _ in range(8):
+        for _ in range(_SHORTENINGS):
             if gain >= 0.0:
                 break
             for i in range(6):
@@ -157,6 +169,7 @@ def least_effort(scratch: Scratch) -> float:
 
 @kernel
 def _along(scratch: Scratch, edge: int, y: Floats) -> float:
+    """Return one element of A' y."""
     total = 0.0
     for i in range(6):
         total += scratch.edges[edge, i] * y[i]
@@ -165,6 +178,7 @@ def _along(scratch: Scratch, edge: int, y: Floats) -> float:
 
 @kernel
 def _dual_value(scratch: Scratch, y: Floats) -> float:
+    """Return -|y|^2 - 2 b' y - |max(0, A' y)|^2, whose greatest value is the effort."""
     value = 0.0
     for i in range(6):
         value -= y[i] * (y[i] + 2.0 * scratch.load[i])
@@ -179,13 +193,14 @@ def _newton_point(scratch: Scratch) -> None:
     system = scratch.system
     for i in range(6):
         for j in range(6):
-            system[i, j] = i == j
+            system[i, j] = 1.0 if i == j else 0.0
         system[i, 6] = -scratch.load[i]
     for edge in range(EDGES * scratch.contacts):
         if _along(scratch, edge, scratch.dual) >= 0.0:
             for i in range(6):
                 for j in range(i, 6):
                     system[i, j] += scratch.edges[edge, i] * scratch.edges[edge, j]
+    # The matrix is symmetric, so only its upper triangle is kept.
     for i in range(6):
         for below in range(i + 1, 6):
             factor = system[i, below] / system[i, i]

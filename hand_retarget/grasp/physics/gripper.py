@@ -16,13 +16,16 @@ from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
+_THUMB = 0
 _CURLS_COSINE = 0.5
+"""A joint curls the thumb if its axis is this near to that of the thumb's last joint."""
 
 
 @lru_cache(maxsize=4)
 def gripper_of(hand: RobotHand) -> Records:
     """Return an array of one `Gripper`."""
-    add_collisions(hand, packed := PackedRobot(hand.model))
+    packed = PackedRobot(hand.model)
+    add_collisions(hand, packed)
     packed.add_spheres()
     gripper = new_record(Gripper)
     tree = packed.tree
@@ -31,32 +34,40 @@ def gripper_of(hand: RobotHand) -> Records:
     gripper.motor_digit = PALM
     gripper.torque[: tree.driven] = servos_of(hand).torque
     for digit, finger in enumerate(hand.anatomy.fingers):
-        gripper.tip_body[digit], gripper.tip_site[digit] = packed.site(finger.tip)
-        motors = np.flatnonzero(closing := _closing(hand, digit))
+        tip_body, tip_site = packed.site(finger.tip)
+        gripper.tip_body[digit] = tip_body
+        gripper.tip_site[digit] = tip_site
+        closing = _closing(hand, digit)
+        motors = np.flatnonzero(closing)
         gripper.motor_digit[motors] = digit
         gripper.closing[motors] = closing[motors]
     gripper.body_digit[0] = PALM
-    for body in range(1, tree.bodies):
+    for body in range(1, tree.bodies):  # `PALM` is the highest number, so a digit wins over it.
         gripper.body_digit[body] = min(gripper.motor_digit[tree.driver[body]], gripper.body_digit[tree.parent[body]])
     return np.array([gripper])
 
 
 def _closing(hand: RobotHand, digit: int) -> Array:
     """Return each motor's change for a metre of a digit's travel. Only the motors that curl the digit move."""
-    model = hand.model
+    curling = _curling_motors(hand, digit)
     closing = np.zeros(len(hand.opened))
-    if digit:
-        curling = [motor for motor, bender in find_benders(model, hand.anatomy).items() if bender.finger == digit - 1]
-    else:
-        links = list(map(model.link_index, hand.anatomy.fingers[0].links))
-        axes = joint_axes(model, model.link_transforms(model.expand(hand.opened)))[links]
-        alike = {
-            model.driver[model.joint_index(link)]
-            for link, axis in zip(links, axes, strict=True)
-            if abs(axis @ axes[-1]) > _CURLS_COSINE
-        }
-        curling = [motor for motor in digit_motors(model, hand.anatomy)[0] if motor in alike]
     closing[curling] = (hand.closed - hand.opened)[curling]
     half_closed = hand.opened + 0.4 * closing
-    before, after = (tips_in_palm(model, hand.anatomy, half_closed + share * closing)[digit] for share in (0.0, 0.01))
-    return 0.01 * closing / max(float(np.linalg.norm(after - before)), 1e-9)
+    step = 0.01 * closing
+    before = tips_in_palm(hand.model, hand.anatomy, half_closed)[digit]
+    after = tips_in_palm(hand.model, hand.anatomy, half_closed + step)[digit]
+    return step / max(float(np.linalg.norm(after - before)), 1e-9)
+
+
+def _curling_motors(hand: RobotHand, digit: int) -> list[int]:
+    model = hand.model
+    if digit != _THUMB:
+        return [motor for motor, bender in find_benders(model, hand.anatomy).items() if bender.finger == digit - 1]
+    links = [model.link_index(name) for name in hand.anatomy.fingers[_THUMB].links]
+    axes = joint_axes(model, model.link_transforms(model.expand(hand.opened)))[links]
+    parallel = {
+        model.driver[model.joint_index(link)]
+        for link, axis in zip(links, axes, strict=True)
+        if abs(axis @ axes[-1]) > _CURLS_COSINE
+    }
+    return [motor for motor in digit_motors(model, hand.anatomy)[_THUMB] if motor in parallel]

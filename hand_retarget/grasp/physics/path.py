@@ -17,11 +17,15 @@ SMOOTHING_S = 0.04
 _PRESS_S = 0.08
 """From the moment that the last digit could have arrived, to the lift."""
 _REACH_S = 0.5
+"""The hand leaves the human's path about so long before it arrives."""
 _SHAPED_S = 0.1
+"""It has its final shape and direction so long before."""
 _CATCH_UP_S = 0.6
-"""The hand leaves the human's path so long before it arrives, and has its final shape and direction so long before."""
+"""A lift that had to wait for the digits is back on the recorded path after at least so long."""
 _GAP_M = 0.01
+"""On its way to and from the grip, the hand keeps so far from the object."""
 _GAP_S = 0.15
+"""It closes or opens that gap in this time."""
 _FINE_STEP_S = 0.005
 _BITE_M = 0.003
 """A digit that presses is sent this much farther, since the object is never quite where it is thought to be."""
@@ -32,6 +36,7 @@ class Carry(NamedTuple):
 
     following: Commands
     objects: Array
+    """(rows, 7): the object's poses."""
     lift_s: float
     """The last moment at which the object rests."""
     steadied_s: float
@@ -44,35 +49,58 @@ class Carry(NamedTuple):
 
 
 def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float) -> Commands:
-    """Return the commands. At a `squeeze` of one, the hardest-working motor is asked for its whole torque."""
+    """Return the commands of a pick-up.
+
+    Args:
+        carry: The pick-up.
+        grips: The hand and the object.
+        grip: One `PlannedGrip` from `grips.at`.
+        squeeze: At one, the hardest-working motor is asked for its whole torque.
+    """
     t = carry.following.t
     servos = carry.servos
-    opened, touching = (grip[pose][: len(servos.torque)] for pose in ("opened", "touching"))
-    squeezed = _squeezed(grips, grip, squeeze, servos)
+    opened = grip["opened"][: len(servos.torque)]
+    touching = grip["touching"][: len(servos.torque)]
     closing_s = float((np.abs(touching - opened) / servos.speed).max()) + _SHAPED_S
     if carry.steadied_s < carry.lift_s:
         closed_s = max(carry.steadied_s, t[0] + _SHAPED_S / 2)
     else:
         closed_s = max(carry.lift_s - _PRESS_S, t[0] + closing_s)
-    late_s = max(0.0, closed_s + _PRESS_S - carry.lift_s)  # Too early a lift waits, and then catches up.
+
+    # The wrist moves with the object. Too early a lift waits for the digits, and then catches up.
+    late_s = max(0.0, closed_s + _PRESS_S - carry.lift_s)
     behind_s = late_s * (1.0 - _eased(t, carry.lift_s + late_s, _CATCH_UP_S + 2.0 * late_s))
     objects = resampled(carry.following._replace(bases=carry.objects), np.minimum(t - behind_s, carry.let_go_s)).bases
-
     object_from_root = np.vstack([grip["object_from_root"].T, (0, 0, 0, 1)])
     bases = to_poses(from_poses(objects) @ object_from_root)
-    lowest_heights(grips.gripper, bases, touching, heights_m := np.empty(len(t)), grips.scratch)
+
+    # Once the object is lifted, the hand keeps out of the table.
+    heights_m = np.empty(len(t))
+    lowest_heights(grips.gripper, bases, touching, heights_m, grips.scratch)
     bases[:, 2] += envelope(np.maximum(-heights_m, 0.0), t) * _eased(t, carry.lift_s + late_s, _SHAPED_S)
 
-    closing = np.clip((t - closed_s) / closing_s + 1.0, 0.0, 1.0) - np.clip((t - carry.let_go_s) / closing_s, 0.0, 1.0)
-    knee = 1.0 - _SHAPED_S / 2 / closing_s  # The digits touch together, and only then press.
-    joints = opened + np.minimum(closing / knee, 1.0)[:, None] * (touching - opened)
-    joints += np.maximum((closing - knee) / (1.0 - knee), 0.0)[:, None] * (squeezed - touching)
+    # The digits touch together, and only then press.
+    closed_share = np.clip((t - closed_s) / closing_s + 1.0, 0.0, 1.0)
+    closed_share -= np.clip((t - carry.let_go_s) / closing_s, 0.0, 1.0)
+    touch_share = 1.0 - _SHAPED_S / 2 / closing_s
+    reaching = np.minimum(closed_share / touch_share, 1.0)
+    pressing = np.maximum((closed_share - touch_share) / (1.0 - touch_share), 0.0)
+    joints = opened + reaching[:, None] * (touching - opened)
+    joints += pressing[:, None] * (_squeezed(grips, grip, squeeze, servos) - touching)
 
-    for away, since_s, at in ((-1.0, closed_s - closing_s, 0), (1.0, carry.let_go_s + closing_s, -1)):
-        if (rows := away * (t - since_s) > 0.0).any():
-            free = _leave(carry, grips, objects[at], bases[at], opened, since_s, t[rows])
-            bases[rows] = free.bases
-            joints[rows] = free.joints
+    # Before it closes and after it has opened, the hand is on its way from and to the human's path.
+    arrival_s = closed_s - closing_s
+    before = t < arrival_s
+    if before.any():
+        approach = _leave(carry, grips, objects[0], bases[0], opened, arrival_s, t[before])
+        bases[before] = approach.bases
+        joints[before] = approach.joints
+    departure_s = carry.let_go_s + closing_s
+    after = t > departure_s
+    if after.any():
+        retreat = _leave(carry, grips, objects[-1], bases[-1], opened, departure_s, t[after])
+        bases[after] = retreat.bases
+        joints[after] = retreat.joints
     return Commands(t, bases, joints)
 
 
@@ -83,6 +111,7 @@ def envelope(values: Array, t: Array) -> Array:
 
 
 def _squeezed(grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Array:
+    """Return the joint targets beyond the touching pose, at which the servos give the grip's torques."""
     gripper = grips.gripper[0]
     motors = len(servos.torque)
     shares = grip["torque"][:motors] / servos.torque
@@ -93,7 +122,10 @@ def _squeezed(grips: Grips, grip: Any, squeeze: float, servos: Servos) -> Array:
 
 
 def _leave(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array, since_s: float, t: Array) -> Commands:
-    """Return the way from an opened grip to the human's path, at times that all lie on one side of `since_s`."""
+    """Return the way from an opened grip to the human's path, at times that all lie on one side of `since_s`.
+
+    An approach is that way played backward. `rest` is the object's pose, and `base` the hand's at the grip.
+    """
     away = np.sign(t[0] - since_s)
     longest_s = np.abs(t - since_s).max()
     fine_s = np.arange(0.0, longest_s + _FINE_STEP_S, _FINE_STEP_S)
@@ -102,12 +134,13 @@ def _leave(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array, 
     poses = blended(base, following.bases, reshaped)
     joints = opened + reshaped[:, None] * (following.joints - opened)
 
-    def pivots(of: Array) -> Array:
-        return np.asarray(from_poses(of)[..., :3, :] @ np.append(carry.pivot, 1.0))
+    def pivots(bases: Array) -> Array:
+        return np.asarray(from_poses(bases)[..., :3, :] @ np.append(carry.pivot, 1.0))
 
     straight = pivots(base) + _eased(fine_s, 0.0, _REACH_S)[:, None] * (pivots(following.bases) - pivots(base))
     poses[:, :3] += straight - pivots(poses)
 
+    # That way may lead through the object or the table, so it is shifted clear of both.
     level_from_object = from_poses(rest)
     goal = grips.goal.copy()
     goal["table_up"] = level_from_object[2, :3]
@@ -120,5 +153,6 @@ def _leave(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array, 
 
 
 def _eased(t: Array, start_s: float, duration_s: float) -> Array:
+    """Return a smooth rise from 0 to 1."""
     share = np.clip((t - start_s) / duration_s, 0.0, 1.0)
     return np.asarray(share * share * (3.0 - 2.0 * share))

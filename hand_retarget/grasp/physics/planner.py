@@ -15,27 +15,41 @@ from hand_retarget.episode.episode import SIMULATED, Episode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.grasp.physics.search import Search
 from hand_retarget.grasp.physics.settings import PhysicsSettings
-from hand_retarget.grasp.physics.task import tasks_of
+from hand_retarget.grasp.physics.strategies import strategies_for
 from hand_retarget.grasp.physics.trials import SEARCH_STEP_S, TRIALS, Trials
 from hand_retarget.pipeline.loading import load
 from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.objects import RigidObject, rigid_object
-from hand_retarget.sim.world import STEP_S, World, world_of
+from hand_retarget.sim.open_loop import OpenLoop, open_loop
+from hand_retarget.sim.world import STEP_S
 
 
 def plan_physics(motion: Episode, settings: PhysicsSettings) -> Episode:
-    """Return the motion with commands, with what they do in simulation, and with a verdict in `provenance.physics`.
+    """Plan commands that hold a motion's object in simulation.
 
-    The motion needs an object's mesh and poses. One that cannot be simulated is returned with only the verdict added.
+    Args:
+        motion: One hand in `grasp` mode, with an object's mesh and poses.
+        settings: The object's mass and friction, and the search's seed and budget.
+
+    Returns:
+        The motion with the commands, with what they do in simulation, and with a verdict in `provenance.physics`.
+        One that cannot be simulated has only the verdict added.
     """
     episode = load(motion)
     assert episode.object is not None
     held, notes = rigid_object(episode.object, settings.mass_kg, settings.friction)
     notes += servos_of(episode.hands[motion.side].hand).notes
-    notes += [] if episode.table else ["No table is given, so z is taken to point up. Give --table if it does not."]
-    record = {"held": False, "followed": False, "notes": notes, "settings": settings.model_dump()}
-    record |= {"mass_kg": held.mass_kg, "friction": held.friction}
+    if not episode.table:
+        notes.append("No table is given, so z is taken to point up. Give --table if it does not.")
+    record = {
+        "held": False,
+        "followed": False,
+        "notes": notes,
+        "settings": settings.model_dump(),
+        "mass_kg": held.mass_kg,
+        "friction": held.friction,
+    }
     try:
         tracks, verdict = _simulated(motion, Lifts(episode, load_thresholds()), held, settings)
     except (NoGraspError, ModelError) as error:
@@ -46,19 +60,22 @@ def plan_physics(motion: Episode, settings: PhysicsSettings) -> Episode:
 def _simulated(
     motion: Episode, lifts: Lifts, held: RigidObject, settings: PhysicsSettings
 ) -> tuple[dict[str, Track], dict[str, Any]]:
-    model = lifts.track.hand.model
+    """Return the planned tracks and the verdict, which comes from a run with a finer step than the search's."""
+    hand = lifts.track.hand
+    model = hand.model
     side = motion.side
-    commands, searches = _planned(lifts, world_of(lifts.track.hand, held, SEARCH_STEP_S), settings)
-    played = world_of(lifts.track.hand, held, STEP_S).play(
-        lifts.commands(commands.bases, commands.joints), lifts.wanted[0]
-    )
+    commands, searches = _planned(lifts, open_loop(hand, held, SEARCH_STEP_S), settings)
+    played = open_loop(hand, held, STEP_S).play(lifts.commands(commands.bases, commands.joints), lifts.wanted[0])
     outcome = lifts.judge(played)
-    joints = motion.tracks[f"{side}/joints"]
     if played.blew_up:
         raise NoGraspError(outcome.reason)
-    driven = played.joints[1:, list(map(model.joint_names.index, model.driven_names))]
+
+    # The first row that is played only lets the object settle.
+    driven_columns = [model.joint_names.index(name) for name in model.driven_names]
+    driven = np.clip(played.joints[1:, driven_columns], model.lower, model.upper)
+    joints = motion.tracks[f"{side}/joints"]
     tracks = {
-        f"{side}/joints": replace(joints, values=lifts.frames(model.expand(np.clip(driven, model.lower, model.upper)))),
+        f"{side}/joints": replace(joints, values=lifts.frames(model.expand(driven))),
         f"{side}/joint_commands": replace(joints, values=lifts.frames(model.expand(commands.joints))),
         f"{side}/base": Track(motion.t, lifts.unlevelled(commands.bases)),
         SIMULATED: Track(motion.t, lifts.unlevelled(played.objects[1:])),
@@ -66,7 +83,7 @@ def _simulated(
     return tracks, outcome._asdict() | {"pick_ups": searches}
 
 
-def _planned(lifts: Lifts, world: World, settings: PhysicsSettings) -> tuple[Commands, list[dict[str, Any]]]:
+def _planned(lifts: Lifts, world: OpenLoop, settings: PhysicsSettings) -> tuple[Commands, list[dict[str, Any]]]:
     """Plan the pick-ups in turn, each from where the one before has left the object."""
     following = Commands(lifts.t, lifts.levelled(lifts.track.world_from_root), lifts.rows(lifts.track.driven))
     bases = following.bases.copy()
@@ -75,8 +92,8 @@ def _planned(lifts: Lifts, world: World, settings: PhysicsSettings) -> tuple[Com
     searches = []
     random = np.random.default_rng(settings.seed)
     for pick_up in lifts.pick_ups:
-        tasks = tasks_of(lifts, pick_up, world, following, start)
-        search = Search(tasks, Trials(lifts, pick_up, world.held, start), random)
+        strategies = strategies_for(lifts, pick_up, world, following, start)
+        search = Search(strategies, Trials(lifts, pick_up, world.held, start), random)
         best = search.run(settings.budget_s)
         rows = slice(pick_up.start, pick_up.stop)
         bases[rows] = best.commands.bases
@@ -87,11 +104,11 @@ def _planned(lifts: Lifts, world: World, settings: PhysicsSettings) -> tuple[Com
                 "candidates": search.tried,
                 "trials": len(TRIALS),
                 "trials_held": best.score.held,
-                "steadied": best.proposal.task is not tasks[0],
+                "steadied": best.proposal.strategy is not strategies[0],
                 "out_of_time": search.is_out_of_time,
             }
         )
         if pick_up is not lifts.pick_ups[-1]:
-            left = world.play(best.commands, start).objects[-1]
-            start = left if np.isfinite(left).all() else lifts.wanted[pick_up.stop]
+            put_down = world.play(best.commands, start).objects[-1]
+            start = put_down if np.isfinite(put_down).all() else lifts.wanted[pick_up.stop]
     return Commands(lifts.t, bases, joints), searches

@@ -14,7 +14,9 @@ from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, Tree, Work
 PALM = DIGITS
 """In place of a digit: what closing does not move."""
 LOADS = 6
+"""A grip is judged against so many loads."""
 EDGES = 4
+"""The edges of each contact's friction cone."""
 
 
 class Gripper(Record):
@@ -44,15 +46,18 @@ class Goal(Record):
     slack: float  # From 1 to 0 as a search goes on. With slack, a body pushes from a distance, and with more friction.
 
 
-class Grip(Record):
-    """One candidate: the first three fields are given, and the rest are found."""
+class PlannedGrip(Record):
+    """One candidate grip."""
 
-    object_from_root: Annotated[Floats, 4, 3]
+    # Given:
+    object_from_root: Annotated[Floats, 4, 3]  # Three axes and the origin.
     seed: Annotated[Floats, MAX_DRIVEN]  # The joints, before each digit is closed or opened until it just touches.
     opening_m: float  # The travel from `opened` to `touching`.
+
+    # Found:
     touching: Annotated[Floats, MAX_DRIVEN]
     opened: Annotated[Floats, MAX_DRIVEN]
-    presses: Annotated[Ints, DIGITS + 1]
+    presses: Annotated[Ints, DIGITS + 1]  # Whether closing drives each digit into the object.
     torque: Annotated[Floats, MAX_DRIVEN]  # For a squeeze that leaves the object where it is. Its scale is arbitrary.
     effort: float  # Small if little of the motors' strength resists the loads, and large if they cannot be resisted.
     overlap_m: float  # With the object, the table or itself.
@@ -65,6 +70,8 @@ class Scratch(Record):
 
     solver: Work
     q: Annotated[Floats, MAX_DRIVEN]
+
+    # Closing the digits:
     travel: Annotated[Floats, DIGITS + 1]
     last_travel: Annotated[Floats, DIGITS + 1]
     last_gap: Annotated[Floats, DIGITS + 1]
@@ -72,11 +79,15 @@ class Scratch(Record):
     digit_gap: Annotated[Floats, DIGITS + 1]
     gap: Annotated[Floats, MAX_BODIES]
     nearest: Annotated[Ints, MAX_BODIES]  # Each body's sphere that is nearest the object.
+
+    # The contacts:
     contacts: int
     contact_body: Annotated[Ints, MAX_BODIES]
     contact_point: Annotated[Floats, MAX_BODIES, 3]  # In the root's frame.
     preload: Annotated[Floats, MAX_BODIES]  # The force along each edge with which a contact starts a squeeze.
     edges: Annotated[Floats, MAX_BODIES * EDGES, 6]  # The wrenches of the friction cones' edges.
+
+    # Finding the least effort:
     load: Annotated[Floats, 6]
     dual: Annotated[Floats, 6]
     trial: Annotated[Floats, 6]

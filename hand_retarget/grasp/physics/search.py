@@ -10,41 +10,56 @@ import numpy as np
 
 from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.path import commands_for
-from hand_retarget.grasp.physics.task import Task
+from hand_retarget.grasp.physics.strategies import Strategy
 from hand_retarget.grasp.physics.trials import Score, Trials
 from hand_retarget.sim.motions import Commands
 
 _ROUNDS = 32
-_MOST_ROUNDS = 128
-_NUDGES = 2
-_FIRST_LEEWAY_M = 0.006
-_LAST_LEEWAY_M = 0.08
-_BOLDER = 0.06
-_MUCH_BOLDER = 0.15
-"""Boldness runs from 0 to 1. It rises by the first after a round, or by the second while nothing has held."""
+"""Over so many rounds, the loss that is accepted rises from none to `_CONTENT`."""
 _CONTENT = 0.2
+_MOST_ROUNDS = 128
 _POOR = 0.3
-"""The loss that is accepted rises from none to the first over `_ROUNDS`. The search goes on only above the second."""
+"""After `_ROUNDS`, the search goes on only while its best loss is above this."""
 _HOPELESS_EFFORT = 30.0
+"""A grip that takes more effort is not worth simulating."""
+
+_BOLDER = 0.06
+"""Boldness runs from 0 to 1, and rises by this after each round."""
+_MUCH_BOLDER = 0.15
+"""It rises by this instead while nothing has held."""
+_FIRST_LEEWAY_M = 0.006
+"""How readily the fingertips leave the human's places, with no boldness. See `Grips.costs`."""
+_LAST_LEEWAY_M = 0.08
+"""The same, at full boldness."""
+
+_NUDGES = 2
+_NUDGE_SAMPLES = 16
+_NUDGE_SIZE = 0.3
+_LEAST_SQUEEZE = 0.5
+_MOST_SQUEEZE = 3.0
 
 
 class Proposal(NamedTuple):
-    task: Task
+    """A grip, by its parameters among `strategy.grips`, and how hard to squeeze with it."""
+
+    strategy: Strategy
     parameters: Array
     squeeze: float
 
 
 class Candidate(NamedTuple):
+    """A proposal that has been simulated."""
+
     proposal: Proposal
     commands: Commands
     score: Score
 
 
 class Search:
-    """The rounds take the `tasks` in turn. The same seed gives the same result, unless the time runs out."""
+    """The rounds take the strategies in turn. The same seed gives the same result, unless the time runs out."""
 
-    def __init__(self, tasks: Sequence[Task], trials: Trials, random: np.random.Generator) -> None:
-        self._tasks = tasks
+    def __init__(self, strategies: Sequence[Strategy], trials: Trials, random: np.random.Generator) -> None:
+        self._strategies = strategies
         self._trials = trials
         self._random = random
         self._best: Candidate | None = None
@@ -55,14 +70,8 @@ class Search:
         """Return the best candidate. The first is tried however little CPU time there is."""
         until_s = time.process_time() + budget_s
         for proposal, accepted_loss in self._proposals():
-            task, parameters, squeeze = proposal
-            grip = task.grips.at(parameters[None])[0]
-            if self._best is None or grip["effort"] < _HOPELESS_EFFORT:
-                commands = commands_for(task.carry, task.grips, grip, squeeze)
-                score = self._trials.score(commands, self._best.score.loss if self._best else np.inf)
-                if self._best is None or score.loss < self._best.score.loss:
-                    self._best = Candidate(proposal, commands, score)
-                self.tried += 1
+            self._try(proposal)
+            assert self._best is not None
             if self._best.score.loss <= accepted_loss:
                 break
             if time.process_time() > until_s:
@@ -71,22 +80,46 @@ class Search:
         assert self._best is not None
         return self._best
 
+    def _try(self, proposal: Proposal) -> None:
+        """Simulate a proposal unless it is hopeless, and keep it if it is the best so far."""
+        strategy = proposal.strategy
+        (grip,) = strategy.grips.at(proposal.parameters[None])
+        is_hopeful = grip["effort"] < _HOPELESS_EFFORT
+        if self._best is not None and not is_hopeful:
+            return
+        commands = commands_for(strategy.carry, strategy.grips, grip, proposal.squeeze)
+        to_beat = self._best.score.loss if self._best else np.inf
+        score = self._trials.score(commands, to_beat)
+        self.tried += 1
+        if self._best is None or score.loss < to_beat:
+            self._best = Candidate(proposal, commands, score)
+
     def _proposals(self) -> Iterator[tuple[Proposal, float]]:
-        """Each round proposes a new grip, and then small changes to the best, which often mend a near miss."""
+        """Yield proposals, each with the loss at which the search may then end.
+
+        Each round proposes a new grip, and then small changes to the best, which often mend a near miss.
+        """
         random = self._random
         boldness = 0.0
         for turn in range(_MOST_ROUNDS):
-            task = self._tasks[turn % len(self._tasks)]
+            strategy = self._strategies[turn % len(self._strategies)]
             accepted_loss = _CONTENT * (turn / (_ROUNDS - 1)) ** 2 if turn < _ROUNDS else _POOR
             daring = boldness * random.uniform(0.5, 1.0)
             leeway_m = _FIRST_LEEWAY_M * (_LAST_LEEWAY_M / _FIRST_LEEWAY_M) ** daring
-            found = task.grips.search(task.grips.elsewhere(daring, random), leeway_m, random)
-            yield Proposal(task, found, 1.0), accepted_loss
+            found = strategy.grips.search(strategy.grips.elsewhere(daring, random), leeway_m, random)
+            yield Proposal(strategy, found, squeeze=1.0), accepted_loss
+
             assert self._best is not None
             has_held = self._best.score.loss < 1.0
-            for _ in range(_NUDGES * has_held):
-                task, parameters, squeeze = self._best.proposal
-                nudged = parameters + 0.3 * random.standard_normal((16, len(parameters)))
-                squeeze = float(np.clip(squeeze * 1.5 ** random.normal(0.3), 0.5, 3.0))
-                yield Proposal(task, nudged[task.grips.costs(nudged, leeway_m).argmin()], squeeze), accepted_loss
+            if has_held:
+                for _ in range(_NUDGES):
+                    yield self._nudged(self._best.proposal, leeway_m), accepted_loss
             boldness = min(1.0, boldness + (_BOLDER if has_held else _MUCH_BOLDER))
+
+    def _nudged(self, proposal: Proposal, leeway_m: float) -> Proposal:
+        """Return the best of some grips near a proposal's, with another squeeze, which is usually a harder one."""
+        steps = self._random.standard_normal((_NUDGE_SAMPLES, len(proposal.parameters)))
+        nearby = proposal.parameters + _NUDGE_SIZE * steps
+        best = proposal.strategy.grips.costs(nearby, leeway_m).argmin()
+        squeeze = proposal.squeeze * 1.5 ** self._random.normal(loc=0.3)
+        return Proposal(proposal.strategy, nearby[best], float(np.clip(squeeze, _LEAST_SQUEEZE, _MOST_SQUEEZE)))

@@ -8,7 +8,12 @@ from hand_retarget.episode.material import Material
 
 
 class PhysicsSettings(Material):
-    """`budget_s` is the most CPU time that the search for one pick-up may take."""
+    """The planner's settings, besides the object's mass and friction.
+
+    Attributes:
+        seed: The same seed gives the same plan, unless the budget runs out.
+        budget_s: The most CPU time that the search for one pick-up may take.
+    """
 
     seed: int = Field(default=0, ge=0)
     budget_s: float = Field(default=30.0, gt=0.0)

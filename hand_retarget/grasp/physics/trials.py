@@ -10,18 +10,23 @@ from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts, Outcome, PickUp
 from hand_retarget.core.transforms import Array
 from hand_retarget.sim.motions import NOMINAL, Commands, Variation
 from hand_retarget.sim.objects import RigidObject
-from hand_retarget.sim.world import STEP_S, world_of
+from hand_retarget.sim.open_loop import open_loop
+from hand_retarget.sim.world import STEP_S
 
 SEARCH_STEP_S = 0.004
 _SHIFT_M = 0.006
 _TILT_RAD = 0.03
 MISPLACED = tuple(
-    Variation(0.9, 1.0, (_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), _TILT_RAD)
+    Variation(friction=0.9, shift_m=(_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), tilt_rad=_TILT_RAD)
     for bearing in np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
 )
+"""Five starts around the nominal one. Each lies nearly opposite the one before, so a weak grip fails early."""
 _FOLLOWING = 0.25
 """The share of a trial's worth that is earned by following the recorded object, and not just holding it."""
+_HALF_EXCESS = 0.3
+"""An error that exceeds the leniency by this much loses half of that share."""
 _DROPPED_M = 0.12
+"""A trial is given up once the object is so far from its recorded path."""
 
 
 class Trial(NamedTuple):
@@ -34,10 +39,10 @@ class Trial(NamedTuple):
 
 
 TRIALS = (
-    Trial(NOMINAL, SEARCH_STEP_S, 0.2, 0.7),
-    Trial(Variation(friction=0.65, mass=1.25), SEARCH_STEP_S, 0.15, 1.5),
-    *(Trial(variation, SEARCH_STEP_S, 0.06, 1.5) for variation in MISPLACED),
-    Trial(NOMINAL, STEP_S, 0.35, 0.8),  # The verdict's own world, which is the slowest.
+    Trial(NOMINAL, SEARCH_STEP_S, worth=0.2, leniency=0.7),
+    Trial(Variation(friction=0.65, mass=1.25), SEARCH_STEP_S, worth=0.15, leniency=1.5),
+    *[Trial(variation, SEARCH_STEP_S, worth=0.06, leniency=1.5) for variation in MISPLACED],
+    Trial(NOMINAL, STEP_S, worth=0.35, leniency=0.8),  # The verdict's own world, which is the slowest.
 )
 
 
@@ -49,7 +54,7 @@ class Score(NamedTuple):
 
 
 class Trials:
-    """`start` is the object's pose at the start of the pick-up's rows."""
+    """Scores the commands of one pick-up. `start` is the object's pose at the start of that pick-up's rows."""
 
     def __init__(self, lifts: Lifts, pick_up: PickUp, held: RigidObject, start: Array) -> None:
         self._lifts = lifts
@@ -64,10 +69,13 @@ class Trials:
         held = 0
         for trial in TRIALS:
             outcome = self._play(commands, trial)
-            error = max(outcome.error_m / limits.followed_m, outcome.error_deg / limits.followed_deg)
-            excess = max(0.0, error - trial.leniency)
-            loss += trial.worth * (_FOLLOWING * excess / (0.3 + excess) if outcome.held else 1.0)
-            held += outcome.held
+            if outcome.held:
+                error = max(outcome.error_m / limits.followed_m, outcome.error_deg / limits.followed_deg)
+                excess = max(0.0, error - trial.leniency)
+                loss += trial.worth * (_FOLLOWING * excess / (_HALF_EXCESS + excess))
+                held += 1
+            else:
+                loss += trial.worth
             if not held or loss >= to_beat:
                 return Score(1.0, held)
         return Score(loss, held)
@@ -75,17 +83,19 @@ class Trials:
     def _play(self, commands: Commands, trial: Trial) -> Outcome:
         lifts = self._lifts
         rows = slice(self._pick_up.start, self._pick_up.stop)
-        settling = np.r_[0, : len(commands.t)]
-        t = np.r_[commands.t[0] - SETTLE_S, commands.t]
-        wanted = lifts.wanted[rows][settling, :3]
-        played = world_of(lifts.track.hand, self._held, trial.step_s).play(
-            Commands(t, commands.bases[settling], commands.joints[settling]),
-            self._start,
-            trial.variation,
-            lambda row, pose: bool(np.linalg.norm(pose[:3] - wanted[row]) > _DROPPED_M),
-        )
-        got = lifts.wanted.copy()
+        # The first command is given twice, so that the object has time to settle.
+        played_rows = np.append(0, np.arange(len(commands.t)))
+        t = np.append(commands.t[0] - SETTLE_S, commands.t)
+        settling = Commands(t, commands.bases[played_rows], commands.joints[played_rows])
+        wanted = lifts.wanted[rows][played_rows]
+
+        def is_dropped(row: int, pose: Array) -> bool:
+            return bool(np.linalg.norm(pose[:3] - wanted[row, :3]) > _DROPPED_M)
+
+        world = open_loop(lifts.track.hand, self._held, trial.step_s)
+        played = world.play(settling, self._start, trial.variation, gives_up=is_dropped)
+        poses = lifts.wanted.copy()
+        poses[rows] = played.objects[1:]
         depths_m = np.zeros(len(lifts.t))
-        got[rows] = played.objects[1:]
         depths_m[rows] = played.depths_m[1:]
-        return lifts.judge_one(self._pick_up, got, depths_m)
+        return lifts.judge_one(self._pick_up, poses, depths_m)

@@ -170,10 +170,12 @@ def inspire_driver(values: Mapping[str, str]) -> list[Process]:
     for side in sides:
         own = chosen(_for_side(values, side), DRIVER_SIDE_PARAMETERS)
         parameters |= {f"{side}_{name}": value for name, value in own.items()}
+    simulators = []
     if values["hardware"] == "physics":
         if len(sides) > 1:
             raise ConfigError("The physics world has one hand. Choose a side, or use hardware:=sim for both.")
-        parameters |= chosen(_for_side(values, sides[0]), ("object_mesh", *PHYSICS_PARAMETERS))
+        names = ("side", "robot", "urdf", "count_table", "sim_protocol", "object_mesh", *PHYSICS_PARAMETERS)
+        simulators.append(Process("hand_simulator_node", "hand_simulator", chosen(_for_side(values, sides[0]), names)))
     elif unused := chosen(values, PHYSICS_PARAMETERS):
         raise ConfigError(f"{', '.join(unused)} would do nothing. Add hardware:=physics.")
     if values["hardware"] == "none":
@@ -183,7 +185,8 @@ def inspire_driver(values: Mapping[str, str]) -> list[Process]:
     parameters |= {f"{side}_urdf": _for_side(values, side)["urdf"] for side in sides}
     parameters = {"start_enabled": values["hardware"] in SIMULATED, **parameters}
     return [
-        Process("inspire_driver_node", "inspire_driver", parameters | chosen(values, ("hardware", "side", "robot")))
+        Process("inspire_driver_node", "inspire_driver", parameters | chosen(values, ("hardware", "side", "robot"))),
+        *simulators,
     ]
 
 

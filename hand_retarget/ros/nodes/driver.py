@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from pydantic import Field
@@ -12,7 +12,6 @@ from pydantic import Field
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side, sides_of
-from hand_retarget.episode.material import Material
 from hand_retarget.hardware.inspire.clearance import Clearance
 from hand_retarget.hardware.inspire.counts import CountMap, CountTable
 from hand_retarget.hardware.inspire.device import Device
@@ -30,7 +29,7 @@ from hand_retarget.ros.driving.controllers import Controller
 from hand_retarget.ros.driving.driven_hand import DrivenHand
 from hand_retarget.ros.driving.inspire_links import ControlledHand, unitree_service
 from hand_retarget.ros.launching.hands import SIMULATED
-from hand_retarget.sim.extra import require_physics
+from hand_retarget.ros.simulation.simulated_hand import connect_simulated_hand
 
 
 class DriverParameters(SidesParameters):
@@ -49,13 +48,6 @@ class DriverParameters(SidesParameters):
     one_handed: bool = Field(default=False, description="The robot behind Unitree's service has no other hand.")
 
 
-class PhysicsParameters(Material):
-    """The world of the hardware `physics`."""
-
-    object_mesh: str = Field(default="", description="An object's mesh, in place of the built-in objects.")
-    table_height_m: float | None = Field(default=None, description="The table's z; by default, under the hand.")
-
-
 class HandModel(Schema):
     """One side's model."""
 
@@ -67,9 +59,7 @@ class DriverNode(BaseNode):
     """It sends nothing until a hand is enabled, and halts each when it ends."""
 
     def __init__(self) -> None:
-        super().__init__(
-            "inspire_driver", DriverParameters, Limits, PhysicsParameters, per_side=(HandModel, Address, Controller)
-        )
+        super().__init__("inspire_driver", DriverParameters, Limits, per_side=(HandModel, Address, Controller))
         options = self.read(DriverParameters)
         limits = self.read(Limits)
         if options.start_enabled and options.hardware not in SIMULATED:
@@ -79,8 +69,12 @@ class DriverNode(BaseNode):
         self._resources = ExitStack()
         self._hands: dict[Driver, DrivenHand] = {}
         self._threads: list[DriverThread] = []
+        self._clocks: dict[Side, Callable[[], float]] = dict.fromkeys(sides, time.monotonic)
         for devices in self._buses(options, maps):
-            drivers = {side: Driver(device, limits, Clearance(maps[side])) for side, device in devices.items()}
+            drivers = {
+                side: Driver(device, limits, Clearance(maps[side]), self._clocks[side])
+                for side, device in devices.items()
+            }
             for side, driver in drivers.items():
                 self._hands[driver] = DrivenHand(self, side, driver, maps[side], options.follow)
                 if options.start_enabled:
@@ -120,8 +114,10 @@ class DriverNode(BaseNode):
             if len({one.controller for one in controllers.values()}) < len(maps):
                 raise ConfigError("Each hand needs its own controller. Give left_controller and right_controller.")
             return [{side: ControlledHand(self, controllers[side], maps[side], wire == "trajectory")} for side in maps]
-        if wire in SIMULATED:
-            hands = self._physics_hands(maps) if wire == "physics" else {s: SimulatedHand() for s in maps}
+        if wire == "physics":
+            return [{side: self._simulators_hand(side, options.sim_protocol)} for side in maps]
+        if wire == "sim":
+            hands = {side: SimulatedHand() for side in maps}
             wire = options.sim_protocol
             servers = {side: SimulatedServer(SimulatedWire(wire, {1: hand})) for side, hand in hands.items()}
             addresses = {side: self._resources.enter_context(server).address for side, server in servers.items()}
@@ -130,19 +126,11 @@ class DriverNode(BaseNode):
             self._resources.callback(bus.link.close)
         return [dict(wired) for wired in buses.values()]
 
-    def _physics_hands(self, maps: dict[Side, CountMap]) -> dict[Side, SimulatedHand]:
-        require_physics()
-        from hand_retarget.hardware.inspire.simulation.physics import PhysicsHand
-        from hand_retarget.ros.driving.table_top import TableTopics
-        from hand_retarget.sim.props import table_objects
-
-        if len(maps) > 1:
-            raise ConfigError("The physics world has one hand. Choose a side, or use hardware sim for both.")
-        ((side, count_map),) = maps.items()
-        world = self.read(PhysicsParameters)
-        objects = table_objects(world.object_mesh, world, Path(self._resources.enter_context(TemporaryDirectory())))
-        self._table = TableTopics(self, side, hand := PhysicsHand(count_map, objects, world.table_height_m))
-        return {side: hand}
+    def _simulators_hand(self, side: Side, protocol: str) -> Device:
+        connection = connect_simulated_hand(self, side, protocol)
+        self._resources.callback(connection.bus.link.close)
+        self._clocks[side] = connection.clock
+        return connection.hand
 
     def _after_cycle(self, driver: Driver) -> None:
         self._hands[driver].publish_state()

@@ -6,18 +6,56 @@ import struct
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 DELAY_S = 0.065
+"""From a command to a DFX's first motion, as measured by others."""
 COUNTS_PER_S = 1250.0
-"""A DFX's, as measured by others: from a command to the first motion, and then its rate at speed 1000."""
+"""A DFX's rate at speed 1000, likewise."""
 OVERSHOOT_SPEEDS = (0, 25, 100, 500, 1000)
 OVERSHOOTS_G = (0, 25, 500, 750, 1050)
 """How far a DFX's force passed its limit at each speed setting, as Tan, Xie and Correll measured on a rigid object."""
 RIGID_G_PER_COUNT = 50.0
 """Not measured: at this stiffness, the overshoot at speed 100 is about what the delay would cause."""
+
+# The manual's registers, stated again here so that a wrong address in the driver fails its tests.
+_CLEAR_ERROR = 1004
+_ANGLE_SET = 1486
+_FORCE_SET = 1498
+_SPEED_SET = 1522
+_ANGLE_ACT = 1546
+_FORCE_ACT = 1582
+_ERROR = 1606
+_STATUS = 1612
+_TEMP = 1618
+BYTE_REGISTERS = range(_ERROR, _TEMP + 6)
+"""These hold a byte for each channel, and the others a word."""
+_MEMORY_BYTES = 2048
+
+# The bits of a channel's error.
+_STALL = 0x01
+_OVER_TEMPERATURE = 0x02
+_OVER_CURRENT = 0x04
+
+_OPEN = 1000
+_FULL_SPEED = 1000
+_UNCHANGED = -1
+"""An angle or a speed that is written as a negative number keeps its last value."""
+_JAM_COUNTS = 30
+"""A jammed motor stalls once its target is farther away than this."""
+
+
+class _Status(IntEnum):
+    OPENING = 0
+    CLOSING = 1
+    AT_TARGET = 2
+    AT_FORCE = 3
+    OVER_CURRENT = 5
+    STALLED = 6
+    FAULTY = 7
 
 
 class Write(NamedTuple):
@@ -28,14 +66,27 @@ class Write(NamedTuple):
     data: bytes
 
 
+class _Command(NamedTuple):
+    """A write that takes effect at `due_s`."""
+
+    due_s: float
+    targets: list[int]
+    speeds: list[int]
+
+
 class SimulatedHand:
     """Six motors that move at a constant rate after a delay, and overshoot their force limits.
 
     Set the attributes to cause faults.
+
+    Args:
+        angles: Where the channels start, in counts from 0 (closed) to 1000 (open).
+        clock: Returns the time in seconds. The motors are brought up to it whenever the hand is asked.
+        remembers: How many of the latest writes to keep in `writes`.
     """
 
     def __init__(
-        self, angles: Sequence[float] = (1000,) * 6, clock: Callable[[], float] = time.monotonic, remembers: int = 0
+        self, angles: Sequence[float] = (_OPEN,) * 6, clock: Callable[[], float] = time.monotonic, remembers: int = 0
     ) -> None:
         self.errors = [0] * 6
         """Any bit stops that motor. Clearing leaves over-temperature."""
@@ -60,23 +111,15 @@ class SimulatedHand:
         self._now_s = clock()
         self._angles = [float(angle) for angle in angles]
         self._targets = [float(angle) for angle in angles]
-        self._speeds = [1000] * 6
-        self._forces_g = [1000] * 6
+        self._speeds = [_FULL_SPEED] * 6
+        self._force_limits_g = [1000] * 6
         self._peaks_g = [1000.0] * 6
         """The force at which each motor will stop."""
-        self._delayed: deque[tuple[float, Sequence[int], Sequence[int]]] = deque()
+        self._delayed: deque[_Command] = deque()
 
     def angles(self) -> list[float]:
         """Return where the motors truly are."""
-        now_s = self._clock()
-        while self._delayed and self._delayed[0][0] <= now_s:
-            due_s, targets, speeds = self._delayed.popleft()
-            self._run_until(due_s)
-            self._speeds = [old if new < 0 else new for old, new in zip(self._speeds, speeds, strict=True)]
-            self._targets = [
-                old if new < 0 else min(new, 1000) for old, new in zip(self._targets, targets, strict=True)
-            ]
-        self._run_until(now_s)
+        self._catch_up()
         return list(self._angles)
 
     def contact_force_g(self, channel: int) -> float:
@@ -85,62 +128,95 @@ class SimulatedHand:
 
     def read(self, address: int, size: int) -> bytes:
         """Return bytes of the register map."""
-        angles = self.angles()
-        statuses = [self._status(channel) for channel in range(6)]
-        forces_g = [
-            rest + self.moving_force_g * (status == 1) + self.contact_force_g(channel)
-            for channel, (rest, status) in enumerate(zip(self.rest_forces_g, statuses, strict=True))
-        ]
-        memory = bytearray(max(2048, address + size))
-        for start, values in ((1486, self._targets), (1498, self._forces_g), (1522, self._speeds), (1582, forces_g)):
-            struct.pack_into("<6h", memory, start, *map(round, values))
-        struct.pack_into("<6h", memory, 1546, *map(round, angles if self.frozen_angles is None else self.frozen_angles))
-        memory[1606:1624] = bytes([*self.errors, *statuses, *self.temperatures_c])
-        return bytes(memory[address : address + size]) if self.is_rh56 else bytes(size)
+        self._catch_up()
+        if not self.is_rh56:
+            return bytes(size)
+        words: dict[int, Sequence[float]] = {
+            _ANGLE_SET: self._targets,
+            _FORCE_SET: self._force_limits_g,
+            _SPEED_SET: self._speeds,
+            _ANGLE_ACT: self._angles if self.frozen_angles is None else self.frozen_angles,
+            _FORCE_ACT: [self._sensed_force_g(channel) for channel in range(6)],
+        }
+        memory = bytearray(max(_MEMORY_BYTES, address + size))
+        for start, values in words.items():
+            memory[start : start + 12] = struct.pack("<6h", *[round(value) for value in values])
+        memory[_ERROR : _ERROR + 6] = self.errors
+        memory[_STATUS : _STATUS + 6] = [self._status(channel) for channel in range(6)]
+        memory[_TEMP : _TEMP + 6] = self.temperatures_c
+        return bytes(memory[address : address + size])
 
     def write(self, address: int, data: bytes) -> None:
-        """Write bytes of the register map."""
-        self.angles()
+        """Write bytes of the register map. Force limits hold at once, and angles and speeds after `DELAY_S`."""
+        self._catch_up()
         self.writes.append(Write(self._now_s, address, data))
-        if address == 1004 and data[:1] == b"\x01":
-            self.errors = [error & 0x02 for error in self.errors]
-        targets = [-1] * 6
-        speeds = [-1] * 6
-        for word, (value,) in enumerate(struct.iter_unpack("<h", data[: len(data) & ~1])):
-            for start, values in ((1486, targets), (1498, self._forces_g), (1522, speeds)):
-                if 0 <= (channel := (address - start) // 2 + word) < 6:
+        if address == _CLEAR_ERROR and data[:1] == b"\x01":
+            self.errors = [error & _OVER_TEMPERATURE for error in self.errors]
+        command = _Command(self._now_s + DELAY_S, targets=[_UNCHANGED] * 6, speeds=[_UNCHANGED] * 6)
+        blocks = {_ANGLE_SET: command.targets, _FORCE_SET: self._force_limits_g, _SPEED_SET: command.speeds}
+        for word, value in enumerate(struct.unpack_from(f"<{len(data) // 2}h", data)):
+            for start, values in blocks.items():
+                channel = (address - start) // 2 + word
+                if 0 <= channel < 6:
                     values[channel] = value
-        self._delayed.append((self._now_s + DELAY_S, targets, speeds))
+        self._delayed.append(command)
+
+    def _catch_up(self) -> None:
+        """Run the motors up to the present, and obey each command when its delay is over."""
+        now_s = self._clock()
+        while self._delayed and self._delayed[0].due_s <= now_s:
+            command = self._delayed.popleft()
+            self._run_until(command.due_s)
+            for channel in range(6):
+                if command.speeds[channel] >= 0:
+                    self._speeds[channel] = command.speeds[channel]
+                if command.targets[channel] >= 0:
+                    self._targets[channel] = min(command.targets[channel], _OPEN)
+        self._run_until(now_s)
 
     def _run_until(self, end_s: float) -> None:
         elapsed_s = end_s - self._now_s
         self._now_s = end_s
-        for channel, (angle, target) in enumerate(zip(self._angles, self._targets, strict=True)):
-            if self.jammed[channel] and abs(target - angle) > 30:
-                self.errors[channel] |= 0x01
-            if not (self.errors[channel] or self.jammed[channel]):
-                reach = elapsed_s * COUNTS_PER_S * self._speeds[channel] / 1000
-                limit_g = self._forces_g[channel] - self.rest_forces_g[channel]
-                if self.contact_force_g(channel) < limit_g:
-                    overshoot_g = float(np.interp(self._speeds[channel], OVERSHOOT_SPEEDS, OVERSHOOTS_G))
-                    self._peaks_g[channel] = limit_g + overshoot_g
-                lowest = min(self._stop(channel), angle)
-                self._angles[channel] = max(min(target, angle + reach), angle - reach, lowest)
+        for channel in range(6):
+            if self.jammed[channel]:
+                if abs(self._targets[channel] - self._angles[channel]) > _JAM_COUNTS:
+                    self.errors[channel] |= _STALL
+            elif not self.errors[channel]:
+                self._move(channel, elapsed_s)
+
+    def _move(self, channel: int, elapsed_s: float) -> None:
+        """The overshoot is that of the speed which the channel has as its force reaches the limit."""
+        speed = self._speeds[channel]
+        limit_g = self._force_limits_g[channel] - self.rest_forces_g[channel]
+        if self.contact_force_g(channel) < limit_g:
+            self._peaks_g[channel] = limit_g + float(np.interp(speed, OVERSHOOT_SPEEDS, OVERSHOOTS_G))
+        angle = self._angles[channel]
+        reach = elapsed_s * COUNTS_PER_S * speed / _FULL_SPEED
+        lowest = max(angle - reach, min(self._stop(channel), angle))
+        self._angles[channel] = max(min(self._targets[channel], angle + reach), lowest)
 
     def _stop(self, channel: int) -> float:
         """Return the count at which the channel's force limit stops it."""
-        is_felt = self.rest_forces_g[channel] + self.moving_force_g >= self._forces_g[channel]
-        return (
-            1000.0
-            if is_felt
-            else self.obstacles[channel] - self._peaks_g[channel] / self.stiffness_g_per_count[channel]
-        )
+        if self.rest_forces_g[channel] + self.moving_force_g >= self._force_limits_g[channel]:
+            return _OPEN  # It is at its limit in free air already.
+        return self.obstacles[channel] - self._peaks_g[channel] / self.stiffness_g_per_count[channel]
 
-    def _status(self, channel: int) -> int:
+    def _sensed_force_g(self, channel: int) -> float:
+        moving_g = self.moving_force_g if self._status(channel) is _Status.CLOSING else 0
+        return self.rest_forces_g[channel] + moving_g + self.contact_force_g(channel)
+
+    def _status(self, channel: int) -> _Status:
+        error = self.errors[channel]
+        if error & _STALL:
+            return _Status.STALLED
+        if error & _OVER_CURRENT:
+            return _Status.OVER_CURRENT
+        if error:
+            return _Status.FAULTY
         angle = self._angles[channel]
         target = self._targets[channel]
-        if self.errors[channel]:
-            return 6 if self.errors[channel] & 0x01 else 5 if self.errors[channel] & 0x04 else 7
-        if target < angle:
-            return 3 if angle <= self._stop(channel) else 1
-        return 0 if target > angle else 2
+        if target > angle:
+            return _Status.OPENING
+        if target == angle:
+            return _Status.AT_TARGET
+        return _Status.AT_FORCE if angle <= self._stop(channel) else _Status.CLOSING

@@ -15,28 +15,39 @@ from pathlib import Path
 from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.hardware.inspire.wiring import Address
 
-_HOST = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
+_LONGEST_WAIT_S = 0.02
+"""The thread looks this often whether it should end, or has been unplugged."""
 
 
 class SimulatedServer:
-    """A thread that answers until `close`. Clear `plugged` to pull the cable, and set it to put it back."""
+    """A thread that answers one driver until `close`.
 
-    def __init__(self, wire: SimulatedWire) -> None:
+    Args:
+        wire: The hands, and the protocol that they speak.
+        on_loopback: Carry a serial protocol over a TCP port too, in place of a pseudo-terminal.
+
+    Attributes:
+        address: Where a driver finds the first hand.
+        plugged: Clear it to pull the cable, and set it to put it back.
+    """
+
+    def __init__(self, wire: SimulatedWire, on_loopback: bool = False) -> None:
         self.wire = wire
         self.plugged = True
+        self._closing = False
         self._resources = contextlib.ExitStack()
         self._connection = contextlib.ExitStack()
         self._stream: int | None = None
         self._listener: socket.socket | None = None
-        if wire.protocol == "tcp":
-            self._listener = self._resources.enter_context(socket.create_server((_HOST, 0)))
-            self.address = Address(host=_HOST, tcp_port=self._listener.getsockname()[1])
+        if on_loopback or wire.protocol == "tcp":
+            self._listener = self._resources.enter_context(socket.create_server((LOOPBACK, 0)))
+            self.address = Address(host=LOOPBACK, tcp_port=self._listener.getsockname()[1])
         else:
             folder = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="inspire-"))
             self.address = Address(port=str(Path(folder, "port")), hand_id=min(wire.hands))
             self._open_terminal()
         self._thread = threading.Thread(target=self._serve, name="simulated hand", daemon=True)
-        self._closing = False
         self._thread.start()
 
     def __enter__(self) -> SimulatedServer:
@@ -44,6 +55,11 @@ class SimulatedServer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def has_client(self) -> bool:
+        """Whether a driver is connected to the TCP port."""
+        return self._listener is not None and self._stream is not None
 
     def close(self) -> None:
         """Stop serving."""
@@ -64,21 +80,38 @@ class SimulatedServer:
                 self._disconnect()
 
     def _exchange(self) -> None:
-        replies = self.wire.replies
-        wait_s = min(max(replies[0][0] - time.monotonic(), 0.0), 0.02) if replies else 0.02
-        ready = select.select([one for one in (self._stream, self._listener) if one is not None], [], [], wait_s)[0]
+        """Wait for a driver, for a request or for a reply's time, and deal with whichever comes."""
+        sources = [source for source in (self._stream, self._listener) if source is not None]
+        ready, _, _ = select.select(sources, [], [], self._wait_s())
         if self._listener is not None and self._listener in ready:
-            self._disconnect()
-            client = self._connection.enter_context(self._listener.accept()[0])
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._stream = client.fileno()
-        elif self._stream is not None:
-            if ready:
-                if not (data := os.read(self._stream, 4096)):
-                    raise ConnectionResetError
-                self.wire.feed(data, time.monotonic())
-            while replies and replies[0][0] <= time.monotonic():
-                os.write(self._stream, replies.popleft()[1])
+            self._accept(self._listener)
+            return
+        if self._stream is None:
+            return
+        if ready:
+            request = os.read(self._stream, 4096)
+            if not request:
+                raise ConnectionResetError
+            self.wire.feed(request, time.monotonic())
+        replies = self.wire.replies
+        while replies and self._wait_s() == 0.0:
+            _, reply = replies.popleft()
+            os.write(self._stream, reply)
+
+    def _wait_s(self) -> float:
+        """Return the time until the next reply is due, up to `_LONGEST_WAIT_S`."""
+        if not self.wire.replies:
+            return _LONGEST_WAIT_S
+        due_s, _ = self.wire.replies[0]
+        return min(max(due_s - time.monotonic(), 0.0), _LONGEST_WAIT_S)
+
+    def _accept(self, listener: socket.socket) -> None:
+        """A new driver takes the place of the last."""
+        self._disconnect()
+        client, _ = listener.accept()
+        self._connection.enter_context(client)
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._stream = client.fileno()
 
     def _open_terminal(self) -> None:
         self._stream, terminal = os.openpty()

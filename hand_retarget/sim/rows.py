@@ -1,0 +1,33 @@
+"""The tracks that a world takes and gives. A pose is a position in metres and an xyzw quaternion."""
+
+from __future__ import annotations
+
+from hand_retarget.core.transforms import Array
+
+Row = dict[str, Array]
+"""One value for each track, by the track's name."""
+
+OBJECT_POSES = "scene/object_poses"
+"""(objects, 7): the pose of each object."""
+CONTACT_DEPTHS = "scene/contact_depths"
+"""(objects,): how deep each object's deepest contact is, in metres."""
+
+
+def joints_track(robot: str) -> str:
+    """(joints,): the position of each of a robot's joints, mimic joints included."""
+    return f"{robot}/joints"
+
+
+def base_track(robot: str) -> str:
+    """(7,): the pose of a floating robot's root link. As a command, it is that link's target."""
+    return f"{robot}/base"
+
+
+def command_track(part: str) -> str:
+    """(driven,): a target for each of a part's motors."""
+    return f"{part}/command"
+
+
+def torques_track(part: str) -> str:
+    """(driven,): what contacts and joint limits exert on each of a part's motors, in N m or N."""
+    return f"{part}/contact_torques"
