@@ -17,8 +17,6 @@ from hand_retarget.grasp.holding import palm_frames
 from hand_retarget.pipeline.loading import open_episode
 from tools.write_human_urdf import hand_text
 
-pytestmark = pytest.mark.xdist_group("attach")
-
 
 @pytest.fixture
 def cup(tmp_path):

@@ -19,7 +19,6 @@ from hand_retarget.pipeline.loading import load, open_episode
 from hand_retarget.pipeline.overrides import Overrides
 from hand_retarget.pipeline.run import retarget
 
-pytestmark = pytest.mark.xdist_group("humanoid")
 G1 = "unitree_g1/g1_29dof_rev_1_0"
 
 

@@ -10,8 +10,6 @@ import trimesh
 from hand_retarget import read_motion
 from hand_retarget.sim import extra
 
-pytestmark = pytest.mark.xdist_group("block")
-
 
 def gates_of(report):
     return json.loads(Path(report, "case_quality_audit.json").read_text())["gates"]

@@ -12,7 +12,6 @@ from hand_retarget.grasp.settings import TERMS, RefineSettings
 from hand_retarget.pipeline.loading import open_episode
 
 torch = pytest.importorskip("torch")
-pytestmark = pytest.mark.xdist_group("refine")
 
 
 @pytest.fixture(scope="module")
