@@ -1,0 +1,133 @@
+"""Stored files of arms, physics and cameras open whole, keep their verdicts, and export the same numbers.
+
+An earlier release's own commands and nodes wrote `arms_and_cameras_v1.zip`, which is never written again. It holds:
+
+- `arm.yaml`, from `init arm.urdf --arm`, and `arm_motion.npz`, from `run reach.npz` with that profile;
+- `physics.npz`, from `run --physics` on the example's pick-up;
+- `demos/episode_000001`, recorded from the shipped arm behind a mock controller, the physics hand and a small camera;
+- the verdict of each in `reports` or its own `audit`, and its export as HDF5 in `exports`.
+"""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from hand_retarget import ArmRetargeter, AuditOptions, audit_file, read_motion, write_motion
+from hand_retarget.audit.demonstration import audit_demonstration
+from hand_retarget.dataset.export import ExportSettings, export
+from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.pipeline.overrides import Overrides
+
+DEMONSTRATION = "demos/episode_000001"
+VERDICT = "case_quality_audit.json"
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arms_and_cameras")
+    with zipfile.ZipFile(Path(__file__).with_name("arms_and_cameras_v1.zip")) as archive:
+        archive.extractall(folder)
+    return folder
+
+
+def assert_same_verdicts(report, gates):
+    before = json.loads(report.read_text())["gates"]
+    verdicts = {name: gate["outcome"] for name, gate in before.items() if gate["outcome"] != "not_applicable"}
+    now = {gate.name: gate.outcome for gate in gates}
+    assert len(verdicts) > 20
+    assert {name: now[name] for name in verdicts} == verdicts
+    assert not [gate for gate in gates if gate.fails]
+
+
+def moved(stored, name, folder):
+    """Return a copy of a motion file that names its profile and its mesh where they now are."""
+    entries = dict(np.load(stored / name))
+    settings = json.loads(str(entries["settings"]))
+    if "object_mesh" in entries:
+        entries["object_mesh"] = str(stored / "block/block.obj")
+    else:
+        settings["robot"] = str(stored / "arm.yaml")
+    entries["settings"] = json.dumps(settings)
+    np.savez(folder / name, **entries)
+    return folder / name
+
+
+def datasets_of(path):
+    """Return each array of an HDF5 file, with the names of its columns."""
+    found = {}
+
+    def keep(name, item):
+        if isinstance(item, h5py.Dataset):
+            found[name] = (item[:], list(item.attrs.get("names", [])))
+
+    with h5py.File(path) as file:
+        file.visititems(keep)
+    return found
+
+
+def test_an_arms_profile_loads_with_its_home_and_its_hand(stored):
+    arm = ArmRetargeter(stored / "arm.yaml")
+    assert list(arm.joint_names) == read_motion(stored / "arm_motion.npz").joint_names
+    assert arm.robot.home.tolist() == [0.0, 0.629, 0.0, 2.467, 0.0, -1.525, 0.0]
+    assert arm.robot.hands["right"].flange == "flange"
+
+
+@pytest.mark.parametrize("name", ["arm_motion.npz", "physics.npz"])
+def test_a_motion_that_is_read_and_written_again_has_every_entry(stored, tmp_path, name):
+    write_motion(tmp_path / name, read_motion(stored / name))
+    before = np.load(stored / name)
+    after = np.load(tmp_path / name)
+    assert set(after) == set(before)
+    for key in before:
+        np.testing.assert_array_equal(after[key], before[key], err_msg=key)
+
+
+def test_a_demonstration_has_every_message(stored):
+    bag = Bag(stored / DEMONSTRATION / "bag")
+    assert len(list(bag.scan())) == sum(bag.summary.counts.values())
+    assert not bag.notes
+
+
+def test_an_arms_motion_keeps_its_verdicts(stored, tmp_path):
+    options = AuditOptions(overrides=Overrides(robot=str(stored / "arm.yaml")), renders=False)
+    verdict = audit_file(stored / "arm_motion.npz", tmp_path, options)
+    assert_same_verdicts(stored / "reports/arm_motion" / VERDICT, verdict.gates)
+
+
+def test_a_physics_result_keeps_its_verdicts(stored, tmp_path):
+    pytest.importorskip("mujoco")
+    options = AuditOptions(overrides=Overrides(object_mesh=stored / "block/block.obj"), renders=False)
+    verdict = audit_file(stored / "physics.npz", tmp_path, options)
+    assert_same_verdicts(stored / "reports/physics" / VERDICT, verdict.gates)
+
+
+def test_a_demonstration_keeps_its_verdicts(stored, tmp_path):
+    copy = shutil.copytree(stored / DEMONSTRATION, tmp_path / "episode")
+    verdict = audit_demonstration(copy, AuditOptions(renders=False))
+    assert_same_verdicts(stored / DEMONSTRATION / "audit" / VERDICT, verdict.gates)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("arm_motion", {"task": "Reach"}), ("physics", {"task": "Lift", "wrist": True}), ("demonstration", {})],
+)
+def test_an_export_has_the_same_numbers(stored, tmp_path, name, options):
+    source = stored / DEMONSTRATION if name == "demonstration" else moved(stored, f"{name}.npz", tmp_path)
+    report = export([source], tmp_path / "set", ExportSettings(format="hdf5", **options), workers=1)
+
+    before = datasets_of(stored / "exports" / name / "episode_0.hdf5")
+    after = datasets_of(tmp_path / "set/episode_0.hdf5")
+    assert after.keys() == before.keys()
+    for key, (values, columns) in before.items():
+        tolerance = 2 if key.startswith("observations/images") else 1e-6  # JPEG decoders may round otherwise.
+        np.testing.assert_allclose(after[key][0].astype(float), values, rtol=0, atol=tolerance, err_msg=key)
+        assert after[key][1] == columns
+
+    stored_report = json.loads((stored / "exports" / name / "export_report.json").read_text())
+    assert report["state_is_measured"] == stored_report["state_is_measured"]
+    assert report["episodes"][0] | {"source": ""} == stored_report["episodes"][0] | {"source": ""}
