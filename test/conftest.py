@@ -72,14 +72,20 @@ def odd_urdf(tmp_path_factory):
         ("f", "revolute", "e", '<mimic joint="e_joint" multiplier="1.5" offset="-0.2"/>', "0.6 0 0.8"),
         ("g", "revolute", "a", "", "1 0 0"),
     ]
-    parts = [
-        f'<link name="{name}"/><joint name="{name}_joint" type="{kind}"><parent link="{parent}"/><child link="{name}"/>'
-        f'<origin xyz="0.02 {0.01 * i} 0.03" rpy="0.3 {-0.2 * i} 0.5"/><axis xyz="{axis}"/>'
-        f'<limit lower="-2" upper="2" effort="1" velocity="1"/>{mimic}</joint>'
-        for i, (name, kind, parent, mimic, axis) in enumerate(joints)
-    ]
+    text = '<robot name="odd"><link name="root"/>'
+    for i, (name, kind, parent, mimic, axis) in enumerate(joints):
+        text += f"""
+            <link name="{name}"/>
+            <joint name="{name}_joint" type="{kind}">
+                <parent link="{parent}"/>
+                <child link="{name}"/>
+                <origin xyz="0.02 {0.01 * i} 0.03" rpy="0.3 {-0.2 * i} 0.5"/>
+                <axis xyz="{axis}"/>
+                <limit lower="-2" upper="2" effort="1" velocity="1"/>
+                {mimic}
+            </joint>"""
     path = tmp_path_factory.mktemp("robot") / "odd.urdf"
-    path.write_text(f'<robot name="odd"><link name="root"/>{"".join(parts)}</robot>')
+    path.write_text(f"{text}</robot>")
     return path
 
 

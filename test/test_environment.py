@@ -40,7 +40,8 @@ def write(folder, files):
 
 def run(*words, first=None, **options):
     """Run a command, with the folder `first` at the head of PYTHONPATH."""
-    path = os.pathsep.join(map(str, filter(None, (first, os.environ.get("PYTHONPATH")))))
+    folders = [first, os.environ.get("PYTHONPATH")]
+    path = os.pathsep.join(str(folder) for folder in folders if folder)
     return subprocess.run(words, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True, **options)
 
 
@@ -115,14 +116,17 @@ def test_the_check_names_a_system_package_that_breaks_another(check, packages, t
     write(tmp_path / "system", OLD_COVERAGE)
     result = check()
     cause, remedy = result.stderr.splitlines()[-2:]
-    assert result.returncode == 1 and cause == f"error: .venv cannot import numba: {COVERAGE_FAULT}"
-    assert str(tmp_path / "system" / "coverage") in remedy and "pip install --upgrade coverage numpy==" in remedy
+    assert result.returncode == 1
+    assert cause == f"error: .venv cannot import numba: {COVERAGE_FAULT}"
+    assert str(tmp_path / "system" / "coverage") in remedy
+    assert "pip install --upgrade coverage numpy==" in remedy
 
 
 def test_the_check_names_a_package_that_pythonpath_puts_first(check, packages, tmp_path):
     write(packages, {"numba.py": "from coverage.types import Tracer"})
     result = check(first=write(tmp_path / "other", OLD_COVERAGE))
-    assert result.returncode == 1 and f"take {tmp_path / 'other'} out of PYTHONPATH" in result.stderr
+    assert result.returncode == 1
+    assert f"take {tmp_path / 'other'} out of PYTHONPATH" in result.stderr
 
 
 @pytest.mark.parametrize("code", ["raise OSError('no library')", "import a_package_that_is_gone"])
@@ -130,7 +134,9 @@ def test_the_check_says_to_replace_a_damaged_environment(check, packages, code):
     write(packages, {"numba.py": code})
     result = check()
     cause, remedy = result.stderr.splitlines()[-2:]
-    assert result.returncode == 1 and "cannot import numba" in cause and "Remove .venv" in remedy
+    assert result.returncode == 1
+    assert "cannot import numba" in cause
+    assert "Remove .venv" in remedy
 
 
 def test_under_a_sourced_ros_no_later_install_replaces_numpy(packages, tmp_path, monkeypatch):
@@ -145,4 +151,5 @@ def test_under_a_sourced_ros_no_later_install_replaces_numpy(packages, tmp_path,
         wheel.writestr("numpy-99.dist-info/WHEEL", "Wheel-Version: 1.0\n")
     words = [tmp_path / ".venv/bin/python", "-m", "pip", "install", "--dry-run", "--find-links", tmp_path, "numpy>=99"]
     result = subprocess.run(words, capture_output=True, text=True)
-    assert result.returncode == 1 and "(constraint) numpy==" in result.stdout
+    assert result.returncode == 1
+    assert "(constraint) numpy==" in result.stdout

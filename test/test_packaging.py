@@ -36,4 +36,5 @@ def test_the_retargeter_loads_neither_torch_nor_ros():
 
 def test_code_that_cannot_be_kept_is_still_compiled(caplog):
     """A function with no file stands for one in a read-only folder: Numba has nowhere to keep either."""
-    assert compiled(eval("lambda x: 2 * x"))(4) == 8 and "NUMBA_CACHE_DIR" in caplog.text
+    assert compiled(eval("lambda x: 2 * x"))(4) == 8
+    assert "NUMBA_CACHE_DIR" in caplog.text

@@ -24,8 +24,10 @@ LOOPBACK = {
     "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",  # Later ones warn of it.
 }
 _BYSTANDERS = ("hand_recorder_node", "hand_audit_node", "episode_recorder_node")
+"""The demo goes on if one of these fails after its start, since a full disk must not stop a driven hand."""
 _DEFAULTS = {"demo": "true", "browser": "true"}
 _UNATTENDED_S = 12.0
+"""How long the demo plays if there is no terminal in which to press Ctrl-C."""
 
 
 def main(words: list[str]) -> int:
@@ -50,47 +52,61 @@ def main(words: list[str]) -> int:
             time.sleep(0.1)
     finally:
         statuses = _stop(children, max(process.ends_within_s for process in processes))
-    return 0 if stops or not any(statuses) else max(1, *statuses)
+    if stops or not any(statuses):
+        return 0
+    return max(1, *statuses)  # A node that a signal killed has a negative status.
 
 
 def command_line(process: Process) -> list[str]:
     """Return the command that starts one of this package's nodes."""
     words = [sys.executable, "-m", "hand_retarget.ros.main", process.executable, "--ros-args"]
     words += ["-r", f"__node:={process.name}"]
-    words += ["--params-file", process.parameter_file] if process.parameter_file else []
+    if process.parameter_file:
+        words += ["--params-file", process.parameter_file]
     for name, value in process.ros_parameters.items():
         words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     return words
 
 
 def _plan(words: list[str]) -> list[Process]:
-    given = dict(_DEFAULTS)
-    for word in words:
-        name, assigns, value = word.partition(":=")
-        if not assigns:
-            raise ConfigError(f"{word!r} has no value. Write NAME:=VALUE, as in side:=both.")
-        given[name] = value
-    if arm := given.pop("arm", ""):
-        given["robot"] = arm
+    given = _DEFAULTS | _read_arguments(words)
+    given["rviz"] = "false"
     if given.get("source") or given.get("topic"):
         given["demo"] = "false"
-    is_single = arm == "simple_arm" if arm else given.get("side") != "both"
-    given.setdefault("hardware", "physics" if is_single else "none" if arm else "sim")
-    attended = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
-    duration_s = given.pop("duration_s", "" if attended else str(_UNATTENDED_S))
-    processes = (plan_arms if arm else plan_hands)({**given, "rviz": "false"})
+    is_attended = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    duration_s = given.pop("duration_s", "" if is_attended else str(_UNATTENDED_S))
+    arm = given.pop("arm", "")
+    if arm:
+        given["robot"] = arm
+        given.setdefault("hardware", "physics" if arm == "simple_arm" else "none")
+        processes = plan_arms(given)
+    else:
+        given.setdefault("hardware", "sim" if given.get("side") == "both" else "physics")
+        processes = plan_hands(given)
     for process in processes:
         if duration_s and process.executable.endswith("_viewer_node"):
             process.parameters["duration_s"] = duration_s
     return processes
 
 
+def _read_arguments(words: list[str]) -> dict[str, str]:
+    arguments = {}
+    for word in words:
+        name, separator, value = word.partition(":=")
+        if not separator:
+            raise ConfigError(f"{word!r} has no value. Write NAME:=VALUE, as in side:=both.")
+        arguments[name] = value
+    return arguments
+
+
 def _ends_the_demo(process: Process, child: subprocess.Popen[bytes]) -> bool:
-    """A recorder that fails later must not stop a driven hand."""
-    return child.poll() is not None and (child.returncode == BAD_INPUT or process.executable not in _BYSTANDERS)
+    if child.poll() is None:
+        return False
+    return child.returncode == BAD_INPUT or process.executable not in _BYSTANDERS
 
 
 def _stop(children: list[subprocess.Popen[bytes]], within_s: float) -> list[int]:
+    """End the nodes, and return their exit statuses. One that our own signal killed has not failed."""
     for child in children:
         child.terminate()
     for child in children:
@@ -98,7 +114,8 @@ def _stop(children: list[subprocess.Popen[bytes]], within_s: float) -> list[int]
             child.wait(within_s)
         except subprocess.TimeoutExpired:
             child.kill()
-    return [0 if child.wait() == -signal.SIGTERM else child.returncode for child in children]
+            child.wait()
+    return [0 if child.returncode == -signal.SIGTERM else child.returncode for child in children]
 
 
 if __name__ == "__main__":

@@ -39,26 +39,33 @@ class Reporter:
     def publish(self, level: bytes, message: str, values: Mapping[str, object]) -> None:
         """Publish the entry. Its message starts with a word and a colon that name the state."""
         now_s = time.monotonic()
-        state = message.partition(":")[0]
-        if message != self._logged and now_s >= self._quiet_until_s.get(state, 0.0):  # Held back, but not lost.
-            self._logged = message
-            self._quiet_until_s[state] = now_s + _LOG_EVERY_S
-            if level == DiagnosticStatus.OK:
-                self._node.get_logger().info(message)
-            else:
-                self._node.get_logger().warning(message)
+        self._log(level, message, now_s)
         self._message = message
         self._due_s = now_s + _PERIOD_S
         entry = DiagnosticStatus(level=level, name=self._name, message=message, hardware_id=self._hardware_id)
         entry.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-        self._publisher.publish(DiagnosticArray(header=header(self._node.get_clock().now().to_msg()), status=[entry]))
+        stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(DiagnosticArray(header=header(stamp), status=[entry]))
+
+    def _log(self, level: bytes, message: str, now_s: float) -> None:
+        """Log a new message. One whose state was logged lately waits for a later report, to spare the log."""
+        state = message.partition(":")[0]
+        if message == self._logged or now_s < self._quiet_until_s.get(state, 0.0):
+            return
+        self._logged = message
+        self._quiet_until_s[state] = now_s + _LOG_EVERY_S
+        if level == DiagnosticStatus.OK:
+            self._node.get_logger().info(message)
+        else:
+            self._node.get_logger().warning(message)
 
 
 class TrackingHealth:
     """Tallies a hand's frames. Even a single bad frame between two reports is reported."""
 
     def __init__(self, node: Node, side: str, timeout_s: float, topics: list[str]) -> None:
-        self._reporter = Reporter(node, f"hand_retarget: {side} tracking", side if side == "body" else f"{side}_hand")
+        hardware_id = side if side == "body" else f"{side}_hand"
+        self._reporter = Reporter(node, f"hand_retarget: {side} tracking", hardware_id)
         self._timeout_s = timeout_s
         self._waiting = f"Waiting for poses on {', '.join(topics)}."
         self._counts: Counter[Status] = Counter()
@@ -84,9 +91,7 @@ class TrackingHealth:
 
     def report(self) -> None:
         """Publish if it is time."""
-        status, problem = self._fault or (Status.SILENT if self.silent else self._status, "")
-        if not self._counts:
-            problem = self._waiting
+        status, problem = self._finding()
         if self._status in _WELL or self.silent:
             self._fault = None
         message = f"{status}: {problem or status.message}"
@@ -101,5 +106,23 @@ class TrackingHealth:
         }
         self._since_s = now_s
         self._steps_s = []
-        fault_level = DiagnosticStatus.ERROR if status in _NEEDS_SETTING_UP else DiagnosticStatus.WARN
-        self._reporter.publish(DiagnosticStatus.OK if status in _WELL else fault_level, message, values)
+        self._reporter.publish(_level(status), message, values)
+
+    def _finding(self) -> tuple[Status, str]:
+        """Return the status to report, and anything more that is known of it."""
+        if self._fault:
+            return self._fault
+        if not self._counts:
+            return Status.SILENT, self._waiting
+        if self.silent:
+            return Status.SILENT, ""
+        return self._status, ""
+
+
+def _level(status: Status) -> bytes:
+    level: bytes = DiagnosticStatus.WARN
+    if status in _WELL:
+        level = DiagnosticStatus.OK
+    elif status in _NEEDS_SETTING_UP:
+        level = DiagnosticStatus.ERROR
+    return level

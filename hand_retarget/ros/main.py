@@ -47,34 +47,47 @@ def run(executable: str) -> None:
     _on_stop(lambda *_: os._exit(0))  # Start-up may spend a long time compiling, and has nothing to put away.
     gc.disable()  # Start-up makes many objects and little garbage.
     import rclpy
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    module, name = NODES[executable]
     status = BAD_INPUT
     try:
-        node = getattr(import_module(f"hand_retarget.ros.{module}"), name)()
+        node = node_class(executable)()
         status = 1
         gc.freeze()  # No later collection looks at those objects, so none holds up a frame for long.
         gc.enable()
-        _on_stop(lambda *_: setattr(node, "finished", True))
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
-        try:
-            node.begin()
-            while not node.finished:
-                executor.spin_once()  # Every node has a steady timer, so this returns soon.
-        finally:
-            _on_stop(signal.SIG_IGN)  # Ctrl-C arrives twice: from the terminal, and from launch.
-            node.close()
-            executor.shutdown()
-            node.destroy_node()
+        _spin(node)
     except RetargetError as error:
         rclpy.logging.get_logger(executable).fatal(str(error))
         sys.exit(status)
     finally:
         rclpy.try_shutdown()
+
+
+def node_class(executable: str) -> Any:
+    """Import and return the class of a program's node."""
+    module, name = NODES[executable]
+    return getattr(import_module(f"hand_retarget.ros.{module}"), name)
+
+
+def _spin(node: Any) -> None:
+    from rclpy.executors import SingleThreadedExecutor
+
+    def finish(*_: object) -> None:
+        node.finished = True
+
+    _on_stop(finish)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        node.begin()
+        while not node.finished:
+            executor.spin_once()  # Every node has a steady timer, so this returns soon.
+    finally:
+        _on_stop(signal.SIG_IGN)  # Ctrl-C arrives twice: from the terminal, and from launch.
+        node.close()
+        executor.shutdown()
+        node.destroy_node()
 
 
 def _on_stop(handler: Callable[..., Any] | signal.Handlers) -> None:

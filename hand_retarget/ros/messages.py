@@ -22,13 +22,25 @@ _FIELDS = [PointField(name=name, offset=8 * i, datatype=PointField.FLOAT64, coun
 
 
 def keypoints_message(keypoints: ArrayLike, stamp: Stamp, frame_id: str = "") -> PoseArray:
-    """Return the message for the `keypoints` topic, from (21, 3), (25, 3) or (26, 3) points."""
+    """Return the message for the `keypoints` topic.
+
+    Args:
+        keypoints: A hand's points, of shape (21, 3), (25, 3) or (26, 3), in the node's `units`: metres by default.
+        stamp: When they were measured, as a ROS time or in seconds.
+        frame_id: The frame that they are in.
+    """
     poses = [Pose(position=Point(x=x, y=y, z=z)) for x, y, z in _rows(keypoints).tolist()]
     return PoseArray(header=header(stamp, frame_id), poses=poses)
 
 
 def points_message(keypoints: ArrayLike, stamp: Stamp, frame_id: str = "") -> PointCloud2:
-    """Return the same for the `points` topic, which is much quicker to build and to read."""
+    """Return the message for the `points` topic, which is much quicker to build and to read than a `PoseArray`.
+
+    Args:
+        keypoints: A hand's points, of shape (21, 3), (25, 3) or (26, 3), in the node's `units`: metres by default.
+        stamp: When they were measured, as a ROS time or in seconds.
+        frame_id: The frame that they are in.
+    """
     rows = _rows(keypoints).astype("<f8")
     cloud = PointCloud2(header=header(stamp, frame_id), fields=_FIELDS, data=array.array("B", rows.tobytes()))
     cloud.height = 1
@@ -39,13 +51,21 @@ def points_message(keypoints: ArrayLike, stamp: Stamp, frame_id: str = "") -> Po
 
 
 def pose_message(stamp: Stamp, frame_id: str = "", **pose: ArrayLike) -> JointState:
-    """Return the message for the `mano` or `smplh` topic: `pose_message(now, global_orient=..., hand_pose=...)`."""
-    values = {name: np.asarray(value, dtype=np.float64).ravel().tolist() for name, value in pose.items()}
-    return JointState(
-        header=header(stamp, frame_id),
-        name=[f"{name}.{i}" for name, numbers in values.items() for i in range(len(numbers))],
-        position=[number for numbers in values.values() for number in numbers],
-    )
+    """Return the message for the `mano` or `smplh` topic.
+
+    Args:
+        stamp: When the pose was measured, as a ROS time or in seconds.
+        frame_id: The frame that it is in.
+        **pose: The model's parameters by name, such as `global_orient` (3,) and `hand_pose` (45,), in radians.
+            Each is flattened, and its numbers are named `hand_pose.0`, `hand_pose.1` and so on.
+    """
+    names: list[str] = []
+    positions: list[float] = []
+    for name, value in pose.items():
+        numbers = np.asarray(value, dtype=np.float64).ravel().tolist()
+        names += [f"{name}.{index}" for index in range(len(numbers))]
+        positions += numbers
+    return JointState(header=header(stamp, frame_id), name=names, position=positions)
 
 
 def stamped_pose(pose: ArrayLike, stamp: Stamp, frame_id: str = "") -> PoseStamped:
@@ -54,13 +74,13 @@ def stamped_pose(pose: ArrayLike, stamp: Stamp, frame_id: str = "") -> PoseStamp
 
 
 def as_pose(values: ArrayLike) -> Pose:
-    """Return the same without a header."""
+    """Return the `Pose` of a position and an xyzw quaternion, which are given as seven numbers."""
     x, y, z, qx, qy, qz, qw = np.asarray(values, dtype=np.float64).tolist()
     return Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
 
 
 def header(stamp: Stamp, frame_id: str = "") -> Header:
-    """Return a header."""
+    """Return a header, from a ROS time or from seconds."""
     if not isinstance(stamp, Time):
         seconds, nanoseconds = divmod(round(stamp * 1e9), 10**9)
         stamp = Time(sec=seconds, nanosec=nanoseconds)

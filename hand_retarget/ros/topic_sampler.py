@@ -85,10 +85,8 @@ class Listener:
         """Yield what the ROS graph shows: who cannot hear whom."""
         publishers = self._publishers()
         for publisher in publishers:
-            offered = publisher.qos_profile
-            yield Finding(
-                "QoS", f"{publisher.node_name} publishes {offered.reliability.short_key}, which the node hears."
-            )
+            reliability = publisher.qos_profile.reliability.short_key
+            yield Finding("QoS", f"{publisher.node_name} publishes {reliability}, which the node hears.")
             for subscriber in self._node.get_subscriptions_info_by_topic(self._topic):
                 if reason := _mismatch(publisher, subscriber):
                     yield Finding("QoS mismatch", f"{subscriber.node_name} hears nothing: {reason}", True)
@@ -98,12 +96,16 @@ class Listener:
     def _fitting_topics(self) -> Iterator[str]:
         """Yield the published topics that can hold a human hand. Most JointStates are a robot's, and cannot."""
         for name, kinds in sorted(self._node.get_topic_names_and_types()):
-            is_robots = name.endswith("/object_poses") or (_JOINTS in kinds and not re.search("mano|smpl", name))
-            if _KINDS.keys() & kinds and not is_robots and self._node.count_publishers(name):
+            if not any(kind in _KINDS for kind in kinds) or name.endswith("/object_poses"):
+                continue
+            if _JOINTS in kinds and not re.search("mano|smpl", name):
+                continue
+            if self._node.count_publishers(name):
                 yield name
 
     def _keep(self, message: Any) -> None:
-        self._heard.append((self._clock.read(message.header.stamp)[0], message))
+        t, _ = self._clock.read(message.header.stamp)
+        self._heard.append((t, message))
 
     def _publishers(self) -> list[Any]:
         return list(self._node.get_publishers_info_by_topic(self._topic))
@@ -115,12 +117,13 @@ class Listener:
 
 
 def _mismatch(publisher: Any, subscriber: Any) -> str:
+    """Return why a subscriber cannot hear a publisher, or nothing if it can."""
     offered = publisher.qos_profile
     asked = subscriber.qos_profile
     if publisher.topic_type != subscriber.topic_type:
         return f"it expects a {subscriber.topic_type}. Publish that, or use the topic for this type."
-    if (offered.reliability, asked.reliability) == (ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE):
+    if offered.reliability == ReliabilityPolicy.BEST_EFFORT and asked.reliability == ReliabilityPolicy.RELIABLE:
         return "it asks for reliable delivery from a best-effort publisher. Make it best effort."
-    if (offered.durability, asked.durability) == (DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL):
+    if offered.durability == DurabilityPolicy.VOLATILE and asked.durability == DurabilityPolicy.TRANSIENT_LOCAL:
         return "it asks for transient-local messages from a volatile publisher. Make it volatile."
     return ""

@@ -1,5 +1,6 @@
 """Real node processes from a colcon workspace, and a probe in the test's own process. All stay on loopback."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -27,11 +28,9 @@ def claim_domain():
     claim = socket.socket(socket.AF_UNIX)
     for attempt in range(DOMAIN_COUNT):
         domain = 1 + (os.getpid() + attempt) % DOMAIN_COUNT
-        try:
+        with contextlib.suppress(OSError):
             claim.bind(f"\0hand_retarget test domain {domain}")
-        except OSError:
-            continue
-        return domain, claim
+            return domain, claim
     raise RuntimeError("Other test processes hold every ROS domain. Stop some of them.")
 
 
@@ -71,6 +70,8 @@ def share_compiled_code(installed):
 
 
 class Running:
+    """A process in a group of its own, as a shell would start it. Its output goes to a file."""
+
     def __init__(self, words, environment, log):
         self._log = log
         with log.open("w") as stream:
@@ -95,8 +96,10 @@ class Running:
     def await_output(self, text):
         deadline = time.monotonic() + PATIENCE_S
         while text not in self.output:
-            assert self.process.poll() is None and time.monotonic() < deadline, self.output
-            time.sleep(0.05)
+            has_ended = self.process.poll() is not None
+            assert not has_ended or text in self.output, self.output
+            assert time.monotonic() < deadline, self.output
+            time.sleep(0.02)
         return self
 
     def interrupt(self):
@@ -105,6 +108,7 @@ class Running:
         return self.wait()
 
     def has_processes(self, number=0):
+        """Return whether any process of the group is left, and send those that are a signal, if one is given."""
         try:
             os.killpg(self.process.pid, number)
         except ProcessLookupError:
@@ -114,6 +118,7 @@ class Running:
 
 @pytest.fixture
 def spawn(workspace, tmp_path):
+    """`spawn(*words)` starts a command in the workspace. Whatever still runs after the test is stopped."""
     started = []
 
     def start(*words):
@@ -134,16 +139,21 @@ def spawn(workspace, tmp_path):
 
 @pytest.fixture
 def start_node(spawn, workspace):
+    """`start_node(executable, **parameters)` starts one of the installed programs."""
     programs = Path(workspace["AMENT_PREFIX_PATH"].split(os.pathsep)[0], "lib", "hand_retarget")
 
     def start(executable="hand_retarget_node", **parameters):
-        words = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
-        return spawn(programs / executable, "--ros-args", *words)
+        words = [programs / executable, "--ros-args"]
+        for name, value in parameters.items():
+            words += ["-p", f"{name}:={json.dumps(value)}"]
+        return spawn(*words)
 
     return start
 
 
 class Probe:
+    """The test's own node. It hears messages only while one of its methods waits."""
+
     def __init__(self, rclpy):
         from rclpy.executors import SingleThreadedExecutor
 

@@ -22,18 +22,22 @@ def test_the_node_gives_the_offline_result_under_the_inputs_stamp(start_node, pr
     publisher = probe.publisher(JointState, "/body/smplh")
     for row, (angles, shift) in enumerate(zip(clip["poses"], clip["trans"], strict=True)):
         names = ("global_orient", "body_pose", "left_hand_pose", "right_hand_pose")
-        pose = dict(zip(names, np.split(angles, (3, 66, 111)), strict=True)) | {"transl": shift}
+        pose = dict(zip(names, np.split(angles, (3, 66, 111)), strict=True))
+        pose["transl"] = shift
         stamp = header(5 + row / 8).stamp
         reply = probe.exchange(publisher, pose_message(stamp, **pose), joints)
         body = SmplhDecoder().body(pose)
         expected = robot.step(body.points, row / 8, body.hands)
-        assert reply.header.stamp == stamp and reply.name == robot.joint_names
+        assert reply.header.stamp == stamp
+        assert reply.name == robot.joint_names
         np.testing.assert_allclose(reply.position, expected.joint_positions, atol=1e-6)
     probe.until(lambda: frames and frames[-1].transforms[0].header.stamp == stamp)
     root = frames[-1].transforms[0]
-    assert root.child_frame_id == "body/Pelvis" and root.transform.translation.z == pytest.approx(
-        expected.base_position[2]
-    )
+    assert root.child_frame_id == "body/Pelvis"
+    assert root.transform.translation.z == pytest.approx(expected.base_position[2])
     assert node.interrupt() == 0
+
+
+def test_a_launch_without_a_urdf_is_refused():
     with pytest.raises(RetargetError, match="urdf:=FILE"):
         plan_body({})

@@ -14,7 +14,7 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from hand_retarget import Retargeter
-from hand_retarget.display.browser.placement import rigid
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose, held_keypoints
 from hand_retarget.ros.base_node import LATCHED, NEWEST
@@ -30,7 +30,7 @@ def transforms_in(message, frame):
     for edge in message.transforms:
         shift = edge.transform.translation
         turn = edge.transform.rotation
-        local = rigid((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w))
+        local = from_poses(np.array([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w]))
         found[edge.child_frame_id] = found[edge.header.frame_id] @ local
     return found
 
@@ -68,7 +68,8 @@ def test_every_input_topic_gives_the_offline_result_with_the_inputs_stamp(start_
     expected = offline.step(keypoints, seconds(stamp) - EPOCH)
     probe.until(lambda: tf[-1].transforms[0].header.stamp == stamp and markers)
     links = transforms_in(tf[-1], "camera")
-    true = rigid(*expected[1:3]) @ offline.model.link_transforms(expected.joint_positions)
+    base = from_poses(np.concatenate([expected.base_position, expected.base_quaternion]))
+    true = base @ offline.model.link_transforms(expected.joint_positions)
     np.testing.assert_allclose([links[f"right/{name}"] for name in offline.model.link_names], true, atol=1e-6)
     assert [(len(marker.points), marker.header.frame_id) for marker in markers[-1].markers] == [
         (21, "camera"),
@@ -93,7 +94,8 @@ def test_before_any_pose_it_shows_an_open_hand_and_commands_nothing(start_node, 
     assert links["left/middle_tip"][2, 3] - links["left/hand_base_link"][2, 3] > 0.2
     assert not joints
     (mode,) = probe.call(DescribeParameters, "/hand_retarget/describe_parameters", names=["mode"]).descriptors
-    assert mode.read_only and "teleop" in mode.description
+    assert mode.read_only
+    assert "teleop" in mode.description
 
 
 def test_bad_frames_hold_one_hand_and_are_named_while_the_other_goes_on(start_node, probe):
@@ -142,7 +144,8 @@ def test_simulated_time_stamps_unstamped_poses_and_silence_is_seen_while_it_stan
     for t in np.linspace(0.7, 1.8, 20):
         reply = probe.exchange(poses, points_message(1000 * gesture_keypoints(t, "right"), 0.0), joints)
         probe.pause(0.02)
-    assert seconds(reply.header.stamp) == 42.0 and max(reply.position) > 1.0
+    assert seconds(reply.header.stamp) == 42.0
+    assert max(reply.position) > 1.0
     probe.until(lambda: has_said(diagnostics, "No pose is arriving"))
     assert not probe.node.count_publishers("/tf")
 
@@ -158,7 +161,8 @@ def test_simulated_time_stamps_unstamped_poses_and_silence_is_seen_while_it_stan
 def test_bad_configuration_stops_the_start(start_node, parameters, words):
     node = start_node(**parameters)
     assert node.wait() == 2
-    assert words in node.output and "Traceback" not in node.output
+    assert words in node.output
+    assert "Traceback" not in node.output
 
 
 def test_the_torch_solver_runs_in_the_node(start_node, probe):
@@ -171,7 +175,8 @@ def test_the_torch_solver_runs_in_the_node(start_node, probe):
         closed = probe.exchange(poses, points_message(gesture_keypoints(1.8, "right"), 1 + step / 30), joints).position
         if closed[8] > opened[8] + 0.4:
             break
-    assert closed[8] > opened[8] + 0.4 and "The torch solver runs on cpu" in node.output
+    assert closed[8] > opened[8] + 0.4
+    assert "The torch solver runs on cpu" in node.output
 
 
 def test_settings_are_changed_while_it_runs_and_bad_ones_are_refused(start_node, probe):
@@ -190,12 +195,14 @@ def test_settings_are_changed_while_it_runs_and_bad_ones_are_refused(start_node,
         return [reply.position[reply.name.index("pinky_proximal_joint")] for reply in replies]
 
     before = little_finger(5)
-    assert "less than" in set_value("pinch_closed_m", 0.09).reason and not set_value("smoothing_s", -1.0).successful
-    assert not set_value("side", "left").successful and set_value("closed_curl_deg", 40).successful
+    assert "less than" in set_value("pinch_closed_m", 0.09).reason
+    assert not set_value("smoothing_s", -1.0).successful
+    assert not set_value("side", "left").successful
+    assert set_value("closed_curl_deg", 40).successful
     after = little_finger(120)
     hand = Retargeter(settings={"closed_curl_deg": 40})
-    wanted = hand.step(held_keypoints("release", "right"), 0.0).joint_positions[
-        hand.joint_names.index("pinky_proximal_joint")
-    ]
-    assert after[-1] == pytest.approx(wanted, abs=0.02) and wanted > before[-1] + 0.5
+    result = hand.step(held_keypoints("release", "right"), 0.0)
+    wanted = result.joint_positions[hand.joint_names.index("pinky_proximal_joint")]
+    assert after[-1] == pytest.approx(wanted, abs=0.02)
+    assert wanted > before[-1] + 0.5
     assert np.abs(np.diff(before + after)).max() < 0.1

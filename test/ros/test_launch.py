@@ -115,8 +115,10 @@ def test_planning_needs_only_the_standard_library():
 def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):
     demo = spawn(sys.executable, "-m", "hand_retarget.ros.demo", "browser_port:=0", "duration_s:=1")
     assert demo.wait() == 0, demo.output
-    assert "http://127.0.0.1:" in demo.output and "Hz, median latency" in demo.output
-    assert "deprecated" not in demo.output and not demo.has_processes()
+    assert "http://127.0.0.1:" in demo.output
+    assert "Hz, median latency" in demo.output
+    assert "deprecated" not in demo.output
+    assert not demo.has_processes()
 
 
 @needs_launch
@@ -130,28 +132,33 @@ def test_ros2_launch_moves_both_hands_and_stops_cleanly(spawn, probe):
         probe.until(lambda joints=joints: joints and max(joints[-1].position) > 1.0)
     assert launch.interrupt() == 0
     assert launch.output.count("process has finished cleanly") == 5
-    assert "Traceback" not in launch.output and not launch.has_processes()
+    assert "Traceback" not in launch.output
+    assert not launch.has_processes()
 
 
 @needs_launch
 def test_a_node_that_refuses_its_configuration_ends_the_launch(spawn):
     launch = spawn(*ROS2_LAUNCH, "inspire.launch.py", "demo:=true", "rviz:=false", "mode:=telop", "smothing_s:=1")
     assert launch.wait() != 0
-    assert "Did you mean 'teleop'" in launch.output and "Did you mean 'smoothing_s'" in launch.output
+    assert "Did you mean 'teleop'" in launch.output
+    assert "Did you mean 'smoothing_s'" in launch.output
     assert not launch.has_processes()
 
 
 @needs_launch
 def test_ros2_launch_of_any_hand_refuses_hardware(spawn):
     launch = spawn(*ROS2_LAUNCH, "hand.launch.py", "robot:=human", "hardware:=sim", "rviz:=false")
-    assert launch.wait() != 0 and "Use inspire.launch.py" in launch.output
+    assert launch.wait() != 0
+    assert "Use inspire.launch.py" in launch.output
 
 
 @needs_launch
 def test_ros2_launch_of_any_hand_with_its_audit(spawn, tmp_path):
     launch = spawn(*ROS2_LAUNCH, "hand.launch.py", "robot:=human", "demo:=true", "rviz:=false", "audit:=episodes")
     launch.await_output("[hand_retarget_right]: ok").await_output("[hand_audit_right]: pass")
-    assert launch.interrupt() == 0 and not launch.has_processes() and "Traceback" not in launch.output
+    assert launch.interrupt() == 0
+    assert not launch.has_processes()
+    assert "Traceback" not in launch.output
     assert (tmp_path / "episodes/right_001/bag/metadata.yaml").is_file()
 
 
@@ -161,7 +168,9 @@ def test_ros2_launch_of_a_humanoid(spawn, shared):
         *ROS2_LAUNCH, "humanoid.launch.py", f"urdf:={shared}/robots/unitree_h1/h1_with_hand.urdf", "rviz:=false"
     )
     launch.await_output("Waiting for poses on /body/smplh")
-    assert launch.interrupt() == 0 and "process has finished cleanly" in launch.output and not launch.has_processes()
+    assert launch.interrupt() == 0
+    assert "process has finished cleanly" in launch.output
+    assert not launch.has_processes()
 
 
 @needs_launch
@@ -169,7 +178,9 @@ def test_ros2_launch_of_an_arm_in_physics(spawn, probe):
     launch = spawn(*ROS2_LAUNCH, "arm.launch.py", "hardware:=physics", "demo:=true", "rviz:=false")
     joints = probe.listen(JointState, "/arm/joint_states")
     probe.until(lambda: joints and abs(joints[-1].position[1] - joints[0].position[1]) > 0.02)
-    assert launch.interrupt() == 0 and not launch.has_processes() and "Traceback" not in launch.output
+    assert launch.interrupt() == 0
+    assert not launch.has_processes()
+    assert "Traceback" not in launch.output
 
 
 @pytest.mark.parametrize("pattern", ["/**", "hand_retarget_right"])

@@ -32,8 +32,11 @@ def test_one_smplh_message_moves_both_hands_and_wrists_with_one_stamp(start_node
     probe.until(lambda: all(joints) and len(wrists()) == 2)
     (left,), (right,) = joints
     assert seconds(left.header.stamp) == seconds(right.header.stamp) == 7.5
-    assert max(left.position[4:]) < 0.2 and min(right.position[4:]) > 1.3
-    assert wrists()["left/base"].x > 0.6 and wrists()["right/base"].x < -0.6 and wrists()["left/base"].z > 1.8
+    assert max(left.position[4:]) < 0.2
+    assert min(right.position[4:]) > 1.3
+    assert wrists()["left/base"].x > 0.6
+    assert wrists()["right/base"].x < -0.6
+    assert wrists()["left/base"].z > 1.8
     assert "built-in skeleton" in nodes[0].output
 
 
@@ -53,7 +56,8 @@ def test_the_dexmv_clip_moves_the_robot_alike_as_mano_and_as_keypoints(shared, s
         node.interrupt()
     difference = np.abs(np.subtract(*motions))
     print(f"joints differ by {difference.mean():.3f} rad on average, and {difference.max():.3f} at most")
-    assert difference.mean() < 0.05 and difference.max() < 0.25
+    assert difference.mean() < 0.05
+    assert difference.max() < 0.25
 
 
 def test_the_example_publisher_drives_the_node(start_node, spawn, probe):
@@ -79,16 +83,19 @@ def test_check_finds_a_topics_units_and_a_subscriber_that_cannot_hear_it(spawn, 
     probe.node.create_subscription(PointCloud2, "/hand/left/points", lambda _: None, 10)
     check = spawn(*COMMAND, "check", "/hand/left/points", "--duration-s", "1")
     assert feed(probe, check, lambda t: 1000 * gesture_keypoints(t, "left")) == 1
-    assert "side:=left units:=mm" in check.output and "30.0 Hz" in check.output
+    assert "side:=left units:=mm" in check.output
+    assert "30.0 Hz" in check.output
     assert "probe hears nothing: it asks for reliable" in check.output
 
 
 def test_calibrate_guides_from_a_topic_and_the_node_takes_its_profile(spawn, start_node, probe, tmp_path):
     calibrate = spawn(*COMMAND, "calibrate", "/hand/left/points", "-o", "me.yaml")
     assert feed(probe, calibrate, lambda t: gesture_keypoints(t, "left")) == 0, calibrate.output
-    assert "Make a tight fist" in calibrate.output and Calibration.load(tmp_path / "me.yaml").side == "left"
+    assert "Make a tight fist" in calibrate.output
+    assert Calibration.load(tmp_path / "me.yaml").side == "left"
     node = start_node(side="right", calibration="me.yaml")
-    assert node.wait() == 2 and "is of a left hand" in node.output
+    assert node.wait() == 2
+    assert "is of a left hand" in node.output
 
 
 def test_check_says_that_nobody_publishes_a_topic_and_lists_those_that_fit(spawn, probe):
@@ -96,4 +103,6 @@ def test_check_says_that_nobody_publishes_a_topic_and_lists_those_that_fit(spawn
     probe.node.create_publisher(JointState, "/hand/right/joint_states", 1)
     probe.node.create_subscription(PointCloud2, "/hand/right/points", lambda _: None, 1)
     check = spawn(*COMMAND, "check", "/hand/right/points")
-    assert check.wait() == 2 and "nobody publishes" in check.output and "would fit: /tracker/hand." in check.output
+    assert check.wait() == 2
+    assert "nobody publishes" in check.output
+    assert "would fit: /tracker/hand." in check.output

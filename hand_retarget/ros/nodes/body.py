@@ -14,7 +14,7 @@ from hand_retarget.core.status import Status
 from hand_retarget.formats.messages import read_named_values
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
-from hand_retarget.retargeting.body.retargeter import BodyRetargeter
+from hand_retarget.retargeting.body.retargeter import BodyResult, BodyRetargeter
 from hand_retarget.retargeting.body.setup import BodySettings
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.ros.base_node import NEWEST
@@ -36,37 +36,52 @@ class BodyParameters(DisplayParameters):
 class BodyNode(RetargetingNode):
     """Body and fingers go out as one message, with the input's stamp. It commands no motor."""
 
+    schemas = (BodyParameters, BodySettings, Settings, Source)
+
     def __init__(self) -> None:
-        super().__init__("body_retarget", BodyParameters, BodySettings, Settings, Source)
-        own = self.read(BodyParameters)
-        settings, self._decoder, self._times = self.read(Settings), SmplhDecoder(self.read(Source)), InputClock(self)
+        super().__init__("body_retarget")
+        options = self.read(BodyParameters)
+        settings = self.read(Settings)
+        self._decoder = SmplhDecoder(self.read(Source))
+        self._input_clock = InputClock(self)
+        self._frozen = FrozenGuard()
         self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
         self._robot = BodyRetargeter(
-            own.robot, own.urdf, own.device, fit=own.fit, body_settings=self.read(BodySettings), settings=settings
+            options.robot,
+            options.urdf,
+            options.device,
+            fit=options.fit,
+            body_settings=self.read(BodySettings),
+            settings=settings,
         )
-        self._frozen = FrozenGuard()
         idle = self._robot.step(None, 0.0)
-        topic = self.create_subscription(JointState, "body/smplh", self._on_pose, NEWEST).topic_name
-        health = TrackingHealth(self, "body", settings.timeout_s, [topic])
-        self.serve("body", self._robot.joint_names, idle, LiveDisplay(self, "body", self._robot.model, own), health)
+        subscription = self.create_subscription(JointState, "body/smplh", self._on_pose, NEWEST)
+        health = TrackingHealth(self, "body", settings.timeout_s, [subscription.topic_name])
+        display = LiveDisplay(self, "body", self._robot.model, options)
+        self.serve("body", self._robot.joint_names, idle, display, health)
 
     def _on_pose(self, message: JointState) -> None:
         start_s = time.perf_counter()
-        t, stamp = self._times.read(message.header.stamp)
+        t, stamp = self._input_clock.read(message.header.stamp)
         try:
             body = self._decoder.body(read_named_values(message))
             result = self._robot.step(body.points, t, body.hands)
-            problem = ""
+            status, problem = self._judge(result, message)
         except InputError as error:
             result = self._robot.step(None, t)
+            status = result.status
             problem = str(error)
-        status = result.status
-        for side, of_hand in result.hand_statuses.items():
-            if status.tracking and not of_hand.tracking:
-                status = of_hand
-                problem = f"The {side} hand holds its pose. {of_hand.message}"
-        if result.status.tracking and self._frozen.is_frozen(np.asarray(message.position), time.monotonic()):
-            status = Status.FROZEN
-            problem = ""
-        self.held = result if self.held or result.status.tracking else None
+        if self.held or result.status.tracking:
+            self.held = result
         self.answer(status, problem, stamp, start_s)
+
+    def _judge(self, result: BodyResult, message: JointState) -> tuple[Status, str]:
+        """Return the status to report for a frame, and anything more that is known of a fault."""
+        if not result.status.tracking:
+            return result.status, ""
+        if self._frozen.is_frozen(np.asarray(message.position), time.monotonic()):
+            return Status.FROZEN, ""
+        for side, hand_status in result.hand_statuses.items():
+            if not hand_status.tracking:
+                return hand_status, f"The {side} hand holds its pose. {hand_status.message}"
+        return result.status, ""

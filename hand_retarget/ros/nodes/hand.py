@@ -53,21 +53,21 @@ class HandParameters(DisplayParameters):
 class HandNode(RetargetingNode):
     """A frame that is not the operator's is never solved, so it leaves no trace in the filter or the warm start."""
 
+    schemas = (HandParameters, Settings, TorchSettings, Source)
+
     def __init__(self) -> None:
-        super().__init__("hand_retarget", HandParameters, Settings, TorchSettings, Source)
-        self._options = options = self.read(HandParameters)
+        super().__init__("hand_retarget")
+        options = self.read(HandParameters)
         settings = self.read(Settings, live=LIVE_SETTINGS)
         source = self.read(Source)
         side = options.side
-        self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
-        torch_settings = self.read(TorchSettings, defaults=_LIVE_TORCH if options.solver == "torch" else None)
-        arguments = options.model_dump(include={"robot", "side", "urdf", "mode", "device", "solver", "calibration"})
-        self._hand = Retargeter(**arguments, settings=settings, torch_settings=torch_settings)
-        self.get_logger().info(f"The {options.solver} solver runs on {self._hand.device}.")
-        upright = self._hand.step(gesture_keypoints(0.0, side), 0.0)._replace(joint_positions=self._hand.open_positions)
+        self._options = options
+        self._hand = self._load_retargeter(settings)
+        upright = self._hand.step(gesture_keypoints(0.0, side), 0.0)
+        idle = upright._replace(joint_positions=self._hand.open_positions)
         self._hand.set_scene(options.object_mesh, options.table or None)
         mesh = self._hand.object
-        self._object = mesh and HeldObject(self, side, mesh.path, source)
+        self._object = HeldObject(self, side, mesh.path, source) if mesh else None
         self._human: Array | None = None
 
         wrist_tf = options.publish_tf if options.publish_wrist_tf is None else options.publish_wrist_tf
@@ -80,14 +80,25 @@ class HandNode(RetargetingNode):
         self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)
         inputs = PoseInputs(self, side, source, self._admission.senders, self._on_frame)
         health = TrackingHealth(self, side, settings.timeout_s, inputs.topics)
-        self.serve(f"hand/{side}", self._hand.joint_names, upright, display, health)
+        self.serve(f"hand/{side}", self._hand.joint_names, idle, display, health)
+
+    def _load_retargeter(self, settings: Settings) -> Retargeter:
+        options = self._options
+        self.get_logger().info("Loading the solver. The first start compiles it, which takes longer.")
+        torch_settings = self.read(TorchSettings, defaults=_LIVE_TORCH if options.solver == "torch" else None)
+        arguments = options.model_dump(include={"robot", "side", "urdf", "mode", "device", "solver", "calibration"})
+        hand = Retargeter(**arguments, settings=settings, torch_settings=torch_settings)
+        self.get_logger().info(f"The {options.solver} solver runs on {hand.device}.")
+        return hand
 
     def tick(self, idle_stamp: Time | None = None) -> None:
         self._admission.check_driver()
         self._tuning.show_learning()
         if self.health.silent and self.display.age_ns > LIFETIME_NS:  # While a replay is paused, the human stays.
             self._human = None
-        super().tick(self.get_clock().now().to_msg() if self._options.idle_joint_states else idle_stamp)
+        if self._options.idle_joint_states:
+            idle_stamp = self.get_clock().now().to_msg()
+        super().tick(idle_stamp)
         if self._options.publish_tf and self._options.publish_wrist_tf is not False:
             self._fixed_frame.check(self.frame_id)
 
@@ -103,13 +114,18 @@ class HandNode(RetargetingNode):
         """Update the held pose if the frame is good. Return its status, and anything more that is known of a fault."""
         if objection := self._admission.objection(frame):
             return objection, ""
-        object_pose, problem = self._object.pose_for(frame) if self._object else (None, "")
+        object_pose = None
+        problem = ""
+        if self._object:
+            object_pose, problem = self._object.pose_for(frame)
         result = self._hand.step(frame.keypoints, frame.t, object_pose)
         if not result.status.tracking:
             return result.status, frame.problem
         self.held = result
         self.frame_id = frame.frame_id or self._options.frame
-        return (Status.FROZEN, "") if self._admission.is_frozen(frame) else (result.status, problem)
+        if self._admission.is_frozen(frame):
+            return Status.FROZEN, ""
+        return result.status, problem
 
     def _draw_scene(self, header: Header) -> None:
         if self._object:

@@ -19,8 +19,9 @@ HELP = (
     "Space engages the clutch. R starts or finishes an episode, D discards it, and F marks it as failed. "
     "Any other key releases the clutch, and S also stops every robot."
 )
-_RECORDING = {"r": ["episodes/toggle"], "d": ["episodes/discard"], "f": ["episodes/fail"]}
-_SERVICES = _RECORDING | {"s": ["arm/stop", "hand/left/stop", "hand/right/stop"]}
+_RECORDING_SERVICES = {"r": ["episodes/toggle"], "d": ["episodes/discard"], "f": ["episodes/fail"]}
+_SERVICES = {**_RECORDING_SERVICES, "s": ["arm/stop", "hand/left/stop", "hand/right/stop"]}
+"""The services that each key calls."""
 
 
 class KeysNode(BaseNode):
@@ -31,9 +32,11 @@ class KeysNode(BaseNode):
         if not sys.stdin.isatty():
             raise ConfigError("This needs a terminal of its own. Start it with `ros2 run`, not from a launch file.")
         self._clutch = RemoteClutch(self)
-        self._modes = termios.tcgetattr(sys.stdin)
+        self._terminal_modes = termios.tcgetattr(sys.stdin)
         self._status = ""
-        self._triggers = {key: [self.create_client(Trigger, name) for name in own] for key, own in _SERVICES.items()}
+        self._triggers = {
+            key: [self.create_client(Trigger, service) for service in services] for key, services in _SERVICES.items()
+        }
         self.create_subscription(String, "episodes/status", self._on_status, LATCHED)
         self.every(0.01, self._listen)
 
@@ -43,7 +46,7 @@ class KeysNode(BaseNode):
 
     def close(self) -> None:
         self._clutch.set(False)
-        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, self._modes)
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, self._terminal_modes)
 
     def _on_status(self, message: String) -> None:
         if message.data != self._status:
@@ -51,14 +54,24 @@ class KeysNode(BaseNode):
         self._status = message.data
 
     def _listen(self) -> None:
-        if not select.select([sys.stdin], [], [], 0.0)[0]:
+        readable, _, _ = select.select([sys.stdin], [], [], 0.0)
+        if not readable:
             return
-        for key in dict.fromkeys(os.read(sys.stdin.fileno(), 64).decode(errors="replace").lower()):
-            if key not in _RECORDING and self._clutch.exists:
-                self._clutch.set(key == " ")
-                print("Engaged." if key == " " else "Released.", flush=True)
-            ready = [client for client in self._triggers.get(key, ()) if client.service_is_ready()]
-            for client in ready:
-                client.call_async(Trigger.Request()).add_done_callback(lambda done: print(done.result().message))
-            if key in _SERVICES and not ready:
-                print(f"Nothing offers {' or '.join(_SERVICES[key])}.", flush=True)
+        typed = os.read(sys.stdin.fileno(), 64).decode(errors="replace").lower()
+        for key in dict.fromkeys(typed):  # Each key once, in the order in which they were pressed.
+            if key not in _RECORDING_SERVICES and self._clutch.exists:
+                self._set_clutch(key == " ")
+            if key in _SERVICES:
+                self._call_services(key)
+
+    def _set_clutch(self, engaged: bool) -> None:
+        self._clutch.set(engaged)
+        print("Engaged." if engaged else "Released.", flush=True)
+
+    def _call_services(self, key: str) -> None:
+        ready = [client for client in self._triggers[key] if client.service_is_ready()]
+        if not ready:
+            print(f"Nothing offers {' or '.join(_SERVICES[key])}.", flush=True)
+        for client in ready:
+            call = client.call_async(Trigger.Request())
+            call.add_done_callback(lambda done: print(done.result().message))

@@ -11,7 +11,7 @@ from pydantic import Field
 from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.core.sides import Side, for_side, sides_of
+from hand_retarget.core.sides import SIDES, Side, for_side, sides_of
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.inputs.discovered import Discovered
@@ -33,8 +33,10 @@ class RelayParameters(SidesParameters):
 class RelayNode(BaseNode):
     """Unlike a remapping, it needs no type, and recordings keep the usual names."""
 
+    schemas = (RelayParameters,)
+
     def __init__(self) -> None:
-        super().__init__("hand_relay", RelayParameters)
+        super().__init__("hand_relay")
         options = self.read(RelayParameters)
         self._reporter = Reporter(self, "hand_retarget: relay", "relay")
         if options.side == "both" and "{side}" not in options.topic:
@@ -48,17 +50,21 @@ class RelayNode(BaseNode):
             Discovered(self, for_side(options.topic, side), _KINDS, partial(self._pass_on, side))
             for side in sides_of(options.side)
         ]
-        own = {self.resolve_topic_name(f"hand/{side}/{name}") for side in sides_of("both") for name in _INPUTS.values()}
-        for one in (one for one in self._inputs if one.topic in own):
-            raise ConfigError(f"{one.topic} is an input topic already. Leave topic out.")
+        for relayed in self._inputs:
+            if self._is_input_topic(relayed.topic):
+                raise ConfigError(f"{relayed.topic} is an input topic already. Leave topic out.")
         self.every(1.0, self._report)
+
+    def _is_input_topic(self, topic: str) -> bool:
+        names = [f"hand/{side}/{name}" for side in SIDES for name in _INPUTS.values()]
+        return any(self.resolve_topic_name(name) == topic for name in names)
 
     def _pass_on(self, side: Side, message: Any) -> None:
         self._outputs[side, type(message)].publish(message)
 
     def _report(self) -> None:
-        problem = " ".join(filter(None, (one.problem for one in self._inputs)))
-        level, message = (
-            (DiagnosticStatus.WARN, f"waiting: {problem}") if problem else (DiagnosticStatus.OK, "ok: Relaying.")
-        )
-        self._reporter.publish(level, message, {})
+        problems = [relayed.problem for relayed in self._inputs if relayed.problem]
+        if problems:
+            self._reporter.publish(DiagnosticStatus.WARN, f"waiting: {' '.join(problems)}", {})
+        else:
+            self._reporter.publish(DiagnosticStatus.OK, "ok: Relaying.", {})

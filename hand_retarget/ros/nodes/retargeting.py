@@ -30,7 +30,15 @@ class RetargetingNode(BaseNode):
     def serve(
         self, namespace: str, joint_names: list[str], idle: Pose, display: LiveDisplay, health: TrackingHealth
     ) -> None:
-        """Start publishing under a namespace. `idle` is shown until the first good frame."""
+        """Start publishing.
+
+        Args:
+            namespace: The start of each topic's name, such as `hand/right`.
+            joint_names: The robot's joints, in the order of a pose's positions.
+            idle: The pose that is shown until the first good frame.
+            display: What publishes the robot's description and TF.
+            health: What reports on the tracking.
+        """
 
         def joints_template(frame_id: str) -> Template:
             def build(stamp: Time, positions: Sequence[float]) -> JointState:
@@ -44,7 +52,8 @@ class RetargetingNode(BaseNode):
         self.display = display
         self.health = health
         self.frame_id = display.fixed_frame
-        self._joints, self._statuses = lru_cache(maxsize=4)(joints_template), StatusPublisher(self, namespace)
+        self._joints_template = lru_cache(maxsize=4)(joints_template)
+        self._statuses = StatusPublisher(self, namespace)
         self._joint_publisher = self.create_publisher(JointState, f"{namespace}/joint_states", 10)
         self.every(_TICK_S, self.tick)
 
@@ -58,7 +67,8 @@ class RetargetingNode(BaseNode):
     def publish_joints(self, pose: Pose, status: Status, stamp: Time) -> None:
         """Publish a joint state, after its status."""
         self._statuses.publish(status, stamp)
-        self._joint_publisher.publish(self._joints(self.frame_id).filled(stamp, pose.joint_positions))
+        template = self._joints_template(self.frame_id)
+        self._joint_publisher.publish(template.filled(stamp, pose.joint_positions))
 
     def tick(self, idle_stamp: Time | None = None) -> None:
         """Report, and keep the picture there. Given a stamp, publish the idle pose as a joint state too."""

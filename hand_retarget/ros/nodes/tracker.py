@@ -38,6 +38,8 @@ _AXES = {
     "isaac": Source(axes="y_up"),
     "webcam": Source(axes="optical"),
 }
+"""Each tracker's own axes, if they are not ROS's."""
+_BRIDGES = {"hts": Streamer, "avp": VisionPro, "webcam": Webcam}
 _ISAAC_KINDS: dict[str, Callable[[], type]] = {
     "geometry_msgs/msg/PoseArray": lambda: PoseArray,
     "teleop_ros2_interfaces/msg/NamedPoseArray": lambda: import_module("teleop_ros2_interfaces.msg").NamedPoseArray,
@@ -46,6 +48,7 @@ _MANUS_KINDS = {"manus_ros2_msgs/msg/ManusGlove": lambda: import_module("manus_r
 _ISAAC_MODE = "Start Isaac Teleop with mode:=hand_teleop, since its default mode sends no hands."
 _HEAD_TOGGLE = "It sends no head. If an arm needs that, switch on Head Pose in the app."
 _GLOVES = 4
+"""How many of Manus's numbered topics are watched. A message says which hand it is of."""
 _SILENT_S = 1.0
 _REPORT_LASTS_S = 3.0
 _LOST = np.full((KEYPOINT_COUNT, 3), np.nan)
@@ -61,8 +64,10 @@ class TrackerParameters(SidesParameters):
 class TrackerNode(BaseNode):
     """Poses are stamped as they arrive, since no tracker's clock is the ROS clock."""
 
+    schemas = (TrackerParameters, Connection, Source)
+
     def __init__(self) -> None:
-        super().__init__("hand_tracker", TrackerParameters, Connection, Source)
+        super().__init__("hand_tracker")
         options = self.read(TrackerParameters)
         connection = self.read(Connection)
         self._kind = options.source
@@ -90,7 +95,7 @@ class TrackerNode(BaseNode):
             view = _OperatorView(self)
             self._bridge = WebXr(connection, self._sink, view.status, view.clutch.set)
         else:
-            self._bridge = {"hts": Streamer, "avp": VisionPro, "webcam": Webcam}[options.source](connection, self._sink)
+            self._bridge = _BRIDGES[options.source](connection, self._sink)
         self.every(1.0, self._report)
 
     def begin(self) -> None:
@@ -103,6 +108,8 @@ class TrackerNode(BaseNode):
             self._bridge.close()
 
     def _reading(self, read: Callable[[Any], Sample]) -> Callable[[Any], None]:
+        """Return a subscription's callback, which reads a sample from each message and publishes it."""
+
         def take(message: Any) -> None:
             with self._sink.checking():
                 self._publish(read(message))
@@ -138,7 +145,8 @@ class TrackerNode(BaseNode):
         self._reporter.publish(level, message, {"refused": faults.total(), **faults})
 
     def _why_silent(self) -> str:
-        problem = max((topic.problem for topic in self._topics), key=len, default="") or "The tracker sends no hand."
+        most_detailed = max((topic.problem for topic in self._topics), key=len, default="")
+        problem = most_detailed or "The tracker sends no hand."
         if self._kind == "isaac" and self._hand_s == -math.inf:  # It offers the topic in every mode.
             return f"{problem} {_ISAAC_MODE}"
         return problem
@@ -154,13 +162,15 @@ class _OperatorView:
     def __init__(self, node: BaseNode) -> None:
         self.clutch = RemoteClutch(node)
         self._states: dict[str, tuple[str, float]] = {}
+        """By a report's name, such as `left tracking`: the word for its state, and when it came."""
         self._episodes = ""
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
     def status(self) -> dict[str, Any]:
         """Return the page's status."""
         since_s = time.monotonic() - _REPORT_LASTS_S
-        fresh = {name: word for name, (word, at_s) in self._states.copy().items() if at_s > since_s}
+        states = self._states.copy()  # The page's thread asks, while ROS's adds to them.
+        fresh = {name: word for name, (word, at_s) in states.items() if at_s > since_s}
         has_clutch = self.clutch.exists
         is_engaged = has_clutch and self.clutch.engaged
         lines = []
@@ -178,7 +188,10 @@ class _OperatorView:
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for entry in message.status:
-            if entry.name == "hand_retarget: episodes":
-                self._episodes = entry.message.partition(" GB")[0] + " GB"
-            if entry.name.startswith("hand_retarget: "):
-                self._states[entry.name.partition(": ")[2]] = entry.message.partition(":")[0], time.monotonic()
+            if not entry.name.startswith("hand_retarget: "):
+                continue
+            name = entry.name.removeprefix("hand_retarget: ")
+            state = entry.message.partition(":")[0]
+            self._states[name] = (state, time.monotonic())
+            if name == "episodes":
+                self._episodes = entry.message.partition(" GB")[0] + " GB"  # What follows the free space is too long.
