@@ -14,9 +14,10 @@ import yaml
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import Side, as_side
 from hand_retarget.core.transforms import Array, invert
-from hand_retarget.display.arms import arm_camera, arm_pieces
 from hand_retarget.display.raster import render
+from hand_retarget.display.scene import RobotPose, robot_pieces, robot_table
 from hand_retarget.display.video import captioned, write_sheet
+from hand_retarget.display.viewpoints import overview
 from hand_retarget.profiles.hand import check_outputs, init_profile, shipped_profile_for
 from hand_retarget.retargeting.arm.clearance import PackedArms
 from hand_retarget.retargeting.arm.discovery import (
@@ -36,7 +37,9 @@ from hand_retarget.robot.hand.anatomy import joint_axes
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.robot import arm_robot
 
+_BEARINGS_DEG = {"from the side": -90.0, "from the front": -20.0}
 HUMAN_REACH_M = 0.56
 """From an adult's shoulder to their wrist."""
 
@@ -81,14 +84,15 @@ def _write(output: Path, draft: dict[str, Any], doubt: str) -> None:
 
 
 def _draw(retargeter: ArmRetargeter, sheet: Path) -> None:
-    robot = retargeter.robot
+    robot = arm_robot(retargeter.robot)
     positions = retargeter.step({}, 0.0).joint_positions
-    cameras = {"from the side": -90.0, "from the front": -20.0}
-    views = {
-        title: render(arm_pieces(robot, positions), arm_camera(robot, positions[None], deg), 1000, 900)
-        for title, deg in cameras.items()
-    }
-    write_sheet(sheet, [captioned(view.rgb, f"home, {title}", 2) for title, view in views.items()], 2)
+    pieces = robot_pieces(RobotPose(robot, positions)) + robot_table(robot)
+    origins = robot.model.link_transforms(positions)[:, :3, 3]
+    images = []
+    for title, bearing_deg in _BEARINGS_DEG.items():
+        picture = render(pieces, overview(origins, bearing_deg), 1000, 900)
+        images.append(captioned(picture.rgb, f"home, {title}", 2))
+    write_sheet(sheet, images, 2)
 
 
 def _report(urdf: Path, robot: ArmRobot) -> None:

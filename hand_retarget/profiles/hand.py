@@ -18,8 +18,8 @@ from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import ConfigError, ModelError, check_choice
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.display.palms import beside_human, palm_viewpoint
 from hand_retarget.display.raster import render
-from hand_retarget.display.shots import beside_human, palm_camera
 from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.episode.episode import Episode
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
@@ -161,6 +161,6 @@ def _write_poses(profile: Path, sheet: Path, hand: RobotHand) -> None:
         retargeter.reset()
         for frame in range(_SETTLING_FRAMES):
             positions = retargeter.step(keypoints, frame / 30).joint_positions
-        picture = render(beside_human(hand, positions, keypoints), palm_camera(hand), 880, 640)
+        picture = render(beside_human(hand, positions, keypoints), palm_viewpoint(hand), 880, 640)
         images.append(captioned(picture.rgb, pinches.get(gesture, gesture), 2))
     write_sheet(sheet, images, 4)

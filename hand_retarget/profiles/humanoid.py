@@ -13,10 +13,10 @@ from hand_retarget.core.errors import ModelError
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.core.transforms import from_poses
-from hand_retarget.display.meshes import body_pieces
-from hand_retarget.display.raster import Camera, render
+from hand_retarget.display.raster import render
+from hand_retarget.display.scene import RobotPose, SceneState, scene_pieces
 from hand_retarget.display.video import captioned, write_sheet
-from hand_retarget.episode.posed import PosedBody
+from hand_retarget.display.viewpoints import UP, Viewpoint
 from hand_retarget.human.bodies import Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.profiles.hand import check_outputs, init_profile, shipped_profile_for
@@ -25,11 +25,12 @@ from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.parts import BodyPart
 from hand_retarget.robot.robot import humanoid_robot
 
 _HEADING = "# A humanoid, as `hand-retarget init` found it. docs/humanoids.md explains each key.\n"
 _MOST_WRIST_JOINTS = 3
+_VIEWS = {"from the front": (2.2, 0.0, 0.2), "from the side": (0.6, 2.1, 0.2)}
+"""Where the eye is, in body heights."""
 
 
 def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | None, force: bool) -> None:
@@ -74,24 +75,14 @@ def _draw(robot: BodyRetargeter, sheet: Path) -> None:
     """Show the robot following the fitted human's T-pose."""
     points = Skeleton(JOINT_NAMES).body(np.array(robot.fit.rest_joints) @ ROBOT_FROM_SMPL.T).points
     result = robot.step(points, 0.0)
-    base = from_poses(np.concatenate([result.base_position, result.base_quaternion]))[None]
+    base = from_poses(np.concatenate([result.base_position, result.base_quaternion]))
     fitted = result.fitted_human
-    (part,) = humanoid_robot(robot.humanoid).parts_of(BodyPart)
-    body = PosedBody(
-        part=part,
-        joint_positions=result.joint_positions[None, part.columns],
-        world_from_root=base,
-        tracked=np.ones(1, bool),
-        human=points[None],
-        fitted_human=fitted[None],
-        stands=True,
-    )
+    pose = RobotPose(humanoid_robot(robot.humanoid), result.joint_positions, base)
+    pieces = scene_pieces(SceneState([pose], human_body=fitted))
     centre = (fitted.min(axis=0) + fitted.max(axis=0)) / 2
     height_m = np.ptp(fitted[:, 2])
-    up = np.eye(3)[2]
-    views = {"from the front": (2.2, 0.0, 0.2), "from the side": (0.6, 2.1, 0.2)}
-    pictures = {
-        title: render(body_pieces(body, 0, ""), Camera(centre + height_m * np.array(way), centre, up, 40.0), 900, 900)
-        for title, way in views.items()
-    }
-    write_sheet(sheet, [captioned(picture.rgb, f"T-pose, {title}", 2) for title, picture in pictures.items()], 2)
+    images = []
+    for title, way in _VIEWS.items():
+        viewpoint = Viewpoint(centre + height_m * np.array(way), centre, UP, 40.0)
+        images.append(captioned(render(pieces, viewpoint, 900, 900).rgb, f"T-pose, {title}", 2))
+    write_sheet(sheet, images, 2)

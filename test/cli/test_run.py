@@ -132,3 +132,18 @@ def test_bad_arguments_exit_2_with_the_cause_and_write_nothing(cli, record, argu
     assert result.code == 2
     assert cause in result.err
     assert sorted(os.listdir()) == ["empty", "in.npz"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--robot simple_arm --mode grasp --side right", "An arm takes no --mode, --side."),
+        ("--robot simple_arm --device cuda", "An arm takes no --device."),
+        ("--robot g1 --calibration me.yaml", "A humanoid takes no --calibration."),
+        ("--fit fit.json", "A hand takes no --fit."),
+    ],
+)
+def test_an_option_that_the_robots_solver_would_ignore_is_refused(cli, record, options, words):
+    result = cli(f"run {record('take.npz')} -o motion.npz {options}")
+    assert result.code == 2
+    assert words in result.err
