@@ -8,13 +8,18 @@ import sys
 import time
 from typing import Any
 
+import numpy as np
 import typer
 
 from hand_retarget.cli.pacing import ticks
 from hand_retarget.core.sides import sides_of
-from hand_retarget.display.browser.scene import HandViewer
+from hand_retarget.core.transforms import Array, from_poses
+from hand_retarget.display.browser.layouts import CloseUp
+from hand_retarget.display.browser.view import BrowserView
+from hand_retarget.display.scene import RobotPose, SceneState
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_name
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.robot import Robot, load_robot
 
 _RATE_HZ = 60.0
 _REPORT_EVERY_S = 2.0
@@ -23,33 +28,56 @@ _REPORT_EVERY_S = 2.0
 def play_gestures(side: str, recipe: dict[str, Any], port: int, duration_s: float | None) -> None:
     """Show the gestures on one hand or both. `recipe` holds the retargeter's arguments but the side."""
     sides = sides_of(side)
-    if duration_s is None and not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    if duration_s is None and not has_terminal:
         duration_s = GESTURES_DURATION_S
     typer.echo("Loading the solver. The first run compiles it, which takes longer.")
-    hands = [Retargeter(side=name, **recipe) for name in sides]
+    retargeters = [Retargeter(side=name, **recipe) for name in sides]
+    robots: dict[str, Robot] = {name: load_robot(recipe["robot"], recipe["urdf"], name) for name in sides}
     gesture_keypoints(0.0, "right")  # Compile before the clock starts.
-    with HandViewer({hand.side: hand.model for hand in hands}, port) as viewer, contextlib.suppress(KeyboardInterrupt):
-        typer.echo(f"Open {viewer.url} in a browser. Ctrl-C stops.")
-        report_s = min(_REPORT_EVERY_S, (duration_s or _REPORT_EVERY_S) / 2)
-        since_s = 0.0
+    with BrowserView(port) as view, contextlib.suppress(KeyboardInterrupt):
+        show = _GestureShow(view, retargeters, robots)
+        typer.echo(f"Open {view.url} in a browser. Ctrl-C stops.")
+        report_every_s = min(_REPORT_EVERY_S, (duration_s or _REPORT_EVERY_S) / 2)
+        reported_s = 0.0
         steps_s: list[float] = []
         for t_s in ticks(_RATE_HZ, duration_s):
-            if t_s - since_s >= report_s:
-                rate_hz = len(steps_s) / len(hands) / (t_s - since_s)
+            if t_s - reported_s >= report_every_s:
+                rate_hz = len(steps_s) / len(sides) / (t_s - reported_s)
                 step_us = 1e6 * statistics.median(steps_s)
                 typer.echo(f"{gesture_name(t_s):<16} rate {rate_hz:.1f} Hz, median step {step_us:.0f} us")
-                since_s = t_s
+                reported_s = t_s
                 steps_s = []
-            steps_s += [_advance(hand, viewer, t_s) for hand in hands]
+            steps_s += show.advance(t_s)
 
 
-def _advance(hand: Retargeter, viewer: HandViewer, t_s: float) -> float:
-    """Retarget and show one frame; return the seconds that the step took."""
-    keypoints = gesture_keypoints(t_s, hand.side)
-    start_s = time.perf_counter()
-    result = hand.step(keypoints, t_s)
-    step_s = time.perf_counter() - start_s
-    viewer.show(
-        hand.side, keypoints, result.joint_positions, result.base_position, result.base_quaternion, result.status.value
-    )
-    return step_s
+class _GestureShow:
+    """Some retargeters that follow the gestures in a view."""
+
+    def __init__(self, view: BrowserView, retargeters: list[Retargeter], robots: dict[str, Robot]) -> None:
+        self._view = view
+        self._retargeters = retargeters
+        self._robots = robots
+        self._layout = CloseUp(view.gui, self._robots)
+        view.look_from(self._layout.viewpoint)
+
+    def advance(self, t_s: float) -> list[float]:
+        """Retarget and draw one frame, and return the seconds that each hand's step took."""
+        steps_s = []
+        poses = []
+        human_hands: dict[str, Array] = {}
+        statuses = {}
+        for retargeter in self._retargeters:
+            side = retargeter.side
+            keypoints = gesture_keypoints(t_s, side)
+            start_s = time.perf_counter()
+            result = retargeter.step(keypoints, t_s)
+            steps_s.append(time.perf_counter() - start_s)
+            world_from_root = from_poses(np.concatenate([result.base_position, result.base_quaternion]))
+            poses.append(RobotPose(self._robots[side], result.joint_positions, world_from_root))
+            statuses[f"{side.capitalize()} hand"] = result.status.value
+            if result.status.tracking:
+                human_hands[side] = keypoints
+        self._view.draw(self._layout.pieces(SceneState(poses, human_hands=human_hands)))
+        self._view.show_statuses(statuses)
+        return steps_s

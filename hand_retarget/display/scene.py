@@ -67,7 +67,8 @@ class SceneState:
 
     Attributes:
         robots: Each robot in its pose.
-        objects: The objects, and whatever they rest on. See `object_piece`.
+        objects: The objects. See `object_piece`.
+        tables: What a simulator has laid under them.
         human_hands: (21, 3) keypoints for each side that is to be seen.
         human_body: (17, 3) points.
         targets: The (4, 4) poses that wrists are sent to.
@@ -75,6 +76,7 @@ class SceneState:
 
     robots: Sequence[RobotPose] = ()
     objects: Sequence[Piece] = ()
+    tables: Sequence[Piece] = ()
     human_hands: Mapping[str, Array] = field(default_factory=dict)
     human_body: Array | None = None
     targets: Sequence[Array] = ()
@@ -90,7 +92,7 @@ def scene_pieces(state: SceneState, shapes: Shapes = "collision") -> list[Piece]
     Returns:
         The pieces. Collision shapes are tagged `left hand`, `right hand`, `arm` or `body`.
     """
-    pieces = list(state.objects)
+    pieces = [*state.tables, *state.objects]
     for pose in state.robots:
         pieces += robot_pieces(pose, shapes)
     for keypoints in state.human_hands.values():

@@ -22,7 +22,7 @@ NODES = {
     "hand_audit_node": ("nodes.audit", "AuditNode"),
     "body_retarget_node": ("nodes.body", "BodyNode"),
     "arm_retarget_node": ("nodes.arm", "ArmNode"),
-    "arm_viewer_node": ("nodes.arm_viewer", "ArmViewerNode"),
+    "arm_viewer_node": ("nodes.viewer", "ArmViewerNode"),
     "teleop_keys_node": ("nodes.keys", "KeysNode"),
     "episode_recorder_node": ("nodes.episodes", "EpisodeNode"),
     "hand_tracker_node": ("nodes.tracker", "TrackerNode"),

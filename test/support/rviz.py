@@ -10,7 +10,7 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
-from hand_retarget.display.browser.placement import rigid
+from hand_retarget.core.transforms import from_poses
 
 CACHE_NS = 10 * 10**9
 KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -62,7 +62,7 @@ class Buffer:
             transform = (self.static.get(one) or self.moving[one][max(earlier)]).transform
             shift = transform.translation
             turn = transform.rotation
-            pose = rigid((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)) @ pose
+            pose = from_poses([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w]) @ pose
         return pose
 
 

@@ -1,22 +1,15 @@
 import pytest
 
-from hand_retarget import Retargeter
-from hand_retarget.display.browser.scene import HandViewer
+from hand_retarget.display.browser.view import BrowserView
+from hand_retarget.robot.robot import load_robot
 
 
 @pytest.fixture(scope="module")
-def hand():
-    return Retargeter()
+def robot():
+    return load_robot("inspire")
 
 
 @pytest.fixture
-def viewer(hand):
-    hand.reset()
-    with HandViewer({"right": hand.model}) as viewer:
-        yield viewer
-
-
-@pytest.fixture
-def node(viewer):
-    """Look up what the browser is told to draw."""
-    return viewer._server.scene.get_handle_by_name
+def view():
+    with BrowserView() as view:
+        yield view

@@ -5,7 +5,7 @@ import pytest
 from episodes import edited
 
 from hand_retarget import read_motion
-from hand_retarget.display.browser.player import Player, hand_drawer, playback_times
+from hand_retarget.display.browser.player import Player, playback_times
 from hand_retarget.pipeline.loading import load
 
 
@@ -15,9 +15,16 @@ def motion():
     return read_motion(Path(__file__).parents[1] / "formats/motion_v1.npz")
 
 
-def player_of(viewer, motion):
-    episode = motion
-    return Player(viewer.gui, "motion", episode.t, hand_drawer(viewer, episode, load(episode)))
+@pytest.fixture
+def drawn(view, monkeypatch):
+    """The pieces of each frame that is drawn."""
+    frames = []
+    monkeypatch.setattr(view, "draw", frames.append)
+    return frames
+
+
+def has_human(pieces):
+    return any(piece.pose.ndim == 3 for piece in pieces)
 
 
 def frames_at(player, *times_s):
@@ -28,29 +35,30 @@ def frames_at(player, *times_s):
     return frames
 
 
-def test_it_plays_in_real_time_and_loops(viewer, motion):
-    assert frames_at(player_of(viewer, motion), 0.0, 0.3, 0.95, 1.2) == [0, 2, 7, 1]
+def test_it_plays_in_real_time_and_loops(view, motion):
+    assert frames_at(Player(view, load(motion)), 0.0, 0.3, 0.95, 1.2) == [0, 2, 7, 1]
 
 
-def test_it_pauses_and_plays_on_from_a_sought_frame(viewer, motion, node):
-    player = player_of(viewer, motion)
+def test_it_pauses_and_plays_on_from_a_sought_frame(view, motion, drawn):
+    player = Player(view, load(motion))
     player.update(0.3)
     player.toggle()
     assert frames_at(player, 0.6, 5.0) == [2, 2]
     player.seek(5)
     assert frames_at(player, 6.0, 7.0) == [5, 5]
-    assert not node("/right/human/joints").visible
+    assert not has_human(drawn[-1])
+    assert motion.status[5] in view._statuses.content
     player.toggle()
     assert frames_at(player, 7.15) == [6]
-    assert node("/right/human/joints").visible
+    assert has_human(drawn[-1])
 
 
-def test_joints_are_matched_by_name(viewer, motion, monkeypatch):
-    shown = []
-    monkeypatch.setattr(viewer, "show", lambda side, keypoints, positions, *rest: shown.append(positions))
+def test_joints_are_matched_by_name(view, motion, drawn):
     backward = edited(motion, joint_names=motion.joint_names[::-1], joint_positions=motion.joint_positions[:, ::-1])
-    player_of(viewer, backward).update(0.95)
-    np.testing.assert_array_equal(shown, motion.joint_positions[7:])
+    Player(view, load(backward)).update(0.95)
+    Player(view, load(motion)).update(0.95)
+    for got, wanted in zip(drawn[0], drawn[1], strict=True):
+        np.testing.assert_array_equal(got.pose, wanted.pose)
 
 
 @pytest.mark.parametrize(

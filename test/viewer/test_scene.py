@@ -1,122 +1,56 @@
-import os
-import shutil
-import signal
-import socket
-import subprocess
-import time
+"""The list of a scene's meshes, and the rasteriser that draws it."""
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
+from figures import write_figure
 
-from hand_retarget.display.browser.scene import HandViewer
-from hand_retarget.human.gestures import gesture_keypoints
-from hand_retarget.human.keypoints import BONES
+from hand_retarget.core.transforms import from_xyz_rpy
+from hand_retarget.display.meshes import Mesh, Piece, capsules
+from hand_retarget.display.raster import render
+from hand_retarget.display.scene import RobotPose, SceneState, scene_pieces
+from hand_retarget.display.viewpoints import UP, Viewpoint, overview
+from hand_retarget.robot.robot import load_robot
 
-OPEN = gesture_keypoints(0.0, "right")
-
-
-def show(viewer, hand, keypoints, t_s=0.0):
-    viewer.show("right", keypoints, *hand.step(keypoints, t_s))
-
-
-def link_positions(node, hand):
-    links = sorted({hand.model.link_index(name) for name, _, _ in hand.model.visuals()})
-    return np.array([node(f"/right/robot/{link}").position for link in links])
+ALONG_X = Viewpoint(np.zeros(3), np.array([1.0, 0.0, 0.0]), UP, 90.0)
+SQUARE = Mesh(
+    0.5 * np.array([(0, -1, -1), (0, 1, -1), (0, 1, 1), (0, -1, 1)]), np.array([(0, 1, 2), (0, 2, 3)]), (1, 0, 0)
+)
 
 
-def test_a_hand_is_upright_and_in_view_whatever_its_frame(viewer, hand, node):
-    show(viewer, hand, OPEN)
-    human = node("/right/human/joints").batched_positions.copy()
-    robot = link_positions(node, hand)
-    assert np.abs(human[0]).max() < 1e-6
-    assert human[12, 2] > 0.16
-    assert human[4, 1] > 0.04
-    assert robot[:, 2].max() > 0.12
-
-    hand.reset()
-    moved = Rotation.from_rotvec([2.0, -1.0, 0.5]).apply(OPEN) + np.array([3.0, -20.0, 1.0])
-    result = hand.step(moved, 0.0)
-    viewer.face("right", moved, result.base_position, result.base_quaternion)
-    viewer.show("right", moved, *result)
-    np.testing.assert_allclose(node("/right/human/joints").batched_positions, human, atol=1e-5)
-    np.testing.assert_allclose(link_positions(node, hand), robot, atol=1e-4)
+def test_the_nearer_piece_hides_the_farther_and_sizes_follow_the_field():
+    depths = {"far": 2.0, "near": 1.0, "behind": -1.0, "lost": np.nan}
+    pieces = [Piece(SQUARE, from_xyz_rpy((x, 0, 0)), tag) for tag, x in depths.items()]
+    for order in (pieces, pieces[::-1]):
+        assert render(order, ALONG_X, 120, 100).pixels == {"near": 50 * 50, "far": 0, "behind": 0, "lost": 0}
 
 
-def test_rods_join_the_keypoints(viewer, hand, node):
-    show(viewer, hand, gesture_keypoints(2.0, "right"))
-    points = node("/right/human/joints").batched_positions
-    rods = node("/right/human/bones")
-    halves = Rotation.from_quat(np.roll(rods.batched_wxyzs, -1, axis=1)).apply(rods.batched_scales * (0, 0, 0.5))
-    ends = np.stack([rods.batched_positions - halves, rods.batched_positions + halves], axis=1)
-    np.testing.assert_allclose(ends[: len(BONES)], points[np.array(BONES)], atol=1e-6)
+def test_each_copy_of_a_piece_is_drawn_at_its_own_size():
+    halved = from_xyz_rpy((1, 0.6, 0)) @ np.diag([1.0, 0.4, 1.0, 1.0])
+    piece = Piece(SQUARE, np.array([from_xyz_rpy((1, -0.6, 0)), halved]), "both")
+    assert render([piece], ALONG_X, 120, 100).pixels == {"both": 50 * 50 + 20 * 50}
 
 
-@pytest.mark.parametrize(("follow", "height_m"), [(True, 0.0), (False, 0.05)])
-def test_the_wrist_stays_in_place_only_while_followed(viewer, hand, node, follow, height_m):
-    viewer._follow.value = follow
-    for frame in range(100):
-        show(viewer, hand, OPEN + np.array([0.0, 0.0, 0.05 if frame else 0.0]), frame / 30)
-    assert node("/right/human/joints").batched_positions[0, 2] == pytest.approx(height_m, abs=0.002)
+def test_a_capsule_reaches_its_radius_beyond_each_end():
+    start = np.array([0.1, 0.2, 0.3])
+    direction = np.array([2.0, -1.0, 2.0]) / 3
+    (piece,) = capsules(start[None], start[None] + 0.3 * direction, 0.02, (1, 0, 0))
+    along_m = (piece.points - start) @ direction
+    np.testing.assert_allclose([along_m.min(), along_m.max()], [-0.02, 0.32], atol=1e-3)
 
 
-@pytest.mark.parametrize("bad", [None, OPEN * np.nan, OPEN * 1000, OPEN[:5]], ids=["none", "nan", "mm", "count"])
-def test_a_bad_frame_hides_the_human_and_holds_the_robot(viewer, hand, node, bad):
-    show(viewer, hand, bad, 0.0)
-    show(viewer, hand, OPEN, 0.1)
-    assert node("/right/human/joints").visible
-    before = link_positions(node, hand)
-    show(viewer, hand, bad, 0.2)
-    assert not node("/right/human/joints").visible
-    np.testing.assert_allclose(link_positions(node, hand), before)
+@pytest.mark.parametrize(
+    ("profile", "tags"), [("inspire", {"right hand"}), ("simple_arm", {"arm", "right hand"}), ("figure", {"body"})]
+)
+def test_every_part_of_any_robot_is_listed_where_its_visual_shapes_are(tmp_path, profile, tags):
+    robot = load_robot(write_figure(tmp_path) if profile == "figure" else profile)
+    state = SceneState([RobotPose(robot, robot.home, from_xyz_rpy((3.0, -2.0, 1.0), (0.3, 0.2, 1.0)))])
+    collision = scene_pieces(state, "collision")
+    touched = np.vstack([piece.points for piece in collision])
+    seen = np.vstack([piece.points for piece in scene_pieces(state, "visual")])
+    np.testing.assert_allclose(touched.min(axis=0), seen.min(axis=0), atol=0.03)
+    np.testing.assert_allclose(touched.max(axis=0), seen.max(axis=0), atol=0.03)
 
-
-def test_a_status_from_a_file_stays_text(viewer, hand):
-    viewer.show("right", None, hand.open_positions, (0, 0, 0), (0, 0, 0, 1), "<i>lost</i>")
-    assert "&lt;i&gt;lost" in viewer._hands["right"]._status.content
-
-
-def test_a_taken_port_is_reported_and_the_new_one_is_freed(hand, caplog):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        with HandViewer({"right": hand.model}, port) as viewer:
-            assert viewer._server.get_host() == "127.0.0.1"
-            assert f"Port {port} is not free, so the viewer is at {viewer.url}" in caplog.text
-    socket.create_server(("127.0.0.1", int(viewer.url.rpartition(":")[2]))).close()
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_a_browser_with_no_network_draws_the_human_beside_the_robot(viewer, hand, tmp_path):
-    show(viewer, hand, OPEN)
-    flags = [
-        *("--headless", "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--no-first-run"),
-        *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
-        *("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-        f"--user-data-dir={tmp_path}",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),
-    ]
-    with subprocess.Popen(
-        ["chromium", *flags, viewer.url], stderr=subprocess.DEVNULL, start_new_session=True
-    ) as browser:
-        try:
-            human = robot = ()
-            deadline_s = time.monotonic() + 90.0
-            while min(len(human), len(robot)) < 1000 and time.monotonic() < deadline_s:
-                time.sleep(0.5)
-                for client in viewer._server.get_clients().values():
-                    image = client.get_render(240, 320, transport_format="png", timeout=60.0).astype(int)
-                    solid = image[..., 3] == 255
-                    warmth = image[..., 0] - image[..., 2]
-                    human = np.argwhere(solid & (warmth > 30))
-                    robot = np.argwhere(solid & (warmth < 10))
-        finally:
-            os.killpg(browser.pid, signal.SIGKILL)
-    assert min(len(human), len(robot)) >= 1000
-    assert human[:, 1].mean() < 160 < robot[:, 1].mean()
-
-
-def test_two_robot_hands_cannot_reach_each_other_however_they_are_turned(hand):
-    reach_m = np.linalg.norm(hand.model.link_transforms(hand.open_positions)[:, :3, 3], axis=1).max()
-    with HandViewer({"left": hand.model, "right": hand.model}) as viewer:
-        left, right = (viewer._hands[side]._places[1].position[1] for side in ("left", "right"))
-    assert left - right > 2 * reach_m
+    pixels = render(collision, overview(seen), 320, 240).pixels
+    assert pixels.keys() == tags
+    assert min(pixels.values()) > 100
+    assert [piece.mesh for piece in scene_pieces(state)] == [piece.mesh for piece in collision]

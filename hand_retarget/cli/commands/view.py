@@ -1,4 +1,4 @@
-"""`hand-retarget view`: a motion file or a bag in the browser."""
+"""`hand-retarget view`: a motion file, a bag or a demonstration in the browser."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from hand_retarget.cli.options import (
 
 @with_source_options
 def view(
-    motion: Annotated[Path, typer.Argument(metavar="MOTION", help="A motion file, as `run` writes it, or a bag.")],
+    motion: Annotated[Path, typer.Argument(metavar="MOTION", help="A motion file, a bag or a demonstration's folder.")],
     robot: MovedRobot = None,
     urdf: MovedUrdf = None,
     side: Side = None,
@@ -29,7 +29,7 @@ def view(
     port: Port = 8080,
     duration_s: Duration = None,
 ) -> None:
-    """Play a motion file or a bag in the browser, with a time slider.
+    """Play a motion file, a bag or a demonstration in the browser, with a time slider.
 
     Runs until Ctrl-C.
     """

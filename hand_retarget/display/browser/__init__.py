@@ -1,1 +1,1 @@
-"""Hands and bodies in the browser."""
+"""Any scene in the browser."""

@@ -13,32 +13,42 @@ from tf2_msgs.msg import TFMessage
 
 from hand_retarget.core.status import Status
 from hand_retarget.core.transforms import Array, to_poses
-from hand_retarget.retargeting.arm.retargeter import Columns
 from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.arm.loading import ArmRobot
+from hand_retarget.robot.parts import ARM, HandPart
+from hand_retarget.robot.robot import arm_robot
 from hand_retarget.ros.base_node import NEWEST, Inbox
 from hand_retarget.ros.cdr import Template
 from hand_retarget.ros.display.frames import RobotFrames, edge, publish_description
 
-_ORIGIN = np.eye(7)[6]
+_ORIGIN = np.zeros(3)
+_UPRIGHT = np.array([0.0, 0.0, 0.0, 1.0])
 
 
 class ArmDisplay:
-    """The fingers are taken from each hand's topic of the name `fingers`. The robot's root is at `frame`."""
+    """Publishes an arm node's description, joint states and TF.
 
-    def __init__(self, node: Node, robot: ArmRobot, frame: str, fingers: str) -> None:
-        self._robot = robot
+    Args:
+        node: The one that publishes.
+        arms: The robot.
+        frame: The parent of its root link in TF.
+        fingers: The topic of each hand that its joints are taken from, such as `joint_states`.
+    """
+
+    def __init__(self, node: Node, arms: ArmRobot, frame: str, fingers: str) -> None:
+        robot = arm_robot(arms)
+        self._arms = arms
+        self._arm_part = robot.parts[ARM]
         self._frame = frame
-        self._columns = Columns(robot)
+        self._positions = robot.home
+        self._finger_inboxes = {
+            hand: Inbox(node, JointState, f"hand/{hand.name}/{fingers}", NEWEST) for hand in robot.parts_of(HandPart)
+        }
+        self._joints = node.create_publisher(JointState, "arm/joint_states", 10)
+        self._tf = node.create_publisher(TFMessage, "/tf", 10)
+        self._frames = RobotFrames(node, ARM, robot.model)
+        publish_description(node, ARM, robot.model)
         names = robot.model.joint_names
-        self._inboxes = [Inbox(node, JointState, f"hand/{side}/{fingers}", NEWEST) for side in robot.hands]
-        self._models = [carried.hand.model for carried in robot.hands.values()]
-        self._fingers = [carried.hand.model.expand(carried.hand.opened) for carried in robot.hands.values()]
-        self._joints, self._tf = (
-            node.create_publisher(*topic, 10) for topic in ((JointState, "arm/joint_states"), (TFMessage, "/tf"))
-        )
-        self._frames = RobotFrames(node, "arm", robot.model)
-        publish_description(node, "arm", robot.model)
 
         def joint_state(stamp: Time, positions: Sequence[float]) -> JointState:
             return JointState(header=Header(stamp=stamp, frame_id=frame), name=names, position=positions)
@@ -46,22 +56,22 @@ class ArmDisplay:
         self._template = Template(joint_state, len(names))
 
     def publish_joints(self, driven: Array, stamp: Time) -> Array:
-        """Publish every joint's position, and return them."""
-        for k, (inbox, model) in enumerate(zip(self._inboxes, self._models, strict=True)):
+        """Publish every joint's position, given those of the arms' driven joints, and return them."""
+        for hand, inbox in self._finger_inboxes.items():
             for message, _ in inbox.take():
-                if message.name == model.joint_names and len(message.position) == len(message.name):
-                    self._fingers[k] = np.array(message.position)
-        positions = self._columns.joined(driven, self._fingers)
-        self._joints.publish(self._template.filled(stamp, positions))
-        return positions
+                if message.name == hand.model.joint_names and len(message.position) == len(message.name):
+                    self._positions[hand.columns] = message.position
+        self._positions[self._arm_part.columns] = self._arm_part.model.expand(driven)
+        self._joints.publish(self._template.filled(stamp, self._positions))
+        return self._positions.copy()
 
     def publish_frames(self, positions: Array, driven: Array, targets: Array, stamp: Time) -> None:
         """Publish the links, each target, and the root of each hand node's own frames."""
         header = Header(stamp=stamp, frame_id=self._frame)
+        self._frames.publish(Result(positions, _ORIGIN, _UPRIGHT, Status.OK), header)
         edges = []
-        self._frames.publish(Result(positions, _ORIGIN[:3], _ORIGIN[3:], Status.OK), header)
-        for (side, carried), target in zip(self._robot.hands.items(), targets, strict=True):
-            root = to_poses(self._robot.flange(side, driven) @ carried.flange_from_root)
+        for (side, carried), target in zip(self._arms.hands.items(), targets, strict=True):
+            root = to_poses(self._arms.flange(side, driven) @ carried.flange_from_root)
             edges.append(edge(header, f"{side}/{carried.hand.model.link_names[0]}", root.tolist()))
             edges.append(edge(header, f"{side}/target", target[:7].tolist()))
         self._tf.publish(TFMessage(transforms=edges))

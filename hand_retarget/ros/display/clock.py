@@ -30,11 +30,16 @@ class DisplayClock:
 
     def stamp(self, input_stamp: Time | None = None) -> Time:
         """Return the stamp for an input's result, or for the present. Each is later than the one before."""
-        stamp_ns = now_ns = self.now_ns()
-        if input_stamp and (not now_ns or abs(nanoseconds(input_stamp) - now_ns) < SAME_CLOCK_NS):
-            stamp_ns = nanoseconds(input_stamp)
-        self._last_ns = stamp_ns if self.has_gone_back(now_ns) else max(stamp_ns, self._last_ns + 1)
-        return as_stamp(self._last_ns)
+        now_ns = self.now_ns()
+        stamp_ns = now_ns
+        if input_stamp is not None:
+            is_from_this_clock = abs(nanoseconds(input_stamp) - now_ns) < SAME_CLOCK_NS
+            if is_from_this_clock or now_ns == 0:
+                stamp_ns = nanoseconds(input_stamp)
+        if not self.has_gone_back(now_ns):
+            stamp_ns = max(stamp_ns, self._last_ns + 1)
+        self._last_ns = stamp_ns
+        return as_stamp(stamp_ns)
 
 
 def nanoseconds(stamp: Time) -> int:

@@ -21,7 +21,14 @@ _TF_TOPICS = {"/tf": 100, "/tf_static": QoSProfile(depth=100, durability=Durabil
 
 
 class FixedFrame:
-    """With `joins`, it makes the two frames the same, but only while no other program uses the fixed frame."""
+    """Watches TF, and reports on `/diagnostics`.
+
+    Args:
+        node: The one that listens and reports.
+        side: The hand that the report is about.
+        name: RViz's fixed frame.
+        joins: Whether to make the two frames the same, which it does only while no other program uses the fixed one.
+    """
 
     def __init__(self, node: Node, side: str, name: str, joins: bool) -> None:
         self._node = node
@@ -39,14 +46,18 @@ class FixedFrame:
         if not self._inboxes:
             if frame_id == self._name:
                 return
-            self._inboxes = [Inbox(self._node, TFMessage, *topic, raw=True) for topic in _TF_TOPICS.items()]
+            self._inboxes = [Inbox(self._node, TFMessage, topic, qos, raw=True) for topic, qos in _TF_TOPICS.items()]
             self._judge_from_s = max(self._judge_from_s, time.monotonic() + _LISTEN_S)
         self._listen()
         if time.monotonic() < self._judge_from_s:
             return
         root = self._root(frame_id)
-        is_used = self._name in (*self._parents, *self._parents.values())
-        self._set_join(root if self._joins and not is_used and root != self._name else "")
+        is_used = self._name in self._parents or self._name in self._parents.values()
+        needs_join = self._joins and not is_used and root != self._name
+        self._set_join(root if needs_join else "")
+        self._report(frame_id, root)
+
+    def _report(self, frame_id: str, root: str) -> None:
         level = DiagnosticStatus.OK
         message = f"ok: The poses are in {frame_id!r}, which TF joins to {self._name!r}."
         if root != self._root(self._name):
@@ -60,11 +71,12 @@ class FixedFrame:
             self._reporter.publish(level, message, {})
 
     def _listen(self) -> None:
+        """Note the parent of each frame that other programs publish."""
         for inbox in self._inboxes:
             for raw, _ in inbox.take():
                 for edge in edges_in(raw):
                     if edge.child.startswith(_OWN_FRAMES) or edge.stamp_ns == OWN_STATIC_STAMP_NS:
-                        break
+                        break  # The whole message is this package's own.
                     self._parents[edge.child] = edge.parent
 
     def _root(self, frame_id: str) -> str:
@@ -73,8 +85,10 @@ class FixedFrame:
         return frame_id
 
     def _set_join(self, root: str) -> None:
-        if root != self._joined_root:
-            if self._join:
-                self._node.destroy_publisher(self._join)
-            self._joined_root = root
-            self._join = publish_identity(self._node, self._name, root) if root else None
+        """Join the fixed frame to this root and to no other, or with an empty name to none."""
+        if root == self._joined_root:
+            return
+        if self._join:
+            self._node.destroy_publisher(self._join)
+        self._joined_root = root
+        self._join = publish_identity(self._node, self._name, root) if root else None

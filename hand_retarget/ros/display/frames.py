@@ -29,18 +29,29 @@ FOLLOWED_LINK = "base"
 OWN_STATIC_STAMP_NS = 1
 """tf2 ignores a static transform's stamp, so this one marks those of this package."""
 _IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+_POSE_SIZE = len(_IDENTITY)
 
 
 class RobotFrames:
-    """Publishes the links on `/tf` as `<side>/<link>`, and the root link in the input's frame."""
+    """Publishes a robot's links on `/tf`.
 
-    def __init__(self, node: Node, side: str, model: RobotModel, links: bool = True, wrist: bool = True) -> None:
+    Args:
+        node: The one that publishes.
+        prefix: Each link's frame is `<prefix>/<link>`.
+        model: The robot's.
+        links: Whether to publish each link in its parent's frame.
+        wrist: Whether to publish the root link in the input's frame.
+    """
+
+    def __init__(self, node: Node, prefix: str, model: RobotModel, links: bool = True, wrist: bool = True) -> None:
         self._model = model
         self._publisher = node.create_publisher(TFMessage, "/tf", 100) if links or wrist else None
-        self._frames = [f"{side}/{link}" for link in model.link_names]
+        self._frames = [f"{prefix}/{link}" for link in model.link_names]
         if self._publisher and FOLLOWED_LINK not in model.link_names:
-            publish_identity(node, self._frames[0], f"{side}/{FOLLOWED_LINK}")
-        self._rows = slice(0 if wrist else 1, None if links else 1)
+            publish_identity(node, self._frames[0], f"{prefix}/{FOLLOWED_LINK}")
+        first = 0 if wrist else 1  # The root is link 0.
+        stop = len(self._frames) if links else 1
+        self._published = slice(first, stop)
         self._template = lru_cache(maxsize=4)(self._new_template)
 
     def publish(self, result: Pose, header: Header) -> None:
@@ -49,20 +60,20 @@ class RobotFrames:
             poses = self._model.local_poses(result.joint_positions)
             poses[0, :3] = result.base_position
             poses[0, 3:] = result.base_quaternion
-            self._publisher.publish(self._template(header.frame_id).filled(header.stamp, poses[self._rows]))
+            self._publisher.publish(self._template(header.frame_id).filled(header.stamp, poses[self._published]))
 
     def _new_template(self, frame_id: str) -> Template:
         parents = [frame_id, *(self._frames[parent] for parent in self._model.parents[1:])]
-        names = list(zip(parents, self._frames, strict=True))[self._rows]
+        names = list(zip(parents, self._frames, strict=True))[self._published]
 
         def build(stamp: Time, numbers: Sequence[float]) -> TFMessage:
-            edges = (
-                edge(Header(stamp=stamp, frame_id=parent), child, numbers[7 * i : 7 * i + 7])
-                for i, (parent, child) in enumerate(names)
-            )
-            return TFMessage(transforms=list(edges))
+            edges = []
+            for place, (parent, child) in enumerate(names):
+                pose = numbers[_POSE_SIZE * place : _POSE_SIZE * (place + 1)]
+                edges.append(edge(Header(stamp=stamp, frame_id=parent), child, pose))
+            return TFMessage(transforms=edges)
 
-        return Template(build, 7 * len(names))
+        return Template(build, _POSE_SIZE * len(names))
 
 
 def edge(header: Header, child: str, pose: Sequence[float]) -> TransformStamped:
@@ -74,10 +85,15 @@ def edge(header: Header, child: str, pose: Sequence[float]) -> TransformStamped:
     return message
 
 
-def publish_description(node: Node, side: str, model: RobotModel) -> None:
-    """Publish a hand's URDF, or with the side `body` or `arm` a whole robot's, for every later subscriber too."""
-    topic = f"{'hand/' * (side in SIDES)}{side}/robot_description"
-    node.create_publisher(String, topic, LATCHED).publish(String(data=model.description))
+def namespace_of(part: str) -> str:
+    """Return what the topics of a robot's part begin with: `hand/left`, `hand/right`, `arm` or `body`."""
+    return f"hand/{part}" if part in SIDES else part
+
+
+def publish_description(node: Node, name: str, model: RobotModel) -> None:
+    """Publish the URDF of the robot of this name, for every later subscriber too."""
+    publisher = node.create_publisher(String, f"{namespace_of(name)}/robot_description", LATCHED)
+    publisher.publish(String(data=model.description))
 
 
 def publish_identity(node: Node, parent: str, child: str) -> Publisher:

@@ -13,7 +13,10 @@ from visualization_msgs.msg import Marker, MarkerArray
 from hand_retarget.core.transforms import Array
 from hand_retarget.human.keypoints import BONES
 
+KEYPOINTS = "keypoints"
+"""The namespace of the marker that has the human hand's points."""
 LIFETIME_NS = 500_000_000
+"""How long RViz shows a human hand that no other follows."""
 RESEND_S = 1.0
 """How often a latched marker is published again. RViz forgets it whenever it is reset, or its clock jumps back."""
 _MARKER_PERIOD_S = 0.03
@@ -26,7 +29,7 @@ class HumanMarkers:
     def __init__(self, node: Node, side: str) -> None:
         self._publisher = node.create_publisher(MarkerArray, f"hand/{side}/markers", 1)
         self._due_s = 0.0
-        self._joints = _marker("keypoints", Marker.SPHERE_LIST, 0.009)
+        self._joints = _marker(KEYPOINTS, Marker.SPHERE_LIST, 0.009)
         self._bones = _marker("bones", Marker.LINE_LIST, 0.003)
 
     def publish(self, keypoints: Array, header: Header) -> None:
@@ -37,7 +40,8 @@ class HumanMarkers:
         points = [Point(x=x, y=y, z=z) for x, y, z in keypoints.tolist()]
         self._joints.points = points
         self._bones.points = [points[end] for bone in BONES for end in bone]
-        self._joints.header = self._bones.header = header
+        self._joints.header = header
+        self._bones.header = header
         self._publisher.publish(MarkerArray(markers=[self._joints, self._bones]))
 
 
@@ -45,5 +49,6 @@ def _marker(name: str, kind: int, size_m: float) -> Marker:
     marker = Marker(ns=name, type=kind, color=_SKIN, lifetime=Duration(nanosec=LIFETIME_NS))
     marker.scale.x = size_m
     if kind != Marker.LINE_LIST:  # RViz warns of a line with more than a width.
-        marker.scale.y = marker.scale.z = size_m
+        marker.scale.y = size_m
+        marker.scale.z = size_m
     return marker

@@ -1,0 +1,176 @@
+"""The browser view: a list of pieces and some lines of status, served on this machine only."""
+
+from __future__ import annotations
+
+import contextlib
+import html
+import io
+import logging
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import viser
+
+from hand_retarget.core.status import TRACKING, Status
+from hand_retarget.core.transforms import Array, to_poses
+from hand_retarget.display.meshes import Mesh, Piece
+from hand_retarget.display.viewpoints import Viewpoint
+from hand_retarget.retargeting.arm.records import ArmStatus
+
+_HOST = "127.0.0.1"
+_MESSAGES = {status.value: status.message for status in ArmStatus} | {status.value: status.message for status in Status}
+_GOOD_COLOUR = "#2b7a3d"
+_BAD_COLOUR = "#c92a2a"
+_WXYZ = [6, 3, 4, 5]
+"""Where viser's order of a quaternion is in a pose."""
+_log = logging.getLogger(__name__)
+
+
+class BrowserView:
+    """A server on loopback that shows whatever pieces it is given. Use it as a context manager.
+
+    Args:
+        port: If it is in use, the next free one is taken, with a warning. 0 takes any free one.
+
+    Attributes:
+        url: The address to open.
+        gui: The page's panel, to which controls may be added.
+    """
+
+    def __init__(self, port: int = 0) -> None:
+        with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner, whatever `verbose` says.
+            self._server = viser.ViserServer(_HOST, port, label="hand_retarget", verbose=False)
+        self.url = f"http://{_HOST}:{self._server.get_port()}"
+        if port not in (0, self._server.get_port()):
+            _log.warning("Port %d is not free, so the viewer is at %s.", port, self.url)
+        self.gui = self._server.gui
+        self.gui.configure_theme(show_logo=False, show_share_button=False)
+        self.gui.main_panel.dock_right()
+        self._statuses = self.gui.add_html("")
+        self._nodes: dict[tuple[Mesh, int], _RigidNode | _CopiesNode] = {}
+        """By mesh, and by how many earlier pieces of the list have that mesh."""
+        self._add_lights()
+
+    def __enter__(self) -> BrowserView:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the server."""
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._server.stop()
+
+    def look_from(self, viewpoint: Viewpoint) -> None:
+        """Set the view that a newly opened page starts with."""
+        camera = self._server.initial_camera
+        camera.fov = math.radians(viewpoint.field_deg)
+        camera.look_at = viewpoint.target
+        camera.position = viewpoint.eye
+        camera.up = viewpoint.up
+
+    def draw(self, pieces: Sequence[Piece]) -> None:
+        """Show these pieces, and no others. A mesh is sent once, and after that only its poses."""
+        uses: Counter[Mesh] = Counter()
+        unused = set(self._nodes)
+        with self._server.atomic():
+            for piece in pieces:
+                key = (piece.mesh, uses[piece.mesh])
+                uses[piece.mesh] += 1
+                if not np.isfinite(piece.pose).all():
+                    continue
+                if key not in self._nodes:
+                    self._nodes[key] = self._new_node(piece)
+                self._nodes[key].place(piece.pose)
+                unused.discard(key)
+            for key in unused:
+                self._nodes[key].handle.visible = False
+
+    def show_statuses(self, statuses: Mapping[str, str]) -> None:
+        """Show a line for each label, such as `Right hand`, with its status and what that means."""
+        self._statuses.content = "".join(_status_html(label, status) for label, status in statuses.items())
+
+    def _new_node(self, piece: Piece) -> _RigidNode | _CopiesNode:
+        name = f"/pieces/{len(self._nodes)}"
+        if piece.pose.ndim == 2:
+            return _RigidNode(self._server.scene, name, piece.mesh)
+        return _CopiesNode(self._server.scene, name, piece.mesh, len(piece.pose))
+
+    def _add_lights(self) -> None:
+        """viser's own lighting would download a picture of an environment."""
+        scene = self._server.scene
+        scene.configure_default_lights(enabled=False)
+        scene.configure_environment_map(None)
+        scene.add_light_ambient("/lights/ambient", intensity=0.7)
+        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2))
+        scene.add_light_directional("/lights/back", intensity=1.0, position=(-1.0, 1.0, 0.3))
+
+
+class _RigidNode:
+    """One mesh in the browser."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, mesh: Mesh) -> None:
+        opacity = mesh.colour[3] if len(mesh.colour) > 3 else 1.0
+        is_opaque = opacity >= 1.0
+        self.handle = scene.add_mesh_simple(
+            name,
+            mesh.vertices,
+            mesh.faces,
+            color=_rgb_bytes(mesh),
+            opacity=None if is_opaque else opacity,
+            side="double" if is_opaque else "front",  # A scanned object may have holes, and faces that point inward.
+        )
+        self._transform = np.eye(4)
+
+    def place(self, transform: Array) -> None:
+        """Show it in a (4, 4) pose."""
+        self.handle.visible = True
+        if not np.array_equal(transform, self._transform):
+            self._transform = transform
+            pose = to_poses(transform)
+            self.handle.position = pose[:3]
+            self.handle.wxyz = pose[_WXYZ]
+
+
+class _CopiesNode:
+    """Many copies of one mesh, whose poses are sent together."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, mesh: Mesh, count: int) -> None:
+        self.handle = scene.add_batched_meshes_simple(
+            name,
+            mesh.vertices,
+            mesh.faces,
+            batched_wxyzs=np.tile([1.0, 0.0, 0.0, 0.0], (count, 1)),
+            batched_positions=np.zeros((count, 3)),
+            batched_scales=np.zeros((count, 3)),
+            batched_colors=_rgb_bytes(mesh),
+            lod="off",
+        )
+
+    def place(self, transforms: Array) -> None:
+        """Show them in (copies, 4, 4) poses, whose axes may be stretched."""
+        scales = np.linalg.norm(transforms[:, :3, :3], axis=1)
+        rigid = transforms.copy()
+        rigid[:, :3, :3] /= np.maximum(scales[:, None], 1e-12)
+        poses = to_poses(rigid).astype(np.float32)
+        self.handle.batched_positions = poses[:, :3]
+        self.handle.batched_wxyzs = poses[:, _WXYZ]
+        self.handle.batched_scales = scales.astype(np.float32)
+        self.handle.visible = True
+
+
+def _rgb_bytes(mesh: Mesh) -> tuple[int, int, int]:
+    red, green, blue = mesh.colour[:3]
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+def _status_html(label: str, status: str) -> str:
+    """A status may come from a file or a topic, so it is escaped."""
+    colour = _GOOD_COLOUR if status in TRACKING else _BAD_COLOUR
+    return (
+        f'<p style="margin: 0.4em 0.8em; font-size: 0.85em">{html.escape(label)}: '
+        f'<b style="color: {colour}">{html.escape(status)}</b><br>{html.escape(_MESSAGES.get(status, ""))}</p>'
+    )
