@@ -13,9 +13,10 @@ class Camera:
         self.configuration = yaml.safe_load(Path(file).read_text())
         view = self.configuration["Visualization Manager"]["Views"]["Current"]
         assert view["Class"] == "rviz_default_plugins/Orbit"
-        self.target_frame, self._near_m, yaw, pitch = (
-            view[key] for key in ("Target Frame", "Near Clip Distance", "Yaw", "Pitch")
-        )
+        self.target_frame = view["Target Frame"]
+        self._near_m = view["Near Clip Distance"]
+        yaw = view["Yaw"]
+        pitch = view["Pitch"]
         back = np.array([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)])
         right = np.array([-np.sin(yaw), np.cos(yaw), 0])
         self._axes = np.array([right, np.cross(back, right), -back])

@@ -7,14 +7,12 @@ from urllib.parse import unquote
 import numpy as np
 import pytest
 from cameras import Camera
+from dexycb_views import stay_in_view
 
-from hand_retarget import BodyRetargeter, Retargeter, read_motion
-from hand_retarget.cli.main import app
+from hand_retarget import BodyRetargeter, Retargeter
 from hand_retarget.core.resources import resource_path
-from hand_retarget.core.transforms import from_poses
 from hand_retarget.robot.description.shapes import Shape
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.ros.launching.hands import plan_hands
 
 OTHER_HANDS = {
     "shadow": "shadow/shadow_hand_right",
@@ -28,40 +26,41 @@ def assert_rviz_can_draw(model):
     assert all(Path(unquote(mesh.get("filename").removeprefix("file://"))).is_file() for mesh in root.iter("mesh"))
     colours = {material.get("name") for material in root.iter("material") if material.find("color") is not None}
     visuals = root.findall("link/visual")
-    assert visuals and all(visual.find("material").get("name") in colours for visual in visuals)
+    assert visuals
+    assert all(visual.find("material").get("name") in colours for visual in visuals)
 
 
-@pytest.mark.parametrize("name", ["left", "right", "left_object", "right_object", "both", "humanoid"])
-def test_each_view_follows_its_robot_and_has_the_views_panel(name):
+@pytest.mark.parametrize(
+    ("name", "robot"),
+    [
+        ("left", "left"),
+        ("right", "right"),
+        ("left_object", "left"),
+        ("right_object", "right"),
+        ("both", "right"),
+        ("humanoid", "body"),
+    ],
+)
+def test_each_view_follows_its_robot_and_has_the_views_panel(name, robot):
     camera = Camera(resource_path("config", f"{name}.rviz"))
-    assert (
-        camera.target_frame == f"{ {'both': 'right', 'humanoid': 'body'}.get(name, name.removesuffix('_object')) }/base"
-    )
+    assert camera.target_frame == f"{robot}/base"
     assert "rviz_common/Views" in [panel["Class"] for panel in camera.configuration["Panels"]]
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_the_hand_and_its_object_are_in_view_in_every_frame_of_dexycb(shared, tmp_path, side):
-    packed = shared / f"data/grasps/dexycb_{side}.npz"
-    models = shared / "data/ycb"
-    app(["dexycb", str(packed), "-o", str(tmp_path), "--models", str(models), "--no-object"], standalone_mode=False)
-    _, rviz = plan_hands({"side": side, "mode": "grasp", "object_mesh": "any.obj"})
-    camera = Camera(rviz.arguments[1])
-    model = Retargeter(side=side).model
-    motions = list(map(read_motion, tmp_path.glob("*.npz")))
-    assert len(motions) == {"left": 399, "right": 401}[side]
-    for motion in motions:
-        bases = from_poses(np.hstack([motion.base_position, motion.base_quaternion]))
-        links = bases[:, None] @ model.link_transforms(motion.joint_positions)
-        points = np.hstack([links[..., :3, 3], motion.object_poses[:, None, :3]])
-        assert camera.sees(points, motion.base_position[:, None])[motion.tracked].all()
+def test_the_hand_and_its_object_are_in_view_in_a_sample_of_dexycb(shared, tmp_path, side):
+    """benchmarks/rviz_framing.py checks every sequence."""
+    verdicts = stay_in_view(shared / "data", side, tmp_path, every=37)
+    assert len(verdicts) >= 10
+    assert [name for name, stays in verdicts.items() if not stays] == []
 
 
 def test_both_hands_of_a_headset_are_in_view(shared):
     left, right = (np.load(shared / f"data/headset/quest3_{side}.npz")["keypoints"] for side in ("left", "right"))
     turned = np.hstack([left, right])[..., [2, 0, 1]] * (-1, -1, 1)  # From y up to z up.
     turned = turned[np.isfinite(turned).all(axis=(1, 2))]
-    assert len(turned) > 600 and Camera(resource_path("config", "both.rviz")).sees(turned, turned[:, 21:22]).all()
+    assert len(turned) > 600
+    assert Camera(resource_path("config", "both.rviz")).sees(turned, turned[:, 21:22]).all()
 
 
 @pytest.mark.parametrize("robot", OTHER_HANDS)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from figures import write_figure
 
 from hand_retarget.core.transforms import from_xyz_rpy
 from hand_retarget.display.meshes import Mesh, Piece, capsules
@@ -39,18 +38,23 @@ def test_a_capsule_reaches_its_radius_beyond_each_end():
 
 
 @pytest.mark.parametrize(
-    ("profile", "tags"), [("inspire", {"right hand"}), ("simple_arm", {"arm", "right hand"}), ("figure", {"body"})]
+    ("profile", "urdf", "tags"),
+    [
+        ("inspire", None, {"right hand"}),
+        ("simple_arm", None, {"arm", "right hand"}),
+        ("g1", "robots/unitree_g1/g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf", {"body", "left hand", "right hand"}),
+    ],
 )
-def test_every_part_of_any_robot_is_listed_where_its_visual_shapes_are(tmp_path, profile, tags):
-    robot = load_robot(write_figure(tmp_path) if profile == "figure" else profile)
+def test_every_part_of_any_robot_is_listed_within_its_visual_shapes(request, profile, urdf, tags):
+    robot = load_robot(profile, request.getfixturevalue("shared") / urdf if urdf else None)
     state = SceneState([RobotPose(robot, robot.home, from_xyz_rpy((3.0, -2.0, 1.0), (0.3, 0.2, 1.0)))])
     collision = scene_pieces(state, "collision")
     touched = np.vstack([piece.points for piece in collision])
     seen = np.vstack([piece.points for piece in scene_pieces(state, "visual")])
-    np.testing.assert_allclose(touched.min(axis=0), seen.min(axis=0), atol=0.03)
-    np.testing.assert_allclose(touched.max(axis=0), seen.max(axis=0), atol=0.03)
+    assert (touched.min(axis=0) > seen.min(axis=0) - 0.01).all()
+    assert (touched.max(axis=0) < seen.max(axis=0) + 0.01).all()
 
-    pixels = render(collision, overview(seen), 320, 240).pixels
+    pixels = render(collision, overview(seen), 640, 480).pixels
     assert pixels.keys() == tags
     assert min(pixels.values()) > 100
     assert [piece.mesh for piece in scene_pieces(state)] == [piece.mesh for piece in collision]
