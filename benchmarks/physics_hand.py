@@ -27,9 +27,8 @@ def main() -> int:
     """Print the time of a cycle."""
     with tempfile.TemporaryDirectory() as folder:
         rig = TableRig(table_objects("", Material(), Path(folder)))
-    cycles_ms = 1e3 * np.diff(
-        [time.thread_time() for _ in rig.follow(lambda t: picking_keypoints(t, "right"), PICKING_S)]
-    )
+    cycles = rig.follow(lambda t: picking_keypoints(t, "right"), PICKING_S)
+    cycles_ms = 1e3 * np.diff([time.thread_time() for _ in cycles])
     print(f"A cycle of 16.7 ms takes {cycles_ms.mean():.1f} ms, and at p99 {np.percentile(cycles_ms, 99):.1f} ms.")
     return int(np.percentile(cycles_ms, 99) > 1e3 / 60)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hand_retarget.core.transforms import Array
 
@@ -62,12 +63,27 @@ class Played(NamedTuple):
 
 def resampled(commands: Commands, t: Array) -> Commands:
     """Return the commands at other times, by straight lines between them. Beyond the ends they stand still."""
-    place = np.interp(t, commands.t, np.arange(len(commands.t)))
-    before = place.astype(int)
-    after = np.minimum(before + 1, len(commands.t) - 1)
-    share = place - before
-    joints = commands.joints[before] + share[:, None] * (commands.joints[after] - commands.joints[before])
-    return Commands(t, blended(commands.bases[before], commands.bases[after], share), joints)
+    return Commands(t, bases_at(commands, t), joints_at(commands, t))
+
+
+def bases_at(commands: Commands, t: Array) -> Array:
+    """Return the poses of `resampled` alone."""
+    before, after, share = _neighbours(commands.t, t)
+    return blended(commands.bases[before], commands.bases[after], share)
+
+
+def joints_at(commands: Commands, t: Array) -> Array:
+    """Return the joints of `resampled` alone."""
+    before, after, share = _neighbours(commands.t, t)
+    return commands.joints[before] + share[:, None] * (commands.joints[after] - commands.joints[before])
+
+
+def _neighbours(known_t: Array, t: Array) -> tuple[NDArray[np.intp], NDArray[np.intp], Array]:
+    """Return the rows of `known_t` before and after each time, and its share of the way between them."""
+    place = np.interp(t, known_t, np.arange(len(known_t)))
+    before = place.astype(np.intp)
+    after = np.minimum(before + 1, len(known_t) - 1)
+    return before, after, place - before
 
 
 def blended(start: Array, end: Array, share: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from hand_retarget.core.transforms import Array, from_poses, rotation_about, to_poses, unit
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.robot import hand_robot
-from hand_retarget.sim.motions import NOMINAL, Commands, Played, Variation, resampled
+from hand_retarget.sim.motions import NOMINAL, Commands, Played, Variation, bases_at, joints_at
 from hand_retarget.sim.objects import RigidObject
 from hand_retarget.sim.robots import WELD_LAG_S
 from hand_retarget.sim.rows import CONTACT_DEPTHS, OBJECT_POSES, Row, base_track, command_track, joints_track
@@ -105,8 +105,8 @@ class OpenLoop:
         side = self.hand.side
         return self._world.roll_out(
             {
-                command_track(side): resampled(commands, t).joints,
-                base_track(side): resampled(commands, t + WELD_LAG_S).bases,
+                command_track(side): joints_at(commands, t),
+                base_track(side): bases_at(commands, t + WELD_LAG_S),
             }
         )
 

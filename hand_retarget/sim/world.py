@@ -68,7 +68,6 @@ class World:
             not, it is welded to its target, and would be forced through anything.
 
     Attributes:
-        table: (3,): the middle of the table's top, in metres.
         centres_of_mass: (objects, 3): each in its object's own frame, in metres.
     """
 
@@ -82,7 +81,8 @@ class World:
         self.robots = [robots] if isinstance(robots, Robot) else list(robots)
         self.objects = list(objects)
         self.step_s = step_s
-        self.table = np.zeros(3)
+        # What to add to a pose of MuJoCo's, whose table always lies at the origin.
+        self._table_shift = np.zeros(7)
         part_names = [name for robot in self.robots for name in robot.parts]
         if len(set(part_names)) < len(part_names):
             raise ConfigError(f"The robots of one world need different parts, but theirs are {', '.join(part_names)}.")
@@ -125,13 +125,13 @@ class World:
         Returns:
             The first row.
         """
-        self.table = np.array(table, float)
+        self._table_shift = np.append(table, np.zeros(4))
         self._model = self._scaled_model(friction_scale, mass_scale)
         data = self._data
         mujoco.mj_resetData(self._model, data)
         for robot in self.robots:
             joints = self._joints[robot.name]
-            positions = start.get(joints_track(robot.name), robot.home)
+            positions = start.get(joints_track(robot.name), joints.home)
             data.qpos[joints.qpos] = positions
             data.ctrl[joints.actuators] = positions[joints.driven_columns]
             if not robot.floats:
@@ -184,9 +184,9 @@ class World:
         model = self._model
         data = self._data
         steps = len(next(iter(commands.values())))
-        ctrl = np.tile(data.ctrl, (steps, 1))
-        mocap_pos = np.tile(data.mocap_pos, (steps, 1, 1))
-        mocap_quat = np.tile(data.mocap_quat, (steps, 1, 1))
+        ctrl = data.ctrl[None].repeat(steps, axis=0)
+        mocap_pos = data.mocap_pos[None].repeat(steps, axis=0)
+        mocap_quat = data.mocap_quat[None].repeat(steps, axis=0)
         self._command(commands, ctrl, mocap_pos, mocap_quat)
         control = np.hstack([ctrl, mocap_pos.reshape(steps, -1), mocap_quat.reshape(steps, -1)])
 
@@ -199,9 +199,9 @@ class World:
         return self._row(states[:, 1 : 1 + model.nq], sensed)
 
     @property
-    def _table_shift(self) -> Array:
-        """(7,): what to add to a pose of MuJoCo's, whose table always lies at the origin."""
-        return np.append(self.table, np.zeros(4))
+    def table(self) -> Array:
+        """(3,): the middle of the table's top, in metres."""
+        return self._table_shift[:3]
 
     def _command(self, commands: Mapping[str, Array], ctrl: Array, mocap_pos: Array, mocap_quat: Array) -> None:
         """Write commands into MuJoCo's inputs, of one step or of many."""
@@ -243,7 +243,7 @@ class World:
 
 
 class _Joints:
-    """Where a robot's joints are in MuJoCo's arrays."""
+    """Where a robot's joints are in MuJoCo's arrays, and where they start."""
 
     def __init__(self, model: Any, robot: Robot) -> None:
         names = robot.model.joint_names
@@ -252,6 +252,7 @@ class _Joints:
         self.dofs = np.array([joint.dofadr[0] for joint in joints])
         self.driven_columns = np.array([names.index(name) for name in robot.model.driven_names])
         self.actuators = _actuators_of(model, robot, self.driven_columns)
+        self.home = robot.home
 
 
 class _Wrist:

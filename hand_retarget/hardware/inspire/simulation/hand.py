@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,11 @@ class _Command(NamedTuple):
     due_s: float
     targets: list[int]
     speeds: list[int]
+
+
+@cache
+def _overshoot_g(speed: int) -> float:
+    return float(np.interp(speed, OVERSHOOT_SPEEDS, OVERSHOOTS_G))
 
 
 class SimulatedHand:
@@ -189,7 +195,7 @@ class SimulatedHand:
         speed = self._speeds[channel]
         limit_g = self._force_limits_g[channel] - self.rest_forces_g[channel]
         if self.contact_force_g(channel) < limit_g:
-            self._peaks_g[channel] = limit_g + float(np.interp(speed, OVERSHOOT_SPEEDS, OVERSHOOTS_G))
+            self._peaks_g[channel] = limit_g + _overshoot_g(speed)
         angle = self._angles[channel]
         reach = elapsed_s * COUNTS_PER_S * speed / _FULL_SPEED
         lowest = max(angle - reach, min(self._stop(channel), angle))
