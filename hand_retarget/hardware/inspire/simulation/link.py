@@ -43,7 +43,7 @@ class SimulatorLink:
 
     def send(self, frame: bytes) -> None:
         if self.port is None:
-            raise OSError("it has not started yet. With hardware physics, hand_simulator_node must run too")
+            raise OSError("it is not up yet. Wait for hand_simulator_node, or start it")
         if self._connection is None:
             self._connection = TcpLink(LOOPBACK, self.port)
             self._connection.timeout_s = self.timeout_s
