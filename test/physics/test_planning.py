@@ -35,11 +35,15 @@ def replayed(tmp_path):
 
 def test_the_block_is_left_alone_carried_along_the_humans_path_and_let_go(planned, plain):
     off_m = np.linalg.norm(planned.simulated_object_poses[:, :3] - planned.object_poses[:, :3], axis=1)
-    assert planned.physics["held"] and planned.physics["followed"]
-    assert off_m[:30].max() < 0.001 and off_m.max() < 0.015 and off_m[-1] < 0.01
+    assert planned.physics["held"]
+    assert planned.physics["followed"]
+    assert off_m[:30].max() < 0.001
+    assert off_m.max() < 0.015
+    assert off_m[-1] < 0.01
     np.testing.assert_allclose(planned.base_position[[0, -1]], plain.base_position[[0, -1]], atol=0.005)
     squeeze = np.abs(planned.joint_commands - planned.joint_positions).max(axis=1)
-    assert squeeze[75] > 0.05 and squeeze[[0, -1]].max() < 0.02
+    assert squeeze[75] > 0.05
+    assert squeeze[[0, -1]].max() < 0.02
 
 
 def test_a_seed_gives_one_result_and_the_budget_ends_the_search(planned, plain):
@@ -47,7 +51,8 @@ def test_a_seed_gives_one_result_and_the_budget_ends_the_search(planned, plain):
     hopeless = plan_physics(plain, mass_kg=40.0, friction=0.1, budget_s=0.01, seed=3)
     (search,) = hopeless.physics["pick_ups"]
     assert (search["candidates"], search["out_of_time"], hopeless.physics["held"]) == (1, True, False)
-    assert "off the table" in hopeless.physics["reason"] and hopeless.joint_commands is not None
+    assert "off the table" in hopeless.physics["reason"]
+    assert hopeless.joint_commands is not None
 
 
 def test_two_pick_ups_in_one_recording_both_hold(block_motions, replayed):
@@ -56,7 +61,8 @@ def test_two_pick_ups_in_one_recording_both_hold(block_motions, replayed):
     there_and_back = {name: np.concatenate([rows, rows[::-1]]) for name, rows in there_and_back.items()}
     twice = edited(once, t=np.arange(2 * len(once.t)) / 30, **there_and_back)
     planned = plan_physics(retarget(Retargeter(mode="grasp"), twice), mass_kg=0.15)
-    assert len(planned.physics["pick_ups"]) == 2 and replayed(planned).followed
+    assert len(planned.physics["pick_ups"]) == 2
+    assert replayed(planned).followed
 
 
 def test_the_gate_plays_the_commands_and_does_not_believe_the_stored_verdict(planned, replayed):
@@ -66,13 +72,15 @@ def test_the_gate_plays_the_commands_and_does_not_believe_the_stored_verdict(pla
     slackened[75:] = slackened[0]
     assert "off the table" in replayed(edited(planned, joint_commands=opened)).reason
     assert "slips out" in replayed(edited(planned, joint_commands=slackened)).reason
-    assert not replayed(planned, mass_kg=30.0).held and not replayed(planned, friction=0.01).held
+    assert not replayed(planned, mass_kg=30.0).held
+    assert not replayed(planned, friction=0.01).held
 
 
 def test_an_object_that_is_carried_beside_the_humans_path_is_held_but_does_not_follow(planned, replayed):
     aside = np.outer(np.interp(planned.t, [1.6, 1.8, 3.3, 3.5], [0, 1, 1, 0]), [0.042, 0, 0])
     outcome = replayed(edited(planned, base_position=planned.base_position + aside))
-    assert outcome.held and not outcome.followed
+    assert outcome.held
+    assert not outcome.followed
 
 
 @pytest.mark.parametrize(
@@ -86,8 +94,10 @@ def test_an_object_that_is_carried_beside_the_humans_path_is_held_but_does_not_f
 )
 def test_a_scene_that_cannot_be_simulated_keeps_its_motion_and_gets_a_reason(plain, edit, words):
     result = plan_physics(edit(plain))
-    assert not result.physics["held"] and words in result.physics["reason"]
-    assert result.joint_commands is None and np.array_equal(result.joint_positions, plain.joint_positions)
+    assert not result.physics["held"]
+    assert words in result.physics["reason"]
+    assert result.joint_commands is None
+    assert np.array_equal(result.joint_positions, plain.joint_positions)
 
 
 def test_a_motion_without_an_object_is_refused(plain):
