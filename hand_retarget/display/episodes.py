@@ -87,13 +87,19 @@ class EpisodeScene:
     def statuses(self, row: int) -> dict[str, str]:
         """Return what became of a frame, under labels such as `Right hand` and `Right arm`."""
         statuses = {}
-        for name, part in self.episode.parts.items():
-            human = self.episode.stored.tracks.get(f"human/{name}")
-            label = f"{name.capitalize()} hand" if name in self.episode.hands else name.capitalize()
+        tracks = self.episode.stored.tracks
+        body = tracks.get(f"human/{BODY}")
+        if body is not None and body.status:
+            statuses["Body"] = body.status[row]
+        for side, hand in self.episode.hands.items():
+            if body is not None and hand.keypoints is None:
+                continue  # This body has no fingers to track.
+            human = tracks.get(f"human/{side}")
             if human is not None and human.status:
-                statuses[label] = human.status[row]
-            elif name in self.episode.hands:
-                statuses[label] = Status.OK.value if part.tracked[row] else Status.SILENT.value
+                status = human.status[row]
+            else:
+                status = Status.OK.value if hand.tracked[row] else Status.SILENT.value
+            statuses[f"{side.capitalize()} hand"] = status
         for side, target in self._targets.items():
             if target.status:
                 statuses[f"{side.capitalize()} arm"] = target.status[row]

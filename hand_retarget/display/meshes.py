@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -179,18 +179,3 @@ def _chequers(size_m: float) -> list[Mesh]:
     faces = 4 * np.arange(len(cells))[:, None, None] + np.array([(0, 1, 2), (0, 2, 3)])
     shades = cells.sum(axis=1) % 2
     return [Mesh(vertices, faces[shades == k].reshape(-1, 3), colour) for k, colour in enumerate(_FLOOR_COLOURS)]
-
-
-def hand_pieces(hand: Any, transforms: Array) -> list[Piece]:
-    """A former name."""
-    from hand_retarget.robot.geometry.surface_points import skin_of
-
-    solids = [(link, solid) for link, solids in skin_of(hand).solids.items() for solid in solids]
-    return [Piece(Mesh(solid.vertices, solid.faces, (0.9, 0.91, 0.95)), transforms[link]) for link, solid in solids]
-
-
-def body_pieces(body: Any, row: int, tag: str) -> list[Piece]:
-    """A former name."""
-    links = body.world_from_links(row)
-    rows = np.vstack([body.humanoid.capsules(link, links) for link in body.humanoid.profile.shapes])
-    return [capsules(one[None, :3], one[None, 3:6], one[6], (0.72, 0.74, 0.8), tag)[0] for one in rows]

@@ -15,7 +15,6 @@ UP = np.array([0.0, 0.0, 1.0])
 
 _FIELD_DEG = 40.0
 _OVERVIEW_ELEVATION_DEG = 15.0
-_OVERVIEW_MARGIN_M = 0.05
 _RING_ELEVATION_DEG = 25.0
 _RING_BEARINGS = 8
 _RING_NEARNESS = 0.85
@@ -51,10 +50,10 @@ def bounding_sphere(points: Array) -> tuple[Array, float]:
     return centre, float(np.linalg.norm(points - centre, axis=1).max())
 
 
-def overview(points: Array, bearing_deg: float = -50.0) -> Viewpoint:
+def overview(points: Array, bearing_deg: float = -50.0, margin_m: float = 0.05) -> Viewpoint:
     """Return a view of all of (..., 3) points from a little above. The bearing is measured from x toward y."""
     centre, radius_m = bounding_sphere(points)
-    distance_m = _distance_m(radius_m + _OVERVIEW_MARGIN_M)
+    distance_m = _distance_m(radius_m + margin_m)
     return Viewpoint(centre + distance_m * _direction(bearing_deg, _OVERVIEW_ELEVATION_DEG), centre, UP, _FIELD_DEG)
 
 

@@ -55,7 +55,7 @@ def links_in(pieces):
 
 
 def handles(view):
-    return [node.handle for node in view._nodes.values()]
+    return [*view._singles.values(), *view._copies.values()]
 
 
 def test_a_mesh_is_sent_once_and_then_moved_or_hidden(view):

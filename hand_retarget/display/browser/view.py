@@ -27,6 +27,9 @@ _WXYZ = [6, 3, 4, 5]
 """Where viser's order of a quaternion is in a pose."""
 _log = logging.getLogger(__name__)
 
+_Key = tuple[Mesh, int]
+"""What makes a piece the same from frame to frame: its mesh, and how many earlier pieces of the list have that mesh."""
+
 
 class BrowserView:
     """A server on loopback that shows whatever pieces it is given. Use it as a context manager.
@@ -49,8 +52,8 @@ class BrowserView:
         self.gui.configure_theme(show_logo=False, show_share_button=False)
         self.gui.main_panel.dock_right()
         self._statuses = self.gui.add_html("")
-        self._nodes: dict[tuple[Mesh, int], _RigidNode | _CopiesNode] = {}
-        """By mesh, and by how many earlier pieces of the list have that mesh."""
+        self._singles: dict[_Key, viser.MeshHandle] = {}
+        self._copies: dict[_Key, viser.BatchedMeshHandle] = {}
         self._add_lights()
 
     def __enter__(self) -> BrowserView:
@@ -75,29 +78,47 @@ class BrowserView:
     def draw(self, pieces: Sequence[Piece]) -> None:
         """Show these pieces, and no others. A mesh is sent once, and after that only its poses."""
         uses: Counter[Mesh] = Counter()
-        unused = set(self._nodes)
+        shown: dict[_Key, Piece] = {}
+        for piece in pieces:
+            if np.isfinite(piece.pose).all():
+                shown[piece.mesh, uses[piece.mesh]] = piece
+            uses[piece.mesh] += 1
+        singles = {key: piece.pose for key, piece in shown.items() if piece.pose.ndim == 2}
+        single_poses = to_poses(np.reshape(list(singles.values()), (-1, 4, 4)))  # Far quicker than one by one.
         with self._server.atomic():
-            for piece in pieces:
-                key = (piece.mesh, uses[piece.mesh])
-                uses[piece.mesh] += 1
-                if not np.isfinite(piece.pose).all():
-                    continue
-                if key not in self._nodes:
-                    self._nodes[key] = self._new_node(piece)
-                self._nodes[key].place(piece.pose)
-                unused.discard(key)
-            for key in unused:
-                self._nodes[key].handle.visible = False
+            for key, pose in zip(singles, single_poses, strict=True):
+                self._place_single(key, pose)
+            for key, piece in shown.items():
+                if key not in singles:
+                    self._place_copies(key, piece.pose)
+            for key, handle in [*self._singles.items(), *self._copies.items()]:
+                if handle.visible != (key in shown):
+                    handle.visible = key in shown
 
     def show_statuses(self, statuses: Mapping[str, str]) -> None:
         """Show a line for each label, such as `Right hand`, with its status and what that means."""
         self._statuses.content = "".join(_status_html(label, status) for label, status in statuses.items())
 
-    def _new_node(self, piece: Piece) -> _RigidNode | _CopiesNode:
-        name = f"/pieces/{len(self._nodes)}"
-        if piece.pose.ndim == 2:
-            return _RigidNode(self._server.scene, name, piece.mesh)
-        return _CopiesNode(self._server.scene, name, piece.mesh, len(piece.pose))
+    def _place_single(self, key: _Key, pose: Array) -> None:
+        """Put one mesh in a (7,) pose."""
+        if key not in self._singles:
+            self._singles[key] = _add_single(self._server.scene, f"/single/{len(self._singles)}", key[0])
+        handle = self._singles[key]
+        handle.position = pose[:3]
+        handle.wxyz = pose[_WXYZ]
+
+    def _place_copies(self, key: _Key, transforms: Array) -> None:
+        """Put copies of a mesh in (copies, 4, 4) poses, whose axes may be stretched. They are sent together."""
+        if key not in self._copies:
+            self._copies[key] = _add_copies(self._server.scene, f"/copies/{len(self._copies)}", key[0], len(transforms))
+        scales = np.linalg.norm(transforms[:, :3, :3], axis=1)
+        rigid = transforms.copy()
+        rigid[:, :3, :3] /= np.maximum(scales[:, None], 1e-12)
+        poses = to_poses(rigid).astype(np.float32)
+        handle = self._copies[key]
+        handle.batched_positions = poses[:, :3]
+        handle.batched_wxyzs = poses[:, _WXYZ]
+        handle.batched_scales = scales.astype(np.float32)
 
     def _add_lights(self) -> None:
         """viser's own lighting would download a picture of an environment."""
@@ -105,61 +126,34 @@ class BrowserView:
         scene.configure_default_lights(enabled=False)
         scene.configure_environment_map(None)
         scene.add_light_ambient("/lights/ambient", intensity=0.7)
-        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2))
+        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2), cast_shadow=True)
         scene.add_light_directional("/lights/back", intensity=1.0, position=(-1.0, 1.0, 0.3))
 
 
-class _RigidNode:
-    """One mesh in the browser."""
-
-    def __init__(self, scene: viser.SceneApi, name: str, mesh: Mesh) -> None:
-        opacity = mesh.colour[3] if len(mesh.colour) > 3 else 1.0
-        is_opaque = opacity >= 1.0
-        self.handle = scene.add_mesh_simple(
-            name,
-            mesh.vertices,
-            mesh.faces,
-            color=_rgb_bytes(mesh),
-            opacity=None if is_opaque else opacity,
-            side="double" if is_opaque else "front",  # A scanned object may have holes, and faces that point inward.
-        )
-        self._transform = np.eye(4)
-
-    def place(self, transform: Array) -> None:
-        """Show it in a (4, 4) pose."""
-        self.handle.visible = True
-        if not np.array_equal(transform, self._transform):
-            self._transform = transform
-            pose = to_poses(transform)
-            self.handle.position = pose[:3]
-            self.handle.wxyz = pose[_WXYZ]
+def _add_single(scene: viser.SceneApi, name: str, mesh: Mesh) -> viser.MeshHandle:
+    opacity = mesh.colour[3] if len(mesh.colour) > 3 else 1.0
+    is_opaque = opacity >= 1.0
+    return scene.add_mesh_simple(
+        name,
+        mesh.vertices,
+        mesh.faces,
+        color=_rgb_bytes(mesh),
+        opacity=None if is_opaque else opacity,
+        side="double" if is_opaque else "front",  # A scanned object may have holes, and faces that point inward.
+    )
 
 
-class _CopiesNode:
-    """Many copies of one mesh, whose poses are sent together."""
-
-    def __init__(self, scene: viser.SceneApi, name: str, mesh: Mesh, count: int) -> None:
-        self.handle = scene.add_batched_meshes_simple(
-            name,
-            mesh.vertices,
-            mesh.faces,
-            batched_wxyzs=np.tile([1.0, 0.0, 0.0, 0.0], (count, 1)),
-            batched_positions=np.zeros((count, 3)),
-            batched_scales=np.zeros((count, 3)),
-            batched_colors=_rgb_bytes(mesh),
-            lod="off",
-        )
-
-    def place(self, transforms: Array) -> None:
-        """Show them in (copies, 4, 4) poses, whose axes may be stretched."""
-        scales = np.linalg.norm(transforms[:, :3, :3], axis=1)
-        rigid = transforms.copy()
-        rigid[:, :3, :3] /= np.maximum(scales[:, None], 1e-12)
-        poses = to_poses(rigid).astype(np.float32)
-        self.handle.batched_positions = poses[:, :3]
-        self.handle.batched_wxyzs = poses[:, _WXYZ]
-        self.handle.batched_scales = scales.astype(np.float32)
-        self.handle.visible = True
+def _add_copies(scene: viser.SceneApi, name: str, mesh: Mesh, count: int) -> viser.BatchedMeshHandle:
+    return scene.add_batched_meshes_simple(
+        name,
+        mesh.vertices,
+        mesh.faces,
+        batched_wxyzs=np.tile([1.0, 0.0, 0.0, 0.0], (count, 1)),
+        batched_positions=np.zeros((count, 3)),
+        batched_scales=np.zeros((count, 3)),
+        batched_colors=_rgb_bytes(mesh),
+        lod="off",
+    )
 
 
 def _rgb_bytes(mesh: Mesh) -> tuple[int, int, int]:

@@ -23,6 +23,8 @@ from hand_retarget.ros.inputs.clutch import RemoteClutch
 
 _DRAW_S = 1.0 / 30.0
 _REPORT_S = 2.0
+_ROOM_TO_MOVE_M = 0.2
+"""How much is in view around a robot in its home pose."""
 
 
 class ViewerParameters(SidesParameters):
@@ -77,7 +79,7 @@ class ViewerNode(BaseNode):
             return OverTable() if self._simulators else CloseUp(self._view.gui, robots)
         (robot,) = robots.values()
         links = robot.model.link_transforms(robot.home)[:, :3, 3]
-        return InPlace(overview(links), robot_table(robot))
+        return InPlace(overview(links, margin_m=_ROOM_TO_MOVE_M), robot_table(robot))
 
     def _toggle_clutch(self, _: object) -> None:
         if self._clutch:
