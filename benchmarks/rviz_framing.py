@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test" / "support"))
 
-from dexycb_views import stay_in_view
+from dexycb_views import stay_in_view  # type: ignore[import-not-found]
 
 SEQUENCES = {"left": 399, "right": 401}
 
