@@ -9,27 +9,31 @@ from contextlib import closing
 import numpy as np
 import typer
 
+from hand_retarget.control.states import State
 from hand_retarget.core.errors import ConfigError, LinkError, UnknownHandError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
-from hand_retarget.hardware.inspire.clearance import Clearance
+from hand_retarget.hardware.inspire.clearance import ThumbClearance
 from hand_retarget.hardware.inspire.counts import CountMap
 from hand_retarget.hardware.inspire.device import WiredHand
-from hand_retarget.hardware.inspire.driver import Driver, DriverThread
+from hand_retarget.hardware.inspire.driver import BusThread, InspireDriver
 from hand_retarget.hardware.inspire.limits import Limits
 from hand_retarget.hardware.inspire.registers import CHANNELS, OPEN
 from hand_retarget.hardware.inspire.report import by_channel
-from hand_retarget.hardware.inspire.safety import State
 from hand_retarget.hardware.inspire.wiring import ANY_UNIT, Address, open_bus, wire_hands
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
 
 _GENTLE = Limits(speed=400, force_g=400)
+_RATE_HZ = 50.0
 _NUDGE_COUNTS = 250.0
 _ARRIVED_COUNTS = 30.0
 _MOVE_WITHIN_S = 10.0
 _MOVES = (
-    *(f"the {finger} finger bend" for finger in CHANNELS[:4]),
+    "the little finger bend",
+    "the ring finger bend",
+    "the middle finger bend",
+    "the index finger bend",
     "the thumb bend",
     "the thumb swing toward the front of the palm",
 )
@@ -40,10 +44,10 @@ def probe_hands(hardware: str | None, given: Mapping[str, object], last_id: int)
     address = Address.parse(dict(given), "the address")
     found = False
     problem = ""
-    for wire in [hardware] if hardware else ["tcp"] if address.host else ["serial", "rtu"]:
+    for wire in _wires_to_try(hardware, address):
         bus = open_bus(wire, address)
         with closing(bus.link):
-            for hand_id in [address.hand_id or ANY_UNIT] if address.hand_id or wire == "tcp" else range(1, last_id + 1):
+            for hand_id in _ids_to_try(wire, address, last_id):
                 try:
                     lines = _state(WiredHand(bus, hand_id))
                 except UnknownHandError as error:
@@ -64,18 +68,20 @@ def identify_hand(wire: str, given: Mapping[str, object]) -> bool:
     """Nudge each channel under the driver's own rules, and return whether the operator saw what was expected."""
     address = Address.parse(dict(given), "the address")
     ((bus, hands),) = wire_hands(wire, {"tested": address}).items()
+    hand = hands["tested"]
     with closing(bus.link):
         try:
-            typer.echo("\n".join(_state(hands["tested"])))
+            typer.echo("\n".join(_state(hand)))
         except LinkError as error:
-            raise ConfigError(f"{hands['tested'].name}: {error}") from None
+            raise ConfigError(f"{hand.name}: {error}") from None
         if not typer.confirm(
             "The hand will open, then move one motor at a time. Is it empty, and clear of everything?"
         ):
             return False
         # The two sides are near mirror images, so either model serves for moves this small.
-        driver = Driver(hands["tested"], _GENTLE, Clearance(CountMap(load_hand(load_profile("inspire"), "right"))))
-        thread = DriverThread([driver], 50.0, lambda _: None)
+        counts = CountMap(load_hand(load_profile("inspire"), "right"))
+        driver = InspireDriver(hand, _GENTLE, ThumbClearance(counts))
+        thread = BusThread([driver], _RATE_HZ)
         thread.start()
         try:
             side = _ask_about_each_move(driver)
@@ -87,13 +93,29 @@ def identify_hand(wire: str, given: Mapping[str, object]) -> bool:
     return bool(side)
 
 
-def _ask_about_each_move(driver: Driver) -> str:
+def _wires_to_try(hardware: str | None, address: Address) -> list[str]:
+    if hardware:
+        return [hardware]
+    return ["tcp"] if address.host else ["serial", "rtu"]
+
+
+def _ids_to_try(wire: str, address: Address, last_id: int) -> list[int]:
+    if address.hand_id:
+        return [address.hand_id]
+    if wire == "tcp":
+        return [ANY_UNIT]
+    return list(range(1, last_id + 1))
+
+
+def _ask_about_each_move(driver: InspireDriver) -> str:
     """Return the side, or nothing if a move went wrong."""
     driver.enable()
     opened = np.full(6, float(OPEN))
     for channel, move in enumerate(_MOVES):
-        if not (_reach(driver, opened) and _reach(driver, opened - _NUDGE_COUNTS * np.eye(6)[channel])):
-            typer.echo(f"The hand did not get there. {driver.problem or driver.safety.state.value}")
+        nudged = opened.copy()
+        nudged[channel] -= _NUDGE_COUNTS
+        if not (_reach(driver, opened) and _reach(driver, nudged)):
+            typer.echo(f"The hand did not get there. {driver.problem or driver.state.value}")
             return ""
         if not typer.confirm(f"Did {move}?", default=None):
             typer.echo(f"Channel {channel} is not {CHANNELS[channel]} as the RH56's manual has it. Do not drive it.")
@@ -105,13 +127,13 @@ def _ask_about_each_move(driver: Driver) -> str:
     return side
 
 
-def _reach(driver: Driver, counts: Array) -> bool:
+def _reach(driver: InspireDriver, counts: Array) -> bool:
     deadline_s = time.monotonic() + _MOVE_WITHIN_S
-    safety = driver.safety
-    while time.monotonic() < deadline_s and safety.state not in (State.FAULT, State.FROZEN, State.RECONNECTED):
+    while time.monotonic() < deadline_s and driver.state not in (State.FAULT, State.FROZEN, State.RECONNECTED):
         driver.command(counts)
         time.sleep(0.02)
-        if safety.state is State.FOLLOWING and np.abs(safety.feedback.angles - counts).max() < _ARRIVED_COUNTS:
+        distance = np.abs(counts - driver.readings.position).max()
+        if driver.state is State.FOLLOWING and distance < _ARRIVED_COUNTS:
             return True
     return False
 
@@ -124,5 +146,7 @@ def _state(hand: WiredHand) -> list[str]:
 
 
 def _arguments(wire: str, address: Address, hand_id: int | None) -> str:
-    values = address.model_dump(exclude_defaults=True) | ({} if wire == "tcp" else {"hand_id": hand_id})
+    values = address.model_dump(exclude_defaults=True)
+    if wire != "tcp":
+        values["hand_id"] = hand_id
     return " ".join([f"hardware:={wire}", *(f"{name}:={value}" for name, value in values.items())])

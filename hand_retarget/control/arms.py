@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from hand_retarget.control.follower import Command, Follower, Takes
+from hand_retarget.control.follower import Follower
+from hand_retarget.control.smooth import PathCommand, Takes
 from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.solver import ArmSolver
 
@@ -15,37 +16,46 @@ LOOK_AHEAD = 3.0
 arm's speed, and the rest is for turning."""
 LEAST_LOOK_AHEAD = 0.1
 """The straight way to a far solution can cut through an obstacle, so a hindered arm looks less and less far."""
+_LOOK_NEARER = 0.7
+_LOOK_FURTHER = 1.2
 POSE_LEAD_M = 0.06
-POSE_LEAD_RAD = 0.4
 """How far the pose that a Cartesian controller is sent may be from the measured flange."""
+POSE_LEAD_RAD = 0.4
+"""How far that pose may be turned from the measured flange."""
 
 
 class DrivenArms:
-    """Each solve starts from where the arms would come to rest, so it sees an obstacle while they can still brake."""
+    """Each solve starts from where the arms would come to rest, so it sees an obstacle while they can still brake.
 
-    def __init__(self, solver: ArmSolver, follower: Follower) -> None:
+    Args:
+        solver: The arms' inverse kinematics, whose `poses` are the operator's.
+        follower: The arms' rules.
+        takes: The kind of their controller.
+    """
+
+    def __init__(self, solver: ArmSolver, follower: Follower[PathCommand], takes: Takes) -> None:
         self._solver = solver
         self._follower = follower
+        self._takes = takes
         self._look_ahead = LOOK_AHEAD
         solver.drive()
 
-    def step(self, engaged: bool) -> Command | None:
-        """Solve for the solver's `poses`, and return the command to send now, if there is one."""
+    def aim(self, engaged: bool) -> None:
+        """Solve, and give the follower its target. Call it in each cycle, between the readings and the step."""
         solver = self._solver
         follower = self._follower
         rest = follower.rest
         if rest is not None:
             solver.place(rest)
-        factor = 0.7 if follower.is_hindered else 1.2
+        factor = _LOOK_NEARER if follower.stepper.is_hindered else _LOOK_FURTHER
         self._look_ahead = min(max(factor * self._look_ahead, LEAST_LOOK_AHEAD), LOOK_AHEAD)
         solver.step(follower.clock(), engaged and follower.is_ready, self._look_ahead * follower.share)
         if rest is None or not any(status.following for status in solver.statuses):
             follower.hold()
-        elif follower.takes is Takes.POSES and self._leaves_the_flange_behind(rest, solver.driven):
+        elif self._takes is Takes.POSES and self._leaves_the_flange_behind(rest, solver.driven):
             follower.command(rest)
         else:
             follower.command(solver.driven.copy())
-        return follower.step()
 
     def _leaves_the_flange_behind(self, rest: Array, target: Array) -> bool:
         """A Cartesian controller bends the arm its own way, so only the flanges can be compared."""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
+from hand_retarget.control.rules import Rule
 from hand_retarget.core.transforms import Array
 from hand_retarget.retargeting.arm.clearance import TABLE_MARGIN_M, PackedArms
 from hand_retarget.robot.arm.loading import ArmRobot
@@ -19,8 +21,10 @@ ARM_SLACK_M = 0.0025
 """The part of inverse kinematics' margins that an arm may use, as it cuts a corner between two solutions."""
 
 
-class Clearance:
-    """Measures the capsules that the retargeter uses.
+class Clearance(Rule[Any]):
+    """The rule against collisions. It measures the capsules that the retargeter uses.
+
+    It steers nowhere by itself, since an arm's inverse kinematics has already gone around what is in the way.
 
     Args:
         packed: The robot, with its capsules and pairs, and with spheres if there is a table.
@@ -39,10 +43,6 @@ class Clearance:
     def allows(self, path: Array) -> bool:
         """Return whether the lines between (rows, joints) poses are clear. Parts that start in touch may only part."""
         return self._keeps_within(path, self._slack_m)
-
-    def steer(self, start: Array, target: Array) -> Array:
-        """Return where to head for. An arm's inverse kinematics has already steered around what is in the way."""
-        return target
 
     def _keeps_within(self, path: Array, slack_m: float) -> bool:
         path = np.ascontiguousarray(path)

@@ -49,7 +49,10 @@ class HandClearance(Clearance):
         self._searched_for = np.full(len(hand.opened), np.inf)
         self._slide(self._opened, self._opened)  # Compile now.
 
-    def steer(self, start: Array, target: Array) -> Array:
+    def steer(self, start: Array, goal: Array, now_s: float) -> Array:
+        return self._next_goal(start, goal)
+
+    def _next_goal(self, start: Array, target: Array) -> Array:
         if self._is_clear(start, target):
             self._forget_detour()
             return target

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hand_retarget.control.device import Reading
+from hand_retarget.control.rules import Rule
+from hand_retarget.control.states import State
 from hand_retarget.core.transforms import Array
 
 DELAY_S = 0.2
@@ -15,13 +18,14 @@ DELAY_S = 0.2
 STANDING_S = 0.1
 """A robot whose readings have not changed for this long is standing."""
 STALLED_S = 0.5
-"""One that keeps the commands waiting for this long does not hear them, or is held."""
+"""A robot that keeps the commands waiting for this long does not hear them, or is held."""
 BEHIND_S = 0.05
-"""One false reading is no fault."""
+"""A joint must be behind for this long, so that one false reading is no fault."""
 SETTLING_S = 0.3
 """For this long after its command has changed, a joint may overshoot or sag."""
 _REMEMBERED_COMMANDS = 500
 _NEARLY = 0.9
+"""Commands that have used this share of their lead are waiting."""
 
 
 class Tolerances(NamedTuple):
@@ -80,13 +84,14 @@ class LagWatch:
             self._answered = np.sort([self._command, reading], axis=0)
             self._waiting_since_s = math.inf
         self._departure.note(np.abs(self._command - reading), now_s)
-        self._behind_since_s = min(self._behind_since_s, now_s) if self._lags(reading, now_s) else math.inf
+        self._behind_since_s = _since(self._behind_since_s, self._lags(reading, now_s), now_s)
 
     def note_waiting(self, now_s: float) -> None:
         """Note that the commands go no further. They wait for the robot if they have used up their lead."""
-        lead = np.abs(self._command - np.clip(self._command, *self._answered)).max()
+        least, greatest = self._answered
+        lead = np.abs(self._command - np.clip(self._command, least, greatest)).max()
         is_waiting = lead > _NEARLY * self._tolerances.lead
-        self._waiting_since_s = min(self._waiting_since_s, now_s) if is_waiting else math.inf
+        self._waiting_since_s = _since(self._waiting_since_s, is_waiting, now_s)
 
     def shortened(self, start: Array, goal: Array, now_s: float) -> Array:
         """Return a goal, or as much of the way to it as may be commanded until the robot is seen to move.
@@ -95,8 +100,9 @@ class LagWatch:
         """
         if now_s - self._moved_s.max() < STANDING_S:
             return goal
-        low = self._answered[0] - self._tolerances.lead
-        high = self._answered[1] + self._tolerances.lead
+        least, greatest = self._answered
+        low = least - self._tolerances.lead
+        high = greatest + self._tolerances.lead
         beyond = np.abs(goal - np.clip(goal, low, high))
         if not beyond.any():
             self._waiting_since_s = math.inf
@@ -150,6 +156,40 @@ class LagWatch:
         return bool((is_far & (is_standing | is_late)).any())
 
 
+class LagRule(Rule[Any]):
+    """Keeps the commands near a robot that does not move. One that falls behind has a fault, unless it grips."""
+
+    fault = "It fell behind its commands. Free it, and check its controller and whose joint states it is read from."
+
+    def __init__(self, tolerances: Tolerances) -> None:
+        self.tolerances = tolerances
+        self._watch: LagWatch | None = None
+
+    def begin(self, start: Array, now_s: float) -> LagWatch:
+        """Start at the pose in which the robot stands, and return the watch that must be told each command."""
+        self._watch = LagWatch(self.tolerances, start, now_s)
+        return self._watch
+
+    def end(self) -> None:
+        """Forget the commands."""
+        self._watch = None
+
+    def note_reading(self, reading: Reading, now_s: float) -> None:
+        if self._watch:
+            self._watch.note_reading(reading.positions, now_s)
+
+    def state(self, now_s: float) -> State | None:
+        if self._watch is None:
+            return None
+        is_stalled = self._watch.is_stalled(now_s)
+        if self.tolerances.grips:
+            return State.WAITING if is_stalled else None
+        return State.FAULT if is_stalled or self._watch.is_behind(now_s) else None
+
+    def steer(self, start: Array, goal: Array, now_s: float) -> Array:
+        return self._watch.shortened(start, goal, now_s) if self._watch else goal
+
+
 class _Departure:
     """Notices a joint that goes away from a command that has not changed since `since_s`."""
 
@@ -166,3 +206,8 @@ class _Departure:
         if now_s - self.since_s > SETTLING_S:
             self._nearest_when_settled = np.minimum(self._nearest_when_settled, distance)
             self.has_happened |= bool((distance - self._nearest_when_settled).max() > self._tolerances.noise)
+
+
+def _since(since_s: float, holds: bool, now_s: float) -> float:
+    """Return since when a condition has held without a break, or infinity if it does not hold."""
+    return min(since_s, now_s) if holds else math.inf

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
 
 import numpy as np
@@ -23,8 +24,34 @@ _SPEED_MARGIN = 1.5
 _JITTER_S = 0.05
 
 
-class Readings:
+class ReadingFilter(ABC):
+    """Decides which of a device's readings are believed.
+
+    Attributes:
+        position: (driven,): the last reading that was believed.
+        believed_s: When that came.
+    """
+
+    position: Array | None = None
+    believed_s = -math.inf
+
+    @abstractmethod
+    def take(self, reading: Array, now_s: float) -> bool:
+        """Take a (driven,) reading, and return whether it is believed."""
+
+    def is_fresh(self, now_s: float) -> bool:
+        """Return whether `position` is recent."""
+        return now_s - self.believed_s <= STALE_S
+
+    def doubt(self, now_s: float) -> str:
+        """Return why even the readings that are believed may be false, if they may."""
+        return ""
+
+
+class Readings(ReadingFilter):
     """A reading is believed if the joints can be there, and can have come there from the last one that was believed.
+
+    A continuous joint's `position` does not wrap, even if its readings do.
 
     Args:
         limits: The joints' limits.
@@ -32,10 +59,8 @@ class Readings:
     """
 
     def __init__(self, limits: JointLimits, noise: float) -> None:
-        self.position: Array | None = None
-        """The last that was believed. A continuous joint's does not wrap."""
-        self.problem = ""
-        """What was wrong with the last false one."""
+        self._problem = ""
+        """What was wrong with the last false reading."""
         self._limits = limits
         self._noise = noise
         self._speed = _SPEED_MARGIN * np.maximum(limits.speed, math.pi)  # A person can push a slow joint faster.
@@ -45,23 +70,23 @@ class Readings:
         self._reports_turns = np.zeros(len(limits.names), bool)
         """Which joints were last reported where a driver that wraps them never reports."""
         self._recent: deque[tuple[float, Array]] = deque()
-        self._believed_s = -math.inf
         self._doubted_s = -math.inf
 
     def take(self, reading: Array, now_s: float) -> bool:
-        """Take a reading of the driven joints, and return whether it is believed."""
-        if problem := self._impossibility(reading):
-            return self._doubt(problem, now_s)
+        problem = self._impossibility(reading)
+        if problem:
+            return self._reject(problem, now_s)
         is_joined = self.is_fresh(now_s)
         position = self._unwrapped(reading)
         if self.position is not None and is_joined:
-            leap = np.abs(position - self.position) - self._speed * (now_s - self._believed_s + _JITTER_S)
+            reach = self._speed * (now_s - self.believed_s + _JITTER_S)
+            leap = np.abs(position - self.position) - reach
             if leap.max() > self._noise:
-                return self._doubt(f"{self._limits.names[leap.argmax()]} leaps between two readings.", now_s)
+                return self._reject(f"{self._limits.names[leap.argmax()]} leaps between two readings.", now_s)
         else:
             self._recent.clear()
         self.position = position
-        self._believed_s = now_s
+        self.believed_s = now_s
         self._recent.append((now_s, position))
         while len(self._recent) > 1 and self._recent[1][0] <= now_s - STEADY_S:
             self._recent.popleft()
@@ -75,19 +100,15 @@ class Readings:
         """The mean of the last `STEADY_S` of readings, which has less noise than `position`."""
         return np.asarray(np.mean([position for _, position in self._recent], axis=0))
 
-    def is_fresh(self, now_s: float) -> bool:
-        """Return whether `position` is recent."""
-        return now_s - self._believed_s <= STALE_S
-
     def is_steady(self, now_s: float) -> bool:
         """Return whether the robot stands still at `position`."""
-        if not self.is_fresh(now_s) or self._believed_s - self._recent[0][0] < STEADY_S:
+        if not self.is_fresh(now_s) or self.believed_s - self._recent[0][0] < STEADY_S:
             return False
         return bool(np.ptp([position for _, position in self._recent], axis=0).max() <= 2.0 * self._noise)
 
-    def is_doubted(self, now_s: float) -> bool:
-        """Return whether a false reading came lately. Of two publishers, the one that is believed may be the liar."""
-        return now_s - self._doubted_s < DOUBT_S
+    def doubt(self, now_s: float) -> str:
+        """A false reading is remembered for a while. Of two publishers, the one that is believed may be the liar."""
+        return self._problem if now_s - self._doubted_s < DOUBT_S else ""
 
     def _impossibility(self, reading: Array) -> str:
         if reading.shape != self._speed.shape or not np.isfinite(reading).all():
@@ -106,8 +127,8 @@ class Readings:
         wraps = self._is_continuous & ~self._reports_turns & _may_be_wrapped(reading)
         return np.where(wraps, reading + math.tau * turns, reading)
 
-    def _doubt(self, problem: str, now_s: float) -> bool:
-        self.problem = problem
+    def _reject(self, problem: str, now_s: float) -> bool:
+        self._problem = problem
         self._doubted_s = now_s
         return False
 

@@ -27,9 +27,9 @@ NODES = {
     "episode_recorder_node": ("nodes.episodes", "EpisodeNode"),
     "hand_tracker_node": ("nodes.tracker", "TrackerNode"),
     "hand_relay_node": ("nodes.relay", "RelayNode"),
-    "hand_controller_node": ("nodes.controller", "ControllerNode"),
+    "hand_controller_node": ("nodes.driver", "HandControllerNode"),
     "hand_simulator_node": ("nodes.simulator", "SimulatorNode"),
-    "inspire_driver_node": ("nodes.driver", "DriverNode"),
+    "inspire_driver_node": ("nodes.driver", "InspireDriverNode"),
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from benches import ArmBench, shares_of_limits
 
-from hand_retarget.control.follower import Takes
+from hand_retarget.control.smooth import Takes
 from hand_retarget.robot.arm.loading import load_arms
 
 pytestmark = pytest.mark.parametrize("takes", [Takes.POINTS, Takes.PATHS])
@@ -16,12 +16,11 @@ class ClutchedArm(ArmBench):
 
     target = None
 
-    def step(self):
+    def aim(self):
         if self.target is None:
             self.follower.hold()
         else:
             self.follower.command(self.target)
-        return self.follower.step()
 
     def turn(self, angle, duration_s):
         """Engage, turn the first joint, and return the commands."""

@@ -6,8 +6,8 @@ from benches import ArmBench, HandBench, shares_of_limits
 from servos import Servo, TrajectoryController
 
 from hand_retarget import ArmStatus
-from hand_retarget.control.follower import Takes
 from hand_retarget.control.readings import Readings
+from hand_retarget.control.smooth import Takes
 from hand_retarget.core.errors import InputError
 from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.robot.hand.loading import load_hand

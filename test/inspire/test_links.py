@@ -5,11 +5,11 @@ import time
 from contextlib import closing
 
 import pytest
-from rig import FIST, OPEN, PROTOCOLS, assert_safe_writes, clearance
+from rig import FIST, OPEN, PROTOCOLS, Driver, assert_safe_writes, clearance
 
 from hand_retarget.cli.inspire_probe import identify_hand, probe_hands
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.hardware.inspire.driver import Driver, DriverThread
+from hand_retarget.hardware.inspire.driver import BusThread
 from hand_retarget.hardware.inspire.limits import Limits
 from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
 from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
@@ -33,7 +33,7 @@ def test_it_reconnects_after_a_pulled_cable_and_halts_at_its_end(protocol):
     with serve(protocol) as server:
         ((bus, hands),) = wire_hands(protocol, {"right": server.address}).items()
         driver, hand = Driver(hands["right"], Limits(speed=300), clearance()), server.wire.hands[1]
-        thread = DriverThread([driver], 60, lambda _: None)
+        thread = BusThread([driver], 60)
         thread.start()
         try:
             driver.enable()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from rig import FIST, OPEN, PROTOCOLS, Rig, assert_safe_writes, sent_angles
 
-from hand_retarget.hardware.inspire.driver import HEALTH_EVERY
+from hand_retarget.hardware.inspire.device import HEALTH_EVERY
 from hand_retarget.hardware.inspire.report import faults
 
 HALF = np.array([500, 400, 600, 700, 900, 800.0])

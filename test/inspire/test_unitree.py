@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 from dfx_service import DfxService
-from rig import FIST, OPEN, clearance, sent_angles
+from rig import FIST, OPEN, Driver, clearance, sent_angles
 
+from hand_retarget.control.states import State
 from hand_retarget.core.errors import LinkError
-from hand_retarget.hardware.inspire.driver import Driver
 from hand_retarget.hardware.inspire.limits import Limits
-from hand_retarget.hardware.inspire.safety import State
 from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
 from hand_retarget.hardware.inspire.unitree import UnitreeHand, UnitreeService
 

@@ -8,23 +8,33 @@ from servos import ForwardController, Servo, TrajectoryController, wrapped
 
 from hand_retarget.control.arms import SPEED_SHARE, DrivenArms
 from hand_retarget.control.clearance import arm_clearance
-from hand_retarget.control.follower import Follower, FollowerSettings, Takes
+from hand_retarget.control.device import Device, Reading
+from hand_retarget.control.driver import Driver
+from hand_retarget.control.follower import FollowerSettings
 from hand_retarget.control.hands import HandClearance
 from hand_retarget.control.lag import ARM, HAND
+from hand_retarget.control.smooth import Takes, controller_follower
 from hand_retarget.control.trajectory import start_of, trajectory_of
 from hand_retarget.core.errors import InputError
 from hand_retarget.retargeting.arm.solver import ArmSolver
 from hand_retarget.robot.hand.servos import hand_limits
 
 
-class Bench:
-    """`report` turns the true joints into the readings of a cycle. `sent` has the time and position of each command."""
+class Bench(Device):
+    """It is its own `Device`.
+
+    `report` turns the true joints into the readings of a cycle. `sent` has the time and position of each command.
+    """
+
+    name = "bench"
 
     def __init__(self, limits, settings, period_s, clearance, tolerances, takes, start, delay_s):
         self.now_s = 0.0
         self.limits = limits
         self.period_s = period_s
-        self.follower = Follower(limits, settings, period_s, clearance, tolerances, takes, lambda: self.now_s)
+        self.takes = takes
+        self.follower = controller_follower(limits, settings, period_s, clearance, tolerances, takes, self.clock)
+        self.driver = Driver(self, self.follower)
         self.servo = Servo(start, limits.speed, limits.acceleration, delay_s)
         self.controller = TrajectoryController() if takes is Takes.PATHS else ForwardController()
         self.report = lambda position: [position]
@@ -39,6 +49,9 @@ class Bench:
     def commands(self):
         return np.array([position for _, position in self.sent])
 
+    def clock(self):
+        return self.now_s
+
     def enabled(self):
         self.run(0.3)
         assert self.follower.enable(), self.follower.refusal()
@@ -52,26 +65,32 @@ class Bench:
         return self.commands[before:]
 
     def tick(self, is_missed=False):
-        """One period. In one that is missed, the robot moves and the node does not run."""
+        """Pass one period, and return its command. In one that is missed, the robot moves and the node does not run."""
         self.now_s += self.period_s
         setpoint = self.controller.update(self.now_s, self.period_s, self.servo)
         self.servo.advance(setpoint, self.now_s, self.period_s)
         if is_missed:
             return None
-        for reading in self.report(wrapped(self.servo.position, self.limits.is_continuous)):
-            self.follower.observe(reading)
-        if self.is_known_inactive:
-            self.follower.lose_controller()
-        command = self.step()
-        if command is not None:
-            self.sent.append((self.now_s, command.position))
-            if self.follower.takes is Takes.PATHS:
-                self.controller.hear(
-                    *trajectory_of(command.path, start_of(self.now_s - command.due_s, self.period_s), self.period_s)
-                )
-            else:
-                self.controller.hear(command.position)
-        return command
+        before = self.driver.sent
+        self.driver.read()
+        self.aim()
+        self.driver.write()
+        return None if self.driver.sent is before else self.driver.sent
+
+    def read(self):
+        return [Reading(one) for one in self.report(wrapped(self.servo.position, self.limits.is_continuous))]
+
+    def write(self, command):
+        self.sent.append((self.now_s, command.position))
+        if self.takes is Takes.PATHS:
+            start = start_of(self.now_s - command.due_s, self.period_s)
+            trajectory = trajectory_of(command.path, start, self.period_s)
+            self.controller.hear(trajectory.times_s, trajectory.positions, trajectory.velocities)
+        else:
+            self.controller.hear(command.position)
+
+    def deactivation(self):
+        return "It is inactive." if self.is_known_inactive else ""
 
     def switch(self, is_active):
         self.controller.switch(is_active, self.servo.position)
@@ -91,16 +110,16 @@ class ArmBench(Bench):
         self.tremor = lambda: 0.0
         self.is_lost = False
         self.engaged = True
-        self._arms = DrivenArms(self.solver, self.follower)
+        self._arms = DrivenArms(self.solver, self.follower, takes)
 
     @property
     def flange(self):
         return self.robot.flange("right", self.servo.position)[:3, 3]
 
-    def step(self):
+    def aim(self):
         wrist = self.wrist + self.tremor()
         self.solver.poses[0] = np.nan if self.is_lost else [*wrist[:3], *Rotation.from_rotvec(wrist[3:]).as_quat()]
-        return self._arms.step(self.engaged)
+        self._arms.aim(self.engaged)
 
     def move(self, by, duration_s):
         """Move the wrist as a person does, smoothly from rest to rest. Return the commands."""
@@ -122,15 +141,14 @@ class HandBench(Bench):
         super().__init__(limits, FollowerSettings(), 1 / 60, clearance, HAND, takes, start, delay_s)
         self.hand = hand
         self.target = None
-        self.refusal = ""
+        self.refused = ""
 
-    def step(self):
+    def aim(self):
         try:
             if self.target is not None:
                 self.follower.command(self.target)
         except InputError as error:
-            self.refusal = str(error)
-        return self.follower.step()
+            self.refused = str(error)
 
 
 _arm_clearance = cache(arm_clearance)

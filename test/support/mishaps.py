@@ -10,7 +10,7 @@ from benches import ArmBench, HandBench
 from servos import wrapped
 
 from hand_retarget import ArmStatus, Retargeter, gesture_keypoints
-from hand_retarget.control.follower import Takes
+from hand_retarget.control.smooth import Takes
 from hand_retarget.solver.contacts import sampled_poses
 
 EPISODE_EVENTS = 250
@@ -118,7 +118,7 @@ class Trial:
         missed = self.rng.choice([1, 2, 4, 20, 40])
         for _ in range(missed):
             self.bench.tick(is_missed=True)
-        if self.bench.follower.takes is Takes.PATHS or missed * self.bench.period_s > 0.1:
+        if self.bench.takes is Takes.PATHS or missed * self.bench.period_s > 0.1:
             self._stream = []  # It stopped, or played points that only it saw.
         self.busy(0.05)
 

@@ -3,13 +3,14 @@
 import struct
 from functools import cache
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 
-from hand_retarget.hardware.inspire.clearance import Clearance
+from hand_retarget.hardware.inspire.clearance import ThumbClearance
 from hand_retarget.hardware.inspire.counts import CountMap
 from hand_retarget.hardware.inspire.device import Bus, WiredHand
-from hand_retarget.hardware.inspire.driver import Driver
+from hand_retarget.hardware.inspire.driver import InspireDriver
 from hand_retarget.hardware.inspire.limits import Limits
 from hand_retarget.hardware.inspire.links import SerialLink, TcpLink
 from hand_retarget.hardware.inspire.protocols import Eb90, ModbusRtu, ModbusTcp
@@ -30,7 +31,7 @@ def count_map(side="right", urdf=None):
 
 @cache
 def clearance(side="right", urdf=None):
-    return Clearance(count_map(side, urdf))
+    return ThumbClearance(count_map(side, urdf))
 
 
 def sent_angles(hand):
@@ -59,6 +60,17 @@ def assert_safe_writes(hand, limits=None):
             assert (write.address, write.data.rstrip(b"\0")) == (1004, b"\1")
 
 
+class Driver(InspireDriver):
+    """The real driver. `safety` gathers what the tests look at inside it."""
+
+    @property
+    def safety(self):
+        feedback = SimpleNamespace(angles=self.readings.position, at_s=self.readings.believed_s)
+        return SimpleNamespace(
+            state=self.state, halting=self.follower.is_sending, feedback=feedback, contact=self.contact
+        )
+
+
 class Rig:
     """It is its own `Link`. `hand` and `driver` are the first of `hands` and `drivers`."""
 
@@ -79,7 +91,7 @@ class Rig:
 
     @property
     def state(self):
-        return self.driver.safety.state.name.lower()
+        return self.driver.state.name.lower()
 
     def enabled(self):
         for driver in self.drivers:

@@ -41,7 +41,7 @@ def toward(start: Array, goal: Array, counts: float | Array) -> Array:
     return moved
 
 
-class Clearance:
+class ThumbClearance:
     """Plans on the same capsules that the retargeter uses."""
 
     def __init__(self, count_map: CountMap) -> None:

@@ -1,71 +1,127 @@
 """Gentle contact: tell which fingers touch something, and give each no more speed than it needs.
 
-The hand overshoots its force limit by an amount that grows with its speed setting. Nothing here does input or output.
+The hand overshoots its force limit by an amount that grows with its speed setting.
 """
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from hand_retarget.control.device import Reading
+from hand_retarget.control.rules import Rule
 from hand_retarget.core.transforms import Array
-from hand_retarget.hardware.inspire.registers import SLOWEST_COUNTS_PER_S
+from hand_retarget.hardware.inspire.device import CountCommand, Purpose
+from hand_retarget.hardware.inspire.registers import FULL_SPEED, OPEN, SLOWEST_COUNTS_PER_S
 
 CREEP = 25
 """At this speed setting, the force overshoots by about a tenth."""
 ARRIVE_S = 0.11
+"""A finger gets the speed that would bring it to its target in this time.
+
+That is longer than the hand's delay, so a slow finger runs steadily and not in spurts.
+"""
 NEAR_COUNTS = 10.0
-"""A finger gets the speed that would bring it to its target in this time. That is longer than the hand's delay, so a
-slow finger runs steadily and not in spurts. Any distance beyond the second counts double, so that none lags far."""
+"""Any distance to the target beyond this counts double, so that no finger lags far."""
 RISE_G = 50.0
+"""A force that rises by this much is a contact."""
 DRAG_G = 200.0
+"""Motion alone adds up to this much to a force."""
 DRAG_SPEED = 600.0
-"""A contact is a rise by the first. Motion alone adds up to the second, which is allowed for in full at the third."""
+"""At this speed setting, all of `DRAG_G` is allowed for."""
 PROBE_COUNTS = 15.0
 """A finger that creeps so far with no further rise is in free air, and what it feels is its own drag."""
 _WORTH_WRITING = 1.1
-_SETTLING_S = 0.15
+"""New speeds cost an exchange, so they are sent only if one differs by this factor."""
+_DRAG_FADES_S = 0.15
+_THERE_COUNTS = 1.0
 
 
-class Contact:
-    """`speeds` are the settings that the hand has acknowledged, and `touching` says which channels are in contact."""
+class GentleContact(Rule[CountCommand]):
+    """Adds speed settings to the hand's steps.
 
-    def __init__(self, top_speed: int) -> None:
-        self.speeds = np.full(6, float(top_speed))
+    Args:
+        top_speed: The highest speed setting, up to `FULL_SPEED`.
+        is_gentle: If false, it only tells which fingers touch something.
+
+    Attributes:
+        touching: (6,): which channels are in contact.
+    """
+
+    def __init__(self, top_speed: int, is_gentle: bool) -> None:
         self.touching = np.zeros(6, bool)
-        self._top = top_speed
-        self._drag_g = np.zeros(6)
+        self._top_speed = top_speed
+        self._is_gentle = is_gentle
+        self._speeds = np.full(6, float(top_speed))
+        """The settings that the hand has acknowledged."""
+        self._angles = np.full(6, float(OPEN))
+        self._felt_at = np.zeros(6)
+        """The angles when the forces were last read."""
+        self._felt_s = -np.inf
+        self._recent_speeds = np.zeros(6)
+        self._proven_drag_g = np.zeros(6)
         self._touched_at = np.zeros(6)
         self._touched_g = np.zeros(6)
-        self._lately = np.zeros(6)
-        self._angles = np.zeros(6)
-        self._at_s = -np.inf
 
-    def feel(self, forces_g: ArrayLike, angles: Array, now_s: float) -> None:
-        """Take the forces above their readings at rest, with the latest angles."""
-        elapsed_s = max(now_s - self._at_s, 1e-3)
-        forces = np.asarray(forces_g, float)
-        closing = (self._angles - angles) / elapsed_s * 1000 / SLOWEST_COUNTS_PER_S
-        self._lately = np.maximum(closing, self._lately * np.exp(-elapsed_s / _SETTLING_S))
-        self._angles = angles
-        self._at_s = now_s
+    def awaits_contact(self, target: Array) -> bool:
+        """Return whether a free finger is closing toward a target, so that its force must be read in every cycle."""
+        is_closing = target < self._angles - _THERE_COUNTS
+        return self._is_gentle and bool((is_closing & ~self.touching).any())
 
-        is_probed = self.touching & (angles < self._touched_at - PROBE_COUNTS)
-        is_drag = is_probed & (forces < self._touched_g + RISE_G / 2) & (forces < DRAG_G + RISE_G)
-        self._drag_g = np.where(is_drag, forces, self._drag_g)
-        drag_g = np.maximum(self._drag_g, DRAG_G * np.minimum(self._lately / DRAG_SPEED, 1.0))
+    def note_reading(self, reading: Reading, now_s: float) -> None:
+        self._angles = reading.positions
+        if reading.forces is not None:
+            self._note_speeds(now_s)
+            self._feel(reading.forces)
+
+    def amend(self, command: CountCommand, goal: Array, now_s: float) -> CountCommand:
+        has_forces = self._felt_s > -np.inf
+        if not (self._is_gentle and has_forces and command.purpose is Purpose.STEP):
+            return command
+        speeds = self._wanted_speeds(command.counts, goal)
+        regains_top = (speeds > self._speeds) & (speeds == self._top_speed)
+        differs = np.maximum(speeds / self._speeds, self._speeds / speeds) > _WORTH_WRITING
+        is_moving = np.abs(self._angles - [command.counts, goal]).max(axis=0) > _THERE_COUNTS
+        if ((regains_top | differs) & is_moving).any():
+            return command._replace(speeds=speeds)
+        return command
+
+    def note_sent(self, command: CountCommand) -> None:
+        if command.purpose is Purpose.START:
+            self._speeds = np.full(6, float(self._top_speed))
+        if command.speeds is not None:
+            self._speeds = command.speeds
+
+    def _note_speeds(self, now_s: float) -> None:
+        """Keep each finger's highest closing speed of late, since its drag outlasts its motion."""
+        elapsed_s = max(now_s - self._felt_s, 1e-3)
+        closing = _speed_setting((self._felt_at - self._angles) / elapsed_s)
+        self._recent_speeds = np.maximum(closing, self._recent_speeds * np.exp(-elapsed_s / _DRAG_FADES_S))
+        self._felt_at = self._angles
+        self._felt_s = now_s
+
+    def _feel(self, forces_g: Array) -> None:
+        is_probed = self.touching & (self._angles < self._touched_at - PROBE_COUNTS)
+        is_drag = is_probed & (forces_g < self._touched_g + RISE_G / 2) & (forces_g < DRAG_G + RISE_G)
+        self._proven_drag_g = np.where(is_drag, forces_g, self._proven_drag_g)
+
         is_new = is_probed | ~self.touching
-        self._touched_at = np.where(is_new, angles, self._touched_at)
-        self._touched_g = np.where(is_new, forces, self._touched_g)
-        self.touching = forces > np.where(self.touching, self._drag_g + RISE_G / 2, drag_g + RISE_G)
+        self._touched_at = np.where(is_new, self._angles, self._touched_at)
+        self._touched_g = np.where(is_new, forces_g, self._touched_g)
 
-    def new_speeds(self, measured: Array, command: Array, target: Array) -> Array | None:
-        """Return the speeds to send with a command, or None if those that the hand has are near enough."""
-        behind = measured - np.minimum(command, target)
-        needed = (behind + np.maximum(behind - NEAR_COUNTS, 0.0)) / ARRIVE_S * 1000 / SLOWEST_COUNTS_PER_S
-        speeds = np.where(command > measured + 1.0, self._top, np.where(self.touching, 0.0, needed))
-        speeds = np.clip(speeds, min(CREEP, self._top), self._top).round()
-        is_due = (speeds > self.speeds) & (speeds == self._top)
-        is_due |= np.maximum(speeds / self.speeds, self.speeds / speeds) > _WORTH_WRITING
-        is_moving = np.abs(measured - [command, target]).max(axis=0) > 1.0
-        return np.asarray(speeds) if (is_due & is_moving).any() else None
+        possible_drag_g = DRAG_G * np.minimum(self._recent_speeds / DRAG_SPEED, 1.0)
+        begins_g = np.maximum(self._proven_drag_g, possible_drag_g) + RISE_G
+        ends_g = self._proven_drag_g + RISE_G / 2
+        self.touching = forces_g > np.where(self.touching, ends_g, begins_g)
+
+    def _wanted_speeds(self, command: Array, goal: Array) -> Array:
+        behind = self._angles - np.minimum(command, goal)
+        far_behind = np.maximum(behind - NEAR_COUNTS, 0.0)
+        speeds = _speed_setting((behind + far_behind) / ARRIVE_S)
+        speeds[self.touching] = 0.0
+        is_opening = command > self._angles + _THERE_COUNTS
+        speeds[is_opening] = self._top_speed
+        return np.asarray(np.clip(speeds, min(CREEP, self._top_speed), self._top_speed).round())
+
+
+def _speed_setting(counts_per_s: Array) -> Array:
+    return counts_per_s * FULL_SPEED / SLOWEST_COUNTS_PER_S

@@ -1,141 +1,144 @@
-"""One hand's cycle of reading, deciding and writing, and the thread that runs the hands of one bus."""
+"""An Inspire hand's driver, and the thread that runs the hands of one bus."""
 
 from __future__ import annotations
 
-import itertools
 import math
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from hand_retarget.control.driver import Driver
+from hand_retarget.control.follower import Follower, Timeouts
+from hand_retarget.control.states import State
+from hand_retarget.control.stepper import Ramp
 from hand_retarget.core.errors import LinkError
-from hand_retarget.core.transforms import Array
-from hand_retarget.hardware.inspire.clearance import Clearance
-from hand_retarget.hardware.inspire.device import Device
+from hand_retarget.hardware.inspire.clearance import ThumbClearance
+from hand_retarget.hardware.inspire.contact import GentleContact
+from hand_retarget.hardware.inspire.device import CountCommand, InspireHand
+from hand_retarget.hardware.inspire.faults import FaultClearing, Heat
 from hand_retarget.hardware.inspire.limits import Limits
-from hand_retarget.hardware.inspire.safety import RETRY_S, Safety, State
+from hand_retarget.hardware.inspire.readings import CountReadings, FrozenReadings
+from hand_retarget.hardware.inspire.registers import CHANNELS, OPEN
+from hand_retarget.hardware.inspire.report import by_channel, faults
+from hand_retarget.hardware.inspire.stepper import CountStepper
+from hand_retarget.robot.limits import JointLimits
 
-HEALTH_EVERY = 3
-"""Cycles."""
+RETRY_S = 0.4
+"""Between attempts on a hand that is gone, each of which keeps its bus waiting."""
 _HALT_WITHIN_S = 1.0
+_HALT_PERIOD_S = 0.005
 
 
-class Driver:
-    """`cycle` belongs to one thread. Any other may call `enable`, `stop`, `command`, `sustain` and `hold`."""
+class InspireDriver(Driver[CountCommand]):
+    """Drives one hand. Its targets are (6,) counts, in the order of `CHANNELS`.
+
+    Args:
+        device: The hand.
+        limits: What it is held to.
+        clearance: The model on which its thumb is kept clear of its fingers.
+        clock: Returns the time in seconds.
+
+    Attributes:
+        readings: The hand's believed angles.
+        contact: Tells which fingers touch something.
+    """
+
+    device: InspireHand
 
     def __init__(
-        self, device: Device, limits: Limits, clearance: Clearance, clock: Callable[[], float] = time.monotonic
+        self,
+        device: InspireHand,
+        limits: Limits,
+        clearance: ThumbClearance,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.device = device
-        self.safety = Safety(limits, clearance, device.health)
-        self.problem = ""
-        """Why the last cycle failed or could not write, if so."""
-        self.tally: Counter[str] = Counter()
-        self._clock = clock
-        self._lock = threading.Lock()
-        self._health_reads = itertools.cycle(device.health_reads)
+        device.configure(limits, clock)
+        self.readings = CountReadings()
+        ramp = Ramp(limits.ramp_s)
+        frozen = FrozenReadings(device.health, limits.force_g)
+        heat = Heat(device.health, limits.warm_c, limits.hot_c)
+        clearing = FaultClearing(device.health, ramp, limits.most_clears)
+        self.contact = GentleContact(limits.speed, limits.gentle)
+        follower = Follower(
+            _channel_limits(limits),
+            self.readings,
+            CountStepper(device, self.readings, frozen, ramp, limits.counts_per_s, clearance),
+            [frozen, heat, clearing, self.contact],
+            ramp,
+            Timeouts(limits.command_timeout_s, limits.link_timeout_s + RETRY_S, limits.link_timeout_s),
+            far_outside=OPEN,
+            clock=clock,
+        )
+        super().__init__(device, follower)
+        self._limits = limits
         self._retry_s = -math.inf
-        self._is_surveyed = False
-
-    @property
-    def enabled(self) -> bool:
-        """Whether the hand may move."""
-        return self.safety.enabled
-
-    def enable(self) -> None:
-        """Allow motion."""
-        with self._lock:
-            self.safety.enable()
 
     def stop(self) -> None:
-        """Halt at the next cycle, and disable."""
-        with self._lock:
-            self.safety.stop()
-            self._retry_s = -math.inf
-
-    def command(self, counts: Array) -> None:
-        """Replace the target. There is no queue, so only the newest is ever followed."""
-        with self._lock:
-            self.safety.command(counts, self._clock())
-
-    def sustain(self) -> None:
-        """Let a move toward the last target finish, though no new target has come."""
-        with self._lock:
-            self.safety.sustain(self._clock())
-
-    def hold(self) -> None:
-        """Forget the target at once."""
-        with self._lock:
-            self.safety.hold()
+        super().stop()
+        self._retry_s = -math.inf
 
     def cycle(self) -> None:
-        """Read, decide and write once."""
-        if self._clock() < self._retry_s:
-            return
-        try:
-            health_s = self._read()
-            refusal = self.device.refusal()
-            if refusal:
-                self.problem = f"{self.device.name}: {refusal}"
-                with self._lock:
-                    self.safety.refuse(self._clock())
-            else:
-                self._write(health_s)
-                self.problem = ""
-        except LinkError as error:
-            self.problem = f"{self.device.name}: {error}"
-            self.tally["link_errors"] += 1
-            with self._lock:
-                self.safety.notice(self._clock())
-            if self.safety.state is State.DISCONNECTED:
-                self._retry_s = self._clock() + RETRY_S
-                self._is_surveyed = False
+        if self.follower.clock() < self._retry_s:
+            self._check_controller()
+        else:
+            super().cycle()
 
-    def _read(self) -> float:
-        """Read the hand. Return the time that went on its health, which only some cycles read."""
-        device = self.device
-        self.tally["cycles"] += 1
-        forces_g = device.health.forces_g
-        began_s = self._clock()
-        if not self._is_surveyed:  # At first contact, and after a lost link: know the model and its faults.
-            device.survey()
-            self._is_surveyed = True
-        elif device.health_reads and self.tally["cycles"] % HEALTH_EVERY == 0 and not self.safety.halting:
-            next(self._health_reads)()
-        health_s = self._clock() - began_s
-        if self.safety.awaits_contact and device.health.forces_g is forces_g:
-            device.read_forces()
-        angles = device.read_angles()
-        with self._lock:
-            self.safety.feedback.observe(angles, self._clock())
-            if device.health.forces_g is not forces_g:
-                self.safety.contact.feel(device.health.contact_forces_g, self.safety.feedback.angles, self._clock())
-        return health_s
+    def read(self) -> None:
+        follower = self.follower
+        self.device.is_in_haste = follower.is_sending
+        self.device.needs_forces = self.state is State.FOLLOWING and self.contact.awaits_contact(follower.target)
+        super().read()
 
-    def _write(self, health_s: float) -> None:
-        with self._lock:
-            now_s = self._clock()
-            step_s = now_s - health_s
-            action = self.safety.decide(now_s, step_s)
-        if action.limits:
-            self.device.write_limits(self.safety.limits.speed, self.safety.limits.force_g)
-        if action.angles is not None:
-            self.device.write_angles([round(count) for count in action.angles.tolist()])
-            self.tally["commands"] += 1
-        if action.speeds is not None:
-            self.device.write_speeds([round(speed) for speed in action.speeds.tolist()])
-        if action.clear:
-            self.tally["clears"] += 1
-            self.device.clear_errors()
-        with self._lock:
-            self.safety.sent(action, step_s)
+    def warnings(self) -> list[str]:
+        health = self.device.health
+        warnings = super().warnings()
+        warnings += [f"{fault}." for fault in faults(health)]
+        if health.hottest_c >= self._limits.warm_c:
+            warnings.append(f"A motor is at {health.hottest_c} C.")
+        if self.follower.is_sending:
+            warnings.append("A halt has not reached the hand. It is sent as soon as the hand answers.")
+        return warnings
+
+    def details(self) -> dict[str, object]:
+        return {**super().details(), "clears": self.device.clears, **by_channel(self.device.health)}
+
+    def _on_link_error(self, error: LinkError) -> None:
+        super()._on_link_error(error)
+        if self.state is State.DISCONNECTED:
+            self._retry_s = self.follower.clock() + RETRY_S
+            self.device.is_surveyed = False  # Another hand may be plugged in.
 
 
-class DriverThread(threading.Thread):
-    """Cycles the hands of one bus in turn, so that their exchanges never overlap. However it ends, it halts them."""
+def _channel_limits(limits: Limits) -> JointLimits:
+    """Return the limits in counts. The hand's own motors limit their acceleration."""
+    unlimited = np.full(6, math.inf)
+    return JointLimits(
+        names=list(CHANNELS),
+        lower=np.zeros(6),
+        upper=np.full(6, float(OPEN)),
+        speed=np.full(6, limits.counts_per_s),
+        acceleration=unlimited,
+        jerk=unlimited,
+    )
 
-    def __init__(self, drivers: Sequence[Driver], rate_hz: float, after_cycle: Callable[[Driver], None]) -> None:
+
+class BusThread(threading.Thread):
+    """Cycles the hands of one bus in turn, so that their exchanges never overlap. However it ends, it halts them.
+
+    Args:
+        drivers: The hands' drivers.
+        rate_hz: Cycles a second, if the bus allows.
+        after_cycle: Called on this thread with each driver, after each of its cycles.
+    """
+
+    def __init__(
+        self,
+        drivers: Sequence[InspireDriver],
+        rate_hz: float,
+        after_cycle: Callable[[InspireDriver], None] = lambda _: None,
+    ) -> None:
         super().__init__(name="inspire bus")
         self._drivers = drivers
         self._period_s = 1.0 / rate_hz
@@ -161,9 +164,10 @@ class DriverThread(threading.Thread):
         for driver in self._drivers:
             driver.stop()
         deadline_s = time.monotonic() + _HALT_WITHIN_S
-        while (
-            owing := [driver for driver in self._drivers if driver.safety.halting]
-        ) and time.monotonic() < deadline_s:
+        while time.monotonic() < deadline_s:
+            owing = [driver for driver in self._drivers if driver.follower.is_sending]
+            if not owing:
+                return
             for driver in owing:
                 driver.cycle()
-            time.sleep(0.005)
+            time.sleep(_HALT_PERIOD_S)

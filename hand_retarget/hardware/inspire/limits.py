@@ -5,11 +5,11 @@ from __future__ import annotations
 from pydantic import Field, model_validator
 
 from hand_retarget.core.schema import Schema
-from hand_retarget.hardware.inspire.registers import SLOWEST_COUNTS_PER_S
+from hand_retarget.hardware.inspire.registers import FULL_SPEED, SLOWEST_COUNTS_PER_S
 
 
 class Limits(Schema):
-    """Settings of `Safety`."""
+    """The settings of an Inspire hand's driver."""
 
     speed: int = Field(default=600, ge=10, le=1000, description="The hand's top speed setting; 1000 is its fastest.")
     force_g: int = Field(default=400, ge=1, le=3000, description="The contact force at which a closing finger stops.")
@@ -32,4 +32,4 @@ class Limits(Schema):
     @property
     def counts_per_s(self) -> float:
         """The commands' top speed: a little under the slower model's, so that the hand keeps to their path."""
-        return 0.95 * SLOWEST_COUNTS_PER_S * self.speed / 1000
+        return 0.95 * SLOWEST_COUNTS_PER_S * self.speed / FULL_SPEED

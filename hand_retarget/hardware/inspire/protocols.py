@@ -55,14 +55,14 @@ class _Modbus:
             single = struct.pack(">BHH", 6, address, int.from_bytes(data, "little"))
             return self._request(hand_id, single, single, 0)
         start = struct.pack(">BHH", 16, address, len(data) // 2)
-        return self._request(hand_id, start + bytes([len(data)]) + _swapped(data), start, 0)
+        return self._request(hand_id, start + bytes([len(data)]) + swapped_bytes(data), start, 0)
 
     def _request(self, hand_id: int, unit: bytes, reply_start: bytes, reply_size: int) -> Request:
         frame, replies = self._framed(hand_id, unit)
 
         def find(received: bytes) -> bytes | None:
             for reply in replies(received, reply_start, len(reply_start) + reply_size):
-                return _swapped(reply[len(reply_start) :])
+                return swapped_bytes(reply[len(reply_start) :])
             for refusal in replies(received, bytes([unit[0] | 0x80]), 2):
                 raise LinkError(f"the hand refused a request, with Modbus exception {refusal[1]}. Is it an RH56?")
             return None
@@ -110,7 +110,8 @@ def _frames(received: bytes, start: bytes, size: int) -> Iterator[bytes]:
         place = received.find(start, place + 1)
 
 
-def _swapped(words: bytes) -> bytes:
+def swapped_bytes(words: bytes) -> bytes:
+    """Return 16-bit words in the other byte order."""
     return bytes(words[place ^ 1] for place in range(len(words)))
 
 

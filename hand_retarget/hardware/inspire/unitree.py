@@ -16,8 +16,8 @@ import numpy as np
 
 from hand_retarget.core.errors import LinkError
 from hand_retarget.core.transforms import Array
-from hand_retarget.hardware.inspire.device import Device
-from hand_retarget.hardware.inspire.feedback import NOISE_COUNTS
+from hand_retarget.hardware.inspire.device import InspireHand
+from hand_retarget.hardware.inspire.readings import NOISE_COUNTS
 from hand_retarget.hardware.inspire.registers import OPEN
 
 _PLACES = {"right": slice(0, 6), "left": slice(6, 12)}
@@ -164,7 +164,7 @@ class UnitreeService:
             self._publish(values.tolist())
 
 
-class UnitreeHand(Device):
+class UnitreeHand(InspireHand):
     """One of the two. The service offers no speed, force, fault or temperature."""
 
     def __init__(self, service: UnitreeService, side: str) -> None:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 import rclpy.time
 from builtin_interfaces.msg import Time
 from pydantic import Field
+from rclpy.clock import Clock
 from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from hand_retarget.control.follower import Command, Takes
+from hand_retarget.control.smooth import PathCommand, Takes
 from hand_retarget.control.trajectory import Trajectory, start_of, trajectory_of
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
@@ -62,12 +64,33 @@ class Controller(Schema):
         if self.state_topic != Controller().state_topic:
             content |= {"state_topic": self.state_topic, "state_service": ""}
         layout = DriverLayout.parse(content)
-        if interface != "pose" and not (layout.controller and (layout.joints or interface == "trajectory")):
+        knows_order = bool(layout.joints) or interface == "trajectory"
+        if interface != "pose" and not (layout.controller and knows_order):
             raise ConfigError(
                 "The robot needs its controller's name. Unless that takes trajectories, its commands have no names, "
                 "so it also needs the joints in its order. Give both as `driver` in the profile, or as parameters."
             )
         return layout
+
+
+class Outlet(Protocol):
+    """Where a follower's commands go."""
+
+    activity: ControllerActivity
+
+    def problem(self) -> str:
+        """Return why a command would do nothing, if it would."""
+
+    def send(self, command: PathCommand, stamp: Time, shares_clock: bool) -> None:
+        """Send a command that was due at a stamp. `shares_clock` says whether the robot's clock shows our time."""
+
+
+def stamp_before(clock: Clock, age_s: float) -> Time:
+    """Return the stamp of a moment that was so many real seconds ago. Simulated time has only its present."""
+    now = clock.now()
+    if clock.ros_time_is_active:
+        return now.to_msg()
+    return (now - Duration(seconds=age_s)).to_msg()
 
 
 class CommandPublisher:
@@ -88,9 +111,8 @@ class CommandPublisher:
     def publish(self, positions: Sequence[float]) -> None:
         """Send positions to go to at once."""
         if self._kind is JointTrajectory:
-            self.publish_trajectory(
-                Trajectory(np.zeros(1), np.array([positions]), np.zeros((1, len(positions)))), Time()
-            )
+            point = np.array([positions])
+            self.publish_trajectory(Trajectory(np.zeros(1), point, np.zeros_like(point)), Time())
         elif self._kind is JointState:
             self._publisher.publish(JointState(name=self._names, position=positions))
         else:
@@ -98,10 +120,12 @@ class CommandPublisher:
 
     def publish_trajectory(self, trajectory: Trajectory, start: Time) -> None:
         """Send a trajectory. A `start` of zero means whenever it arrives."""
-        points = [
-            JointTrajectoryPoint(positions=at, velocities=velocities, time_from_start=Duration(seconds=t).to_msg())
-            for t, at, velocities in zip(*(column.tolist() for column in trajectory), strict=True)
-        ]
+        points = []
+        for t, positions, velocities in zip(
+            trajectory.times_s.tolist(), trajectory.positions.tolist(), trajectory.velocities.tolist(), strict=True
+        ):
+            after_start = Duration(seconds=t).to_msg()
+            points.append(JointTrajectoryPoint(positions=positions, velocities=velocities, time_from_start=after_start))
         self._publisher.publish(JointTrajectory(header=Header(stamp=start), joint_names=self._names, points=points))
 
 
@@ -113,7 +137,7 @@ class JointOutlet(CommandPublisher):
         self._joints = joints
         self._period_s = period_s
 
-    def send(self, command: Command, stamp: Time, shares_clock: bool) -> None:
+    def send(self, command: PathCommand, stamp: Time, shares_clock: bool) -> None:
         """Send a command. Only with a stamp does a trajectory join the last exactly, whatever the network's delay."""
         if self._kind is not JointTrajectory:
             self.publish(self._joints.to_driver(command.position))
@@ -138,6 +162,6 @@ class PoseOutlet:
         """Return why a pose would do nothing, if it would."""
         return self.activity.problem()
 
-    def send(self, command: Command, stamp: Time, shares_clock: bool) -> None:
+    def send(self, command: PathCommand, stamp: Time, shares_clock: bool) -> None:
         """Send a command."""
         self._publish(command.position, stamp)

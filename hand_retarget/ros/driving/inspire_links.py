@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
@@ -14,7 +15,7 @@ from hand_retarget.control.readings import Readings
 from hand_retarget.core.errors import ConfigError, InputError, LinkError, unknown_choice
 from hand_retarget.core.transforms import Array
 from hand_retarget.hardware.inspire.counts import CountMap
-from hand_retarget.hardware.inspire.device import Device
+from hand_retarget.hardware.inspire.device import InspireHand
 from hand_retarget.hardware.inspire.unitree import UnitreeService
 from hand_retarget.robot.hand.servos import hand_limits
 from hand_retarget.ros.base_node import NEWEST, RECENT, BaseNode
@@ -24,12 +25,17 @@ from hand_retarget.ros.driving.joint_reports import made_up_states
 _STALE_S = 0.1
 
 
-class ControlledHand(Device):
-    """A hand behind a forward position controller or a trajectory controller."""
+class _Heard(NamedTuple):
+    counts: Array
+    heard_s: float
 
-    def __init__(self, node: BaseNode, options: Controller, count_map: CountMap, as_trajectory: bool) -> None:
+
+class InspireOnController(InspireHand):
+    """A hand behind a controller of ros2_control, whose `interface` is `forward_position` or `trajectory`."""
+
+    def __init__(self, node: BaseNode, options: Controller, count_map: CountMap, interface: str) -> None:
         super().__init__(options.controller)
-        if not options.controller or not (options.joint_names or as_trajectory):
+        if not options.controller or not (options.joint_names or interface == "trajectory"):
             raise ConfigError(
                 "ros2_control needs the controller's name as controller. A forward position controller's commands "
                 "have no names, so give its joints too, in its order, as controller_joints."
@@ -42,35 +48,41 @@ class ControlledHand(Device):
         for name in self._joints:
             if name not in known:
                 raise ConfigError(f"controller_joints: {unknown_choice('joint', name, known)} Or set joint_prefix.")
-        interface = "trajectory" if as_trajectory else "forward_position"
-        self.commands = CommandPublisher(node, interface, options.controller, self._joints)
+        self._commands = CommandPublisher(node, interface, options.controller, self._joints)
         self._topic = options.state_topic
         self._readings = Readings(hand_limits(count_map.hand), HAND.noise)
-        self._newest: tuple[Array, float] | None = None
+        self._newest: _Heard | None = None
         self._unusable = ""
         node.create_subscription(JointState, self._topic, self._hear, RECENT)
 
     def survey(self) -> None:
-        if problem := made_up_states(self._node, self._topic):
+        problem = made_up_states(self._node, self._topic)
+        if problem:
             raise LinkError(problem)
 
     def read_angles(self) -> Array:
         now_s = time.monotonic()
-        newest = self._newest
-        if self._readings.is_doubted(now_s):
-            raise LinkError(f"{self._topic}: {self._readings.problem} Check that only the hand's driver sends there.")
-        if newest is None or now_s - newest[1] > _STALE_S:
+        newest = self._newest  # The executor's thread replaces it.
+        doubt = self._readings.doubt(now_s)
+        if doubt:
+            raise LinkError(f"{self._topic}: {doubt} Check that only the hand's driver sends there.")
+        if newest is None or now_s - newest.heard_s > _STALE_S:
             name = self._prefix + self._map.names[0]
             raise LinkError(self._unusable or f"{self._topic} has no fresh {name}. Check state_topic and joint_prefix.")
-        if problem := self.commands.activity.problem():
-            raise LinkError(problem)
-        return newest[0]
+        deactivation = self.deactivation()
+        if deactivation:
+            raise LinkError(deactivation)
+        return newest.counts
+
+    def deactivation(self) -> str:
+        return self._commands.activity.problem()
 
     def write_angles(self, counts: Sequence[int]) -> None:
-        if problem := self.commands.problem():
+        problem = self._commands.problem()
+        if problem:
             raise LinkError(problem)
         by_name = self._map.to_joints(counts)
-        self.commands.publish([by_name[name.removeprefix(self._prefix)] for name in self._joints])
+        self._commands.publish([by_name[name.removeprefix(self._prefix)] for name in self._joints])
 
     def _hear(self, state: JointState) -> None:
         if self._prefix + self._map.names[0] not in state.name:  # Other robots may share the topic.
@@ -84,7 +96,7 @@ class ControlledHand(Device):
         self._unusable = ""
         now_s = time.monotonic()
         if self._readings.take(self._map.to_driven(counts), now_s):
-            self._newest = counts, now_s
+            self._newest = _Heard(counts, now_s)
 
 
 def unitree_service(node: Node, one_handed: bool) -> UnitreeService:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from hand_retarget.control.follower import Follower
+from hand_retarget.control.driver import Driver
 from hand_retarget.control.guards.stamps import OLD_STAMPS, StampGuard
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.status import Status
 from hand_retarget.core.transforms import Array
 from hand_retarget.formats.messages import seconds
-from hand_retarget.hardware.inspire.driver import Driver
 from hand_retarget.ros.inputs.frame_status import StatusListener
 from hand_retarget.ros.inputs.senders import Senders
 
@@ -26,9 +26,17 @@ _TAKE_OVER = "To follow it, call the enable service."
 
 
 class Targets:
-    """Passes the operator's targets to the driver, and says why any other is refused."""
+    """Passes the operator's targets to the driver, and says why any other is refused.
 
-    def __init__(self, node: Node, side: str, driver: Driver | Follower, convert: Converter, follows: str) -> None:
+    Args:
+        node: The driver's node.
+        side: The hand's side.
+        driver: The hand's driver.
+        convert: Turns a message into that driver's target.
+        follows: The topic, under `hand/<side>`, that has the targets.
+    """
+
+    def __init__(self, node: Node, side: str, driver: Driver[Any], convert: Converter, follows: str) -> None:
         self._driver = driver
         self._convert = convert
         self._clock = node.get_clock()
@@ -48,9 +56,12 @@ class Targets:
 
     def accept(self) -> None:
         """Take whoever is sending now for the operator."""
-        self._is_in_step &= self._driver.enabled
         self._senders.guard.accept()
         self._stamps.accept(time.time())
+
+    def interrupt(self) -> None:
+        """Note that the hand was disabled, so the hand node may have gone on without it."""
+        self._is_in_step = False
 
     def _on_target(self, message: JointState, is_from_owner: bool) -> None:
         status = self._statuses.read()
@@ -62,14 +73,16 @@ class Targets:
             self._refuse(f"A second publisher has been sending on {self._topic}. Keep only one. {_TAKE_OVER}")
         elif not self._stamps.allows(seconds(message.header.stamp), time.time(), guards_stamps):
             self._refuse(OLD_STAMPS)
-        elif status is None or (status.tracking and (was_in_step or status is not Status.RECOVERING)):
+        elif status is None or _is_live(status, was_in_step):
             self._command(message)
             self._is_in_step = is_enabled and status is not None
         else:  # A pose that the hand node holds, or eases from, may finish the operator's last move, but starts none.
-            advice = f" {_TAKE_OVER}" if status.is_of_stranger else ""
-            sustains = was_in_step and not status.is_of_stranger
             self._is_in_step = was_in_step
-            self._refuse(f"The tracking is {status}. {status.message}{advice}", sustains)
+            reason = f"The tracking is {status}. {status.message}"
+            if status.is_of_stranger:
+                self._refuse(f"{reason} {_TAKE_OVER}")
+            else:
+                self._refuse(reason, sustains=was_in_step)
 
     def _command(self, message: JointState) -> None:
         try:
@@ -85,3 +98,10 @@ class Targets:
             self._driver.hold()
         self._refusal = reason
         self._refused_s = time.monotonic()
+
+
+def _is_live(status: Status, was_in_step: bool) -> bool:
+    """A hand node that is recovering eases from the pose that it held, which is safe only if the hand is there too."""
+    if status is Status.RECOVERING:
+        return was_in_step
+    return status.tracking

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -15,8 +15,9 @@ from pydantic import Field
 
 from hand_retarget.control.arms import SPEED_SHARE, DrivenArms
 from hand_retarget.control.clearance import arm_clearance
-from hand_retarget.control.follower import Follower, FollowerSettings
+from hand_retarget.control.follower import FollowerSettings
 from hand_retarget.control.lag import ARM
+from hand_retarget.control.smooth import controller_follower
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import for_side
 from hand_retarget.core.transforms import Array, from_poses, invert, to_poses
@@ -29,8 +30,9 @@ from hand_retarget.robot.controller import DriverLayout, JointMap
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.diagnostics import Reporter
 from hand_retarget.ros.display.arms import ArmDisplay
-from hand_retarget.ros.driving.controlled_robot import ControlledRobot, Outlet
-from hand_retarget.ros.driving.controllers import TAKES, Controller, JointOutlet, PoseOutlet
+from hand_retarget.ros.driving.controller_driver import ControllerDevice, ControllerDriver
+from hand_retarget.ros.driving.controllers import TAKES, Controller, JointOutlet, Outlet, PoseOutlet
+from hand_retarget.ros.driving.driven_part import DrivenPart
 from hand_retarget.ros.inputs.clutch import Clutch
 from hand_retarget.ros.inputs.wrists import Wrists
 from hand_retarget.ros.messages import stamped_pose
@@ -58,11 +60,18 @@ class ArmParameters(Controller):
     )
 
 
+class _RealArms(NamedTuple):
+    part: DrivenPart
+    arms: DrivenArms
+
+
 class ArmNode(BaseNode):
     """It steps on its own clock, since a controller needs steady commands however unevenly the poses arrive."""
 
+    schemas = (ArmParameters, ArmSettings, FollowerSettings, Source)
+
     def __init__(self) -> None:
-        super().__init__("arm_retarget", ArmParameters, ArmSettings, FollowerSettings, Source)
+        super().__init__("arm_retarget")
         options = self.read(ArmParameters)
         is_real = options.hardware != "none"
         self._options = options
@@ -80,16 +89,15 @@ class ArmNode(BaseNode):
         self._display = ArmDisplay(self, robot, options.frame, options.fingers)
         self._reporters = [Reporter(self, f"hand_retarget: {side} arm", f"{side}_arm") for side in robot.hands]
         self._steps = 0
-        self._robot = self._connect(layout, joints) if is_real else None
-        self._arms = self._robot and DrivenArms(self._solver, self._robot.follower)
+        self._real = self._connect(layout, joints) if is_real else None
         self.every(1.0 / options.control_rate_hz, self._step)
         self.every(0.1, self._report)
 
     def close(self) -> None:
-        if self._robot:
-            self._robot.halt()
+        if self._real:
+            self._real.part.halt()
 
-    def _connect(self, layout: DriverLayout, joints: JointMap) -> ControlledRobot:
+    def _connect(self, layout: DriverLayout, joints: JointMap) -> _RealArms:
         options = self._options
         robot = self._solver.robot
         period_s = 1.0 / options.control_rate_hz
@@ -102,12 +110,15 @@ class ArmNode(BaseNode):
             outlet = JointOutlet(self, options.hardware, layout.controller, joints, period_s)
             tolerances = ARM._replace(most_lag=options.most_lag_rad)
         takes = TAKES[options.hardware]
-        follower = Follower(robot.limits, self._pace, period_s, arm_clearance(robot), tolerances, takes)
-        return ControlledRobot(self, "arm", follower, outlet, joints, layout, self._on_enable, self._on_stop)
+        follower = controller_follower(robot.limits, self._pace, period_s, arm_clearance(robot), tolerances, takes)
+        driver = ControllerDriver(ControllerDevice(self, outlet, joints, layout), follower)
+        part = DrivenPart(self, "arm", driver, robot.arms, self._on_enable, self._on_stop)
+        return _RealArms(part, DrivenArms(self._solver, follower, takes))
 
     def _on_enable(self) -> None:
+        assert self._real
         self._wrists.accept()
-        position = self._robot.follower.position if self._robot else None
+        position = self._real.part.driver.follower.position
         if self._options.hardware == "pose" and position is not None:
             self._targets.publish_flanges(position, self.get_clock().now().to_msg())
 
@@ -115,23 +126,31 @@ class ArmNode(BaseNode):
         self._clutch.set(False)
 
     def _is_enabled(self) -> bool:
-        return self._robot is not None and self._robot.follower.enabled
+        return self._real is not None and self._real.part.driver.enabled
 
     def _step(self) -> None:
         solver = self._solver
         self._clutch.read_pedals()
         self._wrists.fill(solver.poses)
-        commanded = None
-        if self._robot and self._arms:
-            self._robot.read()
-            self._robot.write(self._arms.step(self._clutch.engaged))
-            commanded = self._robot.follower.position
+        if self._real:
+            self._drive(self._real)
         else:
             solver.step(time.monotonic(), self._clutch.engaged, self._pace.speed_share)
-        stamp = self.get_clock().now().to_msg()
-        if self._robot is None or (self._is_enabled() and self._options.hardware != "pose"):
+            stamp = self.get_clock().now().to_msg()
             self._targets.publish(solver.targets[:, :7], stamp)
-        self._show(solver.driven if commanded is None else commanded, stamp)
+            self._show(solver.driven, stamp)
+
+    def _drive(self, real: _RealArms) -> None:
+        driver = real.part.driver
+        driver.read()
+        real.arms.aim(self._clutch.engaged)
+        driver.write()
+        stamp = real.part.publish()
+        real.part.notice()
+        if driver.enabled and self._options.hardware != "pose":  # With poses, the outlet publishes the targets.
+            self._targets.publish(self._solver.targets[:, :7], stamp)
+        commanded = driver.follower.position
+        self._show(self._solver.driven if commanded is None else commanded, stamp)
 
     def _show(self, driven: Array, stamp: Time) -> None:
         positions = self._display.publish_joints(driven, stamp)
@@ -141,8 +160,8 @@ class ArmNode(BaseNode):
 
     def _report(self) -> None:
         refusal = self._wrists.refusal()
-        if self._robot:
-            self._robot.report(refusal)
+        if self._real:
+            self._real.part.report(refusal)
         for reporter, status in zip(self._reporters, self._solver.statuses, strict=True):
             message = f"{status}: {status.message}"
             if status is ArmStatus.LOST and refusal:

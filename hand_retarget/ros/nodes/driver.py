@@ -1,39 +1,57 @@
-"""The node that drives one Inspire hand or two. Each bus has a thread, so a dead hand keeps no other bus waiting."""
+"""The node that drives hands: Inspire hands by their own protocols, or any hand through its controller."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
+from builtin_interfaces.msg import Time
 from pydantic import Field
+from sensor_msgs.msg import JointState
 
+from hand_retarget.control.driver import Driver
+from hand_retarget.control.follower import FollowerSettings
+from hand_retarget.control.hands import HandClearance
+from hand_retarget.control.lag import HAND
+from hand_retarget.control.smooth import controller_follower
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side, sides_of
-from hand_retarget.hardware.inspire.clearance import Clearance
+from hand_retarget.core.transforms import Array
+from hand_retarget.hardware.inspire.clearance import ThumbClearance
 from hand_retarget.hardware.inspire.counts import CountMap, CountTable
-from hand_retarget.hardware.inspire.device import Device
-from hand_retarget.hardware.inspire.driver import Driver, DriverThread
+from hand_retarget.hardware.inspire.device import InspireHand
+from hand_retarget.hardware.inspire.driver import BusThread, InspireDriver
 from hand_retarget.hardware.inspire.limits import Limits
 from hand_retarget.hardware.inspire.simulation.hand import SimulatedHand
 from hand_retarget.hardware.inspire.simulation.server import SimulatedServer
 from hand_retarget.hardware.inspire.simulation.wire import SimulatedWire
 from hand_retarget.hardware.inspire.unitree import UnitreeHand
 from hand_retarget.hardware.inspire.wiring import Address, wire_hands
+from hand_retarget.robot.controller import DriverLayout, JointMap
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.hand.servos import hand_limits
+from hand_retarget.robot.limits import read_moveit_limits
+from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
-from hand_retarget.ros.driving.controllers import Controller
-from hand_retarget.ros.driving.driven_hand import DrivenHand
-from hand_retarget.ros.driving.inspire_links import ControlledHand, unitree_service
+from hand_retarget.ros.driving.controller_driver import ControllerDevice, ControllerDriver
+from hand_retarget.ros.driving.controllers import TAKES, Controller, JointOutlet
+from hand_retarget.ros.driving.driven_part import DrivenPart
+from hand_retarget.ros.driving.inspire_links import InspireOnController, unitree_service
+from hand_retarget.ros.driving.targets import Converter, Targets
 from hand_retarget.ros.launching.hands import SIMULATED
+from hand_retarget.ros.messages import header
 from hand_retarget.ros.simulation.simulated_hand import connect_simulated_hand
+
+_REPORT_EVERY_S = 0.1
+_NEWTONS_PER_G = 0.00981
 
 
 class DriverParameters(SidesParameters):
-    """The node's parameters, besides `Limits` and those of each side."""
+    """The parameters of `inspire_driver_node`, besides `Limits` and those of each side."""
 
     hardware: Literal["sim", "physics", "serial", "rtu", "tcp", "unitree", "forward_position", "trajectory"] = Field(
         description="How the hands are reached."
@@ -55,94 +73,233 @@ class HandModel(Schema):
     count_table: str = Field(default="", description="A table of measured radians and counts.")
 
 
+class ControllerParameters(Controller):
+    """The parameters of `hand_controller_node`, besides `FollowerSettings`."""
+
+    hardware: Literal["driver", "forward_position", "trajectory", "joint_state"] = Field(
+        description="The kind of command. With driver, the profile says."
+    )
+    side: Side = Field(default="right", description="left or right.")
+    robot: str = Field(description="A shipped profile's name, or a profile's path.")
+    urdf: str = Field(default="", description="A URDF to use in place of the profile's own.")
+    joint_limits: str = Field(default="", description="MoveIt's joint_limits.yaml for the hand.")
+    follow: Literal["joint_states", "joint_commands"] = Field(default="joint_states", description="The targets' topic.")
+    driver_rate_hz: float = Field(default=60.0, ge=25.0, le=200.0, description="Commands a second.")
+
+
 class DriverNode(BaseNode):
-    """It sends nothing until a hand is enabled, and halts each when it ends."""
+    """It sends nothing until a hand is enabled, and halts each when it ends.
+
+    Its two programs differ only in their parameters, and in how they reach and cycle their hands.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._hands: list[tuple[DrivenPart, Targets]] = []
+        self.every(_REPORT_EVERY_S, self._report)
+
+    def close(self) -> None:
+        self._halt()
+        for hand, _ in self._hands:
+            if hand.driver.follower.is_sending:
+                name = hand.driver.device.name
+                self.get_logger().error(f"{name} did not confirm the halt, and finishes its last move.")
+
+    def _add_hand(
+        self,
+        side: Side,
+        driver: Driver[Any],
+        model: RobotModel,
+        follows: str,
+        to_target: Converter,
+        to_driven: Callable[[Array], Array] = lambda positions: positions,
+    ) -> DrivenPart:
+        """Give a driver its operator's targets, from the topic that it follows, and its own topics and services."""
+        targets = Targets(self, side, driver, to_target, follows)
+        hand = DrivenPart(self, f"hand/{side}", driver, model, targets.accept, targets.interrupt, to_driven)
+        self._hands.append((hand, targets))
+        return hand
+
+    def _halt(self) -> None:
+        for hand, _ in self._hands:
+            hand.halt()
+
+    def _report(self) -> None:
+        for hand, targets in self._hands:
+            hand.report(targets.refusal())
+
+
+class HandControllerNode(DriverNode):
+    """Moves any hand through its maker's ROS driver or ros2_control."""
+
+    schemas = (ControllerParameters, FollowerSettings)
 
     def __init__(self) -> None:
-        super().__init__("inspire_driver", DriverParameters, Limits, per_side=(HandModel, Address, Controller))
+        super().__init__("hand_controller")
+        options = self.read(ControllerParameters)
+        profile = load_profile(options.robot, options.side)
+        hand = load_hand(profile, options.side, options.urdf)
+        interface, layout = _choose_controller(options, profile.drivers.get(options.side, DriverLayout()))
+        joints = JointMap(hand.model, layout, options.joint_prefix)
+        limits = hand_limits(hand).narrowed(joints.lower, joints.upper)
+        if options.joint_limits:
+            limits = limits.updated(read_moveit_limits(options.joint_limits, limits.names))
+
+        period_s = 1.0 / options.driver_rate_hz
+        settings = self.read(FollowerSettings)
+        follower = controller_follower(limits, settings, period_s, HandClearance(hand, limits), HAND, TAKES[interface])
+        outlet = JointOutlet(self, interface, layout.controller, joints, period_s)
+        driver = ControllerDriver(ControllerDevice(self, outlet, joints, layout), follower)
+        own_names = JointMap(hand.model, DriverLayout())
+        self._hand = self._add_hand(options.side, driver, hand.model, options.follow, own_names.from_driver)
+        self.every(period_s, self._cycle)
+
+    def _cycle(self) -> None:
+        self._hand.driver.cycle()
+        self._hand.publish()
+        self._hand.notice()
+
+
+def _choose_controller(options: ControllerParameters, profiles: DriverLayout) -> tuple[str, DriverLayout]:
+    """Return the kind of command and the driver's layout, from the parameters and from the profile's layout."""
+    interface = profiles.interface if options.hardware == "driver" else options.hardware
+    if not interface:
+        raise ConfigError(
+            f"The profile has no driver for the {options.side} hand. Add one, or name the kind of command."
+        )
+    if profiles.interface not in (None, interface):  # Another driver has other names and offsets.
+        profiles = DriverLayout()
+    return interface, options.layout(profiles, interface)
+
+
+class _BusHands(NamedTuple):
+    """Hands that cannot be spoken to at the same time, and the clock that their drivers go by."""
+
+    hands: dict[Side, InspireHand]
+    clock: Callable[[], float] = time.monotonic
+
+
+class InspireDriverNode(DriverNode):
+    """Drives one Inspire hand or two. Each bus has a thread, so a dead hand keeps no other bus waiting."""
+
+    schemas = (DriverParameters, Limits)
+    side_schemas = (HandModel, Address, Controller)
+
+    def __init__(self) -> None:
+        super().__init__("inspire_driver")
         options = self.read(DriverParameters)
         limits = self.read(Limits)
         if options.start_enabled and options.hardware not in SIMULATED:
             raise ConfigError("Only a simulated hand may start enabled. For a real one, call the enable service.")
         sides = [side for side in SIDES if side in sides_of(options.side)]
-        maps = {side: self._count_map(options.robot, side, model) for side, model in self.read_sides(HandModel, sides)}
+        maps = {side: _count_map(options.robot, side, model) for side, model in self.read_sides(HandModel, sides)}
+
         self._resources = ExitStack()
-        self._hands: dict[Driver, DrivenHand] = {}
-        self._threads: list[DriverThread] = []
-        self._clocks: dict[Side, Callable[[], float]] = dict.fromkeys(sides, time.monotonic)
-        for devices in self._buses(options, maps):
-            drivers = {
-                side: Driver(device, limits, Clearance(maps[side]), self._clocks[side])
-                for side, device in devices.items()
-            }
-            for side, driver in drivers.items():
-                self._hands[driver] = DrivenHand(self, side, driver, maps[side], options.follow)
+        self._topics: dict[InspireDriver, tuple[DrivenPart, _ForceTopics]] = {}
+        self._threads: list[BusThread] = []
+        for bus in self._connect(options, maps):
+            drivers = []
+            for side, device in bus.hands.items():
+                driver = InspireDriver(device, limits, ThumbClearance(maps[side]), bus.clock)
+                self._add_inspire_hand(side, driver, maps[side], options.follow)
                 if options.start_enabled:
                     driver.enable()
-            self._threads.append(DriverThread(list(drivers.values()), options.driver_rate_hz, self._after_cycle))
-        self.every(0.1, self._tick)
+                drivers.append(driver)
+            self._threads.append(BusThread(drivers, options.driver_rate_hz, self._publish))
 
     def begin(self) -> None:
         for thread in self._threads:
             thread.start()
 
     def close(self) -> None:
+        super().close()
+        self._resources.close()
+
+    def _add_inspire_hand(self, side: Side, driver: InspireDriver, counts: CountMap, follows: str) -> None:
+        hand = self._add_hand(side, driver, counts.hand.model, follows, counts.to_counts, counts.to_driven)
+        self._topics[driver] = (hand, _ForceTopics(self, side, driver, counts.names))
+
+    def _connect(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[_BusHands]:
+        addresses = dict(self.read_sides(Address, maps))
+        controllers = dict(self.read_sides(Controller, maps))
+        if options.hardware == "unitree":
+            return [self._connect_unitree(list(maps), options.one_handed)]
+        if options.hardware in TAKES:
+            return self._connect_controllers(options.hardware, controllers, maps)
+        if options.hardware == "physics":
+            return [self._connect_simulator(side, options.sim_protocol) for side in maps]
+        if options.hardware == "sim":
+            simulated = {side: self._serve_simulated_hand(options.sim_protocol) for side in maps}
+            return self._connect_wires(options.sim_protocol, simulated)
+        return self._connect_wires(options.hardware, addresses)
+
+    def _connect_unitree(self, sides: list[Side], one_handed: bool) -> _BusHands:
+        if one_handed and len(sides) > 1:
+            raise ConfigError("one_handed does not go with both sides. Set side to the hand that the robot has.")
+        service = unitree_service(self, one_handed)
+        return _BusHands({side: UnitreeHand(service, side) for side in sides})
+
+    def _connect_controllers(
+        self, interface: str, controllers: dict[Side, Controller], maps: dict[Side, CountMap]
+    ) -> list[_BusHands]:
+        if len({one.controller for one in controllers.values()}) < len(maps):
+            raise ConfigError("Each hand needs its own controller. Give left_controller and right_controller.")
+        return [_BusHands({side: InspireOnController(self, controllers[side], maps[side], interface)}) for side in maps]
+
+    def _connect_simulator(self, side: Side, protocol: str) -> _BusHands:
+        connection = connect_simulated_hand(self, side, protocol)
+        self._resources.callback(connection.bus.link.close)
+        return _BusHands({side: connection.hand}, connection.clock)
+
+    def _connect_wires(self, protocol: str, addresses: dict[Side, Address]) -> list[_BusHands]:
+        buses = wire_hands(protocol, addresses)
+        for bus in buses:
+            self._resources.callback(bus.link.close)
+        return [_BusHands(dict(hands)) for hands in buses.values()]
+
+    def _serve_simulated_hand(self, protocol: str) -> Address:
+        server = SimulatedServer(SimulatedWire(protocol, {1: SimulatedHand()}))
+        return self._resources.enter_context(server).address
+
+    def _publish(self, driver: InspireDriver) -> None:
+        hand, forces = self._topics[driver]
+        forces.publish(hand.publish())
+
+    def _halt(self) -> None:
+        """Only a bus's own thread may speak on it, and each halts its hands as it ends."""
         for thread in self._threads:
             thread.end()
         for thread in self._threads:
             thread.join()
-        for driver in self._hands:
-            if driver.safety.halting:
-                self.get_logger().error(f"{driver.device.name} did not confirm the halt, and finishes its last move.")
-        self._resources.close()
 
-    def _count_map(self, robot: str, side: Side, model: HandModel) -> CountMap:
-        hand = load_hand(load_profile(robot, side), side, model.urdf)
-        return CountMap(hand, CountTable.load(model.count_table) if model.count_table else None)
-
-    def _buses(self, options: DriverParameters, maps: dict[Side, CountMap]) -> list[dict[Side, Device]]:
-        """Return the hands of each bus, by side."""
-        addresses = dict(self.read_sides(Address, maps))
-        controllers = dict(self.read_sides(Controller, maps))
-        wire: str = options.hardware
-        if wire == "unitree":
-            if options.one_handed and len(maps) > 1:
-                raise ConfigError("one_handed does not go with both sides. Set side to the hand that the robot has.")
-            service = unitree_service(self, options.one_handed)
-            return [{side: UnitreeHand(service, side) for side in maps}]
-        if wire in ("forward_position", "trajectory"):
-            if len({one.controller for one in controllers.values()}) < len(maps):
-                raise ConfigError("Each hand needs its own controller. Give left_controller and right_controller.")
-            return [{side: ControlledHand(self, controllers[side], maps[side], wire == "trajectory")} for side in maps]
-        if wire == "physics":
-            return [{side: self._simulators_hand(side, options.sim_protocol)} for side in maps]
-        if wire == "sim":
-            hands = {side: SimulatedHand() for side in maps}
-            wire = options.sim_protocol
-            servers = {side: SimulatedServer(SimulatedWire(wire, {1: hand})) for side, hand in hands.items()}
-            addresses = {side: self._resources.enter_context(server).address for side, server in servers.items()}
-        buses = wire_hands(wire, addresses)
-        for bus in buses:
-            self._resources.callback(bus.link.close)
-        return [dict(wired) for wired in buses.values()]
-
-    def _simulators_hand(self, side: Side, protocol: str) -> Device:
-        connection = connect_simulated_hand(self, side, protocol)
-        self._resources.callback(connection.bus.link.close)
-        self._clocks[side] = connection.clock
-        return connection.hand
-
-    def _after_cycle(self, driver: Driver) -> None:
-        self._hands[driver].publish_state()
-
-    def _tick(self) -> None:
+    def _report(self) -> None:
         if not all(thread.is_alive() for thread in self._threads):
             raise RuntimeError("A bus's thread has died; its error is above.")
-        for driver, hand in self._hands.items():
-            if (
-                driver.enabled
-                and isinstance(driver.device, ControlledHand)
-                and driver.device.commands.activity.problem()
-            ):
-                driver.stop()
-            hand.report()
+        super()._report()
+
+
+def _count_map(robot: str, side: Side, model: HandModel) -> CountMap:
+    hand = load_hand(load_profile(robot, side), side, model.urdf)
+    return CountMap(hand, CountTable.load(model.count_table) if model.count_table else None)
+
+
+class _ForceTopics:
+    """An Inspire hand's `forces` and `contacts`. `joints` names its channels."""
+
+    def __init__(self, node: BaseNode, side: Side, driver: InspireDriver, joints: list[str]) -> None:
+        self._driver = driver
+        self._joints = joints
+        self._forces = node.create_publisher(JointState, f"hand/{side}/forces", 10)
+        self._contacts = node.create_publisher(JointState, f"hand/{side}/contacts", 10)
+        self._published_g = driver.device.health.forces_g
+
+    def publish(self, stamp: Time) -> None:
+        """Publish both, if the forces have been read again."""
+        health = self._driver.device.health
+        if health.forces_g is self._published_g:
+            return
+        self._published_g = health.forces_g
+        newtons = [_NEWTONS_PER_G * force for force in health.contact_forces_g]
+        touching = self._driver.contact.touching.astype(float).tolist()
+        self._forces.publish(JointState(header=header(stamp), name=self._joints, effort=newtons))
+        self._contacts.publish(JointState(header=header(stamp), name=self._joints, effort=touching))
