@@ -60,8 +60,9 @@ class DrivenArms:
     def _leaves_the_flange_behind(self, rest: Array, target: Array) -> bool:
         """A Cartesian controller bends the arm its own way, so only the flanges can be compared."""
         robot = self._solver.robot
+        poses = np.array([self._follower.readings.position, rest, target])
         for side in robot.hands:
-            measured, before, after = robot.flange(side, np.array([self._follower.readings.position, rest, target]))
+            measured, before, after = robot.flange(side, poses)
             if _lead(measured, after) > max(_lead(measured, before), 1.0):
                 return True
         return False

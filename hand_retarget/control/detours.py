@@ -11,6 +11,13 @@ from hand_retarget.core.transforms import Array
 SAMPLES_PER_CYCLE = 12
 MOST_SAMPLES = 600
 _NEAREST_TRIED = 2
+"""A new pose tries to join so many of the other tree's."""
+_BRANCHING = 0.7
+"""The chance that a sample goes on from any pose of its tree, and not from the root."""
+_PART_OF_DIGIT = 0.6
+"""The chance that a sample moves only some of a digit's joints."""
+_CHANCES = (0.1, 0.4, 0.5)
+"""How often the joints go to their start, to their goal, and open."""
 
 
 class DetourSearch:
@@ -53,19 +60,28 @@ class DetourSearch:
         """Return the poses from the start to the goal, if this cycle's work finds them."""
         for _ in range(SAMPLES_PER_CYCLE):
             self._samples += 1
-            is_outward = self._samples % 2 == 1
-            own = self._ways_out if is_outward else self._ways_in
-            way = own[self._random.integers(len(own)) if self._random.random() < 0.7 else 0]
-            pose = self._varied(way[-1])
-            if not self._joins(way[-1], pose, is_outward):
-                continue
-            way = [*way, pose]
-            own.append(way)
-            others = self._ways_in if is_outward else self._ways_out
-            nearest = sorted(others, key=lambda other: np.abs(other[-1] - pose).sum())[:_NEAREST_TRIED]
-            for other in nearest:
-                if self._joins(pose, other[-1], is_outward):
-                    return [*way, *reversed(other)] if is_outward else [*other, *reversed(way)]
+            detour = self._grow(is_outward=self._samples % 2 == 1)
+            if detour:
+                return detour
+        return []
+
+    def _grow(self, is_outward: bool) -> list[Array]:
+        """Try to add a pose to one tree. Return the whole detour if that pose joins the other tree."""
+        own = self._ways_out if is_outward else self._ways_in
+        others = self._ways_in if is_outward else self._ways_out
+        way = own[0]
+        if self._random.random() < _BRANCHING:
+            way = own[self._random.integers(len(own))]
+        pose = self._varied(way[-1])
+        if not self._joins(way[-1], pose, is_outward):
+            return []
+        way = [*way, pose]
+        own.append(way)
+        by_distance = sorted(others, key=lambda other: np.abs(other[-1] - pose).sum())
+        for other in by_distance[:_NEAREST_TRIED]:
+            if self._joins(pose, other[-1], is_outward):
+                detour = way + other[::-1]
+                return detour if is_outward else detour[::-1]
         return []
 
     def _joins(self, near: Array, far: Array, is_outward: bool) -> bool:
@@ -75,8 +91,8 @@ class DetourSearch:
     def _varied(self, pose: Array) -> Array:
         """Send some of one digit's joints, or all of them, to their start, their goal or open."""
         motors = np.array(self._digits[self._random.integers(len(self._digits))])
-        if self._random.random() < 0.6:
+        if self._random.random() < _PART_OF_DIGIT:
             motors = motors[self._random.random(len(motors)) < 0.5]
         varied = pose.copy()
-        varied[motors] = self._choices[self._random.choice(3, p=(0.1, 0.4, 0.5)), motors]
+        varied[motors] = self._choices[self._random.choice(3, p=_CHANCES), motors]
         return varied

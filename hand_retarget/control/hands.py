@@ -28,6 +28,9 @@ STRIDES_RAD = (0.2, 0.05, 0.0125)
 CAUGHT_RAD = 0.1
 """A digit that can get no nearer its target than this is caught behind another."""
 LEAST_PROGRESS_RAD = 0.01
+"""A slide that gains less than this has stuck."""
+NEW_TARGET_RAD = 3.0 * CAUGHT_RAD
+"""A target that is this far from the one that was searched for deserves another search."""
 _ARRIVED_RAD = 1e-6
 
 
@@ -46,7 +49,7 @@ class HandClearance(Clearance):
         self._objective = _nearest_clear_pose(hand)
         self._detour: list[Array] = []
         self._search: DetourSearch | None = None
-        self._searched_for = np.full(len(hand.opened), np.inf)
+        self._searched_for: Array | None = None
         self._slide(self._opened, self._opened)  # Compile now.
 
     def steer(self, start: Array, goal: Array, now_s: float) -> Array:
@@ -56,7 +59,7 @@ class HandClearance(Clearance):
         if self._is_clear(start, target):
             self._forget_detour()
             return target
-        if np.abs(target - self._searched_for).max() > 3.0 * CAUGHT_RAD:
+        if self._searched_for is not None and np.abs(target - self._searched_for).max() > NEW_TARGET_RAD:
             self._forget_detour()
         if self._search and not self._search.has_failed:
             self._detour = self._search.go_on()
@@ -68,9 +71,10 @@ class HandClearance(Clearance):
             return waypoint
         goal = self._slide(start, target)
         progress = np.linalg.norm(target - start) - np.linalg.norm(target - goal)
-        if progress < LEAST_PROGRESS_RAD and np.isinf(self._searched_for).all():
+        if progress < LEAST_PROGRESS_RAD and self._searched_for is None:
             self._begin_search(start, target)
-            return start if self._search else goal
+            if self._search:
+                return start
         return goal
 
     def _is_clear(self, start: Array, end: Array) -> bool:
@@ -82,7 +86,7 @@ class HandClearance(Clearance):
     def _forget_detour(self) -> None:
         self._detour = []
         self._search = None
-        self._searched_for = np.full(len(self._opened), np.inf)
+        self._searched_for = None
 
     def _begin_search(self, start: Array, target: Array) -> None:
         """There is one search for each target, so that a still operator never sees the digits work back and forth."""

@@ -46,7 +46,13 @@ HAND = Tolerances(noise=0.02, lead=0.1, most_lag=math.inf, grips=True)
 
 
 class LagWatch:
-    """Compares commands with readings, from a start at which the robot is told to stay at `start`, where it is."""
+    """Compares commands with readings.
+
+    Args:
+        tolerances: How closely the robot follows.
+        start: (driven,): where the robot stands, and is first told to stay.
+        now_s: The time of that command.
+    """
 
     def __init__(self, tolerances: Tolerances, start: Array, now_s: float) -> None:
         self._tolerances = tolerances
@@ -58,6 +64,7 @@ class LagWatch:
         self._answered = np.array([start, start])
         """The least and the greatest of each joint's command and reading, when any joint last moved."""
         self._lowest = start
+        """Each joint's least command so far."""
         self._highest = start
         self._waiting_since_s = math.inf
         self._behind_since_s = math.inf
@@ -139,7 +146,8 @@ class LagWatch:
 
     def way_back(self, reading: Array, since_s: float = -math.inf) -> Array:
         """Return the pose nearest a reading that the recent commands have passed, joint by joint."""
-        commands = [command for at_s, command in self._commands if at_s >= since_s] or [self._command]
+        commands = [command for at_s, command in self._commands if at_s >= since_s]
+        commands.append(self._command)
         return np.asarray(np.clip(reading, np.min(commands, axis=0), np.max(commands, axis=0)))
 
     @property
@@ -202,10 +210,12 @@ class _Departure:
 
     def note(self, distance: Array, now_s: float) -> None:
         self._nearest = np.minimum(self._nearest, distance)
-        self.has_happened |= bool((distance - self._nearest).max() > self._tolerances.lead)
+        if (distance - self._nearest).max() > self._tolerances.lead:
+            self.has_happened = True
         if now_s - self.since_s > SETTLING_S:
             self._nearest_when_settled = np.minimum(self._nearest_when_settled, distance)
-            self.has_happened |= bool((distance - self._nearest_when_settled).max() > self._tolerances.noise)
+            if (distance - self._nearest_when_settled).max() > self._tolerances.noise:
+                self.has_happened = True
 
 
 def _since(since_s: float, holds: bool, now_s: float) -> float:

@@ -29,6 +29,7 @@ class StepLimits:
         """How many positions of the lead point make a command."""
         acceleration = np.minimum(limits.acceleration, limits.jerk * self.averaged * period_s / 2.0)
         self.step = limits.speed * period_s
+        """The longest step."""
         self.change = acceleration * period_s**2
         """The most by which a step may differ from the one before."""
         self.lower = limits.lower
@@ -64,8 +65,9 @@ class Motion:
     def path(self) -> Array:
         """(rows, joints): the last two commands, then the present one, then those that brake, and last `rest`."""
         count = self.limits.averaged
-        offsets = np.zeros((len(self.past) + len(self.future) + count, len(self.rest)))
-        offsets[1 : 1 + len(self.past) + len(self.future)] = np.concatenate([self.past, self.future]) - self.rest
+        leads = np.concatenate([self.past, self.future])
+        offsets = np.zeros((len(leads) + count, len(self.rest)))  # From `rest`, so that the last mean is exactly that.
+        offsets[1 : 1 + len(leads)] = leads - self.rest
         sums = offsets.cumsum(axis=0)
         return np.asarray(self.rest + (sums[count:] - sums[:-count]) / count)
 
@@ -89,15 +91,16 @@ class Motion:
         wanted = way * min(float((longest / distance).min()), 1.0)
         last_step = lead - self.past[-2]
         step = last_step + _allowed_change(last_step, wanted - last_step, limits.change)
-        lead = np.where(np.abs(way - step) < 2.0 * _TINY, goal, lead + step)
+        arrives = np.abs(way - step) < 2.0 * _TINY
+        lead = np.where(arrives, goal, lead + step)
         return Motion(limits, np.concatenate([self.past[1:], lead[None]]), _braking(limits, lead, step))
 
 
 def _allowed_change(step: Array, wanted: Array, most: Array) -> Array:
     """Joints that speed up do so together, which keeps the way straight. One that slows down waits for no other."""
     is_speeding_up = wanted * step >= 0.0
-    excess = (is_speeding_up * np.abs(wanted) / most).max()
-    return np.where(is_speeding_up, wanted / max(excess, 1.0), np.clip(wanted, -most, most))
+    excess = np.max(np.abs(wanted) / most, where=is_speeding_up, initial=1.0)
+    return np.where(is_speeding_up, wanted / excess, np.clip(wanted, -most, most))
 
 
 def _stoppable_step(distance: Array, change: Array) -> Array:
@@ -109,8 +112,10 @@ def _stoppable_step(distance: Array, change: Array) -> Array:
 def _braking(limits: StepLimits, lead: Array, step: Array) -> Array:
     """Return the positions after a step. The joints slow down together, but one that nears its limit stops sooner."""
     length = np.abs(step) + _TINY
-    quickest = length / limits.change
+    fewest_steps = length / limits.change
+    common_steps = fewest_steps.max()
     room = np.where(step > 0.0, limits.upper - lead, lead - limits.lower)
-    steps = np.maximum(quickest, np.minimum(quickest.max(), 2.0 * room / length))
-    counted = np.arange(1.0, math.ceil(quickest.max()))[:, None]
-    return np.asarray(lead + step * np.maximum(1.0 - counted / steps, 0.0).cumsum(axis=0))
+    steps = np.maximum(fewest_steps, np.minimum(common_steps, 2.0 * room / length))
+    counted = np.arange(1.0, math.ceil(common_steps))[:, None]
+    shares_of_step = np.maximum(1.0 - counted / steps, 0.0)
+    return np.asarray(lead + step * shares_of_step.cumsum(axis=0))

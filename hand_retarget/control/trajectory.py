@@ -14,7 +14,9 @@ import numpy as np
 from hand_retarget.core.transforms import Array
 
 _NEAR_POINTS = 4
+"""Each of a path's first rows is a point, since those are the ones that get played."""
 _FAR_POINTS = 6
+"""The rest of the path is thinned to so many."""
 _REST_S = 0.5
 """A controller refuses a trajectory that is over when it arrives, so each ends with this long at rest."""
 

@@ -129,10 +129,10 @@ def test_enable_with_no_recording_playing_admits_none():
     assert not guard.allows(NOW_S - 500, NOW_S + 101, True)
 
 
-def objections(frames, locked=True, t=None):
+def reasons(frames, locked=True, t=None):
     guard = OperatorGuard("right")
     times_s = np.arange(len(frames)) / 30 if t is None else t
-    return [guard.objection(frame, at_s, at_s, locked) for frame, at_s in zip(frames, times_s, strict=True)]
+    return [guard.reason(frame, at_s, at_s, locked) for frame, at_s in zip(frames, times_s, strict=True)]
 
 
 @pytest.mark.parametrize(
@@ -145,12 +145,12 @@ def objections(frames, locked=True, t=None):
 )
 def test_a_stranger_is_refused_for_good_while_a_hand_is_enabled_and_else_for_two_seconds(stranger, status):
     frames = [*[HAND] * 30, *[stranger] * 100, *[HAND * np.nan] * 100, *[stranger] * 10, HAND]
-    assert objections(frames) == [*[None] * 30, *[status] * 100, *[None] * 100, *[status] * 10, None]
-    assert objections(frames[:130], locked=False) == [*[None] * 30, *[status] * 61, *[None] * 39]
+    assert reasons(frames) == [*[None] * 30, *[status] * 100, *[None] * 100, *[status] * 10, None]
+    assert reasons(frames[:130], locked=False) == [*[None] * 30, *[status] * 61, *[None] * 39]
 
 
 def test_the_operator_may_leave_the_view_and_return_elsewhere():
-    assert not any(objections([*[HAND] * 30, *[HAND * np.nan] * 15, *[HAND + np.array([0.8, 0, 0])] * 5]))
+    assert not any(reasons([*[HAND] * 30, *[HAND * np.nan] * 15, *[HAND + np.array([0.8, 0, 0])] * 5]))
 
 
 def test_no_real_recording_is_taken_for_a_stranger_or_a_frozen_tracker(shared):
@@ -161,7 +161,7 @@ def test_no_real_recording_is_taken_for_a_stranger_or_a_frozen_tracker(shared):
         t = take["t"]
         frozen = FrozenGuard()
         for start in range(0, len(t), len(t) // 8):
-            assert not any(objections(keypoints[start : start + 600], t=t[start : start + 600]))
+            assert not any(reasons(keypoints[start : start + 600], t=t[start : start + 600]))
         seen = np.isfinite(keypoints).all(axis=(1, 2))
         assert not any(map(frozen.is_frozen, keypoints[seen], t[seen]))
 

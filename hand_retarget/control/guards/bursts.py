@@ -7,7 +7,9 @@ import math
 DRAINED_S = 0.2
 """A queue has emptied when frames have come at their usual pace for this long."""
 _LONGEST_S = 2.0
+"""Frames that are still hasty this long after a stall have a new pace."""
 _HASTE = 1.5
+"""Frames that come so many times as often as usual are from a queue."""
 
 
 class BurstGuard:
@@ -38,7 +40,8 @@ class BurstGuard:
             counted_s = now_s - self._counted_from_s
             if counted_s > DRAINED_S:
                 is_hasty = self._count * self._period_s > _HASTE * counted_s
-                self._count_from(now_s if is_hasty and now_s - self._stalled_s < _LONGEST_S else math.inf)
+                is_draining = is_hasty and now_s - self._stalled_s < _LONGEST_S
+                self._count_from(now_s if is_draining else math.inf)
         return math.isinf(self._counted_from_s)
 
     def _count_from(self, start_s: float) -> None:

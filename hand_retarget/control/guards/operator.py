@@ -20,8 +20,9 @@ HANDOVER_S = 2.0
 _LEARNING_S = 0.5
 _NOISE_FRAMES = 100
 _SIZE_MARGIN = 0.08
+"""A hand is the operator's within this share of the sizes seen so far."""
 _SIZE_NOISE_GAIN = 20.0
-"""A hand is the operator's within this share of the sizes seen so far, and so many times the change between frames.
+"""That margin grows by so many times the usual change of size between frames.
 
 A webcam's estimate of one hand's size varies by a fifth with its pose; a glove's and a headset's are constant.
 """
@@ -86,6 +87,7 @@ class OperatorGuard:
         self._seen_t = math.inf
         self._seen_s = 0.0
         self._leap_m = 0.0
+        """How far the wrist has leapt, or zero if it has not."""
 
     def accept(self, now_s: float) -> None:
         """Take the hand that is being refused at this moment, if there is one, for the operator's."""
@@ -93,7 +95,7 @@ class OperatorGuard:
             self.forget()
         self._leap_m = 0.0
 
-    def objection(self, keypoints: Array, t: float, now_s: float, locked: bool) -> Status | None:
+    def reason(self, keypoints: Array, t: float, now_s: float, locked: bool) -> Status | None:
         """Return why a frame with the stamp t is not the operator's. One that is no hand is the solver's to name."""
         found = survey(keypoints[None], self._side)
         if not found.good[0]:
@@ -102,13 +104,16 @@ class OperatorGuard:
             self.forget()
         size = math.log(found.size[0])
         wrist = keypoints[WRIST].copy()
-        operator = self._operator = self._operator or _Operator(now_s, size, size, size)
+        if self._operator is None:
+            self._operator = _Operator(since_s=now_s, size=size, smallest=size, largest=size)
+        operator = self._operator
         distance_m = math.dist(wrist, self._wrist)
         elapsed_s = max(t - self._seen_t, now_s - self._seen_s)
         if t < self._seen_t:  # The first frame, or a tracker that has restarted, perhaps with another origin.
             distance_m = 0.0
         if self._leap_m:  # Time does not make a leap good: the wrist must come back.
-            self._leap_m *= distance_m > self._leap_m / 2
+            if distance_m <= self._leap_m / 2:
+                self._leap_m = 0.0
         elif distance_m > wrist_reach_m(self._speed, elapsed_s):
             self._leap_m = distance_m
         fits = operator.fits(size, now_s)

@@ -20,6 +20,12 @@ class _Publisher:
     period_s: float = 0.02
     is_rival: bool = False
 
+    def may_have_sent(self, topic: str, number: int | None) -> bool:
+        """Return whether a message can be this publisher's next. Some middleware numbers none."""
+        if topic != self.topic:
+            return False
+        return not number or number > (self.number or 0)
+
     def surprise_s(self, number: int | None, now_s: float) -> float:
         """Return how far from its expected time a message with this number would be."""
         return abs(now_s - self.heard_s - self.period_s * self._step(number))
@@ -50,7 +56,8 @@ class PublisherGuard:
         owner = self._owner
         if sender is owner:
             for other in self._publishers:
-                other.is_rival |= other is not owner and other.heard_s > owner.heard_s
+                if other.heard_s > owner.heard_s:  # It has sent between two of the owner's messages.
+                    other.is_rival = True
         elif owner is None or self._may_take_over(sender, owner, now_s, locked):
             self._owner = sender
             sender.is_rival = False
@@ -71,10 +78,15 @@ class PublisherGuard:
 
     def _sender(self, topic: str, number: int | None, now_s: float) -> _Publisher:
         """Return, of the publishers whose last number is below this one, that which was due to send it now."""
-        others = [one for one in self._publishers if one is not self._owner and now_s - one.heard_s < _FORGET_S]
-        self._publishers = [*filter(None, [self._owner]), *others[-_MOST_PUBLISHERS:]]
-        known = [one for one in self._publishers if one.topic == topic and (not number or (one.number or 0) < number)]
+        self._forget_the_silent(now_s)
+        known = [one for one in self._publishers if one.may_have_sent(topic, number)]
         if known:
             return min(known, key=lambda one: one.surprise_s(number, now_s))
         self._publishers.append(_Publisher(topic, number, now_s))
         return self._publishers[-1]
+
+    def _forget_the_silent(self, now_s: float) -> None:
+        others = [one for one in self._publishers if one is not self._owner and now_s - one.heard_s < _FORGET_S]
+        self._publishers = others[-_MOST_PUBLISHERS:]
+        if self._owner:
+            self._publishers.insert(0, self._owner)

@@ -18,10 +18,12 @@ _DRIFT = 0.001
 _CALENDAR_FROM_S = 1e9
 """The year 2001. A smaller stamp counts from the start of a program or of a computer."""
 _START_UP_S = 120.0
+"""A tracker that counts from its own start sends its first stamp within this time."""
 _SAME_START_S = 10.0
+"""A stamp this near the first that was heard is of the same tracker, restarted."""
 
 
-class _Reading(NamedTuple):
+class _Stamp(NamedTuple):
     stamp_s: float
     now_s: float
     first_stamp_s: float
@@ -42,13 +44,13 @@ class StampGuard:
     """A tracker's own clock may show any time, so only its changes count. A calendar time must also be recent."""
 
     def __init__(self) -> None:
-        self._followed: _Reading | None = None
-        self._refused: _Reading | None = None
+        self._followed: _Stamp | None = None
+        self._refused: _Stamp | None = None
 
     def allows(self, stamp_s: float, now_s: float, locked: bool) -> bool:
         """Return whether to follow a message. `now_s` is the calendar's time, and a stamp of zero means the present."""
         stamp_s = stamp_s or now_s
-        new = _Reading(stamp_s, now_s, stamp_s, now_s - stamp_s)
+        new = _Stamp(stamp_s, now_s, stamp_s, now_s - stamp_s)
         last = self._followed
         if last and _continues(last, new):
             usual_age_s = min(last.usual_age_s + _DRIFT * (now_s - last.now_s), new.age_s)
@@ -71,14 +73,14 @@ class StampGuard:
             self._followed = self._refused
 
 
-def _continues(last: _Reading, new: _Reading) -> bool:
+def _continues(last: _Stamp, new: _Stamp) -> bool:
     """A clock goes on if it keeps its offset. One that is not the calendar's may also stand still or run slowly."""
     if abs(new.age_s - last.age_s) < SLACK_S:
         return True
     return not last.is_calendar and -SLACK_S < new.stamp_s - last.stamp_s < new.now_s - last.now_s
 
 
-def _is_recorded(last: _Reading | None, new: _Reading) -> bool:
+def _is_recorded(last: _Stamp | None, new: _Stamp) -> bool:
     if new.is_calendar:
         return new.age_s > SLACK_S
     if last is None or last.is_calendar:

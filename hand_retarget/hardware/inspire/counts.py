@@ -26,11 +26,17 @@ class Curve(Schema):
     @model_validator(mode="after")
     def _check(self) -> Curve:
         steps = np.diff(self.radians)
-        if len(self.radians) != len(self.counts) or not ((steps > 0).all() or (steps < 0).all()):
+        is_in_order = (steps > 0).all() or (steps < 0).all()
+        if len(self.radians) != len(self.counts) or not is_in_order:
             raise ValueError("Give as many radians as counts, in order from open to closed.")
         if not (np.diff(self.counts) < 0).all() or self.counts[0] > OPEN or self.counts[-1] < 0:
             raise ValueError(f"counts must fall, from at most {OPEN} (open) to at least 0 (closed).")
         return self
+
+    @property
+    def rises(self) -> bool:
+        """Whether the angle grows as the joint closes."""
+        return self.radians[1] > self.radians[0]
 
 
 class CountTable(Versioned):
@@ -40,13 +46,18 @@ class CountTable(Versioned):
 
 
 class CountMap:
-    """Each driven joint's limits are the ends of its channel, unless a table gives it a curve."""
+    """Each driven joint's limits are the ends of its channel, unless a table gives it a curve.
+
+    Args:
+        hand: The Inspire hand's model.
+        table: Measured curves of any of its joints.
+    """
 
     def __init__(self, hand: RobotHand, table: CountTable | None = None) -> None:
         self.hand = hand
         model = hand.model
         fingers = [hand.driven_joints(finger) for finger in range(len(hand.anatomy.fingers))]
-        if list(map(len, fingers)) != [2, 1, 1, 1, 1]:
+        if [len(finger) for finger in fingers] != [2, 1, 1, 1, 1]:
             raise model.robot.error("is no Inspire hand, whose thumb has two motors and each finger one.")
         self._driven = [joint for finger in fingers for joint in finger][::-1]
         self.names = [model.driven_names[joint] for joint in self._driven]
@@ -55,12 +66,14 @@ class CountMap:
             name: Curve(radians=[hand.opened[joint], hand.closed[joint]], counts=[OPEN, 0])
             for name, joint in zip(self.names, self._driven, strict=True)
         }
-        for name, curve in table.joints.items() if table else ():
+        measured = table.joints if table else {}
+        for name, curve in measured.items():
             if name not in curves:
                 raise ConfigError(f"count_table: {unknown_choice('driven joint', name, curves)}")
-            if (curve.radians[1] > curve.radians[0]) != (curves[name].radians[1] > curves[name].radians[0]):
+            if curve.rises != curves[name].rises:
                 raise ConfigError(f"count_table: {name} closes the other way in the URDF. Reverse its radians.")
             curves[name] = curve
+        # Interpolation needs its inputs to rise, so each curve is kept in two orders.
         self._by_counts = [(np.array(curve.counts[::-1]), np.array(curve.radians[::-1])) for curve in curves.values()]
         self._by_radians = [(np.sort(radians), counts[np.argsort(radians)]) for counts, radians in self._by_counts]
 
@@ -83,7 +96,8 @@ class CountMap:
         values = np.asarray(counts, dtype=np.float64)
         driven = np.empty(values.shape)
         for channel, joint in enumerate(self._driven):
-            driven[..., joint] = np.interp(values[..., channel], *self._by_counts[channel])
+            ends, radians = self._by_counts[channel]
+            driven[..., joint] = np.interp(values[..., channel], ends, radians)
         return driven
 
     def to_joints(self, counts: ArrayLike) -> dict[str, float]:

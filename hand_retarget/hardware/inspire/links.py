@@ -27,7 +27,8 @@ class Link(Protocol):
     def recover(self) -> None:
         """Prepare for the next request, after one that got no reply."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the port or the connection."""
 
 
 class SerialLink:
@@ -94,7 +95,8 @@ class TcpLink:
     def receive(self, timeout_s: float) -> bytes:
         if self._socket is None or not select.select([self._socket], [], [], timeout_s)[0]:
             return b""
-        if not (data := self._socket.recv(4096)):
+        data = self._socket.recv(4096)
+        if not data:
             raise OSError("the hand closed the connection")
         return data
 

@@ -4,10 +4,22 @@ from __future__ import annotations
 
 import itertools
 import struct
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 from hand_retarget.core.errors import LinkError
+
+_EB90_READ = 0x11
+_EB90_WRITE = 0x12
+_READ_REGISTERS = 3
+_WRITE_REGISTER = 6
+_WRITE_REGISTERS = 16
+_EXCEPTION = 0x80
+"""Modbus sets this bit of the function's code in a refusal."""
+
+_ReplyFinder = Callable[[bytes, bytes, int], Iterator[bytes]]
+"""Yields the protocol data units, among the bytes received, that have a given start and size."""
 
 
 class Request(NamedTuple):
@@ -28,56 +40,61 @@ class Eb90:
     """The maker's serial frames: a header, id, length, command, address, data, and their sum."""
 
     def read(self, hand_id: int, address: int, size: int) -> Request:
-        return self._request(hand_id, 0x11, address, bytes([size]), size)
+        return self._request(hand_id, _EB90_READ, address, bytes([size]), size)
 
     def write(self, hand_id: int, address: int, data: bytes) -> Request:
-        return self._request(hand_id, 0x12, address, data, 1)
+        return self._request(hand_id, _EB90_WRITE, address, data, 1)
 
     def _request(self, hand_id: int, command: int, address: int, data: bytes, reply_size: int) -> Request:
         body = struct.pack("<BBBH", hand_id, len(data) + 3, command, address) + data
         start = b"\x90\xeb" + struct.pack("<BBBH", hand_id, reply_size + 3, command, address)
 
         def find(received: bytes) -> bytes | None:
-            frames = _frames(received, start, len(start) + reply_size + 1)
-            return next((frame[len(start) : -1] for frame in frames if sum(frame[2:-1]) % 256 == frame[-1]), None)
+            for frame in _frames(received, start, len(start) + reply_size + 1):
+                if sum(frame[2:-1]) % 256 == frame[-1]:
+                    return frame[len(start) : -1]
+            return None
 
         return Request(b"\xeb\x90" + body + bytes([sum(body) % 256]), find)
 
 
-class _Modbus:
+class _Modbus(ABC):
     """The hand's addressing is its own: the byte address goes unchanged, with a count of 16-bit words."""
 
     def read(self, hand_id: int, address: int, size: int) -> Request:
-        return self._request(hand_id, struct.pack(">BHH", 3, address, size // 2), bytes([3, size]), size)
+        unit = struct.pack(">BHH", _READ_REGISTERS, address, size // 2)
+        return self._request(hand_id, unit, bytes([_READ_REGISTERS, size]), size)
 
     def write(self, hand_id: int, address: int, data: bytes) -> Request:
         if len(data) <= 2:
-            single = struct.pack(">BHH", 6, address, int.from_bytes(data, "little"))
+            single = struct.pack(">BHH", _WRITE_REGISTER, address, int.from_bytes(data, "little"))
             return self._request(hand_id, single, single, 0)
-        start = struct.pack(">BHH", 16, address, len(data) // 2)
+        start = struct.pack(">BHH", _WRITE_REGISTERS, address, len(data) // 2)
         return self._request(hand_id, start + bytes([len(data)]) + swapped_bytes(data), start, 0)
 
     def _request(self, hand_id: int, unit: bytes, reply_start: bytes, reply_size: int) -> Request:
         frame, replies = self._framed(hand_id, unit)
 
         def find(received: bytes) -> bytes | None:
-            for reply in replies(received, reply_start, len(reply_start) + reply_size):
+            reply = next(replies(received, reply_start, len(reply_start) + reply_size), None)
+            if reply is not None:
                 return swapped_bytes(reply[len(reply_start) :])
-            for refusal in replies(received, bytes([unit[0] | 0x80]), 2):
+            refusal = next(replies(received, bytes([unit[0] | _EXCEPTION]), 2), None)
+            if refusal is not None:
                 raise LinkError(f"the hand refused a request, with Modbus exception {refusal[1]}. Is it an RH56?")
             return None
 
         return Request(frame, find)
 
-    def _framed(self, hand_id: int, unit: bytes) -> tuple[bytes, Callable[[bytes, bytes, int], Iterator[bytes]]]:
-        """Return a protocol data unit's frame, and what finds the replies' units by their start and size."""
-        raise NotImplementedError
+    @abstractmethod
+    def _framed(self, hand_id: int, unit: bytes) -> tuple[bytes, _ReplyFinder]:
+        """Return a protocol data unit's frame, and what finds the replies to it."""
 
 
 class ModbusRtu(_Modbus):
     """Modbus on a serial line."""
 
-    def _framed(self, hand_id: int, unit: bytes) -> tuple[bytes, Callable[[bytes, bytes, int], Iterator[bytes]]]:
+    def _framed(self, hand_id: int, unit: bytes) -> tuple[bytes, _ReplyFinder]:
         def replies(received: bytes, start: bytes, size: int) -> Iterator[bytes]:
             frames = _frames(received, bytes([hand_id]) + start, size + 3)
             return (frame[1:-2] for frame in frames if _crc(frame[:-2]) == frame[-2:])
@@ -92,7 +109,7 @@ class ModbusTcp(_Modbus):
     def __init__(self) -> None:
         self._transactions = itertools.count(1)
 
-    def _framed(self, hand_id: int, unit: bytes) -> tuple[bytes, Callable[[bytes, bytes, int], Iterator[bytes]]]:
+    def _framed(self, hand_id: int, unit: bytes) -> tuple[bytes, _ReplyFinder]:
         transaction = next(self._transactions) % 2**16
 
         def replies(received: bytes, start: bytes, size: int) -> Iterator[bytes]:
@@ -120,5 +137,8 @@ def _crc(body: bytes) -> bytes:
     for byte in body:
         crc ^= byte
         for _ in range(8):
-            crc = crc >> 1 ^ 0xA001 if crc & 1 else crc >> 1
+            carry = crc & 1
+            crc >>= 1
+            if carry:
+                crc ^= 0xA001
     return crc.to_bytes(2, "little")

@@ -19,8 +19,12 @@ def by_channel(health: Health) -> dict[str, str]:
         [f"{temperature} C" for temperature in health.temperatures_c],
         [_errors(bits) or "no error" for bits in health.errors],
     )
-    return dict(zip(CHANNELS, map(", ".join, zip(*filter(None, columns), strict=True)), strict=False))
+    known = [column for column in columns if column]
+    if not known:
+        return {}
+    return {channel: ", ".join(column[row] for column in known) for row, channel in enumerate(CHANNELS)}
 
 
 def _errors(bits: int) -> str:
-    return " and ".join(ERROR_BITS.get(bit, f"unknown error {bit}") for bit in (1 << n for n in range(8)) if bits & bit)
+    set_bits = [1 << place for place in range(8) if bits & (1 << place)]
+    return " and ".join(ERROR_BITS.get(bit, f"unknown error {bit}") for bit in set_bits)

@@ -25,9 +25,12 @@ class RestForces:
     def observe(self, forces_g: Sequence[int], angles: Sequence[float], statuses: Sequence[int]) -> None:
         """Take a reading of the forces, with the latest angles and statuses."""
         for readings, force_g, angle, status in zip(self._readings, forces_g, angles, statuses, strict=False):
-            if angle >= OPEN - _OPEN_WITHIN_COUNTS and status not in (*MOVING, *STOPPED_SHORT):
+            is_free = status not in MOVING and status not in STOPPED_SHORT
+            if is_free and angle >= OPEN - _OPEN_WITHIN_COUNTS:
                 readings.append(max(-MOST_REST_G, min(force_g, MOST_REST_G)))
-        medians = (statistics.median_low(readings or [0]) for readings in self._readings)
-        self.grams = tuple(
-            new if abs(new - old) > NOISE_G else old for old, new in zip(self.grams, medians, strict=True)
-        )
+        grams = list(self.grams)
+        for channel, readings in enumerate(self._readings):
+            median_g = statistics.median_low(readings) if readings else 0
+            if abs(median_g - grams[channel]) > NOISE_G:
+                grams[channel] = median_g
+        self.grams = tuple(grams)

@@ -105,10 +105,10 @@ class UnitreeService:
         with self._lock:
             now_s = self._clock()
             is_same_run = now_s - self._state_s <= _SILENT_S  # A service that restarts counts from zero again.
-            is_read = is_same_run & (np.array(lost) == self._lost)
+            is_read = np.array(lost) == self._lost
             is_plausible = (counts >= -NOISE_COUNTS) & (counts <= OPEN + NOISE_COUNTS)
             for side, place in _PLACES.items():
-                if is_read[place].all() and is_plausible[place].all():
+                if is_same_run and is_read[place].all() and is_plausible[place].all():
                     self._hands[side].observe(counts[place], now_s)
             self._lost = np.array(lost)
             self._state_s = now_s
@@ -153,7 +153,8 @@ class UnitreeService:
     def write(self, side: str, counts: Sequence[int]) -> None:
         """Send a hand's counts, with a target for the other that leaves it as it is."""
         with self._lock:
-            if refusal := self.refusal(side):
+            refusal = self.refusal(side)
+            if refusal:
                 raise LinkError(refusal)
             both = np.empty(12)
             for name, place in _PLACES.items():

@@ -29,11 +29,12 @@ class ControllerActivity:
 
     def problem(self) -> str:
         """Return why the controller would ignore a command, if its manager said so. Any thread may call."""
-        states = [manager.states.get(self._name) for manager in list(self._managers.values())]
-        if "active" in states or not any(states):
+        managers = list(self._managers.values())  # The executor's thread may add one meanwhile.
+        reported = [manager.states.get(self._name) for manager in managers]
+        states = [state for state in reported if state]
+        if not states or "active" in states:
             return ""
-        state = next(filter(None, states))
-        return f"the controller {self._name} is {state}. Activate it, or name the one that is active."
+        return f"the controller {self._name} is {states[0]}. Activate it, or name the one that is active."
 
     def silent_manager(self, since_s: float) -> str:
         """Return a manager that has not answered a question asked after a time, if there is one."""

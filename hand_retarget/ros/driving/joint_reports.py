@@ -42,9 +42,8 @@ class TopicReports:
         """Yield what has come, oldest first."""
         for state, information in self._inbox.take():
             if self._joint in state.name:
-                self._ages_s.append(
-                    1e-9 * information.get("received_timestamp", math.inf) - seconds(state.header.stamp)
-                )
+                received_s = 1e-9 * information.get("received_timestamp", math.inf)
+                self._ages_s.append(received_s - seconds(state.header.stamp))
             yield state.name, state.position
 
     def problem(self) -> str:

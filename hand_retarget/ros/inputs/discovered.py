@@ -37,19 +37,28 @@ class Discovered:
         node.every(_LOOK_S, self._look)
 
     def _look(self) -> None:
-        for publisher in () if self._is_subscribed else self._node.get_publishers_info_by_topic(self.topic)[:1]:
-            try:
-                kind = self._kinds[publisher.topic_type]()
-            except KeyError:
-                self.problem = f"{self.topic} is a {publisher.topic_type}. Give a {' or a '.join(self._kinds)}."
-            except ImportError as error:
-                self.problem = f"{self.topic} cannot be read ({error}). Source the workspace of its publisher."
-            else:
-                Senders(self._node, lambda: True).subscribe(kind, self.topic, self._hear)
-                self._is_subscribed = True
-                self.problem = ""
+        if self._is_subscribed:
+            return
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        if publishers:
+            self._subscribe(publishers[0].topic_type)
+
+    def _subscribe(self, type_name: str) -> None:
+        if type_name not in self._kinds:
+            self.problem = f"{self.topic} is a {type_name}. Give a {' or a '.join(self._kinds)}."
+            return
+        try:
+            kind = self._kinds[type_name]()
+        except ImportError as error:
+            self.problem = f"{self.topic} cannot be read ({error}). Source the workspace of its publisher."
+            return
+        Senders(self._node, is_locked=lambda: True).subscribe(kind, self.topic, self._hear)
+        self._is_subscribed = True
+        self.problem = ""
 
     def _hear(self, message: Any, is_from_owner: bool) -> None:
-        self.problem = "" if is_from_owner else f"A second publisher has been sending on {self.topic}. Keep only one."
         if is_from_owner:
+            self.problem = ""
             self._take(message)
+        else:
+            self.problem = f"A second publisher has been sending on {self.topic}. Keep only one."

@@ -17,7 +17,9 @@ from hand_retarget.ros.cdr import Template
 
 _QUEUE = 100
 _CURRENT_S = 0.3
+"""A hand node that has been silent for longer has gone."""
 _TRACKED_S = 0.1
+"""A status may overtake a joint state by this much."""
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -56,13 +58,16 @@ class StatusListener:
         """
         now_s = time.monotonic()
         for message, _ in self._inbox.take():
-            for entry in message.status[:1]:
-                self._status = _STATUSES.get(entry.message, Status.SILENT)
-                self._heard_s = now_s
-                if self._status.tracking:
-                    self._tracked = self._status
-                    self._tracked_s = now_s
+            if message.status:
+                self._hear(_STATUSES.get(message.status[0].message, Status.SILENT), now_s)
         if now_s - self._heard_s > _CURRENT_S:
             return None
         is_overtaken = now_s - self._tracked_s < _TRACKED_S and not self._status.is_of_stranger
         return self._tracked if is_overtaken else self._status
+
+    def _hear(self, status: Status, now_s: float) -> None:
+        self._status = status
+        self._heard_s = now_s
+        if status.tracking:
+            self._tracked = status
+            self._tracked_s = now_s

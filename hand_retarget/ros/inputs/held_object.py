@@ -33,7 +33,8 @@ class HeldObject:
         marker = Marker(header=Header(frame_id=self._frame), ns="object", type=Marker.MESH_RESOURCE)
         marker.mesh_resource = mesh.as_uri()
         marker.frame_locked = True
-        marker.color = ColorRGBA(**dict(zip("rgba", OBJECT_RGBA, strict=True)))
+        red, green, blue, alpha = OBJECT_RGBA
+        marker.color = ColorRGBA(r=red, g=green, b=blue, a=alpha)
         marker.scale.x = 1.0
         marker.scale.y = 1.0
         marker.scale.z = 1.0
@@ -45,7 +46,8 @@ class HeldObject:
     def pose_for(self, frame: Frame) -> tuple[tuple[Array, Array] | None, str]:
         """Return the pose to solve a frame with, or else the reason that there is none."""
         with self._poses.handle:  # The executor may wake for the hand, and overlook a pose that came just before it.
-            if waiting := self._poses.handle.take_message(PoseStamped, False):
+            waiting = self._poses.handle.take_message(PoseStamped, False)
+            if waiting:
                 self._on_pose(waiting[0])
         if frame.frame_id and self._frame_id and frame.frame_id != self._frame_id:
             return None, f"The object is in {self._frame_id!r} and the hand in {frame.frame_id!r}. Use one frame."

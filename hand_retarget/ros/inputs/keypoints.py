@@ -63,7 +63,8 @@ def pose_readers(side: str, source: Source) -> dict[str, PoseReader]:
         f"hand/{side}/mano": (JointState, lambda message: mano.keypoints(read_named_values(message))),
         "body/smplh": (JointState, lambda message: smplh.keypoints(read_named_values(message), side)),
     }
-    return {topic: PoseReader(*reader, keeps_frame=source.axes == "ros") for topic, reader in readers.items()}
+    keeps_frame = source.axes == "ros"
+    return {topic: PoseReader(kind, read, keeps_frame) for topic, (kind, read) in readers.items()}
 
 
 class PoseInputs:
@@ -81,7 +82,8 @@ class PoseInputs:
 
     def _on_message(self, reader: PoseReader, message: Any, is_from_owner: bool) -> None:
         keypoints, problem, frame_id = reader.decode(message)
-        self._on_frame(Frame(keypoints, problem, *self._clock.read(message.header.stamp), frame_id, is_from_owner))
+        t, stamp = self._clock.read(message.header.stamp)
+        self._on_frame(Frame(keypoints, problem, t, stamp, frame_id, is_from_owner))
 
 
 class InputClock:

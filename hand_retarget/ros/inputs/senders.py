@@ -28,8 +28,10 @@ class Senders:
         def hear(message: Any, information: Mapping[str, Any]) -> None:
             callback(message, self.allows(topic, information))
 
-        gives_information = hasattr(Subscription, "CallbackType")  # Humble does not.
-        self._node.create_subscription(kind, topic, hear if gives_information else lambda one: hear(one, {}), NEWEST)
+        if hasattr(Subscription, "CallbackType"):
+            self._node.create_subscription(kind, topic, hear, NEWEST)
+        else:  # Humble gives a callback nothing but the message.
+            self._node.create_subscription(kind, topic, lambda message: hear(message, {}), NEWEST)
         return topic
 
     def allows(self, topic: str, information: Mapping[str, Any]) -> bool:

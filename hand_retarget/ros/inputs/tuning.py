@@ -24,12 +24,14 @@ class Tuning:
 
     def show_learning(self) -> None:
         """To set a gap also turns `learn_pinch` off. A callback may not set a parameter, so a timer must call this."""
-        if self._node.get_parameter("learn_pinch").value != (is_on := self._hand.settings.learn_pinch):
+        is_on = self._hand.settings.learn_pinch
+        if self._node.get_parameter("learn_pinch").value != is_on:
             self._node.set_parameters([Parameter("learn_pinch", value=is_on)])
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = {one.name: one.value for one in parameters if one.name in LIVE_SETTINGS}
         try:
-            if changes := {one.name: one.value for one in parameters if one.name in LIVE_SETTINGS}:
+            if changes:
                 self._hand.tune(**changes)
         except ConfigError as error:
             return SetParametersResult(successful=False, reason=str(error))

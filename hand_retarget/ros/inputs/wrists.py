@@ -55,7 +55,8 @@ class Wrists:
     def __init__(
         self, node: Node, sides: Iterable[str], source: Source, timeout_s: float, is_locked: Callable[[], bool]
     ) -> None:
-        topics = dict(enumerate(f"hand/{side}/wrist" for side in sides)) | {HEAD: HEAD_TOPIC}
+        topics = {row: f"hand/{side}/wrist" for row, side in enumerate(sides)}
+        topics[HEAD] = HEAD_TOPIC
         self._topics = {row: _PoseTopic(node, topic, timeout_s, is_locked) for row, topic in topics.items()}
         self._source = source
 
@@ -75,8 +76,10 @@ class Wrists:
             pose = topic.newest()
             if pose is None:
                 poses[row] = np.nan
+            elif row == HEAD:
+                poses[row] = self._source.head_poses_to_ros(pose)
             else:
-                poses[row] = self._source.head_poses_to_ros(pose) if row == HEAD else pose
+                poses[row] = pose
 
 
 class _PoseTopic:
@@ -99,7 +102,7 @@ class _PoseTopic:
         self._stamps.accept(time.time())
 
     def newest(self) -> Array | None:
-        """A loss between two calls counts, since the tracker may have moved its origin."""
+        """Return the pose to follow, if any. A loss between two calls counts, as the origin may have moved."""
         now_s = time.monotonic()
         is_broken = False
         for message, information in self._inbox.take():
@@ -109,10 +112,15 @@ class _PoseTopic:
             if refusal:
                 self.refusal = refusal
                 self.refused_s = now_s
-            self._pose = pose if is_pose and not refusal else None
             self._heard_s = now_s
-            is_broken |= self._pose is None
-        return None if is_broken or now_s - self._heard_s > self._timeout_s else self._pose
+            if is_pose and not refusal:
+                self._pose = pose
+            else:
+                self._pose = None
+                is_broken = True
+        if is_broken or now_s - self._heard_s > self._timeout_s:
+            return None
+        return self._pose
 
     def _refusal_of(self, message: PoseStamped, information: dict[str, object], now_s: float) -> str:
         is_live = self._is_locked() and not self._clock.ros_time_is_active  # Simulated time asks for a replay.

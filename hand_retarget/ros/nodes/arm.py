@@ -75,7 +75,8 @@ class ArmNode(BaseNode):
         options = self.read(ArmParameters)
         is_real = options.hardware != "none"
         self._options = options
-        self._pace = self.read(FollowerSettings, defaults=FollowerSettings(speed_share=SPEED_SHARE if is_real else 1.0))
+        usual_pace = FollowerSettings(speed_share=SPEED_SHARE if is_real else 1.0)
+        self._pace = self.read(FollowerSettings, defaults=usual_pace)
         robot = load_arms(options.robot, options.urdf, options.joint_limits)
         layout = options.layout(robot.profile.driver, options.hardware) if is_real else DriverLayout()
         joints = JointMap(robot.arms, layout, options.joint_prefix)
@@ -181,7 +182,9 @@ class _TargetPublisher:
         base = arms.link_index(self._base)
         if arms.chain(base):
             raise ConfigError(f"The base_frame {self._base!r} moves. Give a link that is fixed to the robot's root.")
-        self._base_from_root = invert(arms.link_transforms(arms.expand(robot.home))[base]) if base else None
+        self._base_from_root: Array | None = None
+        if base != 0:
+            self._base_from_root = invert(arms.link_transforms(arms.expand(robot.home))[base])
         if len(robot.hands) > 1 and "{side}" not in options.target_topic:
             raise ConfigError("Each arm needs its own target_topic. Write {side} in it.")
         topics = [for_side(options.target_topic, side) for side in robot.hands]
@@ -198,4 +201,5 @@ class _TargetPublisher:
 
     def publish_flanges(self, driven: Array, stamp: Time) -> None:
         """Publish the poses that the flanges have at some joint positions."""
-        self.publish(to_poses(np.array([self._robot.flange(side, driven) for side in self._robot.hands])), stamp)
+        flanges = np.array([self._robot.flange(side, driven) for side in self._robot.hands])
+        self.publish(to_poses(flanges), stamp)

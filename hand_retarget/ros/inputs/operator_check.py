@@ -15,7 +15,7 @@ from hand_retarget.ros.inputs.keypoints import Frame
 from hand_retarget.ros.inputs.senders import Senders
 
 
-class Admission:
+class OperatorCheck:
     """The guards are locked while a driver says that the hand, or the arm that carries it, is enabled.
 
     Each call of `enable` admits a newcomer.
@@ -36,13 +36,13 @@ class Admission:
             self._listen(node.resolve_topic_name("arm/enabled"))
             node.create_subscription(Bool, ENGAGED, self._on_clutch, LATCHED)
 
-    def objection(self, frame: Frame) -> Status | None:
+    def reason(self, frame: Frame) -> Status | None:
         """Return why a frame must not be solved, if there is a reason."""
         if not frame.is_from_owner:
             return Status.SECOND_PUBLISHER
         if frame.keypoints is None:
             return None
-        return self._operator.objection(frame.keypoints, frame.t, time.monotonic(), bool(self._locked_by))
+        return self._operator.reason(frame.keypoints, frame.t, time.monotonic(), bool(self._locked_by))
 
     def is_frozen(self, frame: Frame) -> bool:
         """Return whether a good frame has been repeated for too long."""
