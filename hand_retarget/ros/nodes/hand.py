@@ -20,9 +20,9 @@ from hand_retarget.ros.diagnostics import TrackingHealth
 from hand_retarget.ros.display.fixed_frame import FixedFrame
 from hand_retarget.ros.display.live import DisplayParameters, LiveDisplay
 from hand_retarget.ros.display.markers import LIFETIME_NS, HumanMarkers
-from hand_retarget.ros.inputs.admission import Admission
 from hand_retarget.ros.inputs.held_object import HeldObject
 from hand_retarget.ros.inputs.keypoints import Frame, PoseInputs
+from hand_retarget.ros.inputs.operator_check import OperatorCheck
 from hand_retarget.ros.inputs.tuning import LIVE_SETTINGS, Tuning
 from hand_retarget.ros.inputs.wrists import WristPublisher
 from hand_retarget.ros.nodes.retargeting import RetargetingNode
@@ -74,11 +74,11 @@ class HandNode(RetargetingNode):
         display = LiveDisplay(self, side, self._hand.model, options, wrist_tf, self._draw_scene)
         self._fixed_frame = FixedFrame(self, side, options.frame, options.join_frames)
         self._markers = HumanMarkers(self, side)
-        self._admission = Admission(self, side, options.publish_wrist)
+        self._operator = OperatorCheck(self, side, options.publish_wrist)
         self._wrist = WristPublisher(self, side) if options.publish_wrist else None
         self._tuning = Tuning(self, self._hand)
         self.create_service(Trigger, f"hand/{side}/reset", self._on_reset)
-        inputs = PoseInputs(self, side, source, self._admission.senders, self._on_frame)
+        inputs = PoseInputs(self, side, source, self._operator.senders, self._on_frame)
         health = TrackingHealth(self, side, settings.timeout_s, inputs.topics)
         self.serve(f"hand/{side}", self._hand.joint_names, idle, display, health)
 
@@ -92,7 +92,7 @@ class HandNode(RetargetingNode):
         return hand
 
     def tick(self, idle_stamp: Time | None = None) -> None:
-        self._admission.check_driver()
+        self._operator.check_driver()
         self._tuning.show_learning()
         if self.health.silent and self.display.age_ns > LIFETIME_NS:  # While a replay is paused, the human stays.
             self._human = None
@@ -112,8 +112,8 @@ class HandNode(RetargetingNode):
 
     def _solve(self, frame: Frame) -> tuple[Status, str]:
         """Update the held pose if the frame is good. Return its status, and anything more that is known of a fault."""
-        if objection := self._admission.objection(frame):
-            return objection, ""
+        if reason := self._operator.reason(frame):
+            return reason, ""
         object_pose = None
         problem = ""
         if self._object:
@@ -123,7 +123,7 @@ class HandNode(RetargetingNode):
             return result.status, frame.problem
         self.held = result
         self.frame_id = frame.frame_id or self._options.frame
-        if self._admission.is_frozen(frame):
+        if self._operator.is_frozen(frame):
             return Status.FROZEN, ""
         return result.status, problem
 
@@ -135,7 +135,7 @@ class HandNode(RetargetingNode):
 
     def _on_reset(self, _: object, response: Trigger.Response) -> Trigger.Response:
         self._hand.reset()
-        self._admission.forget()
+        self._operator.forget()
         self.held = None
         response.success = True
         response.message = "The next pose starts afresh."
