@@ -11,9 +11,9 @@ import typer
 from tqdm import tqdm
 
 from hand_retarget.audit.demonstration import audit_demonstration
-from hand_retarget.audit.gates.result import Verdict, not_computed
+from hand_retarget.audit.gates.result import UNREADABLE, Verdict, not_computed
 from hand_retarget.audit.reports.outputs import PAGE, REPORT, report_folder, withdraw, withdraw_all, withdraw_summary
-from hand_retarget.audit.reports.summary import UNREADABLE, Entry, write_summary
+from hand_retarget.audit.reports.summary import Entry, write_summary
 from hand_retarget.audit.run import AuditOptions, audit_file
 from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError, RetargetError
 from hand_retarget.formats.bags.summary import is_bag

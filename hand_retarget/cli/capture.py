@@ -12,8 +12,6 @@ import typer
 from hand_retarget.core.errors import InputError, check_choice
 from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
-from hand_retarget.formats.raw import as_episode
-from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
@@ -36,9 +34,4 @@ def capture(
         for prompt, duration_s in prompts:
             typer.echo(prompt, err=True)
             listener.record(duration_s)
-        take = listener.take(side, source)
-        findings = list(listener.findings())
-    try:
-        return as_episode(settled(take._replace(time_units="s"), side, source), side, source, place), findings
-    except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
+        return listener.recording(side, source), list(listener.findings())

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import shutil
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import accumulate
+from itertools import groupby
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -21,12 +21,18 @@ from hand_retarget.core.errors import ConfigError, InputError, RetargetError
 from hand_retarget.core.files import draft_of, remove_drafts, write_json
 from hand_retarget.core.schema import Schema
 from hand_retarget.dataset.alignment import Table, aligned
-from hand_retarget.dataset.choosing import is_discarded, objections
+from hand_retarget.dataset.choosing import is_discarded, reasons_against
 from hand_retarget.dataset.layout import Frames, Layout, Place, Written
-from hand_retarget.dataset.sources import read_pictures, read_streams
+from hand_retarget.dataset.observation import Observer
+from hand_retarget.dataset.sources import open_source
+from hand_retarget.episode.channels import STATE
+from hand_retarget.episode.pictures import Pictures
 from hand_retarget.pipeline.workers import Workers, each
 
 REPORT = "export_report.json"
+_TABLES = "tables"
+"""The draft's folder in which the aligned episodes wait for the second pass."""
+_MOST_LISTED = 10
 
 
 class ExportSettings(Schema):
@@ -42,30 +48,53 @@ class ExportSettings(Schema):
     reports: Path | None = None
 
 
-class Nature(NamedTuple):
-    """What must be the same in all the episodes of a data set."""
+class Features(NamedTuple):
+    """What must be the same in all the episodes of a data set, in the order in which it is compared.
+
+    Attributes:
+        robots: The name in each part's URDF.
+        cameras: Each camera's width and height.
+        measured_parts: The parts whose state is measured.
+        joints: The names of each feature's elements.
+    """
 
     robots: dict[str, str]
-    joints: dict[str, list[str]]
     cameras: dict[str, tuple[int, int]]
     measured_parts: list[str]
+    joints: dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """An episode after the first pass. Without a `nature`, it is left out for its `reasons`."""
+class _LeftOut(NamedTuple):
+    path: Path
+    reasons: list[str]
+    is_unreadable: bool = False
+
+
+class _Aligned(NamedTuple):
+    """An episode after the first pass. Its rows wait in `table_file`, and `reasons` is None if it has had no audit."""
 
     path: Path
+    table_file: Path
     reasons: list[str] | None
-    nature: Nature | None = None
-    is_unreadable: bool = False
-    task: str = ""
-    frames: int = 0
-    report: dict[str, Any] | None = None
+    features: Features
+    cameras: dict[str, Pictures]
+    task: str
+    frames: int
+    report: dict[str, Any]
 
 
 def export(paths: Sequence[Path], output: Path, settings: ExportSettings, workers: Workers) -> dict[str, Any]:
-    """Write a data set, whole or not at all, and return its report."""
+    """Write a data set, whole or not at all.
+
+    Args:
+        paths: Demonstrations, bags or motion files.
+        output: A folder that is new or empty.
+        settings: The format, the rate and which episodes to take.
+        workers: The processes to use.
+
+    Returns:
+        The report, which is also written into the data set.
+    """
     if settings.format == "lerobot" and not find_spec("pyarrow"):
         raise ConfigError("This format needs pyarrow. Run: pip install 'hand_retarget[export]'")
     output = output.resolve()
@@ -74,128 +103,125 @@ def export(paths: Sequence[Path], output: Path, settings: ExportSettings, worker
     draft = draft_of(output)
     try:
         remove_drafts(output.parent, [output])
-        (draft / "tables").mkdir(parents=True)
+        (draft / _TABLES).mkdir(parents=True)
         report = _export(paths, draft, settings, workers)
-        shutil.rmtree(draft / "tables")
+        shutil.rmtree(draft / _TABLES)
         write_json(draft / REPORT, report)
         draft.replace(output)
     except OSError as error:
-        raise ConfigError(
-            f"{output}: cannot be written ({error}). Choose a writable folder with free space."
-        ) from error
+        cause = f"{output}: cannot be written ({error})"
+        raise ConfigError(f"{cause}. Choose a writable folder with free space.") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return report
 
 
 def _export(paths: Sequence[Path], draft: Path, settings: ExportSettings, workers: Workers) -> dict[str, Any]:
-    jobs = [(path, draft / f"tables/{number}.npz") for number, path in enumerate(paths)]
-    found = list(tqdm(each(partial(_prepare, settings), jobs, workers, 2), "Aligning", len(jobs), disable=None))
-    kept = [(candidate, table) for candidate, (_, table) in zip(found, jobs, strict=True) if candidate.nature]
-    left_out = {str(candidate.path): candidate.reasons for candidate in found if not candidate.nature}
+    jobs = [(path, draft / _TABLES / f"{number}.npz") for number, path in enumerate(paths)]
+    found = list(tqdm(each(partial(_align, settings), jobs, workers, 2), "Aligning", len(jobs), disable=None))
+    kept = [episode for episode in found if isinstance(episode, _Aligned)]
+    left_out = [episode for episode in found if isinstance(episode, _LeftOut)]
     if not kept:
-        reasons = "".join(f"\n  {path}: {' '.join(reasons or ())}" for path, reasons in list(left_out.items())[:10])
-        raise InputError(f"No episode is fit to export. --include-failed takes those that can be read.{reasons}")
-    nature = _common_nature([candidate for candidate, _ in kept])
-    tasks = {task: number for number, task in enumerate(dict.fromkeys(candidate.task for candidate, _ in kept))}
-    layout = Layout(draft, settings.fps, "+".join(nature.robots.values()), list(tasks), nature.joints, nature.cameras)
-    starts = accumulate((candidate.frames for candidate, _ in kept), initial=0)
-    places = [
-        (candidate.path, table, Place(number, start, candidate.frames, tasks[candidate.task]))
-        for number, ((candidate, table), start) in enumerate(zip(kept, starts, strict=False))
-    ]
-    work = partial(_write, settings.format, layout)
-    written = list(
-        tqdm(each(work, places, workers, 2 if nature.cameras else 200), "Writing", len(places), disable=None)
-    )
-    import_module(f"hand_retarget.dataset.{settings.format}").finish(layout, written)
+        listed = "".join(f"\n  {one.path}: {' '.join(one.reasons)}" for one in left_out[:_MOST_LISTED])
+        raise InputError(f"No episode is fit to export. --include-failed takes those that can be read.{listed}")
+    for episode in kept:
+        _check_same_features(kept[0], episode)
+
+    features = kept[0].features
+    tasks = list(dict.fromkeys(episode.task for episode in kept))
+    layout = Layout(draft, settings.fps, "+".join(features.robots.values()), tasks, features.joints, features.cameras)
+    placed = []
+    first_frame = 0
+    for number, episode in enumerate(kept):
+        placed.append((episode, Place(number, first_frame, episode.frames, tasks.index(episode.task))))
+        first_frame += episode.frames
+    worth_a_process = 2 if features.cameras else 200
+    writing = each(partial(_write, settings.format, layout), placed, workers, worth_a_process)
+    _writer(settings.format).finish(layout, list(tqdm(writing, "Writing", len(placed), disable=None)))
     return {
         "format_version": 1,
         "fps": settings.fps,
-        "state_is_measured": {part: part in nature.measured_parts for part in nature.robots},
+        "state_is_measured": {part: part in features.measured_parts for part in features.robots},
         "episodes": [
-            {"source": str(one.path), "frames": one.frames, "objections": one.reasons, **(one.report or {})}
-            for one, _ in kept
+            {"source": str(one.path), "frames": one.frames, "objections": one.reasons, **one.report} for one in kept
         ],
-        "left_out": left_out,
-        "unreadable": sum(candidate.is_unreadable for candidate in found),
+        "left_out": {str(episode.path): episode.reasons for episode in left_out},
+        "unreadable": sum(episode.is_unreadable for episode in left_out),
     }
 
 
-def _prepare(settings: ExportSettings, job: tuple[Path, Path]) -> Candidate:
-    path, stored = job
+def _writer(format_name: str) -> ModuleType:
+    """Each format needs libraries that the other does not."""
+    return import_module(f"hand_retarget.dataset.{format_name}")
+
+
+def _align(settings: ExportSettings, job: tuple[Path, Path]) -> _Aligned | _LeftOut:
+    path, table_file = job
     try:
-        if (reasons := objections(path, settings.reports)) and (not settings.include_failed or is_discarded(path)):
-            return Candidate(path, reasons)
-        streams = read_streams(path, settings.render)
-        table = aligned(streams, settings.fps, settings.trim, settings.wrist)
-        sizes = _sizes(path, list(streams.cameras))
+        reasons = reasons_against(path, settings.reports)
+        if reasons and (not settings.include_failed or is_discarded(path)):
+            return _LeftOut(path, reasons)
+        episode, robots, joints = open_source(path, settings.render)
+        observer = Observer(episode.tracks, joints, settings.wrist)
+        table = aligned(observer, episode.cameras, settings.fps, settings.trim)
+        sizes = {name: _even(camera.size) for name, camera in episode.cameras.items()}
     except RetargetError as error:
-        return Candidate(path, [str(error).removeprefix(f"{path}: ")], is_unreadable=True)
-    if not (task := (settings.task or streams.task).strip()):
+        return _LeftOut(path, [str(error).removeprefix(f"{path}: ")], is_unreadable=True)
+    task = (settings.task or episode.task).strip()
+    if not task:
         raise ConfigError(f"{path}: has no task. Say what the robot does with --task, as in --task 'Pick up the cup'.")
-    arrays: dict[str, Any] = {**table.columns, **{f"pictures/{name}": rows for name, rows in table.pictures.items()}}
-    np.savez(stored, **arrays)
-    measured = [name for name, part in streams.parts.items() if part.measured]
-    nature = Nature({name: part.robot for name, part in streams.parts.items()}, table.names, sizes, measured)
-    return Candidate(path, reasons, nature, False, task, len(table), table.report | {"notes": streams.notes})
+
+    arrays: dict[str, Any] = {f"pictures/{name}": rows for name, rows in table.pictures.items()}
+    arrays |= table.columns
+    np.savez(table_file, **arrays)
+    features = Features(robots, sizes, [part for part in joints if observer.source(part, STATE)], table.names)
+    report = table.report | {"notes": list(episode.provenance.notes)}
+    return _Aligned(path, table_file, reasons, features, episode.cameras, task, len(table), report)
 
 
-def _sizes(path: Path, cameras: list[str]) -> dict[str, tuple[int, int]]:
-    """Return each camera's width and height, made even, as video needs."""
-    sizes: dict[str, tuple[int, int]] = {}
-    for name, read in read_pictures(path) if cameras else ():
-        if name in cameras and name not in sizes:
-            width, height = read().size
-            sizes[name] = width - width % 2, height - height % 2
-        if len(sizes) == len(cameras):
-            break
-    return {name: sizes[name] for name in cameras}
+def _even(size: tuple[int, int]) -> tuple[int, int]:
+    """Video needs an even width and height."""
+    width, height = size
+    return width - width % 2, height - height % 2
 
 
-def _common_nature(candidates: list[Candidate]) -> Nature:
-    first = candidates[0]
-    assert first.nature
-    for other in candidates:
-        for aspect in ("robots", "cameras", "measured_parts", "joints"):
-            if (ours := getattr(first.nature, aspect)) != (theirs := getattr(other.nature, aspect)):
-                if aspect == "joints":
-                    ours, theirs = (
-                        {key: one.get(key) for key in ours | theirs if ours.get(key) != theirs.get(key)}
-                        for one in (ours, theirs)
-                    )
-                raise InputError(
-                    f"{first.path} and {other.path} differ in their {aspect.replace('_', ' ')}: {ours or 'none'} "
-                    f"against {theirs or 'none'}. Export them as separate data sets."
-                )
-    return first.nature
+def _check_same_features(first: _Aligned, other: _Aligned) -> None:
+    for aspect in Features._fields:
+        ours = getattr(first.features, aspect)
+        theirs = getattr(other.features, aspect)
+        if ours == theirs:
+            continue
+        if aspect == "joints":
+            differing = [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
+            ours = {key: ours.get(key) for key in differing}
+            theirs = {key: theirs.get(key) for key in differing}
+        raise InputError(
+            f"{first.path} and {other.path} differ in their {aspect.replace('_', ' ')}: {ours or 'none'} "
+            f"against {theirs or 'none'}. Export them as separate data sets."
+        )
 
 
-def _write(kind: str, layout: Layout, job: tuple[Path, Path, Place]) -> Written:
-    path, stored, place = job
-    with np.load(stored) as arrays:
+def _write(format_name: str, layout: Layout, job: tuple[_Aligned, Place]) -> Written:
+    episode, place = job
+    with np.load(episode.table_file) as arrays:
         pictures = {name: arrays[f"pictures/{name}"] for name in layout.sizes}
         table = Table({key: arrays[key] for key in layout.names}, layout.names, pictures)
-    writer = import_module(f"hand_retarget.dataset.{kind}")
     try:
-        written: Written = writer.write_episode(layout, place, table, _frames(path, table, layout))
+        written: Written = _writer(format_name).write_episode(layout, place, table, _frames(episode, table))
     except InputError as error:
-        raise InputError(f"{path}: {error} Move that episode out of the folder.") from None
+        raise InputError(f"{episode.path}: {error} Move that episode out of the folder.") from None
     return written
 
 
-def _frames(path: Path, table: Table, layout: Layout) -> Frames:
+def _frames(episode: _Aligned, table: Table) -> Frames:
     """Decode each picture once, and yield it for every frame that shows it."""
-    uses = {name: Counter(rows.tolist()) for name, rows in table.pictures.items()}
-    numbers = Counter[str]()
-    for name, read in read_pictures(path) if uses else ():
-        count = uses.get(name, Counter()).pop(numbers[name], 0)
-        numbers[name] = numbers[name] + 1
-        if count:
-            picture = read()
-            size = layout.sizes[name]
-            if (picture.width // 2, picture.height // 2) != (size[0] // 2, size[1] // 2):
-                raise InputError(f"The camera {name} changes its size from {size} to {picture.size}.")
-            yield from [(name, picture.crop((0, 0, *size)).convert("RGB"))] * count
-    if any(uses.values()):
-        raise InputError("It has changed during the export.")
+    for name, rows in table.pictures.items():
+        camera = copy.copy(episode.cameras[name])  # What it opens is then let go with this episode.
+        width, height = episode.features.cameras[name]
+        for row, frames in groupby(rows.tolist()):
+            picture = camera.read(row)
+            if _even(picture.size) != (width, height):
+                raise InputError(f"The camera {name} changes its size from {(width, height)} to {picture.size}.")
+            cropped = picture.crop((0, 0, width, height)).convert("RGB")
+            for _ in frames:
+                yield name, cropped

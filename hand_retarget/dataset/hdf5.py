@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import h5py
 import numpy as np
 
-from hand_retarget.dataset.alignment import ACTION, STATE, Table
+from hand_retarget.dataset.alignment import Table
 from hand_retarget.dataset.layout import Frames, Layout, Place, Written
+from hand_retarget.episode.channels import ACTION, STATE
 
 ROBOMIMIC = "robomimic.hdf5"
 _GYM = 2
@@ -22,9 +23,8 @@ def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) ->
     with h5py.File(layout.folder / _name(place), "w") as file:
         file.attrs.update(sim=False, compress=False, fps=layout.fps, task=layout.tasks[place.task_index])
         for key, values in table.columns.items():
-            file.create_dataset("observations/qpos" if key == STATE else key, data=values).attrs["names"] = table.names[
-                key
-            ]
+            dataset = file.create_dataset("observations/qpos" if key == STATE else key, data=values)
+            dataset.attrs["names"] = table.names[key]
         file["observations/qvel"] = np.gradient(table.columns[STATE], 1.0 / layout.fps, axis=0).astype(np.float32)
         images = file.create_group("observations/images")
         counts = Counter[str]()
@@ -48,8 +48,8 @@ def finish(layout: Layout, episodes: Sequence[Written]) -> None:
             demo = file.create_group(f"data/demo_{place.episode}")
             is_last = np.arange(1, place.frames + 1) == place.frames
             demo.attrs["num_samples"] = place.frames
-            demo["dones"] = 1 * is_last
-            demo["rewards"] = 1.0 * is_last
+            demo["dones"] = is_last.astype(np.int64)
+            demo["rewards"] = is_last.astype(np.float64)
             for name, inside in links.items():
                 demo[name] = h5py.ExternalLink(_name(place), inside)
 

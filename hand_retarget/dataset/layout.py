@@ -11,7 +11,7 @@ from PIL import Image
 from hand_retarget.dataset.statistics import Statistics
 
 Frames = Iterator[tuple[str, Image.Image]]
-"""Each camera's name with its picture for the next frame. The cameras take turns in no fixed order."""
+"""Each camera's name with its picture for the next frame."""
 
 
 class Place(NamedTuple):

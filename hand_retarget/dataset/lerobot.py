@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hand_retarget.core.files import write_json
-from hand_retarget.dataset.alignment import Table
+from hand_retarget.dataset.alignment import SOURCE_TIME, Table
 from hand_retarget.dataset.layout import Frames, Layout, Place, Written
 from hand_retarget.dataset.statistics import Colours, joined, of_rows
 
@@ -31,12 +31,16 @@ def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) ->
     """Write an episode's rows and videos."""
     rows = np.arange(place.frames)
     files = _files(place)
-    counters = rows, 0 * rows + place.episode, rows + place.first_frame, 0 * rows + place.task_index
-    columns = {**table.columns, "timestamp": (rows / layout.fps).astype(np.float32)}
-    columns |= zip(_COUNTERS, counters, strict=True)
-    _write_table(
-        layout.folder / DATA_PATH.format(**files), pa.table({key: _array(one) for key, one in columns.items()})
-    )
+    columns = {
+        **table.columns,
+        "timestamp": (rows / layout.fps).astype(np.float32),
+        "frame_index": rows,
+        "episode_index": np.full_like(rows, place.episode),
+        "index": rows + place.first_frame,
+        "task_index": np.full_like(rows, place.task_index),
+    }
+    arrays = {key: _array(values) for key, values in columns.items()}
+    _write_table(layout.folder / DATA_PATH.format(**files), pa.table(arrays))
     colours = {name: Colours() for name in layout.sizes}
     with ExitStack() as stack:
         videos: dict[str, Any] = {}
@@ -63,21 +67,26 @@ def finish(layout: Layout, episodes: Sequence[Written]) -> None:
     _write_table(meta / "tasks.parquet", _tasks(layout.tasks))
     keys = episodes[0].statistics
     write_json(meta / "stats.json", {key: joined([one.statistics[key] for one in episodes]).as_json() for key in keys})
-    totals = {"total_episodes": len(episodes), "total_frames": last.first_frame + last.frames}
-    write_json(
-        meta / "info.json",
-        {
-            **{"codebase_version": "v3.0", "robot_type": layout.robot, "fps": layout.fps},
-            **{**totals, "total_tasks": len(layout.tasks), "splits": {"train": f"0:{len(episodes)}"}},
-            **{"chunks_size": FILES_A_CHUNK, "data_files_size_in_mb": 100, "video_files_size_in_mb": 200},
-            **{"data_path": DATA_PATH, "video_path": VIDEO_PATH if layout.sizes else None},
-            "features": _features(layout),
-        },
-    )
+    information = {
+        "codebase_version": "v3.0",
+        "robot_type": layout.robot,
+        "fps": layout.fps,
+        "total_episodes": len(episodes),
+        "total_frames": last.first_frame + last.frames,
+        "total_tasks": len(layout.tasks),
+        "splits": {"train": f"0:{len(episodes)}"},
+        "chunks_size": FILES_A_CHUNK,
+        "data_files_size_in_mb": 100,
+        "video_files_size_in_mb": 200,
+        "data_path": DATA_PATH,
+        "video_path": VIDEO_PATH if layout.sizes else None,
+        "features": _features(layout),
+    }
+    write_json(meta / "info.json", information)
 
 
 def _files(place: Place) -> dict[str, int]:
-    return dict(zip(("chunk_index", "file_index"), divmod(place.episode, FILES_A_CHUNK), strict=True))
+    return {"chunk_index": place.episode // FILES_A_CHUNK, "file_index": place.episode % FILES_A_CHUNK}
 
 
 def _array(values: Any) -> pa.Array:
@@ -115,14 +124,23 @@ def _tasks(tasks: list[str]) -> pa.Table:
 
 def _features(layout: Layout) -> dict[str, Any]:
     features: dict[str, Any] = {
-        key: {"dtype": "float64" if key == "source_time" else "float32", "shape": [len(names)], "names": names}
+        key: {"dtype": "float64" if key == SOURCE_TIME else "float32", "shape": [len(names)], "names": names}
         for key, names in layout.names.items()
     }
     for name, (width, height) in layout.sizes.items():
-        video = {"height": height, "width": width, "channels": 3, "codec": "h264", "pix_fmt": "yuv420p"}
         features[_CAMERA.format(name)] = {
-            **{"dtype": "video", "shape": [height, width, 3], "names": ["height", "width", "channels"]},
-            "info": {f"video.{key}": one for key, one in {**video, "fps": layout.fps, "is_depth_map": False}.items()},
+            "dtype": "video",
+            "shape": [height, width, 3],
+            "names": ["height", "width", "channels"],
+            "info": {
+                "video.height": height,
+                "video.width": width,
+                "video.channels": 3,
+                "video.codec": "h264",
+                "video.pix_fmt": "yuv420p",
+                "video.fps": layout.fps,
+                "video.is_depth_map": False,
+            },
         }
     kinds = {"timestamp": "float32", **dict.fromkeys(_COUNTERS, "int64")}
     return features | {key: {"dtype": kind, "shape": [1], "names": None} for key, kind in kinds.items()}

@@ -1,156 +1,127 @@
-"""What a data set takes from a demonstration, a bag or a motion file. Every track keeps its own times."""
+"""Open a demonstration, a bag or a motion file for a data set: its episode, and which of its joints have motors."""
 
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.sides import SIDES
-from hand_retarget.core.transforms import to_poses
+from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.display.film import Film
-from hand_retarget.episode.tracks import Track
-from hand_retarget.formats.bags import pictures
-from hand_retarget.formats.bags.reading import Bag
-from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.bags.timelines import Timelines, as_track, clock_offset_s, ordered
-from hand_retarget.formats.demonstration import BAG, is_demonstration, read_note
-from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.episode.channels import DESCRIPTION, JOINTS, PARTS
+from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.pictures import Pictures
+from hand_retarget.episode.tracks import Rows, Track, rising
+from hand_retarget.formats.reading import is_recorded, read_episode
+from hand_retarget.pipeline.loading import load, open_episode
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.parts import ARM
 
 RENDERED = "rendered"
 RENDERED_SIZE = (640, 480)
-_NAMESPACES = {"arm": "arm", "left": "hand/left", "right": "hand/right"}
-POSE_NAMES = ("x", "y", "z", "qx", "qy", "qz", "qw")
-Pictures = Iterator[tuple[str, Callable[[], Image.Image]]]
-"""Each camera's name with what decodes or draws its next picture, so that one that is not needed costs nothing."""
 
 
-@dataclass(frozen=True)
-class Part:
-    """A hand or the arms. The tracks' columns are the driven joints, under the data set's names."""
+class Opened(NamedTuple):
+    """An episode in which each part has tracks of its own.
 
-    robot: str
-    commands: Track
-    measured: Track | None = None
-    forces: Track | None = None
-    wrist: Track | None = None
+    Attributes:
+        episode: Its tracks and cameras.
+        robots: The name in each part's URDF.
+        joints: Each part's driven joints.
+    """
 
-
-@dataclass(frozen=True)
-class Streams:
-    """A camera's track holds the number of each picture among that camera's."""
-
-    parts: dict[str, Part]
-    cameras: dict[str, Track] = field(default_factory=dict)
-    task: str = ""
-    notes: list[str] = field(default_factory=list)
+    episode: Episode
+    robots: dict[str, str]
+    joints: dict[str, list[str]]
 
 
-def read_streams(path: Path, renders: bool) -> Streams:
-    """Read an episode of any kind. With `renders`, a motion file gets a camera."""
-    if is_demonstration(path):
-        note = read_note(path)
-        return replace(_of_bag(path / BAG, note.arm_joints, note.cameras), task=note.task)
-    return _of_bag(path, (), None) if is_bag(path) else _of_motion(path, renders)
+class RenderedPictures(Pictures):
+    """A camera that draws some frames of a motion file. It opens the file only when it is first read."""
+
+    def __init__(self, path: Path, t: Array, frames: Rows) -> None:
+        self.t = t
+        self._path = path
+        self._frames = frames
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return RENDERED_SIZE
+
+    def read(self, row: int) -> Image.Image:
+        return Image.fromarray(self._film.picture(int(self._frames[row]), *RENDERED_SIZE).rgb)
+
+    @cached_property
+    def _film(self) -> Film:
+        return Film(open_episode(self._path), shows_human=False)
 
 
-def read_pictures(path: Path) -> Pictures:
-    """Yield an episode's pictures in the order in which they are numbered."""
-    if is_demonstration(path) or is_bag(path):
-        for message in Bag(path / BAG if is_demonstration(path) else path).scan():
-            if message.kind in pictures.KINDS:
-                yield pictures.camera_name(message.topic), partial(pictures.read_picture, message)
-        return
-    film = Film(episode := open_episode(path), shows_human=False)
-
-    def draw(row: int) -> Image.Image:
-        return Image.fromarray(film.picture(row, *RENDERED_SIZE).rgb)
-
-    yield from ((RENDERED, partial(draw, row)) for row in range(len(episode.t)))
+def open_source(path: Path, renders: bool) -> Opened:
+    """Open an episode of any kind. With `renders`, a motion file gets a camera."""
+    episode = read_episode(path, with_human=False)
+    return _by_descriptions(episode) if is_recorded(path) else _by_posing(episode, path, renders)
 
 
-def _of_bag(path: Path, arm_joints: Sequence[str], cameras: Sequence[str] | None) -> Streams:
-    timelines, parts = Timelines(bag := Bag(path)), {}
-    tracks = {key: as_track(stream) for key, stream in timelines.joints.items()}
-    for part, namespace in _NAMESPACES.items():
-        kinds = ("commanded_joint_states", "joint_commands", "joint_states")
-        commands = next((tracks[key] for kind in kinds if (key := f"{namespace}/{kind}") in tracks), None)
-        if commands is None:
+def _by_descriptions(episode: Episode) -> Opened:
+    """A bag has its robots' URDFs, so it is exported even where their profiles are not at hand."""
+    robots = {}
+    joints = {}
+    for part in PARTS:
+        if JOINTS.track_of(part) not in episode.tracks:
             continue
-        if namespace not in timelines.descriptions:
-            raise InputError(f"{path}: has no {namespace}/robot_description, which says which joints have motors.")
-        model = _described(timelines.descriptions[namespace])
-        names = (arm_joints or _without_fingers(model, tracks)) if part == "arm" else model.driven_names
-        prefix = f"{part}_" * (part != "arm")
-        root = f"{part}/{model.link_names[0]}"
-        sensed = (tracks.get(f"{namespace}/{kind}") for kind in ("measured_joint_states", "forces"))
-        measured, forces = (track and _columns(track, names, prefix) for track in sensed)
-        wrist = as_track(timelines.frames[root]) if part != "arm" and root in timelines.frames else None
-        parts[part] = Part(model.robot.name, _columns(commands, names, prefix), measured, forces, wrist)
-    if not parts:
-        raise InputError(f"{path}: has no joint states. Retarget it with `hand-retarget run` first.")
-    for name in set(cameras or ()).difference(timelines.cameras):
-        raise InputError(f"{path}: has no picture of the camera {name}.")
-    chosen = {name: timelines.cameras[name] for name in (sorted(timelines.cameras) if cameras is None else cameras)}
-    notes = [
-        f"{name} has a clock of its own, so it is aligned by when it arrived, and its delay is unknown."
-        for name, stream in (timelines.joints | chosen).items()
-        if clock_offset_s(stream) or not stream.stamps_s.any()
-    ]
-    return Streams(parts, {name: Track(*ordered(one)) for name, one in chosen.items()}, notes=[*bag.notes, *notes])
+        if part not in episode.scene.descriptions:
+            raise InputError(f"It has no {DESCRIPTION.topic_of(part)}, which says which joints have motors.")
+        model = _described(episode.scene.descriptions[part])
+        robots[part] = model.robot.name
+        joints[part] = _arm_joints(episode, model) if part == ARM else model.driven_names
+    return Opened(episode, robots, joints)
 
 
 def _described(description: str) -> RobotModel:
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "robot_description")).write_text(description)
+        file = Path(folder, "robot_description")
+        file.write_text(description)
         return RobotModel(read_urdf(file))
 
 
-def _without_fingers(model: RobotModel, tracks: dict[str, Track]) -> list[str]:
-    hands = {side: tracks[key].names for side in SIDES if (key := f"hand/{side}/joint_states") in tracks}
-    fingers = {prefix + name for side, names in hands.items() for name in names for prefix in ("", f"{side}_")}
-    return [name for name in model.driven_names if name not in fingers]
+def _arm_joints(episode: Episode, whole: RobotModel) -> list[str]:
+    """Return the joints that a demonstration states, or else the whole robot's without its hands'."""
+    stated: list[str] = episode.provenance.nodes.get(ARM, {}).get("joints", [])
+    fingers = set()
+    for side in episode.sides:
+        for name in episode.tracks[JOINTS.track_of(side)].names:
+            fingers |= {name, f"{side}_{name}"}
+    return stated or [name for name in whole.driven_names if name not in fingers]
 
 
-def _columns(track: Track, names: Sequence[str], prefix: str) -> Track:
-    if missing := [name for name in names if name not in track.names]:
-        raise InputError(f"Its joint states lack {', '.join(missing)}.")
-    values = track.values[:, list(map(track.names.index, names))]
-    is_whole = np.isfinite(values).all(axis=1)
-    return Track(track.t[is_whole], values[is_whole], tuple(prefix + name.removeprefix(prefix) for name in names))
+def _by_posing(episode: Episode, path: Path, renders: bool) -> Opened:
+    """A motion file has the whole robot's joints in one track. It counts from its first frame with a tracked hand."""
+    posed = load(episode, path)
+    has_begun = np.ones(len(posed.t), bool)
+    if posed.hands:
+        has_begun = np.logical_or.accumulate(np.any([hand.tracked for hand in posed.hands.values()], axis=0))
+    frames = rising(np.where(has_begun, posed.t, np.nan))
+    t = posed.t[frames]
 
-
-def _of_motion(path: Path, renders: bool) -> Streams:
-    episode = open_episode(path)
-    parts = {}
-    begun = np.logical_or.accumulate(
-        np.any([hand.tracked for hand in episode.hands.values()] or [episode.t < np.inf], axis=0)
+    carriers = [name for name in posed.parts if name not in posed.hands]
+    parts = {name: posed.parts[name] for name in (*carriers, *sorted(posed.hands))}
+    tracks = dict(episode.tracks)
+    for name, part in parts.items():
+        positions = Track(t, part.driven[frames], tuple(part.model.driven_names))
+        tracks[f"{name}/joints"] = positions
+        tracks[f"{name}/base"] = Track(t, to_poses(part.world_from_root[frames]))
+        if part.commands is not None:  # The positions are then those that the simulated robot took.
+            tracks[f"{name}/joint_commands"] = replace(positions, values=part.commands[frames])
+            tracks[f"{name}/measured"] = positions
+    cameras: dict[str, Pictures] = {RENDERED: RenderedPictures(path, t, frames)} if renders else {}
+    return Opened(
+        episode=replace(episode, tracks=tracks, cameras=cameras),
+        robots={name: part.model.robot.name for name, part in parts.items()},
+        joints={name: part.model.driven_names for name, part in parts.items()},
     )
-    t = np.where(begun & np.isfinite(episode.t), episode.t, -np.inf)
-    rows = np.flatnonzero(t > np.maximum.accumulate(np.append(-np.inf, t[:-1])))
-
-    def track(values: np.ndarray, names: Sequence[str], prefix: str = "") -> Track:
-        return _columns(Track(t[rows], values[rows], tuple(names)), names, prefix)
-
-    for name, posed in episode.parts.items():
-        if name not in episode.hands:
-            parts[name] = Part(posed.model.robot.name, track(posed.driven, posed.model.driven_names))
-    for side, hand in sorted(episode.hands.items()):
-        wrist = track(to_poses(hand.world_from_root), POSE_NAMES)
-        model = hand.hand.model
-        positions = track(hand.driven, model.driven_names, f"{side}_")
-        if hand.commands is None:
-            parts[side] = Part(model.robot.name, positions, wrist=wrist)
-        else:  # The positions are those that the simulated hand took.
-            parts[side] = Part(
-                model.robot.name, track(hand.commands, model.driven_names, f"{side}_"), positions, wrist=wrist
-            )
-    return Streams(parts, {RENDERED: Track(t[rows], rows)} if renders else {})

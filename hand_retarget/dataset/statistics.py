@@ -13,6 +13,8 @@ from hand_retarget.core.transforms import Array
 
 _QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
 _SAMPLES = 256
+_SHARES = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+"""The quantiles that are kept as a sample."""
 
 
 class Statistics(NamedTuple):
@@ -37,7 +39,7 @@ class Statistics(NamedTuple):
 def of_rows(values: NDArray[Any]) -> Statistics:
     """Return the statistics of a column of numbers or of vectors."""
     rows = values.reshape(len(values), -1).astype(np.float64)
-    sample = np.quantile(rows, (np.arange(_SAMPLES) + 0.5) / _SAMPLES, axis=0)
+    sample = np.quantile(rows, _SHARES, axis=0)
     return Statistics(len(rows), rows.mean(axis=0), rows.var(axis=0), rows.min(axis=0), rows.max(axis=0), sample)
 
 
@@ -51,8 +53,8 @@ class Colours:
     def add(self, picture: Image.Image) -> None:
         """Count a sixteenth of a picture's pixels."""
         small = picture.resize((max(picture.width // 4, 1), max(picture.height // 4, 1)), Image.Resampling.NEAREST)
-        self._frames = self._frames + 1
-        self._counts = self._counts + np.reshape(small.histogram(), (3, 256))
+        self._frames += 1
+        self._counts += np.reshape(small.histogram(), (3, 256))
 
     def statistics(self) -> Statistics:
         """Return them on a scale from 0 to 1."""
@@ -60,22 +62,26 @@ class Colours:
         levels = np.arange(256) / 255
         mean = shares @ levels
         seen = np.where(shares > 0.0, levels, np.nan)
-        sample = [levels[np.searchsorted(one.cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)] for one in shares]
+        sample = [levels[np.searchsorted(one.cumsum(), _SHARES)] for one in shares]
         variance = np.maximum(shares @ levels**2 - mean**2, 0.0)
-        return Statistics(
-            self._frames, mean, variance, np.nanmin(seen, 1), np.nanmax(seen, 1), np.transpose(sample), True
-        )
+        least = np.nanmin(seen, axis=1)
+        greatest = np.nanmax(seen, axis=1)
+        return Statistics(self._frames, mean, variance, least, greatest, np.transpose(sample), is_picture=True)
 
 
 def joined(parts: Sequence[Statistics]) -> Statistics:
     """Return the statistics of several episodes together."""
-    frames, means, variances, least, greatest, samples, _ = map(np.array, zip(*parts, strict=True))
+    frames = np.array([part.frames for part in parts])
+    means = np.array([part.mean for part in parts])
+    variances = np.array([part.variance for part in parts])
+    samples = np.array([part.sample for part in parts])
     mean = np.average(means, axis=0, weights=frames)
     variance = np.average(variances + (means - mean) ** 2, axis=0, weights=frames)
     weights = frames.repeat(_SAMPLES) / (frames.sum() * _SAMPLES)
     columns = []
     for column in samples.reshape(len(weights), -1).T:
         order = column.argsort()
-        columns.append(column[order][np.searchsorted(weights[order].cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)])
-    ends = least.min(axis=0), greatest.max(axis=0)
-    return Statistics(int(frames.sum()), mean, variance, *ends, np.transpose(columns), parts[0].is_picture)
+        columns.append(column[order][np.searchsorted(weights[order].cumsum(), _SHARES)])
+    least = np.min([part.least for part in parts], axis=0)
+    greatest = np.max([part.greatest for part in parts], axis=0)
+    return Statistics(int(frames.sum()), mean, variance, least, greatest, np.transpose(columns), parts[0].is_picture)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from hand_retarget.core.errors import InputError, check_choice
 from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask, Window
+from hand_retarget.episode.pictures import Pictures
 from hand_retarget.episode.tracks import Track
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.robot.parts import ARM, BODY
@@ -19,6 +21,17 @@ from hand_retarget.robot.parts import ARM, BODY
 HEAD = "human/head"
 HELD = "object/held"
 SIMULATED = "object/simulated"
+OBJECT_POSES = "scene/object_poses"
+"""(rows, objects, 7): every object of a simulated scene."""
+_BESIDE_A_HAND = ("object/", "scene/")
+
+
+def own_name(name: str, side: str, sides: Collection[str]) -> str:
+    """Return the name that a hand's track or object has in an episode of `sides`.
+
+    Each of two recorded hands may have an object, so `object/held` is then `left/object/held`, for example.
+    """
+    return f"{side}/{name}" if len(sides) > 1 and name.startswith(_BESIDE_A_HAND) else name
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +49,8 @@ class Scene:
     objects: dict[str, SceneObject] = field(default_factory=dict)
     table: list[float] | None = None
     """The plane (a, b, c, d), where a x + b y + c z >= d is above it."""
-    description: str = ""
-    """The robot's URDF, if a bag holds it and names no file."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """The URDF that a bag holds for each part."""
     origin_xy: list[float] | None = None
 
     @property
@@ -51,8 +64,10 @@ class Scene:
 
     def holding(self, mesh: str | None) -> Scene:
         """Return the scene with this mesh as the object that is picked up, if one is given."""
-        held = replace(self.objects.get(HELD, SceneObject("")), mesh=mesh or "")
-        return replace(self, objects=self.objects | {HELD: held}) if mesh else self
+        if not mesh:
+            return self
+        rests = self.objects[HELD].rests if HELD in self.objects else None
+        return replace(self, objects=self.objects | {HELD: SceneObject(mesh, rests)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +90,8 @@ class Provenance:
     """A body file's own arrays, which refinement must leave alone."""
     physics: dict[str, Any] | None = None
     """The settings and the verdict of planning in simulation."""
+    nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """If it was recorded live: for each part, what is known of the arguments of the node that moved it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +106,18 @@ class Episode:
         provenance: The file and the settings that it came from.
         scene: Its objects' meshes, and its table.
         phases: The windows of a grasp, if a task states them.
+        cameras: Each camera's pictures, by its name.
+        task: What the robot was to do, in words, if it is a demonstration.
+        outcome: How a demonstration ended: `finished`, `failed`, `discarded`, or `recording` if it was cut short.
     """
 
     tracks: dict[str, Track]
     provenance: Provenance
     scene: Scene = field(default_factory=Scene)
     phases: list[Window] = field(default_factory=list)
+    cameras: dict[str, Pictures] = field(default_factory=dict)
+    task: str = ""
+    outcome: str = ""
 
     @classmethod
     def from_keypoints(cls, keypoints: ArrayLike, t: ArrayLike, side: str, name: str = "") -> Episode:
@@ -209,6 +232,31 @@ class Episode:
     def values(self, name: str) -> Array | None:
         """Return a track's values, if the episode has that track."""
         return self.tracks[name].values if name in self.tracks else None
+
+    def of_hand(self, side: str) -> Episode:
+        """Return one hand of a recorded episode, on that hand's own frames and without any other part."""
+        joints = self.track(f"{side}/joints")
+        other_parts = [part for part in (ARM, *SIDES) if part != side]
+
+        def name_alone(name: str) -> str | None:
+            if name == f"{side}/target" or any(part in name.split("/") for part in other_parts):
+                return None
+            rest = name.removeprefix(f"{side}/")
+            return rest if rest.startswith(_BESIDE_A_HAND) else name
+
+        tracks = {name_alone(name): track for name, track in self.tracks.items()}
+        if f"{ARM}/joints" in self.tracks:  # The arm put the wrist where it is, and not the hand's retargeter.
+            tracks[f"{side}/base"] = Track(joints.t, np.full((len(joints.t), 7), np.nan))
+        objects = {name_alone(name): thing for name, thing in self.scene.objects.items()}
+        origin = self.provenance
+        if side in origin.nodes:
+            origin = replace(origin, recipe=origin.nodes[side], nodes={side: origin.nodes[side]})
+        return replace(
+            self,
+            tracks={name: track for name, track in tracks.items() if name},
+            provenance=origin,
+            scene=replace(self.scene, objects={name: thing for name, thing in objects.items() if name}),
+        )
 
     def changed(self, tracks: dict[str, Track] | None = None, **provenance: Any) -> Episode:
         """Return the episode with tracks added or replaced, and with fields of its provenance set."""

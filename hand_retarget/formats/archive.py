@@ -57,6 +57,11 @@ class Archive:
         check_size(self.path, 8 * array.size)
         return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64, copy=False)
 
+    def array(self, key: str) -> NDArray[Any]:
+        """Return an entry of truths as it is, or one of real numbers."""
+        array = self._entry(key)
+        return array if array.dtype.kind == "b" else self.numbers(key)
+
     def flags(self, key: str, shape: Shape) -> NDArray[np.bool_]:
         """Return an entry of truths."""
         array = self._entry(key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -12,17 +12,17 @@ from hand_retarget.core.documents import parse_json
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file, write_json
 from hand_retarget.core.schema import Schema, Versioned
-from hand_retarget.core.sides import Side
+from hand_retarget.core.sides import Side, as_side
+from hand_retarget.formats.bags.summary import NOTE
+from hand_retarget.robot.parts import ARM
 
-NOTE = "episode.json"
-BAG = "bag"
 AUDIT = "audit"
 DISCARDED = "discarded"
 _NUMBERED = re.compile(r"episode_(\d+)")
 
 
-class RecordedHand(Schema):
-    """What a hand node was given."""
+class RecordedRobot(Schema):
+    """What the node of a hand or of the arms was given."""
 
     robot: str = "inspire"
     urdf: str = ""
@@ -33,12 +33,22 @@ class Note(Versioned):
 
     task: str = ""
     outcome: Literal["recording", "finished", "failed", "discarded"] = "recording"
-    hands: dict[Side, RecordedHand] = Field(min_length=1)
-    arm: RecordedHand | None = None
+    hands: dict[Side, RecordedRobot] = Field(min_length=1)
+    arm: RecordedRobot | None = None
     arm_joints: list[str] = Field(default=[])
     mode: str = "teleop"
     source: dict[str, object] = Field(default={})
     cameras: list[str] = Field(default=[])
+
+    def arguments_of(self, part: str) -> dict[str, Any]:
+        """Return what is known of the node that moved a part. A hand's URDF may have gone, since the bag has a copy."""
+        if part == ARM:
+            return {**self.arm.model_dump(), "joints": self.arm_joints} if self.arm else {}
+        hand = self.hands.get(as_side(part))
+        if hand is None:
+            return {}
+        is_there = Path(hand.urdf.partition("#")[0]).is_file()
+        return {"robot": hand.robot, "urdf": hand.urdf if is_there else "", "mode": self.mode}
 
 
 def is_demonstration(path: Path) -> bool:
@@ -61,7 +71,7 @@ def write_note(folder: Path, note: Note) -> None:
 
 def next_folder(collection: Path) -> Path:
     """Return the folder for a new demonstration. A discarded one's number is never used again."""
-    found = (
-        _NUMBERED.fullmatch(path.name) for folder in (collection, collection / DISCARDED) for path in folder.glob("*")
-    )
-    return collection / f"episode_{max((int(match[1]) for match in found if match), default=0) + 1:06d}"
+    paths = [*collection.glob("*"), *(collection / DISCARDED).glob("*")]
+    matches = [_NUMBERED.fullmatch(path.name) for path in paths]
+    last = max((int(match[1]) for match in matches if match), default=0)
+    return collection / f"episode_{last + 1:06d}"

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
-from collections import Counter
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -12,13 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
-from hand_retarget.formats.raw import RawRecording
-from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, check_count
-from hand_retarget.human.mano import ManoDecoder
-from hand_retarget.human.smplh import SmplhDecoder
-from hand_retarget.human.source import Source
+from hand_retarget.human.keypoints import LAYOUTS, check_count
 
 Message: TypeAlias = Any
 _FLOATS = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64.
@@ -62,64 +54,19 @@ def read_named_values(message: Message) -> dict[str, Array]:
 
 def read_object_pose(message: Message) -> Array:
     """Return a PoseStamped's position and xyzw quaternion."""
-    position = message.pose.position
-    turn = message.pose.orientation
-    return np.array([position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w])
+    return np.array(pose_values(message.pose))
+
+
+def pose_values(pose: Message) -> list[float]:
+    """Return a Pose's position and xyzw quaternion."""
+    position = pose.position
+    turn = pose.orientation
+    return [position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w]
 
 
 def seconds(stamp: Any) -> float:
     """Return a stamp's time."""
     return float(stamp.sec + 1e-9 * stamp.nanosec)
-
-
-class HandMessages:
-    """Decodes one topic's messages as they come. A side in its name counts as stated, unless one is given."""
-
-    def __init__(self, topic: str, side: str | None, source: Source) -> None:
-        self._topic = topic
-        self._source = source
-        self._side = side or next((name for name in SIDES if name in topic.lower()), "")
-        self._reader: tuple[Callable[[Message], Array], str] | None = None
-        self._points = array("d")
-        self._problems = Counter[str]()
-        self._count = 0
-
-    def add(self, message: Message) -> None:
-        """Keep a message's keypoints, or NaN if it has none."""
-        try:
-            read, model = self._reader = self._reader or _reader(message, self._side, self._source)
-            self._points.frombytes(np.asarray(read(message), np.float64).tobytes())
-            self._count = max(self._count, KEYPOINT_COUNT if model else _count(message))
-        except InputError as error:
-            self._points.extend([np.nan] * 3 * KEYPOINT_COUNT)
-            self._problems[str(error)] += 1
-
-    def take(self, t: Array) -> RawRecording:
-        """Return all that was added, with its times."""
-        if not (self._reader and self._count):
-            problem = next(iter(self._problems), "has no message that can be read. Record it again.")
-            raise InputError(f"{self._topic}: {problem}")
-        points = np.frombuffer(self._points).reshape(-1, KEYPOINT_COUNT, 3)
-        notes = tuple(f"{count} messages could not be read. {text}" for text, count in self._problems.items())
-        return RawRecording(points, t, "s", [self._side], self._reader[1], notes, stated_count=self._count)
-
-
-def _reader(first: Message, side: str, source: Source) -> tuple[Callable[[Message], Array], str]:
-    if hasattr(first, "poses") or hasattr(first, "fields"):
-        return read_pose_array if hasattr(first, "poses") else read_point_cloud, ""
-    if not hasattr(first, "name"):
-        raise InputError("holds no hand. Choose a topic of PoseArray, PointCloud2 or JointState.")
-    if not side:
-        raise InputError("a pose does not show which hand is meant. Give --side.")
-    if any(name.startswith("body_pose") for name in first.name):
-        body = SmplhDecoder(source)
-        return lambda message: body.keypoints(read_named_values(message), side), "SMPL+H"
-    hand = ManoDecoder(side, source)
-    return lambda message: hand.keypoints(read_named_values(message)), "MANO"
-
-
-def _count(message: Message) -> int:
-    return len(message.poses) if hasattr(message, "poses") else int(message.width * message.height)
 
 
 @lru_cache(maxsize=8)
@@ -131,7 +78,7 @@ def _places(names: tuple[str, ...]) -> dict[str, NDArray[np.int64]]:
     places = {}
     for group, members in groups.items():
         by_number = dict(members)
-        if by_number.keys() != set(map(str, range(len(members)))):
+        if by_number.keys() != {str(number) for number in range(len(members))}:
             raise InputError(f"The values of {group!r} are misnumbered. Name them {group}.0, {group}.1 and so on.")
         places[group] = np.array([by_number[str(number)] for number in range(len(members))])
     return places

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.sides import SIDES
+from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HEAD, HELD, SIMULATED, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive, write_archive
@@ -23,6 +24,8 @@ FORMAT_VERSION = 1
 BODY_KEY = "input_points"
 """Only a humanoid's motion has this entry."""
 _ARM_KEY = "arm_sides"
+_TRACK = "track/"
+"""It begins the entry of any track that has no entry of its own."""
 _REMEDY = "Make it again with `hand-retarget run`."
 
 
@@ -67,25 +70,57 @@ def write_motion(path: str | os.PathLike[str], motion: Episode) -> None:
         "input_sha256": origin.sha256,
         "settings": json.dumps(origin.recipe),
     }
-    write_archive(Path(path), entries | {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)(motion))
+    own_entries = {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)
+    write_archive(Path(path), entries | own_entries(motion) | _other_entries(motion))
+
+
+def _other_entries(episode: Episode) -> dict[str, Any]:
+    """Return the entries of the tracks that have no place of their own in the file."""
+    root = episode.root
+    placed = {f"{root}/joints", f"{root}/base", *(f"human/{side}" for side in SIDES)}
+    if root == BODY:
+        placed |= {f"human/{BODY}", "human/fitted", f"{BODY}/planted"}
+    elif root == ARM:
+        placed |= {HEAD, *(f"{side}/target" for side in SIDES)}
+    else:
+        placed |= {HELD, SIMULATED, f"{root}/joint_commands"}
+    entries: dict[str, Any] = {}
+    for name, track in episode.tracks.items():
+        if name in placed:
+            continue
+        entries[f"{_TRACK}{name}"] = track.values
+        entries[f"track_t/{name}"] = track.t
+        if track.names:
+            entries[f"track_names/{name}"] = np.array(track.names, dtype=str)
+        if track.status is not None:
+            entries[f"track_status/{name}"] = np.array(track.status, dtype=str)
+    return entries
 
 
 def _hand_entries(episode: Episode) -> dict[str, Any]:
     origin = episode.provenance
     poses = episode.values(HELD)
-    entries = {"side": episode.side, "input_keypoints": episode.human.values, "source": json.dumps(origin.source)}
+    entries: dict[str, Any] = {
+        "side": episode.side,
+        "input_keypoints": episode.human.values,
+        "source": json.dumps(origin.source),
+    }
     if origin.refinement is not None:
         entries["refinement"] = json.dumps(origin.refinement)
     if poses is not None:
         entries |= {"object_position": poses[:, :3], "object_quaternion": poses[:, 3:]}
     if origin.physics is not None:
         entries["physics"] = json.dumps(origin.physics)
-    if (commands := episode.values(f"{episode.side}/joint_commands")) is not None:
-        entries["joint_commands"] = commands
-    if (simulated := episode.values(SIMULATED)) is not None:
+    if episode.joint_commands is not None:
+        entries["joint_commands"] = episode.joint_commands
+    simulated = episode.values(SIMULATED)
+    if simulated is not None:
         entries |= {"simulated_object_position": simulated[:, :3], "simulated_object_quaternion": simulated[:, 3:]}
-    scene = {"object_mesh": episode.scene.held_mesh, "table": episode.scene.table}
-    return entries | {key: value for key, value in scene.items() if value}
+    if episode.scene.held_mesh:
+        entries["object_mesh"] = episode.scene.held_mesh
+    if episode.scene.table:
+        entries["table"] = episode.scene.table
+    return entries
 
 
 def _body_entries(episode: Episode) -> dict[str, Any]:
@@ -106,7 +141,9 @@ def _arm_entries(episode: Episode) -> dict[str, Any]:
         target = episode.tracks[f"{side}/target"]
         entries |= {f"{side}_keypoints": hand.values, f"{side}_hand_status": hand.status}
         entries |= {f"{side}_target": target.values, f"{side}_arm_status": target.status}
-    return entries | ({"input_head": episode.values(HEAD)} if HEAD in episode.tracks else {})
+    if HEAD in episode.tracks:
+        entries["input_head"] = episode.values(HEAD)
+    return entries
 
 
 def read_motion_file(archive: Archive) -> Episode:
@@ -115,8 +152,6 @@ def read_motion_file(archive: Archive) -> Episode:
     t = archive.numbers("t", (None,))
     names = tuple(archive.texts("joint_names", (None,)))
     frames = len(t)
-    is_body = BODY_KEY in archive.keys
-    recipe = archive.json("settings")
     if frames == 0:
         raise archive.error(f"has no frames. {_REMEDY}")
     joints = archive.numbers("joint_positions", (frames, len(names)))
@@ -124,25 +159,24 @@ def read_motion_file(archive: Archive) -> Episode:
     valid = np.isfinite(joints).all(axis=1) & np.isfinite(bases).all(axis=1) & bases[:, 3:].any(axis=1)
     if not valid.all():
         raise archive.error(f"row {valid.argmin()} is not a valid pose. {_REMEDY}")
-    if not (
-        isinstance(recipe, dict)
-        and isinstance(recipe.get("robot"), str)
-        and isinstance(recipe.get("urdf"), str if is_body else str | None)
-        and (is_body or _ARM_KEY in archive.keys or recipe.get("side") in SIDES)
-    ):
-        raise archive.error(f"'settings' is not JSON with a robot and a {'URDF' if is_body else 'side'}. {_REMEDY}")
 
-    robot = BODY if is_body else ARM if _ARM_KEY in archive.keys else recipe["side"]
+    recipe, robot = _read_settings(archive)
     scene = read_object_entries(archive, frames)
-    if robot in SIDES:
-        tracks = _hand_tracks(archive, robot, Track(t, joints, names))
+    if robot == BODY:
+        tracks = _body_tracks(archive, t)
+    elif robot == ARM:
+        tracks = _arm_tracks(archive, t)
     else:
-        tracks = _body_tracks(archive, t) if is_body else _arm_tracks(archive, t)
+        tracks = _hand_tracks(archive, robot, Track(t, joints, names))
     tracks |= {f"{robot}/joints": Track(t, joints, names), f"{robot}/base": Track(t, bases)}
     if "object_poses" in scene:
         tracks[HELD] = Track(t, scene["object_poses"])
+    for name, track in _other_tracks(archive).items():
+        tracks.setdefault(name, track)
     origin = Provenance(
-        *(archive.text("input_name"), archive.text("input_sha256"), archive.json("source") or {}),
+        name=archive.text("input_name"),
+        sha256=archive.text("input_sha256"),
+        source=archive.json("source") or {},
         recipe=recipe,
         refinement=read_refinement(archive),
         physics=_read_record(archive, "physics", "`--physics`"),
@@ -150,7 +184,44 @@ def read_motion_file(archive: Archive) -> Episode:
     return Episode(tracks, origin, Scene(table=scene.get("table")).holding(scene.get("object_mesh")))
 
 
-def _body_tracks(archive: Archive, t: Any) -> dict[str, Track]:
+def _read_settings(archive: Archive) -> tuple[dict[str, Any], str]:
+    """Return the retargeter's arguments, and the name of the part that carries the others."""
+    recipe = archive.json("settings")
+    if not isinstance(recipe, dict):
+        recipe = {}
+    urdf = recipe.get("urdf")
+    if BODY_KEY in archive.keys:
+        robot = BODY
+        is_whole = isinstance(urdf, str)
+    elif _ARM_KEY in archive.keys:
+        robot = ARM
+        is_whole = isinstance(urdf, str | None)
+    else:
+        robot = recipe.get("side", "")
+        is_whole = isinstance(urdf, str | None) and robot in SIDES
+    if not is_whole or not isinstance(recipe.get("robot"), str):
+        needed = "URDF" if BODY_KEY in archive.keys else "side"
+        raise archive.error(f"'settings' is not JSON with a robot and a {needed}. {_REMEDY}")
+    return recipe, robot
+
+
+def _other_tracks(archive: Archive) -> dict[str, Track]:
+    tracks = {}
+    for name in [key.removeprefix(_TRACK) for key in archive.keys if key.startswith(_TRACK)]:
+        t = archive.numbers(f"track_t/{name}", (None,))
+        values = archive.array(_TRACK + name)
+        if values.shape[:1] != t.shape:
+            raise archive.error(f"{_TRACK + name!r} has other rows than times. {_REMEDY}")
+        track = Track(t, values)
+        if f"track_names/{name}" in archive.keys:
+            track = replace(track, names=tuple(archive.texts(f"track_names/{name}", values.shape[1:2])))
+        if f"track_status/{name}" in archive.keys:
+            track = replace(track, status=archive.texts(f"track_status/{name}", t.shape))
+        tracks[name] = track
+    return tracks
+
+
+def _body_tracks(archive: Archive, t: Array) -> dict[str, Track]:
     hands = archive.numbers("input_hands", (len(t), 2, KEYPOINT_COUNT, 3))
     tracks = {
         f"human/{BODY}": _judged(archive, t, BODY_KEY, (len(POINTS), 3), "status"),
@@ -158,12 +229,13 @@ def _body_tracks(archive: Archive, t: Any) -> dict[str, Track]:
         f"{BODY}/planted": Track(t, archive.flags("planted", (len(t), 2))),
     }
     for place, side in enumerate(SIDES):
-        status = archive.texts(key, (len(t),)) if (key := f"{side}_hand_status") in archive.keys else None
+        key = f"{side}_hand_status"
+        status = archive.texts(key, (len(t),)) if key in archive.keys else None
         tracks[f"human/{side}"] = Track(t, hands[:, place], status=status)
     return tracks
 
 
-def _arm_tracks(archive: Archive, t: Any) -> dict[str, Track]:
+def _arm_tracks(archive: Archive, t: Array) -> dict[str, Track]:
     tracks = {}
     sides = archive.texts(_ARM_KEY, (None,))
     if not sides or set(sides).difference(SIDES):
@@ -176,7 +248,7 @@ def _arm_tracks(archive: Archive, t: Any) -> dict[str, Track]:
     return tracks
 
 
-def _judged(archive: Archive, t: Any, key: str, shape: tuple[int, ...], status_key: str) -> Track:
+def _judged(archive: Archive, t: Array, key: str, shape: tuple[int, ...], status_key: str) -> Track:
     return Track(t, archive.numbers(key, (len(t), *shape)), status=archive.texts(status_key, (len(t),)))
 
 
@@ -185,12 +257,14 @@ def _hand_tracks(archive: Archive, side: str, joints: Track) -> dict[str, Track]
     tracks = {f"human/{side}": _judged(archive, joints.t, "input_keypoints", (KEYPOINT_COUNT, 3), "status")}
     if "joint_commands" in archive.keys:
         commands = archive.numbers("joint_commands", joints.values.shape)
-        if not (valid := np.isfinite(commands).all(axis=1)).all():
+        valid = np.isfinite(commands).all(axis=1)
+        if not valid.all():
             raise archive.error(f"row {valid.argmin()} of 'joint_commands' is not finite. {_REMEDY}")
         tracks[f"{side}/joint_commands"] = replace(joints, values=commands)
     if "simulated_object_position" in archive.keys:
-        parts = ("simulated_object_position", (frames, 3)), ("simulated_object_quaternion", (frames, 4))
-        tracks[SIMULATED] = Track(joints.t, np.hstack([archive.numbers(*part) for part in parts]))
+        positions = archive.numbers("simulated_object_position", (frames, 3))
+        quaternions = archive.numbers("simulated_object_quaternion", (frames, 4))
+        tracks[SIMULATED] = Track(joints.t, np.hstack([positions, quaternions]))
     return tracks
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import read_plane
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.material import Material
@@ -14,15 +15,15 @@ from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.pipeline.human_hands import human_hands
 from hand_retarget.pipeline.overrides import Overrides, robot_of
-from hand_retarget.pipeline.posing import pose_parts
-from hand_retarget.pipeline.run import retarget
-from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.pipeline.posing import on_frames, pose_parts
+from hand_retarget.pipeline.statuses import checked_statuses
 from hand_retarget.robot.geometry.objects import load_object
+from hand_retarget.robot.parts import ARM
 from hand_retarget.robot.robot import Robot, hand_robot
 
 
 def open_episode(path: Path, overrides: Overrides | None = None) -> PosedEpisode:
-    """Read a motion file or a bag, and load it."""
+    """Read a motion file, a bag or a demonstration, and load it."""
     overrides = overrides or Overrides()
     return load(read_episode(path, overrides.side, overrides.source), path, overrides)
 
@@ -31,19 +32,20 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
     """Return an episode with its models, posed in every frame.
 
     Args:
-        episode: One that has a robot's motion, or a human body's.
+        episode: One that has a robot's motion, or a human body's. Parts that were recorded at times of their own are
+            posed in the frames of the first.
         path: The file that it came from, which errors name.
         overrides: What the user gives in place of what the episode names.
     """
     overrides = overrides or Overrides()
-    episode = _overridden(episode, overrides)
+    episode = _with_statuses(_overridden(_without_unknown_arms(episode), overrides))
     meshes = {name: load_object(thing.mesh) for name, thing in episode.scene.objects.items()}
     try:
         robots, parts, notes = _posed_robots(episode, path, overrides)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     posed = PosedEpisode(
-        stored=episode,
+        stored=on_frames(episode, episode.t),
         name=path.resolve().name if path.name else episode.provenance.name,
         robots=robots,
         parts=parts,
@@ -54,6 +56,18 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
     if posed.expected and posed.expected.contact.keys() - parts.keys():
         raise InputError(f"{path}: its windows or contact labels do not fit it. Run `hand-retarget attach` again.")
     return posed
+
+
+def _without_unknown_arms(episode: Episode) -> Episode:
+    """A plain bag does not name its arms' profile, so only its hands can be posed."""
+    if ARM not in episode.provenance.nodes or "robot" in episode.provenance.nodes[ARM]:
+        return episode
+    if not episode.sides:
+        raise InputError(f"{episode.provenance.name}: has no hand's joint states. Record the hands' topics too.")
+    if len(episode.sides) == 1:
+        return episode.of_hand(episode.side)
+    of_arms = (f"{ARM}/", "left/target", "right/target")
+    return replace(episode, tracks={name: one for name, one in episode.tracks.items() if not name.startswith(of_arms)})
 
 
 def _overridden(episode: Episode, overrides: Overrides) -> Episode:
@@ -84,17 +98,27 @@ def _posed_robots(
     if episode.has_human_body and "human/fitted" not in episode.tracks:
         hands, notes = human_hands(episode)
         return [hand_robot(hand.hand) for hand in hands.values()], dict(hands), notes
-    robot = robot_of(path, episode, overrides)
-    return [robot], pose_parts(_with_statuses(episode), robot), list(robot.notes)
+    are_apart = episode.root in SIDES and len(episode.sides) > 1
+    pieces = [episode.of_hand(side) for side in episode.sides] if are_apart else [episode]
+    robots = []
+    parts: dict[str, PosedPart] = {}
+    for piece in pieces:
+        robot = robot_of(path, piece, overrides)
+        robots.append(robot)
+        parts |= pose_parts(piece, robot, episode.t)
+    return robots, parts, [note for robot in robots for note in robot.notes]
 
 
 def _with_statuses(episode: Episode) -> Episode:
-    """A bag without statuses gets those that the retargeter gives its input."""
-    name = f"human/{episode.root}"
-    if name not in episode.tracks or episode.tracks[name].status is not None:
+    """A bag without statuses gets those that a retargeter's checks give its input."""
+    if episode.has_human_body:
         return episode
-    judged = retarget(Retargeter(side=episode.side, mode="vector"), episode)
-    return episode.changed({name: judged.tracks[name]})
+    judged = {}
+    for side in episode.sides:
+        human = episode.tracks.get(f"human/{side}")
+        if human and human.status is None:
+            judged[f"human/{side}"] = replace(human, status=checked_statuses(human, side))
+    return episode.changed(judged)
 
 
 def with_fingers(episode: Episode, posed: PosedEpisode) -> Episode:

@@ -40,8 +40,10 @@ class Overrides:
 
 def urdf_of(path: Path, recipe: Mapping[str, Any], overrides: Overrides) -> str | Path | None:
     """Return the URDF that a file's recipe names, unless the user names another."""
-    urdf: str | Path | None = overrides.urdf or recipe.get("urdf")
-    if urdf and not overrides.urdf and not (Path(urdf).is_file() or Path(str(urdf).rpartition("#")[0]).is_file()):
+    if overrides.urdf:
+        return overrides.urdf
+    urdf: str | None = recipe.get("urdf")
+    if urdf and not Path(urdf).is_file() and not Path(urdf.rpartition("#")[0]).is_file():
         raise ConfigError(f"{path}: was made with {urdf}, which is not there. Give its new place with --urdf.")
     return urdf
 
@@ -51,7 +53,8 @@ def robot_of(path: Path, episode: Episode, overrides: Overrides) -> Robot:
     recipe = episode.provenance.recipe
     profile = overrides.robot or recipe.get("robot", "inspire")
     urdf = urdf_of(path, recipe, overrides)
-    description = "" if urdf else episode.scene.description
+    is_recorded_hand = episode.root in SIDES and episode.root in episode.provenance.nodes
+    description = episode.scene.descriptions.get(episode.root, "") if is_recorded_hand and not urdf else ""
     files = [Path(for_side(file, episode.side)) for file in (profile, urdf) if file]
     versions = tuple((file.resolve(), file.stat().st_mtime_ns) for file in files if file.is_file())
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import singledispatch
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array, from_poses
+from hand_retarget.episode.channels import PARTS, channels_of
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.posed import Hardware, PosedArms, PosedBody, PosedHand, PosedPart
 from hand_retarget.episode.tracks import Track
@@ -18,8 +20,17 @@ from hand_retarget.robot.parts import ArmPart, BodyPart, HandPart, Part
 from hand_retarget.robot.robot import Robot
 
 
-def pose_parts(episode: Episode, robot: Robot) -> dict[str, PosedPart]:
-    """Return a robot's parts by name, posed by the episode's tracks of the whole robot."""
+def on_frames(episode: Episode, t: Array) -> Episode:
+    """Return an episode with a row at each of these times in every track but the streams, such as a driver's."""
+    streams = tuple(channel.track_of(part) for channel, part in channels_of(PARTS) if channel.role == "stream")
+    streams = tuple(name for name in streams if name)
+    tracks = {name: track if name.endswith(streams) else track.on_frames(t) for name, track in episode.tracks.items()}
+    return replace(episode, tracks=tracks)
+
+
+def pose_parts(recorded: Episode, robot: Robot, t: Array) -> dict[str, PosedPart]:
+    """Return a robot's parts by name, posed at the times `t` by the episode's tracks of the whole robot."""
+    episode = on_frames(recorded, t)
     positions = joint_positions(episode.tracks[f"{robot.name}/joints"], robot.model)
     world_from_root = from_poses(episode.tracks[f"{robot.name}/base"].values)
     parts = {}
@@ -35,7 +46,7 @@ def pose_parts(episode: Episode, robot: Robot) -> dict[str, PosedPart]:
             episode,
             joint_positions=positions if part.model is robot.model else positions[:, part.columns],
             world_from_root=world_from_part,
-            hardware=_hardware(episode, part),
+            hardware=_hardware(recorded, part),
             commands=columns(commands, part.model.driven_names) if commands else None,
         )
     return parts
@@ -119,8 +130,10 @@ def _arms(part: ArmPart, episode: Episode, **pose: Any) -> PosedPart:
     sides = list(part.arms.hands)
     if set(sides) != set(episode.sides):
         raise InputError(f"has other arms than {part.arms.name}. Give the profile that it was made with.")
-    targets = {side: episode.tracks[f"{side}/target"] for side in sides}
-    tracked = np.any([episode.tracks[f"human/{side}"].tracked for side in sides], axis=0)
+    unknown = Track(episode.t, np.full((len(episode.t), 7), np.nan))
+    targets = {side: episode.tracks.get(f"{side}/target", unknown) for side in sides}
+    followed = [episode.tracks.get(f"human/{side}", targets[side]) for side in sides]
+    tracked = np.any([track.tracked for track in followed], axis=0)
     return PosedArms(part=part, tracked=tracked, targets=targets, **pose)
 
 

@@ -20,8 +20,8 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState, PointCloud2
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.messages import HandMessages
-from hand_retarget.formats.raw import RawRecording
+from hand_retarget.episode.episode import Episode
+from hand_retarget.formats.recordings.messages import HandMessages
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import Finding
 from hand_retarget.ros.inputs.keypoints import InputClock
@@ -74,12 +74,12 @@ class Listener:
         """Listen for some more time."""
         self._spin(duration_s, lambda: False)
 
-    def take(self, side: str | None, source: Source) -> RawRecording:
+    def recording(self, side: str | None, source: Source) -> Episode:
         """Decode what was heard."""
         hand = HandMessages(self._topic, side, source)
         for _, message in self._heard:
             hand.add(message)
-        return hand.take(np.array([t for t, _ in self._heard]))
+        return hand.recording(np.array([t for t, _ in self._heard]))
 
     def findings(self) -> Iterator[Finding]:
         """Yield what the ROS graph shows: who cannot hear whom."""

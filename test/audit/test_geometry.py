@@ -4,7 +4,6 @@ import trimesh
 from hand_retarget.audit.measures.distances import Surfaces
 from hand_retarget.audit.measures.self_contact import self_contact_of
 from hand_retarget.core.transforms import from_poses
-from hand_retarget.display.raster import Camera, Piece, render
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
@@ -48,14 +47,3 @@ def test_the_quick_estimate_hides_no_overlap():
     exact_m = -np.min([contact._gaps(links, pair, 0.0) for pair in contact.pairs], axis=0).clip(max=0.0)
     assert (exact_m > 0.0).sum() > 8
     np.testing.assert_allclose(contact.overlaps(links).depth_m, exact_m, atol=1e-9)
-
-
-def test_the_nearer_piece_hides_the_farther_and_sizes_follow_the_field():
-    def square(x, tag):
-        corners = np.array([(x, -1, -1), (x, 1, -1), (x, 1, 1), (x, -1, 1)]) * (1, 0.5, 0.5)
-        return Piece(corners, np.array([(0, 1, 2), (0, 2, 3)]), (1, 0, 0), tag)
-
-    camera = Camera(np.zeros(3), np.eye(3)[0], np.eye(3)[2], 90.0)
-    pieces = [square(2, "far"), square(1, "near"), square(-1, "behind"), square(np.nan, "lost")]
-    for order in (pieces, pieces[::-1]):
-        assert render(order, camera, 120, 100).pixels == {"near": 50 * 50, "far": 0, "behind": 0, "lost": 0}

@@ -10,10 +10,13 @@ from hand_retarget import read_recording
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import LARGEST_BYTES
 from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.source import Source
 
-KEYPOINTS = np.random.default_rng(0).random((4, 21, 3)).astype(np.float32)
 T = np.arange(4) / 32
+KEYPOINTS = np.array([gesture_keypoints(t_s, "right") + t_s for t_s in T], np.float32)
+FLAT = survey(KEYPOINTS, "right").points * (0, 1, 1)
+"""The hand pressed into the plane of its palm, where it is its own mirror image."""
 
 
 @pytest.fixture
@@ -72,8 +75,9 @@ def test_bad_frames_are_kept_for_the_retargeter_to_judge(save):
     ("changes", "cause"),
     [
         ({"keypoints": None, "joints": KEYPOINTS}, "no 'keypoints' entry and no pose, only .*'joints'"),
-        ({"side": None, "keypoints": KEYPOINTS * (1, 1, 0)}, "no 'side' entry.*--side"),
+        ({"side": None, "keypoints": FLAT}, "no 'side' entry.*--side"),
         ({"side": None, "keypoints": KEYPOINTS * (1, 1, np.nan)}, "no frame in which all 21 points are given"),
+        ({"keypoints": np.random.default_rng(0).random((4, 21, 3))}, "not built like a hand"),
         ({"keypoints": KEYPOINTS[:, :20]}, r"\(4, 20, 3\).*\(frames, 21, 3\)"),
         ({"keypoints": KEYPOINTS[:0], "t": T[:0]}, "no frames"),
         ({"keypoints": KEYPOINTS.astype(str)}, "real numbers"),

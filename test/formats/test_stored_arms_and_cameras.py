@@ -11,16 +11,20 @@ An earlier release's own commands and nodes wrote `arms_and_cameras_v1.zip`, whi
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from hand_retarget import ArmRetargeter, AuditOptions, audit_file, read_motion, write_motion
+from hand_retarget import ArmRetargeter, AuditOptions, audit_file, load_thresholds, read_motion, write_motion
 from hand_retarget.audit.demonstration import audit_demonstration
+from hand_retarget.audit.gates.hardware import arm_hardware_gate
 from hand_retarget.dataset.export import ExportSettings, export
+from hand_retarget.episode.posed import Hardware
 from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 
 DEMONSTRATION = "demos/episode_000001"
@@ -131,3 +135,37 @@ def test_an_export_has_the_same_numbers(stored, tmp_path, name, options):
     stored_report = json.loads((stored / "exports" / name / "export_report.json").read_text())
     assert report["state_is_measured"] == stored_report["state_is_measured"]
     assert report["episodes"][0] | {"source": ""} == stored_report["episodes"][0] | {"source": ""}
+
+
+def test_a_demonstration_opens_with_its_arm_its_hand_and_its_camera(stored):
+    counts = Bag(stored / DEMONSTRATION / "bag").summary.counts
+    posed = open_episode(stored / DEMONSTRATION)
+    assert list(posed.parts) == ["arm", "right"]
+    assert len(posed.parts["arm"].hardware.t) == counts["/arm/measured_joint_states"]
+    assert len(posed.parts["right"].hardware.t) == counts["/hand/right/measured_joint_states"]
+    assert len(posed.stored.cameras["front"].t) == counts["/cameras/front/compressed"]
+    assert posed.stored.cameras["front"].size == (80, 32)
+    assert posed.stored.task == "Reach for the block"
+    assert np.isfinite(posed.world_from_links(posed.robots[0])).all()
+
+
+def test_its_bag_alone_names_no_arm_and_so_opens_as_its_hand(stored):
+    assert list(open_episode(stored / DEMONSTRATION / "bag").parts) == ["right"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (lambda reports: reports, ""),
+        (lambda reports: reports._replace(commanded=np.nan * reports.commanded), "never enabled"),
+        (lambda reports: reports._replace(measured=0 * reports.measured + reports.measured[0]), "mm from its command"),
+        (lambda reports: reports._replace(measured=reports.measured + np.eye(7)[6]), "degrees from its command"),
+        (lambda reports: Hardware(*(values[:100] for values in reports)), "sends no reports"),
+    ],
+)
+def test_its_arms_hardware_is_judged(stored, fault, words):
+    posed = open_episode(stored / DEMONSTRATION)
+    arms = replace(posed.parts["arm"], hardware=fault(posed.parts["arm"].hardware))
+    gate = arm_hardware_gate(arms, posed.t, load_thresholds())
+    assert gate.outcome == ("fail" if words else "pass")
+    assert words in gate.reason

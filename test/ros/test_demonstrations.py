@@ -10,18 +10,36 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from demonstrations import clock_picture, shown_time
-from geometry_msgs.msg import PoseArray
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Int32, String
 from std_srvs.srv import Trigger
 
 from hand_retarget.formats.bags.pictures import read_picture, stamp_of
 from hand_retarget.formats.bags.reading import Bag, decode
+from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.demonstration import read_note
+from hand_retarget.formats.reading import read_episode
 from hand_retarget.human.pick_up import PICKING_S, picking_keypoints
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.arms import plan_arms
-from hand_retarget.ros.messages import header, points_message
+from hand_retarget.ros.messages import header
+
+RECORDED_TOPICS = (
+    "/arm/robot_description",
+    "/arm/joint_states",
+    "/arm/commanded_joint_states",
+    "/arm/measured_joint_states",
+    "/hand/right/robot_description",
+    "/hand/right/points",
+    "/hand/right/status",
+    "/hand/right/joint_states",
+    "/hand/right/commanded_joint_states",
+    "/hand/right/measured_joint_states",
+    "/hand/right/forces",
+    "/hand/right/object_poses",
+    "/cameras/table/compressed",
+    "/tf",
+)
 
 
 def start_episode(probe):
@@ -38,7 +56,8 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
     node = start_node("episode_recorder_node", episodes="demos", task="Count", cameras="top=/cam", topics="/counter")
     statuses = probe.listen(String, "/episodes/status", LATCHED)
     assert "Nothing publishes /cam" in probe.call(Trigger, "/episodes/start").message
-    counter, camera = (probe.node.create_publisher(*topic, 100) for topic in ((Int32, "/counter"), (Image, "/cam")))
+    counter = probe.node.create_publisher(Int32, "/counter", 100)
+    camera = probe.node.create_publisher(Image, "/cam", 100)
     sent = []
     start_s = time.time()
 
@@ -47,7 +66,8 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
         sent.append(time.monotonic())
 
     def shoot():
-        bgr = array.array("B", np.asarray(clock_picture((now_s := time.time()) - start_s))[..., ::-1].tobytes())
+        now_s = time.time()
+        bgr = array.array("B", np.asarray(clock_picture(now_s - start_s))[..., ::-1].tobytes())
         camera.publish(Image(header=header(now_s), height=120, width=160, encoding="bgr8", step=480, data=bgr))
 
     probe.node.create_timer(0.01, count)
@@ -58,7 +78,8 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
     assert probe.call(Trigger, "/episodes/discard").success
     pedal = probe.publisher(Bool, "/episodes/toggle_pedal")
     for pressed in (True, True, False):
-        pedal.publish(Bool(data=pressed)), probe.pause(0.2)
+        pedal.publish(Bool(data=pressed))
+        probe.pause(0.2)
     assert probe.call(Trigger, "/episodes/fail").success and not probe.call(Trigger, "/episodes/finish").success
     start_episode(probe)
     shutter.cancel()
@@ -84,48 +105,47 @@ def test_nothing_is_started_on_a_disk_that_is_nearly_full(start_node, probe):
 
 
 def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_node, spawn, probe, tmp_path):
-    """On a machine that is busy with other tests, the rendered camera drops frames and the hand may lag."""
-    (tmp_path / "busy.yml").write_text("camera_dropped_share: 0.5\ncamera_stall_s: 1.0")
-    for one in plan_arms(
-        {
-            "hardware": "physics",
-            "episodes": "demos",
-            "task": "Lift",
-            "thresholds": "busy.yml",
-            "engaged": "true",
-            "rviz": "false",
-        }
-    ):
-        start_node(one.executable, **one.parameters)
-    tracker = probe.publisher(PointCloud2, "/hand/right/points", listeners=2)
-    clock = {"start_s": np.inf}
+    """The hand node, the recorder and the commands are the real ones, and the thresholds are the shipped ones."""
+    pytest.importorskip("mujoco")
+    from simulated_cell import PERIOD_S, SimulatedCell
 
-    def play():
-        t_s = np.clip(time.time() - clock["start_s"], 0.0, PICKING_S)
-        tracker.publish(points_message(picking_keypoints(t_s, "right") + 0.001 * np.sin(time.time()), time.time()))
+    arguments = {"hardware": "physics", "episodes": "demos", "task": "Lift", "use_sim_time": "true", "rviz": "false"}
+    for process in plan_arms(arguments):
+        if process.executable in ("hand_retarget_node", "episode_recorder_node"):
+            start_node(process.executable, **process.parameters)
+    cell = SimulatedCell(probe, tmp_path)
+    poised = picking_keypoints(0.0, "right")
 
-    probe.node.create_timer(1 / 60, play)
-    poses = probe.listen(PoseArray, "/hand/right/object_poses")
-    statuses = probe.listen(String, "/episodes/status", LATCHED)
-    probe.until(lambda: poses, patience_s=180)
-    for number in range(1, 5):
-        assert probe.call(Trigger, "/hand/right/reset_objects").success
-        start_episode(probe)
-        clock["start_s"] = time.time()
-        poses[:] = []
-        probe.pause(PICKING_S)
-        assert probe.call(Trigger, "/episodes/finish").success and max(one.poses[0].position.z for one in poses) > 0.1
-        audit = spawn(
-            sys.executable,
-            *f"-m hand_retarget audit demos/episode_{number:06d} --no-render --thresholds busy.yml".split(),
-        )
-        probe.until(lambda audit=audit: audit.process.poll() is not None, patience_s=180)
-        if audit.wait() == 0:
-            break
-    assert audit.wait() == 0 and f"{number} episodes" in statuses[-1].data, audit.output
+    def hears_everything():
+        cell.step(poised, is_sure_of_an_answer=False)
+        counts = read_summary(tmp_path / "demos/episode_000001/bag").counts
+        return all(counts.get(topic) for topic in RECORDED_TOPICS)
+
+    start_episode(probe)  # A first episode shows when all the nodes have found each other.
+    probe.until(hears_everything)
+    assert probe.call(Trigger, "/episodes/discard").success
+    cell.step(poised)
+    assert probe.call(Trigger, "/episodes/start").success
+    times_s = np.arange(0.0, PICKING_S, PERIOD_S)
+    for t_s in times_s:
+        cell.step(picking_keypoints(t_s, "right"))
+    assert probe.call(Trigger, "/episodes/finish").success
+
+    episode = read_episode(tmp_path / "demos/episode_000002")
+    assert (episode.task, episode.outcome) == ("Lift", "finished")
+    assert episode.tracks["scene/object_poses"].values[:, 0, 2].max() > 0.1
     export = spawn(sys.executable, "-m", "hand_retarget", "export", "demos", "-o", "set", "--jobs", "1")
-    assert export.wait() == 0 and f"Wrote 1 of {number} episodes" in export.output, export.output
+    assert export.wait() == 0, export.output
+    assert "Wrote 1 of 1 episodes" in export.output
+    assert "0 repeated, 0 missing and 0 skipped" in export.output
+    gates = json.loads((tmp_path / "demos/episode_000002/audit/case_quality_audit.json").read_text())["gates"]
+    for name in ("right.hardware", "arm.hardware", "arm.tracking", "camera.table"):
+        assert gates[name]["outcome"] == "pass"
+
     features = json.loads((tmp_path / "set/meta/info.json").read_text())["features"]
     rows = pq.read_table(tmp_path / "set/data/chunk-000/file-000.parquet").to_pydict()
-    assert features["action"]["shape"] == [13] and features["observation.images.table"]["shape"] == [240, 320, 3]
-    assert np.ptp(rows["action"], axis=0)[[1, 9]].min() > 0.2 and np.max(rows["forces"]) > 1.0
+    assert features["action"]["shape"] == [13]
+    assert features["observation.images.table"]["shape"] == [240, 320, 3]
+    assert len(rows["action"]) == pytest.approx(len(times_s), abs=2)
+    assert np.ptp(rows["action"], axis=0)[[1, 9]].min() > 0.2
+    assert np.max(rows["forces"]) > 1.0

@@ -7,8 +7,9 @@ import numpy as np
 from PIL import Image
 
 from hand_retarget import Retargeter
+from hand_retarget.formats.bags.codecs import typestore
 from hand_retarget.formats.bags.pictures import COMPRESSED, camera_topic
-from hand_retarget.formats.bags.writing import BagRecorder, typestore
+from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.formats.demonstration import Note, write_note
 from hand_retarget.human.gestures import gesture_keypoints
 

@@ -1,116 +1,172 @@
-"""The gate `hardware`: a real hand must have done what the retargeter asked of it.
+"""The gate `hardware`: every driven part must have done what was asked of it.
 
 Three signals are compared. The *target* is what the retargeter asked for, the *command* is what the driver sent, and
-the *measurement* is where the hand's joints were. A halted driver shows between the first two, and a faulty hand
-between the last two. All three are expressed as travel in the closing direction.
+the *measurement* is where the joints were. A halted driver shows between the first two, and a faulty robot between the
+last two.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from hand_retarget.audit.gates.result import Demand, GateResult, judge, not_applicable, not_computed
+from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import for_each_hand
 from hand_retarget.audit.measures.episode import MeasuredEpisode
+from hand_retarget.audit.measures.flanges import pose_errors, takes_any_orientation
 from hand_retarget.audit.measures.lag import lag_s
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, runs
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array
+from hand_retarget.episode.phases import Mask
+from hand_retarget.episode.posed import Hardware, PosedArms, PosedPart
 from hand_retarget.robot.hand.loading import RobotHand
 
 _NOISE = 0.02
+"""Travel that a still joint may show."""
 _MOVED = 0.05
-"""Travel that a still joint may show, and travel that proves that a joint can move."""
+"""Travel that proves that a joint can move."""
 _YIELDING = 4.0
 """One joint may wait this many times longer than the whole hand, since the driver lets thumb and fingers take turns."""
+_ARM_MOVED_RAD = 0.1
+"""An arm's lag is measured only if some joint moves this far."""
+
+_Findings = tuple[dict[str, Any], list[Demand]]
+"""Figures and demands. The figures have `lag_s`."""
 
 
 @for_each_hand
 def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
-    """Return `hardware`."""
-    reports = posture.track.hardware
-    hand = posture.hand
-    limits = measured.limits
+    """Return a hand's `hardware`."""
+    compare = partial(_compare_hand, posture.hand, measured.limits)
+    return [_hardware_gate("hand", posture.track, measured.episode.t, compare, measured.limits)]
+
+
+def arm_hardware_gate(arms: PosedArms, t: Array, limits: Thresholds) -> GateResult:
+    """Return the arms' `hardware`. A halted driver is left to their gate `tracking`, which has the wrist targets."""
+    return _hardware_gate("arm", arms, t, partial(_compare_arms, arms, limits), limits)
+
+
+def _hardware_gate(
+    noun: str, part: PosedPart, t: Array, compare: Callable[[Hardware, Mask], _Findings], limits: Thresholds
+) -> GateResult:
+    """Make the demands that every part must meet. `compare` adds those on how far its joints are from its commands."""
+    reports = part.hardware
     if reports is None:
-        return [not_applicable("hardware", "No real hand reported its joints.")]
+        return not_applicable("hardware", f"No real {noun} reported its joints.")
     is_commanded = np.asarray(np.isfinite(reports.commanded).all(axis=1))
     if len(reports.t) and not is_commanded.any():
-        return [judge("hardware", {}, (False, "The hand was never enabled: the driver sent it no command."))]
+        return judge("hardware", {}, (False, f"The {noun} was never enabled: the driver sent it no command."))
     if is_commanded.sum() < 2 or not np.isfinite(reports.measured).all() or not np.isfinite(reports.t).all():
-        return [not_computed("hardware", "The hand's reports are too few, or are not finite.")]
+        return not_computed("hardware", f"The {noun}'s reports are too few, or are not finite.")
 
-    clock = Clock(reports.t)
+    figures, demands = compare(reports, is_commanded)
+    behind_s = figures["lag_s"] or 0.0
+    silent_s = _silence_s(t[part.tracked], reports.t)
+    return judge(
+        "hardware",
+        figures | {"silent_s": silent_s},
+        *demands,
+        (silent_s <= limits.dropout_s, f"The {noun} sends no reports for {silent_s:.1f} s."),
+        (behind_s <= limits.hardware_lag_s, f"The {noun} is {behind_s:.2f} s behind its commands."),
+    )
+
+
+def _compare_hand(hand: RobotHand, limits: Thresholds, reports: Hardware, is_commanded: Mask) -> _Findings:
+    """A hand's signals are compared as travel in the closing direction."""
     names = hand.model.driven_names
     scale = np.where(hand.closed < hand.opened, -1.0, 1.0) / (hand.model.upper - hand.model.lower)
-    target, commanded, actual = (
-        (q - hand.opened) * scale for q in (reports.target, reports.commanded, reports.measured)
-    )
+    target = (reports.target - hand.opened) * scale
+    actual = (reports.measured - hand.opened) * scale
+    commanded = (reports.commanded - hand.opened) * scale
     commanded = np.where(is_commanded[:, None], commanded, actual)  # Until it is enabled, the hand stays where it is.
-    halted_s, is_driven = _halts(clock, target, commanded, names, limits)
-    silent_s = _silence_s(measured.episode.t[posture.track.tracked], reports.t)
-
+    halted_s, is_driven = _halts(Clock(reports.t), target, commanded, names, limits)
     possible, grips = _up_to_grips(hand, commanded, actual, reports.forces_n, limits)
-    possible = possible[is_commanded]
-    actual = actual[is_commanded]
-    clock = Clock(reports.t[is_commanded])
-    period_s = float(clock.edges_s[-1]) / len(actual)
-    lag = lag_s(possible, actual, period_s, limits.hardware_error)
-    shift = max(0, round((lag or 0.0) / period_s))
-    errors = np.abs(actual[shift:] - possible[: len(actual) - shift])
+
+    t = reports.t[is_commanded]
+    lag, asked, got = _without_lag(t, possible[is_commanded], actual[is_commanded], limits.hardware_error)
+    errors = np.abs(got - asked)
     usual = np.percentile(errors, 95, axis=0)
-    stray = clock.sustained(errors.max(axis=1), np.ones(len(errors), bool), limits.hardware_stall_s)
-    stray_s = reports.t[is_commanded][stray.start] - reports.t[0]
-    figures = {"lag_s": lag, "error_travel": dict(zip(names, usual, strict=True)), "worst_travel": stray.value}
-    return [
-        judge(
-            "hardware",
-            figures | {"halted_s": halted_s, "silent_s": silent_s, "grips": grips},
-            *is_driven,
-            (silent_s <= limits.dropout_s, f"The hand sends no reports for {silent_s:.1f} s."),
-            (
-                usual.max() <= limits.hardware_error,
-                f"{names[usual.argmax()]} is measured {usual.max():.0%} of its range from its command.",
-            ),
-            (
-                stray.value <= limits.hardware_error or usual.max() > limits.hardware_error,
-                f"{names[errors[stray.start].argmax()]} stays {stray.value:.0%} of its range from its command, "
-                f"{stray_s:.1f} s into the hand's reports.",
-            ),
-            ((lag or 0.0) <= limits.hardware_lag_s, f"The hand is {lag or 0.0:.2f} s behind its commands."),
-        )
-    ]
+    stray = Clock(t).sustained(errors.max(axis=1), np.ones(len(errors), bool), limits.hardware_stall_s)
+    is_usually_near = usual.max() <= limits.hardware_error
+    usually_far = f"{names[usual.argmax()]} is measured {usual.max():.0%} of its range from its command."
+    once_far = (
+        f"{names[errors[stray.start].argmax()]} stays {stray.value:.0%} of its range from its command, "
+        f"{t[stray.start] - reports.t[0]:.1f} s into the hand's reports."
+    )
+    figures = {
+        "lag_s": lag,
+        "error_travel": dict(zip(names, usual, strict=True)),
+        "worst_travel": stray.value,
+        "halted_s": halted_s,
+        "grips": grips,
+    }
+    is_never_far = stray.value <= limits.hardware_error
+    return figures, [*is_driven, (is_usually_near, usually_far), (is_never_far or not is_usually_near, once_far)]
+
+
+def _compare_arms(arms: PosedArms, limits: Thresholds, reports: Hardware, is_commanded: Mask) -> _Findings:
+    """Arms are compared at their flanges, since a Cartesian controller may bend a spare joint its own way."""
+    t = reports.t[is_commanded]
+    lag, asked, got = _without_lag(t, reports.commanded[is_commanded], reports.measured[is_commanded], _ARM_MOVED_RAD)
+    clock = Clock(t)
+    every_row = np.ones(len(got), bool)
+    robot = arms.part.arms
+    figures: dict[str, Any] = {"lag_s": lag}
+    demands: list[Demand] = []
+    for side in robot.hands:
+        distances_m, angles_deg = pose_errors(robot.flange(side, got), robot.flange(side, asked))
+        away_m = clock.sustained(distances_m, every_row, limits.hardware_stall_s).value
+        turned_deg = clock.sustained(angles_deg, every_row, limits.hardware_stall_s).value
+        is_turned = turned_deg > limits.arm_error_deg and takes_any_orientation(robot, side)
+        figures[side] = {"worst_m": away_m, "worst_deg": turned_deg}
+        demands.append((away_m <= limits.arm_error_m, f"The {side} flange is measured {mm(away_m)} from its command."))
+        demands.append((not is_turned, f"The {side} flange is measured {turned_deg:.0f} degrees from its command."))
+    return figures, demands
+
+
+def _without_lag(t: Array, commanded: Array, actual: Array, least_range: float) -> tuple[float | None, Array, Array]:
+    """Return the lag in seconds, and the commands and measurements shifted by it, so that their rows correspond."""
+    period_s = float(Clock(t).edges_s[-1]) / len(t)
+    lag = lag_s(commanded, actual, period_s, least_range)
+    shift = max(0, round((lag or 0.0) / period_s))
+    return lag, commanded[: len(t) - shift], actual[shift:]
 
 
 def _halts(
     clock: Clock, target: Array, commanded: Array, names: Sequence[str], limits: Thresholds
 ) -> tuple[float, list[Demand]]:
     """Find commands that stand still far from their targets. A driver that only limits its speed keeps them moving."""
+    apart = np.nan_to_num(np.abs(target - commanded))
+    width = clock.frames(limits.hardware_stall_s)
+    is_far = minimum_filter1d(apart.max(axis=1), width) > limits.hardware_error
+    halt = clock.longest(_stands_still(commanded, width).all(axis=1) & is_far)
+    if halt.value:
+        halted_s = halt.value + limits.hardware_stall_s
+        reason = (
+            f"The hand is halted or not enabled for {halted_s:.1f} s, about {clock.edges_s[halt.start]:.1f} s into its "
+            "reports: its commands stand still, far from the retargeter's targets."
+        )
+        return halted_s, [(False, reason)]
 
-    def waiting(duration_s: float) -> tuple[Array, Array]:
-        width = clock.frames(duration_s)
-        is_whole = (np.arange(len(target)) >= width // 2) & (np.arange(len(target)) < len(target) - width // 2)
-        swept = maximum_filter1d(commanded, width, axis=0) - minimum_filter1d(commanded, width, axis=0)
-        return (swept < _NOISE) & is_whole[:, None], np.nan_to_num(np.abs(target - commanded))
+    width = clock.frames(_YIELDING * limits.hardware_stall_s)
+    is_far = minimum_filter1d(apart, width, axis=0) > limits.hardware_error
+    waits = (_stands_still(commanded, width) & is_far).any(axis=0)
+    idle = [names[joint] for joint in np.flatnonzero(waits).tolist()]
+    return 0.0, [(not idle, f"The command of {', '.join(idle)} is halted far from its target.")]
 
-    is_still, apart = waiting(limits.hardware_stall_s)
-    is_far = minimum_filter1d(apart.max(axis=1), clock.frames(limits.hardware_stall_s)) > limits.hardware_error
-    whole = clock.longest(is_still.all(axis=1) & is_far)
-    halted_s = whole.value + limits.hardware_stall_s if whole.value else 0.0
-    reason = (
-        f"The hand is halted or not enabled for {halted_s:.1f} s, about {clock.edges_s[whole.start]:.1f} s into its "
-        "reports: its commands stand still, far from the retargeter's targets."
-    )
-    patience_s = _YIELDING * limits.hardware_stall_s
-    is_far = minimum_filter1d(apart, clock.frames(patience_s), axis=0) > limits.hardware_error
-    idle = [name for name, waits in zip(names, (waiting(patience_s)[0] & is_far).T, strict=True) if waits.any()]
-    return halted_s, [
-        (not halted_s, reason),
-        (bool(halted_s) or not idle, f"The command of {', '.join(idle)} is halted far from its target."),
-    ]
+
+def _stands_still(travel: Array, width: int) -> Mask:
+    """Return (rows, joints): whether a joint stands still throughout the `width` rows around a row."""
+    rows = np.arange(len(travel))
+    has_whole_window = (rows >= width // 2) & (rows < len(travel) - width // 2)
+    swept = maximum_filter1d(travel, width, axis=0) - minimum_filter1d(travel, width, axis=0)
+    return np.asarray((swept < _NOISE) & has_whole_window[:, None])
 
 
 def _silence_s(t: Array, reports_s: Array) -> float:
@@ -118,7 +174,8 @@ def _silence_s(t: Array, reports_s: Array) -> float:
     t = t[np.isfinite(t)]
     if len(t) == 0:
         return 0.0
-    return float(np.diff(np.sort(np.r_[t.min(), np.clip(reports_s, t.min(), t.max()), t.max()])).max())
+    within = np.sort(np.clip(reports_s, t.min(), t.max()))
+    return float(np.diff(within, prepend=t.min(), append=t.max()).max())
 
 
 def _up_to_grips(
@@ -131,9 +188,10 @@ def _up_to_grips(
     """
     possible = commanded.copy()
     grips = 0
-    for digit in map(hand.driven_joints, range(len(hand.anatomy.fingers))):
-        force_n = np.fmax.reduce(np.abs(forces_n[:, digit]), axis=1, initial=np.nan)
-        for joint in digit:
+    for digit in range(len(hand.anatomy.fingers)):
+        joints = hand.driven_joints(digit)
+        force_n = np.fmax.reduce(np.abs(forces_n[:, joints]), axis=1, initial=np.nan)
+        for joint in joints:
             asked = commanded[:, joint]
             got = actual[:, joint]
             most_open = np.minimum.accumulate(got)
@@ -143,8 +201,12 @@ def _up_to_grips(
                 if len(blocked) == 0:
                     continue
                 felt_n = force_n[blocked][np.isfinite(force_n[blocked])]
-                has_closed = stopped_at - (most_open[start] if start else 0.0) > _MOVED
-                if np.percentile(felt_n, 75) >= limits.grip_force_n if len(felt_n) else has_closed:
+                if len(felt_n):
+                    is_grip = np.percentile(felt_n, 75) >= limits.grip_force_n
+                else:
+                    began_at = most_open[start] if start else 0.0
+                    is_grip = stopped_at - began_at > _MOVED
+                if is_grip:
                     possible[start:stop, joint] = np.minimum(asked[start:stop], stopped_at)
-                    grips = grips + 1
+                    grips += 1
     return possible, grips

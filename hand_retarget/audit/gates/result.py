@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 Outcome = Literal["pass", "fail", "not_applicable", "not_computed"]
+UNREADABLE = "unreadable"
+"""The gate that fails in place of all others if an episode cannot be read."""
 Demand = tuple[Any, str]
 """A condition that must be true, and the reason to give if it is not."""
 
@@ -47,7 +49,9 @@ class Verdict(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         """Return the keys that every JSON report has: `passed`, `reasons` and `gates`."""
-        gates = {gate.name: {key: getattr(gate, key) for key in GateResult._fields[1:]} for gate in self.gates}
+        gates = {
+            gate.name: {"outcome": gate.outcome, "reason": gate.reason, "figures": gate.figures} for gate in self.gates
+        }
         return {"passed": self.passed, "reasons": self.reasons, "gates": gates}
 
 

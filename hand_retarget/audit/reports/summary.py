@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from hand_retarget.audit.gates.result import Verdict
+from hand_retarget.audit.gates.result import UNREADABLE, Verdict
 from hand_retarget.audit.reports.outputs import PAGE, PASSING, REPORT, TABLE
 from hand_retarget.audit.reports.report import write_page
 from hand_retarget.core.files import write_table, writing
 
-UNREADABLE = "unreadable"
 """The name of the only gate of an input that could not be audited."""
 _FIGURES = {
     "held_share": ("carry.grasp", "held_share"),

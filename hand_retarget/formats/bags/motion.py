@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import heapq
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import draft_of
 from hand_retarget.core.status import TRACKING
-from hand_retarget.episode.episode import Episode
+from hand_retarget.core.transforms import Array
+from hand_retarget.episode.channels import DESCRIPTION, JOINTS, OBJECT_MESH, POINTS, STATUS, WRIST, Channel, channels_of
+from hand_retarget.episode.episode import HELD, SIMULATED, Episode
+from hand_retarget.episode.tracks import Track, rising
+from hand_retarget.formats.bags.codecs import CODECS, new_message, new_pose, serialized
 from hand_retarget.formats.bags.summary import INPUT_KEY, SETTINGS_KEY, read_summary
-from hand_retarget.formats.bags.topics import OBJECT_TOPICS
-from hand_retarget.formats.bags.writing import VERSION, add_topics, typestore
+from hand_retarget.formats.bags.writing import VERSION, add_topics
+from hand_retarget.formats.messages import Message
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 from hand_retarget.robot.model import RobotModel
 
@@ -26,12 +31,35 @@ STORAGES = {"sqlite3": StoragePlugin.SQLITE3, "mcap": StoragePlugin.MCAP}
 FRAME = "world"
 START_S = 1.0
 """Added to the motion's times, since ROS takes a stamp of zero to mean none."""
-_MESH_RESOURCE = 10
+_LATEST_STAMP_S = 2.0**31 - 1
 _FRAME_NS = 10_000
+"""The least time between two stored frames."""
+_MESH_RESOURCE = 10
+_FLOAT64 = 8
+
+
+class Timed(NamedTuple):
+    """A message, with its topic and the time at which it is stored."""
+
+    topic: str
+    at_ns: int
+    message: Message
+
+
+class _Outlet(NamedTuple):
+    """A track, with the row of the table that says how it is written."""
+
+    channel: Channel
+    topic: str
+    track: Track
+
+    def timed(self, row: int, header: Message, at_ns: int) -> Timed:
+        message = CODECS[self.channel.kind].write(header, self.track.values[row], self.track.names, self.channel)
+        return Timed(self.topic, at_ns, message)
 
 
 def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage: str) -> None:
-    """Write a bag, whole or not at all. Only an earlier bag of this package's is replaced."""
+    """Write a hand's motion as a bag, whole or not at all. Only an earlier bag of this package's is replaced."""
     if folder.exists() and not read_summary(folder).recipe:
         raise ConfigError(f"{folder}: is no bag of this package's, and would be lost. Choose another output.")
     draft = draft_of(folder)
@@ -43,14 +71,13 @@ def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage:
             for topic, at_ns, message in motion_messages(episode, model):
                 if topic not in connections:
                     connections |= add_topics(writer, {topic: message.__msgtype__})
-                writer.write(connections[topic], at_ns, typestore().serialize_cdr(message, message.__msgtype__))
+                writer.write(connections[topic], at_ns, serialized(message))
         if folder.exists():
             folder.rename(draft / "replaced")
         writer.path.rename(folder)
     except OSError as error:
-        raise ConfigError(
-            f"{folder}: cannot be written ({error.strerror}). Choose a folder with free space."
-        ) from error
+        cause = f"{folder}: cannot be written ({error.strerror})"
+        raise ConfigError(f"{cause}. Choose a folder with free space.") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -58,90 +85,144 @@ def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage:
 def stated_input(episode: Episode) -> dict[str, Any]:
     """Return what an episode's bag says that it was made from."""
     origin = episode.provenance
-    planning = {"physics": origin.physics} if origin.physics else {}
-    return {"sha256": origin.sha256, "source": origin.source, "table": episode.scene.table, **planning}
+    stated = {"sha256": origin.sha256, "source": origin.source, "table": episode.scene.table}
+    if origin.physics:
+        stated["physics"] = origin.physics
+    return stated
 
 
-def _new(kind: str, *values: Any, **fields: Any) -> Any:
-    return typestore().types[kind.replace("/", "/msg/")](*values, **fields)
+def motion_messages(episode: Episode, model: RobotModel | None) -> Iterator[Timed]:
+    """Yield a hand's messages in the order of their times. Without a model, these are only the tracker's."""
+    outlets = []
+    for channel, part in channels_of([episode.side]):
+        track = episode.tracks.get(channel.track_of(part))
+        if track and channel.kind in CODECS and channel.role != "input":
+            outlets.append(_Outlet(channel, _topic(channel, part), track))
+    of_frames = [outlet for outlet in outlets if outlet.channel.role == "frame"]
+    streams = [_stream_messages(outlet) for outlet in outlets if model and outlet.channel.role == "stream"]
+    return heapq.merge(_frame_messages(episode, model, of_frames), *streams, key=lambda timed: timed.at_ns)
 
 
-def motion_messages(episode: Episode, model: RobotModel | None) -> Iterator[tuple[str, int, Any]]:
-    """Yield each message with its topic and time. Without a model, these are only the tracker's."""
+def _stream_messages(outlet: _Outlet) -> Iterator[Timed]:
+    stamps_ns = _stamps_ns(outlet.track.t).tolist()
+    for row in rising(outlet.track.t):
+        yield outlet.timed(row, _header(stamps_ns[row]), stamps_ns[row])
+
+
+def _frame_messages(episode: Episode, model: RobotModel | None, outlets: list[_Outlet]) -> Iterator[Timed]:
     side = episode.side
     human = episode.human
-    objects = {topic: episode.tracks[name] for name, topic in OBJECT_TOPICS.items() if name in episode.tracks}
-    commands = episode.values(f"{side}/joint_commands")
-    hand = f"/hand/{side}"
-    frames = [f"{side}/{link}" for link in (model.link_names if model else ())]
-    parents = [FRAME, *(frames[parent] for parent in (model.parents[1:] if model else ()))]
-    fields = [_new("sensor_msgs/PointField", name, 8 * axis, 8, 1) for axis, name in enumerate("xyz")]
-    stamps_ns = np.round(1e9 * np.nan_to_num(episode.t + START_S, posinf=0.0).clip(0.0, 2.0**31 - 1)).astype(np.int64)
+    of_scene = [outlet for outlet in outlets if not outlet.channel.track_of(side).startswith(f"{side}/")]
+    of_robot = [outlet for outlet in outlets if outlet.channel.track_of(side).startswith(f"{side}/")]
+    of_robot.sort(key=lambda outlet: outlet.channel != JOINTS)
+    shown_object = episode.values(SIMULATED if SIMULATED in episode.tracks else HELD)
+    has_pose = np.logical_or.accumulate(human.tracked)
+
+    stamps_ns = _stamps_ns(episode.t)
     spacing_ns = _FRAME_NS * np.arange(len(stamps_ns))  # Frames are stored in their order, whatever their stamps do.
     times_ns = (np.maximum.accumulate(stamps_ns - spacing_ns) + spacing_ns).tolist()
-    has_pose = np.logical_or.accumulate(human.tracked)
-    nothing = np.empty(0)
     if model:
-        yield f"{hand}/robot_description", times_ns[0], _new("std_msgs/String", model.description)
-    if mesh := episode.scene.held_mesh:
-        yield f"{hand}/object", times_ns[0], _object_marker(side, Path(mesh))
+        yield Timed(_topic(DESCRIPTION, side), times_ns[0], new_message(DESCRIPTION.kind, model.description))
+    if episode.scene.held_mesh:
+        yield Timed(_topic(OBJECT_MESH, side), times_ns[0], _object_marker(side, Path(episode.scene.held_mesh)))
+
     for row, at_ns in enumerate(times_ns):
-        stamp = _new("builtin_interfaces/Time", *divmod(int(stamps_ns[row]), 10**9))
-        edges = []
-        header = _new("std_msgs/Header", stamp, FRAME)
-        for topic, track in objects.items():  # Before the hand, so that a live node has it in time.
-            pose = track.values[row].tolist()
-            yield f"{hand}/{topic}", at_ns, _new("geometry_msgs/PoseStamped", header, _pose(pose))
-            edges = [_edge(stamp, FRAME, f"{side}/object", pose)] if np.isfinite(pose).all() else []
-        data = np.frombuffer(human.values[row].astype("<f8").tobytes(), np.uint8)
-        cloud = _new("sensor_msgs/PointCloud2", header, 1, 21, fields, False, 24, 504, data, False)
-        yield f"{hand}/points", at_ns + 1, cloud
+        header = _header(int(stamps_ns[row]))
+        for outlet in of_scene:  # Before the hand, so that a live node has the object in time.
+            yield outlet.timed(row, header, at_ns)
+        yield Timed(_topic(POINTS, side), at_ns + 1, _point_cloud(header, human.values[row]))
         if model is None or human.status is None:
             continue
-        status = human.status[row]
-        joints = episode.tracks[f"{side}/joints"]
-        entry = _new("diagnostic_msgs/DiagnosticStatus", int(status not in TRACKING), "frame", status, "", [])
-        yield f"{hand}/status", at_ns + 1, _new("diagnostic_msgs/DiagnosticArray", header, [entry])
+        yield Timed(_topic(STATUS, side), at_ns + 1, _status(header, human.status[row]))
+        edges = []
+        if shown_object is not None and np.isfinite(shown_object[row]).all():
+            edges.append(_edge(header.stamp, FRAME, f"{side}/object", shown_object[row].tolist()))
         if has_pose[row]:
-            positions = np.ascontiguousarray(joints.values[row])
-            state = _new("sensor_msgs/JointState", header, list(joints.names), positions, nothing, nothing)
-            yield f"{hand}/joint_states", at_ns + 2, state
-            if commands is not None:
-                yield f"{hand}/joint_commands", at_ns + 2, replace(state, position=np.ascontiguousarray(commands[row]))
-            poses = model.local_poses(positions)
-            poses[0] = episode.tracks[f"{side}/base"].values[row]
-            edges += [_edge(stamp, *edge) for edge in zip(parents, frames, poses.tolist(), strict=True)]
+            for outlet in of_robot:
+                yield outlet.timed(row, header, at_ns + 2)
+            edges += _link_edges(header.stamp, episode, model, row)
         if edges:
-            yield "/tf", at_ns + 3, _new("tf2_msgs/TFMessage", edges)
+            yield Timed(WRIST.topic, at_ns + 3, new_message(WRIST.kind, edges))
 
 
-def _pose(pose: list[float]) -> Any:
-    position = _new("geometry_msgs/Point", *pose[:3])
-    turn = _new("geometry_msgs/Quaternion", *pose[3:])
-    return _new("geometry_msgs/Pose", position, turn)
+def _topic(channel: Channel, part: str) -> str:
+    return "/" + channel.topic_of(part).lstrip("/")
 
 
-def _edge(stamp: Any, parent: str, child: str, pose: list[float]) -> Any:
-    shift = _new("geometry_msgs/Vector3", *pose[:3])
-    turn = _new("geometry_msgs/Quaternion", *pose[3:])
-    header = _new("std_msgs/Header", stamp, parent)
-    return _new("geometry_msgs/TransformStamped", header, child, _new("geometry_msgs/Transform", shift, turn))
+def _stamps_ns(t: Array) -> NDArray[np.int64]:
+    stamps_s = np.nan_to_num(t + START_S, posinf=0.0).clip(0.0, _LATEST_STAMP_S)
+    return np.round(1e9 * stamps_s).astype(np.int64)
 
 
-def _object_marker(side: str, mesh: Path) -> Any:
-    header = _new("std_msgs/Header", _new("builtin_interfaces/Time", 0, 0), f"{side}/object")
-    no_bytes = np.empty(0, np.uint8)
-    return _new(
-        "visualization_msgs/Marker",
+def _header(stamp_ns: int, frame: str = FRAME) -> Message:
+    stamp = new_message("builtin_interfaces/msg/Time", *divmod(stamp_ns, 10**9))
+    return new_message("std_msgs/msg/Header", stamp, frame)
+
+
+def _point_cloud(header: Message, points: Array) -> Message:
+    data = np.frombuffer(points.astype("<f8").tobytes(), np.uint8)
+    fields = [new_message("sensor_msgs/msg/PointField", name, 8 * axis, _FLOAT64, 1) for axis, name in enumerate("xyz")]
+    return new_message(
+        POINTS.kind,
         header=header,
-        **{"ns": "object", "id": 0, "type": _MESH_RESOURCE, "action": 0, "frame_locked": True},
-        pose=_pose([0.0] * 6 + [1.0]),
-        scale=_new("geometry_msgs/Vector3", 1.0, 1.0, 1.0),
-        color=_new("std_msgs/ColorRGBA", *OBJECT_RGBA),
-        lifetime=_new("builtin_interfaces/Duration", 0, 0),
-        **{"points": [], "colors": [], "uv_coordinates": [], "text": "", "texture_resource": ""},
-        texture=_new("sensor_msgs/CompressedImage", header, "", no_bytes),
+        height=1,
+        width=len(points),
+        fields=fields,
+        is_bigendian=False,
+        point_step=len(data) // len(points),
+        row_step=len(data),
+        data=data,
+        is_dense=False,
+    )
+
+
+def _status(header: Message, status: str) -> Message:
+    level = 0 if status in TRACKING else 1
+    entry = new_message("diagnostic_msgs/msg/DiagnosticStatus", level, "frame", status, "", [])
+    return new_message(STATUS.kind, header, [entry])
+
+
+def _link_edges(stamp: Message, episode: Episode, model: RobotModel, row: int) -> list[Message]:
+    side = episode.side
+    poses = model.local_poses(np.ascontiguousarray(episode.joint_positions[row]))
+    poses[0] = episode.tracks[WRIST.track_of(side)].values[row]
+    frames = [f"{side}/{link}" for link in model.link_names]
+    parents = [FRAME] + [frames[parent] for parent in model.parents[1:]]
+    return [
+        _edge(stamp, parent, frame, pose) for parent, frame, pose in zip(parents, frames, poses.tolist(), strict=True)
+    ]
+
+
+def _edge(stamp: Message, parent: str, child: str, pose: list[float]) -> Message:
+    header = new_message("std_msgs/msg/Header", stamp, parent)
+    shift = new_message("geometry_msgs/msg/Vector3", *pose[:3])
+    turn = new_message("geometry_msgs/msg/Quaternion", *pose[3:])
+    transform = new_message("geometry_msgs/msg/Transform", shift, turn)
+    return new_message("geometry_msgs/msg/TransformStamped", header, child, transform)
+
+
+def _object_marker(side: str, mesh: Path) -> Message:
+    header = _header(0, f"{side}/object")
+    no_bytes = np.empty(0, np.uint8)
+    return new_message(
+        OBJECT_MESH.kind,
+        header=header,
+        ns="object",
+        id=0,
+        type=_MESH_RESOURCE,
+        action=0,
+        pose=new_pose([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]),
+        scale=new_message("geometry_msgs/msg/Vector3", 1.0, 1.0, 1.0),
+        color=new_message("std_msgs/msg/ColorRGBA", *OBJECT_RGBA),
+        lifetime=new_message("builtin_interfaces/msg/Duration", 0, 0),
+        frame_locked=True,
+        points=[],
+        colors=[],
+        texture_resource="",
+        texture=new_message("sensor_msgs/msg/CompressedImage", header, "", no_bytes),
+        uv_coordinates=[],
+        text="",
         mesh_resource=mesh.as_uri(),
-        mesh_file=_new("visualization_msgs/MeshFile", "", no_bytes),
+        mesh_file=new_message("visualization_msgs/msg/MeshFile", "", no_bytes),
         mesh_use_embedded_materials=False,
     )

@@ -1,4 +1,4 @@
-"""A bag's messages about hands. What is missing is always said, and a bag never reads as empty without a reason."""
+"""A bag's messages. What is missing is always said, and a bag never reads as empty without a reason."""
 
 from __future__ import annotations
 
@@ -13,25 +13,30 @@ from rosbags.serde import SerdeError
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import check_size
+from hand_retarget.core.transforms import read_plane
+from hand_retarget.episode.channels import DIAGNOSTICS, MARKER, POINT_CLOUD, STRING, TF
+from hand_retarget.formats.bags.codecs import CODECS, typestore
 from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage, unpack_message
 from hand_retarget.formats.bags.summary import STORAGE_SUFFIXES, Summary, read_summary
-from hand_retarget.formats.bags.writing import typestore
 
-POSE_KINDS = (
-    *("geometry_msgs/msg/PoseArray", "geometry_msgs/msg/PoseStamped"),
-    *("sensor_msgs/msg/JointState", "sensor_msgs/msg/PointCloud2"),
-)
-KINDS = (
-    *POSE_KINDS,
-    *("std_msgs/msg/String", "tf2_msgs/msg/TFMessage"),
-    *("visualization_msgs/msg/Marker", "visualization_msgs/msg/MarkerArray"),
-)
-STATUS_KIND = "diagnostic_msgs/msg/DiagnosticArray"
+PICTURE_KINDS = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_PLAYED_KINDS = (*CODECS, POINT_CLOUD, STRING, TF, MARKER, "visualization_msgs/msg/MarkerArray")
+_READ_KINDS = (*_PLAYED_KINDS, *PICTURE_KINDS, DIAGNOSTICS)
 _LARGEST_CLOUD_BYTES = 8192  # A hand's; a camera's is passed over.
 
 
 class Bag:
-    """Given `heard` messages, it holds those, and `path` is only its name."""
+    """A bag's folder or storage file.
+
+    Args:
+        path: Where it is.
+        heard: Messages that it holds in place of any file's. `path` is then only its name.
+
+    Attributes:
+        summary: What its metadata say.
+        counts: How many messages each topic has, as far as it has been scanned.
+        notes: What is missing or damaged, likewise.
+    """
 
     def __init__(self, path: Path, heard: list[Stored] | None = None) -> None:
         if heard is None and not path.exists():
@@ -41,34 +46,60 @@ class Bag:
         self.summary = read_summary(path) if heard is None else Summary([], {}, False, {}, {})
         self.counts = Counter[str]()
         self.notes: list[str] = []
-        """Of every topic, and of what is missing. Both are filled in as the bag is scanned."""
+        self._damaged = Counter[str]()
+        self._decoded_bytes = 0
+
+    @property
+    def table(self) -> list[float] | None:
+        """The plane of the table, if the bag was written from a motion that had one."""
+        table = self.summary.input.get("table") or self.summary.retargeting.get("table")
+        return read_plane(table).tolist() if table else None
 
     def scan(self) -> Iterator[Stored]:
         """Yield the messages as they are stored, one at a time, but for point clouds too large to be a hand's."""
         self.counts = Counter()
         self.notes = []
-        for messages in [iter(self._heard)] if self._heard is not None else map(self._read, self._files()):
-            for message in messages:
-                self.counts[message.topic] += 1
-                if len(message.raw) <= _LARGEST_CLOUD_BYTES or not message.kind.endswith("PointCloud2"):
-                    yield message
-        if lacking := Counter(self.summary.counts) - self.counts:
+        self._damaged = Counter()
+        self._decoded_bytes = 0
+        for message in self._messages():
+            self.counts[message.topic] += 1
+            if message.kind != POINT_CLOUD or len(message.raw) <= _LARGEST_CLOUD_BYTES:
+                yield message
+        lacking = Counter(self.summary.counts) - self.counts
+        if lacking:
             parts = (f"{count} of {self.summary.counts[topic]} on {topic}" for topic, count in lacking.items())
             self.notes.append(f"Messages are missing: {', '.join(parts)}.")
+        self.notes += [f"{count} messages on {topic} are damaged." for topic, count in self._damaged.items()]
         if not self.counts:
-            raise InputError(
-                " ".join([f"{self.path}: has no message that can be read.", *self.notes, "Record it again."])
-            )
+            cause = " ".join([f"{self.path}: has no message that can be read.", *self.notes])
+            raise InputError(f"{cause} Record it again.")
+
+    def decode(self, message: Stored) -> Any:
+        """Decode a message whose numbers are to be kept. If it is damaged, note that and return None."""
+        self._decoded_bytes += len(message.raw)
+        check_size(self.path, self._decoded_bytes)
+        content = decode(message)
+        if content is None:
+            self._damaged[message.topic] += 1
+        return content
 
     def load(self) -> list[Stored]:
-        """Return the messages of `KINDS`, in the order of their times."""
+        """Return the messages that a replay plays, in the order of their times."""
         messages = []
         size_bytes = 0
         for message in self.scan():
-            if message.kind in KINDS:
+            if message.kind in _PLAYED_KINDS:
                 messages.append(message)
-                check_size(self.path, size_bytes := size_bytes + len(message.raw))
+                size_bytes += len(message.raw)
+                check_size(self.path, size_bytes)
         return sorted(messages, key=lambda message: message.at_ns)
+
+    def _messages(self) -> Iterator[Stored]:
+        if self._heard is not None:
+            yield from self._heard
+            return
+        for file in self._files():
+            yield from self._read(file)
 
     def _files(self) -> list[Path]:
         if not self.path.is_dir():
@@ -78,18 +109,21 @@ class Bag:
         if not self.summary.files:
             self.notes.append("metadata.yaml is missing or damaged, so the recording may have been cut short.")
         names = present.intersection(self.summary.files) or present
-        return [self.path / name for name in sorted(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)])]
+        return [self.path / name for name in sorted(names, key=_numbers_in)]
 
     def _read(self, file: Path) -> Iterator[Stored]:
         before = self.counts.total()
         try:
             for message in read_storage(file):
-                is_packed = self.summary.compresses_messages and message.kind in (*KINDS, STATUS_KIND)
+                is_packed = self.summary.compresses_messages and message.kind in _READ_KINDS
                 yield message._replace(raw=unpack_message(message.raw)) if is_packed else message
         except DAMAGE as error:
-            self.notes.append(
-                f"{file.name} is truncated or damaged after {self.counts.total() - before} messages ({error})."
-            )
+            count = self.counts.total() - before
+            self.notes.append(f"{file.name} is truncated or damaged after {count} messages ({error}).")
+
+
+def _numbers_in(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", name)]
 
 
 def decode(message: Stored) -> Any:

@@ -11,7 +11,11 @@ from hand_retarget.core.errors import InputError
 
 SETTINGS_KEY = "hand_retarget"
 INPUT_KEY = "hand_retarget_input"
-STORAGE_SUFFIXES = (".db3", ".mcap", ".zstd")
+NOTE = "episode.json"
+BAG = "bag"
+"""In a demonstration's folder, beside its `NOTE`."""
+_PLAIN_SUFFIXES = (".db3", ".mcap")
+STORAGE_SUFFIXES = (*_PLAIN_SUFFIXES, ".zstd")
 _REUSED = {
     "robot": str,
     "urdf": str,
@@ -39,10 +43,15 @@ class Summary(NamedTuple):
         return {name: self.recipe[name] for name, kind in _REUSED.items() if isinstance(self.recipe.get(name), kind)}
 
 
+def bag_of(path: Path) -> Path:
+    """Return the bag of a demonstration's folder, or else the path itself."""
+    return path / BAG if (path / NOTE).is_file() else path
+
+
 def is_bag(path: Path) -> bool:
     """Return whether a path is a bag's folder, or one of its storage files."""
     if path.is_dir():
-        return (path / "metadata.yaml").is_file() or any(file.suffix in STORAGE_SUFFIXES[:2] for file in path.iterdir())
+        return (path / "metadata.yaml").is_file() or any(file.suffix in _PLAIN_SUFFIXES for file in path.iterdir())
     return path.suffix in STORAGE_SUFFIXES
 
 
@@ -58,9 +67,10 @@ def read_summary(bag: Path) -> Summary:
             counts[topic] = counts.get(topic, 0) + int(entry["message_count"])
         compresses_messages = str(information.get("compression_mode")).lower() == "message"
         custom = information.get("custom_data") or {}
-        ours = [dict(parse_json(custom.get(key, "{}"))) for key in (SETTINGS_KEY, INPUT_KEY)]
+        recipe = dict(parse_json(custom.get(SETTINGS_KEY, "{}")))
+        made_from = dict(parse_json(custom.get(INPUT_KEY, "{}")))
         if bag.is_dir() or files == [bag.name]:
-            return Summary(files, counts, compresses_messages, *ours)
+            return Summary(files, counts, compresses_messages, recipe, made_from)
         if bag.name in files:
-            return Summary([bag.name], {}, compresses_messages, *ours)
+            return Summary([bag.name], {}, compresses_messages, recipe, made_from)
     return Summary([], {}, False, {}, {})

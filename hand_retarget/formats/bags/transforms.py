@@ -23,7 +23,7 @@ class Edge(NamedTuple):
 
 def edges_in(raw: bytes) -> Iterator[Edge]:
     """Yield a serialized TFMessage's transforms. A damaged one ends early."""
-    order = _byte_order(raw)
+    order = byte_order(raw)
     place = _HEADER_BYTES + 4
     try:
         for _ in range(struct.unpack_from(f"{order}I", raw, _HEADER_BYTES)[0]):
@@ -35,8 +35,9 @@ def edges_in(raw: bytes) -> Iterator[Edge]:
                 (size,) = struct.unpack_from(f"{order}I", raw, place)
                 names.append(raw[place + 4 : place + 3 + size].decode().lstrip("/"))
                 place += 4 + size + -size % 4
-            place += -(place - _HEADER_BYTES) % 8 + _TRANSFORM_BYTES
-            pose = struct.unpack_from(f"{order}7d", raw, place - _TRANSFORM_BYTES)
+            place += -(place - _HEADER_BYTES) % 8  # CDR aligns each number to its size.
+            pose = struct.unpack_from(f"{order}7d", raw, place)
+            place += _TRANSFORM_BYTES
             yield Edge(names[0], names[1], seconds * 10**9 + nanoseconds, start, pose)
     except (struct.error, UnicodeDecodeError):
         return
@@ -46,9 +47,10 @@ def restamped(raw: bytes, new_stamp_ns: Callable[[int], int]) -> bytes:
     """Return a serialized TFMessage with each stamp changed."""
     changed = bytearray(raw)
     for edge in edges_in(raw):
-        struct.pack_into(f"{_byte_order(raw)}iI", changed, edge.place, *divmod(new_stamp_ns(edge.stamp_ns), 10**9))
+        struct.pack_into(f"{byte_order(raw)}iI", changed, edge.place, *divmod(new_stamp_ns(edge.stamp_ns), 10**9))
     return bytes(changed)
 
 
-def _byte_order(raw: bytes) -> str:
+def byte_order(raw: bytes) -> str:
+    """Return a serialized message's byte order, as `struct` writes it."""
     return "<" if raw[1:2] == b"\x01" else ">"

@@ -14,40 +14,35 @@ from typing import Any, Final
 import yaml
 from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import Writer
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import writing
+from hand_retarget.episode.channels import is_latched
+from hand_retarget.formats.bags.codecs import typestore
 
 VERSION: Final = 8
 """The last that Humble can read: version 9 changed how QoS is written."""
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
-    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL, _NEVER, _NEVER,
-    QosLiveliness.AUTOMATIC, _NEVER, False,
-)  # fmt: skip
-
-
-@cache
-def typestore() -> Typestore:
-    """Return Jazzy's message types. Those used here are the same from Humble on."""
-    return get_typestore(Stores.ROS2_JAZZY)
-
-
-def is_latched(topic: str) -> bool:
-    """Return whether a topic's last message is kept for late subscribers."""
-    return topic.endswith(("robot_description", "/object", "/tf_static", "/arm/engaged"))
+    history=QosHistory.KEEP_LAST,
+    depth=1,
+    reliability=QosReliability.RELIABLE,
+    durability=QosDurability.TRANSIENT_LOCAL,
+    deadline=_NEVER,
+    lifespan=_NEVER,
+    liveliness=QosLiveliness.AUTOMATIC,
+    liveliness_lease_duration=_NEVER,
+    avoid_ros_namespace_conventions=False,
+)
 
 
 def add_topics(writer: Writer, types: Mapping[str, str]) -> dict[str, Connection]:
     """Add topics, by the names of their types. A type that is not ROS's own is stored without its definition."""
-    return {
-        topic: writer.add_connection(
-            topic, kind, offered_qos_profiles=[_LATCHED] if is_latched(topic) else [], **_definition(kind)
-        )
-        for topic, kind in types.items()
-    }
+    connections = {}
+    for topic, kind in types.items():
+        profiles = [_LATCHED] if is_latched(topic) else []
+        connections[topic] = writer.add_connection(topic, kind, offered_qos_profiles=profiles, **_definition(kind))
+    return connections
 
 
 @cache

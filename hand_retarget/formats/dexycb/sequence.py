@@ -53,12 +53,14 @@ def reach_of(sequence: Episode) -> Episode:
 
 def in_frame(motion: Episode, frame: str) -> Episode:
     """Return a retargeted sequence in the frame of the camera, of the table or of the moving object."""
+    camera_from_table = motion.values(_TABLE)
+    motion = replace(motion, tracks={name: track for name, track in motion.tracks.items() if name != _TABLE})
     if frame == "camera":
         return motion
     human = motion.human
     poses = motion.tracks[HELD].values
     base = f"{motion.side}/base"
-    camera_from_new = from_poses(poses) if frame == "object" else motion.values(_TABLE)
+    camera_from_new = from_poses(poses) if frame == "object" else camera_from_table
     if camera_from_new is None:
         raise InputError("has no calibration, so no table frame. Download calibration.tar.gz too.")
     if not np.isfinite(camera_from_new).all():

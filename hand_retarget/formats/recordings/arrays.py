@@ -14,7 +14,9 @@ from hand_retarget.core.files import read_file
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.raw import (
+from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
+from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses, read_prefixed_poses
+from hand_retarget.formats.recordings.raw import (
     KEYPOINT_KEYS,
     SIDE_KEYS,
     RawRecording,
@@ -23,8 +25,6 @@ from hand_retarget.formats.raw import (
     read_side,
     time_units_of,
 )
-from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
-from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses, read_prefixed_poses
 from hand_retarget.human.source import Source
 
 _NAME_KEYS = ("names", "joint_names", "keypoint_names", "landmark_names")

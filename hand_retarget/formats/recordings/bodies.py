@@ -13,11 +13,11 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.raw import RawRecording, in_seconds
 from hand_retarget.formats.recordings.arrays import read_array, with_times
 from hand_retarget.formats.recordings.bvh import UNITS_M, read_bvh
 from hand_retarget.formats.recordings.hands import BODY_KEYS
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_body_poses
+from hand_retarget.formats.recordings.raw import RawRecording, in_seconds
 from hand_retarget.human import skeleton
 from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES

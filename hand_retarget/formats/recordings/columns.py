@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.raw import SIDE_KEYS, TWO_HANDS, check_time_unit, plain, time_units_of
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
+from hand_retarget.formats.recordings.raw import SIDE_KEYS, TWO_HANDS, check_time_unit, plain, time_units_of
 from hand_retarget.human.keypoints import LAYOUTS
 
 FLAT_WIDTHS = tuple(3 * count for count in (*LAYOUTS, TWO_HANDS))

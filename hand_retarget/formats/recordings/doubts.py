@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array
-from hand_retarget.formats.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
+from hand_retarget.formats.recordings.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey, typical_size
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, WRIST
 from hand_retarget.human.proportions import flaw_of, sample_of
@@ -117,9 +117,6 @@ def _in_order(take: RawRecording, source: Source) -> RawRecording:
         return _noted(take._replace(points=take.points[:, list(orders[fitting[0]])]), f"It is in {fitting[0]}.")
     cause = f"is not built like a hand: {flaw}. Its points or columns may be in another order."
     remedy = "Name each point, or put them in the order of docs/sources.md."
-    keypoints = take.points[:, LAYOUTS[count]] @ source.keypoints_to_ros
-    if not any(survey(keypoints * unit_m, "right").good.any() for unit_m in (1.0, 0.01, 0.001)):
-        return _noted(take, f"It {cause} {remedy}")  # Nothing is misread, since a retargeter refuses every frame.
     raise DoubtError(f"{cause} {remedy} If they are right, say --set check_anatomy=false.")
 
 

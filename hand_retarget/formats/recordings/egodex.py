@@ -10,8 +10,8 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import check_size, reading
 from hand_retarget.core.transforms import Array
-from hand_retarget.formats.raw import RawRecording, plain
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
+from hand_retarget.formats.recordings.raw import RawRecording, plain
 from hand_retarget.human.source import Source
 
 RATE_HZ = 30.0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import zipfile
 from collections.abc import Callable
@@ -14,13 +13,13 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.raw import KEYPOINT_KEYS, RawRecording, as_episode
 from hand_retarget.formats.recordings.arrays import read_npy, read_npz
 from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.egodex import read_egodex
 from hand_retarget.formats.recordings.hawor import read_hawor
 from hand_retarget.formats.recordings.json_lines import read_json_lines
 from hand_retarget.formats.recordings.poses import POSE_KEYS
+from hand_retarget.formats.recordings.raw import KEYPOINT_KEYS, RawRecording, as_episode
 from hand_retarget.formats.recordings.table import read_table
 from hand_retarget.human.source import Source
 
@@ -28,7 +27,7 @@ READERS: dict[tuple[str, ...], Callable[[Path, str | None, Source], RawRecording
     (".npz",): lambda path, side, source: read_npz(Archive(path), side, source),
     (".npy",): lambda path, *_: read_npy(path),
     (".csv", ".tsv", ".txt"): lambda path, side, _: read_table(as_text(read_file(path)), side),
-    (".jsonl", ".ndjson", ".json"): lambda path, *given: read_json_lines(as_text(read_file(path)), *given),
+    (".jsonl", ".ndjson", ".json"): lambda path, side, source: read_json_lines(as_text(read_file(path)), side, source),
     (".hdf5", ".h5"): read_egodex,
     (".pth",): read_hawor,
 }
@@ -56,21 +55,20 @@ def read_recording(path: str | os.PathLike[str], side: str | None = None, source
     path = Path(path)
     source = source or Source()
     try:
-        if not is_bag(path):
-            return as_episode(
-                settled(_reader(path)(path, side, source), side, source), side, source, path.name, sha256_of(path)
-            )
-        from hand_retarget.formats.bags.episodes import read_bag_input  # rosbags is slow to import.
+        if is_bag(path):
+            from hand_retarget.formats.recordings.bags import read_bag_recording  # rosbags is slow to import.
 
-        take = settled(read_bag_input(path, side, source)._replace(time_units="s"), side, source)
-        return as_episode(take, side, source, path.name, hashlib.sha256(take.points.data).hexdigest())
+            return read_bag_recording(path, side, source)
+        raw = settled(_reader(path)(path, side, source), side, source)
+        return as_episode(raw, side, source, path.name, sha256_of(path))
     except InputError as error:
         raise type(error)(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
 def _reader(path: Path) -> Callable[[Path, str | None, Source], RawRecording]:
-    if found := next((reader for endings, reader in READERS.items() if path.suffix.lower() in endings), None):
-        return found
+    for endings, reader in READERS.items():
+        if path.suffix.lower() in endings:
+            return reader
     with reading(path) as stream:
         if stream.read(2) != b"PK":
             raise InputError(f"is of no known kind. End its name in one of: {', '.join(SUFFIXES)}.")
@@ -87,7 +85,8 @@ def is_recording(path: Path, own_key: str = "") -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             keys = {name.lower().removesuffix(".npy") for name in archive.namelist()}
-            keys |= {key.partition("_")[2] for key in keys if "joint_positions" not in keys and key.startswith(SIDES)}
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         return False
+    if "joint_positions" not in keys:  # A recording of both hands has `left_keypoints`, but so has an arm's motion.
+        keys |= {key.partition("_")[2] for key in keys if key.startswith(SIDES)}
     return own_key not in keys and not keys.isdisjoint((*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS, "fingers", "body_pose"))

@@ -10,8 +10,8 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file
 from hand_retarget.formats.joblib_arrays import read_joblib_arrays
-from hand_retarget.formats.raw import RawRecording
 from hand_retarget.formats.recordings.poses import decode_hawor
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human.source import Source
 
 _WIDTHS = {"transl": 3, "global_orient": 3, "hand_pose": 45, "betas": 10}

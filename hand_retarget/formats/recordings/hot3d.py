@@ -9,7 +9,7 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
-from hand_retarget.formats.raw import RawRecording
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source

@@ -12,7 +12,9 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array
-from hand_retarget.formats.raw import (
+from hand_retarget.formats.recordings.hot3d import read_hot3d
+from hand_retarget.formats.recordings.point_names import in_hand_order
+from hand_retarget.formats.recordings.raw import (
     KEYPOINT_KEYS,
     SIDE_KEYS,
     RawRecording,
@@ -22,8 +24,6 @@ from hand_retarget.formats.raw import (
     read_time,
     time_units_of,
 )
-from hand_retarget.formats.recordings.hot3d import read_hot3d
-from hand_retarget.formats.recordings.point_names import in_hand_order
 from hand_retarget.human.source import Source
 
 _VALUE_START = re.compile(r"[^\s\ufeff]")

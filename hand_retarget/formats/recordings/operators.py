@@ -13,8 +13,8 @@ from hand_retarget.core.sides import for_side
 from hand_retarget.core.transforms import from_poses
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.episode.tracks import Track
-from hand_retarget.formats.raw import OtherSideError
 from hand_retarget.formats.recordings.hands import read_recording
+from hand_retarget.formats.recordings.raw import OtherSideError
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.human.source import Source
 

@@ -11,7 +11,7 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.raw import RawRecording
+from hand_retarget.formats.recordings.raw import RawRecording
 from hand_retarget.human import mano, smplh
 from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source

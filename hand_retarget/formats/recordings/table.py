@@ -13,9 +13,9 @@ from itertools import chain, groupby, islice
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.raw import RawRecording, plain, read_side, read_time
 from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, Columns, find_columns, names_axes
 from hand_retarget.formats.recordings.point_names import in_hand_order
+from hand_retarget.formats.recordings.raw import RawRecording, plain, read_side, read_time
 from hand_retarget.human.keypoints import LAYOUTS
 
 Row = tuple[int, list[str]]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.formats.bags.summary import Summary, is_bag, read_summary
+from hand_retarget.formats.bags.summary import Summary, bag_of, is_bag, read_summary
 from hand_retarget.ros.launching.hands import HAND_ARGUMENTS, SETTINGS, plan_hands
 from hand_retarget.ros.launching.plan import SOURCE_PARAMETERS, Argument, Process, chosen, is_on
 from hand_retarget.ros.launching.trackers import TRACKER_ARGUMENTS
@@ -34,7 +34,7 @@ REPLAY_ARGUMENTS = {
 def plan_replay(given: Mapping[str, str]) -> list[Process]:
     """Return the replay node, and those of `inspire.launch.py`. A bag of this package's brings its own settings."""
     values = {**{name: argument.default for name, argument in REPLAY_ARGUMENTS.items()}, **given}
-    bag = Path(values["bag"]).expanduser()
+    bag = bag_of(Path(values["bag"]).expanduser())
     is_file = bag.suffix.lower() == ".npz" and bag.is_file()
     if not (is_file or (values["bag"] and bag.exists() and is_bag(bag))):
         raise ConfigError(f"bag {values['bag']!r} is not a bag. Give bag:= {_OWN['bag'].description.lower()}")

@@ -26,10 +26,11 @@ from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import Side
 from hand_retarget.core.transforms import read_plane
-from hand_retarget.formats.bags.episodes import read_bag_episode
+from hand_retarget.episode.channels import JOINTS, is_latched
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
-from hand_retarget.formats.bags.writing import BagRecorder, is_latched
+from hand_retarget.formats.bags.summary import BAG
+from hand_retarget.formats.recorded import read_bag
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
@@ -38,8 +39,11 @@ from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.ros.base_node import BaseNode
 from hand_retarget.ros.diagnostics import Reporter
-from hand_retarget.ros.nodes.recorder import FLUSH_S
-from hand_retarget.ros.recording.raw_subscriber import RawSubscriber
+from hand_retarget.ros.recording.recorder import FLUSH_S, Recorder
+
+_NO_JOINTS = "The episode has no joint states."
+_LiveReport = tuple[bytes, str, dict[str, str]]
+"""A diagnostic's level, message and values."""
 
 
 class AuditParameters(Schema):
@@ -60,77 +64,85 @@ class AuditParameters(Schema):
 class AuditNode(BaseNode):
     """An episode is recorded as a bag and audited as any bag is, so its verdict can be checked later."""
 
+    schemas = (AuditParameters, Source)
+
     def __init__(self) -> None:
-        super().__init__("hand_audit", AuditParameters, Source)
-        self._own = own = self.read(AuditParameters)
-        load_profile(own.robot)  # A bad file should stop the start, and not spoil an episode.
-        mesh = load_object(own.object_mesh).path if own.object_mesh else None
-        urdf = Path(own.urdf) if own.urdf else None
-        table = read_plane(own.table).tolist() if own.table else None
-        overrides = Overrides(own.robot, urdf, mesh, table, own.side, own.mode, self.read(Source))
-        self._options = AuditOptions(load_thresholds(own.thresholds), overrides)
+        super().__init__("hand_audit")
+        own = self.read(AuditParameters)
+        self._own = own
+        self._options = AuditOptions(load_thresholds(own.thresholds), _overrides(own, self.read(Source)))
+        self._joints_topic = self.resolve_topic_name(JOINTS.topic_of(own.side))
+        self._recorder = Recorder(self, [own.side], on_message=self._keep)
+        self._reporter = Reporter(self, f"hand_retarget: {own.side} audit", f"{own.side}_hand")
+
         self._recent = deque[Stored]()
-        self._latched: dict[str, Stored] = {}
-        self._bag: BagRecorder | None = None
+        self._left: dict[str, Stored] = {}
+        self._live_worker = ThreadPoolExecutor(1)
+        self._live: Future[_LiveReport] | None = None
+        self._live_due_s = 0.0
+
         self._folder = Path()
         self._has_joints = False
-        self._worker = ThreadPoolExecutor(1)
-        self._due_s = 0.0
         self._judge_process = Background()
         self._audits: dict[Path, tuple[Future[Verdict], Awaitable]] = {}
-        self._live: Future[tuple[bytes, str, dict[str, str]]] | None = None
-        self._reporter = Reporter(self, f"hand_retarget: {own.side} audit", f"{own.side}_hand")
-        self._tap = RawSubscriber(self, [own.side], self._keep)
         if own.audit:
             self._begin_episode()
-            self.create_service(
-                Trigger, f"hand/{own.side}/finish_episode", self._on_finish, callback_group=ReentrantCallbackGroup()
-            )
+            service = f"hand/{own.side}/finish_episode"
+            self.create_service(Trigger, service, self._on_finish, callback_group=ReentrantCallbackGroup())
         self.every(FLUSH_S, self._tick)
 
     def close(self) -> None:
-        self._worker.shutdown(wait=False)
+        self._live_worker.shutdown(wait=False)
         self._judge_process.close()
-        if self._bag:
-            self.get_logger().info("Auditing the last episode. Its bag is kept even if this is cut short.")
-            for folder in (self._end_episode(), *self._audits):
-                at = folder or self._folder
-                self._outcome(folder, partial(audit_file, at / "bag", at, replace(self._options, renders=False)))
+        if not self._recorder.is_recording:
+            return
+        self.get_logger().info("Auditing the last episode. Its bag is kept even if this is cut short.")
+        self._recorder.stop()
+        unjudged = list(self._audits)
+        if self._has_joints:
+            unjudged.insert(0, self._folder)
+        else:
+            self._announce(self._folder, False, _NO_JOINTS)
+        for folder in unjudged:
+            self._outcome(folder, partial(audit_file, folder / BAG, folder, replace(self._options, renders=False)))
 
     def _keep(self, message: Stored) -> None:
-        topic = message.topic
-        if is_latched(topic):
-            self._latched[topic] = message
-        else:
+        if not is_latched(message.topic):
             self._recent.append(message)
-        if self._bag:
-            self._bag.add(topic, message.at_ns, message.raw)
-            self._has_joints |= topic.endswith("/joint_states")
+        if message.topic == self._joints_topic:
+            self._has_joints = True
 
     def _tick(self) -> None:
-        now_ns = self.get_clock().now().nanoseconds
-        while self._recent and not 0 <= now_ns - self._recent[0].at_ns <= 1e9 * self._own.window_s:
-            if (old := self._recent.popleft()).topic.endswith("/object_pose"):  # It stands until another comes.
-                self._latched[old.topic] = old
-        if self._bag:
-            self._bag.flush()
+        self._recorder.flush()
         for audit, answer in list(self._audits.values()):
             if audit.done() and not answer.done():
                 answer.set_result(None)
+        self._keep_live_verdict()
+
+    def _keep_live_verdict(self) -> None:
+        now_ns = self.get_clock().now().nanoseconds
+        while self._recent and not 0 <= now_ns - self._recent[0].at_ns <= 1e9 * self._own.window_s:
+            self._note_left(self._recent.popleft())
         if self._live and self._live.done():
             self._reporter.publish(*self._live.result())
             self._live = None
-        if self._live is None and time.monotonic() >= self._due_s:
-            self._due_s = time.monotonic() + self._own.period_s
-            self._live = self._worker.submit(self._judge, [*self._latched.values(), *self._recent])
+        if self._live is None and time.monotonic() >= self._live_due_s:
+            self._live_due_s = time.monotonic() + self._own.period_s
+            latched = [message for message in self._recorder.standing.values() if is_latched(message.topic)]
+            self._live = self._live_worker.submit(self._judge, [*latched, *self._left.values(), *self._recent])
 
-    def _judge(self, messages: list[Stored]) -> tuple[bytes, str, dict[str, str]]:
-        if not any(message.topic.endswith("/joint_states") for message in messages):
-            return DiagnosticStatus.STALE, f"waiting: Nothing is on hand/{self._own.side}/joint_states.", {}
+    def _note_left(self, message: Stored) -> None:
+        """An object's pose stands until another comes, even after it has left the window."""
+        if message.topic in self._recorder.standing:
+            self._left[message.topic] = message
+
+    def _judge(self, messages: list[Stored]) -> _LiveReport:
+        if not any(message.topic == self._joints_topic for message in messages):
+            return DiagnosticStatus.STALE, f"waiting: Nothing is on {JOINTS.topic_of(self._own.side)}.", {}
+        overrides = self._options.overrides
         try:
             bag = Bag(Path("live topics"), messages)
-            overrides = self._options.overrides
-            episode = load(read_bag_episode(bag, overrides.side, overrides.source or Source()), bag.path, overrides)
+            episode = load(read_bag(bag, overrides.side, overrides.source or Source()), bag.path, overrides)
             verdict = Verdict(Measurements(episode, self._options.thresholds, is_excerpt=True).gates)
         except RetargetError as error:
             return DiagnosticStatus.ERROR, f"unreadable: {error}", {}
@@ -143,43 +155,45 @@ class AuditNode(BaseNode):
         folders = (Path(self._own.audit).expanduser() / f"{self._own.side}_{number:03d}" for number in count(1))
         self._folder = next(folder for folder in folders if not folder.exists())
         self._has_joints = False
-        self._bag = BagRecorder(self._folder / "bag", self._tap.kinds)
-        poses = [message for message in self._recent if message.topic.endswith("/object_pose")][-1:]
-        for message in (*self._latched.values(), *poses):
-            self._bag.add(message.topic, self.get_clock().now().nanoseconds, message.raw)
-
-    def _end_episode(self) -> Path | None:
-        """Close the bag. Return its episode's folder, unless there is nothing in it to audit."""
-        assert self._bag
-        self._tap.drain()
-        self._bag.close()
-        self._bag = None
-        return self._folder if self._has_joints else None
-
-    def _outcome(self, folder: Path | None, audit: Callable[[], Verdict]) -> tuple[bool, str]:
-        passed = False
-        message = "The episode has no joint states."
-        try:
-            if folder:
-                verdict = audit()
-                passed = verdict.passed
-                message = " ".join([*verdict.reasons, f"See {folder / REPORT}"])
-        except (RetargetError, BrokenExecutor) as error:
-            message = str(error)
-        self.get_logger().info(f"{(folder or self._folder).name}: {'PASS' if passed else 'FAIL'}. {message}")
-        return passed, message
+        self._recorder.start(self._folder / BAG)
 
     async def _on_finish(self, _: object, response: Trigger.Response) -> Trigger.Response:
         """The next episode begins at once. The answer waits for the verdict, while the node goes on recording."""
-        folder = self._end_episode()
+        self._recorder.stop()
+        folder = self._folder
+        has_joints = self._has_joints
         self._begin_episode()
-        if folder:
-            self._audits[folder] = (
-                self._judge_process.submit(audit_file, folder / "bag", folder, self._options),
-                Awaitable(),
-            )
-            await self._audits[folder][1]
-        response.success, response.message = self._outcome(
-            folder, lambda: self._audits.pop(folder or Path())[0].result()
-        )
+        if not has_joints:
+            response.success, response.message = self._announce(folder, False, _NO_JOINTS)
+            return response
+        audit = self._judge_process.submit(audit_file, folder / BAG, folder, self._options)
+        answer = Awaitable()
+        self._audits[folder] = (audit, answer)
+        await answer
+        del self._audits[folder]
+        response.success, response.message = self._outcome(folder, audit.result)
         return response
+
+    def _outcome(self, folder: Path, audit: Callable[[], Verdict]) -> tuple[bool, str]:
+        try:
+            verdict = audit()
+        except (RetargetError, BrokenExecutor) as error:
+            return self._announce(folder, False, str(error))
+        return self._announce(folder, verdict.passed, " ".join([*verdict.reasons, f"See {folder / REPORT}"]))
+
+    def _announce(self, folder: Path, passed: bool, message: str) -> tuple[bool, str]:
+        self.get_logger().info(f"{folder.name}: {'PASS' if passed else 'FAIL'}. {message}")
+        return passed, message
+
+
+def _overrides(own: AuditParameters, source: Source) -> Overrides:
+    load_profile(own.robot)  # A bad file should stop the start, and not spoil an episode.
+    return Overrides(
+        robot=own.robot,
+        urdf=Path(own.urdf) if own.urdf else None,
+        object_mesh=load_object(own.object_mesh).path if own.object_mesh else None,
+        table=read_plane(own.table).tolist() if own.table else None,
+        side=own.side,
+        mode=own.mode,
+        source=source,
+    )

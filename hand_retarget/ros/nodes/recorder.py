@@ -1,4 +1,4 @@
-"""Records each hand's input, target, command and measured state to a bag."""
+"""The node that records one bag, from its start to its end."""
 
 from __future__ import annotations
 
@@ -9,13 +9,9 @@ from pydantic import Field
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import sides_of
-from hand_retarget.formats.bags.storage import Stored
-from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.diagnostics import Reporter
-from hand_retarget.ros.recording.raw_subscriber import RawSubscriber
-
-FLUSH_S = 0.4
+from hand_retarget.ros.recording.recorder import FLUSH_S, Recorder
 
 
 class RecorderParameters(SidesParameters):
@@ -25,13 +21,15 @@ class RecorderParameters(SidesParameters):
 
 
 class RecorderNode(BaseNode):
-    """Keeps each message's bytes as they came. If the disk fills, it stops recording, and stays to say so."""
+    """If the disk fills, it stops recording, and stays to say so."""
+
+    schemas = (RecorderParameters,)
 
     def __init__(self) -> None:
-        super().__init__("hand_recorder", RecorderParameters)
+        super().__init__("hand_recorder")
         options = self.read(RecorderParameters)
-        self._tap = RawSubscriber(self, sides_of(options.side), self._keep)
-        self._bag = BagRecorder(Path(options.record).expanduser(), self._tap.kinds)
+        self._recorder = Recorder(self, sides_of(options.side))
+        self._recorder.start(Path(options.record).expanduser())
         self._reporter = Reporter(self, "hand_retarget: recorder", options.record)
         self._problem = ""
         self.every(FLUSH_S, self._flush)
@@ -40,19 +38,13 @@ class RecorderNode(BaseNode):
     def close(self) -> None:
         if self._problem:
             raise ConfigError(self._problem)
-        self._tap.drain()
-        self._bag.close()
-
-    def _keep(self, message: Stored) -> None:
-        if not self._problem:
-            self._bag.add(message.topic, message.at_ns, message.raw)
+        self._recorder.stop()
 
     def _flush(self) -> None:
-        if not self._problem:
-            self._tap.drain()
-            try:
-                self._bag.flush()
-            except ConfigError as error:
-                self._problem = f"Recording has stopped, and the bag keeps what came before. {error}"
-        if self._problem and self._reporter.is_due(message := f"stopped: {self._problem}"):
+        try:
+            self._recorder.flush()
+        except ConfigError as error:
+            self._problem = f"Recording has stopped, and the bag keeps what came before. {error}"
+        message = f"stopped: {self._problem}"
+        if self._problem and self._reporter.is_due(message):
             self._reporter.publish(DiagnosticStatus.ERROR, message, {})

@@ -1,1 +1,1 @@
-"""The subscriptions that write topics to a bag."""
+"""The recorder, and the subscriptions whose messages it writes to a bag."""

@@ -7,9 +7,9 @@ from pathlib import Path
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.bags.codecs import serialized
 from hand_retarget.formats.bags.motion import motion_messages
 from hand_retarget.formats.bags.storage import Stored
-from hand_retarget.formats.bags.writing import typestore
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.formats.recordings.hands import read_recording
 from hand_retarget.human.source import Source
@@ -26,7 +26,5 @@ def file_messages(path: Path, side: str | None, source: Source, urdf: str) -> li
     else:
         episode = read_recording(path, side, source)
         model = None
-    return [
-        Stored(topic, message.__msgtype__, at_ns, bytes(typestore().serialize_cdr(message, message.__msgtype__)))
-        for topic, at_ns, message in motion_messages(episode, model)
-    ]
+    timed = motion_messages(episode, model)
+    return [Stored(topic, message.__msgtype__, at_ns, serialized(message)) for topic, at_ns, message in timed]

@@ -6,7 +6,6 @@ import bisect
 import contextlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from importlib import import_module
 from itertools import chain
 from typing import Any
 
@@ -15,12 +14,15 @@ from rclpy.serialization import deserialize_message
 
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
+from hand_retarget.episode.channels import CHANNELS
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.transforms import edges_in
 from hand_retarget.human.source import Source
 from hand_retarget.ros.inputs.keypoints import pose_readers
+from hand_retarget.ros.recording.topics import message_type
 
-INPUTS = ("/keypoints", "/points", "/mano", "/smplh")
+INPUTS = tuple(f"/{channel.topic}" for channel in CHANNELS if channel.role == "input")
+"""The endings of the topics of a human's poses."""
 
 
 class Moments:
@@ -31,7 +33,8 @@ class Moments:
         self._streams = defaultdict[Hashable, list[int]](list)
         for place, message in enumerate(messages):
             first_edge = next(edges_in(message.raw), None) if message.topic == "/tf" else None
-            self._streams[(first_edge.child, len(message.raw)) if first_edge else message.topic].append(place)
+            stream = (first_edge.child, len(message.raw)) if first_edge else message.topic
+            self._streams[stream].append(place)
         has_inputs = any(str(stream).endswith(INPUTS) for stream in self._streams)
         self._readers = {side: pose_readers(side, source) for side in SIDES if has_inputs}
 
@@ -51,21 +54,19 @@ class Moments:
         """Yield the side, the keypoints and the frame_id of each hand that an input message has in view."""
         for side, readers in self._readers.items():
             reader = readers.get(message.topic.lstrip("/"))
-            if reader and isinstance(content := decoded(message), reader.kind):
-                keypoints, _, frame_id = reader.decode(content)
-                if keypoints is not None and np.isfinite(keypoints).all() and keypoints.any():
-                    yield side, keypoints, frame_id
+            if reader is None:
+                continue
+            content = decoded(message)
+            if not isinstance(content, reader.kind):
+                continue
+            keypoints, _, frame_id = reader.decode(content)
+            if keypoints is not None and np.isfinite(keypoints).all() and keypoints.any():
+                yield side, keypoints, frame_id
 
     def _shows_something(self, place: int) -> bool:
         message = self._messages[place]
         is_read = any(message.topic.lstrip("/") in readers for readers in self._readers.values())
         return not is_read or any(self.hands_in(message))
-
-
-def message_type(kind: str) -> Any:
-    """Return the class of one of the kinds that a `Bag` keeps."""
-    package, _, name = kind.split("/")
-    return getattr(import_module(f"{package}.msg"), name)
 
 
 def decoded(message: Stored) -> Any:

@@ -15,10 +15,10 @@ from std_srvs.srv import SetBool, Trigger
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.episode.channels import is_latched
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
-from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.bags.writing import is_latched
+from hand_retarget.formats.bags.summary import bag_of, is_bag
 from hand_retarget.human.source import Source
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
@@ -46,7 +46,7 @@ _FASTEST = 100.0
 class ReplayParameters(Schema):
     """The node's parameters, besides those of `Source`."""
 
-    bag: str = Field(min_length=1, description="A bag's folder, or its .db3 or .mcap file, or an .npz file.")
+    bag: str = Field(min_length=1, description="A bag's folder or storage file, a demonstration, or an .npz file.")
     side: Side | None = Field(default=None, description="The hand to take from an .npz file that does not say.")
     rate: float = Field(default=1.0, ge=_SLOWEST, le=_FASTEST, description="The speed, over the recording's.")
     loop: bool = Field(default=False, description="Start again at the end.")
@@ -62,10 +62,13 @@ class ReplayParameters(Schema):
 class ReplayNode(BaseNode):
     """`~/pause` pauses and resumes, `~/seek` goes to so many seconds from the start, and `~/rate` sets the speed."""
 
+    schemas = (ReplayParameters, Source)
+
     def __init__(self) -> None:
-        super().__init__("hand_replay", ReplayParameters, Source)
-        self._options = options = self.read(ReplayParameters)
-        path = Path(options.bag).expanduser()
+        super().__init__("hand_replay")
+        options = self.read(ReplayParameters)
+        self._options = options
+        path = bag_of(Path(options.bag).expanduser())
         source = self.read(Source)
         wanted = (*INPUTS, "/object_pose", "/tf_static") if options.retarget else ("",)
         if is_bag(path) or path.suffix.lower() != ".npz":
@@ -119,7 +122,8 @@ class ReplayNode(BaseNode):
             raise InputError(f"{bag.path}: has {lack}, only: {', '.join(bag.counts)}. Give another bag.")
         for note in bag.notes:
             self.get_logger().warning(f"{bag.path}: {note}")
-        if others := sorted(bag.counts.keys() - topics):
+        others = sorted(bag.counts.keys() - topics)
+        if others:
             self.get_logger().info(f"Not played: {', '.join(others)}.")
         return messages
 

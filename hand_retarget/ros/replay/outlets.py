@@ -8,11 +8,9 @@ from typing import Any
 
 from rclpy.node import Node
 
-from hand_retarget.formats.bags.writing import is_latched
+from hand_retarget.episode.channels import channel_on, is_latched
 from hand_retarget.ros.base_node import DISCOVERY_S, LATCHED
-from hand_retarget.ros.replay.moments import message_type
-
-_OF_DRIVER = ("measured_joint_states", "commanded_joint_states", "forces", "contacts")
+from hand_retarget.ros.recording.topics import message_type
 
 
 class Outlets:
@@ -25,7 +23,7 @@ class Outlets:
             topic: node.create_publisher(message_type(kind), topic, LATCHED if is_latched(topic) else 100)
             for topic, kind in kinds.items()
         }
-        self._of_driver = [topic for topic in kinds if topic.rpartition("/")[2] in _OF_DRIVER]
+        self._of_driver = [topic for topic in kinds if _is_of_driver(topic)]
         self._discovered_s = time.monotonic() + DISCOVERY_S
         self.make_way(beside_driver)
 
@@ -44,7 +42,13 @@ class Outlets:
             return
         while self._of_driver:
             topic = self._of_driver.pop()
-            aside = "{}/recorded/{}".format(*topic.rsplit("/", 1))
+            namespace, _, name = topic.rpartition("/")
+            aside = f"{namespace}/recorded/{name}"
             self._node.destroy_publisher(self._publishers[topic])
             self._publishers[topic] = self._node.create_publisher(message_type(self._kinds[topic]), aside, 100)
             self._node.get_logger().info(f"A driver is running, so the bag's {topic} is played on {aside}.")
+
+
+def _is_of_driver(topic: str) -> bool:
+    found = channel_on(topic)
+    return found is not None and found[0].of_driver

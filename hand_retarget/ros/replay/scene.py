@@ -12,9 +12,9 @@ from tf2_msgs.msg import TFMessage
 
 from hand_retarget.core.sides import SIDES, Side
 from hand_retarget.core.status import Status
+from hand_retarget.episode.channels import is_latched
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.transforms import edges_in, restamped
-from hand_retarget.formats.bags.writing import is_latched
 from hand_retarget.retargeting.retargeter import Result
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.base_node import BaseNode

@@ -1,0 +1,113 @@
+"""A bag as a recording: its topic of a human hand's poses, with the object that the hand picks up."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hand_retarget.core.errors import InputError, unknown_choice
+from hand_retarget.episode.channels import JOINT_STATE, POINT_CLOUD, POSE, POSE_ARRAY, channel_on
+from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.tracks import take_rows
+from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.formats.bags.storage import Stored
+from hand_retarget.formats.bags.streams import Stream
+from hand_retarget.formats.messages import pose_values, seconds
+from hand_retarget.formats.recordings.messages import HandMessages, settled_episode
+from hand_retarget.human.source import Source
+
+_POINT_KINDS = (POSE_ARRAY, POINT_CLOUD)
+_POSE_KINDS = (*_POINT_KINDS, JOINT_STATE, POSE)
+_OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+class InputTopics:
+    """A bag's topics that may hold a human hand, gathered message by message.
+
+    Args:
+        bag: The bag that is being scanned.
+        sides: The hands to decode. None stands for whichever hand a topic holds.
+        source: The poses' conventions. Its `topic` chooses one topic.
+
+    Attributes:
+        streams: Each topic's stamps.
+        hands: Each topic's keypoints, by topic and side.
+    """
+
+    def __init__(self, bag: Bag, sides: Sequence[str | None], source: Source) -> None:
+        self.streams = defaultdict[str, Stream](Stream)
+        self.hands: dict[tuple[str, str | None], HandMessages] = {}
+        self._bag = bag
+        self._sides = sides
+        self._source = source
+        self._chosen = "/" + source.topic.lstrip("/") if source.topic else ""
+        self._sides_on: dict[tuple[str, str], list[str | None]] = {}
+
+    def add(self, message: Stored) -> None:
+        """Keep a message, if it may be one of the hands."""
+        topic = message.topic
+        key = (topic, message.kind)
+        if key not in self._sides_on:
+            self._sides_on[key] = [side for side in self._sides if self._may_hold(message, side)]
+        content = self._bag.decode(message) if self._sides_on[key] else None
+        if content is None:
+            return
+        self.streams[topic].add(seconds(content.header.stamp), message.at_ns)
+        for side in self._sides_on[key]:
+            if (topic, side) not in self.hands:
+                self.hands[topic, side] = HandMessages(topic, side, self._source)
+            self.hands[topic, side].add(content)
+
+    def topic_of(self, side: str | None) -> str:
+        """Return the topic of a hand's poses, or nothing if the bag has none. This package's own topics come first."""
+        topics = sorted(topic for topic, of_side in self.hands if of_side == side)
+        if self._chosen and self._chosen not in self._bag.counts:
+            raise InputError(unknown_choice("topic", self._chosen, self._bag.counts))
+        if self._chosen and not topics:
+            raise InputError(f"{self._chosen} holds no pose that can be read. Choose another with --topic.")
+        topics = [topic for topic in topics if channel_on(topic)] or topics
+        if len(topics) > 1:
+            raise InputError(f"has poses on {' and '.join(topics)}. Choose with --side, or with --topic.")
+        return topics[0] if topics else ""
+
+    def _may_hold(self, message: Stored, side: str | None) -> bool:
+        if self._chosen:
+            return message.topic == self._chosen and message.kind in _POSE_KINDS
+        if side and _OTHER_SIDE.get(side, "?") in message.topic.lower():
+            return False
+        found = channel_on(message.topic)
+        if found:
+            return found[0].role == "input" and message.kind in _POSE_KINDS
+        return message.kind in _POINT_KINDS
+
+
+def read_bag_recording(path: Path, side: str | None, source: Source) -> Episode:
+    """Read the input topic of a side, with the object's poses beside it and any scene that the bag states."""
+    bag = Bag(path)
+    inputs = InputTopics(bag, [side], source)
+    objects = defaultdict[str, Stream](lambda: Stream((7,)))
+    for message in bag.scan():
+        inputs.add(message)
+        if message.kind == POSE and message.topic.endswith("/object_pose"):
+            content = bag.decode(message)
+            if content:
+                pose = {"pose": pose_values(content.pose)}
+                objects[message.topic].add(seconds(content.header.stamp), message.at_ns, pose)
+
+    topic = inputs.topic_of(side)
+    if not topic:
+        hand = f"{side} hand" if side else "hand"
+        found = " ".join([f"has no {hand}'s poses, only: {', '.join(bag.counts)}.", *bag.notes])
+        raise InputError(f"{found} Record an input topic too, or name one with --topic.")
+    frames = inputs.streams[topic]
+    raw = inputs.hands[topic, side].raw(frames.t)
+    raw = raw._replace(notes=(*bag.notes, *raw.notes), table=bag.table)
+    poses = objects.get(f"{topic.rpartition('/')[0]}/object_pose")
+    if poses:
+        rows = poses.rows_for(frames.t, frames.arrivals_ns, np.inf)
+        mesh = bag.summary.retargeting.get("object_mesh")
+        raw = raw._replace(object_poses=take_rows(poses.values, rows), object_mesh=mesh)
+    return settled_episode(raw, side, source, path.name)
