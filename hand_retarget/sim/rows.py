@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from hand_retarget.core.transforms import Array
+from hand_retarget.episode import channels, episode
 
 Row = dict[str, Array]
 """One value for each track, by the track's name."""
 
-OBJECT_POSES = "scene/object_poses"
+OBJECT_POSES = episode.OBJECT_POSES
 """(objects, 7): the pose of each object."""
 CONTACT_DEPTHS = "scene/contact_depths"
 """(objects,): how deep each object's deepest contact is, in metres."""
@@ -15,12 +16,12 @@ CONTACT_DEPTHS = "scene/contact_depths"
 
 def joints_track(robot: str) -> str:
     """(joints,): the position of each of a robot's joints, mimic joints included."""
-    return f"{robot}/joints"
+    return channels.JOINTS.track_of(robot)
 
 
 def base_track(robot: str) -> str:
     """(7,): the pose of a floating robot's root link. As a command, it is that link's target."""
-    return f"{robot}/base"
+    return channels.WRIST.track_of(robot)
 
 
 def command_track(part: str) -> str:
