@@ -14,11 +14,13 @@ from figures import write_figure
 from manual import CHECKOUT, read_page, read_pages
 
 import hand_retarget
+from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.cli.main import app
 from hand_retarget.grasp.settings import RefineSettings
 from hand_retarget.grasp.task import Rules
 from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES
+from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.ros.launching.arms import ARM_ARGUMENTS
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
@@ -129,7 +131,6 @@ def examples():
             yield pytest.param(code, id=f"{page.path.name}-{number}")
 
 
-@pytest.mark.xdist_group("manual")
 @pytest.mark.parametrize("code", examples())
 def test_an_example_runs(code, files, tmp_path, monkeypatch):
     if "torch" in code:
@@ -142,6 +143,22 @@ def test_an_example_runs(code, files, tmp_path, monkeypatch):
     exec(code, variables)
     if "result" in variables and hasattr(variables["result"], "status"):
         assert variables["result"].status == "ok"
+
+
+def test_the_example_of_a_gate_judges_an_episode(files):
+    example = read_page(CHECKOUT / "docs" / "audit.md").examples[0]
+    variables = {}
+    exec(example, variables)
+    measured = MeasuredEpisode(open_episode(files / "motion.npz"), hand_retarget.load_thresholds())
+    assert [gate.name for gate in variables["gates"](measured)] == ["height"]
+
+
+def test_the_example_of_a_gate_judges_an_episode(files):
+    example = read_page(CHECKOUT / "docs" / "audit.md").examples[0]
+    variables = {}
+    exec(example, variables)
+    measured = MeasuredEpisode(open_episode(files / "motion.npz"), hand_retarget.load_thresholds())
+    assert [gate.name for gate in variables["gates"](measured)] == ["height"]
 
 
 # The command line
@@ -330,6 +347,18 @@ def test_each_link_resolves(page):
         assert target.exists(), link
         if anchor:
             assert anchor in anchors[target], link
+
+
+def test_each_path_in_the_architecture_exists():
+    for span in read_page(CHECKOUT / "docs" / "architecture.md").spans:
+        if span.endswith((".py", "/")) and span != "hand_retarget/":
+            assert list((CHECKOUT / "hand_retarget").glob(span.replace("<name>", "*").rstrip("/"))), span
+
+
+def test_each_path_in_the_architecture_exists():
+    for span in read_page(CHECKOUT / "docs" / "architecture.md").spans:
+        if span.endswith((".py", "/")) and span != "hand_retarget/":
+            assert list((CHECKOUT / "hand_retarget").glob(span.replace("<name>", "*").rstrip("/"))), span
 
 
 def test_the_readme_links_to_every_page():
