@@ -153,14 +153,6 @@ def test_the_example_of_a_gate_judges_an_episode(files):
     assert [gate.name for gate in variables["gates"](measured)] == ["height"]
 
 
-def test_the_example_of_a_gate_judges_an_episode(files):
-    example = read_page(CHECKOUT / "docs" / "audit.md").examples[0]
-    variables = {}
-    exec(example, variables)
-    measured = MeasuredEpisode(open_episode(files / "motion.npz"), hand_retarget.load_thresholds())
-    assert [gate.name for gate in variables["gates"](measured)] == ["height"]
-
-
 # The command line
 
 
@@ -347,12 +339,6 @@ def test_each_link_resolves(page):
         assert target.exists(), link
         if anchor:
             assert anchor in anchors[target], link
-
-
-def test_each_path_in_the_architecture_exists():
-    for span in read_page(CHECKOUT / "docs" / "architecture.md").spans:
-        if span.endswith((".py", "/")) and span != "hand_retarget/":
-            assert list((CHECKOUT / "hand_retarget").glob(span.replace("<name>", "*").rstrip("/"))), span
 
 
 def test_each_path_in_the_architecture_exists():

@@ -72,7 +72,7 @@ MEMBERS = {
 }
 """The methods and properties that are shown, and so promised. The others are internal."""
 
-SETTINGS_PAGES = {
+GUIDES = {
     "Settings": "retargeting.md#settings",
     "TorchSettings": "batches.md#the-torch-solver",
     "ArmSettings": "arms.md#the-wrist-target",
@@ -85,7 +85,7 @@ SETTINGS_PAGES = {
 """Where the manual explains each field or value, so that the reference need not repeat it."""
 
 WIDTH = 100
-TABLE_HEADERS = {"Args": "Takes", "Attributes": "Attribute", "Raises": "Raises"}
+TABLE_HEADERS = {"Args": "Takes", "Attributes": "Attribute"}
 
 
 def reference() -> str:
@@ -112,15 +112,17 @@ def describe_class(kind: type) -> list[str]:
     """Return the blocks of Markdown for a class, with its attributes and its members."""
     name = kind.__name__
     blocks = []
+    docstring = inspect.getdoc(kind) or ""
     if issubclass(kind, enum.Enum):
+        docstring = docstring.partition("\n\nAttributes:")[0]
         blocks.append(wrap("Values: " + ", ".join(f"`{member.value}`" for member in kind) + "."))
     elif issubclass(kind, (Schema, tuple)) or dataclasses.is_dataclass(kind):
         blocks.append(call(name, [ast.unparse(field) for field in fields(kind)]))
     elif not issubclass(kind, Exception):
         blocks.append(signature(name, kind.__init__))  # type: ignore[misc]
-    blocks += describe_docstring(inspect.getdoc(kind) or "")
-    if name in SETTINGS_PAGES:
-        blocks.append(f"The manual [explains these]({SETTINGS_PAGES[name]}).")
+    blocks += describe_docstring(docstring)
+    if name in GUIDES:
+        blocks.append(f"The manual explains [each field or value]({GUIDES[name]}).")
 
     members = {member: getattr(kind, member) for member in MEMBERS.get(name, [])}
     properties = {member: inspect.getdoc(one) or "" for member, one in members.items() if isinstance(one, property)}
@@ -192,8 +194,11 @@ def describe_docstring(docstring: str) -> list[str]:
         if title in TABLE_HEADERS:
             entries = re.split(r"\n(?=\S)", textwrap.dedent(rest))
             blocks.append(table(TABLE_HEADERS[title], dict(entry.split(": ", 1) for entry in entries)))
-        elif title == "Returns":
-            blocks.append(wrap(f"**Returns:** {rest}"))
+        elif title in ("Returns", "Raises"):
+            text = re.sub(r"^ {4}(\w+Error):", r"`\1`.", rest, flags=re.MULTILINE)
+            blocks.append(wrap(f"**{title}:** {text}"))
+        elif paragraph.startswith("- "):
+            blocks.append(paragraph)
         elif paragraph.startswith("    "):
             blocks.append(f"```text\n{textwrap.dedent(paragraph)}\n```")
         else:
