@@ -47,12 +47,12 @@ class BaseNode(Node):
     schemas: ClassVar[Sequence[type[Schema]]] = ()
     side_schemas: ClassVar[Sequence[type[Schema]]] = ()
 
-    def __init__(self, name: str, *schemas: type[Schema], per_side: Sequence[type[Schema]] = ()) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.finished = False
         logging.getLogger("hand_retarget").addHandler(_ToRosLog(self))
-        known = [field for schema in (*self.schemas, *schemas) for field in schema.model_fields]
-        for schema in (*self.side_schemas, *per_side):
+        known = [field for schema in self.schemas for field in schema.model_fields]
+        for schema in self.side_schemas:
             for field in schema.model_fields:
                 known += [field, f"left_{field}", f"right_{field}"]
         for given in self.get_parameters_by_prefix(""):

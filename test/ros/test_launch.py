@@ -1,4 +1,5 @@
 import importlib.util
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,23 +10,12 @@ from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import JointState
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.hardware.inspire.limits import Limits
-from hand_retarget.hardware.inspire.wiring import Address
-from hand_retarget.human.source import Source
-from hand_retarget.retargeting.settings import Settings, TorchSettings
 from hand_retarget.ros.demo import command_line
-from hand_retarget.ros.driving.controllers import Controller
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
-from hand_retarget.ros.launching.hands import (
-    ANY_HAND_ARGUMENTS,
-    DRIVER_PARAMETERS,
-    DRIVER_SIDE_PARAMETERS,
-    HAND_PARAMETERS,
-    plan_hands,
-)
+from hand_retarget.ros.launching.hands import ANY_HAND_ARGUMENTS, HAND_ARGUMENTS, plan_hands
 from hand_retarget.ros.launching.unused import check_unused
-from hand_retarget.ros.nodes.driver import DriverParameters, HandModel
-from hand_retarget.ros.nodes.hand import HandParameters
+from hand_retarget.ros.main import node_class
+from tools import write_parameters
 
 needs_launch = pytest.mark.skipif(not importlib.util.find_spec("ros2launch"), reason="ros2 launch is not installed")
 ROS2_LAUNCH = (sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())", "launch", "hand_retarget")
@@ -57,11 +47,29 @@ def test_arguments_reach_the_nodes_that_need_them():
     assert all(node.parameters["use_sim_time"] is True for node in nodes.values())
 
 
-def test_every_driver_parameter_is_a_launch_argument():
-    fields = {
-        field for schema in (DriverParameters, Limits, HandModel, Address, Controller) for field in schema.model_fields
-    }
-    assert fields - {"hardware", "side", "robot", "urdf"} == {*DRIVER_PARAMETERS, *DRIVER_SIDE_PARAMETERS}
+def test_the_file_of_parameters_is_current():
+    is_current = write_parameters.PATH.read_text(encoding="utf-8") == write_parameters.parameters_text()
+    assert is_current, "Run: python tools/write_parameters.py"
+
+
+@pytest.mark.parametrize(
+    ("program", "arguments", "for_recordings"),
+    [
+        ("hand_retarget_node", HAND_ARGUMENTS, {"rate_hz", "time_units", "check_anatomy"}),
+        ("inspire_driver_node", HAND_ARGUMENTS, set()),
+        ("hand_simulator_node", HAND_ARGUMENTS, set()),
+        ("hand_controller_node", ANY_HAND_ARGUMENTS, set()),
+    ],
+)
+def test_every_live_parameter_is_a_launch_argument(program, arguments, for_recordings):
+    node = node_class(program)
+    fields = {field for schema in (*node.schemas, *node.side_schemas) for field in schema.model_fields}
+    assert fields - set(arguments) == for_recordings
+
+
+def test_the_relayed_topic_is_not_taken_for_the_topic_of_a_bag():
+    nodes = planned(topic="/my/hand", audit="reports", episodes="demos")
+    assert [name for name, node in nodes.items() if "topic" in node.parameters] == ["hand_relay"]
 
 
 def test_a_real_hand_gets_no_idle_pose_and_starts_disabled():
@@ -71,11 +79,6 @@ def test_a_real_hand_gets_no_idle_pose_and_starts_disabled():
     assert (driver["start_enabled"], driver["left_port"], driver["left_hand_id"]) == (False, "P", "2")
     assert nodes["hand_recorder"].parameters["record"] == "bag"
     assert planned(hardware="sim")["inspire_driver"].parameters["start_enabled"] is True
-
-
-def test_every_live_parameter_is_a_launch_argument():
-    fields = {*HandParameters.model_fields, *Settings.model_fields, *TorchSettings.model_fields, *Source.model_fields}
-    assert fields - {"side", "rate_hz", "time_units", "topic", "check_anatomy"} == set(HAND_PARAMETERS)
 
 
 @pytest.mark.parametrize(
@@ -103,13 +106,11 @@ def test_another_launch_files_argument_is_refused_or_in_an_included_file_pointed
     assert len(list(check_unused(["urdf", "urfd", "camera_model"], arguments, is_included=False))) == 2
 
 
-def test_planning_needs_only_the_standard_library():
-    checkout = Path(__file__).parents[2]
-    subprocess.run(
-        [sys.executable, "-S", "-c", "import hand_retarget.ros.launching.hands, hand_retarget.ros.launching.body"],
-        check=True,
-        cwd=checkout,
-    )
+def test_planning_needs_only_the_standard_library_and_pyyaml(tmp_path):
+    (tmp_path / "yaml").symlink_to(Path(yaml.__file__).parent)
+    code = "from hand_retarget.ros.launching import arms, unused; assert arms.plan_arms({'hardware': 'physics'})"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    subprocess.run([sys.executable, "-S", "-c", code], check=True, cwd=Path(__file__).parents[2], env=environment)
 
 
 def test_the_demo_ends_by_itself_and_leaves_nothing_running(spawn):
@@ -185,15 +186,9 @@ def test_ros2_launch_of_an_arm_in_physics(spawn, probe):
 
 @pytest.mark.parametrize("pattern", ["/**", "hand_retarget_right"])
 def test_an_argument_overrides_a_number_in_the_parameter_file(spawn, probe, tmp_path, pattern):
-    (file := tmp_path / "p.yaml").write_text(
-        yaml.dump({pattern: {"ros__parameters": {"timeout_s": 1, "recovery_s": 2.0}}})
-    )
-    spawn(*command_line(planned(params_file=str(file), timeout_s="0.5")["hand_retarget_right"])).await_output("Waiting")
+    file = tmp_path / "p.yaml"
+    file.write_text(yaml.dump({pattern: {"ros__parameters": {"timeout_s": 1, "recovery_s": 2.0}}}))
+    process = planned(params_file=str(file), timeout_s="0.5")["hand_retarget_right"]
+    spawn(*command_line(process)).await_output("Waiting")
     reply = probe.call(GetParameters, "/hand_retarget_right/get_parameters", names=["timeout_s", "recovery_s"])
     assert [value.double_value for value in reply.values] == [0.5, 2.0]
-
-
-def test_an_arms_launch_is_planned_without_the_nodes_requirements():
-    code = "from hand_retarget.ros.launching.arms import plan_arms; assert plan_arms({'hardware': 'physics'})"
-    absent = dict.fromkeys(["numpy", "pydantic", "charset_normalizer"])
-    subprocess.run([sys.executable, "-c", f"import sys; sys.modules.update({absent}); {code}"], check=True)

@@ -26,7 +26,7 @@ def describe(
         values = context.launch_configurations
         warnings = [LogInfo(msg=text) for text in check_unused(values, arguments, _is_included(context))]
         processes = plan({name: values[name] for name in arguments})
-        return [*warnings, *map(_node, processes)]
+        return warnings + [_node(process) for process in processes]
 
     declarations = [
         DeclareLaunchArgument(name, default_value=argument.default, description=argument.description)
@@ -39,23 +39,25 @@ def _is_included(context: LaunchContext) -> bool:
     """Return whether the running launch file is not the one that the command line names."""
     file = Path(context.get_locals_as_dict().get("current_launch_file_path", ""))
     named = [Path(word) for word in sys.argv if Path(word).name == file.name]
-    return not (named and (PACKAGE in sys.argv or named[0].resolve() == file.resolve()))
+    if not named:
+        return True
+    return PACKAGE not in sys.argv and named[0].resolve() != file.resolve()
 
 
 def _node(process: Process) -> Node:
     try:
         prefix = Path(get_package_prefix(process.package))
     except PackageNotFoundError:
-        remedy = (
-            "Source its workspace." if process.package == PACKAGE else "Install it, or add rviz:=false browser:=true."
-        )
+        is_ours = process.package == PACKAGE
+        remedy = "Source its workspace." if is_ours else "Install it, or add rviz:=false browser:=true."
         raise ConfigError(f"The package {process.package} was not found. {remedy}") from None
     by_colcon = (prefix / "lib" / process.package).is_dir()  # pip puts programs in bin.
+    files = [process.parameter_file] if process.parameter_file else []
     return Node(
         package=process.package if by_colcon else None,
         executable=process.executable if by_colcon else str(prefix / "bin" / process.executable),
         name=process.name,
-        parameters=[*filter(None, [process.parameter_file]), process.ros_parameters],
+        parameters=[*files, process.ros_parameters],
         arguments=list(process.arguments),
         output="screen",
         sigterm_timeout=str(process.ends_within_s),

@@ -8,15 +8,17 @@ from collections.abc import Collection, Iterable, Iterator
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.ros.launching.arms import ARM_ARGUMENTS
 from hand_retarget.ros.launching.body import BODY_ARGUMENTS
-from hand_retarget.ros.launching.hands import HAND_ARGUMENTS
+from hand_retarget.ros.launching.hands import ANY_HAND_ARGUMENTS, HAND_ARGUMENTS
 from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS
 
-_LAUNCH_FILES = {
+LAUNCH_FILES = {
     "inspire.launch.py": HAND_ARGUMENTS,
     "replay.launch.py": REPLAY_ARGUMENTS,
     "humanoid.launch.py": BODY_ARGUMENTS,
     "arm.launch.py": ARM_ARGUMENTS,
+    "hand.launch.py": ANY_HAND_ARGUMENTS,
 }
+"""Each launch file's arguments. A message about an unused argument names the first file that takes it."""
 
 
 def check_unused(given: Iterable[str], arguments: Collection[str], is_included: bool) -> Iterator[str]:
@@ -28,11 +30,13 @@ def check_unused(given: Iterable[str], arguments: Collection[str], is_included: 
         if name in arguments:
             continue
         problem = f"The argument {name!r} is not used here."
-        if file := next((file for file, own in _LAUNCH_FILES.items() if name in own), None):
-            if not is_included:
-                raise ConfigError(f"{problem} Leave it out, or use {file}, which takes it.")
-            yield f"{problem} {file} takes it."
-        elif nearest := difflib.get_close_matches(name, arguments, n=1, cutoff=0.7):
+        files = [file for file, own in LAUNCH_FILES.items() if name in own]
+        nearest = difflib.get_close_matches(name, arguments, n=1, cutoff=0.7)
+        if files and not is_included:
+            raise ConfigError(f"{problem} Leave it out, or use {files[0]}, which takes it.")
+        if files:
+            yield f"{problem} {files[0]} takes it."
+        elif nearest:
             yield f"{problem} Did you mean {nearest[0]!r}?"
         elif not is_included:
             yield f"{problem} --show-args lists those that are."

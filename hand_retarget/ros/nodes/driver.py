@@ -42,7 +42,7 @@ from hand_retarget.ros.driving.controllers import TAKES, Controller, JointOutlet
 from hand_retarget.ros.driving.driven_part import DrivenPart
 from hand_retarget.ros.driving.inspire_links import InspireOnController, unitree_service
 from hand_retarget.ros.driving.targets import Converter, Targets
-from hand_retarget.ros.launching.hands import SIMULATED
+from hand_retarget.ros.launching.plan import SIMULATED
 from hand_retarget.ros.messages import header
 from hand_retarget.ros.simulation.simulated_hand import connect_simulated_hand
 
