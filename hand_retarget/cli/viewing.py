@@ -15,7 +15,6 @@ from hand_retarget.display.browser.player import Player
 from hand_retarget.display.browser.view import BrowserView
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.posed import PosedEpisode
-from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.summary import is_bag, read_summary
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.formats.recordings.hands import read_recording
@@ -61,22 +60,22 @@ def _open_bag(path: Path, overrides: Overrides) -> PosedEpisode:
     try:
         recorded = _open(path, overrides)
     except InputError:  # Reading its poses names any fault that matters.
-        solved = _load(_solved(path, overrides), path, overrides)
+        recording = read_recording(path, overrides.side, overrides.source)
+        solved = _load(_solved(recording, path, overrides), path, overrides)
         return _noted(solved, f"{path}: It has no joint states of this robot, so they are solved.")
     if any(np.isfinite(part.world_from_root).any() for part in recorded.parts.values()):
         return _noted(recorded, f"{path}: The joints are as recorded.")
 
-    episode = _solved(path, overrides)
-    name = f"{episode.side}/joints"
-    joints = recorded.stored.tracks[name]
-    episode = episode.changed({name: Track(episode.t, joints.at(episode.t), joints.names)})
+    side = recorded.stored.side
+    joints = f"{side}/joints"
+    episode = _solved(recorded.stored.of_hand(side), path, overrides)
+    episode = episode.changed({joints: recorded.stored.tracks[joints]})
     note = f"{path}: The joints are as recorded. It has no TF, so the wrist is solved."
     return _noted(_load(episode, path, overrides), note)
 
 
-def _solved(path: Path, overrides: Overrides) -> Episode:
+def _solved(recording: Episode, path: Path, overrides: Overrides) -> Episode:
     """Retarget a bag's poses as the node that was recorded did, unless the user names another robot."""
-    recording = read_recording(path, overrides.side, overrides.source)
     arguments = dict(read_summary(path).retargeting)
     if overrides.robot:
         arguments["robot"] = overrides.robot

@@ -10,7 +10,7 @@ import numpy as np
 
 from hand_retarget.display.episodes import EpisodeScene
 from hand_retarget.display.meshes import Piece, floor
-from hand_retarget.display.palms import beside_human, palm_viewpoint
+from hand_retarget.display.palms import beside_human, both_palms_viewpoint, palm_viewpoint, to_own_side
 from hand_retarget.display.raster import Picture, render
 from hand_retarget.display.robots import hand_tag
 from hand_retarget.display.scene import OBJECT, scene_pieces
@@ -60,7 +60,8 @@ class Film:
             viewpoint = self._frame_the_action()
         else:
             self._compares_palms = True
-            viewpoint = palm_viewpoint(next(iter(episode.hands.values())).hand)
+            hands = [posed.hand for posed in episode.hands.values()]
+            viewpoint = palm_viewpoint(hands[0]) if len(hands) == 1 else both_palms_viewpoint(hands)
         self._viewpoints = [viewpoint] * len(episode.t)
 
     def pieces(self, row: int) -> list[Piece]:
@@ -93,9 +94,13 @@ class Film:
 
     def _palms(self, row: int) -> list[Piece]:
         human_hands = self._scene.state(row).human_hands
+        hands = self._scene.episode.hands
         pieces = []
-        for side, posed in self._scene.episode.hands.items():
-            pieces += beside_human(posed.hand, posed.joint_positions[row], human_hands.get(side))
+        for side, posed in hands.items():
+            pair = beside_human(posed.hand, posed.joint_positions[row], human_hands.get(side))
+            if len(hands) > 1:
+                pair = [piece.moved(to_own_side(posed.hand)) for piece in pair]
+            pieces += pair
         return pieces
 
     def _frame_the_action(self) -> Viewpoint:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -63,7 +63,7 @@ class Piece:
 
     def moved(self, transform: Array) -> Piece:
         """Return the piece in another frame."""
-        return replace(self, pose=transform @ self.pose)
+        return Piece(self.mesh, transform @ self.pose, self.tag)
 
 
 def merged(shapes: Sequence[trimesh.Trimesh], colour: Colour) -> Mesh:

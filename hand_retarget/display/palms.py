@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from hand_retarget.core.transforms import Array, invert
+from hand_retarget.core.transforms import Array, from_xyz_rpy, invert
 from hand_retarget.display.meshes import Piece
 from hand_retarget.display.scene import RobotPose, SceneState, scene_pieces
 from hand_retarget.display.viewpoints import UP, Viewpoint
@@ -39,6 +40,18 @@ def palm_viewpoint(hand: RobotHand) -> Viewpoint:
     centre = length_m * np.array([0.0, -0.3 * _thumbward(hand), 0.45])
     direction = np.array([0.85, 0.45 * _thumbward(hand), 0.2])
     return Viewpoint(centre + 2.45 * length_m * direction, centre, UP, _FIELD_DEG)
+
+
+def to_own_side(hand: RobotHand) -> Array:
+    """Return the (4, 4) shift that moves `beside_human` out of the way of the other hand's."""
+    return from_xyz_rpy((0.0, -0.7 * _thumbward(hand) * _length_m(hand), 0.0))
+
+
+def both_palms_viewpoint(hands: Sequence[RobotHand]) -> Viewpoint:
+    """Return a view from straight before two hands, each on its own side."""
+    length_m = max(_length_m(hand) for hand in hands)
+    centre = length_m * np.array([0.0, 0.0, 0.45])
+    return Viewpoint(centre + length_m * np.array([5.2, 0.0, 0.8]), centre, UP, _FIELD_DEG)
 
 
 def _thumbward(hand: RobotHand) -> float:

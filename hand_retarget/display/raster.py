@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.transforms import frame_along, invert, unit
-from hand_retarget.display import meshes
+from hand_retarget.display.meshes import Piece
 from hand_retarget.display.viewpoints import Viewpoint
 from hand_retarget.kernels.compiling import compiled
 
@@ -34,7 +34,7 @@ class Picture(NamedTuple):
     pixels: dict[str, int]
 
 
-def render(pieces: Sequence[meshes.Piece], viewpoint: Viewpoint, width: int, height: int) -> Picture:
+def render(pieces: Sequence[Piece], viewpoint: Viewpoint, width: int, height: int) -> Picture:
     """Draw pieces.
 
     Args:
@@ -119,10 +119,3 @@ def _draw(vertices: Any, faces: Any, colour: Any, number: int, focal: float, rgb
                     owner[y, x] = number
                     for channel in range(3):
                         rgb[y, x, channel] = shade * colour[channel]
-
-
-Camera = Viewpoint
-
-
-def Piece(vertices: Any, faces: Any, rgb: Any, tag: str = "") -> Any:
-    return meshes.Piece(meshes.Mesh(vertices, faces, rgb), tag=tag)

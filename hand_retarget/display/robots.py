@@ -34,7 +34,7 @@ def hand_tag(side: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def visual_meshes(model: RobotModel, tint: Colour | None = None) -> list[LinkMesh]:
+def visual_meshes(model: RobotModel, tint: Colour | None) -> list[LinkMesh]:
     """Return a model's visual shapes, as one mesh for each link and colour. `tint` replaces every colour."""
     shapes = defaultdict(list)
     for link_name, shape, rgba in model.visuals():

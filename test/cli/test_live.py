@@ -3,12 +3,20 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pytest
+from scenes import save_ball_grasp
 
 from hand_retarget.core.resources import resource_path
+from hand_retarget.display.browser.view import BrowserView
+from hand_retarget.display.robots import visual_meshes
+from hand_retarget.pipeline.loading import open_episode
+from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -48,6 +56,42 @@ def test_view_serves_its_page_until_ctrl_c():
             assert process.returncode == 0
         finally:
             process.kill()
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """The pieces and the statuses of each frame that `view` shows. Its clock makes a few long steps."""
+    frames = SimpleNamespace(pieces=[], statuses=[])
+    monkeypatch.setattr(BrowserView, "draw", lambda _, pieces: frames.pieces.append(pieces))
+    monkeypatch.setattr(BrowserView, "show_statuses", lambda _, statuses: frames.statuses.append(statuses))
+    monkeypatch.setattr("hand_retarget.cli.viewing.ticks", lambda *_: np.arange(0.0, 3.0, 0.25))
+    return frames
+
+
+def test_view_plays_the_arm_and_the_hand_of_a_demonstration(cli, shown):
+    with zipfile.ZipFile(ROOT / "test/formats/arms_and_cameras_v1.zip") as archive:
+        archive.extractall()
+    assert cli("view demos/episode_000001 --port 0").code == 0
+    links = {shape.mesh for shape in visual_meshes(open_episode(Path("demos/episode_000001")).robots[0].model)}
+    poses = np.array([[piece.pose for piece in pieces if piece.mesh in links] for pieces in shown.pieces])
+    assert poses.shape[1] == len(links) > 20
+    assert np.isfinite(poses).all()
+    assert np.ptp(poses[:, -1, :3, 3], axis=0).max() > 0.01
+    assert shown.statuses[-1]["Right hand"] == "ok"
+
+
+def test_view_shows_an_object_in_both_hands_and_goes_on_without_its_mesh(cli, shown, tmp_path):
+    def objects():
+        return [piece for piece in shown.pieces[-1] if piece.mesh.colour == OBJECT_RGBA]
+
+    assert cli(f"run {save_ball_grasp(tmp_path)} -o out.npz").code == 0
+    assert cli("view out.npz --port 0").code == 0
+    assert len(objects()) == 2
+    Path("ball.obj").unlink()
+    result = cli("view out.npz --port 0")
+    assert result.code == 0
+    assert "the object is not shown" in result.err
+    assert objects() == []
 
 
 def test_view_takes_a_urdf_that_has_moved_but_not_another(cli, record):

@@ -126,7 +126,7 @@ class BrowserView:
         scene.configure_default_lights(enabled=False)
         scene.configure_environment_map(None)
         scene.add_light_ambient("/lights/ambient", intensity=0.7)
-        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2), cast_shadow=True)
+        scene.add_light_directional("/lights/key", intensity=2.0, position=(1.0, -0.7, 1.2))
         scene.add_light_directional("/lights/back", intensity=1.0, position=(-1.0, 1.0, 0.3))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -24,6 +25,9 @@ from hand_retarget.robot.robot import Robot
 from hand_retarget.ros.base_node import NEWEST, Inbox
 from hand_retarget.ros.display.frames import namespace_of
 from hand_retarget.ros.display.markers import KEYPOINTS
+
+_MOST_WAITING = 100
+"""How many messages may come between two pictures, on a topic of which each one counts."""
 
 
 class RobotWatcher:
@@ -50,7 +54,7 @@ class RobotWatcher:
         self._measured_states = Inbox(node, JointState, f"{namespace}/measured_joint_states", NEWEST)
         prefix = f"{robot.name}/physics" if self._is_simulated else robot.name
         self._root_frame = f"{prefix}/{robot.model.link_names[0]}"
-        self._tf = Inbox(node, TFMessage, "/tf", 100, raw=True) if robot.floats else None
+        self._tf = Inbox(node, TFMessage, "/tf", _MOST_WAITING, raw=True) if robot.floats else None
 
     def pose(self) -> RobotPose:
         """Return the robot as it was last heard of."""
@@ -102,7 +106,7 @@ class OperatorWatcher:
         self._latencies_s: list[float] = []
         self.is_tracked = False
         self._markers = Inbox(node, MarkerArray, f"hand/{side}/markers", NEWEST) if is_drawn else None
-        node.create_subscription(JointState, f"hand/{side}/joint_states", self._on_joints, 10)
+        self._joint_states = Inbox(node, JointState, f"hand/{side}/joint_states", _MOST_WAITING)
 
     def keypoints(self) -> Array | None:
         """Return (21, 3): the human hand, while it is tracked."""
@@ -120,9 +124,14 @@ class OperatorWatcher:
         self._latencies_s = []
         return latencies_s
 
-    def _on_joints(self, message: JointState) -> None:
-        if self.is_tracked:
-            self._latencies_s.append(1e-9 * self._clock.now().nanoseconds - seconds(message.header.stamp))
+    def time_results(self) -> None:
+        """Note the latencies of the joint states that have come. Their wait for this call does not count."""
+        for message, information in self._joint_states.take():
+            if self.is_tracked:
+                received_ns = information["received_timestamp"] or time.time_ns()  # Some middleware leaves it zero.
+                waited_ns = time.time_ns() - received_ns
+                arrival_s = 1e-9 * (self._clock.now().nanoseconds - waited_ns)
+                self._latencies_s.append(arrival_s - seconds(message.header.stamp))
 
 
 class SimulatorWatcher:

@@ -100,6 +100,8 @@ class ViewerNode(BaseNode):
                     self._statuses[f"{side.capitalize()} arm"] = status
 
     def _draw(self) -> None:
+        for operator in self._operators.values():
+            operator.time_results()
         human_hands = {side: operator.keypoints() for side, operator in self._operators.items()}
         state = SceneState(
             robots=[robot.pose() for robot in self._robots],
