@@ -1,9 +1,11 @@
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
@@ -15,6 +17,7 @@ from scenes import save_ball_grasp
 from hand_retarget.core.resources import resource_path
 from hand_retarget.display.browser.view import BrowserView
 from hand_retarget.display.robots import visual_meshes
+from hand_retarget.formats.bags.motion import write_motion_bag
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA
 
@@ -72,7 +75,8 @@ def test_view_plays_the_arm_and_the_hand_of_a_demonstration(cli, shown):
     with zipfile.ZipFile(ROOT / "test/formats/arms_and_cameras_v1.zip") as archive:
         archive.extractall()
     assert cli("view demos/episode_000001 --port 0").code == 0
-    links = {shape.mesh for shape in visual_meshes(open_episode(Path("demos/episode_000001")).robots[0].model)}
+    (robot,) = open_episode(Path("demos/episode_000001")).robots
+    links = {shape.mesh for shape in visual_meshes(robot.model, None)}
     poses = np.array([[piece.pose for piece in pieces if piece.mesh in links] for pieces in shown.pieces])
     assert poses.shape[1] == len(links) > 20
     assert np.isfinite(poses).all()
@@ -92,6 +96,25 @@ def test_view_shows_an_object_in_both_hands_and_goes_on_without_its_mesh(cli, sh
     assert result.code == 0
     assert "the object is not shown" in result.err
     assert objects() == []
+
+
+@pytest.mark.parametrize(
+    ("lacking", "note"), [("/tf%", "so the wrist is solved"), ("%/joint_states", "so they are solved")]
+)
+def test_view_solves_what_a_bag_lacks(cli, record, shown, lacking, note):
+    record("in.npz")
+    assert cli("run in.npz -o out.npz").code == 0
+    motion = open_episode(Path("out.npz"))
+    write_motion_bag(Path("bag"), motion.stored, motion.robots[0].model, "sqlite3")
+    (file,) = Path("bag").glob("*.db3")
+    with closing(sqlite3.connect(file)) as bag, bag:
+        bag.execute("DELETE FROM messages WHERE topic_id IN (SELECT id FROM topics WHERE name LIKE ?)", [lacking])
+    assert cli("view out.npz --port 0").code == 0
+    whole = shown.pieces[-1]
+    assert note in cli("view bag --port 0").err
+    assert len(whole) > 10
+    for piece, wanted in zip(shown.pieces[-1], whole, strict=True):
+        np.testing.assert_allclose(piece.pose, wanted.pose, atol=0.01)
 
 
 def test_view_takes_a_urdf_that_has_moved_but_not_another(cli, record):

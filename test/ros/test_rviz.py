@@ -60,7 +60,8 @@ def test_the_listener_refuses_what_tf2_refuses():
     buffer = Buffer()
     for parent, child, at_s in (("world", "a", 100), ("world", "a", 95), ("world", "a", 89), ("a", "b", 0)):
         buffer.add(edge(header(at_s, parent), child, NOWHERE))
-    assert len(buffer.faults) == 2 and buffer.pose("a", "world") is not None
+    assert len(buffer.faults) == 2
+    assert buffer.pose("a", "world") is not None
     buffer.add(edge(header(200, "a"), "c", NOWHERE))
     assert buffer.pose("c", "world") is None
 
@@ -92,7 +93,8 @@ def test_a_recording_of_a_tracker_on_its_own_clock_keeps_the_base_with_its_joint
     probe.until(lambda: len(joints) > 180)  # The recorder may find the tracker a second after the hand node does.
     assert recorder.interrupt() == 0
     positions = open_episode(tmp_path / "bag").hands["right"].world_from_root[10:-1, :3, 3]
-    assert len(positions) > 20 and np.abs(positions - FAR).max() < 0.1
+    assert len(positions) > 20
+    assert np.abs(positions - FAR).max() < 0.1
 
 
 @pytest.mark.parametrize("is_calibrated", [False, True])
@@ -114,11 +116,13 @@ def test_poses_in_another_frame_are_shown_with_a_hint_until_tf_places_that_frame
     Tracker(probe, frame_id="camera")
     if not is_calibrated:
         probe.until(lambda: rviz.shows("right") and rviz.is_at("right/base", FAR, 0.1) and reports())
-        assert reports()[-1].level == DiagnosticStatus.WARN and "frame:=camera" in reports()[-1].message
+        assert reports()[-1].level == DiagnosticStatus.WARN
+        assert "frame:=camera" in reports()[-1].message
         calibrate()
     probe.until(lambda: reports() and reports()[-1].level == DiagnosticStatus.OK)
     probe.until(lambda: probe.node.count_publishers("/tf_static") == 1)
-    assert rviz.shows("right") and rviz.is_at("right/base", FAR + np.array([0, 0, 1]), 0.1)
+    assert rviz.shows("right")
+    assert rviz.is_at("right/base", FAR + np.array([0, 0, 1]), 0.1)
     assert ("no_transform" in node.output) != is_calibrated
 
 
@@ -159,7 +163,8 @@ def test_a_robot_whose_root_has_another_name_is_followed(start_node, probe):
     hand, viewer = plan_any_hand({"robot": "human", "side": "left"})
     start(start_node, hand).await_output("Waiting")
     rviz = Rviz(probe, viewer)
-    assert is_followed(probe, rviz, Tracker(probe, side="left"), "left") and "left/base" not in rviz.links["left"]
+    assert is_followed(probe, rviz, Tracker(probe, side="left"), "left")
+    assert "left/base" not in rviz.links["left"]
 
 
 def test_both_hands_of_the_demo_are_in_view(start_node, probe):
@@ -181,7 +186,8 @@ def test_the_idle_humanoid_stands_on_the_floor_in_view(start_node, probe, tmp_pa
     rviz = Rviz(probe, viewer)
     probe.until(lambda: rviz.shows("body"))
     assert 0.0 < min(rviz.position(link)[2] for link in rviz.links["body"]) < 0.1
-    assert rviz.position("body/base")[2] > 0.5 and not rviz.buffer.faults
+    assert rviz.position("body/base")[2] > 0.5
+    assert not rviz.buffer.faults
 
 
 @pytest.fixture
@@ -193,7 +199,7 @@ def far_grasp(tmp_path):
     poses = recording.object_poses + np.r_[FAR, 0, 0, 0, 0]
     keypoints[:10] = np.nan
     motion = retarget(hand, edited(recording, keypoints=keypoints, object_poses=poses, t=3 * recording.t))
-    write_motion_bag(tmp_path / "bag", (motion), hand.model, "mcap")
+    write_motion_bag(tmp_path / "bag", motion, hand.model, "mcap")
     return tmp_path / "bag", motion
 
 
@@ -233,4 +239,5 @@ def test_a_replay_stays_in_view_through_a_pause_seeks_and_three_loops(far_grasp,
     probe.call(SetBool, "/hand_replay/pause", data=True)
     seek.publish(Float64(data=motion.t[75]))
     probe.until(lambda: shows_row(75))
-    assert not rviz.buffer.faults and not rviz.resets
+    assert not rviz.buffer.faults
+    assert not rviz.resets

@@ -168,15 +168,24 @@ def test_a_browser_with_no_network_draws_the_human_beside_the_robot(view, close_
     view.look_from(close_up.viewpoint)
     view.draw(close_up.pieces(step(OPEN)))
     flags = [
-        *("--headless", "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--no-first-run"),
-        *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
-        *("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+        "--headless",
+        "--use-angle=swiftshader",
+        "--enable-unsafe-swiftshader",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         f"--user-data-dir={tmp_path}",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),
     ]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
     with subprocess.Popen(["chromium", *flags, view.url], stderr=subprocess.DEVNULL, start_new_session=True) as browser:
         try:
-            human = robot = ()
+            human = []
+            robot = []
             deadline_s = time.monotonic() + 90.0
             while min(len(human), len(robot)) < 1000 and time.monotonic() < deadline_s:
                 time.sleep(0.5)
