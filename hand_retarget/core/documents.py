@@ -17,6 +17,8 @@ LARGEST_JSON_BYTES = 16 << 20
 DEEPEST = 32
 _MOST_VALUES = 200_000
 """With every alias written out. A few lines of aliases can stand for billions."""
+_ERRORS_OF_TAGS = (ValueError, LookupError, AttributeError, OverflowError)
+"""What PyYAML raises for a value that does not suit its tag."""
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -25,12 +27,11 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen: set[Hashable] = set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark
-                    )
-                seen.add(key.value)
+            if not isinstance(key, yaml.ScalarNode):
+                continue
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
@@ -44,13 +45,7 @@ def read_yaml_file(path: Path) -> Any:
     try:
         _check_extent(content)
         return yaml.load(content, _Loader)
-    except (
-        yaml.YAMLError,
-        ValueError,
-        LookupError,
-        AttributeError,
-        OverflowError,
-    ) as error:  # Tags raise the last four.
+    except (yaml.YAMLError, *_ERRORS_OF_TAGS) as error:
         reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise InputError(f"{path}: cannot be read as YAML. Correct this: {reason}") from error
 
@@ -66,23 +61,35 @@ def read_json_file(path: Path, remedy: str) -> Any:
 
 def parse_json(text: str) -> Any:
     """Return JSON's plain data. Whatever is wrong with it raises `ValueError`."""
+    too_deep = f"it is nested over {DEEPEST} deep"
     try:
-        level = [content := json.loads(text)]
-        for _ in range(DEEPEST):
-            nests = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
-            level = [inner for nest in nests for inner in nest]
+        content = json.loads(text)
     except RecursionError:
-        level = [None]
+        raise ValueError(too_deep) from None
+    level = [content]
+    for _ in range(DEEPEST):
+        level = _children_of(level)
     if level:
-        raise ValueError(f"it is nested over {DEEPEST} deep")
+        raise ValueError(too_deep)
     return content
+
+
+def _children_of(values: list[Any]) -> list[Any]:
+    """Return whatever lies directly inside the lists and mappings among some values."""
+    children: list[Any] = []
+    for value in values:
+        if isinstance(value, dict):
+            children += value.values()
+        elif isinstance(value, list):
+            children += value
+    return children
 
 
 def _check_extent(content: bytes) -> None:
     """Measure a document from its events, before anything is built of it."""
     count = 0
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}  # By anchor, the number of values that an alias of it stands for.
+    opened: list[tuple[str | None, int]] = []  # Each unfinished collection's anchor, and the count before it.
     for event in yaml.parse(content, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, count))

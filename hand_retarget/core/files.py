@@ -20,6 +20,8 @@ from hand_retarget.core.errors import ConfigError, InputError
 
 LARGEST_BYTES = 2 << 30
 """Nine hours of one hand at 120 Hz as float64, or three as text."""
+_FORMULA_START = re.compile(r"^(?!-[\d.]+$)(?=\s*[-+=@]|[\t\r])")
+"""Matches before text that a spreadsheet would run. A negative number is no such text."""
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -47,17 +49,19 @@ def reading(path: Path, largest_bytes: int = LARGEST_BYTES) -> Iterator[BinaryIO
 
 def check_size(path: Path, size_bytes: int, largest_bytes: int = LARGEST_BYTES) -> None:
     """Refuse a file, or what it unpacks to, if it is over the limit."""
-    if size_bytes > LARGEST_BYTES == largest_bytes:
+    if size_bytes <= largest_bytes:
+        return
+    if largest_bytes == LARGEST_BYTES:
         raise InputError(f"{path}: holds over {LARGEST_BYTES >> 30} GiB. Split it into shorter recordings.")
-    if size_bytes > largest_bytes:
-        raise InputError(f"{path}: is over {largest_bytes >> 20} MiB, which no such file is. Check the path.")
+    raise InputError(f"{path}: is over {largest_bytes >> 20} MiB, which no such file is. Check the path.")
 
 
 def as_text(content: bytes) -> str:
     """Decode a text file as Unicode, or as Windows saves it in Western languages."""
     import charset_normalizer  # The launch files use this module on the system's Python, which may lack it.
 
-    if (found := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()) is None:
+    found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if found is None:
         raise InputError("is not text. Save it as UTF-8.")
     return str(found)
 
@@ -87,15 +91,25 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 
 def draft_of(target: Path) -> Path:
     """Return a new hidden name under which to build a file or a folder. No other writer gets the same."""
-    return target.with_name(f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{uuid.uuid4().hex}.part")
+    return target.with_name(f"{_draft_prefix(target)}{uuid.uuid4().hex}.part")
+
+
+def _draft_prefix(target: Path) -> str:
+    """Return how the names of a target's drafts begin. A hash keeps them short, however long the target's name is."""
+    digest = hashlib.sha256(os.fsencode(target.name)).hexdigest()
+    return f".{digest[:16]}."
 
 
 def remove_drafts(folder: Path, targets: Iterable[Path]) -> None:
     """Remove what killed processes have left of these targets in their folder."""
-    keys = {draft_of(target).name.split(".")[1] for target in targets}
+    prefixes = tuple(_draft_prefix(target) for target in targets)
     for draft in folder.glob(".*.part"):
-        if draft.name.split(".")[1] in keys:
-            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+        if not draft.name.startswith(prefixes):
+            continue
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
 
 
 def write_json(path: Path, content: object) -> None:
@@ -110,7 +124,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
     table = csv.DictWriter(text, columns)
     table.writeheader()
     for row in rows:
-        table.writerow({key: re.sub(r"^(?!-[\d.]+$)(?=\s*[-+=@]|[\t\r])", "'", str(cell)) for key, cell in row.items()})
+        table.writerow({key: _FORMULA_START.sub("'", str(cell)) for key, cell in row.items()})
     with writing(path) as stream:
         stream.write(text.getvalue().encode(errors="replace"))
 
@@ -119,7 +133,10 @@ def sha256_of(path: Path) -> str:
     """Return the hash of a file, or of a folder's files in the order of their names."""
     digest = hashlib.sha256()
     try:
-        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+        files = [path]
+        if path.is_dir():
+            files = sorted(file for file in path.iterdir() if file.is_file())
+        for file in files:
             with file.open("rb") as stream:
                 while block := stream.read(1 << 20):
                     digest.update(block)

@@ -10,7 +10,8 @@ from hand_retarget.core.errors import ConfigError
 def resource_path(*parts: str) -> Path:
     """Return a shipped file or folder: in a checkout, or in `share` after pip or colcon."""
     package = Path(__file__).resolve().parents[1]
-    for folder in (package.parent, *(up / "share" / "hand_retarget" for up in package.parents)):
+    installed = [prefix / "share" / "hand_retarget" for prefix in package.parents]
+    for folder in (package.parent, *installed):
         if (folder / "urdf").is_dir() and (folder / "package.xml").is_file():
             return folder.joinpath(*parts)
     raise ConfigError(f"No share/hand_retarget folder was found above {package}. Reinstall the package.")

@@ -26,9 +26,10 @@ class Schema(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, content: Any) -> Any:
-        for key in content if isinstance(content, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(unknown_choice("key", key, cls.model_fields))
+        if isinstance(content, dict):
+            for key in content:
+                if key not in cls.model_fields:
+                    raise ValueError(unknown_choice("key", key, cls.model_fields))
         return content
 
     @classmethod
@@ -37,10 +38,7 @@ class Schema(BaseModel):
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            problems = (
-                ": ".join(filter(None, (".".join(map(str, item["loc"])), _reason(item))))
-                for item in error.errors()[:_MOST_PROBLEMS]
-            )
+            problems = [_describe(problem) for problem in error.errors()[:_MOST_PROBLEMS]]
             raise ConfigError(f"{source}: {'; '.join(problems)}") from None
 
     @classmethod
@@ -48,7 +46,9 @@ class Schema(BaseModel):
         """Read a record from a YAML file. What the file leaves out may come from another record."""
         path = Path(file).expanduser()
         content = read_yaml(path, cls.model_fields)
-        return cls.parse((defaults.model_dump() if defaults else {}) | content, str(path))
+        if defaults:
+            content = defaults.model_dump() | content
+        return cls.parse(content, str(path))
 
 
 class Versioned(Schema):
@@ -59,7 +59,8 @@ class Versioned(Schema):
     @model_validator(mode="before")
     @classmethod
     def _refuse_later_versions(cls, content: Any) -> Any:
-        if isinstance(content, dict) and isinstance(version := content.get("format_version"), int) and version > 1:
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if isinstance(version, int) and version > 1:
             raise ValueError(f"format_version {version} is of a later release. Upgrade hand_retarget.")
         return content
 
@@ -75,7 +76,12 @@ def read_yaml(path: Path, keys: Iterable[str]) -> dict[Any, Any]:
     return content
 
 
-def _reason(problem: Mapping[str, Any]) -> str:
+def _describe(problem: Mapping[str, Any]) -> str:
+    """Return one of pydantic's errors as its key, if it has one, and its reason."""
     if problem["type"] == "literal_error":
-        return unknown_choice("value", problem["input"], re.findall(r"'([^']*)'", problem["ctx"]["expected"]))
-    return str(problem["msg"]).removeprefix("Value error, ")
+        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        reason = unknown_choice("value", problem["input"], choices)
+    else:
+        reason = str(problem["msg"]).removeprefix("Value error, ")
+    key = ".".join(str(part) for part in problem["loc"])
+    return f"{key}: {reason}" if key else reason

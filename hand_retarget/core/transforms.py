@@ -19,6 +19,11 @@ def unit(vector: ArrayLike) -> Array:
     return values / float(np.linalg.norm(values))
 
 
+def round_plainly(values: ArrayLike, decimals: int) -> list[float]:
+    """Return rounded numbers to write into a profile. Adding zero turns -0.0 into 0.0."""
+    return list((np.round(np.asarray(values, dtype=np.float64), decimals) + 0.0).tolist())
+
+
 def rotation_about(axis: ArrayLike, angle_rad: float) -> Array:
     """Return the 3x3 rotation about a unit axis."""
     x, y, z = np.asarray(axis, dtype=np.float64).tolist()
@@ -28,9 +33,10 @@ def rotation_about(axis: ArrayLike, angle_rad: float) -> Array:
 
 def from_xyz_rpy(xyz: ArrayLike, rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Array:
     """Return the transform of a URDF `<origin>`: roll, pitch and yaw about fixed axes."""
-    roll, pitch, yaw = map(rotation_about, np.eye(3), np.asarray(rpy, dtype=np.float64))
+    roll, pitch, yaw = np.asarray(rpy, dtype=np.float64)
+    x, y, z = np.eye(3)
     transform = np.eye(4)
-    transform[:3, :3] = yaw @ pitch @ roll
+    transform[:3, :3] = rotation_about(z, yaw) @ rotation_about(y, pitch) @ rotation_about(x, roll)
     transform[:3, 3] = xyz
     return transform
 
@@ -72,7 +78,7 @@ def read_plane(table: ArrayLike) -> Array:
     raise ConfigError(f"The table {table!r} is no plane. Give its up direction and its height, such as (0, 0, 1, 0).")
 
 
-# SciPy could do the next two, but importing it would add half a second to every start.
+# SciPy could do what `from_poses` and `to_poses` do, but its import adds half a second to every start.
 def from_poses(poses: ArrayLike) -> Array:
     """Return (..., 4, 4) transforms of (..., 7) positions and xyzw quaternions. An invalid pose becomes NaN."""
     values = np.asarray(poses, dtype=np.float64)
@@ -87,14 +93,20 @@ def from_poses(poses: ArrayLike) -> Array:
 
 
 def to_poses(transforms: Array) -> Array:
-    """Return the reverse of `from_poses`."""
+    """Return (..., 7) positions and xyzw quaternions of (..., 4, 4) transforms.
+
+    A rotation gives the matrix 4 q q^T. Each of its rows is a multiple of q, and the largest is the most exact.
+    """
     rotations = transforms[..., :3, :3]
-    products = np.empty((*transforms.shape[:-2], 4, 4))  # 4 q q^T
+    transposed = rotations.swapaxes(-2, -1)
     trace = np.trace(rotations, axis1=-2, axis2=-1)
-    turned = rotations.swapaxes(-2, -1)
-    products[..., :3, :3] = rotations + turned + (1.0 - trace)[..., None, None] * np.eye(3)
-    products[..., :3, 3] = products[..., 3, :3] = (rotations - turned)[..., (2, 0, 1), (1, 2, 0)]
+    skew_part = (rotations - transposed)[..., (2, 0, 1), (1, 2, 0)]
+    products = np.empty((*transforms.shape[:-2], 4, 4))
+    products[..., :3, :3] = rotations + transposed + (1.0 - trace)[..., None, None] * np.eye(3)
+    products[..., :3, 3] = skew_part
+    products[..., 3, :3] = skew_part
     products[..., 3, 3] = 1.0 + trace
+
     largest = np.diagonal(products, axis1=-2, axis2=-1).argmax(axis=-1)
     quaternions = np.take_along_axis(products, largest[..., None, None], axis=-2)[..., 0, :]
     quaternions = quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)

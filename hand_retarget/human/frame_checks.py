@@ -12,32 +12,41 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats, Record
 from hand_retarget.kernels.vectors import clip, norm, row, set_row, smoothstep, sub
 
+# The accepted hand sizes, relative to an average hand.
 SMALLEST_HAND = 0.35
 LARGEST_HAND = 2.5
-"""The accepted hand sizes, relative to an average hand."""
+
+# The accepted dimensions, for a hand of average size.
 SMALLEST_PALM_M = 0.015
 LARGEST_PALM_M = 0.2
 SHORTEST_BONE_M = 0.001
 LONGEST_BONE_M = 0.12
-"""The accepted dimensions, for a hand of average size."""
+
 STRAYS_TO_RESTART = 5
+"""This many early stamps in a row, each later than the last, show that the clock has restarted."""
 MOST_BONE_CHANGE = 0.35
+"""The largest change in bone lengths from one frame to the next, as a fraction of their sum."""
 MISFITS_TO_RESTART = 12
-"""The largest change in bone lengths, as a fraction of their sum, and the refusals before a new shape is accepted."""
+"""After this many refusals in a row, a new shape is accepted."""
 WRIST_NOISE_M = 0.1
+"""How far a tracker may misplace the wrist."""
 WRIST_SPEED_GAIN_M_PER_S = 4.0
-"""How far a tracker may misplace the wrist, and how much faster than in the last frame the wrist may move."""
+"""How much faster than in the last frame the wrist may move."""
 VOTE_S = 0.5
 """This many seconds of clear evidence decide that the input is of the other hand."""
 FRAME_S = 1.0 / 30.0
 """The duration assumed for a frame after a gap, and the most that one frame counts for in the vote on the side."""
 TELLING_CURL_RAD = math.radians(12.0)
+"""The fingers' curl begins to show the side at this angle."""
 IMPOSSIBLE_CURL_RAD = math.radians(45.0)
+"""No fingers bend backward by this much."""
 TELLING_THUMB_M = 0.005
+"""The thumb's base begins to show the side at this distance from the palm's plane."""
 CLEAR_THUMB_M = 0.014
+"""At this distance it counts in full."""
 
 
-class Clock(Record):
+class StampHistory(Record):
     """What the time stamp check remembers, for a hand or a body."""
 
     last_t: float
@@ -45,21 +54,21 @@ class Clock(Record):
     strays: int  # How many refused stamps in a row have been increasing.
 
 
-class CheckedHand(Clock):
+class CheckedHand(StampHistory):
     """A hand's current frame, and what the checks remember of earlier ones."""
 
     keypoints: Annotated[Floats, KEYPOINT_COUNT, 3]
     human: Human
     tracked: int  # Whether any frame has been used yet.
     holding: int  # Whether tracking is lost, so that the robot holds its last pose.
-    patience_s: float
-    side_vote: float
+    patience_s: float  # The longest gap between frames that is not yet lost tracking.
+    side_vote: float  # It rises from 0 to 1 while the input looks like the other hand.
     wrong_side: int
-    bones: Annotated[Floats, KEYPOINT_COUNT]
-    misfits: int
-    wrist: Annotated[Floats, 1, 3]  # The last accepted position, followed by its time and speed.
-    wrist_t: float
-    wrist_speed: float
+    bones: Annotated[Floats, KEYPOINT_COUNT]  # The length of the bone that starts at each point, in the last frame.
+    misfits: int  # How many frames in a row had other bones.
+    wrist: Annotated[Floats, 1, 3]  # The wrist's last accepted position.
+    wrist_t: float  # Its time.
+    wrist_speed: float  # Its speed, in metres a second.
 
 
 @kernel
@@ -79,7 +88,7 @@ def time_step(timeout_s: float, state: CheckedHand, t: float) -> float:
 
 
 @kernel
-def check_stamp(state: Clock, t: float) -> int:
+def check_stamp(state: StampHistory, t: float) -> int:
     """Refuse a stamp that is not later than the last, until several increasing ones show that the clock restarted."""
     if not math.isfinite(t):
         return status.NOT_FINITE
@@ -95,6 +104,7 @@ def check_stamp(state: Clock, t: float) -> int:
 
 @kernel
 def check_numbers(keypoints: Floats) -> int:
+    """Refuse keypoints that are not finite, or are all zero."""
     total = 0.0
     for i in range(KEYPOINT_COUNT):
         total += abs(keypoints[i, 0]) + abs(keypoints[i, 1]) + abs(keypoints[i, 2])
@@ -128,7 +138,7 @@ def check_bones(state: CheckedHand) -> int:
     change = 0.0
     length = 0.0
     for i in range(1, KEYPOINT_COUNT - 1):
-        if i % 4:
+        if i % 4 != 0:  # No bone starts at a tip.
             change += abs(norm(bone(state.human.points, i)) - state.bones[i])
             length += state.bones[i]
     if length > 0.0 and change > MOST_BONE_CHANGE * length and state.misfits < MISFITS_TO_RESTART:
@@ -209,4 +219,6 @@ def check_frame(state: CheckedHand, handedness: float, t: float, dt: float) -> i
         code = check_bones(state)
     if code == status.OK:
         code = check_wrist(state, t)
-    return check_side(state, dt) if code == status.OK else code
+    if code == status.OK:
+        code = check_side(state, dt)
+    return code

@@ -42,6 +42,7 @@ class Human(Record):
 
 @kernel
 def knuckles_centre(points: Floats) -> Vector:
+    """Return the middle of the four fingers' knuckles."""
     centre = (0.0, 0.0, 0.0)
     for finger in range(FINGERS):
         centre = add(centre, row(points, BASES[1 + finger]))
@@ -50,6 +51,7 @@ def knuckles_centre(points: Floats) -> Vector:
 
 @kernel
 def bone(points: Floats, start: int) -> Vector:
+    """Return the vector from a keypoint to the next along its digit."""
     return sub(row(points, start + 1), row(points, start))
 
 

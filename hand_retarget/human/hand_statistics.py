@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.status import OK
 from hand_retarget.core.transforms import Array
 from hand_retarget.human.frame_checks import check_numbers, check_shape, side_evidence
@@ -16,6 +17,7 @@ from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Ints, Records, record_type
 
 CLEAR_EVIDENCE = 0.1
+"""A mean `side_evidence` that is nearer zero than this does not show the side."""
 _SIDE_FRAMES = 2000
 
 
@@ -56,7 +58,7 @@ def survey(keypoints: Array, side: str) -> Survey:
     humans = np.zeros(frames, record_type(Human))
     status = np.zeros(frames, np.int64)
     evidence = np.zeros(frames)
-    _measure_all(np.array(keypoints, np.float64, order="C"), 1.0 if side == "right" else -1.0, humans, status, evidence)
+    _measure_all(np.array(keypoints, np.float64, order="C"), handedness_of(side), humans, status, evidence)
     return Survey(status, humans["hand_size"], humans["points"], np.degrees(humans["curl"]), evidence)
 
 
@@ -72,4 +74,6 @@ def apparent_side(keypoints: Array) -> str | None:
     sample = keypoints[:: 1 + len(keypoints) // _SIDE_FRAMES]
     found = survey(sample / typical_size(sample), "right")
     evidence = found.evidence[found.good].mean() if found.good.any() else 0.0
-    return None if abs(evidence) < CLEAR_EVIDENCE else "right" if evidence > 0.0 else "left"
+    if abs(evidence) < CLEAR_EVIDENCE:
+        return None
+    return "right" if evidence > 0.0 else "left"

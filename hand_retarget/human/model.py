@@ -79,6 +79,7 @@ def rotation_matrices(vectors: Array) -> Array:
 
 @compiled
 def _add_blend(directions: Array, amounts: Array, points: Array) -> None:
+    """Add each direction, times its amount, to the points."""
     for k in range(min(len(directions), len(amounts))):
         for point in range(len(points)):
             for i in range(3):
@@ -92,15 +93,17 @@ def _chain(parents: NDArray[np.int64], rotations: Array, points: Array) -> Array
     rest = points[: len(parents)].copy()
     for joint, parent in enumerate(parents):
         for i in range(3):
-            if parent >= 0:
-                points[joint, i] = moves[parent, i, 3]
-            for j in range(3):
-                if parent < 0:
+            # The joint goes where its parent's move takes it, and its rotation follows its parent's.
+            if parent < 0:
+                for j in range(3):
                     moves[joint, i, j] = rotations[joint, i, j]
-                    continue
-                points[joint, i] += moves[parent, i, j] * rest[joint, j]
-                for k in range(3):
-                    moves[joint, i, j] += moves[parent, i, k] * rotations[joint, k, j]
+            else:
+                points[joint, i] = moves[parent, i, 3]
+                for j in range(3):
+                    points[joint, i] += moves[parent, i, j] * rest[joint, j]
+                    for k in range(3):
+                        moves[joint, i, j] += moves[parent, i, k] * rotations[joint, k, j]
+            # The translation is the one that takes the joint from its rest to there.
             moves[joint, i, 3] = points[joint, i]
             for j in range(3):
                 moves[joint, i, 3] -= moves[joint, i, j] * rest[joint, j]
@@ -112,9 +115,10 @@ def _skin(parents: NDArray[np.int64], pose_directions: Array, weights: Array, ro
     """Pose the points in place: add the pose correctives to each vertex, then blend its joints' transforms."""
     moves = _chain(parents, rotations, points)
     corrected = np.ones(4)
-    bends = rotations[1:].flatten()
-    for k in range(len(bends)):
-        bends[k] -= k % 9 % 4 == 0  # The diagonal.
+    bends = rotations[1:].flatten()  # It becomes R - I, for every joint but the root.
+    for first in range(0, len(bends), 9):
+        for diagonal in (0, 4, 8):
+            bends[first + diagonal] -= 1.0
     for vertex in range(len(weights)):
         point = len(parents) + vertex
         for i in range(3):

@@ -17,7 +17,8 @@ from hand_retarget.human.pickles import as_array, read_pickle
 
 REGISTER = "Register at https://mano.is.tue.mpg.de to download it"
 LARGEST_FILE_BYTES = 1 << 30
-_KINDS = {16: ("MANO", 778), 24: ("SMPL", 6890), 52: ("SMPL+H", 6890), 55: ("SMPL-X", 10475)}  # By joints.
+_KINDS = {16: ("MANO", 778), 24: ("SMPL", 6890), 52: ("SMPL+H", 6890), 55: ("SMPL-X", 10475)}
+"""By its number of joints, a model's name and its number of vertices."""
 
 
 def configured_path(setting: str, variable: str) -> Path | None:
@@ -33,7 +34,8 @@ def load_mano(place: Path, side: str, fix_left_shape: bool = False) -> SkinnedMo
     folders = ("", "models/", "mano/", "mano_v1_2/models/")
     file = _ModelFile(place, [f"{folder}MANO_{side.upper()}" for folder in folders])
     model = file.model("MANO", {side: ""})
-    if (model.rest[4, 0] > model.rest[0, 0]) != (side == "left"):  # A right hand's middle finger lies along -x.
+    is_left = model.rest[4, 0] > model.rest[0, 0]  # A left hand's middle finger lies along +x.
+    if is_left != (side == "left"):
         raise file.error(f"is not the model of a {side} hand. Give each side its own file.")
     if fix_left_shape and side == "left":
         return replace(model, shape_directions=model.shape_directions * (-1.0, 1.0, 1.0))
@@ -48,7 +50,8 @@ def load_smplh(place: Path, gender: str, dmpl_place: Path | None = None) -> Skin
     if dmpl_place is None:
         return model
     dmpl = _ModelFile(dmpl_place, [f"{gender}/model", f"dmpls/{gender}/model"])
-    return replace(model, dmpl_directions=file.with_joints(dmpl.numbers("eigvec", (len(model.weights), 3, None))))
+    directions = dmpl.numbers("eigvec", (len(model.weights), 3, None))
+    return replace(model, dmpl_directions=file.with_joints(directions))
 
 
 class _ModelFile:
@@ -68,17 +71,18 @@ class _ModelFile:
             raise self.error(f"cannot be read as a model: {error}. {REGISTER} again.") from error
 
     def error(self, problem: str) -> ModelError:
+        """Return an error that names the file."""
         return ModelError(f"{self._path}: {problem}")
 
     def numbers(self, key: str, shape: tuple[int | None, ...]) -> Array:
+        """Return an entry that is finite and of this shape, in which None stands for any length."""
         if key not in self._entries:
             raise self.error(f"has no {key!r} entry, so it is not this kind of model. Check the path.")
         try:
             values = np.array(as_array(self._entries[key]), dtype=np.float64, order="C")
-        except Exception as error:  # As above.
+        except Exception as error:  # A damaged entry raises any kind.
             raise self.error(f"{key!r} is not plain numbers ({error}). Use the official file.") from error
-        fits = values.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, values.shape, strict=True))
-        if not fits or not np.isfinite(values).all():
+        if not _has_shape(values, shape) or not np.isfinite(values).all():
             raise self.error(f"{key!r} has shape {values.shape}, not finite {shape}. Use the official file.")
         return values
 
@@ -89,6 +93,7 @@ class _ModelFile:
         return np.ascontiguousarray(np.concatenate([regressor @ moves, moves], axis=1))
 
     def model(self, wanted: str, hand_suffixes: Mapping[str, str]) -> SkinnedModel:
+        """Return the model, if it is of the wanted kind. `hand_suffixes` end the keys of each side's PCA space."""
         joints = self.numbers("kintree_table", (2, None)).shape[1]
         kind, vertices = _KINDS.get(joints, (f"a model of {joints} joints", 0))
         if kind != wanted:
@@ -96,21 +101,23 @@ class _ModelFile:
         parents = np.array([-1, *self.numbers("kintree_table", (2, joints))[0, 1:]]).astype(np.int64)
         if not ((parents[1:] >= 0) & (parents[1:] < np.arange(1, joints))).all():
             raise self.error("'kintree_table' does not list parents first. Use the official file.")
-        self.numbers("J_regressor", (joints, vertices))
-        spaces = {
-            side: HandSpace(self.numbers(f"hands_components{end}", (45, 45)), self.numbers(f"hands_mean{end}", (45,)))
-            for side, end in hand_suffixes.items()
-            if f"hands_components{end}" in self._entries
-        }
+        self.numbers("J_regressor", (joints, vertices))  # Only its shape is checked here.
+
+        spaces = {}
+        for side, suffix in hand_suffixes.items():
+            if f"hands_components{suffix}" in self._entries:
+                components = self.numbers(f"hands_components{suffix}", (45, 45))
+                spaces[side] = HandSpace(components, self.numbers(f"hands_mean{suffix}", (45,)))
+        template = self.numbers("v_template", (vertices, 3))
         return SkinnedModel(
-            parents,
-            self.with_joints(self.numbers("v_template", (vertices, 3))[..., None])[0],
-            self.with_joints(self.numbers("shapedirs", (vertices, 3, None))),
-            np.empty((0, joints + vertices, 3)),
-            self.numbers("posedirs", (vertices, 3, 9 * (joints - 1))),
-            self.numbers("weights", (vertices, joints)),
-            self.numbers("f", (None, 3)).astype(np.int64),
-            spaces,
+            parents=parents,
+            rest=self.with_joints(template[..., None])[0],
+            shape_directions=self.with_joints(self.numbers("shapedirs", (vertices, 3, None))),
+            dmpl_directions=np.empty((0, joints + vertices, 3)),
+            pose_directions=self.numbers("posedirs", (vertices, 3, 9 * (joints - 1))),
+            weights=self.numbers("weights", (vertices, joints)),
+            faces=self.numbers("f", (None, 3)).astype(np.int64),
+            hand_spaces=spaces,
         )
 
     def _read(self) -> Mapping[str, Any]:
@@ -121,3 +128,9 @@ class _ModelFile:
         if not isinstance(entries, Mapping):
             raise ValueError("it holds no named entries")
         return entries
+
+
+def _has_shape(values: Array, shape: tuple[int | None, ...]) -> bool:
+    if values.ndim != len(shape):
+        return False
+    return all(wanted in (None, length) for wanted, length in zip(shape, values.shape, strict=True))

@@ -45,6 +45,7 @@ class ParametricDecoder:
             _log.warning("%s", note)
 
     def _read(self, pose: Pose, names: Collection[str]) -> dict[str, Array]:
+        """Return each of a pose's arrays as a flat one, and refuse an unknown name."""
         for name in pose:
             if name not in names:
                 raise InputError(unknown_choice("pose value", name, names))
@@ -55,13 +56,16 @@ class ParametricDecoder:
         root = self._rotations(values, "global_orient", 1) if "global_orient" in values else _UNTURNED
         betas = values.get("betas", _NONE)
         dmpls = values.get("dmpls", _NONE)
-        if 0 < len(model.shape_directions) < len(betas) and betas[len(model.shape_directions) :].any():
-            self._note(f"The model has {len(model.shape_directions)} betas, so further ones are not used.")
-        if len(dmpls) > len(model.dmpl_directions) and len(model.shape_directions) and dmpls.any():
-            self._note("The pose has dmpls that are not used. Set dmpl_model to use them.")
+        beta_count = len(model.shape_directions)
+        if beta_count > 0:  # The built-in skeleton has none, and a note of its own.
+            if len(betas) > beta_count and betas[beta_count:].any():
+                self._note(f"The model has {beta_count} betas, so further ones are not used.")
+            if len(dmpls) > len(model.dmpl_directions) and dmpls.any():
+                self._note("The pose has dmpls that are not used. Set dmpl_model to use them.")
         return model.posed(np.concatenate((root, *rotations)), betas, dmpls)
 
     def _rotations(self, values: dict[str, Array], name: str, count: int) -> Array:
+        """Return (count, 3, 3) from matrices or from axis-angle values."""
         given = values[name]
         if len(given) == 9 * count:
             return given.reshape(count, 3, 3)
@@ -73,23 +77,35 @@ class ParametricDecoder:
         return rotation_matrices(given)
 
     def _fingers(self, values: dict[str, Array], hand: str, space: HandSpace | None) -> Array:
-        """Return a hand's 15 rotations from `<hand>_pose` or `<hand>_pca`. Matrices are always absolute."""
-        name = f"{hand}_pose"
-        pca = values.get(f"{hand}_pca")
-        if (name in values) == (pca is not None):
-            raise InputError(f"The pose must have either {name} or {hand}_pca. It has: {', '.join(values)}.")
-        add_mean = self._convention.mean_pose in (("always",) if pca is None else ("always", "pca"))
+        """Return a hand's 15 rotations from `<hand>_pose` or `<hand>_pca`."""
+        pose_name = f"{hand}_pose"
+        pca_name = f"{hand}_pca"
+        is_pca = pca_name in values
+        if is_pca == (pose_name in values):
+            raise InputError(f"The pose must have either {pose_name} or {pca_name}. It has: {', '.join(values)}.")
+        adds_mean = self._adds_mean(values, is_pca)
+
+        if is_pca:
+            coefficients = values[pca_name]
+            if space is None:
+                raise InputError(f"PCA cannot be decoded without {self.needed_file}")
+            if len(coefficients) > 45:
+                raise InputError(f"{pca_name} has {len(coefficients)} values. Give at most 45.")
+            angles = coefficients @ space.components[: len(coefficients)]
+            return rotation_matrices(angles + space.mean if adds_mean else angles)
+
+        if adds_mean and len(values[pose_name]) == 45:  # Matrices are always absolute.
+            if space is None:
+                raise InputError(f"{pose_name} relative to the mean pose cannot be decoded without {self.needed_file}")
+            return rotation_matrices(values[pose_name] + space.mean)
+        return self._rotations(values, pose_name, 15)
+
+    def _adds_mean(self, values: dict[str, Array], is_pca: bool) -> bool:
+        """Return whether the fingers are given relative to the model's mean pose."""
         if "flat_hand_mean" in values:
-            add_mean = not values["flat_hand_mean"].any()
-        if pca is None and not (add_mean and len(values[name]) == 45):
-            return self._rotations(values, name, 15)
-        if space is None:
-            what = f"{name} relative to the mean pose" if pca is None else "PCA"
-            raise InputError(f"{what} cannot be decoded without {self.needed_file}")
-        if pca is not None and len(pca) > 45:
-            raise InputError(f"{hand}_pca has {len(pca)} values. Give at most 45.")
-        angles = values[name] if pca is None else pca @ space.components[: len(pca)]
-        return rotation_matrices(angles + space.mean if add_mean else angles)
+            return not values["flat_hand_mean"].any()
+        rule = self._convention.mean_pose
+        return rule == "always" or (rule == "pca" and is_pca)
 
     def _position(self, values: dict[str, Array], name: str) -> Array:
         if len(values[name]) != 3:

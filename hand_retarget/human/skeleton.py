@@ -66,27 +66,38 @@ def built_in_hand(side: str) -> SkinnedModel:
 @cache
 def built_in_body() -> SkinnedModel:
     """Return a body with SMPL+H's joints. The left hand's fingertips come first."""
-    parents = [list(BODY).index(parent) if parent else -1 for parent, _ in BODY.values()]
+    names = list(BODY)
+    parents = []
     joints: list[Array] = []
-    for parent, (_, offset_cm) in zip(parents, BODY.values(), strict=True):
-        joints.append(0.01 * np.array(offset_cm) + (joints[parent] if joints else 0.0))
+    for parent_name, offset_cm in BODY.values():
+        parent = names.index(parent_name) if parent_name else -1
+        start = joints[parent] if parent_name else np.zeros(3)
+        parents.append(parent)
+        joints.append(start + 0.01 * np.array(offset_cm))
     return _with_hands(parents, joints, WRISTS)
 
 
 def _with_hands(parents: list[int], joints: list[Array], wrists: dict[str, int]) -> SkinnedModel:
-    steps_mm = np.concatenate([_BASES_MM[:, None], _LENGTHS_MM[:, :, None] * DIRECTIONS[:, None]], axis=1)
+    """Return a model of these joints, with a hand's 15 joints and 5 fingertips added at each wrist."""
+    bones_mm = _LENGTHS_MM[:, :, None] * DIRECTIONS[:, None]
+    from_wrist_m = 1e-3 * np.concatenate([_BASES_MM[:, None], bones_mm], axis=1).cumsum(axis=1)  # (5, 4, 3)
     tips = []
     tip_joints = []
     for side, wrist in wrists.items():
-        digits = joints[wrist] + 1e-3 * steps_mm.cumsum(axis=1) * _MIRRORS[side]
+        digits = joints[wrist] + from_wrist_m * _MIRRORS[side]
         tips += list(digits[:, 3])
         tip_joints += list(len(joints) + POSE_ROWS[:, 2])
-        for digit in POSE_ROWS[:, 0].argsort():
-            parents += [wrist, len(joints), len(joints) + 1]
+        for digit in POSE_ROWS[:, 0].argsort():  # MANO's order.
+            base = len(joints)
+            parents += [wrist, base, base + 1]
             joints += list(digits[digit, :3])
-    rest = np.array([*joints, *tips])
-    no_shapes = np.empty((0, *rest.shape))
-    no_corrections = np.empty((len(tips), 3, 0))
-    weights = np.eye(len(joints))[tip_joints]
-    no_faces = np.empty((0, 3), dtype=np.int64)
-    return SkinnedModel(np.array(parents), rest, no_shapes, no_shapes, no_corrections, weights, no_faces)
+    rest = np.array(joints + tips)
+    return SkinnedModel(
+        parents=np.array(parents),
+        rest=rest,
+        shape_directions=np.empty((0, *rest.shape)),
+        dmpl_directions=np.empty((0, *rest.shape)),
+        pose_directions=np.empty((len(tips), 3, 0)),
+        weights=np.eye(len(joints))[tip_joints],
+        faces=np.empty((0, 3), dtype=np.int64),
+    )

@@ -37,8 +37,13 @@ def record_type(kind: type, **sizes: int) -> np.dtype[Any]:
         hints = get_type_hints(kind, localns=sizes, include_extras=True)
     fields: list[Any] = []
     for name, hint in hints.items():
-        element, *shape = getattr(hint, "__metadata__", None) or [_SCALARS.get(hint) or record_type(hint)]
-        fields.append((name, element, tuple(shape)))
+        if hasattr(hint, "__metadata__"):  # An array: its element's type, and then its shape.
+            element, *shape = hint.__metadata__
+            fields.append((name, element, tuple(shape)))
+        elif hint in _SCALARS:
+            fields.append((name, _SCALARS[hint]))
+        else:
+            fields.append((name, record_type(hint)))
     if not fields:
         raise TypeError(f"{kind} cannot be stored in a record. Use int, float, Floats, Ints or an annotated class.")
     return np.dtype((np.record, np.dtype(fields, align=True)))

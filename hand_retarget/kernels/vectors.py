@@ -13,6 +13,7 @@ Frame = tuple[Vector, Vector, Vector, Vector]
 
 @kernel
 def row(rows: Floats, i: int) -> Vector:
+    """Return row i of an (n, 3) array."""
     return rows[i, 0], rows[i, 1], rows[i, 2]
 
 
@@ -23,6 +24,7 @@ def set_row(rows: Floats, i: int, v: Vector) -> None:
 
 @kernel
 def frame_in(rows: Floats) -> Frame:
+    """Return the frame that is stored in a (4, 3) array."""
     return row(rows, 0), row(rows, 1), row(rows, 2), row(rows, 3)
 
 
@@ -94,6 +96,7 @@ def compose(a: Frame, b: Frame) -> Frame:
 
 @kernel
 def inverse(frame: Frame) -> Frame:
+    """Return a frame's parent, in that frame."""
     x, y, z, origin = frame
     return (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2]), unrotate(frame, scale(origin, -1.0))
 
@@ -158,6 +161,7 @@ def clip(value: float, low: float, high: float) -> float:
 
 @kernel
 def lerp(start: float, end: float, share: float) -> float:
+    """Return the value that lies a share of the way from start to end."""
     return start + share * (end - start)
 
 

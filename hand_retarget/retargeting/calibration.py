@@ -19,12 +19,17 @@ Curls = Annotated[list[Annotated[float, Field(ge=-180.0, le=400.0)]], Field(min_
 HELD_S = 0.3
 """The window of the median filter that keeps a tracker's spikes from counting as poses."""
 OPEN_SHARE = 0.12
+"""The robot is fully open at this fraction of the measured range, so the operator need not strain."""
 CLOSED_SHARE = 0.85
-"""The robot is fully open and closed at these fractions of the measured range, so the operator need not strain."""
+"""It is fully closed at this fraction."""
 LEAST_RANGE_DEG = 90.0
+"""A finger that curls by less has made no fist."""
 WIDEST_TOUCH_M = 0.045
+"""A thumb that stays farther from the index fingertip has made no pinch."""
 TOUCH_MARGIN_M = 0.008
+"""The robot's pinch closes this far before the operator's."""
 APPROACH_M = 0.03
+"""It begins to form this much earlier still."""
 PADS_M = 0.022
 """The least gap that counts as a closed pinch: when the finger pads meet, the tip keypoints are this far apart."""
 
@@ -40,9 +45,10 @@ class Calibration(Versioned):
 
     @model_validator(mode="after")
     def _check_order(self) -> Calibration:
-        for low, high in (("open_curl_deg", "closed_curl_deg"), ("pinch_closed_m", "pinch_open_m")):
-            if not np.less(getattr(self, low), getattr(self, high)).all():
-                raise ValueError(f"{low} must be less than {high}.")
+        if not np.less(self.open_curl_deg, self.closed_curl_deg).all():
+            raise ValueError("open_curl_deg must be less than closed_curl_deg.")
+        if self.pinch_closed_m >= self.pinch_open_m:
+            raise ValueError("pinch_closed_m must be less than pinch_open_m.")
         return self
 
 
@@ -54,8 +60,11 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
     good = found.good & np.isfinite(t)
     if good.sum() < 10:
         raise InputError("has under ten good frames. Run `hand-retarget check` on it to see why.")
-    window = (int(np.clip(HELD_S / max(float(np.median(np.diff(t[good]))), 1e-4), 3, good.sum())) | 1, 1)
-    curls, gaps = (median_filter(values[good], size=window) for values in (found.curl_deg, found.gaps_m))
+    frame_s = max(float(np.median(np.diff(t[good]))), 1e-4)
+    held_frames = int(np.clip(HELD_S / frame_s, 3, good.sum()))
+    window = (held_frames // 2 * 2 + 1, 1)  # An odd length has a middle.
+    curls = median_filter(found.curl_deg[good], size=window)
+    gaps = median_filter(found.gaps_m[good], size=window)
     straightest = curls.min(axis=0)
     span = np.ptp(curls, axis=0)
     if span.min() < LEAST_RANGE_DEG:
@@ -63,9 +72,11 @@ def calibrate(keypoints: Array, t: Array, side: str) -> Calibration:
             f"the {FINGER_NAMES[1 + span.argmin()]} finger curls by only {span.min():.0f} degrees. "
             "Open the hand flat, then make a tight fist, and hold each for a second."
         )
-    if found.evidence[good].mean() < -CLEAR_EVIDENCE and -curls.min() > curls.max():  # Only a fist shows the side.
+    curls_backward = -curls.min() > curls.max()  # Only a fist shows the side.
+    if curls_backward and found.evidence[good].mean() < -CLEAR_EVIDENCE:
         raise InputError(f"does not look like a {side} hand. Run `hand-retarget check` on it.")
-    touch_m = gaps[curls[:, 0] < straightest[0] + 0.75 * span[0], 0].min()  # Outside a fist.
+    outside_fist = curls[:, 0] < straightest[0] + 0.75 * span[0]
+    touch_m = gaps[outside_fist, 0].min()
     if touch_m > WIDEST_TOUCH_M:
         raise InputError(
             f"the thumb stays {1e3 * touch_m:.0f} mm from the index fingertip. Pinch them, and hold it for a second."

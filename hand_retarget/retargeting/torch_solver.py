@@ -37,16 +37,24 @@ def has_cuda() -> bool:
 
 
 class TorchSolver:
-    """Runs Adam on the driven joints, the base's position and its 6D rotation, warm-started from the last frame."""
+    """Runs Adam on the driven joints, the base's position and its 6D rotation, warm-started from the last frame.
+
+    The cost is the mean of weight smooth_l1(robot - human) over the coordinates of the wrist and the fingertips, plus
+    the user's loss. smooth_l1(e) is e^2 / (2 KNEE_M) below `KNEE_M`, and |e| - KNEE_M / 2 above.
+    """
 
     def __init__(self, hand: RobotHand, settings: TorchSettings, device: str, loss: Loss | None) -> None:
         self._model = hand.model
         self._settings = settings
         self._kinematics = TorchKinematics(hand.model, device)
-        self._loss = loss or (_named_loss(settings.torch_loss) if settings.torch_loss else None)
+        self._loss = loss
+        if loss is None and settings.torch_loss:
+            self._loss = _named_loss(settings.torch_loss)
         self._sites = [hand.anatomy.palm, *(finger.tip for finger in hand.anatomy.fingers)]
         self._rows = [WRIST, *TIPS][: len(self._sites)]
-        self._weights = self._kinematics.tensor([1.0, THUMB_WEIGHT, *[1.0] * (len(self._sites) - 2)])[:, None]
+        weights = np.ones((len(self._sites), 1))
+        weights[1] = THUMB_WEIGHT
+        self._weights = self._kinematics.tensor(weights)
         self._last_row = self._kinematics.tensor([[0.0, 0.0, 0.0, 1.0]])
         self._unknowns: list[torch.Tensor] = []
 
@@ -60,8 +68,11 @@ class TorchSolver:
         kinematics = self._kinematics
         is_first = not self._unknowns
         if is_first:
-            start = (self._model.lower + self._model.upper) / 2, aligned_base[:3], from_poses(aligned_base)[:3, :2].T
-            self._unknowns = [kinematics.tensor(values).requires_grad_() for values in start]
+            mid_range = (self._model.lower + self._model.upper) / 2
+            x_and_y = from_poses(aligned_base)[:3, :2].T
+            self._unknowns = [
+                kinematics.tensor(start).requires_grad_() for start in (mid_range, aligned_base[:3], x_and_y)
+            ]
         steps = settings.torch_first_steps if is_first else settings.torch_steps
         deadline_s = time.monotonic() + (settings.torch_budget_s or math.inf) * steps / settings.torch_steps
         points = kinematics.tensor(keypoints)
@@ -75,13 +86,15 @@ class TorchSolver:
                 self._unknowns[0].data.clamp_(kinematics.lower, kinematics.upper)
                 if time.monotonic() > deadline_s:
                     break
-        driven, base = (values.detach().cpu().double().numpy() for values in (self._unknowns[0], self._base()))
+        driven = self._unknowns[0].detach().cpu().double().numpy()
+        base = self._base().detach().cpu().double().numpy()
         if not np.isfinite(driven.sum() + base.sum()):  # Only now, since each look makes a GPU wait.
             self.reset()
             raise ConfigError("The loss has a gradient that is not finite. Correct the loss.")
         return np.concatenate([to_poses(base), self._model.expand(driven.clip(self._model.lower, self._model.upper))])
 
     def _base(self) -> torch.Tensor:
+        """Return the base's (4, 4) transform. Its rotation is two free vectors, made orthonormal."""
         _, position, (first, second) = self._unknowns
         x = torch.nn.functional.normalize(first, dim=0)
         z = torch.nn.functional.normalize(torch.linalg.cross(x, second), dim=0)
@@ -102,9 +115,11 @@ class TorchSolver:
 
 
 def _named_loss(name: str) -> Loss:
+    """Return the function that `FILE.py:FUNCTION` or `MODULE:FUNCTION` names."""
     place, _, function = name.rpartition(":")
     try:
-        loss: Loss = (runpy.run_path(place) if place.endswith(".py") else vars(import_module(place)))[function]
+        names = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
+        loss: Loss = names[function]
     except (OSError, ImportError, KeyError, ValueError) as error:
         raise ConfigError(
             f"torch_loss {name!r} was not found ({error!r}). Give FILE.py:FUNCTION or MODULE:FUNCTION."

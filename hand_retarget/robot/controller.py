@@ -14,7 +14,17 @@ from hand_retarget.core.schema import Schema
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.model import RobotModel
 
-Name = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
+
+def _number_as_text(name: Any) -> Any:
+    return str(name) if isinstance(name, int) else name
+
+
+def _name_as_joint(entry: Any) -> Any:
+    return entry if isinstance(entry, dict) else {"joint": entry}
+
+
+Name = Annotated[str, BeforeValidator(_number_as_text)]
+"""A link's or a joint's name. Some robots number them, and YAML then gives an integer."""
 
 _NO_TRAVEL = 1e-9
 """Two ranges that share less than this only touch."""
@@ -56,9 +66,7 @@ class DriverLayout(Schema):
     controller: str = ""
     state_topic: str = "/joint_states"
     state_service: str = ""
-    joints: list[
-        Annotated[DriverJoint, BeforeValidator(lambda one: one if isinstance(one, dict) else {"joint": one})]
-    ] = Field(default=[])
+    joints: list[Annotated[DriverJoint, BeforeValidator(_name_as_joint)]] = Field(default=[])
 
 
 class JointMap:

@@ -22,9 +22,12 @@ class TorchKinematics:
         bare = replace(model.robot, links=dict.fromkeys(model.link_names, Link()))  # The library refuses some shapes.
         self._chain = pytorch_kinematics.build_chain_from_urdf(urdf_text(bare).encode()).to(torch.float32, device)
         order = [model.joint_names.index(name) for name in self._chain.get_joint_parameter_names()]
-        self._order, self._driver = (torch.tensor(rows, device=device) for rows in (order, model.driver.tolist()))
-        self._multiplier, self._offset = self.tensor(model.multiplier), self.tensor(model.offset)
-        self.lower, self.upper = self.tensor(model.lower), self.tensor(model.upper)
+        self._order = torch.tensor(order, device=device)
+        self._driver = torch.tensor(model.driver.tolist(), device=device)
+        self._multiplier = self.tensor(model.multiplier)
+        self._offset = self.tensor(model.offset)
+        self.lower = self.tensor(model.lower)
+        self.upper = self.tensor(model.upper)
 
     def tensor(self, values: ArrayLike) -> torch.Tensor:
         """Return a copy of some numbers, on the device."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,16 +19,41 @@ if TYPE_CHECKING:
     import trimesh
 
 
-class RobotModel:
-    """The kinematic tree of a description, which is kept as `robot`. Parents come before their children.
+class _PoseBasis(NamedTuple):
+    """For each link, what gives its pose on its parent at any position of its joint."""
 
-    `joint_names` lists every joint that moves, mimic joints included, and `driven_names` those with a motor:
-    `joint_positions = multiplier * driven[driver] + offset`. `lower` and `upper` bound the driven joints.
+    at_zero: Array  # (links, 7)
+    turned: Array  # (links, 4): the quaternion after half a turn.
+    slide: Array  # (links, 7): the change of the pose for each metre.
+    half_turn: Array  # (links, 1): 0.5 if the joint turns, and 0 if it slides.
+
+
+class RobotModel:
+    """A robot's kinematic tree. Links are numbered depth first, so parents come before their children.
+
+    A *driven* joint has a motor. The others mimic one: `positions = multiplier * driven[driver] + offset`.
+
+    Args:
+        robot: The links and joints, as a file gave them.
+
+    Attributes:
+        link_names: Every link, with the root first.
+        joints: Every joint, fixed ones included. `joints[i]` carries link i + 1.
+        parents: (links,): each link's parent, with -1 for the root.
+        moving: (links,): whether a link's own joint moves.
+        joint_names: The joints that move, mimic joints included. `moving_joints` holds them.
+        driven_names: Those with a motor.
+        driver: (joints,): the driven joint that each joint follows, as its `multiplier` and `offset` say.
+        lower: (driven,) radians or metres: the least positions at which the mimic joints are within their limits too.
+        upper: (driven,): the greatest such positions.
+
+    Raises:
+        ModelError: The links are no tree, or a mimic joint has no driven joint.
     """
 
     def __init__(self, robot: RobotDescription) -> None:
         self.robot = robot
-        root, self.joints = _sorted_tree(robot)  # joints[i] carries link i + 1.
+        root, self.joints = _sorted_tree(robot)
         self.link_names = [root, *(joint.child for joint in self.joints)]
         self.parents = np.array([-1, *(self.link_names.index(joint.parent) for joint in self.joints)])
         self.moving = np.array([False, *(joint.kind != "fixed" for joint in self.joints)])
@@ -49,6 +75,11 @@ class RobotModel:
         if name not in self.link_names:
             raise self.robot.error(unknown_choice("link", name, self.link_names))
         return self.link_names.index(name)
+
+    def check_links(self, names: Iterable[str]) -> None:
+        """Refuse a name that is no link's."""
+        for name in names:
+            self.link_index(name)
 
     @property
     def neutral(self) -> Array:
@@ -74,6 +105,16 @@ class RobotModel:
         """Return the moving links on the way from the root to this link, itself included."""
         return [step for step in self.ancestors(link) if self.moving[step]]
 
+    def carrier(self, link: int) -> int:
+        """Return the link that this one moves with: the last of its chain, or the root."""
+        chain = self.chain(link)
+        return chain[-1] if chain else 0
+
+    def is_end(self, link: int) -> bool:
+        """Return whether a link moves, and no link beyond it does."""
+        descendants = self.beyond(link)[1:]
+        return bool(self.moving[link] and not self.moving[descendants].any())
+
     def joint_index(self, link: int) -> int:
         """Return the place in `joint_names` of the joint that carries a moving link."""
         return self.joint_names.index(self.joints[link - 1].name)
@@ -82,8 +123,12 @@ class RobotModel:
         """Return every joint's position from the driven joints'."""
         return self.multiplier * np.asarray(driven)[..., self.driver] + self.offset
 
+    def posed(self, driven: ArrayLike) -> Array:
+        """Return (..., links, 4, 4): `root_from_link`, given the (..., driven) positions."""
+        return self.link_transforms(self.expand(driven))
+
     def link_transforms(self, joint_positions: ArrayLike) -> Array:
-        """Return (..., links, 4, 4): `root_from_link`, of one pose or of rows of poses."""
+        """Return (..., links, 4, 4): `root_from_link`, given the (..., joints) positions."""
         transforms = from_poses(self.local_poses(joint_positions))
         for link, parent in enumerate(self.parents[1:], start=1):
             transforms[..., link, :, :] = transforms[..., parent, :, :] @ transforms[..., link, :, :]
@@ -91,17 +136,21 @@ class RobotModel:
 
     def local_poses(self, joint_positions: ArrayLike) -> Array:
         """Return (..., links, 7): `parent_from_link` as x, y, z, qx, qy, qz, qw."""
-        rest, turned, slide, half = self._pose_basis
-        positions = np.zeros((*np.shape(joint_positions)[:-1], len(rest), 1))
+        basis = self._pose_basis
+        positions = np.zeros((*np.shape(joint_positions)[:-1], len(self.link_names), 1))
         positions[..., self.moving, 0] = joint_positions
-        poses = rest + positions * slide
-        poses[..., 3:] = np.cos(half * positions) * rest[:, 3:] + np.sin(half * positions) * turned
+        poses = basis.at_zero + positions * basis.slide
+        half_angles = basis.half_turn * positions
+        poses[..., 3:] = np.cos(half_angles) * basis.at_zero[:, 3:] + np.sin(half_angles) * basis.turned
         return poses
 
     def visuals(self) -> list[tuple[str, trimesh.Trimesh, Rgba]]:
         """Return each visual shape's link, its triangles in that link's frame, and its colour."""
-        shapes = ((link, shape) for link in self.link_names for shape in self.robot.shapes(link, "visual"))
-        return [(link, shape.mesh(), shape.rgba or PLAIN_GREY) for link, shape in shapes]
+        visuals = []
+        for link in self.link_names:
+            for shape in self.robot.shapes(link, "visual"):
+                visuals.append((link, shape.mesh(), shape.rgba or PLAIN_GREY))
+        return visuals
 
     @property
     def description(self) -> str:
@@ -109,24 +158,28 @@ class RobotModel:
         return urdf_text(self.robot)
 
     @cached_property
-    def _pose_basis(self) -> tuple[Array, Array, Array, Array]:
-        """Per link: the pose at zero, the quaternion after half a turn, the sliding direction, and 0.5 if it turns."""
+    def _pose_basis(self) -> _PoseBasis:
         origins = np.array([np.eye(4), *(joint.parent_from_joint for joint in self.joints)])
         axes = np.array([np.zeros(3), *(joint.axis for joint in self.joints)])
         slides = np.array([False, *(joint.kind == "prismatic" for joint in self.joints)])[:, None]
-        quaternions = to_poses(origins)[:, 3:]
-        vector = quaternions[:, :3]
-        scalar = quaternions[:, 3:]
+        at_zero = to_poses(origins)
+
+        # This is the product of the quaternion at zero and the quaternion (axis, 0).
+        vector = at_zero[:, 3:6]
+        scalar = at_zero[:, 6:]
         turned = np.hstack([scalar * axes + np.cross(vector, axes), -(vector * axes).sum(1, keepdims=True)])
-        slide = np.hstack([(origins[:, :3, :3] @ axes[..., None])[..., 0] * slides, np.zeros_like(quaternions)])
-        return np.hstack([origins[:, :3, 3], quaternions]), turned, slide, 0.5 * ~slides
+
+        axes_in_parent = (origins[:, :3, :3] @ axes[..., None])[..., 0]
+        slide = np.zeros_like(at_zero)
+        slide[:, :3] = np.where(slides, axes_in_parent, 0.0)
+        return _PoseBasis(at_zero, turned, slide, half_turn=np.where(slides, 0.0, 0.5))
 
     def _flattened(self, joint: Joint) -> tuple[str, float, float]:
         """Follow a chain of mimics to its driven joint; return that, the multiplier and the offset."""
         multiplier = 1.0
         offset = 0.0
         follower = joint.name
-        for _ in self.moving_joints:
+        for _ in self.moving_joints:  # A chain that is longer than this is a loop.
             if joint.leader is None:
                 return joint.name, multiplier, offset
             if joint.leader not in self.joint_names:
@@ -164,10 +217,12 @@ def _sorted_tree(robot: RobotDescription) -> tuple[str, list[Joint]]:
     if len(roots) != 1:
         raise robot.error(f"has {len(roots)} root links {roots}. Join the links into one tree.")
     ordered = []
-    pending = [joint for joint in reversed(joints) if joint.parent == roots[0]]
-    while pending and len(children) == len(joints):
-        ordered.append(pending.pop())
-        pending += [joint for joint in reversed(joints) if joint.parent == ordered[-1].child]
+    if len(children) == len(joints):  # Otherwise a link has two parents, and the walk might never end.
+        pending = [joint for joint in reversed(joints) if joint.parent == roots[0]]
+        while pending:
+            joint = pending.pop()
+            ordered.append(joint)
+            pending += [other for other in reversed(joints) if other.parent == joint.child]
     if len(ordered) != len(joints):
         raise robot.error("has a closed loop, or a link with two parents. Join the links into one tree.")
     return roots[0], ordered

@@ -32,7 +32,8 @@ class Handedness:
 
     def hands(self, result: Any) -> dict[str, Array | None]:
         """Return the points in a HandLandmarkerResult by side, or None for a side that has no hand."""
-        detections = list(map(_detection, result.handedness, result.hand_landmarks, result.hand_world_landmarks))
+        found = zip(result.handedness, result.hand_landmarks, result.hand_world_landmarks, strict=True)
+        detections = [_detection(labels, in_picture, in_world) for labels, in_picture, in_world in found]
         by_side = {one.label: one for one in detections}
         if len(by_side) < len(detections):
             by_side = self._as_before(detections) or _surest(detections)
@@ -43,6 +44,7 @@ class Handedness:
         return hands
 
     def _as_before(self, detections: list[_Detection]) -> dict[str, _Detection]:
+        """Give each side the hand that is nearest to where its wrist last was, if one is near."""
         pairs = [
             (math.dist(one.wrist, wrist), side, index)
             for side, wrist in self._wrists.items()
@@ -56,7 +58,7 @@ class Handedness:
 
 
 def _surest(detections: list[_Detection]) -> dict[str, _Detection]:
-    """The other may be somebody else's hand, so it is left out and not given the other side."""
+    """Keep only the surest hand. The other may be somebody else's, so it is not given the other side."""
     surest = max(detections, key=lambda one: one.score)
     return {surest.label: surest}
 

@@ -22,26 +22,42 @@ _MANUS_CHAINS = ("thumb", "index", "middle", "ring", "pinky")
 
 def read_isaac(message: Any) -> Sample:
     """Read any of the three layouts of `xr_teleop/hand`. A hand is lost if any of its joints is."""
-    points = _positions(message.pose if hasattr(message, "is_valid") else message.poses)
-    if hasattr(message, "is_valid"):
-        names = np.array(message.name, str)
-        is_valid = np.array(message.is_valid, bool)
-        rows = {side: np.flatnonzero(np.char.startswith(names, f"{side}_")) for side in SIDES}
-        if not len(names) == len(points) == len(is_valid) or any(len(own) != _JOINTS for own in rows.values()):
+    by_side = _named_hands(message) if hasattr(message, "is_valid") else _ordered_hands(message)
+    hands: dict[str, Array | None] = {}
+    for side, points in by_side.items():
+        is_tracked = points.any(axis=1).all()  # A lost joint is at the origin.
+        hands[side] = _with_wrist(checked(points, "A hand")) if is_tracked else None
+    return Sample(hands)
+
+
+def _named_hands(message: Any) -> dict[str, Array]:
+    """Read the layout in which each pose has a name and a flag."""
+    points = _positions(message.pose)
+    names = np.array(message.name, str)
+    is_valid = np.array(message.is_valid, bool)
+    is_consistent = len(names) == len(points) == len(is_valid)
+    hands: dict[str, Array] = {}
+    for side in SIDES:
+        rows = np.flatnonzero(np.char.startswith(names, f"{side}_"))
+        if not is_consistent or len(rows) != _JOINTS:
             raise InputError(f"A message does not have {_JOINTS} named poses for each hand.")
-        hands = {str(side): np.where(is_valid[own, None], points[own], 0.0) for side, own in rows.items()}
-    elif len(points) in (2 * _JOINTS, 2 * _JOINTS - 2):
-        order = ("left", "right") if len(points) == 2 * _JOINTS else ("right", "left")
-        hands = dict(zip(order, np.split(points, 2), strict=True))
-    else:
-        raise InputError(f"A message has {len(points)} poses, where Isaac Teleop sends 48 or 50.")
-    return Sample(
-        {side: _with_wrist(checked(own, "A hand")) if own.any(axis=1).all() else None for side, own in hands.items()}
-    )
+        hands[side] = np.where(is_valid[rows, None], points[rows], 0.0)
+    return hands
+
+
+def _ordered_hands(message: Any) -> dict[str, Array]:
+    """Read the layouts that are a plain list of poses. The one without wrists has the right hand first."""
+    points = _positions(message.poses)
+    half = len(points) // 2
+    if len(points) == 2 * _JOINTS:
+        return {"left": points[:half], "right": points[half:]}
+    if len(points) == 2 * (_JOINTS - 1):
+        return {"right": points[:half], "left": points[half:]}
+    raise InputError(f"A message has {len(points)} poses, where Isaac Teleop sends 48 or 50.")
 
 
 def _with_wrist(points: Array) -> Array:
-    """The oldest layout leaves the wrist out."""
+    """Return a hand's 25 points. The oldest layout leaves the wrist out, so it is estimated."""
     if len(points) == _JOINTS:
         return points
     bases = points[_METACARPALS].mean(axis=0)
@@ -51,7 +67,8 @@ def _with_wrist(points: Array) -> Array:
 
 def read_manus(message: Any) -> Sample:
     """Read a ManusGlove. Its nodes may come in any order, so each finger is followed from its tip to the wrist."""
-    if (side := message.side.lower()) not in SIDES:
+    side = message.side.lower()
+    if side not in SIDES:
         raise InputError("A glove's side is neither Left nor Right.")
     by_id = {node.node_id: node for node in message.raw_nodes}
     parents = {node.parent_node_id for node in message.raw_nodes}

@@ -22,7 +22,7 @@ _POLL_S = 0.002
 
 
 class Webcam(Bridge):
-    """The picture must not be mirrored, so that MediaPipe's sides are the true ones."""
+    """Tracks the hands in a camera's pictures. Those must not be mirrored, so that MediaPipe's sides are true."""
 
     def __init__(self, connection: Connection, sink: Sink) -> None:
         super().__init__(sink)
@@ -58,7 +58,8 @@ class Webcam(Bridge):
     def _play(self) -> None:
         due_s = time.monotonic()
         while not self.closing.wait(max(due_s - time.monotonic(), 0.0)):
-            if (picture := self._read()) is not None:
+            picture = self._read()
+            if picture is not None:
                 due_s = max(due_s + 1.0 / self._rate_hz, time.monotonic())  # After a stall, it does not hurry.
                 self._track(picture)
 

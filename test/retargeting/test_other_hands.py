@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import yaml
+from box_hands import hand_urdf
 
 from hand_retarget import Retargeter, Status
 from hand_retarget.audit.measures.posture import finger_curl_deg
@@ -101,6 +102,16 @@ def test_grasp_mode_with_four_fingers(shared):
         [result.joint_positions]
     )
     assert np.linalg.norm(tips(hand, links) - keypoints[4:17:4], axis=1).mean() < 0.015
+
+
+def test_grasp_mode_with_three_digits(tmp_path):
+    (tmp_path / "hand.urdf").write_text(hand_urdf(fingers=("index", "middle")))
+    hand = Retargeter(profile(tmp_path, vector_scale=1.0), urdf=tmp_path / "hand.urdf", mode="grasp")
+    keypoints = held_keypoints("pinch", "right")
+    result = hand.step(keypoints, 0.0)
+    base = from_poses([*result.base_position, *result.base_quaternion])
+    links = base @ hand.model.link_transforms([result.joint_positions])
+    assert np.linalg.norm(tips(hand, links) - keypoints[[4, 8, 12]], axis=1).mean() < 0.015
 
 
 def profile(tmp_path, **content):

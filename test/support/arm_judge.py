@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hand_retarget.core.transforms import to_poses
-from hand_retarget.retargeting.arm.retargeter import Columns
+from hand_retarget.retargeting.arm.retargeter import JointLayout
 from hand_retarget.retargeting.arm.setup import elbow_range
 from hand_retarget.retargeting.arm.solver import ArmSolver
 
@@ -135,7 +135,7 @@ class Judge:
 
 def with_open_hands(robot, driven):
     hands = [one.hand.model.expand(one.hand.opened) for one in robot.hands.values()]
-    return Columns(robot).joined(driven, hands)
+    return JointLayout(robot).joined(driven, hands)
 
 
 def follow(robot, places, turns, seconds_each=1.5, **settings):

@@ -11,9 +11,10 @@ from itertools import combinations
 
 import numpy as np
 
+from hand_retarget.core.sides import Side
 from hand_retarget.core.transforms import Array, apply
 from hand_retarget.robot.arm.loading import ArmRobot
-from hand_retarget.robot.description.robot_description import Joint, Link
+from hand_retarget.robot.description.robot_description import Joint, Link, RobotDescription
 from hand_retarget.robot.description.shapes import Shape, capsule_shapes
 from hand_retarget.robot.geometry.capsules import hull_capsules
 from hand_retarget.robot.hand.loading import RobotHand
@@ -22,36 +23,22 @@ from hand_retarget.solver.contacts import gaps_of, sampled_poses
 from hand_retarget.solver.packing import PackedRobot
 
 MARGIN_M = 0.003
+"""Each capsule is this much thicker than its link."""
 TABLE_MARGIN_M = 0.008
-"""Each capsule is this much thicker than its link, and each link stays this far above the table."""
+"""Each link stays this far above the table."""
 _BARE_M = 0.001
+"""How far a corner may stick out of its capsules."""
 _HAND_POSES = 100
 _DIRECTIONS = 200
 
 
 class PackedArms(PackedRobot):
-    """Each hand is a body of its own, whose link is called `right hand` or `left hand`."""
+    """The arms as the solver holds them. Each hand is a body of its own, whose link is `right hand` or `left hand`."""
 
     def __init__(self, robot: ArmRobot, margin_m: float = MARGIN_M) -> None:
         arms = robot.arms.robot
-        for side, carried in robot.hands.items():
-            capsules = hull_capsules(_envelope(carried.hand), _BARE_M)
-            shapes = [shape for one in capsules for shape in capsule_shapes(one[:3], one[3:6], one[6])]
-            leader = robot.arms.driven_names[robot.motors(side)[-1]]
-            name = f"{side} hand"
-            joint = Joint(
-                name,
-                "revolute",
-                carried.flange,
-                name,
-                carried.flange_from_root,
-                np.eye(3)[2],
-                leader=leader,
-                multiplier=0.0,
-            )
-            arms = replace(
-                arms, links={**arms.links, name: Link({"collision": tuple(shapes)})}, joints=(*arms.joints, joint)
-            )
+        for side in robot.hands:
+            arms = _with_envelope(arms, robot, side)
         super().__init__(RobotModel(arms))
         self.add_capsules(_BARE_M)
         self.tree.capsule_radius += margin_m
@@ -64,7 +51,9 @@ class PackedArms(PackedRobot):
 
     def overlaps(self, driven: Array) -> dict[tuple[str, str], float]:
         """Return the links of the pairs that are too close in a pose, or in any of several, and by how much."""
-        names = dict(zip(self.body_of[::-1], self.model.link_names[::-1], strict=True))
+        names: dict[int, str] = {}
+        for body, link in zip(self.body_of, self.model.link_names, strict=True):
+            names.setdefault(body, link)  # A body is known by its first link.
         gaps = gaps_of(self, self.pairs, np.atleast_2d(driven))
         return {(names[a], names[b]): -gap for (a, b), gap in zip(self.pairs, gaps, strict=True) if gap < 0.0}
 
@@ -77,15 +66,19 @@ class PackedArms(PackedRobot):
         tree = self.tree
         standing = []
         groups = [np.empty((0, 3))] * tree.bodies
-        root_from = model.link_transforms(model.expand(self._robot.home))
+        root_from = model.posed(self._robot.home)
         envelopes = {f"{side} hand": _envelope(carried.hand) for side, carried in self._robot.hands.items()}
         for link, (name, body) in enumerate(zip(model.link_names, self.body_of, strict=True)):
+            if body == 0:  # It never moves.
+                continue
             points = envelopes[name] if name in envelopes else outermost(model.robot.shapes(name, "collision"))
-            if body and (apply(root_from[link], points)[:, 2] < table_m + TABLE_MARGIN_M).any():
+            heights_m = apply(root_from[link], points)[:, 2]
+            if (heights_m < table_m + TABLE_MARGIN_M).any():
                 standing.append(name)
-            elif body:
+            else:
                 groups[body] = np.vstack([groups[body], apply(self.body_from_link[link], points)])
-        self.set_spheres([np.pad(_extremes(group), ((0, 0), (0, 1))) for group in groups])
+        centres = [_extremes(group) for group in groups]
+        self.set_spheres([np.column_stack([own, np.zeros(len(own))]) for own in centres])
         return standing
 
     def _are_neighbours(self, upper: int, lower: int) -> bool:
@@ -101,26 +94,51 @@ def outermost(shapes: list[Shape]) -> Array:
     return _extremes(np.vstack([np.empty((0, 3)), *(shape.mesh().vertices for shape in shapes)]))
 
 
+def _with_envelope(arms: RobotDescription, robot: ArmRobot, side: Side) -> RobotDescription:
+    """Return the arms with a side's hand on its flange, as one rigid link."""
+    carried = robot.hands[side]
+    shapes = []
+    for capsule in hull_capsules(_envelope(carried.hand), _BARE_M):
+        shapes += capsule_shapes(capsule[:3], capsule[3:6], capsule[6])
+    name = f"{side} hand"
+    # A fixed joint would put the hand on the flange's body. One that mimics another by zero gives it its own.
+    joint = Joint(
+        name=name,
+        kind="revolute",
+        parent=carried.flange,
+        child=name,
+        parent_from_joint=carried.flange_from_root,
+        axis=np.array([0.0, 0.0, 1.0]),
+        leader=robot.arms.driven_names[robot.motors(side)[-1]],
+        multiplier=0.0,
+    )
+    links = {**arms.links, name: Link({"collision": tuple(shapes)})}
+    return replace(arms, links=links, joints=(*arms.joints, joint))
+
+
 @cache
 def _envelope(hand: RobotHand) -> Array:
+    """Return points, in the frame of a hand's root, whose hull holds the hand in any pose."""
     model = hand.model
-    driven = np.vstack([np.linspace(hand.opened, hand.closed, 20), sampled_poses(hand, _HAND_POSES)])
-    root_from = model.link_transforms(model.expand(driven))
-    links = []
+    closing = np.linspace(hand.opened, hand.closed, 20)
+    root_from = model.posed(np.vstack([closing, sampled_poses(hand, _HAND_POSES)]))
+    swept = []
     for link, name in enumerate(model.link_names):
         points = outermost(model.robot.shapes(name, "collision"))
-        links.append(
-            _extremes(
-                (points @ root_from[:, link, :3, :3].swapaxes(1, 2) + root_from[:, link, None, :3, 3]).reshape(-1, 3)
-            )
-        )
-    return _extremes(np.vstack(links))
+        in_every_pose = points @ root_from[:, link, :3, :3].swapaxes(1, 2) + root_from[:, link, None, :3, 3]
+        swept.append(_extremes(in_every_pose.reshape(-1, 3)))
+    return _extremes(np.vstack(swept))
 
 
 def _extremes(points: Array) -> Array:
     """Return the points that lie farthest in each of many directions, which spiral evenly over the sphere."""
+    if len(points) == 0:
+        return points
+    golden_angle = np.pi * (3.0 - 5.0**0.5)
+    turns = golden_angle * np.arange(_DIRECTIONS)
     heights = np.linspace(-1.0, 1.0, _DIRECTIONS)
-    turns = np.pi * (3.0 - 5.0**0.5) * np.arange(_DIRECTIONS)
-    ways = np.column_stack([np.sqrt(1.0 - heights**2)[:, None] * np.c_[np.cos(turns), np.sin(turns)], heights])
-    ways = np.vstack([ways, np.eye(3), -np.eye(3)])
-    return points[np.unique((ways @ points.T).argmax(axis=1))] if len(points) else points
+    radii = np.sqrt(1.0 - heights**2)
+    spiral = np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights])
+    directions = np.vstack([spiral, np.eye(3), -np.eye(3)])
+    farthest = (directions @ points.T).argmax(axis=1)
+    return np.asarray(points[np.unique(farthest)])

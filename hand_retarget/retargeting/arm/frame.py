@@ -8,7 +8,7 @@ from hand_retarget.human.hand_features import palm_frame
 from hand_retarget.kernels.jit import cpu_entry, kernel
 from hand_retarget.kernels.records import Floats, Ints, Records
 from hand_retarget.kernels.rotations import turn_between
-from hand_retarget.kernels.vectors import frame_in, norm, set_pose, sub
+from hand_retarget.kernels.vectors import Frame, frame_in, norm, set_pose, sub
 from hand_retarget.retargeting.arm.leaps import LONGEST_FRAME_S, observe
 from hand_retarget.retargeting.arm.pace import lean_toward_home, still_damping
 from hand_retarget.retargeting.arm.records import BLOCKED, HEAD, LAGGING, OK, SHARED, UNREACHABLE, ArmPlan, ArmState
@@ -19,13 +19,16 @@ from hand_retarget.solver.pose_term import KNEE_M, posed_frame
 from hand_retarget.solver.records import Work
 
 DAMPING = 1e-4
+"""The cost of a step, in square metres per square radian. It calms an arm near a singularity."""
 DAMPING_PER_MISS = 0.25
+"""It grows by this for each metre from the target, which calms an arm that stretches toward a point out of reach."""
 DAMPED_S = 0.01
-"""The cost of a step that takes the third, in square metres per square radian. It calms an arm near a singularity, and
-grows with the distance from the target, which calms one that is stretched toward a point beyond its reach."""
+"""The damping is that of a step that takes this long. A longer step gets less."""
 REACHED_M = 0.005
+"""A flange this near a pose is at it, if it is also within `REACHED_RAD`."""
 REACHED_RAD = 0.05
 TOUCHING_M = 0.0005
+"""A contact with a smaller gap holds the arm back."""
 TARGET_OUT = 8
 """A row of output has this many values for each arm, and then the driven joints."""
 STATUS_OUT = 7
@@ -42,8 +45,10 @@ def advance_arms(
     elapsed_s = t - state.last_t
     dt = min(elapsed_s, LONGEST_FRAME_S) if elapsed_s > 0.0 else 0.0
     is_joined = 0.0 <= elapsed_s <= plan.timeout_s
-    state.last_t = t if math.isfinite(t) else state.last_t
+    if math.isfinite(t):
+        state.last_t = t
     forward(tree, state.q, work.frames)
+
     has_head = not plan.from_head or observe(state, HEAD, poses[HEAD], dt)
     if plan.from_head and has_head and not (state.latched[HEAD] and state.engaged):
         face(state, objective.poses)
@@ -53,10 +58,12 @@ def advance_arms(
             state.lost_s[k] = math.inf
         is_seen = observe(state, k, poses[k], dt) and has_head
         aim(plan, state, k, posed_frame(objective, k, work.frames), is_seen, dt)
+
     work.contacts = 0
     if _bound_step(plan, state, dt):
         minimise(tree, objective, grid, state.q[:], work)
         forward(tree, state.q, work.frames)
+
     state.miss_m = 0.0
     for k in range(objective.poses):
         if state.status[k] == OK:
@@ -96,24 +103,29 @@ def _bound_step(plan: ArmPlan, state: ArmState, dt: float) -> bool:
 
 @kernel
 def _outcome(plan: ArmPlan, state: ArmState, work: Work, k: int) -> int:
+    """Return the status of an arm that follows its operator, after the solve."""
     objective = state.objective
     goal = frame_in(state.goal[k])
     flange = posed_frame(objective, k, work.frames)
     target = frame_in(objective.pose_target[k])
     state.miss_m = max(state.miss_m, norm(sub(flange[3], target[3])))
-    if norm(sub(flange[3], goal[3])) < REACHED_M and norm(turn_between(flange, goal)) < REACHED_RAD:
+    if _is_at(flange, goal):
         return UNREACHABLE if state.is_outside[k] else OK
     for c in range(work.contacts):
         for i in range(plan.tree.driven):
             if work.contact_gap[c] < TOUCHING_M and plan.arm_of[i] == k and work.contact_slope[c, i] != 0.0:
                 return BLOCKED
     for i in range(plan.tree.driven):
-        at_lower = state.q[i] <= objective.lower[i]
-        at_upper = state.q[i] >= objective.upper[i]
-        if plan.arm_of[i] == k and (at_lower or at_upper) and plan.tree.lower[i] < state.q[i] < plan.tree.upper[i]:
+        is_at_bound = state.q[i] <= objective.lower[i] or state.q[i] >= objective.upper[i]
+        is_within_limits = plan.tree.lower[i] < state.q[i] < plan.tree.upper[i]
+        if plan.arm_of[i] == k and is_at_bound and is_within_limits:  # So its speed is what holds it back.
             return LAGGING
-    is_at_target = norm(sub(flange[3], target[3])) < REACHED_M and norm(turn_between(flange, target)) < REACHED_RAD
-    return LAGGING if is_at_target else UNREACHABLE
+    return LAGGING if _is_at(flange, target) else UNREACHABLE
+
+
+@kernel
+def _is_at(flange: Frame, pose: Frame) -> bool:
+    return norm(sub(flange[3], pose[3])) < REACHED_M and norm(turn_between(flange, pose)) < REACHED_RAD
 
 
 @cpu_entry

@@ -15,12 +15,12 @@ from hand_retarget.kernels.vectors import Frame, frame_in, frame_of_pose, norm, 
 from hand_retarget.retargeting.arm.pace import distance_between
 from hand_retarget.retargeting.arm.records import ArmState
 
+# No hand moves farther than LEAP_M + LEAP_M_PER_S * duration, or turns by more than the same sum in radians.
 LEAP_M = 0.04
 LEAP_M_PER_S = 4.0
-"""No hand moves further than `LEAP_M` and this times the move's duration."""
 LEAP_RAD = 0.35
 LEAP_RAD_PER_S = 25.0
-"""Likewise for a turn."""
+
 LONGEST_FRAME_S = 0.05
 """A longer wait earns no longer step, and excuses no longer leap."""
 GLITCH_S = 0.5
@@ -28,20 +28,20 @@ GLITCH_S = 0.5
 PATIENCE_S = 0.5
 """A leap is for good once the hand has come no nearer for this long."""
 FLIP_PATIENCE_S = 3.0
-"""Likewise after a turn of over a right angle, which is a palm that was taken for the back of the hand."""
+"""The patience after a turn of over a right angle, which is a palm that was taken for the back of the hand."""
 BACK_M = 0.005
+"""A hand that is this near where it was has come back."""
 BACK_PATIENCE_S = 0.15
-"""Likewise for a hand that is within `BACK_M` of where it was."""
+"""The patience for such a hand."""
 NEARER_M = 0.003
+"""A hand has come nearer if it has done so by this distance, or by `NEARER_SHARE` of what was left."""
 NEARER_SHARE = 0.1
-"""It has come nearer if by this distance, or by this share of what was left."""
 
 
 @kernel
 def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
     """Take an input, and return whether it is a pose to follow. Unlatch it if it is none, or if it has leapt."""
-    size = pose[3] * pose[3] + pose[4] * pose[4] + pose[5] * pose[5] + pose[6] * pose[6]
-    if not (1e-6 < size < math.inf and abs(pose[0]) + abs(pose[1]) + abs(pose[2]) < 1e6):
+    if not _is_pose(pose):
         state.latched[k] = 0
         state.lost_s[k] += dt
         return False
@@ -64,8 +64,15 @@ def observe(state: ArmState, k: int, pose: Floats, dt: float) -> bool:
 
 
 @kernel
+def _is_pose(pose: Floats) -> bool:
+    """Return whether an input has a position that is not huge, and a quaternion. NaN fails every comparison."""
+    squares = pose[3] * pose[3] + pose[4] * pose[4] + pose[5] * pose[5] + pose[6] * pose[6]
+    return bool(1e-6 < squares < math.inf and abs(pose[0]) + abs(pose[1]) + abs(pose[2]) < 1e6)
+
+
+@kernel
 def _begin_waiting(state: ArmState, k: int, before: Frame, patience_s: float) -> None:
-    """After a second leap, the hand is still expected where it was before the first."""
+    """Wait for an input to come back. After a second leap, it is still expected where it was before the first."""
     if state.patience_s[k] == 0.0:
         set_frame(state.before_leap[k], before)
     state.nearest_m[k] = math.inf

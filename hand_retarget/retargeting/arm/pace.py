@@ -29,17 +29,21 @@ LEAST_TRAVEL_M = 1e-4
 HOMING_RAD_PER_M = 2.0
 """How far the posture that a spare joint prefers moves toward home, for each metre that the operator moves."""
 STILL_DAMPING = 0.1
+"""The damping that is added while the hand is still. The flange finishes its move, but other joints stop creeping."""
 STILL_AFTER_S = 0.7
-"""While the hand is still, the damping of a step grows by this much in this time. The flange still finishes its move,
-but joints that hardly move it stop creeping."""
+"""The time in which that damping grows."""
 SPEED_SMOOTHING_S = 0.04
+"""The time constant with which speeds are measured."""
+
+# An arm moves alone if for OUTRUN_S its speed is over OUTRUN_RATIO * its operator's + OUTRUN_M_PER_S.
 OUTRUN_RATIO = 3.0
 OUTRUN_M_PER_S = 0.02
 OUTRUN_S = 0.04
-"""An arm moves alone if for this long it is `OUTRUN_RATIO` times as fast as its operator, plus `OUTRUN_M_PER_S`."""
+
 NEAR_GOAL_M = 0.025
+"""An arm may still finish a move that is this short."""
 FINISH_S = 0.25
-"""It may still finish a move that is this short, for this long after the operator has stopped."""
+"""It may do so for this long after the operator has stopped."""
 JOINT_LEVER_M = 0.2
 """Near a singularity the elbow swings while the flange hardly moves, so each joint counts as moving this lever."""
 

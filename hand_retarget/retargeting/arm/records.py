@@ -9,10 +9,11 @@ from hand_retarget.kernels.records import Floats, Ints, Record
 from hand_retarget.solver.records import MAX_DRIVEN, MAX_POSES, Tree
 from hand_retarget.solver.terms import Objective
 
-HEAD = MAX_POSES
 INPUTS = MAX_POSES + 1
 """The inputs are a pose for each wrist, and last the head's."""
+HEAD = MAX_POSES
 SHARED = -1
+"""The arm of a joint that moves both, as a waist does."""
 LEVER_M = 0.1
 """Where a turn and a move are compared, the turn counts as the move of this lever's end."""
 
@@ -63,16 +64,17 @@ OK, DISENGAGED, LOST, LAGGING, BLOCKED, UNREACHABLE = range(len(ARM_STATUSES))
 
 
 class ArmPlan(Record):
-    """What does not change."""
+    """Everything about the robot and the settings that stays constant from frame to frame."""
 
     tree: Tree
     arm_of: Annotated[Ints, MAX_DRIVEN]  # Which arm a joint belongs to, or SHARED.
-    speed: Annotated[Floats, MAX_DRIVEN]
+    speed: Annotated[Floats, MAX_DRIVEN]  # Each joint's limit, in radians a second.
     home: Annotated[Floats, MAX_DRIVEN]
     home_weight: Annotated[Floats, MAX_DRIVEN]
     flange_from_palm: Annotated[Floats, MAX_POSES, 4, 3]
-    workspace: Annotated[Floats, 2, 3]
+    workspace: Annotated[Floats, 2, 3]  # The least and the greatest corner of the targets' box.
     shoulders: Annotated[Floats, 1, 3]  # The point between them.
+    # The `ArmSettings`, in radians.
     from_head: int
     scale: float
     heading: float
@@ -94,17 +96,17 @@ class ArmState(Record):
     seen: Annotated[Floats, INPUTS, 4, 3]  # The last inputs, in the tracker's frame.
     seen_s: Annotated[Floats, INPUTS]  # How long ago each changed.
     lost_s: Annotated[Floats, INPUTS]  # How long each has been out of view.
-    before_leap: Annotated[Floats, INPUTS, 4, 3]
-    nearest_m: Annotated[Floats, INPUTS]  # How near to that each has come since,
-    waited_s: Annotated[Floats, INPUTS]  # and how long ago.
+    before_leap: Annotated[Floats, INPUTS, 4, 3]  # Where each was before it leapt.
+    nearest_m: Annotated[Floats, INPUTS]  # How near to that each has come since.
+    waited_s: Annotated[Floats, INPUTS]  # How long ago it came so near.
     patience_s: Annotated[Floats, INPUTS]  # How long to wait for it to come nearer. Zero if it has not leapt.
-    head_heading: float
-    latched: Annotated[Ints, INPUTS]
+    head_heading: float  # The operator's forward, as an angle about z.
+    latched: Annotated[Ints, INPUTS]  # Whether `offset`, or for the head `head_heading`, is valid.
     offset: Annotated[Floats, MAX_POSES, 2, 3]  # The palm's shift from the operator's, and its turn in its own frame.
     goal: Annotated[Floats, MAX_POSES, 4, 3]  # The flange's target, before the filter and the speed limit.
     is_outside: Annotated[Ints, MAX_POSES]  # Whether the workspace holds the goal back.
     status: Annotated[Ints, MAX_POSES]
-    miss_m: float
+    miss_m: float  # The greater of the flanges' distances from their targets.
     preferred: Annotated[Floats, MAX_DRIVEN]  # Where spare joints are pulled to. It moves toward home.
     anchor: Annotated[Floats, MAX_POSES, 4, 3]  # The target, without the operator's tremor.
     travel_m: Annotated[Floats, MAX_POSES]  # How far that moved in this frame.

@@ -20,6 +20,8 @@ from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings
 from hand_retarget.robot.arm.loading import ArmRobot, load_arms
 from hand_retarget.robot.arm.settings import ArmSettings
+from hand_retarget.robot.parts import ARM
+from hand_retarget.robot.robot import arm_robot
 
 
 class ArmResult(NamedTuple):
@@ -38,25 +40,22 @@ class ArmResult(NamedTuple):
     hand_statuses: dict[str, Status]
 
 
-class Columns:
+class JointLayout:
     """Where the joints of the arms and of each hand are among a whole robot's."""
 
     def __init__(self, robot: ArmRobot) -> None:
-        names = robot.model.joint_names
+        parts = arm_robot(robot).parts
         self._arms = robot.arms
-        self.rest = robot.model.expand(robot.model.neutral)
-        self.of_arms = np.array(list(map(names.index, robot.arms.joint_names)))
-        self.of_hands = [
-            np.array([names.index(carried.prefix + name) for name in carried.hand.model.joint_names])
-            for carried in robot.hands.values()
-        ]
+        self._rest = robot.model.expand(robot.model.neutral)
+        self._of_arms = parts[ARM].columns
+        self._of_hands = [parts[side].columns for side in robot.hands]
 
     def joined(self, driven: Array, hands: list[Array]) -> Array:
         """Return every joint's position, from the arms' driven joints and each hand's joints."""
-        positions = np.empty((*driven.shape[:-1], len(self.rest)))
-        positions[:] = self.rest
-        positions[..., self.of_arms] = self._arms.expand(driven)
-        for columns, fingers in zip(self.of_hands, hands, strict=True):
+        positions = np.empty((*driven.shape[:-1], len(self._rest)))
+        positions[:] = self._rest
+        positions[..., self._of_arms] = self._arms.expand(driven)
+        for columns, fingers in zip(self._of_hands, hands, strict=True):
             positions[..., columns] = fingers
         return positions
 
@@ -99,7 +98,7 @@ class ArmRetargeter:
         self.sides = list(self.robot.hands)
         self._urdf = os.path.abspath(urdf) if urdf else None
         self.joint_names = list(self.model.joint_names)
-        self._columns = Columns(self.robot)
+        self._layout = JointLayout(self.robot)
         self._arms = ArmSolver(self.robot, arm_settings, self.settings.timeout_s)
         self.arm_settings = self._arms.settings
         self.hands = {
@@ -178,4 +177,4 @@ class ArmRetargeter:
         for side, row in zip(self.hands, arms.targets.copy(), strict=True):
             targets[side] = row[:STATUS_OUT]
             statuses[side] = ARM_STATUSES[int(row[STATUS_OUT])]
-        return ArmResult(self._columns.joined(arms.driven, fingers), targets, statuses, hand_statuses)
+        return ArmResult(self._layout.joined(arms.driven, fingers), targets, statuses, hand_statuses)

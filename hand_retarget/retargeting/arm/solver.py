@@ -8,20 +8,35 @@ from typing import Any
 
 import numpy as np
 
+from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.transforms import Array
-from hand_retarget.retargeting.arm.frame import TARGET_OUT, advance_rows, palm_poses
+from hand_retarget.retargeting.arm.frame import STATUS_OUT, TARGET_OUT, advance_rows, palm_poses
 from hand_retarget.retargeting.arm.records import ARM_STATUSES, INPUTS, ArmStatus
-from hand_retarget.retargeting.arm.setup import make_arm_records
+from hand_retarget.retargeting.arm.setup import make_arm_records, put_target
 from hand_retarget.robot.arm.loading import ArmRobot
 from hand_retarget.robot.arm.settings import ArmSettings
-from hand_retarget.solver.packing import frame_rows
 from hand_retarget.solver.records import NO_GRID, WORK
 
 _log = logging.getLogger(__name__)
 
 
 class ArmSolver:
-    """`count` robots, each with its own state. For `step`, which moves the first, fill in `poses` beforehand."""
+    """Solves the arms of one robot or of many copies, each with its own state.
+
+    `solve` moves them all. `step` moves the first, after its caller has filled in `poses`.
+
+    Args:
+        robot: The arms.
+        settings: An `ArmSettings`, or a mapping of its fields. Those that are given replace the profile's.
+        timeout_s: A longer wait between frames counts as lost tracking.
+        count: The number of copies.
+
+    Attributes:
+        poses: (3, 7): the input of `step`, as positions in metres and xyzw quaternions. There is a row for each
+            wrist, in the order of the robot's hands, and the last is the head's. NaN is not tracked.
+        targets: (arms, 8): after a step, each flange's target as such a pose, and an index into `ARM_STATUSES`.
+        driven: (driven,) radians: after a step, the arms' driven joints.
+    """
 
     def __init__(
         self,
@@ -39,7 +54,9 @@ class ArmSolver:
         self._works = np.zeros(1, WORK)
         self._states = self._fresh.repeat(count)
         self._joints_from = TARGET_OUT * len(robot.hands)
-        self._one = np.arange(2)
+
+        # A step is one row of the first robot. Its arrays and views are made once, so that it allocates nothing.
+        self._step_starts = np.array([0, 1])
         self._poses = np.full((1, INPUTS, 7), np.nan)
         self._t = np.zeros(1)
         self._out = np.zeros((1, self._joints_from + len(robot.home)))
@@ -47,9 +64,7 @@ class ArmSolver:
         self._engaged = self._states["engaged"]
         self._share = self._states["speed_share"]
         self.poses = self._poses[0]
-        """A row for each wrist, in the order of the robot's hands, and last the head's. NaN is not tracked."""
         self.targets, self.driven = self.split(self._out[0])
-        """What the last step gave. Each row of `targets` is the flange's target, and an index into `ARM_STATUSES`."""
         self.reset()
         for note in robot.notes:
             _log.warning("%s", note)
@@ -57,22 +72,21 @@ class ArmSolver:
     @property
     def statuses(self) -> list[ArmStatus]:
         """What each arm made of the last step."""
-        return [ARM_STATUSES[int(code)] for code in self.targets[:, 7]]
+        return [ARM_STATUSES[int(code)] for code in self.targets[:, STATUS_OUT]]
 
     def reset(self, chosen: Any = slice(None)) -> None:
         """Put some robots at home."""
         self._states[chosen] = self._fresh
         self.poses[:] = np.nan
-        self.step(np.nan)
+        self.step(np.nan)  # This moves nothing, and fills `targets` and `driven`.
 
     def restart_at(self, driven: Array) -> None:
         """Start every robot afresh, from a pose other than home."""
-        self._states[:] = self._fresh
-        self._states["q"][:, : len(driven)] = driven
+        states = self._fresh.copy()
+        states[0].q[: len(driven)] = driven
         for k, side in enumerate(self.robot.hands):
-            flange = frame_rows(self.robot.flange(side, driven))
-            self._states["goal"][:, k] = self._states["objective"]["pose_target"][:, k] = flange
-            self._states["anchor"][:, k] = flange
+            put_target(states[0], k, self.robot.flange(side, driven))
+        self._states[:] = states
 
     def drive(self) -> None:
         """Say that the first robot is real. When its operator stops, it then drops the motion that it is behind by."""
@@ -80,14 +94,15 @@ class ArmSolver:
 
     def place(self, driven: Array) -> None:
         """Put the first robot's joints where a real one's are."""
-        self._states["q"][0, : len(driven)] = self.driven[:] = driven
+        self._states["q"][0, : len(driven)] = driven
+        self.driven[:] = driven
 
     def step(self, t: float, engaged: bool = True, speed_share: float = 1.0) -> None:
         """Solve a frame of the first robot."""
         self._t[0] = t
         self._engaged[0] = engaged
         self._share[0] = speed_share
-        advance_rows(self._plans, self._first, self._works, NO_GRID, self._one, self._poses, self._t, self._out)
+        advance_rows(self._plans, self._first, self._works, NO_GRID, self._step_starts, self._poses, self._t, self._out)
 
     def solve(self, starts: Any, poses: Array, t: Array) -> tuple[Array, Array]:
         """Advance robot i through the rows from `starts[i]` to `starts[i + 1]`. Return the targets and joints."""
@@ -97,11 +112,12 @@ class ArmSolver:
 
     def split(self, out: Array) -> tuple[Array, Array]:
         """Return views of the targets and of the driven joints in rows of output."""
-        return out[..., : self._joints_from].reshape(*out.shape[:-1], -1, TARGET_OUT), out[..., self._joints_from :]
+        targets = out[..., : self._joints_from].reshape(*out.shape[:-1], -1, TARGET_OUT)
+        return targets, out[..., self._joints_from :]
 
 
 def wrists_of(keypoints: Array, side: str) -> Array:
     """Return the (rows, 7) poses of the palms in (rows, 21, 3) keypoints."""
     poses = np.zeros((len(keypoints), 7))
-    palm_poses(np.ascontiguousarray(keypoints, np.float64), 1.0 if side == "right" else -1.0, poses)
+    palm_poses(np.ascontiguousarray(keypoints, np.float64), handedness_of(side), poses)
     return poses

@@ -33,8 +33,9 @@ from hand_retarget.retargeting.arm.pace import let_go, operators_travel, outruns
 from hand_retarget.retargeting.arm.records import DISENGAGED, HEAD, LEVER_M, LOST, OK, ArmPlan, ArmState
 
 NECK_IN_HEAD_M = (-0.08, 0.0, -0.12)
+"""From an adult's eyes to the point that the head turns about."""
 NECK_TO_SHOULDERS_M = (0.0, 0.0, -0.1)
-"""From an adult's eyes to the point that the head turns about, and from there to between the shoulders."""
+"""From that point to between the shoulders."""
 EASING_S = 0.7
 """When wrists are placed from the head, a latched offset fades in this time."""
 
@@ -52,7 +53,13 @@ def face(state: ArmState, arms: int) -> None:
 @kernel
 def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt: float) -> None:
     """Move an arm's target, and set its status to `OK` if it follows. Otherwise it comes to rest at the flange."""
-    state.status[k] = DISENGAGED if not state.engaged else OK if is_seen else LOST
+    if not state.engaged:
+        state.status[k] = DISENGAGED
+    elif not is_seen:
+        state.status[k] = LOST
+    else:
+        state.status[k] = OK
+
     if state.status[k] == OK:
         _follow(plan, state, k, dt)
     else:
@@ -61,6 +68,7 @@ def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt
     if state.is_driven and (state.status[k] != OK or outruns_operator(plan, state, k, flange, dt)):
         let_go(plan, state, k, flange)
     _move_target(plan, state, k, dt)
+
     if not state.latched[k]:
         set_frame(state.anchor[k], frame_in(state.objective.pose_target[k]))
     state.travel_m[k] = operators_travel(state, k)
@@ -70,6 +78,7 @@ def aim(plan: ArmPlan, state: ArmState, k: int, flange: Frame, is_seen: bool, dt
 
 @kernel
 def _move_target(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
+    """Move the target toward the goal, through the filter and the speed limit."""
     target = frame_in(state.objective.pose_target[k])
     goal = frame_in(state.goal[k])
     move = _step(plan, sub(goal[3], target[3]), plan.jitter_m, plan.speed_m_per_s, dt)
@@ -79,7 +88,8 @@ def _move_target(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
 
 @kernel
 def _follow(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
-    wrist = _operators(plan, state, k)
+    """Put the goal at the operator's wrist plus the clutch's offset, within the workspace."""
+    wrist = _operators_wrist(plan, state, k)
     flange_from_palm = frame_in(plan.flange_from_palm[k])
     offset = state.offset[k]
     if not state.latched[k]:
@@ -100,15 +110,16 @@ def _follow(plan: ArmPlan, state: ArmState, k: int, dt: float) -> None:
 
 
 @kernel
-def _operators(plan: ArmPlan, state: ArmState, k: int) -> Frame:
+def _operators_wrist(plan: ArmPlan, state: ArmState, k: int) -> Frame:
     """Return the operator's wrist, turned and scaled to the robot."""
     wrist = frame_in(state.seen[k])
     turn = (0.0, 0.0, -plan.heading)
     origin = (0.0, 0.0, 0.0)
     if plan.from_head:
-        turn = 0.0, 0.0, -state.head_heading
+        turn = (0.0, 0.0, -state.head_heading)
         origin = add(place(frame_in(state.seen[HEAD]), NECK_IN_HEAD_M), NECK_TO_SHOULDERS_M)
-    return moved(wrist, turn, add(row(plan.shoulders, 0), scale(spun(sub(wrist[3], origin), turn), plan.scale)))
+    from_origin = scale(spun(sub(wrist[3], origin), turn), plan.scale)
+    return moved(wrist, turn, add(row(plan.shoulders, 0), from_origin))
 
 
 @kernel
@@ -116,4 +127,6 @@ def _step(plan: ArmPlan, way: Vector, jitter: float, speed: float, dt: float) ->
     """Return the part of a way to go now. The filter's time constant falls with the way's length, so it lags little."""
     length = max(norm(way), 1e-12)
     smoothing_s = plan.smoothing_s / (1.0 + (length / jitter) ** 2)
-    return scale(way, min(dt / max(dt + smoothing_s, 1e-12), speed * dt / length))
+    filtered_share = dt / max(dt + smoothing_s, 1e-12)
+    allowed_share = speed * dt / length
+    return scale(way, min(filtered_share, allowed_share))

@@ -15,12 +15,12 @@ from hand_retarget.solver.records import Work
 class Rows(NamedTuple):
     """One row for each frame. Hand i has the rows `starts[i]` to `starts[i + 1]`, in the order of time."""
 
-    starts: Any
-    keypoints: Any
-    t: Any
+    starts: Any  # (hands + 1,)
+    keypoints: Any  # (rows, 21, 3)
+    t: Any  # (rows,)
     object_poses: Any  # (rows, 7), or (0, 7) if there are none.
-    outputs: Any
-    statuses: Any
+    outputs: Any  # (rows, 7 + joints): the base's pose, and then every joint.
+    statuses: Any  # (rows,)
 
 
 @kernel

@@ -49,6 +49,7 @@ class CpuHands:
 
     def advance(self, rows: Rows) -> None:
         """Fill the rows' outputs and statuses."""
+        # A task is a run of whole hands.
         cuts = np.searchsorted(rows.starts, np.arange(0, len(rows.t), _ROWS_A_TASK))
         edges = np.unique([*cuts, len(rows.starts) - 1]).tolist()
         tasks = iter(list(pairwise(edges)))  # Threads can share a list's iterator: each item is taken once.
@@ -57,7 +58,9 @@ class CpuHands:
             for first, end in tasks:
                 advance_hands(self._plans, self._states, works, self._grid, first, end, tuple(rows))
 
-        helpers = [self._pool.submit(work_through, works) for works in self._works[1 : len(edges) - 1]]
+        # The calling thread works too, and no thread is woken that would find no task.
+        task_count = len(edges) - 1
+        futures = [self._pool.submit(work_through, works) for works in self._works[1:task_count]]
         work_through(self._works[0])
-        for helper in helpers:
-            helper.result()
+        for future in futures:
+            future.result()

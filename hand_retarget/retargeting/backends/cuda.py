@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import warnings
 from collections.abc import Callable
@@ -78,7 +79,8 @@ def double_first(values: Any) -> None:
 
 def works() -> bool:
     """Run a tiny kernel, and return whether it gave the right result. A driver that is too old raises an error."""
-    double_first[1, 1](values := cuda.to_device(np.ones(1)))
+    values = cuda.to_device(np.ones(1))
+    double_first[1, 1](values)
     return bool(values.copy_to_host()[0] == 2.0)
 
 
@@ -104,13 +106,16 @@ class CudaHands:
 
     def replace(self, plans: Records, fresh: Records, states: Records) -> None:
         """Go on from other records, of the same robot."""
-        self._plans, self._fresh, self._states = map(cuda.to_device, (plans, fresh.view(np.int64), states))
+        self._plans = cuda.to_device(plans)
+        self._fresh = cuda.to_device(fresh.view(np.int64))
+        self._states = cuda.to_device(states)
 
     def advance(self, rows: Rows) -> None:
         """Fill the rows' outputs and statuses. For tensors, this only queues the work on their stream."""
         stream = self._stream(rows.keypoints)
         arrays = Rows(*(_on_device(array, stream) for array in rows))
-        self._advance[-(-self._count // _BLOCK), _BLOCK, stream](self._plans, self._states, self._grid, *arrays)
+        blocks = math.ceil(self._count / _BLOCK)
+        self._advance[blocks, _BLOCK, stream](self._plans, self._states, self._grid, *arrays)
         if isinstance(rows.outputs, np.ndarray):
             arrays.outputs.copy_to_host(rows.outputs)
             arrays.statuses.copy_to_host(rows.statuses)
@@ -134,9 +139,14 @@ class CudaHand(CudaHands):
 
     def __init__(self, plans: Records, fresh: Records, grid: Floats, outputs: int) -> None:
         super().__init__(plans, fresh, grid, 1)
-        shapes = (2,), (1, KEYPOINT_COUNT, 3), (1,), (1, 7), (1, outputs), (1,)
-        kinds = np.int64, *[np.float64] * 4, np.int8
-        self._row = Rows(*(cuda.mapped_array(shape, kind) for shape, kind in zip(shapes, kinds, strict=True)))
+        self._row = Rows(
+            starts=cuda.mapped_array((2,), np.int64),
+            keypoints=cuda.mapped_array((1, KEYPOINT_COUNT, 3), np.float64),
+            t=cuda.mapped_array((1,), np.float64),
+            object_poses=cuda.mapped_array((1, 7), np.float64),
+            outputs=cuda.mapped_array((1, outputs), np.float64),
+            statuses=cuda.mapped_array((1,), np.int8),
+        )
         self._row.starts[:] = (0, 1)
         self._launch = self._advance[1, 1]
 

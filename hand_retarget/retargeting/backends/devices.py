@@ -19,15 +19,17 @@ def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
     if device == "cpu" or (device == "auto" and hands < GPU_FROM_HANDS):
         return "cpu"
     lack = torch_lacks() if solver == "torch" else _numba_lacks()
-    if lack and device == "cuda":
+    if not lack:
+        return "cuda"
+    if device == "cuda":
         raise ConfigError(f"device cuda cannot be used: {lack} Or choose the device cpu.")
-    if lack:
-        logging.getLogger(__name__).warning("The CPU is used, since %s", lack)
-    return "cpu" if lack else "cuda"
+    logging.getLogger(__name__).warning("The CPU is used, since %s", lack)
+    return "cpu"
 
 
 @cache
 def _numba_lacks() -> str:
+    """Return why Numba cannot use a GPU, or an empty string if it can."""
     install = "pip install 'hand_retarget[cuda]' installs numba-cuda for CUDA 13, and [cuda12] for older drivers."
     if importlib.util.find_spec("numba_cuda") is None:
         return f"a package is missing. {install}"

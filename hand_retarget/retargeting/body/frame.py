@@ -39,19 +39,23 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
 VECTORS_A_SIDE = 10
+"""A side has a vector to each of its six marked points, then two along the foot's axes and two along the hand's."""
 ANKLE_VECTOR = MARKED_PARTS.index(ANKLE)
 FOOT_VECTORS = 6
 HAND_VECTORS = 8
-"""A side has a vector to each of its six marked points, then two along the foot's axes and two along the hand's."""
 SHORTEST_LEG_M = 0.2
 LONGEST_LEG_M = 2.0
 LIFTED_SHARE = 0.05
 """The weight left on a lifted foot's orientation, so that a turn the ankle cannot make does not twist the leg."""
 FIRST_ITERATIONS = 200
+"""The first frame has no warm start."""
 ITERATIONS = 12
 LAST_STEP = 0.02
+"""A step this short ends a solve."""
 FOOT_MISS_M = 0.0003
+"""A planted foot that is farther than this from its target is put back by a second solve."""
 STIFF_WEIGHT = 1.0
+"""In that solve, the cost of moving any joint, in square metres per square radian."""
 
 
 @kernel
@@ -63,31 +67,22 @@ def advance_body(plan: BodyPlan, state: BodyState, work: Work, grid: Floats, t: 
     status = _check_body(state, t)
     if status != OK:
         return status
+
     dt = elapsed_s if 0.0 < elapsed_s < plan.timeout_s else FRAME_S
     fit_human(plan, state, dt)
     world_from_hips = hips_frame(state.targets, plan.floating == 0)
     world_from_seed = compose(world_from_hips, frame_in(state.hips_from_root))
     _aim(plan, state, inverse(world_from_seed), dt)
+    _hold_steady(plan, state, dt)
 
-    steady = plan.steady_weight * FRAME_S / dt if state.tracked else 0.0
-    for i in range(tree.driven):
-        if i >= plan.motors:
-            state.q[i] = 0.0
-        state.last_q[i] = state.q[i]
-        weight = plan.rest_weight[i] + (steady if i < plan.motors else 1e-6)
-        objective.posture[i] = state.q[i] + plan.rest_weight[i] / weight * (plan.rest[i] - state.q[i])
-        objective.posture_weight[i] = weight
     objective.iterations = ITERATIONS if state.tracked else FIRST_ITERATIONS
     objective.is_bounded = 0
     objective.backtracks = 0
     objective.last_step = LAST_STEP
     minimise(tree, objective, grid, state.q[:], work)
-    most = plan.most_per_s * min(dt, FRAME_S) if state.tracked else math.inf
-    for i in range(tree.driven):
-        objective.lower[i] = max(tree.lower[i], state.last_q[i] - most) if i < plan.motors else -math.inf
-        objective.upper[i] = min(tree.upper[i], state.last_q[i] + most) if i < plan.motors else math.inf
-        state.q[i] = clip(state.q[i], objective.lower[i], objective.upper[i])
+    _limit_speed(plan, state, dt)
     state.tracked = 1
+
     if plan.floating:
         seed_from_root = root_frame(tree, state.q[:], work.frames)
         if _feet_miss_m(state, work) > FOOT_MISS_M:
@@ -102,7 +97,42 @@ def advance_body(plan: BodyPlan, state: BodyState, work: Work, grid: Floats, t: 
 
 
 @kernel
+def _hold_steady(plan: BodyPlan, state: BodyState, dt: float) -> None:
+    """Start the base at the seed, and pull each joint both toward its rest and toward where it is.
+
+    The two pulls are one posture term, at their weighted mean.
+    """
+    objective = state.objective
+    steady = plan.steady_weight * FRAME_S / dt if state.tracked else 0.0
+    for i in range(plan.tree.driven):
+        is_of_base = i >= plan.motors
+        if is_of_base:
+            state.q[i] = 0.0
+        state.last_q[i] = state.q[i]
+        weight = plan.rest_weight[i] + (1e-6 if is_of_base else steady)
+        objective.posture[i] = state.q[i] + plan.rest_weight[i] / weight * (plan.rest[i] - state.q[i])
+        objective.posture_weight[i] = weight
+
+
+@kernel
+def _limit_speed(plan: BodyPlan, state: BodyState, dt: float) -> None:
+    """Clip each motor to what it can reach in this frame, and leave those bounds in the objective."""
+    tree = plan.tree
+    objective = state.objective
+    most = plan.most_per_s * min(dt, FRAME_S) if state.tracked else math.inf
+    for i in range(tree.driven):
+        if i < plan.motors:
+            objective.lower[i] = max(tree.lower[i], state.last_q[i] - most)
+            objective.upper[i] = min(tree.upper[i], state.last_q[i] + most)
+        else:
+            objective.lower[i] = -math.inf
+            objective.upper[i] = math.inf
+        state.q[i] = clip(state.q[i], objective.lower[i], objective.upper[i])
+
+
+@kernel
 def _feet_miss_m(state: BodyState, work: Work) -> float:
+    """Return the greatest distance of a planted ankle from its target."""
     objective = state.objective
     miss_m = 0.0
     for side in range(2):
@@ -130,6 +160,7 @@ def _put_feet_back(plan: BodyPlan, state: BodyState, grid: Floats, work: Work) -
 
 @kernel
 def _check_body(state: BodyState, t: float) -> int:
+    """Refuse points that do not have the size of a body, and a stamp that is not later than the last."""
     total = abs(t)
     for point in range(HEAD + 1):
         total += norm(row(state.points, point))
@@ -146,18 +177,19 @@ def _check_body(state: BodyState, t: float) -> int:
 
 @kernel
 def _aim(plan: BodyPlan, state: BodyState, seed_from_world: Frame, dt: float) -> None:
+    """Set the vectors' targets and the floor, in the seed frame."""
     objective = state.objective
     for side in range(2):
         first = side * VECTORS_A_SIDE
         palm = palm_axes(state.hands[side])
         ahead, left, lifted = place_foot(plan, state, side, dt)
-        foot = ahead, left
+        foot = (ahead, left)
         for k in range(len(MARKED_PARTS)):
             part = MARKED_PARTS[k]
             is_held = part == ANKLE and plan.floating != 0
             point = row(state.foot, side) if is_held else row(state.targets, part + side * RIGHT)
             set_row(objective.vector_target, first + k, place(seed_from_world, point))
-        is_seen = dot(palm[0], palm[0]) + dot(palm[1], palm[1]) > 1.9
+        is_seen = dot(palm[0], palm[0]) + dot(palm[1], palm[1]) > 1.9  # An unknown hand's axes are NaN or zero.
         for k in range(2):
             set_row(objective.vector_target, first + FOOT_VECTORS + k, rotate(seed_from_world, scale(foot[k], LEVER_M)))
             objective.vector_weight[first + FOOT_VECTORS + k] = plan.foot_weight * lerp(1.0, LIFTED_SHARE, lifted)

@@ -27,26 +27,40 @@ from hand_retarget.kernels.vectors import (
 from hand_retarget.retargeting.body.records import BodyPlan, BodyState
 
 PLANTED_M_PER_S = 0.32
+"""An ankle slower than this is planted, and is held in place."""
 FARTHEST_HOLD_M = 0.12
-"""An ankle slower than this is planted, and is held in place until it is this far from the human's."""
+"""A planted foot is dragged along once it is this far from the fitted human's."""
+FARTHEST_HOLD_RAD = 0.5
+"""It is turned along once its heading is this far from the human's."""
 CREEP_M_PER_S = 0.015
+"""Until then, it creeps toward the human's at this speed."""
 CREEP_RAD_PER_S = 0.05
+"""Its heading creeps at this rate."""
 RELEASE_S = 0.06
+"""The time constant with which a foot catches up once it is lifted."""
 FLAT_BELOW_M = 0.015
+"""A foot that is lifted by less lies flat."""
 TILTED_FROM_M = 0.05
+"""A foot that is lifted by more is pitched as the human's is."""
 APART_M = 0.35
+"""Wrists that are farther apart than this each follow their own arm."""
 TOGETHER_M = 0.15
+"""Wrists that are nearer than this are exactly as far apart as the human's."""
 LEARNING_S = 0.5
+"""The time constant with which the human's size and flat foot are learned."""
 HIPS_SHARE = 0.15
+"""How much the hips count in a foot's heading, beside the ankle's hinge."""
 
 
 @kernel
 def between(points: Floats, left: int) -> Vector:
+    """Return the middle of a left point and its right one."""
     return scale(add(row(points, left), row(points, left + RIGHT)), 0.5)
 
 
 @kernel
 def _way(points: Floats, start: int, end: int) -> Vector:
+    """Return the direction from one point to another."""
     return unit(sub(row(points, end), row(points, start)))
 
 
@@ -74,7 +88,6 @@ def hips_frame(points: Floats, upright: bool) -> Frame:
 def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
     """Fill `state.targets` with the human's pose on the fitted bones, scaled by leg length, with the floor at z = 0."""
     points = state.points
-    targets = state.targets
     share = dt / (dt + LEARNING_S) if state.tracked else 1.0
     state.scale = lerp(state.scale, plan.leg_m / leg_m(points), share)
     lowest = min(points[ANKLE, 2], points[ANKLE + RIGHT, 2])
@@ -82,6 +95,15 @@ def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
         state.ground_m = plan.standing_ankle_m
     elif not state.tracked or lowest < state.ground_m:
         state.ground_m = lowest
+    _rebuild_with_fitted_bones(plan, state)
+    _stand_on_floor(plan, state, lowest)
+
+
+@kernel
+def _rebuild_with_fitted_bones(plan: BodyPlan, state: BodyState) -> None:
+    """From the hips outward, give each bone the human's direction and the fitted length."""
+    points = state.points
+    targets = state.targets
     hips = between(points, HIP)
     shoulders = add(hips, scale(unit(sub(between(points, SHOULDER), hips)), plan.torso_m))
     for side in range(0, 2 * RIGHT, RIGHT):
@@ -96,17 +118,25 @@ def fit_human(plan: BodyPlan, state: BodyState, dt: float) -> None:
     set_row(targets, NECK, shoulders)
     set_row(targets, HEAD, add(shoulders, scale(sub(row(points, HEAD), between(points, SHOULDER)), state.scale)))
 
-    # Anchor the pose at the feet, not the hips, so that different proportions do not drag a standing foot.
+
+@kernel
+def _stand_on_floor(plan: BodyPlan, state: BodyState, lowest: float) -> None:
+    """Shift the targets so that the feet are where the scaled human's are. `lowest` is the human's lower ankle's z."""
+    points = state.points
+    targets = state.targets
+    # The pose is anchored at the feet, not the hips, so that different proportions do not drag a standing foot.
     left_share = smoothstep(points[ANKLE + RIGHT, 2] - points[ANKLE, 2], -0.1, 0.1)
     shift = (0.0, 0.0, plan.ankle_m - state.scale * state.ground_m)
     for side, weight in ((0, left_share), (RIGHT, 1.0 - left_share)):
         error = sub(scale(row(points, ANKLE + side), state.scale), row(targets, ANKLE + side))
         shift = add(shift, scale(error, weight))
+
     # The lower foot is no higher than the human's, whatever the other does.
     hover_m = min(targets[ANKLE, 2], targets[ANKLE + RIGHT, 2]) + shift[2] - plan.ankle_m
     shift = sub(shift, (0.0, 0.0, max(hover_m - state.scale * (lowest - state.ground_m), 0.0)))
     for point in range(HEAD + 1):
         set_row(targets, point, add(row(targets, point), shift))
+
     # A foot that the human lifts clears the floor too, although the fitted leg may be long enough to reach it.
     for side in range(0, 2 * RIGHT, RIGHT):
         lifted_m = min(state.scale * (points[ANKLE + side, 2] - state.ground_m), TILTED_FROM_M)
@@ -121,7 +151,8 @@ def _join_hands(points: Floats, targets: Floats) -> None:
     apart = sub(row(points, WRIST), row(points, WRIST + RIGHT))
     excess = sub(sub(row(targets, WRIST), row(targets, WRIST + RIGHT)), apart)
     for side in range(0, 2 * RIGHT, RIGHT):
-        pull = scale(excess, (0.5 if side else -0.5) * smoothstep(norm(apart), APART_M, TOGETHER_M))
+        share = -0.5 if side == 0 else 0.5
+        pull = scale(excess, share * smoothstep(norm(apart), APART_M, TOGETHER_M))
         set_row(targets, WRIST + side, add(row(targets, WRIST + side), pull))
         set_row(targets, ELBOW + side, add(row(targets, ELBOW + side), scale(pull, 0.5)))
 
@@ -144,14 +175,18 @@ def place_foot(plan: BodyPlan, state: BodyState, side: int, dt: float) -> tuple[
     behind = sub(goal, row(state.foot, side))
     behind_m = math.hypot(behind[0], behind[1])
     turn = math.atan2(math.sin(heading - state.heading[side]), math.cos(heading - state.heading[side]))
+
     is_planted = state.tracked != 0 and norm(moved) < PLANTED_M_PER_S * dt
     state.planted[side] = is_planted
     if not state.tracked:
         step = behind
         state.heading[side] = heading
     elif is_planted:
-        step = scale(behind, min(max(CREEP_M_PER_S * dt, behind_m - FARTHEST_HOLD_M) / (behind_m + 1e-12), 1.0))
-        state.heading[side] += clip(turn, -CREEP_RAD_PER_S * dt, CREEP_RAD_PER_S * dt) + turn - clip(turn, -0.5, 0.5)
+        step_m = max(CREEP_M_PER_S * dt, behind_m - FARTHEST_HOLD_M)
+        step = scale(behind, min(step_m / (behind_m + 1e-12), 1.0))
+        creep = clip(turn, -CREEP_RAD_PER_S * dt, CREEP_RAD_PER_S * dt)
+        held = clip(turn, -FARTHEST_HOLD_RAD, FARTHEST_HOLD_RAD)
+        state.heading[side] += creep + turn - held
     else:
         step = scale(moved, state.scale)
         step = add(step, scale(sub(behind, step), dt / (dt + RELEASE_S)))
@@ -166,7 +201,8 @@ def place_foot(plan: BodyPlan, state: BodyState, side: int, dt: float) -> tuple[
     if is_planted:
         state.toe_drop[side] = lerp(state.toe_drop[side], drop, (1.0 - tilt) * dt / (dt + LEARNING_S))
     pitch = tilt * clip(drop - state.toe_drop[side], -1.5, 2.5)
-    return add(scale(flat, math.cos(pitch)), (0.0, 0.0, -math.sin(pitch))), (-flat[1], flat[0], 0.0), tilt
+    ahead = add(scale(flat, math.cos(pitch)), (0.0, 0.0, -math.sin(pitch)))
+    return ahead, (-flat[1], flat[0], 0.0), tilt
 
 
 @kernel

@@ -15,21 +15,26 @@ PINCH_SMOOTHING = 0.25
 MOST_BEHIND = 0.07
 """The largest lag, as a fraction of a joint's range. Without it, bad input would cause half a second of lag."""
 NOISE_WINDOW_S = 0.5
+"""The time constant of the noise estimate."""
 FIRST_NOISE = 0.002
 """The initial noise estimate, as a fraction of a joint's range. It lies between a glove's and a webcam's."""
 FIRST_FADE_S = 0.01
 """The most time that a fade's first frame counts for, because the robot stood still while it waited."""
 BURST_FROM = 5
+"""A *burst* is at least this many bad frames in a row."""
 BURST_TO = 15
+"""More bad frames than this are lost tracking, and no burst."""
 BURST_FRAME_S = 0.04
-"""After a burst of this many bad frames, each frame of the fade counts for at least this long, to catch up."""
+"""After a burst, each frame of the fade counts for at least this long, to catch up."""
 BASE_TRAVEL_M = 0.15
+"""A move of the palm by this much counts as a joint's whole range."""
 BASE_TRAVEL_QUATERNION = 0.7
-"""The palm's translation and rotation (about 80 degrees) that count as much as a joint's whole range."""
+"""So does this change of its quaternion, which is a turn of about 80 degrees."""
 
 
 @kernel
 def _distance(a: Floats, b: Floats, start: int, stop: int) -> float:
+    """Return the distance between two poses, in their entries from `start` up to `stop`."""
     squares = 0.0
     for i in range(start, stop):
         squares += (a[i] - b[i]) ** 2
@@ -86,7 +91,8 @@ def _smooth(plan: Plan, state: State, dt: float) -> None:
 def _restart_smoothing(state: State) -> None:
     """Restart the filter at the wanted pose, with zero speed."""
     for i in range(POSE_SIZE):
-        state.smooth[i] = state.previous[i] = state.wanted[i]
+        state.smooth[i] = state.wanted[i]
+        state.previous[i] = state.wanted[i]
         state.speed[i] = 0.0
         state.last_speed[i] = 0.0
 
@@ -95,7 +101,8 @@ def _restart_smoothing(state: State) -> None:
 def _start_fade(plan: Plan, state: State, dt: float) -> None:
     """Begin to fade from the last output, over a time in proportion to the largest distance to cover."""
     for i in range(POSE_SIZE):
-        state.held[i] = state.smooth[i] if i >= POSITION and not state.tracked else state.pose[i]
+        has_no_pose_yet = i >= POSITION and not state.tracked  # The joints start open, but the palm starts nowhere.
+        state.held[i] = state.smooth[i] if has_no_pose_yet else state.pose[i]
     way = max(
         _distance(state.held, state.smooth, POSITION, QUATERNION) / BASE_TRAVEL_M,
         _distance(state.held, state.smooth, QUATERNION, POSE_SIZE) / BASE_TRAVEL_QUATERNION,

@@ -26,7 +26,8 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
     dt = time_step(plan.settings.timeout_s, state, t)
     status = check_frame(state, plan.handedness, t, dt)
     if status != OK:
-        state.holding, state.refused = 1, state.refused + 1
+        state.holding = 1
+        state.refused += 1
         return status
 
     world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
@@ -53,4 +54,7 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
     write_output(plan, state)
     if state.fade < 1.0:
         return RECOVERING
-    return NO_OBJECT_POSE if state.scene.cell_m > 0.0 and not has_object(state.scene) else OK
+    has_mesh = state.scene.cell_m > 0.0
+    if has_mesh and not has_object(state.scene):
+        return NO_OBJECT_POSE
+    return OK

@@ -36,12 +36,15 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.object_terms import field_at
 from hand_retarget.solver.records import Work
 
-MIDDLE_VECTORS = DIGITS
-STEADY_VECTORS = 2 * DIGITS
+# Where each kind of vector begins. The fingertips' come first.
+MIDDLE_VECTORS = DIGITS  # They pull each digit's last joint to the human's.
+STEADY_VECTORS = 2 * DIGITS  # They keep each fingertip's error as it was in the last frame.
 PALM_VECTORS = 3 * DIGITS
-"""In `grasp` mode, the first index of each kind of vector. The fingertip vectors come before these."""
+
 PALM_POINTS = ((0.0, 0.03, 0.0), (0.0, -0.03, 0.0), (0.0, 0.0, -0.07))
-"""The points that align the palm in `grasp` mode, relative to the middle of the knuckles in the palm frame."""
+"""The points that align the palm, relative to the middle of the knuckles in the palm frame."""
+FOR_EVER_S = 1e9
+"""A time step that lets every filter settle at once."""
 
 
 @kernel
@@ -53,15 +56,15 @@ def solve_grasp(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -
     palm_from_seed = frame_in(plan.palm_from_root if is_fresh else state.palm_from_root)
     world_from_seed = compose(frame_in(state.human.world_from_palm), palm_from_seed)
     _aim(plan, state, inverse(palm_from_seed))
-    _place_surroundings(plan, state, grid, world_from_seed, 1e9 if is_fresh else dt)
+    _place_surroundings(plan, state, grid, world_from_seed, FOR_EVER_S if is_fresh else dt)
     _hold_steady(plan, state, 0.0 if is_fresh else plan.grasp.steady_s / dt)
 
     if is_fresh:  # Solve without the object first: a start inside it could come out on the wrong side.
-        has_object = reach.has_object
+        had_object = reach.has_object
         reach.has_object = 0
         reach.iterations = plan.grasp.first_iterations
         minimise(tree, reach, grid, state.reached[:], work)
-        reach.has_object = has_object
+        reach.has_object = had_object
     minimise(tree, reach, grid, state.reached[:], work)
     reach.iterations = plan.grasp.iterations
 
@@ -86,6 +89,7 @@ def _behind_tip(points: Floats, digit: int, length_m: float) -> Vector:
 
 @kernel
 def _aim(plan: Plan, state: State, seed_from_palm: Frame) -> None:
+    """Set every vector's target, in the seed frame."""
     points = state.human.points
     targets = state.reach.vector_target
     for k in range(DIGITS):
@@ -123,12 +127,13 @@ def _place_surroundings(plan: Plan, state: State, grid: Floats, world_from_seed:
     if not reach.has_object:
         return
     x, y, z, origin = inverse(frame_of_pose(scene.object_pose))
-    grid_from_world = x, y, z, sub(origin, row(scene.grid_corner, 0))
+    grid_from_world = (x, y, z, sub(origin, row(scene.grid_corner, 0)))
     set_frame(reach.grid_from_root, compose(grid_from_world, world_from_seed))
     for k in range(1 + plan.fingers):
         gap_m = 1.0
         for point in range(TIPS[k] - 2, TIPS[k] + 1):
-            gap_m = min(gap_m, field_at(grid, place(grid_from_world, row(state.keypoints, point)), scene.cell_m)[0])
+            distance_m, _ = field_at(grid, place(grid_from_world, row(state.keypoints, point)), scene.cell_m)
+            gap_m = min(gap_m, distance_m)
         body = reach.vector_body[k, 1]
         weight = plan.grasp.thumb_touch if k == 0 else plan.grasp.finger_touch
         wanted = weight * smoothstep(gap_m, plan.grasp.touch_from_m, plan.grasp.touching_m)
@@ -144,4 +149,5 @@ def has_object(scene: Surroundings) -> bool:
     """Return whether there is a mesh, and a pose for it that is finite and has a rotation."""
     pose = scene.object_pose
     squares = pose[3] ** 2 + pose[4] ** 2 + pose[5] ** 2 + pose[6] ** 2
-    return bool(scene.cell_m > 0.0 and 0.25 < squares < 4.0 and abs(pose[0]) + abs(pose[1]) + abs(pose[2]) < 1e6)
+    extent_m = abs(pose[0]) + abs(pose[1]) + abs(pose[2])
+    return bool(scene.cell_m > 0.0 and 0.25 < squares < 4.0 and extent_m < 1e6)

@@ -18,11 +18,14 @@ from hand_retarget.solver.terms import Objective
 
 DIGITS = 5
 THUMB = -1
+"""In place of a finger's number: a motor of the thumb, or one that several digits share."""
+
+# The *grips* are each finger's pinch, the tripod, and the key pinch at several closures of the index finger.
 TRIPOD = FINGERS
 FIRST_KEY = FINGERS + 1
 KEYS = 7
 GRIPS = FIRST_KEY + KEYS
-"""The *grips* are each finger's pinch, the tripod, and the key pinch at several closures of the index finger."""
+
 OPENINGS = 3
 """A hold ends as the operator opens the thumb, the index finger or the middle finger."""
 TELEOP, VECTOR, GRASP = range(3)
@@ -36,8 +39,8 @@ JOINTS_OUT = 7
 class GraspTuning(NamedTuple):
     """`grasp` mode's constants. Weights are relative to a fingertip's."""
 
-    knee_m: float = 0.005
-    middle_joint: float = 0.03
+    knee_m: float = 0.005  # Beyond this error, the cost is linear.
+    middle_joint: float = 0.03  # The weight of each digit's last joint.
     palm: float = 0.02  # Its loss stays quadratic, so that the hand is never turned around to reach a fingertip.
     collision: float = 10.0
     thumb_touch: float = 2.0
@@ -46,11 +49,11 @@ class GraspTuning(NamedTuple):
     finger_touch: float = 0.4
     touching_m: float = 0.02  # A human finger counts as touching when a keypoint is this near the object.
     touch_from_m: float = 0.035  # The pull toward the object starts at this distance.
-    touch_s: float = 0.02
-    steady_s: float = 0.033  # The next three weights apply at this frame time, and grow with the frame rate.
-    steady_tip: float = 0.15
-    steady_joint_m2: float = 3e-5
-    steady_turn_m2: float = 3e-4
+    touch_s: float = 0.02  # The time constant with which that pull changes.
+    steady_s: float = 0.033  # The `steady_` weights apply at this frame time, and grow with the frame rate.
+    steady_tip: float = 0.15  # The cost of changing a fingertip's error.
+    steady_joint_m2: float = 3e-5  # The cost of moving a joint, per square radian.
+    steady_turn_m2: float = 3e-4  # The cost of turning the base, per square radian.
     least_gain: float = 1e-3
     iterations: int = 8
     first_iterations: int = 60
@@ -94,7 +97,7 @@ class Plan(Record):
     finger_of: Annotated[Ints, MAX_DRIVEN]  # 0 for the index; THUMB for thumb motors and shared motors.
     of_thumb: Annotated[Ints, MAX_DRIVEN]
     holds: Annotated[Ints, MAX_DRIVEN]  # Whether a motor closes its digit, and so must not let go.
-    dexterous: int
+    dexterous: int  # Whether any finger has several motors, or the thumb has over two.
     bends: Annotated[Floats, MAX_DRIVEN, 3]  # Which of a human finger's three bends a motor follows.
     bend_share: Annotated[Floats, MAX_DRIVEN]  # The fraction of a fist's curl that those bends make up.
     spread: Annotated[Floats, MAX_DRIVEN, FINGERS]  # Motor radians per radian of a finger's sideways angle.
@@ -103,9 +106,9 @@ class Plan(Record):
     pinch_allowed: Annotated[Ints, FINGERS]
     terms: VectorTerms
     grip: Annotated[Floats, GRIPS, MAX_DRIVEN]  # The pose that makes each grip's contacts, or comes nearest to it.
-    grip_moves: Annotated[Ints, GRIPS, MAX_DRIVEN]
-    grip_touches: Annotated[Ints, GRIPS]
-    pad_body: Annotated[Ints, DIGITS]
+    grip_moves: Annotated[Ints, GRIPS, MAX_DRIVEN]  # Whether a motor takes part in a grip.
+    grip_touches: Annotated[Ints, GRIPS]  # Whether the thumb touches in it.
+    pad_body: Annotated[Ints, DIGITS]  # The middle of each digit's pad is `pad_site` on this body.
     pad_site: Annotated[Floats, DIGITS, 3]
     pinched_m: Annotated[Floats, FINGERS]  # The distance between those sites in each pinch.
     thumb_base_m: float  # Along the palm frame's y.
@@ -129,12 +132,12 @@ class Surroundings(Record):
 class Hold(Record):
     """What keeps the joints from opening while the operator only closes. Each value is a fraction of its range."""
 
-    floor: Annotated[Floats, MAX_DRIVEN]
-    free_peak: Annotated[Floats, MAX_DRIVEN]
-    human_peak: Annotated[Floats, OPENINGS]
-    thumb: Annotated[Floats, 1, 3]  # Where the operator's thumb tip has lately been.
-    closures: Annotated[Floats, FINGERS]
-    together: float
+    floor: Annotated[Floats, MAX_DRIVEN]  # The most open that each joint may be.
+    free_peak: Annotated[Floats, MAX_DRIVEN]  # The most closed that each joint of the free pose has lately been.
+    human_peak: Annotated[Floats, OPENINGS]  # The same for the operator's thumb, index and middle finger.
+    thumb: Annotated[Floats, 1, 3]  # Where the operator's thumb tip has lately been, in metres.
+    closures: Annotated[Floats, FINGERS]  # The fingers' closures, trailing a little behind the present ones.
+    together: float  # From 0 to 1: how alike the fingers last moved.
 
 
 class State(CheckedHand):
@@ -156,7 +159,7 @@ class State(CheckedHand):
     partner: int  # The finger that the thumb is nearest.
     claim: Annotated[Floats, FINGERS]  # How much of the thumb each finger may use.
     hold: Hold
-    snapped: Annotated[Ints, MAX_VECTORS]
+    snapped: Annotated[Ints, MAX_VECTORS]  # In `vector` mode: whether DexPilot has snapped a pinch shut.
     clear: Objective  # The second solve, which finds the nearest pose without self-collision.
     cleared: Annotated[Floats, MAX_DRIVEN]  # Its result.
     is_apart: int  # Whether no parts were near each other in the last such solve.
@@ -167,13 +170,13 @@ class State(CheckedHand):
     palm_from_root: Annotated[Floats, 4, 3]
     tip_offset: Annotated[Floats, DIGITS, 3]
     # The pose at each stage of filtering, from the target to the command.
-    wanted: Annotated[Floats, POSE_SIZE]
-    previous: Annotated[Floats, POSE_SIZE]
-    last_speed: Annotated[Floats, POSE_SIZE]
-    speed: Annotated[Floats, POSE_SIZE]
-    smooth: Annotated[Floats, POSE_SIZE]
-    held: Annotated[Floats, POSE_SIZE]
-    pose: Annotated[Floats, POSE_SIZE]
+    wanted: Annotated[Floats, POSE_SIZE]  # The target.
+    previous: Annotated[Floats, POSE_SIZE]  # The last frame's target.
+    last_speed: Annotated[Floats, POSE_SIZE]  # The speed between those two, in ranges a second.
+    speed: Annotated[Floats, POSE_SIZE]  # That speed, smoothed.
+    smooth: Annotated[Floats, POSE_SIZE]  # The filter's output.
+    held: Annotated[Floats, POSE_SIZE]  # Where a fade starts.
+    pose: Annotated[Floats, POSE_SIZE]  # The command.
     refused: int  # The number of bad frames in a row.
     fade: float  # After lost tracking, this rises from 0 (the held pose) to 1 (the live one).
     fade_s: float

@@ -12,31 +12,37 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats, Ints, Record
 from hand_retarget.kernels.vectors import lerp
 
+# The robot's pads meet at the gap max(LEAST_CLOSED_M + CLOSED_PER_TOUCH * estimate, estimate + LEAST_MARGIN_M).
 LEAST_CLOSED_M = 0.015
 CLOSED_PER_TOUCH = 0.68
 LEAST_MARGIN_M = 0.006
-"""The pads meet at a gap of the first plus the second times the estimate, and at least the third beyond it."""
+
 HELD_S = 0.1
+"""A gap under the estimate must last this long to count, which a glitch does not."""
 FALL_S = 0.12
-"""A gap under the estimate must last so long to count, which a glitch does not. The estimate then falls this fast."""
+"""The time constant with which the estimate then falls."""
 TRYING_M = 0.042
+"""An operator whose gap is under this is trying to pinch."""
 GIVEN_UP_M = 0.06
+"""At this gap the attempt is over."""
 ALIKE_M = 0.005
+"""Gaps that differ by less than this are the same."""
 MISSES = 3
-"""The estimate rises after so many pinches in a row that stop short at about the same gap, under the first."""
+"""The estimate rises after this many attempts in a row that stop short at the same gap."""
 RISE_M_PER_S = 0.01
+"""The closing gap then follows it no faster than this."""
 
 
 class TouchGaps(Record):
-    """For each finger."""
+    """What has been learned of each finger's pinch."""
 
     closed_m: Annotated[Floats, FINGERS]  # The gap at which the robot's pads now meet.
     touch_m: Annotated[Floats, FINGERS]  # The estimate.
     under_s: Annotated[Floats, FINGERS]  # How long the gap has been under it.
     bottom_m: Annotated[Floats, FINGERS]  # The least gap of the present pinch.
     bottom_s: Annotated[Floats, FINGERS]  # How long the gap has been near that.
-    missed_m: Annotated[Floats, FINGERS]
-    misses: Annotated[Ints, FINGERS]
+    missed_m: Annotated[Floats, FINGERS]  # The gap at which the last attempts stopped short.
+    misses: Annotated[Ints, FINGERS]  # How many did so in a row.
 
 
 def start_at(gaps: TouchGaps, closed_m: float) -> None:
@@ -62,10 +68,15 @@ def learn(gaps: TouchGaps, finger: int, gap_m: float, dt: float) -> None:
 
 @kernel
 def _count_misses(gaps: TouchGaps, finger: int, gap_m: float, dt: float) -> None:
-    """One pinch that stops short is an operator who sets a gap. Several alike are a tracker that reads wider."""
-    bottom_m = gaps.bottom_m[finger] = min(gaps.bottom_m[finger], gap_m)
+    """Raise the estimate after several attempts that stop short alike.
+
+    One such pinch is an operator who sets a gap. Several are a tracker that reads wider than the estimate.
+    """
+    bottom_m = min(gaps.bottom_m[finger], gap_m)
+    gaps.bottom_m[finger] = bottom_m
     if gap_m < GIVEN_UP_M:
-        gaps.bottom_s[finger] += dt * (gap_m < min(bottom_m + ALIKE_M, TRYING_M))
+        if gap_m < min(bottom_m + ALIKE_M, TRYING_M):
+            gaps.bottom_s[finger] += dt
         return
     if bottom_m <= gaps.closed_m[finger]:
         gaps.misses[finger] = 0

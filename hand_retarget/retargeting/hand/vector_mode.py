@@ -9,11 +9,14 @@ from hand_retarget.retargeting.hand.records import Plan, State
 ABSOLUTE = -1
 """Used as a vector's first keypoint, this makes the target a position."""
 PLAIN, THUMB_TO_FINGER, FINGER_TO_FINGER = range(3)
+
+# DexPilot's method snaps a near pinch shut: its vector gets this length, and this factor on its weight.
 SNAPPED_M = 1e-4
-KEPT_APART_M = 0.03
 SNAPPED_WEIGHT = 200.0
+
+# It holds apart two fingers that both pinch, in the same way.
+KEPT_APART_M = 0.03
 KEPT_APART_WEIGHT = 400.0
-"""The constants of DexPilot's method: a near pinch snaps shut, and two fingers that both pinch are held apart."""
 
 
 @kernel
@@ -35,10 +38,10 @@ def aim_vectors(plan: Plan, state: State) -> None:
             state.snapped[k] = length_m < (terms.release_m if state.snapped[k] else terms.snap_m)
             if state.snapped[k]:
                 factor = SNAPPED_M / length_m
-                weight = SNAPPED_WEIGHT * weight
-        both_pinch = state.snapped[terms.pinches[k, 0]] * state.snapped[terms.pinches[k, 1]]
+                weight *= SNAPPED_WEIGHT
+        both_pinch = state.snapped[terms.pinches[k, 0]] and state.snapped[terms.pinches[k, 1]]
         if terms.kind[k] == FINGER_TO_FINGER and both_pinch and length_m < KEPT_APART_M:
             factor = KEPT_APART_M / length_m
-            weight = KEPT_APART_WEIGHT * weight
+            weight *= KEPT_APART_WEIGHT
         set_row(state.reach.vector_target, k, rotate(root_from_palm, scale(vector, factor)))
         state.reach.vector_weight[k] = weight

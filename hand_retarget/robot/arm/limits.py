@@ -27,8 +27,16 @@ SLIDING = _Unstated(speed=0.25, acceleration=1.0, jerk=50.0)
 def urdf_limits(model: RobotModel) -> JointLimits:
     """Return the limits that a model states for its driven joints, and cautious ones where it states none."""
     joints = [joint for joint in model.moving_joints if joint.leader is None]
-    cautious = np.array([SLIDING if joint.kind == "prismatic" else TURNING for joint in joints]).T
-    return JointLimits(model.driven_names, model.lower, model.upper, *cautious).updated({"speed": _speeds(model)})
+    unstated = [SLIDING if joint.kind == "prismatic" else TURNING for joint in joints]
+    cautious = JointLimits(
+        names=model.driven_names,
+        lower=model.lower,
+        upper=model.upper,
+        speed=np.array([limits.speed for limits in unstated]),
+        acceleration=np.array([limits.acceleration for limits in unstated]),
+        jerk=np.array([limits.jerk for limits in unstated]),
+    )
+    return cautious.updated({"speed": _speeds(model)})
 
 
 def _speeds(model: RobotModel) -> dict[str, float]:

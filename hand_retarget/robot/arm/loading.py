@@ -19,6 +19,7 @@ from hand_retarget.robot.description.shapes import capsule_shapes
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
+from hand_retarget.robot.humanoid.profile import shapes_of
 from hand_retarget.robot.limits import JointLimits
 from hand_retarget.robot.model import RobotModel
 
@@ -26,7 +27,16 @@ STEM_RADIUS_M = 0.014
 
 
 class CarriedHand(NamedTuple):
-    """A hand on its arm. `robot` and `urdf` load it by itself, and `prefix` is put before its joints' names."""
+    """A hand on its arm.
+
+    Attributes:
+        hand: The hand by itself.
+        robot: Its profile's name or path. With `urdf`, it loads the hand again.
+        urdf: Its model, if that is not the profile's own.
+        flange: The arm's link that carries it.
+        flange_from_root: (4, 4): the pose of the hand's root link on the flange.
+        prefix: What is put before its joints' names in the whole robot.
+    """
 
     hand: RobotHand
     robot: str
@@ -42,7 +52,18 @@ class CarriedHand(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ArmRobot:
-    """`model` has every joint. `arms` lacks the hands, and only the joints of the profile's `home` move in it."""
+    """A robot with one arm or two.
+
+    Attributes:
+        name: The profile's name or absolute path.
+        profile: Its content.
+        model: Every link and joint.
+        arms: The robot without its hands. Only the joints of the profile's `home` move in it.
+        hands: By side, the hand that the arm carries.
+        home: (driven,): the home position of each driven joint of `arms`.
+        limits: The limits of those joints.
+        notes: What had to be assumed while loading.
+    """
 
     name: str
     profile: ArmProfile
@@ -50,7 +71,6 @@ class ArmRobot:
     arms: RobotModel
     hands: dict[Side, CarriedHand]
     home: Array
-    """A value for each driven joint of `arms`."""
     limits: JointLimits
     notes: tuple[str, ...]
 
@@ -72,14 +92,15 @@ class ArmRobot:
     def joint_origins(self, motors: list[int], driven: Array) -> Array:
         """Return (..., motors, 3): where some driven joints are."""
         arms = self.arms
-        links = [1 + [joint.name for joint in arms.joints].index(arms.driven_names[motor]) for motor in motors]
-        return arms.link_transforms(arms.expand(driven))[..., :3, 3][..., links, :]
+        child_of = {joint.name: link for link, joint in enumerate(arms.joints, start=1)}
+        links = [child_of[arms.driven_names[motor]] for motor in motors]
+        origins = arms.posed(driven)[..., :3, 3]
+        return origins[..., links, :]
 
     def flange(self, side: Side, driven: Array) -> Array:
         """Return (..., 4, 4): `root_from_flange`."""
-        return self.arms.link_transforms(self.arms.expand(driven))[
-            ..., self.arms.link_index(self.hands[side].flange), :, :
-        ]
+        link = self.arms.link_index(self.hands[side].flange)
+        return self.arms.posed(driven)[..., link, :, :]
 
 
 def load_arms(
@@ -95,113 +116,126 @@ def load_arms(
 
 
 def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
-    """Return the robot of a profile's content."""
+    """Return the robot of a profile's content. The profile's paths start from `folder`, and errors give its `name`."""
     given = RobotModel(read_urdf(folder / profile.urdf))
-    named = {*profile.home, *profile.speeds, *profile.accelerations, *profile.jerks}
-    for joint in named.difference(given.driven_names):
-        raise ConfigError(f"{name}: {unknown_choice('driven joint', joint, given.driven_names)}")
-    whole, notes = _with_usable_shapes(given, profile)
+    for joint in (*profile.home, *profile.speeds, *profile.accelerations, *profile.jerks):
+        if joint not in given.driven_names:
+            raise ConfigError(f"{name}: {unknown_choice('driven joint', joint, given.driven_names)}")
+    whole, shape_notes = _with_usable_shapes(given, profile)
+
     hands: dict[Side, CarriedHand] = {}
-    of_hands: set[str] = set()
+    hand_links: set[str] = set()
     for side, arm in profile.arms.items():
-        hands[side] = carried = _carried_hand(given, side, arm, folder, f"{side}_" * (len(profile.arms) > 1))
-        links = carried.hand.model.robot.links
+        prefix = f"{side}_" if len(profile.arms) > 1 else ""
+        carried = _carried_hand(given, side, arm, folder, prefix)
+        hands[side] = carried
         if arm.mount:
             whole, added = _mounted(_without_tool(RobotModel(whole), arm.flange), carried)
-            of_hands |= added
+            hand_links |= added
         else:
-            of_hands |= links.keys() - {
-                given.link_names[link] for link in given.ancestors(given.link_index(arm.flange))
-            }
+            arm_links = {given.link_names[link] for link in given.ancestors(given.link_index(arm.flange))}
+            hand_links |= set(carried.hand.model.link_names) - arm_links
+
     model = RobotModel(whole)
     still = [joint.name for joint in model.moving_joints if (joint.leader or joint.name) not in profile.home]
-    arms = RobotModel(whole.with_only_links(whole.links.keys() - of_hands).with_fixed_joints(still))
-    for joint in profile.home.keys() - set(arms.driven_names):
-        raise ConfigError(f"{name}: home has {joint!r}, which is a joint of a hand. Leave it out.")
+    arms = RobotModel(whole.with_only_links(whole.links.keys() - hand_links).with_fixed_joints(still))
+    for joint in profile.home:
+        if joint not in arms.driven_names:
+            raise ConfigError(f"{name}: home has {joint!r}, which is a joint of a hand. Leave it out.")
     home = np.array([profile.home[joint] for joint in arms.driven_names])
-    limits, unstated = arm_limits(arms, profile, folder)
-    for motor in np.flatnonzero((home < limits.lower) | (home > limits.upper)):
-        between = f"between {limits.lower[motor]:g} and {limits.upper[motor]:g}"
-        raise ConfigError(f"{name}: the home of {arms.driven_names[motor]} must lie {between} radians.")
-    loaded = ArmRobot(name, profile, model, arms, hands, home, limits, (*notes, *unstated))
-    for side in (side for side in hands if len(loaded.own_motors(side)) < 3):
-        raise ConfigError(f"{name}: under three joints of home move {hands[side].flange!r}. List the whole {side} arm.")
-    return loaded
+    limits, limit_notes = arm_limits(arms, profile, folder)
+    robot = ArmRobot(name, profile, model, arms, hands, home, limits, tuple(shape_notes + limit_notes))
+    _check_home(robot)
+    return robot
+
+
+def _check_home(robot: ArmRobot) -> None:
+    """Refuse a home pose that is outside the limits, or that lists too little of an arm."""
+    limits = robot.limits
+    for joint, position, lower, upper in zip(limits.names, robot.home, limits.lower, limits.upper, strict=True):
+        if not lower <= position <= upper:
+            raise ConfigError(f"{robot.name}: the home of {joint} must lie between {lower:g} and {upper:g} radians.")
+    for side, carried in robot.hands.items():
+        if len(robot.own_motors(side)) < 3:
+            raise ConfigError(
+                f"{robot.name}: under three joints of home move {carried.flange!r}. List the whole {side} arm."
+            )
 
 
 def _with_usable_shapes(model: RobotModel, profile: ArmProfile) -> tuple[RobotDescription, list[str]]:
     """Put in the profile's capsules. A link that lacks its visual meshes is drawn as its collision shapes."""
+    model.check_links(profile.shapes)
     robot = model.robot
-    bare: list[str] = []
-    list(map(model.link_index, profile.shapes))
+    bare = []
     for link in model.link_names:
         if link in profile.shapes:
-            own = (capsule_shapes(one.start, one.end, one.radius) for one in profile.shapes[link])
-            robot = robot.with_shapes(link, "collision", [shape for shapes in own for shape in shapes])
+            robot = robot.with_shapes(link, "collision", shapes_of(profile.shapes[link]))
         elif any(shape.missing for shape in robot.shapes(link, "collision")):
             robot = robot.with_shapes(link, "collision", [])
-            bare = [*bare, link]
+            bare.append(link)
         if all(shape.missing for shape in robot.shapes(link, "visual")):
             robot = robot.with_shapes(link, "visual", robot.shapes(link, "collision"))
-    beyond = {
-        model.link_names[link]
-        for arm in profile.arms.values()
-        for link in model.beyond(model.link_index(arm.flange))[1:]
-    }
-    bare = [link for link in bare if link not in beyond]
-    note = (
-        f"The collision meshes of {', '.join(bare)} are missing, so nothing is kept clear of them. Give them `shapes`."
-    )
-    return robot, [note] if bare else []
+
+    tools = {link for arm in profile.arms.values() for link in _links_on(model, arm.flange)}
+    unguarded = ", ".join(link for link in bare if link not in tools)
+    if not unguarded:
+        return robot, []
+    note = f"The collision meshes of {unguarded} are missing, so nothing is kept clear of them. Give them `shapes`."
+    return robot, [note]
 
 
 def _carried_hand(model: RobotModel, side: Side, arm: Arm, folder: Path, prefix: str) -> CarriedHand:
+    """Load a hand that is mounted on the flange, or else one that is part of the arm's own URDF."""
     robot = arm.hand if arm.hand in shipped_profiles() else str(folder / arm.hand)
     flange = model.link_index(arm.flange)
-    own = Path(f"{model.robot.path}#{arm.flange}")
-    urdf = (arm.hand_urdf and folder / arm.hand_urdf) if arm.mount else own
-    hand = load_hand(load_profile(robot, side), side, urdf)
+    profile = load_profile(robot, side)
     if arm.mount:
+        urdf = folder / arm.hand_urdf if arm.hand_urdf else None
+        hand = load_hand(profile, side, urdf)
         flange_from_root = from_xyz_rpy(arm.mount.xyz, arm.mount.rpy) @ invert(hand.anatomy.root_from_palm)
         return CarriedHand(hand, robot, urdf, arm.flange, flange_from_root, prefix)
-    root = model.link_index(hand.model.link_names[0])
-    root_from = model.link_transforms(model.expand(model.neutral))
-    return CarriedHand(hand, robot, urdf, arm.flange, invert(root_from[flange]) @ root_from[root], "")
+
+    urdf = Path(f"{model.robot.path}#{arm.flange}")
+    hand = load_hand(profile, side, urdf)
+    root_from = model.posed(model.neutral)
+    flange_from_root = invert(root_from[flange]) @ root_from[model.link_index(hand.model.link_names[0])]
+    return CarriedHand(hand, robot, urdf, arm.flange, flange_from_root, prefix="")
+
+
+def _links_on(model: RobotModel, flange: str) -> set[str]:
+    """Return the links beyond a flange."""
+    return {model.link_names[link] for link in model.beyond(model.link_index(flange))[1:]}
 
 
 def _without_tool(model: RobotModel, flange: str) -> RobotDescription:
     """Take off whatever is on the flange, such as a gripper."""
-    tool = {model.link_names[link] for link in model.beyond(model.link_index(flange))[1:]}
-    return model.robot.with_only_links(model.robot.links.keys() - tool)
+    return model.robot.with_only_links(model.robot.links.keys() - _links_on(model, flange))
 
 
 def _mounted(arm: RobotDescription, carried: CarriedHand) -> tuple[RobotDescription, set[str]]:
     """Return the arm with a hand on it, and the hand's links, which are named after its side."""
     hand = carried.hand.model
-    side = carried.hand.side
-    prefix = carried.prefix
-    links = {f"{side}_hand_{name}": link for name, link in hand.robot.links.items()}
-    joints = [
-        replace(
+    link_prefix = f"{carried.hand.side}_hand_"
+    links = {link_prefix + name: link for name, link in hand.robot.links.items()}
+    root = link_prefix + hand.link_names[0]
+    joints = [Joint(f"{link_prefix}mount", "fixed", carried.flange, root, carried.flange_from_root)]
+    for joint in hand.robot.joints:
+        joint_prefix = link_prefix if joint.kind == "fixed" else carried.prefix
+        renamed = replace(
             joint,
-            name=(f"{side}_hand_" if joint.kind == "fixed" else prefix) + joint.name,
-            parent=f"{side}_hand_{joint.parent}",
-            child=f"{side}_hand_{joint.child}",
-            leader=joint.leader and prefix + joint.leader,
+            name=joint_prefix + joint.name,
+            parent=link_prefix + joint.parent,
+            child=link_prefix + joint.child,
+            leader=carried.prefix + joint.leader if joint.leader else None,
         )
-        for joint in hand.robot.joints
-    ]
-    mount = Joint(
-        f"{side}_hand_mount", "fixed", carried.flange, f"{side}_hand_{hand.link_names[0]}", carried.flange_from_root
-    )
+        joints.append(renamed)
     arm = _with_stem(arm, carried)
-    return replace(arm, links={**arm.links, **links}, joints=(*arm.joints, mount, *joints)), set(links)
+    return replace(arm, links={**arm.links, **links}, joints=arm.joints + tuple(joints)), set(links)
 
 
 def _with_stem(arm: RobotDescription, carried: CarriedHand) -> RobotDescription:
     """Draw a rod from the flange into the palm, for the adapter and the wrist that a hand's model leaves out."""
-    inside = (
-        apply(carried.flange_from_root, carried.hand.anatomy.knuckles.mean(axis=0)) + carried.flange_from_palm[:3, 3]
-    )
-    rod = capsule_shapes((0.0, 0.0, 0.0), inside / 2, STEM_RADIUS_M)[0]
+    knuckles = apply(carried.flange_from_root, carried.hand.anatomy.knuckles.mean(axis=0))
+    wrist = carried.flange_from_palm[:3, 3]
+    rod = capsule_shapes((0.0, 0.0, 0.0), (knuckles + wrist) / 2, STEM_RADIUS_M)[0]
     return arm.with_shapes(carried.flange, "visual", [*arm.shapes(carried.flange, "visual"), rod])

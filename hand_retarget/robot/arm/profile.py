@@ -59,8 +59,10 @@ def is_arm(robot: object) -> bool:
     """Return whether a name or a file is an arm's profile."""
     if not isinstance(robot, str | os.PathLike):
         return False
+    if str(robot) in shipped_arms():
+        return True
     path = Path(robot).expanduser()
-    return str(robot) in shipped_arms() or (path.is_file() and "arms" in read_yaml(path, ["namings"]))
+    return path.is_file() and "arms" in read_yaml(path, ["namings"])
 
 
 def find_arm_profile(robot: str | os.PathLike[str]) -> tuple[str, Path, ArmProfile]:
@@ -70,4 +72,5 @@ def find_arm_profile(robot: str | os.PathLike[str]) -> tuple[str, Path, ArmProfi
     if not is_arm(path):
         remedy = "Or give a profile from `hand-retarget init ROBOT.urdf --arm`."
         raise ConfigError(f"{unknown_choice('arm', str(robot), shipped)} {remedy}")
-    return str(robot) if str(robot) in shipped else str(path), path.parent, ArmProfile.load(path)
+    name = str(robot) if str(robot) in shipped else str(path)
+    return name, path.parent, ArmProfile.load(path)

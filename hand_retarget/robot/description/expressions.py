@@ -11,12 +11,13 @@ from typing import Any
 
 from hand_retarget.core.errors import ModelError
 
-_SYNTAX = (
-    *(ast.Expression, ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Call, ast.keyword),
-    *(ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.JoinedStr, ast.FormattedValue, ast.Starred),
-    *(ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
-    *(ast.comprehension, ast.expr_context, ast.unaryop, ast.operator, ast.boolop, ast.cmpop),
-)
+_VALUES = (ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.JoinedStr, ast.FormattedValue)
+_OPERATIONS = (ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call, ast.keyword, ast.Starred)
+_OPERATORS = (ast.unaryop, ast.operator, ast.boolop, ast.cmpop)
+_COLLECTIONS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.comprehension)
+_SYNTAX = (ast.Expression, ast.expr_context, *_VALUES, *_OPERATIONS, *_OPERATORS, *_COLLECTIONS, *_COMPREHENSIONS)
+"""All that an expression may hold. It has no lambda and no assignment."""
 _METHODS = {
     str: {name for name in dir(str) if not name.startswith(("_", "format"))},  # Its format reads attributes.
     list: {name for name in dir(list) if not name.startswith("_")},

@@ -16,6 +16,7 @@ from hand_retarget.robot.description.expressions import evaluate
 
 _LARGEST_BYTES = 8 << 20
 _REACH_PYTHON = ("type", "vars")
+"""The functions that xacro offers from which an expression could reach Python itself."""
 
 
 def package_folders(package: str, near: Path) -> Iterator[Path]:
@@ -35,12 +36,21 @@ def _call_its_macro(document: Any) -> None:
     outer = [name for name in macros if not document.getElementsByTagName(f"xacro:{name}")]
     if len(outer) > 1:
         raise ModelError(f"it only defines the macros {', '.join(outer)}; write a file that includes it and calls one")
-    for name in outer:
-        if needed := re.findall(r"(?<!\S)\**\w+(?!\S)", re.sub("'[^']*'", "''", macros[name].getAttribute("params"))):
-            raise ModelError(
-                f"it only defines the macro {name}, which needs {', '.join(needed)}; write a file that calls it"
-            )
-        document.documentElement.appendChild(document.createElement(f"xacro:{name}"))
+    if not outer:
+        return
+    name = outer[0]
+    needed = _required_parameters(macros[name].getAttribute("params"))
+    if needed:
+        raise ModelError(
+            f"it only defines the macro {name}, which needs {', '.join(needed)}; write a file that calls it"
+        )
+    document.documentElement.appendChild(document.createElement(f"xacro:{name}"))
+
+
+def _required_parameters(parameters: str) -> list[str]:
+    """Return those of a macro's parameters that have no default: `a` and `*b`, of `a *b c:='1 2'`."""
+    without_quotes = re.sub("'[^']*'", "''", parameters)
+    return [word for word in without_quotes.split() if re.fullmatch(r"\**\w+", word)]
 
 
 def expand_xacro(path: Path) -> bytes:
@@ -49,8 +59,9 @@ def expand_xacro(path: Path) -> bytes:
     from xacro import substitution_args
 
     def find(package: str) -> str:
-        if found := next(filter(Path.is_dir, package_folders(package, path.resolve().parent)), None):
-            return str(found)
+        for folder in package_folders(package, path.resolve().parent):
+            if folder.is_dir():
+                return str(folder)
         raise ModelError(f"the package {package!r} is neither sourced nor in a folder around the file")
 
     def open_file(name: str) -> io.BytesIO:
@@ -63,7 +74,8 @@ def expand_xacro(path: Path) -> bytes:
             patch.dict(xacro._global_symbols, python=functions),
             patch.multiple(substitution_args, eval=evaluate, _eval_find=find),  # Its find needs a sourced workspace.
         ):
-            if (document := xacro.process_file(str(path))).getElementsByTagName("link"):
+            document = xacro.process_file(str(path))
+            if document.getElementsByTagName("link"):
                 return str(document.toxml()).encode()
             document = xacro.parse(None, str(path))
             xacro.filestack = [str(path)]

@@ -84,13 +84,16 @@ class RobotDescription:
 
     def shapes(self, link: str, role: str) -> list[Shape]:
         """Return a link's `visual` or `collision` shapes, or raise the error that kept them from being read."""
-        if isinstance(found := self.links[link].shapes.get(role, ()), ModelError):
+        found = self.links[link].shapes.get(role, ())
+        if isinstance(found, ModelError):
             raise found
         return list(found)
 
     def with_shapes(self, link: str, role: str, shapes: Iterable[Shape]) -> RobotDescription:
         """Replace a link's `visual` or `collision` shapes."""
-        amended = replace(self.links[link], shapes={**self.links[link].shapes, role: tuple(map(Shape.rounded, shapes))})
+        by_role = dict(self.links[link].shapes)
+        by_role[role] = tuple(shape.rounded() for shape in shapes)
+        amended = replace(self.links[link], shapes=by_role)
         return replace(self, links={**self.links, link: amended})
 
     def with_marker(self, name: str, parent: str, xyz: Array) -> RobotDescription:
@@ -100,11 +103,17 @@ class RobotDescription:
 
     def with_fixed_joints(self, names: Collection[str]) -> RobotDescription:
         """Lock some joints at zero."""
-        locked = {j: Joint(j.name, "fixed", j.parent, j.child, j.parent_from_joint) for j in self.joints}
-        return replace(self, joints=tuple(locked[joint] if joint.name in names else joint for joint in self.joints))
+        joints = []
+        for joint in self.joints:
+            if joint.name in names:
+                joints.append(Joint(joint.name, "fixed", joint.parent, joint.child, joint.parent_from_joint))
+            else:
+                joints.append(joint)
+        return replace(self, joints=tuple(joints))
 
     def with_only_links(self, names: Collection[str]) -> RobotDescription:
         """Remove every other link, the joints that touch one, and any extra XML, which may refer to them."""
         joints = tuple(joint for joint in self.joints if joint.parent in names and joint.child in names)
         links = {name: link for name, link in self.links.items() if name in names}
-        return replace(self, links=links, joints=joints, urdf_extras=self.urdf_extras * (len(links) == len(self.links)))
+        extras = self.urdf_extras if len(links) == len(self.links) else ()
+        return replace(self, links=links, joints=joints, urdf_extras=extras)

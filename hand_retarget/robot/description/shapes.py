@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Rgba = tuple[float, ...]
 PLAIN_GREY = (0.8, 0.8, 0.82, 1.0)
+_STRETCHED_AXES = {"box": (True, True, True), "cylinder": (False, False, True)}
+_DIAMETER_FACTORS = {"cylinder": (2, 2, 1), "sphere": (2, 2, 2)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Shape:
     def stretched(self, new_from_link: Array) -> Shape:
         """Return a primitive moved by a transform that may also stretch it. Radii are not changed."""
         axes = new_from_link[:3, :3] @ self.link_from_shape[:3, :3]
-        stretches = {"box": (True, True, True), "cylinder": (False, False, True)}.get(self.kind, False)
+        stretches = _STRETCHED_AXES.get(self.kind, (False, False, False))
         return replace(
             self,
             link_from_shape=frame_along(axes[:, 2], axes[:, 1], apply(new_from_link, self.link_from_shape[:3, 3])),
@@ -48,11 +50,12 @@ class Shape:
 
     def rounded(self) -> Shape:
         """Return a computed shape with rounded numbers, so that floating-point noise cannot change its capsules."""
-        pose = self.link_from_shape
-        diameters = np.array({"cylinder": (2, 2, 1), "sphere": 2}.get(self.kind, 1))
-        pose = from_xyz_rpy(rounded(pose[:3, 3]), rounded(to_rpy(pose)))
-        size = self.size if self.kind == "mesh" else diameters * rounded(self.size / diameters)
-        return replace(self, link_from_shape=pose, size=size)
+        pose = from_xyz_rpy(rounded(self.link_from_shape[:3, 3]), rounded(to_rpy(self.link_from_shape)))
+        if self.kind == "mesh":
+            return replace(self, link_from_shape=pose)
+        # A URDF gives a radius where `size` has a diameter, so it is the radius that must be a round number.
+        factors = np.array(_DIAMETER_FACTORS.get(self.kind, (1, 1, 1)))
+        return replace(self, link_from_shape=pose, size=factors * rounded(self.size / factors))
 
     def mesh(self) -> trimesh.Trimesh:
         """Return the shape's triangles in its link's frame."""
@@ -88,7 +91,8 @@ def capsule_shapes(start: ArrayLike, end: ArrayLike, radius: float) -> list[Shap
     """Return a cylinder with a sphere at each end."""
     ends = np.array([start, end], np.float64)
     balls = [Shape("sphere", from_xyz_rpy(centre), np.full(3, 2 * radius)) for centre in ends]
-    if (length := float(np.linalg.norm(ends[1] - ends[0]))) < 1e-4:
+    length = float(np.linalg.norm(ends[1] - ends[0]))
+    if length < 1e-4:
         return balls[:1]
     frame = frame_along(ends[1] - ends[0], origin=ends.mean(0))
     return [Shape("cylinder", frame, np.array([2 * radius, 2 * radius, length])), *balls]

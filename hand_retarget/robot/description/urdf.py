@@ -37,32 +37,44 @@ def read_urdf(path: Path) -> RobotDescription:
         raise ModelError(f"{error} It should be a URDF file.") from error
     except (ET.ParseError, LookupError, ValueError) as error:
         raise ModelError(f"{path}: is not valid XML ({error}). Give the path of a URDF file.") from error
-    return read_mjcf(path) if root.tag == "mujoco" else _Reader(path, root).description()
+    if root.tag == "mujoco":
+        return read_mjcf(path)
+    if _is_xacro(root):
+        root = ET.fromstring(expand_xacro(path))
+    return _UrdfReader(path, root).description()
 
 
-class _Reader:
+def _is_xacro(root: ET.Element) -> bool:
+    return any("xacro" in element.tag or "${" in "".join(element.attrib.values()) for element in root.iter())
+
+
+class _UrdfReader:
     """Parses one file. Each `owner` argument names the link or joint for error messages."""
 
     def __init__(self, path: Path, root: ET.Element) -> None:
         self._path = path
-        if any("xacro" in element.tag or "${" in "".join(element.attrib.values()) for element in root.iter()):
-            root = ET.fromstring(expand_xacro(path))
+        self._root = root
         if root.tag != "robot":
             raise self._error(f"begins with <{root.tag}>, not <robot>. Give the path of a URDF file.")
         level = [root]
         for _ in range(DEEPEST):
             level = [inner for element in level for inner in element]
-        if level or len(root.findall("link")) > _MOST_LINKS:
-            excess = f"is nested over {DEEPEST} deep" if level else f"has over {_MOST_LINKS} links"
-            raise self._error(f"{excess}, unlike any robot's file. Check the path.")
-        defined = [*root.findall("material[color]"), *filter(len, root.iter("material"))]
-        self._root = root
-        self._materials = {material.get("name"): material for material in reversed(defined)}
+        if level:
+            raise self._error(f"is nested over {DEEPEST} deep, unlike any robot's file. Check the path.")
+        if len(root.findall("link")) > _MOST_LINKS:
+            raise self._error(f"has over {_MOST_LINKS} links, unlike any robot's file. Check the path.")
+
+        # A material's first definition counts, and one at the top of the file comes before any inside a link.
+        self._materials: dict[str | None, ET.Element] = {}
+        for material in (*root.findall("material[color]"), *root.iter("material")):
+            if len(material) > 0:
+                self._materials.setdefault(material.get("name"), material)
 
     def description(self) -> RobotDescription:
         links: dict[str, Link] = {}
         for element in self._root.findall("link"):
-            if not (name := element.get("name", "")) or name in links:
+            name = element.get("name", "")
+            if not name or name in links:
                 raise self._error(f"a link has the empty or repeated name {name!r}. Give each its own.")
             shapes = {role: self._shapes(element.findall(role), f"link {name!r}") for role in ROLES}
             links[name] = Link(shapes, self._inertial(element.find("inertial"), f"link {name!r}"))
@@ -74,11 +86,14 @@ class _Reader:
         return ModelError(f"{self._path}: {problem}")
 
     def _numbers(self, element: ET.Element | None, key: str, default: Sequence[float], owner: str) -> Array:
+        """Return an attribute's numbers, as many as the default has. A default of NaN makes the attribute required."""
         text = None if element is None else element.get(key)
-        try:
-            values = np.array(default if text is None else [float(word) for word in text.split()], dtype=np.float64)
-        except ValueError:
-            values = np.empty(0)
+        values = np.array(default, dtype=np.float64)
+        if text is not None:
+            try:
+                values = np.array([float(word) for word in text.split()])
+            except ValueError:
+                values = np.empty(0)
         if len(values) != len(default) or not (np.isfinite(values) | (values == default)).all():
             raise self._error(f"{owner} has {key}={text!r}. Write {len(default)} number(s), with decimal points.")
         return values
@@ -94,7 +109,10 @@ class _Reader:
             return math.nan
 
     def _origin(self, element: ET.Element, owner: str) -> Array:
-        return from_xyz_rpy(*(self._numbers(element.find("origin"), key, (0, 0, 0), owner) for key in ("xyz", "rpy")))
+        origin = element.find("origin")
+        xyz = self._numbers(origin, "xyz", (0, 0, 0), owner)
+        rpy = self._numbers(origin, "rpy", (0, 0, 0), owner)
+        return from_xyz_rpy(xyz, rpy)
 
     def _inertial(self, element: ET.Element | None, owner: str) -> Inertial | None:
         if element is None:
@@ -110,7 +128,8 @@ class _Reader:
         mimic = element.find("mimic")
         if kind not in JOINT_TYPES:
             raise self._error(f"{owner}: {unknown_choice('type', kind, JOINT_TYPES)}")
-        parent, child = ("" if end is None else end.get("link", "") for end in map(element.find, ("parent", "child")))
+        parent = _link_of(element.find("parent"))
+        child = _link_of(element.find("child"))
         joint = Joint(name, kind, parent, child, self._origin(element, owner))
         if kind == "fixed":
             return joint
@@ -118,7 +137,8 @@ class _Reader:
         if not axis.any():
             raise self._error(f"{owner} has a zero axis. Give it a direction, or make it fixed.")
         if kind != "continuous":
-            lower, upper = (self._number(limit, key, 0, owner) for key in ("lower", "upper"))
+            lower = self._number(limit, "lower", 0, owner)
+            upper = self._number(limit, "upper", 0, owner)
             if mimic is None and lower >= upper:
                 raise self._error(f"{owner} has no range. Give it a <limit> with lower below upper, or make it fixed.")
             joint = replace(joint, lower=lower, upper=upper)
@@ -126,7 +146,8 @@ class _Reader:
             multiplier = self._number(mimic, "multiplier", 1, owner)
             offset = self._number(mimic, "offset", 0, owner)
             joint = replace(joint, leader=mimic.get("joint", ""), multiplier=multiplier, offset=offset)
-        velocity, effort = (self._dynamic(limit, key, math.inf) for key in ("velocity", "effort"))
+        velocity = self._dynamic(limit, "velocity", math.inf)
+        effort = self._dynamic(limit, "effort", math.inf)
         extras = _extras(element, ("parent", "child", "origin", "axis", "limit", "mimic"))
         return replace(joint, axis=unit(axis), velocity=velocity, effort=effort, urdf_extras=extras)
 
@@ -151,12 +172,14 @@ class _Reader:
             size = np.full(3, 2 * self._number(geometry, "radius", math.nan, owner))
             if geometry.tag == "cylinder":
                 size[2] = self._number(geometry, "length", math.nan, owner)
-        parts = {  # What a material says in place overrides its definition elsewhere.
-            part.tag: part
-            for material in element.findall("material")
-            for part in (*self._materials.get(material.get("name"), ()), *material)
-        }
-        rgba = tuple(self._numbers(parts["color"], "rgba", (1, 1, 1, 1), owner).tolist()) if "color" in parts else None
+        parts = {}
+        for material in element.findall("material"):
+            defined = self._materials.get(material.get("name"), ())
+            for part in (*defined, *material):  # What a material says in place overrides its definition.
+                parts[part.tag] = part
+        rgba = None
+        if "color" in parts:
+            rgba = tuple(self._numbers(parts["color"], "rgba", (1, 1, 1, 1), owner).tolist())
         texture = self._file(parts["texture"]) if "texture" in parts else None
         return Shape(geometry.tag, self._origin(element, owner), size, file, rgba, texture)
 
@@ -169,10 +192,14 @@ class _Reader:
         if not address.startswith("package://"):
             return folder / address
         package, _, inside = address.removeprefix("package://").partition("/")
-        places = *package_folders(package, folder), folder, folder.parent
-        parts = Path(inside).parts  # A robot that was copied out of its package has lost the first folders.
-        files = (place.joinpath(*parts[lost:]) for lost in range(max(len(parts) - 1, 1)) for place in places)
-        return next(filter(Path.is_file, files), folder / inside)
+        places = [*package_folders(package, folder), folder, folder.parent]
+        parts = Path(inside).parts
+        for lost in range(max(len(parts) - 1, 1)):  # A robot that was copied out of its package has lost some folders.
+            for place in places:
+                file = place.joinpath(*parts[lost:])
+                if file.is_file():
+                    return file
+        return folder / inside
 
 
 def urdf_text(robot: RobotDescription) -> str:
@@ -183,26 +210,47 @@ def urdf_text(robot: RobotDescription) -> str:
     """
     root = ET.Element("robot", name=robot.name)
     for name, link in robot.links.items():
-        element = ET.SubElement(root, "link", name=name)
-        if (inertial := link.inertial) and math.isfinite(inertial.mass_kg + inertial.inertia_kg_m2.sum()):
-            element.append(inertial_element(inertial))
-        for role, shapes in link.shapes.items():
-            usable = [] if isinstance(shapes, ModelError) else [shape for shape in shapes if not shape.missing]
-            element.extend(shape_element(role, replace(s, rgba=s.rgba or PLAIN_GREY), _ALL_DIGITS) for s in usable)
+        root.append(_whole_link_element(name, link))
     for joint in robot.joints:
-        element = joint_element(joint.name, joint.kind, joint.parent, joint.child, joint.parent_from_joint, _ALL_DIGITS)
-        root.append(element)
-        if joint.kind != "fixed":
-            ET.SubElement(element, "axis", xyz=_words(joint.axis))
-            limits = {key: getattr(joint, key) for key in ("lower", "upper", "effort", "velocity")}
-            given = {key: repr(value) for key, value in limits.items() if math.isfinite(value)}
-            ET.SubElement(element, "limit", {"effort": "0", "velocity": "0"} | given)  # urdfdom requires these two.
-        if joint.leader:
-            mimic = {"joint": joint.leader, "multiplier": repr(joint.multiplier), "offset": repr(joint.offset)}
-            ET.SubElement(element, "mimic", mimic)
-        element.extend(joint.urdf_extras)
+        root.append(_whole_joint_element(joint))
     root.extend(robot.urdf_extras)
     return ET.tostring(root, encoding="unicode")
+
+
+def _whole_link_element(name: str, link: Link) -> ET.Element:
+    element = ET.Element("link", name=name)
+    inertial = link.inertial
+    if inertial and math.isfinite(inertial.mass_kg + inertial.inertia_kg_m2.sum()):
+        element.append(inertial_element(inertial))
+    for role, shapes in link.shapes.items():
+        if isinstance(shapes, ModelError):
+            continue
+        for shape in shapes:
+            if not shape.missing:
+                coloured = replace(shape, rgba=shape.rgba or PLAIN_GREY)
+                element.append(shape_element(role, coloured, _ALL_DIGITS))
+    return element
+
+
+def _whole_joint_element(joint: Joint) -> ET.Element:
+    element = joint_element(joint.name, joint.kind, joint.parent, joint.child, joint.parent_from_joint, _ALL_DIGITS)
+    if joint.kind != "fixed":
+        ET.SubElement(element, "axis", xyz=_words(joint.axis))
+        limit = ET.SubElement(element, "limit", effort="0", velocity="0")  # urdfdom requires both.
+        for key in ("lower", "upper", "effort", "velocity"):
+            value = getattr(joint, key)
+            if math.isfinite(value):
+                limit.set(key, repr(value))
+    if joint.leader:
+        mimic = {"joint": joint.leader, "multiplier": repr(joint.multiplier), "offset": repr(joint.offset)}
+        ET.SubElement(element, "mimic", mimic)
+    element.extend(joint.urdf_extras)
+    return element
+
+
+def _link_of(end: ET.Element | None) -> str:
+    """Return the link that a `<parent>` or a `<child>` names."""
+    return "" if end is None else end.get("link", "")
 
 
 def _extras(parent: ET.Element, known_tags: Sequence[str]) -> tuple[ET.Element, ...]:
@@ -236,7 +284,9 @@ def inertial_element(inertial: Inertial) -> ET.Element:
 
 def shape_element(role: str, shape: Shape, digits: int = 7) -> ET.Element:
     """Return a shape as a `<visual>` or a `<collision>`."""
-    radius, length, size = (_words(values, digits) for values in (shape.size[:1] / 2, shape.size[2:], shape.size))
+    radius = _words([shape.size[0] / 2], digits)
+    length = _words([shape.size[2]], digits)
+    size = _words(shape.size, digits)
     attributes = {
         "box": {"size": size},
         "cylinder": {"radius": radius, "length": length},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hand_retarget.core.transforms import Array, apply
 from hand_retarget.robot.description.shapes import Shape
@@ -13,8 +14,15 @@ from hand_retarget.robot.geometry.cache import cached_array
 MOST_CAPSULES = 10
 """The most capsules that are fitted to one shape."""
 TOLERANCE_M = 0.0003
+"""No more are added once every point of the surface is this near one."""
 SPHERES_WITHIN_M = 0.0006
+"""How closely spheres fill a capsule."""
 SAME_M = 1e-4
+"""A sphere that matches a cylinder's end this closely is its cap."""
+_SAMPLES = 1000
+_MOST_CORNERS = 300
+_BALLS = 250
+_CANDIDATES = 800
 
 
 def surface_distances(points: Array, capsules: Array) -> Array:
@@ -28,35 +36,50 @@ def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
 
     A shape that is no capsule counts as its convex hull, whose corners stick out by no more than `bare_m`.
     """
-    parts = (_cached_fit(part, bare_m) if isinstance(part, Shape) else part for part in exact_capsules(shapes))
-    return np.vstack([np.empty((0, 7)), *parts])
+    capsules = [np.empty((0, 7))]
+    for part in exact_capsules(shapes):
+        capsules.append(_cached_fit(part, bare_m) if isinstance(part, Shape) else part)
+    return np.vstack(capsules)
 
 
 def hull_capsules(points: Array, bare_m: float) -> Array:
     """Return capsules for the convex hull of some points."""
-    return cached_array("capsules", np.append(points.round(7), bare_m).tobytes(), lambda: _fit_hull(points, bare_m))
+    inputs = np.append(points.round(7), bare_m).tobytes()
+    return cached_array("capsules", inputs, lambda: _fit_hull(points, bare_m))
 
 
 def exact_capsules(shapes: list[Shape]) -> list[Shape | Array]:
     """Return the shapes, with a capsule in place of each sphere and of each cylinder that ends in two spheres."""
-    spheres = [(shape.link_from_shape[:3, 3], shape.size[0] / 2) for shape in shapes if shape.kind == "sphere"]
+    spheres = [shape for shape in shapes if shape.kind == "sphere"]
     parts: list[Shape | Array] = []
-    caps: set[int] = set()
+    caps: list[Shape] = []
     for shape in shapes:
         if shape.kind == "sphere":
             continue
-        ends = apply(shape.link_from_shape, np.outer((-0.5, 0.5), (0, 0, shape.size[2])))
+        start, end = apply(shape.link_from_shape, np.outer((-0.5, 0.5), (0, 0, shape.size[2])))
         radius = shape.size[0] / 2
-        matches = [
-            {i for i, (centre, r) in enumerate(spheres) if max(*abs(centre - end), abs(r - radius)) < SAME_M}
-            for end in ends
-        ]
-        if shape.kind == "cylinder" and all(matches):
-            parts.append(np.array([*ends.ravel(), radius]))
-            caps.update(*matches)
+        at_start = _spheres_at(spheres, start, radius)
+        at_end = _spheres_at(spheres, end, radius)
+        if shape.kind == "cylinder" and at_start and at_end:
+            parts.append(np.array([*start, *end, radius]))
+            caps += at_start + at_end
         else:
             parts.append(shape)
-    return [*parts, *(np.array([*centre, *centre, r]) for i, (centre, r) in enumerate(spheres) if i not in caps)]
+    for sphere in spheres:
+        if sphere not in caps:
+            centre = sphere.link_from_shape[:3, 3]
+            parts.append(np.array([*centre, *centre, sphere.size[0] / 2]))
+    return parts
+
+
+def _spheres_at(spheres: list[Shape], centre: Array, radius: float) -> list[Shape]:
+    """Return those of the spheres that have this centre and this radius."""
+    matching = []
+    for sphere in spheres:
+        shift_m = np.abs(sphere.link_from_shape[:3, 3] - centre).max()
+        if shift_m < SAME_M and abs(sphere.size[0] / 2 - radius) < SAME_M:
+            matching.append(sphere)
+    return matching
 
 
 def moved_capsules(transform: Array, capsules: Array) -> Array:
@@ -69,10 +92,11 @@ def enclosing_capsule(capsules: Array) -> Array:
     ends = capsules[:, :6].reshape(-1, 3)
     radii = capsules[:, 6].repeat(2)
     centre = ends.mean(0)
-    axis = np.linalg.svd(ends - centre)[2][0]
+    axis = np.linalg.svd(ends - centre)[2][0]  # The direction in which the ends spread most.
     along = (ends - centre) @ axis
-    bound = np.array([[*(centre + along.min() * axis), *(centre + along.max() * axis), 0.0]])
-    return np.array([*bound[0, :6], (surface_distances(ends, bound)[:, 0] + radii).max()])
+    enclosing = np.concatenate([centre + along.min() * axis, centre + along.max() * axis, [0.0]])
+    enclosing[6] = (surface_distances(ends, enclosing[None])[:, 0] + radii).max()
+    return enclosing
 
 
 def spheres_in(capsules: Array, within_m: float = SPHERES_WITHIN_M) -> Array:
@@ -103,36 +127,55 @@ def _fit_hull(vertices: Array, bare_m: float) -> Array:
     from scipy.spatial import ConvexHull
 
     hull = ConvexHull(vertices, qhull_options="QJ")
-    normals = hull.equations[:, :3]
-    offsets = hull.equations[:, 3]
-    corners = vertices[hull.simplices]
-    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
     random = np.random.default_rng(0)
-    faces = random.choice(len(corners), 1000, p=areas / areas.sum())
-    points = np.einsum("ij,ijk->ik", random.dirichlet(np.ones(3), len(faces)), corners[faces])
-    points = np.vstack([points, vertices[random.permutation(hull.vertices)[:300]]])
+    samples, faces = _sample_hull(vertices[hull.simplices], random)
+    corners = vertices[random.permutation(hull.vertices)[:_MOST_CORNERS]]
+    points = np.vstack([samples, corners])
 
-    # The largest ball inside the hull that touches it at a sampled point.
-    touch = points[:250]
-    inward = -normals[faces[:250]]
-    slopes = 1.0 + inward @ normals.T
-    radii = (-(touch @ normals.T + offsets) / np.maximum(slopes, 1e-9) + (slopes < 1e-3)).min(1)
-    centres = touch + inward * radii[:, None]
-    first, second = random.integers(len(radii), size=(2, 800))
+    centres, radii = _inscribed_balls(hull.equations, samples[:_BALLS], faces[:_BALLS])
+    first, second = random.integers(len(radii), size=(2, _CANDIDATES))
     candidates = np.column_stack([centres[first], centres[second], np.minimum(radii[first], radii[second])])
-    distances = surface_distances(points, candidates)
+    capsules = _refined(points, _best_cover(points, candidates))
 
-    chosen: list[int] = []
-    uncovered = np.full(len(points), np.inf)
-    while len(chosen) < MOST_CAPSULES and uncovered.max() > TOLERANCE_M:
-        chosen.append(int(np.square(np.square(np.minimum(distances, uncovered[:, None]))).sum(0).argmin()))
-        uncovered = np.minimum(uncovered, distances[:, chosen[-1]])
-    capsules = _refined(points, candidates[chosen])
+    # Each capsule grows until no point that is nearest to it sticks out by more than `bare_m`.
     distances = surface_distances(points, capsules)
     growth = np.zeros(len(capsules))
     np.maximum.at(growth, distances.argmin(1), distances.min(1) - bare_m)
     capsules[:, 6] += growth
     return capsules
+
+
+def _sample_hull(triangles: Array, random: np.random.Generator) -> tuple[Array, NDArray[np.int64]]:
+    """Return points spread evenly over (triangles, 3, 3), and the triangle of each."""
+    areas = np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1)
+    faces = random.choice(len(triangles), _SAMPLES, p=areas / areas.sum())
+    weights = random.dirichlet(np.ones(3), len(faces))
+    return np.einsum("ij,ijk->ik", weights, triangles[faces]), faces
+
+
+def _inscribed_balls(planes: Array, points: Array, faces: NDArray[np.int64]) -> tuple[Array, Array]:
+    """Return the centre and the radius of the largest ball inside a hull that touches each point of its faces."""
+    normals = planes[:, :3]
+    inward = -normals[faces]
+    depths = -(points @ normals.T + planes[:, 3])
+    closing_rates = 1.0 + inward @ normals.T  # How fast a growing ball nears each plane.
+    radii = depths / np.maximum(closing_rates, 1e-9)
+    radii[closing_rates < 1e-3] += 1.0  # The plane that it rests on does not limit it.
+    largest = radii.min(1)
+    return points + inward * largest[:, None], largest
+
+
+def _best_cover(points: Array, candidates: Array) -> Array:
+    """Choose capsules one at a time, each to most lower the summed fourth power of the points' distances."""
+    distances = surface_distances(points, candidates)
+    chosen: list[int] = []
+    uncovered = np.full(len(points), np.inf)
+    while len(chosen) < MOST_CAPSULES and uncovered.max() > TOLERANCE_M:
+        remaining = np.minimum(distances, uncovered[:, None])
+        best = int(np.square(np.square(remaining)).sum(0).argmin())
+        chosen.append(best)
+        uncovered = remaining[:, best]
+    return candidates[chosen]
 
 
 def _refined(points: Array, capsules: Array) -> Array:
@@ -155,7 +198,7 @@ def _refined(points: Array, capsules: Array) -> Array:
         if (trial_distances.min(1) ** 4).sum() < (error**4).sum() and (trial[:, 6] > 0).all():
             capsules = trial
             distances = trial_distances
-            damping = damping / 3
+            damping /= 3
         else:
             damping *= 4
     return capsules

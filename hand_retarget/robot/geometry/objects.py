@@ -18,9 +18,11 @@ from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.solids import Solid
 
 CELL_M = 0.003
+"""The grid is sampled at the centres of finger-sized spheres, where such cells are accurate to about 0.1 mm."""
 MARGIN_M = 0.03
+"""How far the grid reaches beyond the object."""
 MOST_CELLS = 2_000_000
-"""The grid is sampled at the centres of finger-sized spheres, where cells of 3 mm are accurate to about 0.1 mm."""
+"""A large object gets larger cells, so that it has no more than this."""
 OBJECT_RGBA = (0.45, 0.7, 0.45, 1.0)
 SMALLEST_M = 0.003
 LARGEST_M = 3.0

@@ -34,7 +34,8 @@ class Solid:
         distance = np.sqrt(squared)
         in_box = np.flatnonzero(self.box_distance(points) == 0.0)
         if len(in_box):
-            distance[in_box[np.abs(winding.winding_number(points[in_box])) > 0.5]] *= -1.0
+            is_inside = np.abs(winding.winding_number(points[in_box])) > 0.5
+            distance[in_box[is_inside]] *= -1.0
         return distance, (points - closest) / np.where(distance == 0.0, 1.0, distance)[:, None]
 
     def box_distance(self, points: Array) -> Array:

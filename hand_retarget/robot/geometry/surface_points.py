@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.core.transforms import Array, apply, invert, unit
+from hand_retarget.core.transforms import Array, invert, unit
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import FINGER_NAMES
+
+if TYPE_CHECKING:
+    import trimesh
 
 Indices = NDArray[np.int64]
 
@@ -43,32 +46,28 @@ class Skin:
     """A hand's rigid parts, each named by the link that it moves with, and their surfaces."""
 
     def __init__(self, hand: RobotHand) -> None:
-        import trimesh
-
         model = hand.model
-        root_from = model.link_transforms(model.expand(hand.opened))
+        root_from = model.posed(hand.opened)
         self.digits = [[model.link_index(link) for link in finger.links] for finger in hand.anatomy.fingers]
         meshes: dict[int, list[trimesh.Trimesh]] = {}
         for link, name in enumerate(model.link_names):
-            part = (model.chain(link) or [0])[-1]
+            part = model.carrier(link)
             for shape in model.robot.shapes(name, "collision"):
                 mesh = shape.mesh().apply_transform(invert(root_from[part]) @ root_from[link])
                 meshes.setdefault(part, []).append(mesh)
         if not meshes:
             raise model.robot.error("has no collision shapes, so no contact can be measured. Supply them.")
-        self.solids = {part: [Solid(mesh.vertices, mesh.faces) for mesh in found] for part, found in meshes.items()}
+
+        self.solids = {part: [Solid(mesh.vertices, mesh.faces) for mesh in own] for part, own in meshes.items()}
         self.patches: list[Patch] = []
-        for part, found in meshes.items():
+        for part, own in meshes.items():
             owners = [digit for digit, links in enumerate(self.digits) if part in links]
             digit = owners[0] if len(owners) == 1 else PALM  # A part that carries several fingers is of the palm.
-            pad = root_from[part, :3, :3].T @ _pad_direction(hand, root_from, part, digit)
-            mesh = sum(found[1:], found[0])
-            count = min(int(4 * mesh.area / SPACING_M**2) + 1, _MOST_SAMPLES)
-            samples, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
-            points = np.vstack([mesh.triangles.reshape(-1, 3), samples])  # Corners first: they penetrate most.
-            is_back = np.vstack([mesh.face_normals.repeat(3, axis=0), mesh.face_normals[faces]]) @ pad < BACK_COSINE
+            facing = root_from[part, :3, :3].T @ _pad_direction(hand, root_from, part, digit)
+            points, normals = _points_and_normals(own)
+            is_back = normals @ facing < BACK_COSINE
             for back in np.unique(is_back):
-                self.patches.append(Patch(part, digit, bool(back), thinned(points[is_back == back], SPACING_M), pad))
+                self.patches.append(Patch(part, digit, bool(back), thinned(points[is_back == back], SPACING_M), facing))
 
     def spread(self, spacing_m: float) -> tuple[Array, Indices]:
         """Return points evenly spread over the hand, and the patch of each."""
@@ -113,7 +112,21 @@ def surface_points(solid: Solid) -> Array:
 
 def thinned(points: Array, spacing_m: float) -> Array:
     """Return the first point in each cube of this size."""
-    return points[np.sort(np.unique(np.floor(points / spacing_m).astype(np.int64), axis=0, return_index=True)[1])]
+    cubes = np.floor(points / spacing_m).astype(np.int64)
+    _, first = np.unique(cubes, axis=0, return_index=True)
+    return points[np.sort(first)]
+
+
+def _points_and_normals(meshes: list[trimesh.Trimesh]) -> tuple[Array, Array]:
+    """Return points all over some meshes, with their normals. The corners come first, since they penetrate most."""
+    import trimesh
+
+    mesh = sum(meshes[1:], meshes[0])
+    count = min(int(4 * mesh.area / SPACING_M**2) + 1, _MOST_SAMPLES)
+    samples, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
+    points = np.vstack([mesh.triangles.reshape(-1, 3), samples])
+    normals = np.vstack([mesh.face_normals.repeat(3, axis=0), mesh.face_normals[faces]])
+    return points, normals
 
 
 def _pad_direction(hand: RobotHand, root_from: Array, part: int, digit: int) -> Array:
@@ -122,12 +135,11 @@ def _pad_direction(hand: RobotHand, root_from: Array, part: int, digit: int) -> 
         return hand.anatomy.root_from_palm[:3, 0]
     model = hand.model
     finger = hand.anatomy.fingers[digit]
-    links = [model.link_index(name) for name in (*finger.links, finger.tip)]
-    last = links[-2]
-    joint = model.joint_index(links[-2])
+    last = model.link_index(finger.links[-1])
+    joint = model.joint_index(last)
     closing = np.sign(model.expand(hand.closed)[joint] - model.expand(hand.opened)[joint]) or 1.0
     axis = closing * root_from[last, :3, :3] @ model.joints[last - 1].axis
     if model.joints[last - 1].kind == "prismatic":
         return np.asarray(axis)
-    ahead = apply(root_from[links[-1]], np.zeros(3)) - root_from[part, :3, 3]
+    ahead = root_from[model.link_index(finger.tip), :3, 3] - root_from[part, :3, 3]
     return unit(np.cross(axis, ahead) + 1e-9 * hand.anatomy.root_from_palm[:3, 0])

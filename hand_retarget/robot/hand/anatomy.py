@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hand_retarget.core.errors import unknown_choice
-from hand_retarget.core.sides import Side
+from hand_retarget.core.sides import Side, handedness_of
 from hand_retarget.core.transforms import Array, apply, frame_along
 from hand_retarget.robot.description.robot_description import RobotDescription
 from hand_retarget.robot.hand.profile import FINGER_NAMES, Naming, Profile
@@ -44,11 +44,14 @@ class Anatomy:
 def naming_for(robot: RobotDescription, profile: Profile, side: Side) -> Naming:
     """Return the first of the profile's namings that fits, with its prefix put before every name."""
     lacking = []
-    for naming in (own.prefixed(prefix) for own in profile.namings for prefix in own.prefixes.get(side, ())):
-        needed = naming.palm, *(finger.end for finger in naming.fingers.values())
-        lacking.append([link for link in needed if link not in robot.links])
-        if not lacking[-1]:
-            return naming
+    for plain in profile.namings:
+        for prefix in plain.prefixes.get(side, ()):
+            naming = plain.prefixed(prefix)
+            needed = [naming.palm, *(finger.end for finger in naming.fingers.values())]
+            missing = [link for link in needed if link not in robot.links]
+            if not missing:
+                return naming
+            lacking.append(missing)
     if not lacking:
         remedy = "Change the side, or make one with `hand-retarget init`."
         raise robot.error(f"the profile describes no {side} hand. {remedy}")
@@ -62,13 +65,16 @@ def naming_for(robot: RobotDescription, profile: Profile, side: Side) -> Naming:
 def isolate_hand(model: RobotModel, naming: Naming) -> tuple[RobotModel, list[str]]:
     """Return a model in which only the digits move and each `tip_offset` is a link, with notes on what was removed."""
     robot = model.robot
-    above = model.chain(model.link_index(naming.palm))
-    hand = model.beyond((above or [0])[-1])
+    palm = model.link_index(naming.palm)
+    above = model.chain(palm)
+    hand = model.beyond(model.carrier(palm))
+    elsewhere = set(np.flatnonzero(model.moving).tolist()) - set(above) - set(hand)
     notes = []
-    if set(np.flatnonzero(model.moving).tolist()) - {*above, *hand}:
+    if elsewhere:
         robot = robot.with_only_links([model.link_names[link] for link in hand])
         notes.append(f"The hand is taken out of its robot, with {model.link_names[hand[0]]} as its root.")
-    elif names := [model.joints[link - 1].name for link in above]:
+    elif above:
+        names = [model.joints[link - 1].name for link in above]
         robot = robot.with_fixed_joints(names)
         notes.append(f"The joints above the palm are held at zero, and are not published: {', '.join(names)}.")
     for finger in naming.fingers.values():
@@ -84,20 +90,24 @@ def find_anatomy(model: RobotModel, naming: Naming, side: Side) -> Anatomy:
     for finger, chain in zip(named, chains, strict=True):
         if not chain or sum(chain[-1] in other for other in chains) > 1:
             raise model.robot.error(f"no joint of its own moves the link {finger.end!r}. Name each finger's last link.")
-    root_from = model.link_transforms(model.expand(model.neutral))
+
+    root_from = model.posed(model.neutral)
     origins = root_from[:, :3, 3]
     axes = joint_axes(model, root_from)
-    tips = [origins[model.link_index(finger.tip if finger.tip in model.link_names else finger.end)] for finger in named]
-    knuckles = np.array([knuckle_of(chain, origins, axes, tip)[1] for chain, tip in zip(chains, tips, strict=True)])[1:]
+    fingers = []
+    bases = []
+    for finger, chain in zip(named, chains, strict=True):
+        fingers.append(Finger(tuple(model.link_names[link] for link in chain), finger.tip))
+        tip = finger.tip if finger.tip in model.link_names else finger.end
+        _, knuckle = knuckle_of(chain, origins, axes, origins[model.link_index(tip)])
+        bases.append(knuckle)
+    knuckles = np.array(bases[1:])  # The first is the thumb's.
+
     wrist = apply(root_from[model.link_index(naming.palm)], naming.wrist_offset or (0.0, 0.0, 0.0))
-    across = (knuckles[0] - knuckles[-1]) * (1.0 if side == "right" else -1.0)
+    across = (knuckles[0] - knuckles[-1]) * handedness_of(side)
     forward = knuckles.mean(0) - wrist
     if np.linalg.norm(np.cross(across, forward)) < 1e-6:
         raise model.robot.error("the palm link and the knuckles span no palm. Check the profile's links.")
-    fingers = (
-        Finger(tuple(model.link_names[link] for link in chain), finger.tip)
-        for chain, finger in zip(chains, named, strict=True)
-    )
     return Anatomy(naming.palm, tuple(fingers), frame_along(forward, across, wrist), knuckles)
 
 
@@ -111,4 +121,6 @@ def knuckle_of(chain: list[int], origins: Array, axes: Array, tip: Array) -> tup
     """Return a finger's first link that curls it, and its knuckle. A joint's origin may lie anywhere on its axis."""
     link = next(link for link in chain if abs(axes[link] @ axes[chain[-1]]) > BENDS_COSINE)
     aside_m = (tip - origins[link]) @ axes[link]
-    return link, origins[link] + axes[link] * aside_m * (abs(aside_m) > _FINGER_RADIUS_M)
+    if abs(aside_m) > _FINGER_RADIUS_M:
+        return link, origins[link] + axes[link] * aside_m
+    return link, origins[link]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.core.sides import Side
-from hand_retarget.core.transforms import Array, apply, invert, unit
+from hand_retarget.core.transforms import Array, apply, invert, round_plainly, unit
 from hand_retarget.robot.hand.anatomy import BENDS_COSINE, joint_axes, knuckle_of
 from hand_retarget.robot.hand.profile import FINGER_NAMES, FingerLinks, Naming
 from hand_retarget.robot.model import RobotModel
@@ -17,10 +17,14 @@ from hand_retarget.robot.model import RobotModel
 _FEWEST_DIGITS = 3
 _NARROWEST_PALM_M = 0.003
 _WIDEST_HAND_M = 0.5
+_HUMAN_HAND_M = 0.18
 _DIGIT_WORDS = {"thumb": 0, "index": 1, "middle": 2, "ring": 3, "little": 4, "pinky": 4}
 _PALM_IN_FINGERS = 1.1
 """The typical distance from the wrist to the knuckles, in finger lengths."""
 _ON_LINE_COSINE = np.cos(np.radians(8.0))
+"""A link's origin can be the wrist if it lies this nearly straight behind the knuckles."""
+_SHORTEST_END_M = 0.005
+"""A point that is nearer than this to a digit's last axis says nothing of where the tip is."""
 
 
 class Discovery(NamedTuple):
@@ -32,26 +36,46 @@ class Discovery(NamedTuple):
     doubts: list[str]
 
 
+class _Tip(NamedTuple):
+    """A digit's tip."""
+
+    link: str  # The link that marks it, or empty if none does.
+    point: Array  # In the frame of the digit's last link.
+
+
 def discover(
     model: RobotModel, side: str | None = None, tips: Mapping[str, int] | None = None, beyond: int = 0
 ) -> Discovery:
-    """Return the model's hand, or that of a side if it has two.
+    """Find a model's hand.
 
-    `tips` gives links' digits, the thumb being 0. Only the part of the robot from the link `beyond` on is searched.
+    Args:
+        model: A hand, or a robot that has one.
+        side: Which hand, if the model has two, or one that could serve as either.
+        tips: The digit of some links, where it is known. The thumb is 0.
+        beyond: Only the part of the robot from this link on is searched.
+
+    Returns:
+        The hand's side and the names of its parts.
+
+    Raises:
+        ModelError: There is no hand, or not just one of that side.
     """
     links = model.beyond(beyond)
-    ends = [link for link in links if model.moving[link] and not model.moving[model.beyond(link)[1:]].any()]
-    palms = _palms(model, [link for link in links if link == beyond or model.moving[link]], ends)
+    ends = [link for link in links if model.is_end(link)]
+    bodies = [link for link in links if link == beyond or model.moving[link]]
+    palms = _palms(model, bodies, ends)
     if not palms:
         raise model.robot.error(
             f"has no hand of three to five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
             f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is in metres, and is "
             "a hand, or a humanoid whose arms and legs move."
         )
-    hands = [
-        _Hand(model, body, own, _stated_digits(model, own, tips or {})).discovery(side if len(palms) == 1 else None)
-        for body, own in palms.items()
-    ]
+
+    preferred_side = side if len(palms) == 1 else None
+    hands = []
+    for body, digits in palms.items():
+        stated = _stated_digits(model, digits, tips or {})
+        hands.append(_HandSurvey(model, body, digits, stated).discovery(preferred_side))
     chosen = [hand for hand in hands if side in (None, hand.side)]
     if len(chosen) != 1:
         found = " and ".join(f"a {hand.side} hand at {hand.naming.palm}" for hand in hands)
@@ -60,210 +84,289 @@ def discover(
 
 
 def _palms(model: RobotModel, bodies: list[int], ends: list[int]) -> dict[int, list[int]]:
-    """Return each body that carries a whole hand, with its digits' last links."""
-    digits = {body: _without_rods(model, body, sorted(set(ends) & set(model.beyond(body)))) for body in bodies}
-    carried = {body: own for body, own in digits.items() if _FEWEST_DIGITS <= len(own) <= len(FINGER_NAMES)}
-    whole = {
-        body: own
-        for body, own in carried.items()
-        if not any(len(own) < len(more) and body in model.beyond(other) for other, more in carried.items())
-    }
-    origins = model.link_transforms(model.expand(model.neutral))[:, :3, 3]
-    return {
-        body: own
-        for body, own in whole.items()
-        if whole.keys().isdisjoint(model.beyond(body)[1:])
-        and np.linalg.norm(origins[own] - origins[own].mean(axis=0), axis=1).max() < _WIDEST_HAND_M / 2
-    }
+    """Return each body that is the last to carry a whole hand, with its digits' last links."""
+    carriers = {}
+    for body in bodies:
+        digits = _without_rods(model, body, [end for end in ends if end in model.beyond(body)])
+        if _FEWEST_DIGITS <= len(digits) <= len(FINGER_NAMES):
+            carriers[body] = digits
+
+    # A joint inside the palm carries only some of the digits.
+    whole = {}
+    for body, digits in carriers.items():
+        above = [other for other in carriers if body in model.beyond(other)]
+        if all(len(carriers[other]) <= len(digits) for other in above):
+            whole[body] = digits
+
+    origins = model.posed(model.neutral)[:, :3, 3]
+    palms = {}
+    for body, digits in whole.items():
+        is_last = whole.keys().isdisjoint(model.beyond(body)[1:])
+        radius_m = np.linalg.norm(origins[digits] - origins[digits].mean(axis=0), axis=1).max()
+        if is_last and radius_m < _WIDEST_HAND_M / 2:
+            palms[body] = digits
+    return palms
 
 
 def _without_rods(model: RobotModel, body: int, ends: list[int]) -> list[int]:
     """Leave out the loose rods of closed linkages: branches of one joint that are bare, or too many to be digits."""
     chains = [model.chain(end) for end in ends]
-    rods = [
-        end
-        for end, chain in zip(ends, chains, strict=True)
-        if len(chain) < 2 or chain[-2] == body or sum(chain[-2] in other for other in chains) > 1
-    ]
-    bare = [
-        end
-        for end in rods
-        if not any(
-            any(model.robot.links[model.link_names[link]].shapes.values()) or link != end for link in model.beyond(end)
-        )
-    ]
-    kept = [end for end in ends if end not in (rods if len(ends) > len(FINGER_NAMES) else bare)]
+    has_too_many = len(ends) > len(FINGER_NAMES)
+    kept = []
+    for end, chain in zip(ends, chains, strict=True):
+        has_one_joint = len(chain) < 2 or chain[-2] == body or sum(chain[-2] in other for other in chains) > 1
+        has_shapes = any(model.robot.links[model.link_names[end]].shapes.values())
+        is_bare = not has_shapes and model.beyond(end) == [end]
+        is_rod = has_one_joint and (has_too_many or is_bare)
+        if not is_rod:
+            kept.append(end)
     return kept if len(kept) >= _FEWEST_DIGITS else ends
 
 
 def _stated_digits(model: RobotModel, ends: list[int], tips: Mapping[str, int]) -> dict[int, int]:
     """Return the digit of each end that a configuration lists, or else that its own links' names give."""
-    listed = {end: tips[name] for end in ends for link in model.beyond(end) if (name := model.link_names[link]) in tips}
+    listed = {}
     named = {}
     for end in ends:
-        own = [link for link in model.chain(end) if sum(link in model.chain(other) for other in ends) == 1]
-        text = " ".join(model.link_names[link] for link in own).lower()
-        if len(found := {digit for word, digit in _DIGIT_WORDS.items() if word in text}) == 1:
-            named[end] = found.pop()
-    return next((one for one in (listed, named) if one and len(set(one.values())) == len(one)), {})
+        for link in model.beyond(end):
+            if model.link_names[link] in tips:
+                listed[end] = tips[model.link_names[link]]
+
+        shared = {link for other in ends if other != end for link in model.chain(other)}
+        text = " ".join(model.link_names[link] for link in model.chain(end) if link not in shared).lower()
+        digits = {digit for word, digit in _DIGIT_WORDS.items() if word in text}
+        if len(digits) == 1:
+            named[end] = digits.pop()
+
+    for stated in (listed, named):
+        has_repeats = len(set(stated.values())) < len(stated)
+        if stated and not has_repeats:
+            return stated
+    return {}
 
 
-class _Hand:
-    """The digits that one body carries, measured with every joint as near zero as its limits allow."""
+class _HandSurvey:
+    """Measures the digits that one body carries, with every joint as near zero as its limits allow.
+
+    A digit is known by its *end*, its last moving link. Points are in the root's frame unless a comment says otherwise.
+    """
 
     def __init__(self, model: RobotModel, body: int, ends: list[int], stated: dict[int, int]) -> None:
-        self.stated = stated
-        self.model = model
-        self.body = body
-        self.doubts: list[str] = []
-        self.root_from = model.link_transforms(model.expand(model.neutral))
-        self.origins = self.root_from[:, :3, 3]
-        self.axes = joint_axes(model, self.root_from)
-        self.chains = {end: model.chain(end)[len(model.chain(body)) :] for end in ends}
-        self.tips = {end: self._tip(end) for end in ends}
-        self.thumb = next((end for end, digit in stated.items() if digit == 0), None) or self._thumb()
-        self.fingers = [end for end in ends if end != self.thumb]
+        self._model = model
+        self._body = body
+        self._stated = stated
+        self._doubts: list[str] = []
+        self._root_from = model.posed(model.neutral)
+        self._origins = self._root_from[:, :3, 3]
+        self._axes = joint_axes(model, self._root_from)
+        depth = len(model.chain(body))
+        self._chains = {end: model.chain(end)[depth:] for end in ends}
+        self._tips = {end: self._find_tip(end) for end in ends}
+        self._tip_points = {end: apply(self._root_from[end], tip.point) for end, tip in self._tips.items()}
+        self._thumb = self._find_thumb()
+        self._fingers = [end for end in ends if end != self._thumb]
 
-    def discovery(self, wanted: str | None) -> Discovery:
-        """A hand whose thumb is in the middle can serve as either side, and so as the one that is `wanted`."""
-        model = self.model
+    def discovery(self, preferred_side: str | None) -> Discovery:
+        """Return the hand. One whose thumb is in the middle can serve as either side, and takes the preferred one."""
+        model = self._model
         across = self._curl_axis()
-        tips = {end: apply(self.root_from[end], point) for end, (_, point) in self.tips.items()}
-        found = {end: knuckle_of(self.chains[end], self.origins, self.axes, tips[end]) for end in self.fingers}
-        knuckles = np.array([point for _, point in found.values()])
+        knuckle_links = []
+        points = []
+        for end in self._fingers:
+            link, point = knuckle_of(self._chains[end], self._origins, self._axes, self._tip_points[end])
+            knuckle_links.append(link)
+            points.append(point)
+        knuckles = np.array(points)
         if np.ptp(knuckles @ across) < _NARROWEST_PALM_M:
             raise model.robot.error("has fingers that do not stand side by side, as a hand's do. Check their axes.")
-        thumb_centre = np.mean([*self.origins[self.chains[self.thumb]], tips[self.thumb]], axis=0)
-        thumbward = (thumb_centre - knuckles.mean(0)) @ across
-        is_symmetric = abs(thumbward) < 0.1 * np.ptp(knuckles @ across)
-        order = [self.fingers[i] for i in np.argsort((-1.0 if thumbward > 0.0 else 1.0) * knuckles @ across)]
-        if self.stated.keys() >= set(self.fingers):
-            order = sorted(self.fingers, key=self.stated.__getitem__)
-            thumbward = (found[order[0]][1] - found[order[-1]][1]) @ across
-        elif is_symmetric and not wanted:
-            self.doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
+        side, order = self._side_and_order(knuckles, across, preferred_side)
+
+        finger_m, forward = self._finger_length_and_direction(knuckle_links, across)
+        middle = knuckles.mean(axis=0)
+        palm, wrist = self._find_wrist(middle, forward, finger_m)
+        length_m = finger_m + np.linalg.norm(apply(self._root_from[palm], wrist) - middle)
+
+        digits = [self._finger_links(end) for end in (self._thumb, *order)]
+        naming = Naming(
+            prefixes={side: [""]},
+            palm=model.link_names[palm],
+            wrist_offset=_rounded(wrist) if wrist.any() else None,
+            fingers=dict(zip(FINGER_NAMES, digits, strict=False)),
+        )
+        return Discovery(side, naming, round(float(length_m) / _HUMAN_HAND_M, 2), list(dict.fromkeys(self._doubts)))
+
+    def _side_and_order(self, knuckles: Array, across: Array, preferred_side: str | None) -> tuple[Side, list[int]]:
+        """Return the hand's side, and its fingers from the index on. On a right hand, `across` points to the thumb."""
+        places = knuckles @ across
+        thumbward = (self._thumb_centre() - knuckles.mean(0)) @ across
+        is_symmetric = abs(thumbward) < 0.1 * np.ptp(places)
+        if all(end in self._stated for end in self._fingers):
+            rows = np.argsort([self._stated[end] for end in self._fingers])
+            thumbward = places[rows[0]] - places[rows[-1]]
+        else:
+            rows = np.argsort(-places if thumbward > 0.0 else places)
+            if is_symmetric and not preferred_side:
+                self._doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
+
+        order = [self._fingers[row] for row in rows]
         side: Side = "right" if thumbward > 0.0 else "left"
-        if is_symmetric and wanted not in (None, side):
+        if is_symmetric and preferred_side not in (None, side):
             side = "left" if side == "right" else "right"
-            order = order[::-1]
+            order.reverse()
+        return side, order
 
-        bones = {
-            end: np.diff([*self.origins[self.chains[end][self.chains[end].index(link) :]], tips[end]], axis=0)
-            for end, (link, _) in found.items()
-        }
-        flat = {end: own - np.outer(own @ across, across) for end, own in bones.items()}
-        finger_m = float(np.mean([np.linalg.norm(own, axis=1).sum() for own in flat.values()]))
-        forward = unit(sum(unit(own[: max(1, len(own) - 2)].sum(axis=0)) for own in flat.values()))
-        palm, wrist = self._wrist(knuckles.mean(axis=0), forward, finger_m)
-        length_m = finger_m + np.linalg.norm(apply(self.root_from[palm], wrist) - knuckles.mean(axis=0))
+    def _finger_length_and_direction(self, knuckle_links: list[int], across: Array) -> tuple[float, Array]:
+        """Return the fingers' mean length from their knuckles, and the way that they point."""
+        lengths_m = []
+        forward = np.zeros(3)
+        for end, knuckle in zip(self._fingers, knuckle_links, strict=True):
+            chain = self._chains[end]
+            joints = self._origins[chain[chain.index(knuckle) :]]
+            bones = np.diff([*joints, self._tip_points[end]], axis=0)
+            bones -= np.outer(bones @ across, across)  # A joint's origin may lie anywhere on its axis.
+            lengths_m.append(np.linalg.norm(bones, axis=1).sum())
+            inner_bones = bones[: max(1, len(bones) - 2)]  # The last two may be bent even at zero.
+            forward += unit(inner_bones.sum(axis=0))
+        return float(np.mean(lengths_m)), unit(forward)
 
-        fingers = {}
-        for name, end in zip(FINGER_NAMES, (self.thumb, *order), strict=False):
-            link, point = self.tips[end]
-            tip = link or f"{model.link_names[end]}_tip"
-            while not link and tip in model.link_names:
-                tip += "_"
-            offset = None if link else _rounded(point)
-            fingers[name] = FingerLinks(end=model.link_names[end], tip=tip, tip_offset=offset)
-        offset = _rounded(wrist) if wrist.any() else None
-        naming = Naming(prefixes={side: [""]}, palm=model.link_names[palm], wrist_offset=offset, fingers=fingers)
-        return Discovery(side, naming, round(float(length_m) / 0.18, 2), list(dict.fromkeys(self.doubts)))
+    def _finger_links(self, end: int) -> FingerLinks:
+        """Return a digit's entry. A tip that no link marks gets a new name and an offset."""
+        end_name = self._model.link_names[end]
+        tip = self._tips[end]
+        if tip.link:
+            return FingerLinks(end=end_name, tip=tip.link, tip_offset=None)
+        tip_name = f"{end_name}_tip"
+        while tip_name in self._model.link_names:
+            tip_name += "_"
+        return FingerLinks(end=end_name, tip=tip_name, tip_offset=_rounded(tip.point))
 
-    def _tip(self, end: int) -> tuple[str, Array]:
-        """Return the link that marks a digit's tip, if one does, and the tip in the frame of its last link."""
-        model = self.model
-        axis = self.model.joints[end - 1].axis
-        end_from = {link: invert(self.root_from[end]) @ self.root_from[link] for link in model.beyond(end)}
+    def _find_tip(self, end: int) -> _Tip:
+        """Return a digit's tip, from the best that it has: a link, a shape, a centre of mass, or the bone before."""
+        model = self._model
+        axis = model.joints[end - 1].axis
+        end_from_root = invert(self._root_from[end])
+        end_from = {link: end_from_root @ self._root_from[link] for link in model.beyond(end)}
 
-        def reach(points: Array) -> Array:
+        def reach_m(points: Array) -> Array:
+            """Return the distance from the last joint's axis."""
             return np.asarray(np.linalg.norm(np.cross(points, axis), axis=-1))
 
-        surface = np.empty((0, 3))
-        for role in ("collision", "visual"):
-            shapes = [(link, shape) for link in end_from for shape in model.robot.shapes(model.link_names[link], role)]
-            if len(surface) == 0 and shapes and not any(shape.missing for _, shape in shapes):
-                surface = np.vstack([apply(end_from[link], shape.mesh().vertices) for link, shape in shapes])
-        marker = max(end_from, key=lambda link: float(reach(end_from[link][:3, 3])))
-        if reach(end_from[marker][:3, 3]) > max(0.005, 0.7 * reach(surface).max(initial=0.0)):
-            return model.link_names[marker], end_from[marker][:3, 3]
+        surface = self._surface(end_from)
+        marker = max(end_from, key=lambda link: float(reach_m(end_from[link][:3, 3])))
+        marked = end_from[marker][:3, 3]
+        if reach_m(marked) > max(_SHORTEST_END_M, 0.7 * reach_m(surface).max(initial=0.0)):
+            return _Tip(model.link_names[marker], marked)
+
         if len(surface):
-            self.doubts.append("Some tips have no link, and are put at the far end of the last link's shape.")
-            far = surface[reach(surface) > reach(surface).max() - 0.002]
-            return "", (far.min(axis=0) + far.max(axis=0)) / 2
+            self._doubts.append("Some tips have no link, and are put at the far end of the last link's shape.")
+            far = surface[reach_m(surface) > reach_m(surface).max() - 0.002]
+            return _Tip("", (far.min(axis=0) + far.max(axis=0)) / 2)
+
         inertial = model.robot.links[model.link_names[end]].inertial
         centre = inertial.link_from_inertial[:3, 3] if inertial else np.zeros(3)
-        if reach(centre) > 0.005:
-            self.doubts.append("Some tips have no link or shape, and are put twice as far out as the centre of mass.")
-            return "", 2.0 * centre - axis * (centre @ axis)
-        self.doubts.append("Some tips have no link, shape or mass, and are a guess. Measure each tip_offset.")
-        before = apply(invert(self.root_from[end]), self.origins[([self.body, *self.chains[end]])[-2]])
-        return "", -0.8 * (before - axis * (before @ axis))
+        if reach_m(centre) > _SHORTEST_END_M:
+            self._doubts.append("Some tips have no link or shape, and are put twice as far out as the centre of mass.")
+            return _Tip("", 2.0 * centre - axis * (centre @ axis))
 
-    def _thumb(self) -> int:
-        """Return the thumb: the digit whose removal leaves the others most nearly parallel and in a row."""
+        self._doubts.append("Some tips have no link, shape or mass, and are a guess. Measure each tip_offset.")
+        chain = self._chains[end]
+        previous = chain[-2] if len(chain) > 1 else self._body
+        before = apply(end_from_root, self._origins[previous])
+        return _Tip("", -0.8 * (before - axis * (before @ axis)))
 
-        def unlikeness(thumb: int) -> float:
-            others = [end for end in self.chains if end != thumb]
-            places = self.origins[others] - self.origins[others].mean(axis=0)
+    def _surface(self, frame_from: dict[int, Array]) -> Array:
+        """Return some links' vertices in one frame: of their collision shapes, or else of their visual ones."""
+        model = self._model
+        for role in ("collision", "visual"):
+            shapes = []
+            for link in frame_from:
+                shapes += [(link, shape) for shape in model.robot.shapes(model.link_names[link], role)]
+            if shapes and not any(shape.missing for _, shape in shapes):
+                return np.vstack([apply(frame_from[link], shape.mesh().vertices) for link, shape in shapes])
+        return np.empty((0, 3))
+
+    def _find_thumb(self) -> int:
+        """Return the stated thumb, or else the digit whose removal leaves the others most parallel and in a row."""
+        for end, digit in self._stated.items():
+            if digit == 0:
+                return end
+
+        def disorder_without(thumb: int) -> float:
+            others = [end for end in self._chains if end != thumb]
+            places = self._origins[others] - self._origins[others].mean(axis=0)
             spread = np.linalg.svd(places, compute_uv=False)
-            parallel = np.abs(self.axes[others] @ self.axes[others].T).mean()
+            parallel = np.abs(self._axes[others] @ self._axes[others].T).mean()
             return float(1.0 - parallel + 0.3 * spread[1] / (spread[0] + 1e-9))
 
-        first, second = sorted(self.chains, key=unlikeness)[:2]
-        if unlikeness(second) < 1.5 * unlikeness(first):
-            self.doubts.append(f"The thumb may be the digit of {self.model.link_names[second]} instead.")
+        first, second = sorted(self._chains, key=disorder_without)[:2]
+        if disorder_without(second) < 1.5 * disorder_without(first):
+            self._doubts.append(f"The thumb may be the digit of {self._model.link_names[second]} instead.")
         return first
+
+    def _thumb_centre(self) -> Array:
+        joints = self._origins[self._chains[self._thumb]]
+        return np.asarray(np.mean([*joints, self._tip_points[self._thumb]], axis=0))
 
     def _curl_axis(self) -> Array:
         """Return the axis about which the fingers close: in the middle of their ranges, they are bent that way."""
-        model = self.model
-        axis = np.linalg.svd(self.axes[self.fingers])[2][0]
-        middle = np.where(np.isfinite(model.upper - model.lower), np.nan_to_num(model.lower + model.upper) / 2, 0.0)
-        benders = {
-            end: [link for link in self.chains[end] if abs(self.axes[link] @ axis) > BENDS_COSINE]
-            for end in self.fingers
-        }
-        moved = [model.driver[model.joint_index(link)] for links in benders.values() for link in links]
-        driven = np.where(np.isin(range(len(middle)), moved), middle, model.neutral)
-        posed = model.link_transforms(model.expand(driven))
-        bend = 0.0
-        for end, joints in benders.items():
-            tip = apply(posed[end], self.tips[end][1])
-            start = self.origins[self.chains[self.thumb][0]]
-            bones = np.diff([*([start] if len(joints) < 2 else []), *posed[joints, :3, 3], tip], axis=0)
-            bend += sum(np.cross(unit(a), unit(b)) @ axis for a, b in itertools.pairwise(bones))
-        if abs(bend) < 0.2 * len(self.fingers):
-            self.doubts.append("The fingers bend about as far each way, so the palm's face and the side are a guess.")
-            bases = self.origins[[self.chains[end][0] for end in self.fingers]].mean(axis=0)
-            forward = np.mean([apply(self.root_from[end], self.tips[end][1]) for end in self.fingers], axis=0) - bases
-            thumb = np.mean(
-                [*self.origins[self.chains[self.thumb]], apply(self.root_from[self.thumb], self.tips[self.thumb][1])],
-                axis=0,
-            )
-            bend = np.cross(axis, forward) @ (thumb - bases)  # A thumb stands in front of the palm.
+        axis = np.linalg.svd(self._axes[self._fingers])[2][0]  # The last joints' common axis, with either sign.
+        bend = self._mid_range_bend(axis)
+        if abs(bend) < 0.2 * len(self._fingers):
+            self._doubts.append("The fingers bend about as far each way, so the palm's face and the side are a guess.")
+            bases = self._origins[[self._chains[end][0] for end in self._fingers]].mean(axis=0)
+            forward = np.mean([self._tip_points[end] for end in self._fingers], axis=0) - bases
+            bend = float(np.cross(axis, forward) @ (self._thumb_centre() - bases))  # A thumb is in front of the palm.
         return np.asarray(axis if bend > 0.0 else -axis)
 
-    def _wrist(self, knuckles: Array, forward: Array, finger_m: float) -> tuple[int, Array]:
+    def _mid_range_bend(self, axis: Array) -> float:
+        """Return the summed sines of the fingers' bends about an axis, with the joints along it at mid-range."""
+        model = self._model
+        benders = {}
+        driven = model.neutral
+        for end in self._fingers:
+            benders[end] = [link for link in self._chains[end] if abs(self._axes[link] @ axis) > BENDS_COSINE]
+            for link in benders[end]:
+                motor = model.driver[model.joint_index(link)]
+                has_limits = np.isfinite(model.upper[motor] - model.lower[motor])
+                driven[motor] = (model.lower[motor] + model.upper[motor]) / 2 if has_limits else 0.0
+
+        root_from = model.posed(driven)
+        bend = 0.0
+        for end, links in benders.items():
+            points = [*root_from[links, :3, 3], apply(root_from[end], self._tips[end].point)]
+            if len(links) < 2:  # One bone has no bend, so the palm stands in for the bone before it.
+                points.insert(0, self._origins[self._chains[self._thumb][0]])
+            for before, after in itertools.pairwise(np.diff(points, axis=0)):
+                bend += float(np.cross(unit(before), unit(after)) @ axis)
+        return bend
+
+    def _find_wrist(self, knuckles: Array, forward: Array, finger_m: float) -> tuple[int, Array]:
         """Return the palm's link, and the wrist in its frame. A link's origin is used if it is near the estimate."""
-        model = self.model
+        model = self._model
         guess = knuckles - _PALM_IN_FINGERS * finger_m * forward
-        links = [link for link in model.beyond(self.body) if model.chain(link) == model.chain(self.body)]
-        links = [
-            link for link in links if self.thumb in model.beyond(link) or not model.moving[model.beyond(link)].any()
-        ]
+        links = []
+        for link in model.beyond(self._body):
+            is_on_body = model.carrier(link) == model.carrier(self._body)
+            carries_thumb = self._thumb in model.beyond(link)
+            carries_nothing = not model.moving[model.beyond(link)].any()
+            if is_on_body and (carries_thumb or carries_nothing):
+                links.append(link)
 
         def rank(link: int) -> tuple[float, bool, int]:
-            miss_m = round(float(np.linalg.norm(self.origins[link] - guess)), 5)
-            return miss_m, self.thumb not in model.beyond(link), -len(model.ancestors(link))
+            """Of links in one place, prefer one that carries the thumb, and then the one farthest from the root."""
+            miss_m = round(float(np.linalg.norm(self._origins[link] - guess)), 5)
+            return miss_m, self._thumb not in model.beyond(link), -len(model.ancestors(link))
 
         for link in sorted(links, key=rank):
-            way = knuckles - self.origins[link]
+            way = knuckles - self._origins[link]
             if 0.7 < way @ forward / finger_m < 2.0 and unit(way) @ forward > _ON_LINE_COSINE:
                 return link, np.zeros(3)
-        holders = (link for link in links if set(self.chains) <= set(model.beyond(link)))
+
+        holders = [link for link in links if set(self._chains) <= set(model.beyond(link))]
         holder = max(holders, key=lambda link: len(model.ancestors(link)))
-        return holder, apply(invert(self.root_from[holder]), guess)
+        return holder, apply(invert(self._root_from[holder]), guess)
 
 
 def _rounded(point: Array) -> tuple[float, float, float]:
-    return tuple((point.round(4) + 0.0).tolist())
+    x, y, z = round_plainly(point, 4)
+    return x, y, z

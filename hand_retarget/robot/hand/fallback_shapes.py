@@ -16,6 +16,7 @@ from hand_retarget.robot.hand.anatomy import Anatomy, Finger
 from hand_retarget.robot.model import RobotModel
 
 _RADIUS_IN_SPACINGS = 0.33
+"""A finger's radius, as a share of the distance between two knuckles."""
 Amended = tuple[RobotDescription, list[str]]
 """A completed description, and notes that tell the user what was added."""
 
@@ -30,7 +31,9 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
     """Add the donor's fingertips and primitive shapes, stretched to fit, wherever the model lacks its own."""
     robot = model.robot
     notes = []
-    fits = {anatomy.palm: (donor_anatomy.palm, _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy)))}
+    # For each link: the donor's link that stands in, and the map from that link's frame into this one's.
+    palm_from_donor = _palm_box(model, anatomy) @ invert(_palm_box(donor, donor_anatomy))
+    fits = {anatomy.palm: (donor_anatomy.palm, palm_from_donor)}
     lent_tips = []
     for finger, twin in zip(anatomy.fingers, donor_anatomy.fingers, strict=True):
         if len(finger.links) != len(twin.links) or twin.tip not in donor.link_names:
@@ -49,8 +52,11 @@ def lend_parts(model: RobotModel, anatomy: Anatomy, donor: RobotModel, donor_ana
     for role in ROLES:
         bare = _bare_links(model, anatomy, role)
         for link in bare:
-            source, link_from_source = fits.get(link, ("", np.eye(4)))
-            shapes = donor.robot.shapes(source, role) if source else []
+            if link not in fits:
+                robot = robot.with_shapes(link, role, [])
+                continue
+            source, link_from_source = fits[link]
+            shapes = donor.robot.shapes(source, role)
             if any(shape.kind == "mesh" for shape in shapes):
                 raise robot.error(f"link {link!r} lacks its {role} mesh, and only primitives can stand in. Supply it.")
             robot = robot.with_shapes(link, role, (shape.stretched(link_from_source) for shape in shapes))
@@ -70,9 +76,10 @@ def improvise_parts(model: RobotModel, anatomy: Anatomy) -> Amended:
         if finger.tip not in model.link_names:
             raise robot.error(f"{unknown_choice('tip link', finger.tip, model.link_names)} Or give it a tip_offset.")
     bare = _bare_links(model, anatomy, "collision")
-    if not any(shape.missing for link in model.link_names for shape in robot.shapes(link, "collision")):
-        moving = sum(len(finger.links) for finger in anatomy.fingers)
-        bare = bare if len(bare) > moving / 2 else []  # A few links, such as joint hubs, have no shape by design.
+    lacks_meshes = any(shape.missing for link in model.link_names for shape in robot.shapes(link, "collision"))
+    digit_links = sum(len(finger.links) for finger in anatomy.fingers)
+    if not lacks_meshes and len(bare) <= digit_links / 2:
+        bare = []  # A few links, such as joint hubs, have no shape by design.
     plain = _plain_shapes(model, anatomy)
     for link in bare:
         robot = robot.with_shapes(link, "collision", plain.get(link, ()))
@@ -102,27 +109,33 @@ def _plain_shapes(model: RobotModel, anatomy: Anatomy) -> dict[str, list[Shape]]
         return capsule_shapes(apply(invert(root_from[link]), start), apply(invert(root_from[link]), end), radius)
 
     toward_wrist = 0.5 * (anatomy.root_from_palm[:3, 3] - knuckles.mean(0))
-    shapes = {anatomy.palm: [shape for k in knuckles for shape in capsule(anatomy.palm, k, k + toward_wrist)]}
+    shapes: dict[str, list[Shape]] = {anatomy.palm: []}
+    for knuckle in knuckles:
+        shapes[anatomy.palm] += capsule(anatomy.palm, knuckle, knuckle + toward_wrist)
     for finger in anatomy.fingers:
         points = [root_from[link][:3, 3] for link in (*finger.links, finger.tip)]
-        points[-1] = points[-1] - 0.7 * radius * unit(points[-1] - points[-2])
-        shapes |= {link: capsule(link, *ends) for link, ends in zip(finger.links, pairwise(points), strict=True)}
+        points[-1] = points[-1] - 0.7 * radius * unit(points[-1] - points[-2])  # The round end then reaches the tip.
+        for link, (start, end) in zip(finger.links, pairwise(points), strict=True):
+            shapes[link] = capsule(link, start, end)
     return shapes
 
 
 def _bare_links(model: RobotModel, anatomy: Anatomy, role: str) -> list[str]:
     """Return the links with a missing mesh, and the parts of the hand with no shape on them or on a fixed child."""
     shapes = [model.robot.shapes(link, role) for link in model.link_names]
-    clothed = {tuple(model.chain(link)) for link, found in enumerate(shapes) if found}
+    with_shapes = {model.carrier(link) for link, own in enumerate(shapes) if own}
     parts = {anatomy.palm, *(link for finger in anatomy.fingers for link in finger.links)}
-    return [
-        name
-        for link, name in enumerate(model.link_names)
-        if any(shape.missing for shape in shapes[link]) or (name in parts and tuple(model.chain(link)) not in clothed)
-    ]
+    bare = []
+    for link, name in enumerate(model.link_names):
+        lacks_mesh = any(shape.missing for shape in shapes[link])
+        is_shapeless_part = name in parts and model.carrier(link) not in with_shapes
+        if lacks_mesh or is_shapeless_part:
+            bare.append(name)
+    return bare
 
 
 def _zero_pose(model: RobotModel) -> dict[str, Array]:
+    """Return `root_from_link` by name, with every joint at zero."""
     return dict(zip(model.link_names, model.link_transforms(np.zeros(len(model.joint_names))), strict=True))
 
 

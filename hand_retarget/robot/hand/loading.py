@@ -11,6 +11,7 @@ import numpy as np
 from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.sides import Side, for_side
 from hand_retarget.core.transforms import Array
+from hand_retarget.human.keypoints import TIPS
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import Anatomy, find_anatomy, isolate_hand, naming_for
 from hand_retarget.robot.hand.discovery import discover
@@ -22,7 +23,19 @@ from hand_retarget.robot.model import RobotModel
 
 @dataclass(frozen=True, eq=False)
 class RobotHand:
-    """A model with its parts. `opened` and `closed` are the driven joints in the flat hand and in the fist."""
+    """A robot's hand by itself, in which only the digits move.
+
+    Attributes:
+        side: `left` or `right`.
+        model: Its links and joints.
+        anatomy: Which of them are the palm and the digits.
+        opened: (driven,) radians: the flat hand.
+        closed: (driven,) radians: the fist.
+        notes: What had to be assumed while loading.
+        pinches: The digits that may pinch with the thumb, where 1 is the index finger. None means all of them.
+        ignored_collisions: The pairs of links that may overlap.
+        motors: The motors that the profile states, by joint. `servos_of` checks the names.
+    """
 
     side: Side
     model: RobotModel
@@ -31,10 +44,8 @@ class RobotHand:
     closed: Array
     notes: tuple[str, ...]
     pinches: tuple[int, ...] | None = None
-    """The digits that may pinch with the thumb. None means all of them."""
     ignored_collisions: tuple[tuple[str, str], ...] = ()
     motors: Mapping[str, Motor] = field(default_factory=dict)
-    """The motors that the profile states, by joint. Only simulation reads them, and so only it checks the names."""
 
     def driven_joints(self, finger: int) -> list[int]:
         """Return the driven joints that move a finger."""
@@ -47,71 +58,97 @@ class RobotHand:
 
 
 def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> RobotHand:
-    """Return the given model of this side, or the profile's own if `urdf` is empty. `{side}` stands for the side.
+    """Load one hand of a profile.
 
-    `arm.urdf#link7` is the part of a robot that moves with one link, or lies beyond it.
+    Args:
+        profile: The profile's content.
+        side: `left` or `right`.
+        urdf: A model to use in place of the profile's own. `{side}` stands for the side. `arm.urdf#link7` is the part
+            of a robot that moves with one link, or lies beyond it.
+
+    Returns:
+        The hand, with stand-ins for any shapes and fingertips that its model lacks.
+
+    Raises:
+        RetargetError: There is no model, it cannot be read, or it is not this side's hand of this profile.
     """
     given = Path(for_side(urdf, side)) if urdf else None
     if given is None and side not in profile.urdf:
         raise ConfigError(f"The profile has no URDF for the {side} hand. Add one to it, or give urdf.")
     model = _read_model(given or profile.urdf[side])
     _check_objective(model, profile)
-    tips = {
-        point.link: point.keypoint // 4 - 1
-        for point in profile.objective.points
-        if point.keypoint in (4, 8, 12, 16, 20)
-    }
-    naming = naming_for(model.robot, profile, side) if profile.namings else discover(model, side, tips).naming
+    naming = _naming(model, profile, side)
     model, notes = isolate_hand(model, naming)
     for name, low, high in zip(model.driven_names, model.lower, model.upper, strict=True):
         if not np.isfinite(high - low):
             raise model.robot.error(f"joint {name!r} has no limits, so no open or closed pose. Make it revolute.")
+
     anatomy = find_anatomy(model, naming, side)
     if lacks_parts(model, anatomy):
         donor = _donor(profile, side) if given else None
-        robot, more_notes = lend_parts(model, anatomy, *donor) if donor else improvise_parts(model, anatomy)
-        model = RobotModel(robot)
-        notes = notes + more_notes
+        if donor:
+            completed, more_notes = lend_parts(model, anatomy, *donor)
+        else:
+            completed, more_notes = improvise_parts(model, anatomy)
+        notes += more_notes
+        model = RobotModel(completed)
         anatomy = find_anatomy(model, naming, side)
-    if tips_in_palm(model, anatomy, (model.lower + model.upper) / 2)[:, 0].mean() < 0.0:
+
+    half_closed_tips = tips_in_palm(model, anatomy, (model.lower + model.upper) / 2)
+    if half_closed_tips[:, 0].mean() < 0.0:  # They are behind the palm.
         raise model.robot.error(f"is not a {side} hand: its fingers close the other way. Change the side or the file.")
     for pair in naming.ignore_collisions:
-        list(map(model.link_index, pair))
-    pinches = None if naming.pinches is None else tuple(map(FINGER_NAMES.index, naming.pinches))
-    poses = _poses(model, anatomy, naming)
-    motors = (dict.fromkeys(model.driven_names, profile.motor) if profile.motor else {}) | naming.motors
-    return RobotHand(side, model, anatomy, *poses, tuple(notes), pinches, tuple(naming.ignore_collisions), motors)
+        model.check_links(pair)
+
+    opened, closed = _poses(model, anatomy, naming)
+    pinches = None if naming.pinches is None else tuple(FINGER_NAMES.index(name) for name in naming.pinches)
+    motors = dict.fromkeys(model.driven_names, profile.motor) if profile.motor else {}
+    motors.update(naming.motors)
+    ignored = tuple(naming.ignore_collisions)
+    return RobotHand(side, model, anatomy, opened, closed, tuple(notes), pinches, ignored, motors)
 
 
 def _read_model(path: Path) -> RobotModel:
+    """Read a file, or for `file#link` the part of it that moves with that link."""
     name, _, root = path.name.rpartition("#")
     if not name or path.exists():
         return RobotModel(read_urdf(path))
     whole = RobotModel(read_urdf(path.with_name(name)))
-    links = whole.beyond((whole.chain(whole.link_index(root)) or [0])[-1])
+    links = whole.beyond(whole.carrier(whole.link_index(root)))
     return RobotModel(whole.robot.with_only_links([whole.link_names[link] for link in links]))
+
+
+def _naming(model: RobotModel, profile: Profile, side: Side) -> Naming:
+    """Return the profile's naming that fits. If it has none, as dex-retargeting's files do not, find the hand."""
+    if profile.namings:
+        return naming_for(model.robot, profile, side)
+    tips = {point.link: TIPS.index(point.keypoint) for point in profile.objective.points if point.keypoint in TIPS}
+    return discover(model, side, tips).naming
 
 
 def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:
     """Return the profile's own model, if it has one with all its shapes and tips."""
     if not (profile.namings and side in profile.urdf and profile.urdf[side].is_file()):
         return None
-    donor = RobotModel(read_urdf(profile.urdf[side]))
-    donor, _ = isolate_hand(donor, naming := naming_for(donor.robot, profile, side))
+    whole = RobotModel(read_urdf(profile.urdf[side]))
+    naming = naming_for(whole.robot, profile, side)
+    donor, _ = isolate_hand(whole, naming)
     anatomy = find_anatomy(donor, naming, side)
     return None if lacks_parts(donor, anatomy) else (donor, anatomy)
 
 
 def _check_objective(model: RobotModel, profile: Profile) -> None:
     """Check the objective's names in every mode, although only `vector` mode uses them."""
-    tips = {finger.tip for naming in profile.namings for finger in naming.fingers.values() if finger.tip_offset}
-    for link in {link for point in profile.objective.points for link in (point.link, point.from_link) if link} - tips:
-        model.link_index(link)
-    for name in set(profile.objective.joints or ()) - set(model.joint_names):
-        raise model.robot.error(f"the profile's objective: {unknown_choice('joint', name, model.driven_names)}")
+    added_tips = {finger.tip for naming in profile.namings for finger in naming.fingers.values() if finger.tip_offset}
+    for point in profile.objective.points:
+        model.check_links(link for link in (point.link, point.from_link) if link and link not in added_tips)
+    for name in profile.objective.joints or ():
+        if name not in model.joint_names:
+            raise model.robot.error(f"the profile's objective: {unknown_choice('joint', name, model.driven_names)}")
 
 
 def _poses(model: RobotModel, anatomy: Anatomy, naming: Naming) -> tuple[Array, Array]:
+    """Return the open and closed poses: the profile's where it gives them, and otherwise those that are found."""
     opened, closed = find_poses(model, anatomy)
     for name, ends in naming.poses.items():
         if name not in model.driven_names:

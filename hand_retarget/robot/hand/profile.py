@@ -50,13 +50,13 @@ class Naming(Schema):
 
     @model_validator(mode="after")
     def _check_fingers(self) -> Naming:
-        if lacking := [name for name in FINGER_NAMES[: len(self.fingers)] if name not in self.fingers]:
-            raise ValueError(
-                f"There is no {lacking[0]} finger. Fingers may be left out only from the little one inward."
-            )
+        for name in FINGER_NAMES[: len(self.fingers)]:
+            if name not in self.fingers:
+                raise ValueError(f"There is no {name} finger. Fingers may be left out only from the little one inward.")
         others = [name for name in self.fingers if name != "thumb"]
-        for name in set(self.pinches or ()).difference(others):
-            raise ValueError(unknown_choice("finger to pinch with", name, others))
+        for name in self.pinches or ():
+            if name not in others:
+                raise ValueError(unknown_choice("finger to pinch with", name, others))
         return self
 
     def prefixed(self, prefix: str) -> Naming:
@@ -65,11 +65,14 @@ class Naming(Schema):
             name: links.model_copy(update={"end": prefix + links.end, "tip": prefix + links.tip})
             for name, links in self.fingers.items()
         }
-        poses = {prefix + name: ends for name, ends in self.poses.items()}
-        pairs = [(prefix + first, prefix + second) for first, second in self.ignore_collisions]
-        renamed = {"palm": prefix + self.palm, "fingers": fingers, "poses": poses, "ignore_collisions": pairs}
-        motors = {prefix + name: motor for name, motor in self.motors.items()}
-        return self.model_copy(update=renamed | {"motors": motors})
+        renamed = {
+            "palm": prefix + self.palm,
+            "fingers": fingers,
+            "poses": {prefix + name: ends for name, ends in self.poses.items()},
+            "motors": {prefix + name: motor for name, motor in self.motors.items()},
+            "ignore_collisions": [(prefix + first, prefix + second) for first, second in self.ignore_collisions],
+        }
+        return self.model_copy(update=renamed)
 
 
 class Point(Schema):
@@ -83,7 +86,7 @@ class Point(Schema):
     from_link: Name | None = None
 
 
-class Objective(Schema):
+class VectorObjective(Schema):
     """What `vector` mode minimises. Only `joints` move, if they are given."""
 
     type: Literal["vector", "dexpilot", "position"] = "vector"
@@ -103,7 +106,7 @@ class Profile(Versioned):
     motor: Motor | None = None
     """Every motor that a naming's `motors` leaves out."""
     namings: list[Naming] = Field(default=[])
-    objective: Objective = Objective()
+    objective: VectorObjective = VectorObjective()
     drivers: dict[Side, DriverLayout] = Field(default={})
 
 
@@ -121,7 +124,7 @@ def load_profile(robot: str | os.PathLike[str], side: str | None = None) -> Prof
     content = read_yaml(path, Profile.model_fields)
     if "arms" in content:
         raise ConfigError(f"{path}: is an arm's profile, and a hand's is needed here. Live, use arm.launch.py.")
-    if content and content.keys() <= {"left", "right"}:
+    if content and content.keys() <= {"left", "right"}:  # Unitree's xr_teleoperate has a block for each side.
         if side and side not in content:
             raise ConfigError(f"{path}: has no block for the {side} hand. Change the side.")
         content = {"retargeting": from_xr_teleoperate(content[side or next(iter(content))])}

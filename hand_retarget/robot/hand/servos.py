@@ -17,8 +17,9 @@ ACCELERATION_RAD_PER_S2 = 100.0
 JERK_RAD_PER_S3 = 6000.0
 DEFAULT_MOTOR = Motor(torque_nm=1.0, speed_rad_per_s=3.0)
 SATURATION_RAD = 0.1
-SATURATION_M = 0.005
 """A servo gives its whole torque when it is this far from its command."""
+SATURATION_M = 0.005
+"""The same for a joint that slides."""
 
 
 class Servos(NamedTuple):
@@ -33,24 +34,32 @@ class Servos(NamedTuple):
 def servos_of(hand: RobotHand) -> Servos:
     """Return the profile's motors. One that it leaves out has the URDF's effort and velocity, or else a default."""
     model = hand.model
-    for name in hand.motors.keys() - set(model.driven_names):
-        raise model.robot.error(f"the profile's motors: {unknown_choice('driven joint', name, model.driven_names)}")
+    for name in hand.motors:
+        if name not in model.driven_names:
+            raise model.robot.error(f"the profile's motors: {unknown_choice('driven joint', name, model.driven_names)}")
+
     joints = [joint for joint in model.moving_joints if joint.leader is None]
-    stated = {
-        joint.name: Motor(torque_nm=joint.effort, speed_rad_per_s=joint.velocity)
-        for joint in joints
-        if 0.0 < joint.effort < math.inf and 0.0 < joint.velocity < math.inf
-    } | dict(hand.motors)
-    motors = [stated.get(joint.name, DEFAULT_MOTOR) for joint in joints]
-    guess = (
-        f"{len(joints) - len(stated)} motors have no stated torque and speed, so they are simulated with "
-        f"{DEFAULT_MOTOR.torque_nm:g} N m and {DEFAULT_MOTOR.speed_rad_per_s:g} rad/s. Give `motor` in the profile."
-    )
+    motors = []
+    guessed = 0
+    for joint in joints:
+        if joint.name in hand.motors:
+            motors.append(hand.motors[joint.name])
+        elif 0.0 < joint.effort < math.inf and 0.0 < joint.velocity < math.inf:
+            motors.append(Motor(torque_nm=joint.effort, speed_rad_per_s=joint.velocity))
+        else:
+            motors.append(DEFAULT_MOTOR)
+            guessed += 1
+    notes = []
+    if guessed:
+        notes.append(
+            f"{guessed} motors have no stated torque and speed, so they are simulated with "
+            f"{DEFAULT_MOTOR.torque_nm:g} N m and {DEFAULT_MOTOR.speed_rad_per_s:g} rad/s. Give `motor` in the profile."
+        )
     return Servos(
-        np.array([motor.torque_nm for motor in motors]),
-        np.array([motor.speed_rad_per_s for motor in motors]),
-        np.array([SATURATION_M if joint.kind == "prismatic" else SATURATION_RAD for joint in joints]),
-        [guess] if len(stated) < len(joints) else [],
+        torque=np.array([motor.torque_nm for motor in motors]),
+        speed=np.array([motor.speed_rad_per_s for motor in motors]),
+        saturation=np.array([SATURATION_M if joint.kind == "prismatic" else SATURATION_RAD for joint in joints]),
+        notes=notes,
     )
 
 

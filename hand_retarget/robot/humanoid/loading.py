@@ -11,24 +11,36 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.core.errors import ConfigError, ModelError
-from hand_retarget.core.sides import SIDES, for_side
+from hand_retarget.core.sides import SIDES, Side, for_side
 from hand_retarget.core.transforms import Array, apply
 from hand_retarget.human.bodies import ANKLE, LIMB_POINTS, POINTS, RIGHT, TOE
-from hand_retarget.robot.description.shapes import capsule_shapes
+from hand_retarget.robot.description.robot_description import RobotDescription
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile, shipped_profiles
-from hand_retarget.robot.humanoid.profile import BodyProfile, find_body_profile
+from hand_retarget.robot.humanoid.profile import BodyProfile, find_body_profile, shapes_of
 from hand_retarget.robot.model import RobotModel
 
 MARKED = tuple(point for point in range(LIMB_POINTS) if point % RIGHT != TOE)
 """The body points that a profile must map to links."""
 _MOST_WRIST_JOINTS = 3
+"""If more joints than this lie beyond a wrist, they are a hand's."""
 
 
 @dataclass(frozen=True, eq=False)
 class Humanoid:
-    """`model` has every joint. In `body` the fingers are fixed, and the profile's capsules are the collision shapes."""
+    """A humanoid that can be tracked.
+
+    Attributes:
+        robot: The profile's name or absolute path.
+        urdf: The model's file.
+        profile: The profile's content.
+        model: Every link and joint.
+        body: The same with the fingers fixed, and the profile's capsules as the collision shapes.
+        hands: By side, each hand that the robot has.
+        hands_robot: The name or path of the hands' profile, in which `{side}` stands for the side.
+        notes: What had to be assumed while loading.
+    """
 
     robot: str
     urdf: Path
@@ -46,8 +58,11 @@ class Humanoid:
 
     def marked(self, transforms: Array) -> Array:
         """Return (..., 12, 3), the points of `MARKED`, given the links' transforms."""
-        markers = map(self.marker, MARKED)
-        return np.stack([transforms[..., self.model.link_index(link), :3, :] @ (*at, 1.0) for link, at in markers], -2)
+        points = []
+        for point in MARKED:
+            link, offset = self.marker(point)
+            points.append(transforms[..., self.model.link_index(link), :3, :] @ np.append(offset, 1.0))
+        return np.stack(points, axis=-2)
 
     def capsules(self, link: str, transforms: Array) -> Array:
         """Return (..., capsules, 7) of a link: both ends, and the radius."""
@@ -61,22 +76,27 @@ class Humanoid:
     def root_height_m(self, driven: Array) -> float:
         """Return the root's height when the robot stands upright on the floor, given the driven joints of `body`."""
         by_name = dict(zip(self.body.joint_names, self.body.expand(driven), strict=True))
-        return -self._lowest_m(self.model.link_transforms([by_name.get(name, 0.0) for name in self.model.joint_names]))
+        positions = [by_name.get(name, 0.0) for name in self.model.joint_names]
+        return -self._lowest_m(self.model.link_transforms(positions))
 
     @property
     def ankle_height_m(self) -> float:
         """The ankle's height above the floor when the robot stands in its zero pose."""
         root_from = self.model.link_transforms(np.zeros(len(self.model.joint_names)))
         link, offset = self.marker(ANKLE)
-        return float(apply(root_from[self.model.link_index(link)], offset)[2]) - self._lowest_m(root_from)
+        ankle = apply(root_from[self.model.link_index(link)], offset)
+        return float(ankle[2]) - self._lowest_m(root_from)
 
     def _lowest_m(self, root_from: Array) -> float:
-        every = np.vstack([self.capsules(name, root_from) for name in self.profile.shapes])
-        return float((every[:, [2, 5]] - every[:, 6:]).min())
+        """Return the z of the lowest point of any capsule."""
+        capsules = np.vstack([self.capsules(name, root_from) for name in self.profile.shapes])
+        lower_ends = np.minimum(capsules[:, 2], capsules[:, 5])
+        return float((lower_ends - capsules[:, 6]).min())
 
 
 @contextmanager
-def _fitting(profile: str) -> Iterator[None]:
+def _suspecting_profile(profile: str) -> Iterator[None]:
+    """Add to a model's error that the profile may be the cause."""
     try:
         yield
     except ModelError as error:
@@ -86,41 +106,65 @@ def _fitting(profile: str) -> Iterator[None]:
 def load_humanoid(robot: str | os.PathLike[str], urdf: str | os.PathLike[str] | None) -> Humanoid:
     """Return a robot that can be tracked. A link with no visual mesh is drawn as its capsules."""
     name, profile, file = find_body_profile(robot, Path(urdf).expanduser() if urdf else None)
-    if lacking := [POINTS[point] for point in MARKED if POINTS[point] not in profile.mapping]:
+    lacking = [POINTS[point] for point in MARKED if POINTS[point] not in profile.mapping]
+    if lacking:
         raise ConfigError(f"{name}: tracking needs {', '.join(lacking)} in the mapping. Add them.")
     model = RobotModel(read_urdf(file))
-    with _fitting(name):
-        for link in (*(marker.link for marker in profile.mapping.values()), *profile.shapes):
-            model.link_index(link)
-    feet = [profile.mapping[POINTS[ANKLE + side]].link for side in (0, RIGHT)]
-    kept_apart = (link for pair in profile.keep_apart for group in pair for link in group)
-    for link in {*feet, *kept_apart} - profile.shapes.keys():
-        remedy = "Give capsules to both soles, and to each link in keep_apart."
-        raise ConfigError(f"{name}: {link!r} has no shapes. {remedy}")
+    with _suspecting_profile(name):
+        model.check_links(marker.link for marker in profile.mapping.values())
+        model.check_links(profile.shapes)
+    _check_shapes(name, profile)
 
     hands_robot = profile.hands
-    hands: dict[str, RobotHand] = {}
     if hands_robot and hands_robot not in shipped_profiles():
         hands_robot = str(Path(name).parent / hands_robot)
-    wrists = [model.link_index(profile.mapping[f"{side}_Wrist"].link) for side in "LR"]
-    for side, wrist in zip(SIDES, wrists, strict=True):
-        if hands_robot and model.moving[model.beyond(wrist)[1:]].sum() > _MOST_WRIST_JOINTS:
-            with _fitting(name):
+    past_wrists = {side: _joints_past_wrist(model, profile, side) for side in SIDES}
+    hands: dict[str, RobotHand] = {}
+    for side, joints in past_wrists.items():
+        if hands_robot and len(joints) > _MOST_WRIST_JOINTS:
+            with _suspecting_profile(name):
                 hands[side] = load_hand(load_profile(for_side(hands_robot, side), side), side, file)
 
-    drawn = body = model.robot
-    of_hands = {link: hand.model.robot for hand in hands.values() for link in hand.model.link_names}
-    unseen = [link for link in model.link_names if any(shape.missing for shape in drawn.shapes(link, "visual"))]
+    fingers = {joint for hand in hands.values() for joint in hand.model.joint_names}
+    past_both = past_wrists["left"] | past_wrists["right"]
+    if len(past_both) > 2 * _MOST_WRIST_JOINTS:  # They are fingers, even if no profile drives them.
+        fingers |= past_both
+    body = model.robot.with_fixed_joints(fingers)
     for link in model.link_names:
-        capsules = profile.shapes.get(link, ())
-        own = [shape for one in capsules for shape in capsule_shapes(one.start, one.end, one.radius)]
-        body = body.with_shapes(link, "collision", own)
-        if link in unseen:
-            lent = of_hands[link].shapes(link, "visual") if link in of_hands else []
-            drawn = drawn.with_shapes(link, "visual", [*own, *(shape for shape in lent if shape.kind != "mesh")])
-    past_wrists = {link for wrist in wrists for link in model.beyond(wrist)[1:] if model.moving[link]}
-    fingers = [model.joints[link - 1].name for link in past_wrists if len(past_wrists) > 2 * _MOST_WRIST_JOINTS]
-    body = body.with_fixed_joints([*fingers, *(joint for hand in hands.values() for joint in hand.model.joint_names)])
-    note = f"{file.name} lacks the visual meshes of {len(unseen)} links; the profile's capsules are drawn."
-    notes = (note,) if unseen else ()
+        body = body.with_shapes(link, "collision", shapes_of(profile.shapes.get(link, ())))
+    drawn, notes = _with_visuals(model.robot, profile, hands)
     return Humanoid(name, file, profile, RobotModel(drawn), RobotModel(body), hands, hands_robot, notes)
+
+
+def _check_shapes(name: str, profile: BodyProfile) -> None:
+    """Refuse a profile that gives no capsules to a link that needs them."""
+    needed = [profile.mapping["L_Ankle"].link, profile.mapping["R_Ankle"].link]
+    for one, other in profile.keep_apart:
+        needed += one + other
+    for link in needed:
+        if link not in profile.shapes:
+            remedy = "Give capsules to both soles, and to each link in keep_apart."
+            raise ConfigError(f"{name}: {link!r} has no shapes. {remedy}")
+
+
+def _joints_past_wrist(model: RobotModel, profile: BodyProfile, side: Side) -> set[str]:
+    """Return the joints that move beyond the link that is mapped to a wrist."""
+    wrist = model.link_index(profile.mapping["L_Wrist" if side == "left" else "R_Wrist"].link)
+    return {model.joints[link - 1].name for link in model.beyond(wrist)[1:] if model.moving[link]}
+
+
+def _with_visuals(
+    robot: RobotDescription, profile: BodyProfile, hands: dict[str, RobotHand]
+) -> tuple[RobotDescription, tuple[str, ...]]:
+    """Draw each link that lacks a visual mesh as its capsules, or as its hand draws it. Also return a note of that."""
+    unseen = [link for link in robot.links if any(shape.missing for shape in robot.shapes(link, "visual"))]
+    if not unseen:
+        return robot, ()
+    hand_of = {link: hand for hand in hands.values() for link in hand.model.link_names}
+    for link in unseen:
+        shapes = shapes_of(profile.shapes.get(link, ()))
+        if link in hand_of:
+            shapes += [shape for shape in hand_of[link].model.robot.shapes(link, "visual") if shape.kind != "mesh"]
+        robot = robot.with_shapes(link, "visual", shapes)
+    note = f"{robot.path.name} lacks the visual meshes of {len(unseen)} links; the profile's capsules are drawn."
+    return robot, (note,)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -13,10 +14,12 @@ from hand_retarget.core.resources import resource_path
 from hand_retarget.core.schema import Schema, Versioned, read_yaml
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.robot.controller import Name
+from hand_retarget.robot.description.shapes import Shape, capsule_shapes
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.profile import Offset
 
 AUTO = "auto"
+_NO_URDF = "No humanoid's URDF is shipped. Give yours as urdf."
 Rotations = dict[str, Offset]
 """The rotation of each named SMPL+H joint, as extrinsic x, y, z angles in SMPL's axes."""
 
@@ -44,13 +47,20 @@ class Capsule(Schema):
     radius: float = Field(gt=0.0)
 
 
+def shapes_of(capsules: Iterable[Capsule]) -> list[Shape]:
+    """Return the cylinders and spheres that make up some capsules."""
+    return [shape for capsule in capsules for shape in capsule_shapes(capsule.start, capsule.end, capsule.radius)]
+
+
+def _link_as_marker(entry: Any) -> Any:
+    return {"link": entry} if isinstance(entry, str) else entry
+
+
 class BodyProfile(Versioned):
     """The content of a humanoid's profile file. docs/humanoids.md explains each key."""
 
     urdf: Path | None = None
-    mapping: dict[
-        str, Annotated[Marker, BeforeValidator(lambda one: {"link": one} if isinstance(one, str) else one)]
-    ] = Field(min_length=2)
+    mapping: dict[str, Annotated[Marker, BeforeValidator(_link_as_marker)]] = Field(min_length=2)
     rotation_map: Rotations = Field(default={})
     t_pose: dict[Name, float] | None = None
     poses: list[PosePair] = Field(default=[])
@@ -60,7 +70,8 @@ class BodyProfile(Versioned):
 
     @model_validator(mode="after")
     def _check_joints(self) -> BodyProfile:
-        for name in (*self.mapping, *self.rotation_map, *(name for pose in self.poses for name in pose.human)):
+        posed = [name for pose in self.poses for name in pose.human]
+        for name in (*self.mapping, *self.rotation_map, *posed):
             if name not in JOINT_NAMES:
                 raise ValueError(unknown_choice("SMPL+H joint", name, JOINT_NAMES))
         if "Pelvis" not in self.mapping:
@@ -75,24 +86,39 @@ def shipped_humanoids() -> dict[str, Path]:
 
 def is_humanoid(robot: str) -> bool:
     """Return whether a name or a file is a humanoid's profile, and not a hand's."""
+    if robot == AUTO or robot in shipped_humanoids():
+        return True
     path = Path(robot).expanduser()
-    return robot in (AUTO, *shipped_humanoids()) or (path.is_file() and "mapping" in read_yaml(path, ["namings"]))
+    return path.is_file() and "mapping" in read_yaml(path, ["namings"])
 
 
 def find_body_profile(robot: str | os.PathLike[str], urdf: Path | None) -> tuple[str, BodyProfile, Path]:
     """Return a profile's name or absolute path, its content and the URDF. `auto` finds a shipped profile that fits."""
-    shipped = shipped_humanoids()
     name = str(robot)
-    if name == AUTO and urdf:
-        links = read_urdf(urdf).links
-        markers = ((key, BodyProfile.load(file).mapping.values()) for key, file in shipped.items())
-        if (name := next((key for key, own in markers if all(one.link in links for one in own)), AUTO)) == AUTO:
-            remedy = "Make one with `hand-retarget init`."
-            raise ConfigError(f"{urdf}: fits none of the profiles {', '.join(shipped)}. {remedy}")
+    if name == AUTO:
+        if urdf is None:
+            raise ConfigError(_NO_URDF)
+        name = _shipped_profile_for(urdf)
+
+    shipped = shipped_humanoids()
     path = shipped.get(name, Path(name).expanduser())
-    if name != AUTO and not path.is_file():
+    if not path.is_file():
         raise ConfigError(f"{unknown_choice('humanoid', name, shipped)} Or give the path of a profile.")
-    profile = None if name == AUTO else BodyProfile.load(path)
-    if profile is None or not (file := urdf or (profile.urdf and path.parent / profile.urdf)):
-        raise ConfigError("No humanoid's URDF is shipped. Give yours as urdf.")
-    return name if name in shipped else os.path.abspath(path), profile, Path(file).expanduser().absolute()
+    profile = BodyProfile.load(path)
+    if urdf is None:
+        if profile.urdf is None:
+            raise ConfigError(_NO_URDF)
+        urdf = path.parent / profile.urdf
+    if name not in shipped:
+        name = os.path.abspath(path)
+    return name, profile, Path(urdf).expanduser().absolute()
+
+
+def _shipped_profile_for(urdf: Path) -> str:
+    """Return the name of the first shipped profile whose every mapped link is in a URDF."""
+    links = read_urdf(urdf).links
+    shipped = shipped_humanoids()
+    for name, file in shipped.items():
+        if all(marker.link in links for marker in BodyProfile.load(file).mapping.values()):
+            return name
+    raise ConfigError(f"{urdf}: fits none of the profiles {', '.join(shipped)}. Make one with `hand-retarget init`.")

@@ -30,13 +30,15 @@ def listen_for_broadcasts(host: str, port: int) -> list[socket.socket]:
 
 
 def _broadcast_addresses(host: str) -> list[tuple[str, str]]:
-    """0.0.0.0 belongs to no device, and hears broadcasts by itself."""
+    """Return a host address's device, with each address to which its network broadcasts.
+
+    0.0.0.0 has none: it belongs to no device, and hears broadcasts by itself.
+    """
     for label, addresses in psutil.net_if_addrs().items():
-        for address in addresses:
-            if address.address != host:
-                continue
+        netmasks = [address.netmask for address in addresses if address.address == host]
+        if netmasks:
             device = label.partition(":")[0]  # A second address may be labelled eth0:1.
-            network = ipaddress.IPv4Network(f"{host}/{address.netmask}", strict=False)
+            network = ipaddress.IPv4Network(f"{host}/{netmasks[0]}", strict=False)
             if network.num_addresses <= 2:
                 return [(device, _EVERYONE)]
             return [(device, _EVERYONE), (device, str(network.broadcast_address))]

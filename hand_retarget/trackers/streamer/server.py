@@ -36,7 +36,10 @@ class _Client:
 
 
 class Streamer(Bridge):
-    """A connection may rightly be idle for hours, since the app says nothing of a hand that it does not see."""
+    """Listens for the app by TCP and UDP.
+
+    A connection may rightly be idle for hours, since the app says nothing of a hand that it does not see.
+    """
 
     def __init__(self, connection: Connection, sink: Sink) -> None:
         super().__init__(sink)
@@ -112,7 +115,8 @@ class Streamer(Bridge):
         except OSError:
             received = b""
         whole, _, client.partial = (client.partial + received).rpartition(b"\n")
-        if lines := _lines_of(whole):
+        lines = _lines_of(whole)
+        if lines:
             is_new = client.heard_s == -math.inf
             if is_new and not self._is_from_the_app(lines[0]):
                 self._drop(link)

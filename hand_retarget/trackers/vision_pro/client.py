@@ -25,7 +25,7 @@ _CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_p
 
 
 class VisionPro(Bridge):
-    """A second thread drains the stream and keeps only its newest update, so a slow machine gathers no backlog."""
+    """Connects to the app. A second thread drains the stream and keeps the newest update, so no backlog gathers."""
 
     def __init__(self, connection: Connection, sink: Sink) -> None:
         super().__init__(sink)
@@ -79,7 +79,9 @@ class VisionPro(Bridge):
     def _follow(self, reader: threading.Thread) -> None:
         changes = Changes()
         last_s = -math.inf
-        while reader.is_alive() and time.monotonic() - self._heard_s < SILENT_S and not self.closing.wait(_POLL_S):
+        while reader.is_alive() and not self.closing.wait(_POLL_S):
+            if time.monotonic() - self._heard_s >= SILENT_S:
+                return
             if not self._newest:
                 continue
             content, arrived_s = self._newest.pop()

@@ -23,6 +23,7 @@ _FIELDS = {
 }
 """Each message's fields and their types, in the order of their numbers."""
 _GREETING = 888.0
+"""The app knows a client's request by this value in the head's first cell."""
 _REVISION = 25_000.0
 """The revision of the protocol that is spoken here. The app sends only empty updates to a client that is too old."""
 _FORWARD_FROM_Y_UP = np.array([[0.0, 0, -1, 0], [-1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
@@ -50,8 +51,10 @@ def update_type() -> Any:
 
 def request(kind: Any, own_address: str) -> bytes:
     """Return the stream's request. The app reads it from the head's cells, and shows its wearer the address."""
-    cells = dict(zip(_CELLS[1:5], map(float, own_address.split(".")), strict=True))
-    return bytes(kind(head={"m00": _GREETING, "m30": _REVISION, **cells}).SerializeToString())
+    head = {"m00": _GREETING, "m30": _REVISION}
+    for cell, number in zip(("m01", "m02", "m03", "m10"), own_address.split("."), strict=True):
+        head[cell] = float(number)
+    return bytes(kind(head=head).SerializeToString())
 
 
 class Changes:
@@ -66,7 +69,10 @@ class Changes:
             raise InputError("The app sends empty updates, as it does to a client that is too old. Upgrade this one.")
         found = {str(side): _points(getattr(update, side), side) for side in SIDES}
         found["head"] = to_poses(_FORWARD_FROM_Y_UP @ _matrix(update.head, "head") @ _FORWARD_FROM_Y_UP.T)
-        new = {name: one for name, one in found.items() if name in self._last and (one != self._last[name]).any()}
+        new = {}
+        for name, values in found.items():
+            if name in self._last and (values != self._last[name]).any():
+                new[name] = values
         self._last = found
         return Sample({side: new[side] for side in SIDES if side in new}, new.get("head"))
 

@@ -17,7 +17,7 @@ _MOST_HZ = 144.0
 
 
 class Operator:
-    """Times are in seconds since the connection began."""
+    """Decides which of one connection's packets may move the robot. Times are in seconds since it began."""
 
     def __init__(self, sink: Sink, set_clutch: Callable[[bool], None]) -> None:
         self._sink = sink
@@ -39,17 +39,17 @@ class Operator:
         self.heard_s = now_s
         self.check(now_s)
         with self._sink.checking():
-            frame = read_packet(text)
+            packet = read_packet(text)
             is_steady = self._pace.admits(now_s)
-            if frame.clutch is False:
+            if packet.clutch is False:
                 self._set_clutch(False)
-            if abs(now_s - frame.time_s) > STALL_S:
+            if abs(now_s - packet.time_s) > STALL_S:
                 raise InputError(f"A packet is over {STALL_S} s late. Use a cable or a better network.")
             if is_steady:
                 self._live_s = now_s
                 self.is_dropped = False
-                self._sink.take(frame.sample)
-                if frame.clutch:
+                self._sink.take(packet.sample)
+                if packet.clutch:
                     self._set_clutch(True)
 
     def check(self, now_s: float) -> None:

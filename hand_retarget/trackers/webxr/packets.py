@@ -26,7 +26,7 @@ class Packet(Schema):
     clutch: bool | None = Field(default=None, strict=True)
 
 
-class Frame(NamedTuple):
+class CheckedPacket(NamedTuple):
     """A packet that has been checked."""
 
     sample: Sample
@@ -36,7 +36,7 @@ class Frame(NamedTuple):
     """The change that the operator asks for."""
 
 
-def read_packet(text: str | bytes) -> Frame:
+def read_packet(text: str | bytes) -> CheckedPacket:
     """Check a packet."""
     try:
         packet = Packet.parse(json.loads(text), "A packet")
@@ -46,7 +46,7 @@ def read_packet(text: str | bytes) -> Frame:
         raise InputError(str(error).partition(";")[0]) from None
     hands = {"left": _points(packet.left), "right": _points(packet.right)}
     head = np.full(7, np.nan) if packet.head is None else checked_pose(np.array(packet.head), "A packet's head")
-    return Frame(Sample(hands, head), packet.time_s, packet.clutch)
+    return CheckedPacket(Sample(hands, head), packet.time_s, packet.clutch)
 
 
 def _points(hand: list[float] | None) -> Array | None:

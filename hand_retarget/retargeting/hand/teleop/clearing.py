@@ -12,29 +12,36 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
 THUMB_YIELD = 0.1
+"""The cost of pushing the thumb aside, relative to a free finger's."""
 PINCH_FIRMNESS = 30.0
-"""The cost of pushing the thumb aside, and of pushing a pinching digit, relative to a free finger's."""
+"""The cost of pushing a pinching digit aside, relative to the same."""
 MOST_SPEED = 40.0
+"""A dexterous hand's top speed, in ranges a second."""
 UNASKED_SPEED = 5.0
-"""In ranges a second: a dexterous hand's top speed, and how much faster than the operator it may change its grip."""
+"""How much faster than the operator it may change its grip, in ranges a second."""
 CAUGHT_COST = 0.004
 """Above this cost the digits may be caught. It is about that of one joint a tenth of its range from its target."""
 MOST_OVERLAP_M = 0.001
+"""`_free_digits` keeps no result with a deeper overlap."""
 ITERATIONS = 24
+"""The most iterations in one frame."""
 SPARE_ITERATIONS = 8
+"""A frame that needs fewer iterations than this gives the rest to `_free_digits`."""
 HOPELESS_ITERATIONS = 40
-"""The first bounds a frame's work. A frame that needs fewer than the second gives the rest to `_free_digits`."""
+"""After this many in all, `_free_digits` starts again."""
 
 
 @kernel
 def clear_collisions(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> None:
     """Move `state.pose` toward `state.clear.posture`. A free thumb gives way first, and a pinch last."""
-    has_choices = plan.dexterous or plan.one_partner
+    has_choices = plan.dexterous or plan.one_partner  # Such a hand can make one shape in several ways.
     for i in range(plan.motors):
         weight = THUMB_YIELD if plan.finger_of[i] == THUMB else 1.0
-        weight = lerp(weight, PINCH_FIRMNESS, has_choices * smoothstep(state.pinching[i], 0.7, 1.0))
+        if has_choices:
+            weight = lerp(weight, PINCH_FIRMNESS, smoothstep(state.pinching[i], 0.7, 1.0))
         state.clear.posture_weight[i] = weight / plan.travel[i] ** 2
     bound_joints(plan, state, dt)
+
     state.clear.iterations = ITERATIONS
     cost = 0.0
     if not (state.is_apart and _goes_straight(plan, state, work)):
@@ -44,10 +51,13 @@ def clear_collisions(plan: Plan, state: State, work: Work, grid: Floats, dt: flo
         state.spare_iterations = 0
     elif work.iterations < SPARE_ITERATIONS:
         _free_digits(plan, state, work, grid, cost)
-    way = 1e-9
-    for i in range(plan.motors):
-        way = max(way, abs((state.cleared[i] - state.pose[i]) / plan.travel[i]))
-    share = min(1.0, min(MOST_SPEED * dt, UNASKED_SPEED * dt + state.stir) / way) if has_choices else 1.0
+
+    share = 1.0
+    if has_choices:  # The result may have changed from one way to another, so the speed is limited.
+        way = 1e-9
+        for i in range(plan.motors):
+            way = max(way, abs((state.cleared[i] - state.pose[i]) / plan.travel[i]))
+        share = min(1.0, min(MOST_SPEED * dt, UNASKED_SPEED * dt + state.stir) / way)
     for i in range(plan.motors):
         state.pose[i] = lerp(state.cleared[i], state.pose[i], 1.0 - share)
 

@@ -30,12 +30,15 @@ from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
 SIZE_WINDOW_S = 2.0
+"""The time over which the size of the operator's hand is averaged."""
 NEAREST_SWING_M = 0.045
+"""A thumb's tip that is nearer the palm counts as this far from it, since its angle would be mostly noise."""
 PALM_DEPTH_M = 0.01
-"""A tip that is nearer the palm counts as this far from it, since its angle would be mostly noise."""
+"""The thumb swings about an axis this far behind the palm's plane."""
 UNSPREAD_FROM = 0.35
+"""From this closure on, a finger follows the human's spread less. In a fist, that would only cause collisions."""
 UNSPREAD = 0.85
-"""Between these closures a finger stops following the human's spread, which in a fist would only cause collisions."""
+"""At this closure it does not follow it at all."""
 
 
 @kernel
@@ -71,11 +74,11 @@ def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) 
     offset = scale(sub(row(points, TIPS[0]), knuckles_centre(points)), plan.thumb_scale / state.hand_size)
     tip = add(offset, (0.0, 0.0, plan.knuckles_m))
     set_row(reach.vector_target, 0, place(root_from_palm, tip))
-    if reach.vectors > 1:
+    if reach.vectors > 1:  # A thumb with motors to spare also follows the direction of the last bone.
         way = scale(unit(bone(points, TIPS[0] - 1)), plan.end_link_m[0])
         set_row(reach.vector_target, 1, rotate(root_from_palm, way))
     else:
-        features = thumb_swing(plan, tip), plan.thumb_scale * thumb_span_m(state), 1.0
+        features = (thumb_swing(plan, tip), plan.thumb_scale * thumb_span_m(state), 1.0)
         for i in range(plan.thumb.driven):
             reach.posture[i] = dot(row(plan.thumb_map, i), features)
     minimise(plan.thumb, reach, grid, state.reached[:], work)

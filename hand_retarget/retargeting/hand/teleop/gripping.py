@@ -14,35 +14,49 @@ from hand_retarget.solver.kinematics import point_at
 from hand_retarget.solver.proximity import gap_between
 
 LEAST_GAIN = 1.3
-"""Of the robot's gap on the operator's. It is greater if the free pose would not otherwise be met at the open gap."""
+"""The least ratio of the robot's gap to the operator's. It is greater if the free pose would not otherwise be met."""
 FINE_UNTIL_M = 0.12
+"""With learned gaps, the index finger's gain is as if its pinch began at this gap."""
 FADING_M = 0.066
+"""That pinch's share starts to fade at this gap."""
 FADED_M = 0.1
-"""With learned gaps, the index finger's gain is that of so wide an open gap, and fades out between the other two."""
+"""It is gone at this gap."""
+
 RIVAL_M = 0.015
 """A finger this much farther from the thumb than the nearest takes no part in a pinch."""
 LOYALTY_M = 0.002
+"""The thumb switches to another finger only if that is this much nearer."""
 HANDOVER_S = 0.06
-"""The thumb switches to another finger only if that is this much nearer, and the switch takes this long."""
-FIST_FROM = 0.82
-FIST = 1.05
-"""Between these closures a finger becomes part of a fist and stops pinching, however near the thumb is."""
+"""The switch takes this long."""
+
+# From the closure STRAIGHT to BENT, a finger starts to pinch. A straight one does not pinch a thumb beside it.
 STRAIGHT = 0.0
 BENT = 0.205
-"""Between these closures a finger starts to pinch. A straight finger does not pinch a thumb that lies beside it."""
+
+# From the closure FIST_FROM to FIST, a finger becomes part of a fist and stops pinching, however near the thumb is.
+FIST_FROM = 0.82
+FIST = 1.05
+
+# A tripod forms as the difference between the two fingers' gaps falls from UNLIKE_M to ALIKE_M, and the middle
+# finger's gap falls from TRIPOD_FROM_M to TRIPOD_M.
 UNLIKE_M = 0.025
 ALIKE_M = 0.01
 TRIPOD_FROM_M = 0.065
 TRIPOD_M = 0.04
-"""A tripod forms as the two fingers' gaps come to differ by the second, and the middle one's falls to the fourth."""
+
+# A pinch turns into a key pinch as the thumb goes from AT_TIP_M to BESIDE_M nearer the index finger's middle bone than
+# its tip, and that finger closes from UNCURLED to CURLED.
 AT_TIP_M = 0.002
 BESIDE_M = 0.018
 UNCURLED = 0.5
 CURLED = 0.75
-"""A pinch turns into a key pinch as the thumb comes so much nearer the middle bone than the tip, at these closures."""
+
+# A key pinch closes as the thumb's distance from that bone falls from KEY_OPEN_M to KEY_CLOSED_M.
 KEY_OPEN_M = 0.036
 KEY_CLOSED_M = 0.018
 FIRST_KEY_CLOSURE = 0.55
+"""The fingers' closure in the first of the key poses. In the last it is 1."""
+
 GIVE_WAY = 0.3
 """The fraction of a joint's range over which the thumb leaves a closing finger's path."""
 STAND_OFF = 0.08
@@ -63,16 +77,10 @@ def blend_grips(plan: Plan, state: State, dt: float) -> None:
     else:
         _share_out_thumb(plan, state)
     keyness = _keyness(plan, state)
-    for finger in range(plan.fingers):
-        closure = closure_of(plan, state, finger)
-        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM) * plan.pinch_allowed[finger]
-        if plan.settings.learn_pinch:
-            learn(state.touch, finger, _gap_m(state, finger) if poised > 0.5 else math.inf, dt)
-        state.share[finger] = state.claim[finger] * poised * (1.0 - keyness)
-        if state.share[finger] > 0.0:
-            state.share[finger] *= _closeness(plan, state, finger)
+    _share_out_pinches(plan, state, keyness, dt)
     _join_tripod(plan, state)
     _share_out_keys(plan, state, keyness)
+
     for grip in range(GRIPS):
         if state.share[grip] > 0.0:
             _blend(plan, state, grip)
@@ -82,7 +90,22 @@ def blend_grips(plan: Plan, state: State, dt: float) -> None:
 
 
 @kernel
+def _share_out_pinches(plan: Plan, state: State, keyness: float, dt: float) -> None:
+    """Set the share of each finger's pinch, and learn the gap at which the operator's closes."""
+    for finger in range(plan.fingers):
+        closure = closure_of(plan, state, finger)
+        poised = smoothstep(closure, STRAIGHT, BENT) * smoothstep(closure, FIST, FIST_FROM) * plan.pinch_allowed[finger]
+        if plan.settings.learn_pinch:
+            gap_m = _gap_m(state, finger) if poised > 0.5 else math.inf  # A fist or a flat hand teaches nothing.
+            learn(state.touch, finger, gap_m, dt)
+        state.share[finger] = state.claim[finger] * poised * (1.0 - keyness)
+        if state.share[finger] > 0.0:
+            state.share[finger] *= _closeness(plan, state, finger)
+
+
+@kernel
 def _gap_m(state: State, finger: int) -> float:
+    """Return the distance from the thumb's tip to a finger's, scaled to an average hand."""
     points = state.human.points
     return float(norm(sub(row(points, TIPS[1 + finger]), row(points, TIPS[0]))) / state.hand_size)
 
@@ -91,10 +114,10 @@ def _gap_m(state: State, finger: int) -> float:
 def _side_gap_m(state: State) -> float:
     """Return the distance from the thumb's tip to the middle bone of the index finger."""
     points = state.human.points
-    tip = row(state.human.points, TIPS[0])
-    return float(
-        gap_between((tip, tip, 0.0), (row(points, BASES[1] + 1), row(points, BASES[1] + 2), 0.0)) / state.hand_size
-    )
+    tip = row(points, TIPS[0])
+    thumb = (tip, tip, 0.0)
+    middle_bone = (row(points, BASES[1] + 1), row(points, BASES[1] + 2), 0.0)
+    return float(gap_between(thumb, middle_bone) / state.hand_size)
 
 
 @kernel
@@ -111,6 +134,7 @@ def _closeness(plan: Plan, state: State, finger: int) -> float:
         return 0.0
     thumb = point_at(plan.tree, state.free, plan.pad_body[0], row(plan.pad_site, 0))
     pad = point_at(plan.tree, state.free, plan.pad_body[1 + finger], row(plan.pad_site, 1 + finger))
+    # The free pose's gap beyond that of the pinch, at the human's scale.
     free_m = max((norm(sub(pad, thumb)) - plan.pinched_m[finger]) / plan.thumb_scale, gap_m, 1e-6)
     gain = max(LEAST_GAIN, (free_m + max(open_m - gap_m, 0.0)) / (open_m - closed_m))
     return nearness * clip(1.0 - gain * (gap_m - closed_m) / free_m, 0.0, 1.0)
@@ -171,6 +195,7 @@ def _share_out_keys(plan: Plan, state: State, keyness: float) -> None:
 
 @kernel
 def _blend(plan: Plan, state: State, grip: int) -> None:
+    """Move the joints that take part in a grip toward it, by its share."""
     for i in range(plan.motors):
         if plan.grip_moves[grip, i]:
             state.assisted[i] += state.share[grip] * (plan.grip[grip, i] - state.free[i])

@@ -18,22 +18,31 @@ from hand_retarget.retargeting.hand.teleop.following import closure_of, thumb_sp
 YIELD_RAD = 0.015
 """A floor lies this far below the joint, so that digits can still slide along each other."""
 PLAY = 0.012
+"""An opening counts only beyond this fraction of the range."""
 PLAY_PER_NOISE = 8.0
+"""That play grows by this many times the tracker's noise."""
 JOINT_PLAY = 2.5
-"""An opening counts beyond this fraction of the range, plus the tracker's noise. A single joint is so much noisier."""
+"""A single joint is noisier than a whole digit, and gets this many times the play."""
 RELEASE_GAIN = 2.0
+"""A floor falls this many times as fast as the operator opens."""
 RELEASE_TRAVEL = 0.08
-"""A floor falls so much faster than the operator opens, and over this much opening it also nears the joint's target."""
+"""Over this much opening, it also goes the whole way to the joint's target."""
 THUMB_RANGE_M = 0.1
+"""The change of the thumb's span that counts as its whole range."""
 SWEEP_M = 0.012
+"""A thumb sweeps while it is this far from where it has lately been."""
 SWEEP_S = 0.25
-"""A thumb sweeps while it is this far from where it has been over this time."""
+"""The time constant of that memory."""
 EASING_S = 0.1
+"""The time constant with which a floor gives way to a grip."""
 LEAD = 0.05
+"""The fingers are compared over this much closure."""
+
+# They count as closing together as the slowest one's share of that travel rises from UNLIKE to ALIKE.
 UNLIKE = 0.2
 ALIKE = 0.5
 TOGETHER_TRAVEL = 0.03
-"""The fingers close together if, while one closes by the first, the slowest closes by the third's share of that."""
+"""That judgement is averaged over this much closure."""
 
 
 @kernel
@@ -46,34 +55,41 @@ def bound_joints(plan: Plan, state: State, dt: float) -> None:
     opening = 0.0
     gripping = 0.0
     is_settled = _is_thumb_settled(state, dt)
-    for k in range(OPENINGS):
-        closure = closure_of(plan, state, k - 1) if k else -thumb_span_m(state) / THUMB_RANGE_M
-        opening = max(opening, _fall(hold.human_peak, k, closure, play))
+    for digit in range(OPENINGS):
+        closure = -thumb_span_m(state) / THUMB_RANGE_M if digit == 0 else closure_of(plan, state, digit - 1)
+        opening = max(opening, _fall(hold.human_peak, digit, closure, play))
     for grip in range(GRIPS):
         gripping += state.share[grip]
     # A grip may need a joint to be more open. It gets that, unless the whole hand is closing.
-    easing = _leading(plan, state) * (smoothstep(gripping, 0.0, 0.3) + smoothstep(gripping, 0.8, 1.0)) * dt / EASING_S
+    need = smoothstep(gripping, 0.0, 0.3) + smoothstep(gripping, 0.8, 1.0)
+    easing = _leading(plan, state) * need * dt / EASING_S
+
+    # Positions are divided by the travel here, so that each rises as its joint closes.
     for i in range(plan.motors):
         travel = plan.travel[i]
         floor = hold.floor[i]
-        wanted = clear.posture[i] / plan.travel[i]
+        wanted = clear.posture[i] / travel
         if is_settled:
             floor = max(floor, state.cleared[i] / travel - YIELD_RAD / abs(travel))
         release = max(opening, _fall(hold.free_peak, i, state.free[i] / travel, JOINT_PLAY * play))
-        gripped = (state.free[i] + state.assisted[i] / max(gripping, 1e-9)) / travel
+        gripped = (state.free[i] + state.assisted[i] / max(gripping, 1e-9)) / travel  # With the grips complete.
         floor -= release * (RELEASE_GAIN + max(0.0, floor - wanted) / RELEASE_TRAVEL)
         floor -= min(easing, 1.0) * max(0.0, floor - max(wanted, gripped))
         hold.floor[i] = floor if plan.holds[i] and state.fade >= 1.0 else -math.inf
+
         bound = clip(hold.floor[i] * travel, tree.lower[i], tree.upper[i])
-        clear.lower[i], clear.upper[i] = (bound, tree.upper[i]) if travel > 0.0 else (tree.lower[i], bound)
+        closes_upward = travel > 0.0
+        clear.lower[i] = bound if closes_upward else tree.lower[i]
+        clear.upper[i] = tree.upper[i] if closes_upward else bound
 
 
 @kernel
 def _is_thumb_settled(state: State, dt: float) -> bool:
-    """A thumb that sweeps across the hand is making a gesture. The poses that it passes through are not grasps."""
+    """Return False while the thumb sweeps across the hand. That is a gesture, and passes through no grasps."""
     lately = row(state.hold.thumb, 0)
     move = sub(scale(row(state.human.points, TIPS[0]), 1.0 / state.hand_size), lately)
-    set_row(state.hold.thumb, 0, add(lately, scale(move, dt / (dt + SWEEP_S) if state.fade >= 1.0 else 1.0)))
+    share = dt / (dt + SWEEP_S) if state.fade >= 1.0 else 1.0
+    set_row(state.hold.thumb, 0, add(lately, scale(move, share)))
     return norm(move) < SWEEP_M
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import pairwise, product
 
 import numpy as np
 
-from hand_retarget.core.transforms import apply, invert
+from hand_retarget.core.transforms import Array, apply, invert
 from hand_retarget.human.hand_features import AVERAGE_FINGER_M, AVERAGE_THUMB_M
 from hand_retarget.retargeting.hand.records import FIRST_KEY, THUMB, TRIPOD, Plan, State
 from hand_retarget.retargeting.hand.teleop.following import thumb_swing
-from hand_retarget.retargeting.hand.teleop.grips import find_keys, find_pinch, find_tripod, pad_of
+from hand_retarget.retargeting.hand.teleop.grips import GripPose, find_keys, find_pinch, find_tripod, pad_of
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import FIST_SHARES, digit_motors, find_benders, tips_in_palm
 from hand_retarget.robot.model import RobotModel
@@ -23,6 +24,9 @@ THUMB_STEADYING_WEIGHT = 1e-4
 THUMB_MAP_M = 0.1
 """For a thumb of two motors, to leave its map by a joint's whole range costs as much as to miss its target by this."""
 THUMB_BONE_WEIGHT = 0.3
+"""For a thumb of more motors, the weight of its last bone's direction, relative to its tip's."""
+THUMB_MAP_SAMPLES = 7
+"""The map is fitted at this many positions of each motor."""
 COLLISION_WEIGHT = 1e5
 """Where moving a joint through its whole range costs one, this leaves overlaps of a few tenths of a millimetre."""
 LONGEST_STEP_RAD = 0.1
@@ -35,19 +39,22 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
     count = len(hand.opened)
     digits = digit_motors(hand.model, hand.anatomy)
     add_collisions(hand, packed)
-    plan.finger_of = THUMB
-    plan.of_thumb[digits[0]] = 1
     plan.dexterous = hand.is_dexterous
+    plan.of_thumb[digits[0]] = 1
+    plan.finger_of = THUMB
+    users = Counter(motor for motors in digits for motor in motors)
     for finger, motors in enumerate(digits[1:]):
-        plan.finger_of[[motor for motor in motors if sum(motor in other for other in digits) == 1]] = finger
+        plan.finger_of[[motor for motor in motors if users[motor] == 1]] = finger
     plan.knuckles_m = float(np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3]))
-    plan.thumb_scale = _length_m(hand, 0) / AVERAGE_THUMB_M
     if hand.is_dexterous:
         _plan_fingers(hand, digits, plan)
         plan.thumb_scale = _length_m(hand, 2) / AVERAGE_FINGER_M
+    else:
+        plan.thumb_scale = _length_m(hand, 0) / AVERAGE_THUMB_M
     plan.holds[:count] = hand.closed != hand.opened
     _plan_grips(hand, packed, plan)
     _plan_thumb(hand, digits[0], plan, state)
+
     clear = state.clear
     clear.collision_weight = COLLISION_WEIGHT
     clear.longest_step = LONGEST_STEP_RAD
@@ -58,34 +65,41 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
 
 
 def _plan_grips(hand: RobotHand, packed: PackedRobot, plan: Plan) -> None:
-    count = len(hand.opened)
-    fingers = range(plan.fingers)
-    pinches = [find_pinch(hand, packed, 1 + finger) for finger in fingers]
-    grips = {finger: (pinches[finger], [finger]) for finger in fingers}
-    grips[TRIPOD] = find_tripod(hand, packed, *pinches[:2]), [0, 1]
-    grips |= {row: (key, [0]) for row, key in enumerate(find_keys(hand, packed), FIRST_KEY)}
-    for row, (grip, moved) in grips.items():
-        plan.grip[row, :count], plan.grip_touches[row] = grip
-        plan.grip_moves[row] = np.isin(plan.finger_of, [THUMB, *moved])
+    """Find the pinches, the tripod and the key pinches, and the pads that they bring together."""
+
+    def store(row: int, grip: GripPose, fingers: list[int]) -> None:
+        plan.grip[row, : plan.motors] = grip.pose
+        plan.grip_touches[row] = grip.touches
+        plan.grip_moves[row] = np.isin(plan.finger_of, [THUMB, *fingers])
+
+    pinches = [find_pinch(hand, packed, 1 + finger) for finger in range(plan.fingers)]
+    for finger, pinch in enumerate(pinches):
+        store(finger, pinch, [finger])
+    store(TRIPOD, find_tripod(hand, packed, pinches[0], pinches[1]), [0, 1])
+    for row, key in enumerate(find_keys(hand, packed), start=FIRST_KEY):
+        store(row, key, [0])
     plan.one_partner = sum(pinch.touches for pinch in pinches) > 1
 
-    for digit in range(1 + plan.fingers):
-        plan.pad_body[digit], plan.pad_site[digit] = pad_of(hand, packed, digit)
+    pads = [pad_of(hand, packed, digit) for digit in range(1 + plan.fingers)]
+    for digit, pad in enumerate(pads):
+        plan.pad_body[digit] = pad.body
+        plan.pad_site[digit] = pad.point
+    frames = np.zeros((packed.tree.bodies, 4, 3))
     for finger, pinch in enumerate(pinches):
         plan.pinch_allowed[finger] = hand.pinches is None or 1 + finger in hand.pinches
-        forward(packed.tree, pinch.pose, frames := np.zeros((packed.tree.bodies, 4, 3)))
-        thumb, pad = (np.append(plan.pad_site[k], 1.0) @ frames[plan.pad_body[k]] for k in (0, 1 + finger))
-        plan.pinched_m[finger] = np.linalg.norm(pad - thumb)
+        forward(packed.tree, pinch.pose, frames)
+        places = [np.append(pad.point, 1.0) @ frames[pad.body] for pad in pads]
+        plan.pinched_m[finger] = np.linalg.norm(places[1 + finger] - places[0])
 
 
 def _plan_thumb(hand: RobotHand, motors: list[int], plan: Plan, state: State) -> None:
-    """The thumb is solved on a tree of its own, which is a fraction of the hand's."""
+    """Set up the thumb's solve. It has a tree of its own, which is a fraction of the hand's."""
     model = hand.model
     finger = hand.anatomy.fingers[0]
     reach = state.reach
     others = [name for name, motor in zip(model.joint_names, model.driver, strict=True) if motor not in motors]
     packed = PackedRobot(RobotModel(model.robot.with_fixed_joints(others)))
-    own = list(map(model.driven_names.index, packed.model.driven_names))
+    own = [model.driven_names.index(name) for name in packed.model.driven_names]
     count = len(motors)
     plan.thumb = packed.tree
     plan.thumb_motor[:count] = own
@@ -113,14 +127,18 @@ def _fit_thumb_map(hand: RobotHand, motors: list[int], plan: Plan) -> None:
     """
     model = hand.model
     anatomy = hand.anatomy
-    poses = np.tile(hand.opened, (7 ** len(motors), 1))
-    poses[:, motors] = list(product(*np.linspace(model.lower[motors], model.upper[motors], 7).T))
+    positions = np.linspace(model.lower[motors], model.upper[motors], THUMB_MAP_SAMPLES).T
+    grid = list(product(*positions))
+    poses = np.tile(hand.opened, (len(grid), 1))
+    poses[:, motors] = grid
     tips = np.array([tips_in_palm(model, anatomy, pose)[0] for pose in poses])
-    base = model.link_transforms(model.expand(hand.opened))[model.link_index(anatomy.fingers[0].links[0]), :3, 3]
-    base, little_knuckle = apply(invert(anatomy.root_from_palm), [base, anatomy.knuckles[-1]])
+
+    base_in_root = model.posed(hand.opened)[model.link_index(anatomy.fingers[0].links[0]), :3, 3]
+    base, little_knuckle = apply(invert(anatomy.root_from_palm), [base_in_root, anatomy.knuckles[-1]])
     plan.thumb_base_m = base[1]
+    swings = [thumb_swing(plan, tip) for tip in tips]
     spans_m = np.linalg.norm(tips - little_knuckle, axis=1)
-    features = np.column_stack([[thumb_swing(plan, tip) for tip in tips], spans_m, np.ones(len(tips))])
+    features = np.column_stack([swings, spans_m, np.ones(len(tips))])
     plan.thumb_map[: len(motors)] = np.linalg.lstsq(features, poses[:, motors], rcond=None)[0].T
 
 
@@ -133,27 +151,43 @@ def _plan_fingers(hand: RobotHand, digits: list[list[int]], plan: Plan) -> None:
         plan.finger_of[motor] = bender.finger
         plan.bends[motor] = bender.bends
         plan.bend_share[motor] = bender.bends @ FIST_SHARES
-    ways = tips_in_palm(model, anatomy, hand.opened)[1:] - apply(invert(anatomy.root_from_palm), anatomy.knuckles)
-    lengths_m = np.linalg.norm(ways, axis=1)
-    plan.heading[: plan.fingers] = np.arcsin(ways[:, 1] / lengths_m)
-    half_closed = np.where(np.isin(range(plan.motors), list(benders)), (hand.opened + hand.closed) / 2, hand.opened)
-    others = ([motor for motor in motors if motor not in (*benders, *digits[0])] for motors in digits[1:])
-    for motor in {motors[-1] for motors in others if motors}:
-        nudge = 1e-4 * np.eye(plan.motors)[motor]
+
+    knuckles = apply(invert(anatomy.root_from_palm), anatomy.knuckles)
+    fingers = tips_in_palm(model, anatomy, hand.opened)[1:] - knuckles
+    lengths_m = np.linalg.norm(fingers, axis=1)
+    plan.heading[: plan.fingers] = np.arcsin(fingers[:, 1] / lengths_m)
+
+    half_closed = hand.opened.copy()
+    for motor in benders:
+        half_closed[motor] = (hand.opened[motor] + hand.closed[motor]) / 2
+    for motors in digits[1:]:
+        spare = [motor for motor in motors if motor not in benders and motor not in digits[0]]
+        if not spare:
+            continue
         # Some fingers are spread by rolling them, which moves only a bent one's tip.
-        moves = [
-            tips_in_palm(model, anatomy, pose + nudge) - tips_in_palm(model, anatomy, pose - nudge)
-            for pose in (hand.opened, half_closed)
-        ]
-        gains = max((move[1:, 1] / 2e-4 / lengths_m for move in moves), key=np.linalg.norm)
-        plan.spread[motor, : plan.fingers] = gains / max(gains @ gains, 0.5)
+        when_open = _sideways_slopes(hand, hand.opened, spare[-1]) / lengths_m
+        when_bent = _sideways_slopes(hand, half_closed, spare[-1]) / lengths_m
+        gains = max(when_open, when_bent, key=np.linalg.norm)
+        plan.spread[spare[-1], : plan.fingers] = gains / max(gains @ gains, 0.5)
+
+
+def _sideways_slopes(hand: RobotHand, pose: Array, motor: int) -> Array:
+    """Return how far each fingertip moves along the palm frame's y, in metres for each radian of a motor."""
+    nudge = np.zeros(len(pose))
+    nudge[motor] = 1e-4
+    after = tips_in_palm(hand.model, hand.anatomy, pose + nudge)
+    before = tips_in_palm(hand.model, hand.anatomy, pose - nudge)
+    return np.asarray((after - before)[1:, 1] / 2e-4)
 
 
 def _length_m(hand: RobotHand, digit: int) -> float:
     """Return the length of a digit's last three links, which stand for the human's three bones."""
     model = hand.model
     finger = hand.anatomy.fingers[digit]
-    origins = model.link_transforms(model.expand(hand.opened))[:, :3, 3]
+    origins = model.posed(hand.opened)[:, :3, 3]
     joints = [origins[model.link_index(link)] for link in (*finger.links[-3:], finger.tip)]
     length_m = float(sum(np.linalg.norm(after - before) for before, after in pairwise(joints)))
-    return max(length_m, float(np.linalg.norm(joints[-1] - hand.anatomy.knuckles[digit - 1]))) if digit else length_m
+    if digit == 0:
+        return length_m
+    # A finger with more than three joints may be longer than its last three links.
+    return max(length_m, float(np.linalg.norm(joints[-1] - hand.anatomy.knuckles[digit - 1])))
