@@ -10,29 +10,40 @@ from scenes import save_ball_grasp
 
 pytest.importorskip("numba_cuda")
 
+CHECKOUT = Path(__file__).parents[2]
 IN_THE_SIMULATOR = """
-import numpy as np, pathlib, sys
-from hand_retarget import BatchRetargeter, Retargeter
-from hand_retarget import read_recording
-from hand_retarget.human.gestures import gesture_keypoints
+import sys
 
-ball, t = read_recording(sys.argv[1]), np.arange(3) / 30
+import numpy as np
+
+from hand_retarget import BatchRetargeter, Retargeter, gesture_keypoints, read_recording
+
+t = np.arange(3) / 30
 frames = np.array([[gesture_keypoints(start + step, "right") for step in t] for start in (0.8, 1.8, 10.6)])
 frames[0, 1] = 0.0
 for mode in ("teleop", "vector"):
-    gpu, cpu = BatchRetargeter(3, mode=mode, device="cuda"), [Retargeter(mode=mode) for _ in frames]
+    gpu = BatchRetargeter(3, mode=mode, device="cuda")
+    cpu = [Retargeter(mode=mode) for _ in frames]
     for step in range(3):
         if step == 2:
-            gpu.reset([1]), cpu[1].reset()
-        result, expected = gpu.step(frames[:, step], t[step]), [h.step(f[step], t[step]) for h, f in zip(cpu, frames)]
-        assert result.statuses == [one.status for one in expected] and result.device == "cuda"
+            gpu.reset([1])
+            cpu[1].reset()
+        result = gpu.step(frames[:, step], t[step])
+        expected = [hand.step(own[step], t[step]) for hand, own in zip(cpu, frames)]
+        assert result.device == "cuda"
+        assert result.statuses == [one.status for one in expected]
         np.testing.assert_allclose(result.joint_positions, [one.joint_positions for one in expected], atol=1e-7)
-hands = [Retargeter(mode="grasp", device=device, object_mesh=ball.scene.held_mesh) for device in ("cuda", "cpu")]
+
+ball = read_recording(sys.argv[1])
+gpu = Retargeter(mode="grasp", device="cuda", object_mesh=ball.scene.held_mesh)
+cpu = Retargeter(mode="grasp", device="cpu", object_mesh=ball.scene.held_mesh)
 for row in (60, 61):
     pose = ball.object_poses[row]
-    one, other = (np.concatenate(hand.step(ball.keypoints[row], row / 30, (pose[:3], pose[3:]))[:3]) for hand in hands)
-    np.testing.assert_allclose(one, other, atol=1e-4)
-print(hands[0].recipe["device"])
+    result = gpu.step(ball.keypoints[row], row / 30, (pose[:3], pose[3:]))
+    expected = cpu.step(ball.keypoints[row], row / 30, (pose[:3], pose[3:]))
+    for field in ("joint_positions", "base_position", "base_quaternion"):
+        np.testing.assert_allclose(getattr(result, field), getattr(expected, field), atol=1e-4)
+print(gpu.recipe["device"])
 """
 
 
@@ -42,14 +53,12 @@ def test_the_launcher_gives_the_cpus_result_in_numbas_simulator(tmp_path):
     assert run.stdout == "cuda\n", run.stderr[-3000:]
 
 
-def test_the_kernels_compile_for_a_gpu_and_a_second_start_finds_them_cached(tmp_path):
-    command = [sys.executable, Path(__file__).parents[2] / "benchmarks/gpu_kernel.py"]
+def test_the_small_kernels_compile_for_a_gpu_and_a_second_start_finds_them_cached(tmp_path):
+    """benchmarks/gpu_cache.py does the same with the solver, which takes a minute."""
+    script = "from benchmarks.gpu_kernel import *; compile_kernels(small_kernels())"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    first, second = (
-        subprocess.run(command + options, env=environment, capture_output=True, text=True)
-        for options in ([], ["--ptx", tmp_path / "hand.ptx"])
-    )
-    assert first.stdout.startswith("0 of 3 kernels were cached"), first.stderr[-3000:]
-    assert second.stdout.startswith("3 of 3 kernels were cached"), second.stderr[-3000:]
-    ptx = (tmp_path / "hand.ptx").read_text()
-    assert ".target sm_90" in ptx and ".entry" in ptx and "NRT_" not in ptx
+    for cached in (0, 2):
+        run = subprocess.run(
+            [sys.executable, "-c", script], cwd=CHECKOUT, env=environment, capture_output=True, text=True
+        )
+        assert run.stdout.startswith(f"{cached} of 2 kernels were cached"), run.stderr[-3000:]

@@ -15,9 +15,11 @@ from hand_retarget.solver.object_terms import field_at
 
 def skin(hand, motion):
     """Each link's true collision surface, in every frame."""
-    frames = motion.link_transforms(hand.model)
+    bases = from_poses(np.hstack([motion.base_position, motion.base_quaternion]))
+    frames = bases[:, None] @ hand.model.link_transforms(motion.joint_positions)
     for link, name in enumerate(hand.model.link_names):
-        if shapes := hand.model.robot.shapes(name, "collision"):
+        shapes = hand.model.robot.shapes(name, "collision")
+        if shapes:
             points = np.vstack([shape.mesh().vertices[::3] for shape in shapes])
             yield name, points @ frames[:, link, :3, :3].swapaxes(1, 2) + frames[:, link, None, :3, 3]
 

@@ -1,5 +1,6 @@
 """Natural motion on the built-in gestures, with MuJoCo as the judge of contact."""
 
+import json
 import subprocess
 import sys
 
@@ -7,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from hand_retarget import Retargeter, Status
-from hand_retarget.core.resources import resource_path
+from benchmarks.quality import TARGETS
+from hand_retarget import Retargeter, Status, read_recording, retarget, write_motion
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, gesture_name
 
 TIMES = np.arange(0, GESTURES_DURATION_S, 1 / 50)
@@ -122,7 +123,13 @@ def test_a_stream_slower_than_the_timeout_still_follows():
     assert results[-1].status is Status.OK and results[-1].joint_positions.max() > 1.4
 
 
-def test_every_target_of_the_yardstick(shared):
-    script = resource_path("benchmarks", "quality.py")
-    run = subprocess.run([sys.executable, script, shared], capture_output=True, text=True)
-    assert run.returncode == 0 and "Every target is met." in run.stdout, run.stdout + run.stderr
+@pytest.mark.parametrize("name", ["webcam_right", "glove_right"])
+def test_the_yardsticks_targets_on_one_noisy_and_one_clean_recording(shared, tmp_path, name):
+    """benchmarks/quality.py checks all seven recordings, also mirrored, scaled and moved."""
+    recording = shared / f"data/hands/{name}.npz"
+    hand = Retargeter(urdf=shared / "robots/inspire_dexurdf/inspire_hand_right.urdf")
+    write_motion(tmp_path / "motion.npz", retarget(hand, read_recording(recording)))
+    command = [sys.executable, shared / "yardstick/score.py", recording, tmp_path / "motion.npz", "--json"]
+    figures = json.loads(subprocess.check_output(command))
+    for key, (low, high) in TARGETS[name].items():
+        assert low <= figures[key] <= high, key
