@@ -4,7 +4,7 @@ import pytest
 from hand_retarget import Retargeter, Status
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
-from hand_retarget.display.browser.placement import rigid
+from hand_retarget.core.transforms import from_poses
 from hand_retarget.human.gestures import gesture_keypoints
 
 torch = pytest.importorskip("torch")
@@ -14,7 +14,9 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 
 
 def tips(hand, result):
-    links = rigid(*result[1:3]) @ hand.model.link_transforms(result.joint_positions)
+    links = from_poses([*result.base_position, *result.base_quaternion]) @ hand.model.link_transforms(
+        result.joint_positions
+    )
     return links[list(map(hand.model.link_index, hand.tip_links)), :3, 3]
 
 

@@ -9,7 +9,6 @@ from hand_retarget import Retargeter
 from hand_retarget.core.errors import ModelError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.transforms import from_poses, from_xyz_rpy, to_poses
-from hand_retarget.display.browser.placement import rigid
 from hand_retarget.robot.description.shapes import PLAIN_GREY
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
@@ -27,7 +26,7 @@ def assert_agrees_with_pytorch_kinematics(path):
         )
         expected = np.array([reference[name].get_matrix()[0].numpy() for name in model.link_names])
         np.testing.assert_allclose(model.link_transforms(positions), expected, atol=2e-6)
-        local = [rigid(pose[:3], pose[3:]) for pose in model.local_poses(positions)]
+        local = from_poses(model.local_poses(positions))
         np.testing.assert_allclose(expected[model.parents[1:]] @ local[1:], expected[1:], atol=2e-6)
 
 
