@@ -46,11 +46,13 @@ class Measurements(MeasuredEpisode):
         for name, subject in GATE_FILES.items():
             results = import_module(f"hand_retarget.audit.gates.{name}").gates(self)
             self.gates += results
-            self.object_gates += results if subject == OBJECT else []
+            if subject == OBJECT:
+                self.object_gates += results
 
     def closest_contacts(self) -> dict[str, Any]:
         """Return, for each hand and each kind of window, the closest contact of each region of the hand."""
-        if (grasp := self.grasp) is None:
+        grasp = self.grasp
+        if grasp is None:
             return {}
         masks = {phase: grasp.expected.mask(phase) for phase in PHASES} | {"episode": np.ones_like(grasp.known)}
         return {
@@ -66,7 +68,7 @@ class Measurements(MeasuredEpisode):
         if self.grasp is None:
             return {}
         grasp = self.grasp
-        labels = self.grasp.labels()
+        labels = grasp.labels()
         agreement = {key: (labels["measured"][key] == mask)[grasp.known] for key, mask in labels["expected"].items()}
         step = 1 + (len(grasp.known) - 1) // _MOST_LISTED_FRAMES
         return {

@@ -86,7 +86,10 @@ def audit_episode(
 def _audit(episode: PosedEpisode, path: Path, folder: Path, options: AuditOptions, manifest: Path | None) -> Verdict:
     limits = options.thresholds
     audited = reference(path, folder)
-    final, stages = read_manifest(manifest, folder) if manifest else (audited, [])
+    final = audited
+    stages: list[dict[str, Any]] = []
+    if manifest:
+        final, stages = read_manifest(manifest, folder)
     findings = Measurements(episode, limits)
     clear_pictures(folder)
 

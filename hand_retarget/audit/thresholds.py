@@ -98,6 +98,13 @@ class Thresholds(Schema):
 
 
 def load_thresholds(file: str | Path | None = None) -> Thresholds:
-    """Return the shipped thresholds, with those of a user's file in their place."""
+    """Return the audit's thresholds.
+
+    Args:
+        file: A YAML file with some of the keys of `config/audit.yml`, which replace the shipped values.
+
+    Returns:
+        Every threshold.
+    """
     shipped = Thresholds.load(resource_path("config", "audit.yml"))
     return Thresholds.load(file, shipped) if file else shipped

@@ -26,7 +26,8 @@ _EPISODES_A_WORKER = 4
 
 def audit_all(source: Path, output: Path | None, options: AuditOptions, workers: Workers) -> int:
     """Audit the input, and return the exit status."""
-    if demonstrations := [path for path in (source, *sorted(source.glob("*/"))) if is_demonstration(path)]:
+    demonstrations = [path for path in (source, *sorted(source.glob("*/"))) if is_demonstration(path)]
+    if demonstrations:
         if output:
             raise ConfigError("A recorded episode's reports go into its own folder. Leave --output out.")
         return _audit_demonstrations(demonstrations, options, workers)
@@ -35,9 +36,7 @@ def audit_all(source: Path, output: Path | None, options: AuditOptions, workers:
     if not source.exists():
         raise InputError(f"{source}: does not exist. Give a motion file, a bag, or a folder of them.")
     _check_output(output)
-    if (source / MANIFEST).is_file() and any(
-        "output" in stage for stage in read_manifest(source / MANIFEST, source)[1]
-    ):
+    if _is_a_pipelines_folder(source):
         source /= MANIFEST
     if source.is_dir() and not is_bag(source):
         return _audit_folder(source, output, options, workers)
@@ -49,14 +48,22 @@ def audit_all(source: Path, output: Path | None, options: AuditOptions, workers:
     return int(not verdict.passed)
 
 
+def _is_a_pipelines_folder(source: Path) -> bool:
+    """Return whether a folder has a manifest of stages that wrote a motion."""
+    if not (source / MANIFEST).is_file():
+        return False
+    _, stages = read_manifest(source / MANIFEST, source)
+    return any("output" in stage for stage in stages)
+
+
 def _audit_demonstrations(folders: list[Path], options: AuditOptions, workers: Workers) -> int:
     verdicts = each(partial(audit_demonstration, options=options), folders, workers, _EPISODES_A_WORKER)
     passed = 0
     for folder, verdict in zip(folders, verdicts, strict=True):
-        typer.echo(
-            "\n  ".join([f"{'PASS' if verdict.passed else 'FAIL'} {folder}. See {folder / AUDIT}", *verdict.reasons])
-        )
-        passed += verdict.passed
+        head = f"{'PASS' if verdict.passed else 'FAIL'} {folder}. See {folder / AUDIT}"
+        typer.echo("\n  ".join([head, *verdict.reasons]))
+        if verdict.passed:
+            passed += 1
     return int(passed < len(folders))
 
 

@@ -50,7 +50,8 @@ def read_body_file(archive: Archive, source: Source | None) -> Episode:
     t = episode.t
     objects: dict[str, SceneObject] = {}
     tracks: dict[str, Track] = {}
-    if (poses := _object_poses(archive, len(t), episode.provenance.to_ros_axes)) is not None:
+    poses = _object_poses(archive, len(t), episode.provenance.to_ros_axes)
+    if poses is not None:
         tracks[HELD] = Track(t, poses)
     if record:
         tracks |= {f"label/{key}": Track(t, archive.flags(key, (len(t),))) for key in LABELS}
@@ -58,9 +59,8 @@ def read_body_file(archive: Archive, source: Source | None) -> Episode:
         if not has_contact or any(not 0 <= window.start < window.stop <= len(t) for window in record.windows):
             raise archive.error("its windows or contact labels do not fit it. Run `hand-retarget attach` again.")
         objects[HELD] = SceneObject(record.object_mesh, np.array(record.rests))
-        objects |= {
-            f"clutter/{i}": SceneObject(mesh, np.array([pose])) for i, (mesh, pose) in enumerate(record.clutter)
-        }
+        for number, (mesh, pose) in enumerate(record.clutter):
+            objects[f"clutter/{number}"] = SceneObject(mesh, np.array([pose]))
     scene = Scene(objects, origin_xy=archive.numbers(ORIGIN, (2,)).tolist() if ORIGIN in archive.keys else None)
     episode = episode.changed(tracks, refinement=read_refinement(archive))
     return replace(episode, scene=scene, phases=record.windows if record else [])
@@ -71,17 +71,18 @@ def _with_hands(archive: Archive, episode: Episode) -> Episode:
     t = episode.t
     tracks = {}
     for side in SIDES:
-        if (axes := wrist_axes(archive, side, episode.provenance.to_ros_axes)) is not None:
+        axes = wrist_axes(archive, side, episode.provenance.to_ros_axes)
+        if axes is not None:
             if len(axes) != len(t):
                 raise archive.error(f"has {len(axes)} frames of rotations, and {len(t)} of positions. Save as many.")
             tracks[f"human/{side}_wrist"] = Track(t, axes)
-        if (key := f"{side}_hand_joint_positions") in archive.keys:
+        key = f"{side}_hand_joint_positions"
+        if key in archive.keys:
             names = tuple(archive.texts("hand_joint_names", (None,)))
             tracks[f"{side}/joints"] = Track(t, archive.numbers(key, (len(t), len(names))), names)
     entries = archive.numeric_entries().items()
-    return episode.changed(
-        tracks, frozen={key: one for key, one in entries if not key.endswith("_hand_joint_positions")}
-    )
+    frozen = {key: values for key, values in entries if not key.endswith("_hand_joint_positions")}
+    return episode.changed(tracks, frozen=frozen)
 
 
 def _object_poses(archive: Archive, frames: int, axes: Array) -> Array | None:
@@ -90,11 +91,9 @@ def _object_poses(archive: Archive, frames: int, axes: Array) -> Array | None:
         moves[:, :3, 3] = archive.numbers(POSITION, (frames, 3))
         moves[:, :3, :3] = archive.numbers(ROTATION, (frames, 3, 3)) if ROTATION in archive.keys else axes
     elif "object_position" in archive.keys:
-        moves = from_poses(
-            np.hstack(
-                [archive.numbers("object_position", (frames, 3)), archive.numbers("object_quaternion", (frames, 4))]
-            )
-        )
+        positions = archive.numbers("object_position", (frames, 3))
+        quaternions = archive.numbers("object_quaternion", (frames, 4))
+        moves = from_poses(np.hstack([positions, quaternions]))
     else:
         return None
     moves[:, :3] = axes.T @ moves[:, :3]

@@ -41,10 +41,10 @@ def read_manifest(path: Path, from_folder: Path) -> tuple[dict[str, str], list[d
     try:
         if content["format_version"] != FORMAT_VERSION:
             raise InputError(f"{path}: has format_version {content['format_version']!r}. Upgrade hand_retarget.")
-        stages = [
-            stage | {"name": stage["name"]} | {end: moved(stage[end]) for end in ("input", "output") if end in stage}
-            for stage in content["stages"]
-        ]
+        stages = []
+        for stage in content["stages"]:
+            ends = {end: moved(stage[end]) for end in ("input", "output") if end in stage}
+            stages.append({"name": stage["name"], **stage, **ends})  # A stage without a name is refused here.
         return moved(content["final_motion"]), stages
     except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
         raise InputError(f"{path}: is no pipeline manifest ({error!r}). {remedy}") from error
@@ -54,8 +54,10 @@ def manifest_for(motion: Path) -> Path | None:
     """Return the manifest beside a motion that speaks of it, if there is one."""
     if sidecar_of(motion).is_file():
         return sidecar_of(motion)
-    if (shared := motion.parent / MANIFEST).is_file():
+    shared = motion.parent / MANIFEST
+    if shared.is_file():
         final, stages = read_manifest(shared, motion.parent)
-        if motion.name in (final["path"], *(stage["output"]["path"] for stage in stages if "output" in stage)):
+        outputs = [stage["output"]["path"] for stage in stages if "output" in stage]
+        if motion.name == final["path"] or motion.name in outputs:
             return shared
     return None

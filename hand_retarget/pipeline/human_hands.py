@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.sides import SIDES, Side
+from hand_retarget.core.sides import SIDES, Side, handedness_of
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.posed import PosedHand
@@ -18,6 +18,7 @@ from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.robot import hand_part
 
+_NO_FINGERS = "The motion has no fingers or rotations, so each hand continues its forearm, with its palm inward."
 _RELAXED_CLOSURE = 0.1
 _RELAXED_THUMB_RAD = 0.3
 
@@ -37,9 +38,11 @@ def human_hands(episode: Episode) -> tuple[dict[str, PosedHand], list[str]]:
     for side in SIDES:
         hand = human_hand(side)
         keypoints = episode.tracks[f"human/{side}"].values
-        at = RIGHT * (side == "right")
+        own = RIGHT if side == "right" else 0
+        other = RIGHT - own
         has_fingers = np.isfinite(keypoints[tracked]).all()
-        if stored := episode.tracks.get(f"{side}/joints"):
+        stored = episode.tracks.get(f"{side}/joints")
+        if stored:
             positions = stored.values
             if list(stored.names) != hand.model.joint_names or not np.isfinite(positions).all():
                 raise InputError(f"its {side} fingers are not the human hand's. Run `hand-retarget attach` again.")
@@ -51,21 +54,19 @@ def human_hands(episode: Episode) -> tuple[dict[str, PosedHand], list[str]]:
             relaxed[hand.driven_joints(0)] = _RELAXED_THUMB_RAD, 0.0, 0.0, 0.0
             positions = np.tile(relaxed, (len(tracked), 1))
 
+        axes = episode.values(f"human/{side}_wrist")
         if has_fingers:
             forward = keypoints[:, 5::4].mean(axis=1) - keypoints[:, 0]
             thumbward = keypoints[:, 5] - keypoints[:, 17]
-        elif (axes := episode.values(f"human/{side}_wrist")) is not None:
+        elif axes is not None:
             forward = axes[:, 0]
             thumbward = axes[:, 1]
         else:
-            forward = points[:, WRIST + at] - points[:, ELBOW + at]
-            thumbward = np.cross(forward, points[:, SHOULDER + RIGHT - at] - points[:, SHOULDER + at]) * (
-                1 if at else -1
-            )
-            notes = [
-                "The motion has no fingers or rotations, so each hand continues its forearm, with its palm inward."
-            ]
-        palms = _palms(points[:, WRIST + at], forward, thumbward * (1 if at else -1))
+            forward = points[:, WRIST + own] - points[:, ELBOW + own]
+            inward = points[:, SHOULDER + other] - points[:, SHOULDER + own]
+            thumbward = handedness_of(side) * np.cross(forward, inward)
+            notes = [_NO_FINGERS]
+        palms = _palms(points[:, WRIST + own], forward, handedness_of(side) * thumbward)
         hands[side] = PosedHand(
             part=hand_part(hand), joint_positions=positions, world_from_root=palms, tracked=tracked, mode="grasp"
         )

@@ -1,6 +1,7 @@
 """The gates of a humanoid's body.
 
 The robot is compared with the *fitted human*: the recorded human, rescaled to the robot's proportions.
+`self_collision`, `floor` and `skating` measure the solver's own capsules, and so miss whatever they miss.
 """
 
 from __future__ import annotations
@@ -90,7 +91,8 @@ def _self_collision(body: PosedBody, links: Array, limits: Thresholds) -> GateRe
     pairs = [pair for one, other in humanoid.profile.keep_apart for pair in product(one, other)]
     if not pairs:
         return not_applicable("self_collision", "The profile keeps no links apart.")
-    depths = np.column_stack([_deepest(*(humanoid.capsules(link, links) for link in pair)) for pair in pairs])
+    capsules = {link: humanoid.capsules(link, links) for pair in pairs for link in pair}
+    depths = np.column_stack([_deepest(capsules[first], capsules[second]) for first, second in pairs])
     most, place = worst(depths, [" and ".join(pair) for pair in pairs], np.flatnonzero(body.tracked))
     return judge(
         "self_collision",
@@ -127,7 +129,7 @@ def _feet(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> li
     feet = [heights[is_still] for heights, is_still in zip(lowest[1:].T, is_planted.T, strict=True) if is_still.any()]
     floor_m = min(float(np.median(one[one < np.percentile(one, 10) + 3 * limits.floor_m])) for one in feet)
     under_m = floor_m - lowest.min()
-    places = body.humanoid.marked(links)[:, list(map(MARKED.index, ankles)), :2]
+    places = body.humanoid.marked(links)[:, [MARKED.index(ankle) for ankle in ankles], :2]
     slides = (np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s)[is_planted]
     mean = slides.mean()
     p99 = np.percentile(slides, 99)

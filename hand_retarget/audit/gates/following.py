@@ -5,8 +5,6 @@ These compare changes. Whether the robot also takes the human's pose is judged i
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
@@ -61,8 +59,10 @@ def _curls(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> lis
     names = FINGER_NAMES[1 : 1 + robot.shape[1]]
     wanted = human.curl_deg[:, : robot.shape[1]]
     is_free = posture.seen & (human.gaps_m.min(axis=1) > _CLEAR_OF_PINCH_M)
-    moving: Any = np.flatnonzero(wanted[is_free].std(axis=0) > _MOVING_DEG) if is_free.sum() >= _FEWEST_FRAMES else []
-    if len(moving) == 0:
+    moving = []
+    if is_free.sum() >= _FEWEST_FRAMES:
+        moving = np.flatnonzero(wanted[is_free].std(axis=0) > _MOVING_DEG).tolist()
+    if not moving:
         return [not_applicable(name, "The human's fingers hardly bend.") for name in ("lag", "curl", "range")]
 
     lag = lag_s(wanted[posture.seen], robot[posture.seen], measured.clock.period_s, 2 * _MOVING_DEG)

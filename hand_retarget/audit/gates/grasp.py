@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed, worst
+from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed, worst
 from hand_retarget.audit.gates.scopes import is_enough, with_object
 from hand_retarget.audit.measures.contact import surfaces_of
 from hand_retarget.audit.measures.distances import Surfaces
@@ -22,14 +21,12 @@ from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.stretches import blocks, runs, spread
 from hand_retarget.audit.measures.windows import PHASES, has_pose
 from hand_retarget.core.transforms import Array, from_poses, invert
-from hand_retarget.episode.phases import Mask
+from hand_retarget.episode.phases import Mask, Window
 from hand_retarget.episode.posed import PosedHand
 from hand_retarget.robot.geometry.surface_points import skin_of, surface_points
 
-NAMES = (
-    *(f"{phase}.{kind}" for phase in PHASES for kind in ("distance", "grasp")),
-    *("penetration_elsewhere", "no_contact_after_release", "slip", "teleport", "flicker", "clutter"),
-)
+_WINDOW_NAMES = [f"{phase}.{kind}" for phase in PHASES for kind in ("distance", "grasp")]
+NAMES = (*_WINDOW_NAMES, "penetration_elsewhere", "no_contact_after_release", "slip", "teleport", "flicker", "clutter")
 _LAST_MOMENT_S = 0.1
 _FEWEST_KNOWN = 0.5
 _MOST_POOLED_FRAMES = 2000
@@ -62,55 +59,63 @@ def strict_gate(grasp: Grasp, phase: str) -> GateResult:
     """Check that the hand is never too deep, that a carried object is held, and that each window ends as it should."""
     name = f"{phase}.grasp"
     window = grasp.expected.mask(phase)
-    limits = grasp.limits
-    if stand_in := _unmeasurable(grasp, name, window, f"The episode has no {phase} window."):
+    stand_in = _unmeasurable(grasp, name, window, f"The episode has no {phase} window.")
+    if stand_in:
         return stand_in
     window = window & grasp.known
     figures = {"frames": window.sum(), "deepest_m": grasp.depth_m[window].max()}
     demands = [_depth(grasp, window)]
-    if (carried := window & grasp.expected.carried).any():
+    carried = window & grasp.expected.carried
+    if carried.any():
         share = grasp.held[carried].mean()
-        figures |= {"held_share": share} | {key: mask[carried].mean() for key, mask in grasp.criteria.items()}
-        reason = f"The object is held in {share:.0%} of the frames that carry it: {_why_not_held(grasp, carried)}."
-        demands.append((share >= limits.held_share, reason))
         loose = grasp.clock.longest(carried & ~grasp.held)
+        figures["held_share"] = share
+        figures |= {key: mask[carried].mean() for key, mask in grasp.criteria.items()}
         figures["longest_unheld_s"] = loose.value
-        reason = f"The object is carried but not held in {loose.place}."
-        demands.append((loose.value <= limits.fault_s or share < limits.held_share, reason))
-    for found in (found for found in grasp.expected.windows if found.phase == phase):
-        if not window[found.start : found.stop].any():
-            demands.append((False, f"Frames {found.start} to {found.stop - 1} lack the hand's pose or the object's."))
-            continue
-        end = np.zeros_like(window)
-        end[found.start + np.flatnonzero(window[found.start : found.stop])[-grasp.clock.frames(_LAST_MOMENT_S) :]] = 1
-        last = found.stop - 1
-        if phase == "attach" and not grasp.held[end].any():
-            demands.append((False, f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}."))
-        elif phase == "place":
-            demands.append((grasp.supported[end].any(), f"The object is not on its support in frame {last}."))
-        elif phase == "release" and found.stop < len(window):  # Or the recording may have cut it short.
-            demands.append((not _any_touch(grasp)[end].all(), f"The hand still touches the object in frame {last}."))
+        is_mostly_held = share >= grasp.limits.held_share
+        reason = f"The object is held in {share:.0%} of the frames that carry it: {_why_not_held(grasp, carried)}."
+        demands.append((is_mostly_held, reason))
+        if is_mostly_held:
+            reason = f"The object is carried but not held in {loose.place}."
+            demands.append((loose.value <= grasp.limits.fault_s, reason))
+    demands += [_ending(grasp, found) for found in grasp.expected.windows if found.phase == phase]
     return judge(name, figures, *demands)
+
+
+def _ending(grasp: Grasp, window: Window) -> Demand:
+    """Return what must be true in a window's last moment."""
+    last = window.stop - 1
+    rows = window.start + np.flatnonzero(grasp.known[window.start : window.stop])
+    if len(rows) == 0:
+        return False, f"Frames {window.start} to {last} lack the hand's pose or the object's."
+    end = np.zeros_like(grasp.known)
+    end[rows[-grasp.clock.frames(_LAST_MOMENT_S) :]] = True
+    if window.phase == "attach":
+        return grasp.held[end].any(), f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}."
+    if window.phase == "place":
+        return grasp.supported[end].any(), f"The object is not on its support in frame {last}."
+    if window.phase == "release" and window.stop < len(end):  # Or the recording may have cut it short.
+        return not _any_touch(grasp)[end].all(), f"The hand still touches the object in frame {last}."
+    return True, ""
 
 
 def _unmeasurable(grasp: Grasp, name: str, frames: Mask, if_none: str) -> GateResult | None:
     """Return what a gate answers if it has no frames to judge or too few of them are known, and otherwise None."""
-    if not frames.any():
-        return (
-            not_applicable(name, if_none)
-            if is_enough(grasp.known, grasp.clock, grasp.limits)
-            else not_computed(name, _UNKNOWN)
-        )
-    return not_computed(name, _UNKNOWN) if grasp.known[frames].mean() < _FEWEST_KNOWN else None
+    if frames.any():
+        return not_computed(name, _UNKNOWN) if grasp.known[frames].mean() < _FEWEST_KNOWN else None
+    if is_enough(grasp.known, grasp.clock, grasp.limits):
+        return not_applicable(name, if_none)
+    return not_computed(name, _UNKNOWN)
 
 
 def _any_touch(grasp: Grasp) -> Mask:
     return np.any([contact.touching for contact in grasp.contacts.values()], axis=0)
 
 
-def _depth(grasp: Grasp, frames: Mask) -> tuple[Any, str]:
-    frame = int((grasp.depth_m * frames).argmax())
-    deepest_m = grasp.depth_m[frame] * frames[frame]
+def _depth(grasp: Grasp, frames: Mask) -> Demand:
+    depths_m = np.where(frames, grasp.depth_m, 0.0)
+    frame = int(depths_m.argmax())
+    deepest_m = depths_m[frame]
     return deepest_m < grasp.limits.deepest_m, f"The hand is {mm(deepest_m)} inside the object in frame {frame}."
 
 
@@ -131,7 +136,8 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
     window = grasp.expected.mask(phase)
     expected = window & np.any(list(grasp.expected.contact.values()), axis=0)
     absent = "No contact is expected in this window." if window.any() else f"The episode has no {phase} window."
-    if stand_in := _unmeasurable(grasp, name, expected, absent):
+    stand_in = _unmeasurable(grasp, name, expected, absent)
+    if stand_in:
         return stand_in
 
     def statistics(distances: Array) -> dict[str, float]:
@@ -143,7 +149,8 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
     for side in grasp.expected.contact:
         contact = grasp.contacts[side]
         rows = spread(expected & grasp.known, _MOST_POOLED_FRAMES)
-        pooled = statistics(pooled_m := contact.pooled_m(rows))
+        pooled_m = contact.pooled_m(rows)
+        pooled = statistics(pooled_m)
         figures[side] = {"pooled": pooled, "per_frame": statistics(np.maximum(contact.least_m(rows, pooled_m), 0.0))}
         p05, median, share = pooled.values()
         demands += [
@@ -159,7 +166,8 @@ def _elsewhere(grasp: Grasp) -> GateResult:
     outside = ~grasp.expected.mask(*PHASES)
     if not grasp.known.any():
         return not_computed(name, _UNKNOWN)
-    if not (frames := outside & grasp.known).any():
+    frames = outside & grasp.known
+    if not frames.any():
         return not_applicable(name, "Every tracked frame is in a window.")
     return judge(name, {"deepest_m": grasp.depth_m[frames].max()}, _depth(grasp, frames))
 
@@ -168,10 +176,13 @@ def _after_release(grasp: Grasp) -> GateResult:
     name = "no_contact_after_release"
     after = np.zeros_like(grasp.known)
     for window in sorted(grasp.expected.windows, key=lambda window: window.start):
-        if window.phase in ("attach", "release"):
-            after[window.stop if window.phase == "release" else window.start :] = window.phase == "release"
+        if window.phase == "attach":
+            after[window.start :] = False
+        elif window.phase == "release":
+            after[window.stop :] = True
     after &= ~np.any(list(grasp.expected.contact.values()), axis=0)
-    if not after.any() and (stand_in := _unmeasurable(grasp, name, after, "The episode has no frame after a release.")):
+    stand_in = _unmeasurable(grasp, name, after, "The episode has no frame after a release.")
+    if stand_in and not after.any():
         return stand_in
     touches = np.flatnonzero(after & _any_touch(grasp))
     reason = f"The hand touches the object in {len(touches)} frames after its release, from {touches[:1].tolist()}."
@@ -179,14 +190,18 @@ def _after_release(grasp: Grasp) -> GateResult:
 
 
 def _slip(grasp: Grasp) -> GateResult:
-    if stand_in := _unmeasurable(grasp, "slip", grasp.expected.carried, "The object is never carried."):
+    stand_in = _unmeasurable(grasp, "slip", grasp.expected.carried, "The object is never carried.")
+    if stand_in:
         return stand_in
     slip_m = 0.0
     for start, stop in runs(grasp.expected.carried):
         rows = start + np.flatnonzero(grasp.known[start:stop])
-        for contact in grasp.active if len(rows) else ():
+        if len(rows) == 0:
+            continue
+        for contact in grasp.active:
             place = contact.grasped_place(rows)
-            place = grasp.mesh.vertices.mean(axis=0) if place is None else place
+            if place is None:
+                place = grasp.mesh.vertices.mean(axis=0)
             moves = (contact.object_from_root(rows[block]) for block in blocks(len(rows), "Measuring slip"))
             in_hand = np.vstack([np.linalg.inv(move)[:, :3] @ np.append(place, 1.0) for move in moves])
             slip_m = max(slip_m, float(np.linalg.norm(in_hand - np.median(in_hand, axis=0), axis=1).max()))
@@ -195,7 +210,8 @@ def _slip(grasp: Grasp) -> GateResult:
 
 def _steps(poses_at: Callable[[Any], Array], rows: Any) -> tuple[Array, Array]:
     """Return the distance and the angle, in degrees, from each of some frames to the next."""
-    shifts_m, cosines = np.empty((2, len(rows) - 1))
+    shifts_m = np.empty(len(rows) - 1)
+    cosines = np.empty(len(rows) - 1)
     for block in blocks(len(rows) - 1, "Measuring speeds"):
         old = poses_at(rows[block])
         new = poses_at(rows[1:][block])
@@ -224,7 +240,9 @@ def _teleport(grasp: Grasp) -> GateResult:
         if len(rows) < 2:
             return not_computed("teleport", f"The {name} has under two poses.")
         steps_s = np.maximum(np.diff(clock.edges_s[rows]), clock.period_s)
-        speeds, turns = (steps / steps_s for steps in _steps(poses_at, rows))
+        shifts_m, turns_deg = _steps(poses_at, rows)
+        speeds = shifts_m / steps_s
+        turns = turns_deg / steps_s
         figures[name] = {"m_per_s": speeds.max(), "deg_per_s": turns.max()}
         for values, most, unit in ((speeds, limits.teleport_m_per_s, "m"), (turns, limits.teleport_deg_per_s, "deg")):
             reason = f"The {name} leaps at {values.max():.1f} {unit}/s in frame {rows[1 + values.argmax()]}."
@@ -233,7 +251,8 @@ def _teleport(grasp: Grasp) -> GateResult:
 
 
 def _flicker(grasp: Grasp) -> GateResult:
-    if stand_in := _unmeasurable(grasp, "flicker", grasp.expected.carried, "The object is never carried."):
+    stand_in = _unmeasurable(grasp, "flicker", grasp.expected.carried, "The object is never carried.")
+    if stand_in:
         return stand_in
     holds = [
         grasp.criteria["opposed"][start:stop][grasp.known[start:stop]] for start, stop in runs(grasp.expected.carried)
@@ -245,16 +264,17 @@ def _flicker(grasp: Grasp) -> GateResult:
 
 def _clutter(grasp: Grasp) -> GateResult:
     episode = grasp.episode
-    depths = {}
     if not episode.clutter:
         return not_applicable("clutter", "The scene has no other objects.")
     movers = {"object": (Surfaces([surface_points(grasp.mesh)]), from_poses(grasp.poses)[:, None])}
     for side, track in episode.hands.items():
         skin = skin_of(track.hand)
         movers[f"{side} hand"] = surfaces_of(skin), track.world_from_links()[:, [patch.link for patch in skin.patches]]
-    for (name, (surfaces, moves)), (number, prop) in product(movers.items(), enumerate(episode.clutter, start=1)):
-        gaps_m = surfaces.nearest(prop.mesh, invert(prop.world_from_mesh) @ moves, 0.0).distance.min(axis=1)
-        depths[f"{name} and clutter {number} ({prop.mesh.path.name})"] = np.maximum(-gaps_m, 0.0)
+    depths = {}
+    for name, (surfaces, moves) in movers.items():
+        for number, prop in enumerate(episode.clutter, start=1):
+            gaps_m = surfaces.nearest(prop.mesh, invert(prop.world_from_mesh) @ moves, 0.0).distance.min(axis=1)
+            depths[f"{name} and clutter {number} ({prop.mesh.path.name})"] = np.maximum(-gaps_m, 0.0)
     most, place = worst(np.column_stack(list(depths.values())), list(depths))
     return judge(
         "clutter", {"deepest_m": most}, (most <= grasp.limits.penetration_m, f"The {place} overlap by {mm(most)}.")

@@ -39,7 +39,7 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
 def joint_gates(
     clock: Clock, model: RobotModel, positions: Array, tracked: Mask, limits: Thresholds
 ) -> list[GateResult]:
-    """Return the gates that need only joint positions, which a hand and a humanoid's body have in common."""
+    """Return the gates that need only joint positions, which every part has."""
     driven = positions[:, [model.joint_names.index(name) for name in model.driven_names]]
     results = [_limits(model, driven, limits), _couplings(model, positions, driven, limits)]
     travel = np.divide(driven, model.upper - model.lower, out=driven)
@@ -77,7 +77,7 @@ def _speed(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], lim
 
 def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], limits: Thresholds) -> GateResult:
     """Compare each joint with a Savitzky-Golay smoothing of itself, over the whole episode and in its worst second."""
-    window = max(5, clock.frames(_SMOOTHING_S) | 1)
+    window = max(5, clock.frames(_SMOOTHING_S) // 2 * 2 + 1)  # The filter needs an odd number of frames.
     rows = np.flatnonzero(tracked)
     if len(rows) < window:
         return not_computed("jitter", TOO_LITTLE)

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, with_human
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.human import HumanHand
@@ -47,7 +47,8 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     if counted.sum() < measured.clock.frames(limits.fault_s):
         return [not_computed(name, TOO_LITTLE) for name in NAMES]
     if mode == "grasp":
-        by_tips = [not_applicable(name, "In grasp mode, `fingertips` judges every digit.") for name in NAMES[:2]]
+        reason = "In grasp mode, `fingertips` judges every digit."
+        by_tips = [not_applicable(name, reason) for name in ("finger_level", "thumb")]
         is_laid_on = np.ones_like(counted)
         return [*by_tips, _wrist(measured, likeness, counted, is_laid_on), _fingertips(measured, likeness, counted)]
 
@@ -81,7 +82,9 @@ def _shaped_by_object(measured: MeasuredEpisode, posture: Posture) -> Mask:
     if measured.grasp is None:
         return np.zeros_like(posture.seen)
     touching = measured.grasp.contacts[posture.hand.side].touching
-    return touching | measured.grasp.expected.mask(*PHASES) if measured.episode.expected else touching
+    if measured.episode.expected:
+        return touching | measured.grasp.expected.mask(*PHASES)
+    return touching
 
 
 def _worst(measured: MeasuredEpisode, errors: Mapping[str, Array], counted: Mask) -> dict[str, Stretch]:
@@ -93,7 +96,7 @@ def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, 
     errors: dict[str, Array] = {}
     for digit, error in enumerate(likeness.closure_errors().T, start=1):
         leeway = np.where(likeness.shapes_pinch(digit), _IN_A_PINCH, 1.0)
-        error = error * is_free / leeway
+        error = np.where(is_free, error / leeway, 0.0)
         if likeness.posture.track.mode != "teleop":
             rows = np.flatnonzero(error > limits.closure_error)
             error[rows[likeness.scaled_error_m(digit, rows) <= limits.digit_m * leeway[rows]]] = 0.0
@@ -136,21 +139,26 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
         if likeness.posture.track.mode == "grasp":
             return not_computed("wrist", "The episode has no pose of the robot's base.")
         return not_applicable("wrist", "The episode records the fingers only, with no pose of the robot's base.")
-    figures = {}
-    demands: list[Demand] = []
     lost = measured.clock.longest(counted & np.isinf(placement.wrist_m))
-    demands.append((lost.value <= limits.dropout_s, f"The robot's base has no pose in {lost.place}."))
-    for key, errors, bounds, words in (
-        ("error_m", (placement.knuckles_m, placement.wrist_m), (limits.grasp_wrist_m, limits.wrist_m), mm),
-        ("error_deg", (placement.turn_deg,) * 2, (limits.grasp_wrist_deg, limits.wrist_deg), "{:.0f} degrees".format),
-    ):
-        error = np.where(is_laid_on, *errors)
-        is_posed = counted & np.isfinite(placement.wrist_m)
-        excess = measured.clock.sustained(error - np.where(is_laid_on, *bounds), is_posed, limits.fault_s)
-        figures[key] = measured.clock.sustained(error, is_posed, limits.fault_s).value
-        reason = f"The wrist is {words(error[excess.start])} from the human's in {excess.place}."
-        demands.append((excess.value <= 0.0, reason))
-    return judge("wrist", figures, *demands)
+    is_posed = counted & np.isfinite(placement.wrist_m)
+
+    def worst(errors: Array) -> Stretch:
+        return measured.clock.sustained(errors, is_posed, limits.fault_s)
+
+    error_m = np.where(is_laid_on, placement.knuckles_m, placement.wrist_m)
+    error_deg = placement.turn_deg
+    shifted = worst(error_m - np.where(is_laid_on, limits.grasp_wrist_m, limits.wrist_m))
+    turned = worst(error_deg - np.where(is_laid_on, limits.grasp_wrist_deg, limits.wrist_deg))
+    return judge(
+        "wrist",
+        {"error_m": worst(error_m).value, "error_deg": worst(error_deg).value},
+        (lost.value <= limits.dropout_s, f"The robot's base has no pose in {lost.place}."),
+        (shifted.value <= 0.0, f"The wrist is {mm(error_m[shifted.start])} from the human's in {shifted.place}."),
+        (
+            turned.value <= 0.0,
+            f"The wrist is {error_deg[turned.start]:.0f} degrees from the human's in {turned.place}.",
+        ),
+    )
 
 
 def _fingertips(measured: MeasuredEpisode, likeness: Likeness, counted: Mask) -> GateResult:

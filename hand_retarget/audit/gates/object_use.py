@@ -82,8 +82,11 @@ def _use(grasp: Grasp, is_excerpt: bool) -> GateResult:
     used = np.zeros_like(in_hand)
     last = np.flatnonzero(grasp.known).max(initial=0)
     for start, stop in runs(in_hand):
-        turns = grasp.filled_poses[start:stop, 3:] / np.linalg.norm(grasp.filled_poses[start:stop, 3:], axis=1)[:, None]
-        used[start:stop] = start <= last < stop or np.abs(turns @ turns[0]).min() < np.cos(np.radians(_TURNED_DEG / 2))
+        turns = grasp.filled_poses[start:stop, 3:]
+        turns = turns / np.linalg.norm(turns, axis=1, keepdims=True)
+        is_turned = np.abs(turns @ turns[0]).min() < np.cos(np.radians(_TURNED_DEG / 2))
+        is_kept = start <= last < stop
+        used[start:stop] = is_kept or is_turned
     untouched = grasp.clock.longest(used & _grips(grasp) & ~grasp.touching)
     return judge(
         "object_use",

@@ -7,13 +7,16 @@ from hand_retarget.audit.gates.scopes import with_object
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.grasp import Grasp
 
-NAMES = HOLDS, FOLLOWS = "physics", "physics_path"
+HOLDS = "physics"
+FOLLOWS = "physics_path"
+NAMES = (HOLDS, FOLLOWS)
 
 
 @with_object(NAMES)
 def gates(measured: MeasuredEpisode, _: Grasp) -> list[GateResult]:
     """Return the gates of `NAMES`."""
-    if (replay := measured.replay) is None and not measured.replay_fault:
+    replay = measured.replay
+    if replay is None and not measured.replay_fault:
         reason = "The motion has no commands of its own. Give --physics to play its joint positions."
         return [not_applicable(name, reason) for name in NAMES]
     nothing_held = not_applicable(FOLLOWS, "The object is not held.")

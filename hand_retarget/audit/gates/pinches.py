@@ -34,16 +34,19 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     reachable = self_contact_of(posture.hand).reachable
     gaps_m = human.gaps_m
     limits = measured.limits
-    meant, hit, apart, false = ({FINGER_NAMES[finger]: 0 for finger in reachable} for _ in range(4))
+    meant: dict[str, int] = {}
+    hit: dict[str, int] = {}
+    apart: dict[str, int] = {}
+    false: dict[str, int] = {}
     is_missed = np.zeros_like(posture.seen)
     is_false = np.zeros_like(posture.seen)
-    for finger, name in zip(reachable, meant, strict=True):
+    for finger in reachable:
+        name = FINGER_NAMES[finger]
         gap_m = gaps_m[:, finger - 1]
         curl_deg = human.curl_deg[:, finger - 1]
-        is_meant = (
-            (gap_m < _pinch_m(gap_m[posture.seen], measured)) & (gap_m == gaps_m.min(axis=1)) & (curl_deg < FIST_DEG)
-        )
-        is_meant = is_meant & posture.seen
+        is_near = gap_m < _pinch_m(gap_m[posture.seen], measured)
+        is_nearest = gap_m == gaps_m.min(axis=1)
+        is_meant = is_near & is_nearest & (curl_deg < FIST_DEG) & posture.seen
         is_apart = (gap_m > limits.human_apart_m) & posture.seen
         is_closed = _closed(posture, finger, is_meant | is_apart, limits)
         meant[name] = int(is_meant.sum())
@@ -53,7 +56,8 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
         is_missed |= is_meant & ~is_closed
         is_false |= is_apart & is_closed
 
-    hits, falses = (sum(a.values()) / max(1, sum(b.values())) for a, b in ((hit, meant), (false, apart)))
+    hits = sum(hit.values()) / max(1, sum(meant.values()))
+    falses = sum(false.values()) / max(1, sum(apart.values()))
     missed = measured.clock.longest(is_missed)
     unasked = measured.clock.longest(is_false)
     results = [
@@ -90,6 +94,7 @@ def _closed(posture: Posture, finger: int, asked: Mask, limits: Thresholds) -> M
     near_m = _AT_THE_TIPS * reach_of(posture.hand).lengths_m[finger]
     is_closed: Mask = asked & (np.linalg.norm(tips_m[:, finger] - tips_m[:, 0], axis=1) < near_m)
     near = np.flatnonzero(is_closed)
-    for rows in (near[block] for block in blocks(len(near), "Checking pinches")):
+    for block in blocks(len(near), "Checking pinches"):
+        rows = near[block]
         is_closed[rows] = contact.pinches(posture.root_from_links(rows), finger, -limits.overlap_m, limits.pinch_gap_m)
     return is_closed

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.audit.gates.result import GateResult, judge, not_applicable, not_computed
+from hand_retarget.audit.measures.flanges import pose_errors
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.files import sha256_of
@@ -68,23 +69,30 @@ def freeze_gate(
         inside = np.zeros(len(episode.t), bool)
         for start, stop in allowed.frames.get(side, ()):
             inside[start:stop] = True
-        bounds = allowed.delta_rad, allowed.wrist_m, np.radians(allowed.wrist_deg)
-        for (what, change), bound in zip(changes(before.hands[side], track).items(), bounds, strict=True):
+        bounds = {
+            "joints_rad": allowed.delta_rad,
+            "wrist_m": allowed.wrist_m,
+            "wrist_rad": np.radians(allowed.wrist_deg),
+        }
+        for what, change in changes(before.hands[side], track).items():
+            allowance = np.where(inside, bounds[what], 0.0)
+            frame = int((change - allowance).argmax())
             figures[f"{side}_{what}"] = change.max()
-            frame = int((change - bound * inside).argmax())
             reason = f"The {side} hand's {what} changed by {change[frame]:.5f} in frame {frame}."
-            demands.append((change[frame] <= bound * inside[frame] + limits.frozen, reason))
+            demands.append((change[frame] <= allowance[frame] + limits.frozen, reason))
     return judge("freeze", figures, *demands)
 
 
 def changes(before: PosedHand, after: PosedHand) -> dict[str, Array]:
     """Return each frame's greatest change of a driven joint, and the wrist's shift and turn."""
-    old, new = (np.nan_to_num(track.world_from_root @ after.hand.anatomy.root_from_palm) for track in (before, after))
-    chord = np.linalg.norm(new[:, :3, :3] - old[:, :3, :3], axis=(1, 2)) / np.sqrt(8.0)
+    root_from_palm = after.hand.anatomy.root_from_palm
+    old = np.nan_to_num(before.world_from_root @ root_from_palm)
+    new = np.nan_to_num(after.world_from_root @ root_from_palm)
+    shifts_m, turns_deg = pose_errors(new, old)
     return {
         "joints_rad": np.abs(after.driven - before.driven).max(axis=1),
-        "wrist_m": np.linalg.norm(new[:, :3, 3] - old[:, :3, 3], axis=1),
-        "wrist_rad": 2.0 * np.arcsin(np.minimum(chord, 1.0)),
+        "wrist_m": shifts_m,
+        "wrist_rad": np.radians(turns_deg),
     }
 
 
@@ -105,4 +113,6 @@ def final_motion_gate(path: Path, measured_sha256: str, final: dict[str, str]) -
 
 
 def _identical(first: Array | None, second: Array | None) -> bool:
-    return first is second if first is None or second is None else first.tobytes() == second.tobytes()
+    if first is None or second is None:
+        return first is second
+    return first.tobytes() == second.tobytes()

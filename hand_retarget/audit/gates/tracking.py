@@ -45,8 +45,12 @@ def coverage(clock: Clock, tracked: Mask, limits: Thresholds) -> GateResult:
     rows = np.flatnonzero(tracked)
     edges_s = clock.edges_s
     tracked_s = clock.duration_s(tracked)
-    before_s, after_s = (edges_s[rows[0]], edges_s[-1] - edges_s[rows[-1] + 1]) if len(rows) else (edges_s[-1], 0.0)
-    after_s += max(0.0, edges_s[rows[-1] + 1] - edges_s[rows[-1]] - clock.period_s) if len(rows) else 0.0
+    before_s = edges_s[-1]
+    after_s = 0.0
+    if len(rows):
+        before_s = edges_s[rows[0]]
+        last_end_s = min(edges_s[rows[-1] + 1], edges_s[rows[-1]] + clock.period_s)  # A gap after it counts as lost.
+        after_s = edges_s[-1] - last_end_s
     return judge(
         "coverage",
         {"tracked_s": tracked_s, "lost_at_start_s": before_s, "lost_at_end_s": after_s},
@@ -108,7 +112,8 @@ def live_input(clock: Clock, points: Array, tracked: Mask, limits: Thresholds, m
         and t[stop + 1] - t[stop] <= limits.dropout_gap_s
         and steps_m[stop] > max(limits.thaw_m, _LEAP_OVER_NEXT_STEP * steps_m[stop + 1])
     ]
-    for start, stop in thaws[:1]:
+    if thaws:
+        start, stop = thaws[0]
         reason = f"The input is frozen in frames {rows[start]} to {rows[stop]}, and then leaps {mm(steps_m[stop])}."
         demands.append((False, reason))
     return judge("live_input", {"longest_repeat_s": longest_s, "leaps": len(thaws)}, *demands)

@@ -23,8 +23,10 @@ from hand_retarget.robot.geometry.surface_points import BACK_COSINE, PALM, Skin,
 _POOLED_POINTS = 250
 
 
-class Contact:
-    """A frame is `known` if the hand is tracked and it and the object have poses. Other frames have no contact.
+class ObjectContact:
+    """One hand's contact with the object.
+
+    A frame is `known` if the hand is tracked and it and the object have poses. Other frames have no contact.
 
     Only a hand that `is_paired` with another keeps the normals of its contacts, which `opposes` needs.
     """
@@ -43,7 +45,7 @@ class Contact:
         self._distance_m = np.empty((count, len(patches)), np.float32)
         self._touch_sums = np.empty((count, 3))
         self._is_pad = np.empty((count, len(patches)), bool)
-        self._normals = np.empty((count * is_paired, len(patches), 3), np.float32)
+        self._normals = np.empty((count if is_paired else 0, len(patches), 3), np.float32)
         self.opposed = {pads_only: np.empty(count, bool) for pads_only in (False, True)}
         """Whether the thumb and a finger press from opposite sides. Under the key True, only their pads count."""
         for rows in blocks(count, "Measuring contact"):
@@ -91,7 +93,8 @@ class Contact:
         """The hand's least signed distance in every frame. It is infinite where the frame is not known."""
         gaps_m = np.full(len(self.known), np.inf)
         known = np.flatnonzero(self.known)
-        for rows in (known[block] for block in blocks(len(known), "Measuring distance")):
+        for block in blocks(len(known), "Measuring distance"):
+            rows = known[block]
             gaps_m[rows] = self.least_m(rows, self.pooled_m(rows))
         return gaps_m
 
@@ -105,12 +108,13 @@ class Contact:
         """Whether any part of the hand touches the object."""
         return np.asarray(self._distance_m.min(axis=1) < self._limits.touch_m)
 
-    def opposes(self, other: Contact, pads_only: bool) -> Mask:
+    def opposes(self, other: ObjectContact, pads_only: bool) -> Mask:
         """Return whether this hand and the other press on the object from opposite sides."""
-        found = [
-            self._are_opposed(*(hand._counted(hand._normals[rows], rows, pads_only) for hand in (self, other)))
-            for rows in blocks(len(self.known), "Comparing the hands")
-        ]
+        found = []
+        for rows in blocks(len(self.known), "Comparing the hands"):
+            ours = self._counted(self._normals[rows], rows, pads_only)
+            theirs = other._counted(other._normals[rows], rows, pads_only)
+            found.append(self._are_opposed(ours, theirs))
         return np.concatenate(found)
 
     def grasped_place(self, rows: Any) -> Array | None:
@@ -157,7 +161,7 @@ class Contact:
         return moves, surfaces_of(self._skin).nearest(self._solid, moves, 2 * self._limits.touch_m)
 
     def _counted(self, normals: Any, rows: slice, pads_only: bool) -> Array:
-        return np.where(self._is_pad[rows, :, None] | (not pads_only), normals, np.nan)
+        return np.where(self._is_pad[rows, :, None], normals, np.nan) if pads_only else np.asarray(normals)
 
     def _are_opposed(self, first: Array, second: Array) -> Mask:
         cosines = np.nan_to_num(first @ second.swapaxes(1, 2), nan=1.0)

@@ -50,7 +50,7 @@ class Surfaces:
     def __init__(self, point_sets: Sequence[Array]) -> None:
         self._count = len(point_sets)
         points = np.vstack(point_sets)
-        surface = np.repeat(np.arange(self._count), list(map(len, point_sets)))
+        surface = np.repeat(np.arange(self._count), [len(one) for one in point_sets])
         cubes = [np.floor(points / size_m).astype(np.int64) for size_m in _CUBES_M[1:-1]]
         keys = np.column_stack([surface, *cubes, np.arange(len(points))])
         order = np.lexsort(keys.T[::-1])
@@ -71,7 +71,12 @@ class Surfaces:
     def nearest(self, solid: Solid, solid_from_surface: Array, exact_m: float) -> Nearest:
         """Measure at (frames, surfaces, 4, 4) transforms. A distance over `exact_m` may be returned as infinite."""
         chunks = np.array_split(solid_from_surface, 1 + len(solid_from_surface) // _FRAMES_AT_ONCE)
-        return Nearest(*map(np.concatenate, zip(*(self._descend(solid, c, exact_m) for c in chunks), strict=True)))
+        found = [self._descend(solid, chunk, exact_m) for chunk in chunks]
+        return Nearest(
+            distance=np.concatenate([one.distance for one in found]),
+            point=np.concatenate([one.point for one in found]),
+            normal=np.concatenate([one.normal for one in found]),
+        )
 
     def _descend(self, solid: Solid, transforms: Array, exact_m: float) -> Nearest:
         shape = (len(transforms), self._count)

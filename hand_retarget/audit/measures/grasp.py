@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from hand_retarget.audit.measures.contact import Contact
+from hand_retarget.audit.measures.contact import ObjectContact
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, blocks, runs
 from hand_retarget.audit.measures.windows import expect, fill_gaps, has_pose, human_touch
@@ -39,7 +39,8 @@ class Grasp:
     def __init__(
         self, episode: PosedEpisode, limits: Thresholds, postures: Mapping[str, Posture] | None = None
     ) -> None:
-        assert episode.object is not None and episode.object_poses is not None
+        assert episode.object is not None
+        assert episode.object_poses is not None
         assert episode.recorded_poses is not None
         self.episode = episode
         self.limits = limits
@@ -56,7 +57,7 @@ class Grasp:
         self.expected = episode.expected or expect(episode, self.mesh, self.filled_poses, touches, limits)
         is_paired = len(self.expected.contact) == 2
         self.contacts = {
-            side: Contact(posture, self.mesh, self.poses, limits, is_paired) for side, posture in postures.items()
+            side: ObjectContact(posture, self.mesh, self.poses, limits, is_paired) for side, posture in postures.items()
         }
         self.active = [self.contacts[side] for side in self.expected.contact]
         self.known: Mask = np.all([contact.known for contact in self.active], axis=0)
@@ -88,7 +89,8 @@ class Grasp:
         free = ~self.expected.mask("carry", "place")
         is_placed = np.isfinite(places).all(axis=1)
         near = np.zeros(len(places), bool)
-        if rests := [places[start] for start, _ in runs(free & is_placed)]:
+        rests = [places[start] for start, _ in runs(free & is_placed)]
+        if rests:
             near[is_placed] = KDTree(rests).query(places[is_placed])[0] < self.limits.lifted_m
         return near
 
@@ -101,4 +103,6 @@ class Grasp:
     def _opposed(self, pads_only: bool) -> Mask:
         """Two hands may press a box between them, which neither could close on."""
         each: Mask = np.all([contact.opposed[pads_only] for contact in self.active], axis=0)
-        return each | self.active[0].opposes(self.active[1], pads_only) if len(self.active) == 2 else each
+        if len(self.active) == 2:
+            return each | self.active[0].opposes(self.active[1], pads_only)
+        return each

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.audit.measures.stretches import blocks
+from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.human.hand_statistics import survey
@@ -50,7 +51,7 @@ class HumanHand:
 def palm_axes(keypoints: Array, side: str) -> Array:
     """Return the (frames, 3, 3) rotations of the palm frame in the world, from (frames, 21, 3) keypoints."""
     forward = keypoints[:, BASES[1:]].mean(axis=1) - keypoints[:, 0]
-    across = (keypoints[:, BASES[1]] - keypoints[:, BASES[4]]) * (1.0 if side == "right" else -1.0)
+    across = (keypoints[:, BASES[1]] - keypoints[:, BASES[4]]) * handedness_of(side)
     out = np.cross(across, forward)
     axes = np.stack([out, np.cross(forward, out), forward], axis=2)
     with np.errstate(all="ignore"):  # A frame without a hand has no axes, and gets NaN.

@@ -104,7 +104,8 @@ class Lifts:
 
     def commands(self, bases: Array, joints: Array) -> Commands:
         """Return rows as commands. The last is to stand still, and one more at the start lets the object settle."""
-        rows = np.r_[0, : len(self.t) - 1, -2]
+        last_frame = len(self.t) - 2
+        rows = [0, *range(last_frame + 1), last_frame]
         return Commands(np.r_[self.t[0] - SETTLE_S, self.t], bases[rows], joints[rows])
 
     def judge(self, played: Played) -> Outcome:
@@ -127,7 +128,8 @@ class Lifts:
         error_deg = np.degrees(turn_between(got[carried], wanted[carried]).mean())
         is_aloft = got[carried, 2] > wanted[pick_up.start, 2] + limits.lifted_m
         deepest_m = depths_m[carried][is_aloft].max(initial=0.0)
-        if not (reason := self._loss(pick_up, got, off_m)) and deepest_m > limits.penetration_m:
+        reason = self._loss(pick_up, got, off_m)
+        if not reason and deepest_m > limits.penetration_m:
             reason = f"The hand presses {1e3 * deepest_m:.0f} mm into the object, which no real one could."
         is_held = not reason
         if is_held and (error_m > limits.followed_m or error_deg > limits.followed_deg):
@@ -138,10 +140,12 @@ class Lifts:
         """Say how the object was lost, if it is astray where it should be farthest from its rest, or at the end."""
         limits = self.limits
         start, lift, landing, stop, _ = pick_up
-        moves, made = (poses[:, :3] - self.wanted[start, :3] for poses in (self.wanted, got))
+        moves = self.wanted[:, :3] - self.wanted[start, :3]
+        made = got[:, :3] - self.wanted[start, :3]
         far = lift + int(np.linalg.norm(moves[lift:landing], axis=1).argmax())
         has_risen = moves[far, 2] < limits.lifted_m or made[far, 2] > moves[far, 2] / 2
-        is_there = has_risen and off_m[far] < limits.astray_m and made[far] @ moves[far] > moves[far] @ moves[far] / 2
+        is_past_halfway = made[far] @ moves[far] > moves[far] @ moves[far] / 2
+        is_there = has_risen and is_past_halfway and off_m[far] < limits.astray_m
         if is_there and off_m[stop - 1] < limits.astray_m:
             return ""
         lost = start + int((off_m[start:stop] >= min(limits.astray_m, off_m[start:stop].max())).argmax())
@@ -165,10 +169,9 @@ def _pick_ups(carries: list[tuple[int, int]], is_gripped: Any, is_free: Any) -> 
         free = lift + np.flatnonzero(is_free[lift:next_lift])
         free = free[free > lift + np.flatnonzero(is_gripped[lift:landing]).max(initial=0)]
         let_go = None
-        stop = rows if next_lift == rows else (landing + next_lift) // 2
         if len(free):
             gripped = lift + np.flatnonzero(is_gripped[lift : free[0]])
             let_go = int(gripped[-1] + 1 if len(gripped) else free[0])
-            stop = rows if next_lift == rows else (max(let_go, landing) + next_lift) // 2
+        stop = rows if next_lift == rows else (max(let_go or 0, landing) + next_lift) // 2
         found.append(PickUp(found[-1].stop if found else 0, lift, landing, stop, let_go))
     return found

@@ -17,8 +17,9 @@ from hand_retarget.human.hand_features import AVERAGE_THUMB_M
 from hand_retarget.human.keypoints import BASES, TIPS
 
 _OPEN_DEG = 10.0
+"""The curl of an average human finger in a flat hand."""
 _CLOSED_DEG = 205.0
-"""The curl of an average human finger in a flat hand and in a fist."""
+"""Its curl in a fist."""
 _NEAR_PINCH_M = 0.06
 _AS_NEAR_M = 0.01
 _RIVAL_M = 0.015
@@ -56,7 +57,8 @@ class Likeness:
 
     def closure_errors(self) -> Array:
         """Return the (frames, fingers) difference of the two."""
-        return np.asarray(np.abs(np.subtract(*self.closures)))
+        robot, human = self.closures
+        return np.asarray(np.abs(robot - human))
 
     def shares_pinch(self) -> Mask:
         """Return the frames in which the human nearly pinches, and the robot's thumb is as near to that fingertip."""
@@ -102,9 +104,15 @@ class Likeness:
         track = self.posture.track
         count = len(self.posture.seen)
         assert track.keypoints is not None
-        found = Placement(*(np.full(shape, np.inf) for shape in (count, count, count, (count, 1 + self._fingers))))
+        found = Placement(
+            wrist_m=np.full(count, np.inf),
+            knuckles_m=np.full(count, np.inf),
+            turn_deg=np.full(count, np.inf),
+            tips_m=np.full((count, 1 + self._fingers), np.inf),
+        )
         posed = np.flatnonzero(self.posture.seen & np.isfinite(track.world_from_root).all(axis=(1, 2)))
-        for rows in (posed[block] for block in blocks(len(posed), "Comparing with the human")):
+        for block in blocks(len(posed), "Comparing with the human"):
+            rows = posed[block]
             palms = track.world_from_root[rows] @ track.hand.anatomy.root_from_palm
             points = track.keypoints[rows]
             axes = palms[:, :3, :3]

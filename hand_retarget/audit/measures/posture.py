@@ -16,6 +16,9 @@ from hand_retarget.episode.phases import Mask
 from hand_retarget.episode.posed import PosedHand
 from hand_retarget.robot.hand.loading import RobotHand
 
+_LEAST_CURL_DEG = -50.0
+"""A finger that seems bent farther back than this has in fact curled past half a turn."""
+
 
 class Shape(NamedTuple):
     """A robot hand's shape in each frame, in the terms in which `HumanHand` gives a human's."""
@@ -44,16 +47,15 @@ class Posture:
         contact = self_contact_of(self.hand)
         count = len(self.track.tracked)
         found = [contact.overlaps(self.root_from_links(rows)) for rows in blocks(count, "Checking self-collision")]
-        return Overlaps(*map(np.concatenate, zip(*found, strict=True)))
+        return Overlaps(np.concatenate([one.depth_m for one in found]), np.concatenate([one.pair for one in found]))
 
     @property
     def is_possible(self) -> Mask:
         """Whether a real hand could take each pose: it is within the joint limits and free of self-collision."""
         model = self.hand.model
         driven = self.track.driven
-        is_legal = (
-            np.maximum(model.lower - driven, driven - model.upper).max(axis=1) <= self._thresholds.limit_tolerance
-        )
+        beyond = np.maximum(model.lower - driven, driven - model.upper)
+        is_legal = beyond.max(axis=1) <= self._thresholds.limit_tolerance
         possible: Mask = is_legal & (self.overlaps.depth_m <= self._thresholds.overlap_m)
         return possible
 
@@ -75,7 +77,9 @@ class Posture:
     @cached_property
     def seen(self) -> Mask:
         """The frames in which robot and human can be compared: it is tracking, and the keypoints are a hand's."""
-        return self.track.tracked & (self.human.good if self.human else False)
+        if self.human is None:
+            return np.zeros_like(self.track.tracked)
+        return self.track.tracked & self.human.good
 
     @property
     def usable(self) -> Mask:
@@ -96,8 +100,9 @@ def finger_curl_deg(hand: RobotHand, root_from_links: Array) -> Array:
     model = hand.model
     fingers = hand.anatomy.fingers[1:]
     origins = root_from_links[..., :3, 3]
-    ends = [model.link_index(f.links[-1]) for f in fingers]
-    tips = [model.link_index(f.tip) for f in fingers]
+    ends = [model.link_index(finger.links[-1]) for finger in fingers]
+    tips = [model.link_index(finger.tip) for finger in fingers]
     bones = (origins[:, tips] - origins[:, ends]) @ hand.anatomy.root_from_palm[:3, :3]
-    curl: Array = (np.degrees(np.arctan2(bones[..., 0], bones[..., 2])) + 50.0) % 360.0 - 50.0
+    turn_deg = np.degrees(np.arctan2(bones[..., 0], bones[..., 2]))
+    curl: Array = (turn_deg - _LEAST_CURL_DEG) % 360.0 + _LEAST_CURL_DEG
     return curl

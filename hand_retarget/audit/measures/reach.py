@@ -25,8 +25,9 @@ class Reach:
         self.open_deg: Array = curl_deg[0]
         self.span_deg: Array = np.ptp(curl_deg, axis=0)
         """How much each finger's curl grows from the open hand to the fist."""
-        chains = [list(map(model.link_index, (*digit.links, digit.tip))) for digit in hand.anatomy.fingers]
-        self.lengths_m = [float(np.linalg.norm(np.diff(sweep[0][c, :3, 3], axis=0), axis=1).sum()) for c in chains]
+        chains = [[model.link_index(link) for link in (*digit.links, digit.tip)] for digit in hand.anatomy.fingers]
+        bones = [np.diff(sweep[0][chain, :3, 3], axis=0) for chain in chains]
+        self.lengths_m = [float(np.linalg.norm(of_digit, axis=1).sum()) for of_digit in bones]
         """The length of each digit, with the thumb's first."""
         self.palm_m = float(np.linalg.norm(hand.anatomy.knuckles.mean(axis=0) - hand.anatomy.root_from_palm[:3, 3]))
         shares = np.random.default_rng(0).uniform(-0.1, 1.1, (_SAMPLES, len(model.lower))).clip(0.0, 1.0)

@@ -30,7 +30,8 @@ class Replay:
         assert stored.object is not None and lifts.track.commands is not None
         track = lifts.track
         bases = lifts.levelled(lifts.track.world_from_root)
-        if not (is_known := np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)).all():
+        is_known = np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)
+        if not is_known.all():
             raise NoGraspError(f"Frame {lifts.first + is_known.argmin()} lacks its commands, or the pose of its base.")
         self.held, self.notes = rigid_object(stored.object, stored.material.mass_kg, stored.material.friction)
         self.notes += servos_of(track.hand).notes

@@ -67,8 +67,8 @@ def estimate_gaps(
     stack = np.empty(len(first.radii) + len(second.radii), np.int64)
     one = np.ascontiguousarray(root_from_first)
     other = np.ascontiguousarray(root_from_second)
-    _descend(*first[:3], *second[3:], one, other, stack, gaps_m)
-    _descend(*second[:3], *first[3:], other, one, stack, gaps_m)
+    _descend(first.points, first.radii, first.children, second.grid, second.corner, one, other, stack, gaps_m)
+    _descend(second.points, second.radii, second.children, first.grid, first.corner, other, one, stack, gaps_m)
     return gaps_m
 
 
@@ -80,6 +80,7 @@ def _lower_gaps(
     cell = np.empty(3, np.int64)
     share = np.empty(3)
     for frame in range(len(gaps_m)):
+        # From the moving part's frame to the grid's, as a rotation and a shift.
         for i in range(3):
             for j in range(4):
                 move[i, j] = -corner[i] if j == 3 else 0.0
@@ -98,7 +99,7 @@ def _lower_gaps(
                 outside += ((at - within) * _CELL_M) ** 2
                 cell[i] = int(within)
                 share[i] = within - cell[i]
-            distance = 0.0
+            distance = 0.0  # Trilinear interpolation.
             for i in range(2):
                 for j in range(2):
                     weight = (share[0] if i else 1.0 - share[0]) * (share[1] if j else 1.0 - share[1])

@@ -66,7 +66,8 @@ class SelfContact:
 
     def pinches(self, root_from_links: Array, finger: int, least_m: float, most_m: float) -> Mask:
         """Return the frames in which that distance lies between two bounds."""
-        if not (pair := self._last_parts(finger)):
+        pair = self._last_parts(finger)
+        if not pair:
             return np.zeros(len(root_from_links), bool)
         gaps_m = self._estimates(root_from_links, pair, most_m + SLACK_M)
         is_unsure = (gaps_m < most_m + SLACK_M) & ((gaps_m > most_m - SLACK_M) | (gaps_m < least_m + SLACK_M))
@@ -82,7 +83,7 @@ class SelfContact:
         from scipy.optimize import least_squares
 
         hand = self._hand
-        model = self._hand.model
+        model = hand.model
         tips = [model.link_index(hand.anatomy.fingers[digit].tip) for digit in (0, finger)]
         free = sorted({*hand.driven_joints(0), *hand.driven_joints(finger)})
 
@@ -91,16 +92,22 @@ class SelfContact:
             driven[free] = values
             return model.link_transforms(model.expand(driven))
 
-        bounds = model.lower[free], model.upper[free]
-        for start in np.random.default_rng(0).uniform(*bounds, (_STARTS, len(free))):
-            found = least_squares(lambda q: 100 * np.subtract(*posed(q)[tips, :3, 3]), start, bounds=bounds, ftol=1e-3)
+        def apart_cm(values: Array) -> Array:
+            thumb_tip, fingertip = posed(values)[tips, :3, 3]
+            return np.asarray(100 * (thumb_tip - fingertip))
+
+        lower = model.lower[free]
+        upper = model.upper[free]
+        for start in np.random.default_rng(0).uniform(lower, upper, (_STARTS, len(free))):
+            found = least_squares(apart_cm, start, bounds=(lower, upper), ftol=1e-3)
             if self.pinch_gaps(posed(found.x)[None], finger)[0] < 0.0 and np.linalg.norm(found.fun) < 1.0:
                 return True
         return False
 
     def _last_parts(self, finger: int) -> tuple[int, int] | None:
-        ends = [[link for link in self._skin.digits[digit] if link in self._surfaces][-1:] for digit in (0, finger)]
-        return (ends[0][0], ends[1][0]) if all(ends) else None
+        of_thumb = [link for link in self._skin.digits[0] if link in self._surfaces]
+        of_finger = [link for link in self._skin.digits[finger] if link in self._surfaces]
+        return (of_thumb[-1], of_finger[-1]) if of_thumb and of_finger else None
 
     def _estimates(self, root_from_links: Array, pair: tuple[int, int], most_m: float) -> Array:
         first, second = (self._rough[part] for part in pair)

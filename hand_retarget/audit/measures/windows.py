@@ -56,9 +56,11 @@ def expect(
     rows = np.arange(len(places))
     span = clock.frames(_BRIDGED_S / 2)
     moved_m = np.linalg.norm(places[np.minimum(rows + span, rows[-1])] - places[np.maximum(rows - span, 0)], axis=1)
-    in_hand = np.array([*touches.values(), moved_m > _STIRRING_M_PER_S * _BRIDGED_S]).sum(axis=0) > 0
+    is_stirring = moved_m > _STIRRING_M_PER_S * _BRIDGED_S
+    in_hand: Mask = np.any([is_stirring, *touches.values()], axis=0)
     for (_, stop), (start, _) in pairwise(runs(in_hand)):
-        in_hand[stop:start] |= start - stop <= 2 * span
+        if start - stop <= 2 * span:
+            in_hand[stop:start] = True
 
     windows: list[Window] = []
     carried = np.zeros(len(places), bool)
@@ -72,17 +74,21 @@ def expect(
             is_away = np.linalg.norm(places[lift:stop] - places[stop], axis=1) > limits.lifted_m
             landing = lift + 1 + int(np.flatnonzero(is_away).max(initial=0))
         release_end = min(len(places), stop + clock.frames(limits.release_s))
-        ends = (max(0, lift - clock.frames(limits.attach_s)), lift, landing, stop, release_end)
-        found = zip(("attach", "carry", "place", "release"), ends, ends[1:], strict=False)
-        windows += [Window(*window) for window in found if window[1] < window[2]]
+        found = [
+            Window("attach", max(0, lift - clock.frames(limits.attach_s)), lift),
+            Window("carry", lift, landing),
+            Window("place", landing, stop),
+            Window("release", stop, release_end),
+        ]
+        windows += [window for window in found if window.start < window.stop]
         carried[lift:landing] = True
-    active = [side for side, touch in touches.items() if touch[carried].any()] or _nearest(
-        episode, mesh, filled, carried
-    )
+    active = [side for side, touch in touches.items() if touch[carried].any()]
+    if not active:
+        active = _nearest(episode, mesh, filled, carried)
     contact = {side: carried | touches[side] for side in active}
-    for window in windows:  # With no human to say when, the hand must be there just before the lift.
-        for mask in contact.values():
-            mask[window.stop - 1] |= window.phase == "attach"
+    before_lifts = [window.stop - 1 for window in windows if window.phase == "attach"]
+    for mask in contact.values():  # With no human to say when, the hand must be there just before the lift.
+        mask[before_lifts] = True
     return ExpectedContact(windows, contact, carried, ~carried)
 
 
@@ -93,9 +99,8 @@ def human_touch(track: PosedHand, mesh: ObjectMesh, filled: Array, limits: Thres
         return found
     for rows in blocks(len(filled), "Finding the human's grasps"):
         moves = from_poses(filled[rows])
-        points = (
-            np.where(np.isfinite(track.keypoints[rows]), track.keypoints[rows], np.nan) - moves[:, None, :3, 3]
-        ) @ moves[:, :3, :3]
+        keypoints = np.where(np.isfinite(track.keypoints[rows]), track.keypoints[rows], np.nan)
+        points = (keypoints - moves[:, None, :3, 3]) @ moves[:, :3, :3]  # In the object's frame.
         seen = track.tracked[rows] & np.isfinite(points).all(axis=(1, 2))
         is_on = seen[:, None] & (mesh.box_distance(points) < limits.human_touch_m)
         is_on[is_on] = mesh.signed_distance(points[is_on]) < limits.human_touch_m
@@ -111,7 +116,6 @@ def _nearest(episode: PosedEpisode, mesh: ObjectMesh, poses: Array, carried: Mas
     gaps_m = {}
     for side, track in episode.hands.items():
         wrists = np.nan_to_num(track.world_from_root[rows] @ track.hand.anatomy.root_from_palm)[:, None, :3, 3]
-        gaps_m[side] = mesh.signed_distance((wrists - moves[:, None, :3, 3]) @ moves[:, :3, :3]).sum() / max(
-            len(moves), 1
-        )
+        in_object_frame = (wrists - moves[:, None, :3, 3]) @ moves[:, :3, :3]
+        gaps_m[side] = mesh.signed_distance(in_object_frame).sum() / max(len(moves), 1)
     return [side for side, gap_m in gaps_m.items() if gap_m < min(gaps_m.values()) + _AS_NEAR_M]

@@ -35,8 +35,9 @@ def report_folder(source: Path, output: Path | None) -> Path:
     if output:
         return output
     whole = Path(os.path.realpath(source))
-    as_folder, as_file = (whole.parent / f"{name}_audit" for name in (whole.name, whole.stem))
-    return as_folder if os.path.isdir(whole) or (not os.path.exists(whole) and os.path.isdir(as_folder)) else as_file
+    as_folder = whole.parent / f"{whole.name}_audit"
+    was_folder = not os.path.exists(whole) and os.path.isdir(as_folder)
+    return as_folder if os.path.isdir(whole) or was_folder else whole.parent / f"{whole.stem}_audit"
 
 
 def withdraw(folder: Path) -> None:
@@ -75,7 +76,9 @@ def withdraw_all(source: Path, output: Path) -> None:
     listed = {folder for name in names for folder in (Path(name).stem, f"{name}_audit")}
     withdraw_summary(output)
     withdraw(output)
-    for folder in output.glob("*/") if os.path.isdir(output) else ():
+    if not os.path.isdir(output):
+        return
+    for folder in output.glob("*/"):
         if folder.name in listed or os.path.realpath(source) in _input_folders(folder):
             withdraw(folder)
 
@@ -107,7 +110,8 @@ def _text(file: Path) -> str:
 
 
 def _remove(folder: Path, names: Iterable[str]) -> None:
-    for file in (folder / name for name in names):
+    for name in names:
+        file = folder / name
         try:
             if os.path.isfile(file):
                 file.unlink()

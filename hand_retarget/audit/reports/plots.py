@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from hand_retarget.audit.gates.arms import target_errors
 from hand_retarget.audit.gates.body import errors_m
 from hand_retarget.audit.measurements import Measurements
-from hand_retarget.audit.measures.contact import Contact
+from hand_retarget.audit.measures.contact import ObjectContact
 from hand_retarget.audit.measures.grasp import Grasp
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import runs
@@ -33,26 +33,32 @@ def plot(findings: Measurements) -> bytes:
     """Return one panel for each measurement, plotted against the frame number, with the grasp's windows shaded."""
     panels = list(_panels(findings))
     windows = findings.grasp.expected.windows if findings.grasp else []
+    if len(windows) > _MOST_SHADED:
+        windows = []
+    svg = io.BytesIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(10.5, 1.75 * len(panels) + 0.4))
         column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         figure.subplots_adjust(0.14, 0.4 / figure.get_figheight(), 0.8, 1 - 0.25 / figure.get_figheight(), hspace=0.3)
         for axes, (title, draw) in zip(column, panels, strict=True):
-            for window in windows if len(windows) <= _MOST_SHADED else ():
+            for window in windows:
                 label = window.phase if axes is column[0] else None
                 axes.axvspan(window.start - 0.5, window.stop - 0.5, color=_PHASE_COLOURS[window.phase], label=label)
             draw(axes)
             axes.set_title(title, loc="left")
             axes.margins(x=0.0)
-            if entries := dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True)):
+            handles, labels = axes.get_legend_handles_labels()
+            entries = dict(zip(labels, handles, strict=True))  # One for each label.
+            if entries:
                 axes.legend(entries.values(), entries, loc="upper left", bbox_to_anchor=(1.0, 1.05), frameon=False)
         column[-1].set_xlabel("frame")
-        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()
 
 
 def _panels(findings: Measurements) -> Iterator[tuple[str, Callable[[Axes], None]]]:
-    if grasp := findings.grasp:
+    grasp = findings.grasp
+    if grasp:
         yield "Labels: expected (grey) and measured (blue)", partial(_labels, grasp)
         for side, contact in grasp.contacts.items():
             yield f"Signed distance of the {side} hand to the object, mm", partial(_gaps, grasp, contact)
@@ -79,7 +85,8 @@ def _thinned(values: Array) -> tuple[Array, Array]:
 
 
 def _labels(grasp: Grasp, axes: Axes) -> None:
-    for (low, colour), channels in zip(((-0.35, "#999"), (0.0, "#2a6fd6")), grasp.labels().values(), strict=True):
+    for kind, low, colour in (("expected", -0.35, "#999"), ("measured", 0.0, "#2a6fd6")):
+        channels = grasp.labels()[kind]
         for row, mask in enumerate(channels.values()):
             step = 1 + len(mask) // (2 * _MOST_BINS)
             bars = [(step * start - 0.5, step * (stop - start)) for start, stop in runs(mask[::step])]
@@ -99,7 +106,7 @@ def _arm_errors(arms: PosedArms, axes: Axes) -> None:
         axes.plot(*_thinned(1e3 * target_errors(arms, side)[0]), label=side)
 
 
-def _gaps(grasp: Grasp, contact: Contact, axes: Axes) -> None:
+def _gaps(grasp: Grasp, contact: ObjectContact, axes: Axes) -> None:
     limits = grasp.limits
     for name, gap_m in contact.digit_gaps_m().items():
         axes.plot(*_thinned(1e3 * np.where(contact.known, np.minimum(gap_m, 2 * limits.touch_m), np.nan)), label=name)
@@ -128,8 +135,8 @@ def _overlap(posture: Posture, bound_m: float, axes: Axes) -> None:
 
 def _hardware(track: PosedHand, t: Array, axes: Axes) -> None:
     assert track.hardware
-    times, _, commanded, measured, _ = track.hardware
+    reports = track.hardware
     model = track.hand.model
-    if len(times):
-        rows, errors = _thinned((measured - commanded) / (model.upper - model.lower))
-        axes.plot(np.interp(times[rows.astype(int)], t, np.arange(len(t))), errors)
+    if len(reports.t):
+        rows, errors = _thinned((reports.measured - reports.commanded) / (model.upper - model.lower))
+        axes.plot(np.interp(reports.t[rows.astype(int)], t, np.arange(len(t))), errors)

@@ -49,13 +49,12 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 
 def _worded(figures: Mapping[str, Any], within: Sequence[str] = ()) -> Iterator[str]:
     for key, value in figures.items():
+        name = " ".join((*within, key))
         if isinstance(value, Mapping):
             yield from _worded(value, (*within, key))
-        elif key.endswith("_m") and isinstance(value, float):
-            yield f"{' '.join((*within, key[:-2]))} {1e3 * value:.1f} mm"
+        elif isinstance(value, float) and key.endswith("_m"):
+            yield f"{name.removesuffix('_m')} {1e3 * value:.1f} mm"
+        elif isinstance(value, float):
+            yield f"{name} {value:.3g}"
         elif value is not None:
-            yield (
-                f"{' '.join((*within, key))} {value:.3g}"
-                if isinstance(value, float)
-                else f"{' '.join((*within, key))} {str(value)[:12]}"
-            )
+            yield f"{name} {str(value)[:12]}"

@@ -12,7 +12,6 @@ from hand_retarget.audit.reports.outputs import PAGE, PASSING, REPORT, TABLE
 from hand_retarget.audit.reports.report import write_page
 from hand_retarget.core.files import write_table, writing
 
-"""The name of the only gate of an input that could not be audited."""
 _FIGURES = {
     "held_share": ("carry.grasp", "held_share"),
     "deepest_m": ("carry.grasp", "deepest_m"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,15 +33,17 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
     footage = Film(episode)
     windows = measured.grasp.expected.windows if measured.grasp else []
     is_simulated = episode is not measured.episode
-    step = max(round(1.0 / (_RATE_HZ * episode.period_s)), -(-len(footage.rows) // _MOST_FRAMES), 1)
+    step = max(round(1.0 / (_RATE_HZ * episode.period_s)), math.ceil(len(footage.rows) / _MOST_FRAMES), 1)
     rows = footage.rows[::step]
     rate_hz = float(np.clip(1.0 / (step * episode.period_s), 1.0, 2 * _RATE_HZ))
-    rate_hz = max(rate_hz, _RATE_HZ) if len(rows) > _MOST_FRAMES / 2 else rate_hz
+    if len(rows) > _MOST_FRAMES / 2:
+        rate_hz = max(rate_hz, _RATE_HZ)
     pixels: dict[str, list[int]] = {tag: [] for tag in footage.tags}
 
     def caption(row: int) -> str:
         phases = (window.phase for window in windows if window.start <= row < window.stop)
-        return "  ".join([f"{'simulated ' * is_simulated}frame {row}", *phases])
+        label = "simulated frame" if is_simulated else "frame"
+        return "  ".join([f"{label} {row}", *phases])
 
     def frames() -> Iterator[Image.Image]:
         for row in rows:
@@ -57,13 +60,14 @@ def film(measured: MeasuredEpisode, folder: Path) -> tuple[GateResult, dict[str,
     shares = {tag: np.mean(np.array(counts) >= limits.visible_pixels) for tag, counts in pixels.items()}
     decoded = count_frames(folder / VIDEO)
     camera = footage.viewpoint(rows[0])
+    shown_enough = [
+        (share >= limits.visible_share, f"The {tag} shows in {share:.0%} of the video.")
+        for tag, share in shares.items()
+    ]
     gate = judge(
         "in_view",
         {"visible_share": shares, "fewest_pixels": {tag: min(counts) for tag, counts in pixels.items()}},
-        *(
-            (share >= limits.visible_share, f"The {tag} shows in {share:.0%} of the video.")
-            for tag, share in shares.items()
-        ),
+        *shown_enough,
         (decoded == len(rows), f"The video has {decoded} of its {len(rows)} frames."),
     )
     video = {"file": VIDEO, "frames": decoded, "rate_hz": rate_hz, "speed": rate_hz * step * episode.period_s}

@@ -41,6 +41,8 @@ _SCHEMA = 3
 _CHANNEL = 4
 _MESSAGE = 5
 _CHUNK = 6
+_MESSAGE_HEAD_BYTES = 22
+_CHUNK_HEAD_BYTES = 28
 _LARGEST_CHUNK_BYTES = 256 << 20
 _MOST_COMPRESSION = 1000
 """Of a whole file. Recorded messages shrink about tenfold."""
@@ -86,15 +88,19 @@ def unpack_message(raw: bytes) -> bytes:
 
 def _read_sqlite(path: Path) -> Iterator[Stored]:
     with tempfile.TemporaryDirectory() as scratch:
-        journals = [file for end in ("-wal", "-journal") if (file := Path(f"{path}{end}")).exists()]
-        for file in (path, *journals) if journals else ():  # A killed recorder's. Settling them writes, so copy first.
-            shutil.copyfile(file, Path(scratch, file.name))
-        address = Path(scratch, path.name).as_uri() if journals else f"{path.absolute().as_uri()}?immutable=1"
+        address = f"{path.absolute().as_uri()}?immutable=1"
+        journals = [file for file in (Path(f"{path}-wal"), Path(f"{path}-journal")) if file.exists()]
+        if journals:  # A killed recorder's. Settling them writes, so a copy is opened.
+            for file in (path, *journals):
+                shutil.copyfile(file, Path(scratch, file.name))
+            address = Path(scratch, path.name).as_uri()
         with closing(sqlite3.connect(address, uri=True)) as database:
             database.execute("PRAGMA writable_schema = ON")  # Or a file shorter than its header says is refused whole.
-            topics = {row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")}
-            for topic, at_ns, raw in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
-                yield Stored(str(topics[topic][0]), str(topics[topic][1]), int(at_ns), bytes(memoryview(raw)))
+            listed = database.execute("SELECT id, name, type FROM topics")
+            topics = {number: (str(topic), str(kind)) for number, topic, kind in listed}
+            for number, at_ns, raw in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
+                topic, kind = topics[number]
+                yield Stored(topic, kind, int(at_ns), bytes(memoryview(raw)))
 
 
 class _Mcap:
@@ -122,23 +128,26 @@ class _Mcap:
                 raise EOFError("it ends within a record")
             elif code == _MESSAGE:
                 channel, _, at_ns = struct.unpack_from("<HIQ", body)
-                yield Stored(*self._channels[channel], at_ns, body[22:])
+                topic, kind = self._channels[channel]
+                yield Stored(topic, kind, at_ns, body[_MESSAGE_HEAD_BYTES:])
             elif code == _SCHEMA:
                 self._kinds[struct.unpack_from("<H", body)[0]] = _text(body, 2)
             elif code == _CHANNEL:
                 channel, schema = struct.unpack_from("<HH", body)
                 self._channels[channel] = _text(body, 4), self._kinds.get(schema, "")
-            self._ended |= code == _FOOTER
+            elif code == _FOOTER:
+                self._ended = True
 
 
 def _text(body: bytes, place: int) -> str:
-    return body[place + 4 : place + 4 + struct.unpack_from("<I", body, place)[0]].decode()
+    (size,) = struct.unpack_from("<I", body, place)
+    return body[place + 4 : place + 4 + size].decode()
 
 
 def _unpacked(chunk: bytes) -> bytes:
     """Return a chunk's records, or as many as are there."""
-    compression = _text(chunk, 28)
-    records = chunk[28 + 4 + len(compression) + 8 :]
+    compression = _text(chunk, _CHUNK_HEAD_BYTES)
+    records = chunk[_CHUNK_HEAD_BYTES + 4 + len(compression) + 8 :]
     if not compression:
         return records
     decompressor = {"zstd": zstd.ZstdDecompressor, "lz4": lz4.frame.LZ4FrameDecompressor}[compression]()

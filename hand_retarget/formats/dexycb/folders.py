@@ -20,10 +20,27 @@ from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
 
 OBJECTS = (
-    *("002_master_chef_can", "003_cracker_box", "004_sugar_box", "005_tomato_soup_can", "006_mustard_bottle"),
-    *("007_tuna_fish_can", "008_pudding_box", "009_gelatin_box", "010_potted_meat_can", "011_banana"),
-    *("019_pitcher_base", "021_bleach_cleanser", "024_bowl", "025_mug", "035_power_drill", "036_wood_block"),
-    *("037_scissors", "040_large_marker", "051_large_clamp", "052_extra_large_clamp", "061_foam_brick"),
+    "002_master_chef_can",
+    "003_cracker_box",
+    "004_sugar_box",
+    "005_tomato_soup_can",
+    "006_mustard_bottle",
+    "007_tuna_fish_can",
+    "008_pudding_box",
+    "009_gelatin_box",
+    "010_potted_meat_can",
+    "011_banana",
+    "019_pitcher_base",
+    "021_bleach_cleanser",
+    "024_bowl",
+    "025_mug",
+    "035_power_drill",
+    "036_wood_block",
+    "037_scissors",
+    "040_large_marker",
+    "051_large_clamp",
+    "052_extra_large_clamp",
+    "061_foam_brick",
 )
 """By `ycb_ids`, which count from 1."""
 _mano_decoder = lru_cache(maxsize=2)(ManoDecoder)
@@ -87,12 +104,14 @@ class DexYcbFolders:
         labelled = [serial for serial in cameras or meta.serials if any((folder / serial).glob("labels_*.npz"))]
         is_calibrated = bool(cameras)
         if not is_calibrated:
-            notes.append(f"There is no calibration, so no table{f'; the camera is {labelled[0]}' if labelled else ''}.")
+            used = f"; the camera is {labelled[0]}" if labelled else ""
+            notes.append(f"There is no calibration, so no table{used}.")
             cameras = dict.fromkeys(labelled, np.eye(4))
             labelled = labelled[:1]
         if labelled:
             keypoints, poses, missing = _from_labels(folder, meta, {serial: cameras[serial] for serial in labelled})
-            notes += [f"{missing} of {meta.num_frames} frames have no labels."] if missing else []
+            if missing:
+                notes.append(f"{missing} of {meta.num_frames} frames have no labels.")
         else:
             keypoints = self._from_mano(folder, meta, source)
         if not labelled or (is_calibrated and (folder / "pose.npz").is_file()):
@@ -141,7 +160,8 @@ def _from_labels(folder: Path, meta: _Meta, cameras: dict[str, Array]) -> tuple[
     missing = 0
     for frame in range(meta.num_frames):
         paths = {serial: folder / serial / f"labels_{frame:06d}.npz" for serial in cameras}
-        if (serial := next((serial for serial, path in paths.items() if path.is_file()), None)) is None:
+        serial = next((serial for serial, path in paths.items() if path.is_file()), None)
+        if serial is None:
             missing += 1
             continue
         labels = Archive(paths[serial])

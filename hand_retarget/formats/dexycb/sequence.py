@@ -74,7 +74,7 @@ def in_frame(motion: Episode, frame: str) -> Episode:
     objects = {name: track.values for name, track in motion.tracks.items() if name in (HELD, SIMULATED)}
     tracks = {name: Track(motion.t, to_poses(moves @ from_poses(one))) for name, one in objects.items()}
     tracks[base] = Track(motion.t, bases)
-    recipe = motion.provenance.recipe | {"table": motion.provenance.recipe["table"] and table}
+    recipe = motion.provenance.recipe | {"table": table if motion.provenance.recipe["table"] else None}
     moved = motion.changed(tracks | {f"human/{motion.side}": human}, recipe=recipe)
     return replace(moved, scene=replace(motion.scene, table=table))
 
@@ -112,6 +112,7 @@ def table_frame(up: Array, height: float) -> Array:
 def find_mesh(models: Path, name: str) -> Path:
     """Return an object's mesh, as DexYCB has it or as `<name>.obj`."""
     places = [models / name / "textured_simple.obj", models / name / "textured.obj", models / f"{name}.obj"]
-    if not (found := next(filter(Path.is_file, places), None)):
-        raise InputError(f"its object's mesh {places[0]} is missing. Give --models, or --no-object.")
-    return found
+    for place in places:
+        if place.is_file():
+            return place
+    raise InputError(f"its object's mesh {places[0]} is missing. Give --models, or --no-object.")

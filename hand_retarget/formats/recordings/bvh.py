@@ -28,7 +28,8 @@ def read_bvh(path: Path) -> tuple[list[str], Array, Array]:
     check_size(path, 128 * text.count("OFFSET") * text.count("\n"))
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        (copy := Path(folder, "motion.bvh")).write_text(text, "utf-8")
+        copy = Path(folder, "motion.bvh")
+        copy.write_text(text, "utf-8")
         try:
             motion = pybvh.read_bvh_file(copy)
             positions = np.asarray(motion.node_positions(), np.float64)
@@ -43,6 +44,10 @@ def read_bvh(path: Path) -> tuple[list[str], Array, Array]:
 
 def _named(node: str) -> str:
     parent = node.removeprefix("EndSite")
-    if parent != node and parent.endswith("3"):
-        return f"{parent[:-1]}End"
-    return f"{parent[:-4]}Toe" if parent != node and parent.endswith("Foot") else node
+    if parent == node:
+        return node
+    if parent.endswith("3"):
+        return parent.removesuffix("3") + "End"
+    if parent.endswith("Foot"):
+        return parent.removesuffix("Foot") + "Toe"
+    return node

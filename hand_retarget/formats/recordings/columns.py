@@ -13,12 +13,12 @@ from hand_retarget.formats.recordings.raw import SIDE_KEYS, TWO_HANDS, check_tim
 from hand_retarget.human.keypoints import LAYOUTS
 
 FLAT_WIDTHS = tuple(3 * count for count in (*LAYOUTS, TWO_HANDS))
-_FRAME_NAMES = re.compile(r"|unnamed_0|index|idx|i|n|frames?(_(id|idx|index|no|num|number))?")
+_FRAME_NAMES = re.compile(r"unnamed_0|index|idx|i|n|frames?(_(id|idx|index|no|num|number))?")
 _POINT_NAMES = re.compile(r"id|name|(landmark|keypoint|point|joint|kp|lm)(_(id|idx|index|name))?")
 _NANOSECONDS = re.compile(r"(\w*_)?(nanosec|nsec)s?")
 
 
-class Columns(NamedTuple):
+class TableLayout(NamedTuple):
     """Places in a row. `coordinates` go x, y, z, point after point; in a table of one point a row there are three."""
 
     coordinates: list[int]
@@ -36,7 +36,7 @@ def names_axes(header: Sequence[str]) -> bool:
     return any(axes.keys() >= set("xyz") for axes in _points([plain(cell) for cell in header]).values())
 
 
-def find_columns(header: Sequence[str], side: str | None) -> Columns:
+def find_columns(header: Sequence[str], side: str | None) -> TableLayout:
     """Read a header. Where it has columns for both hands, `side` chooses."""
     names = [plain(cell) for cell in header]
     for cell in header:
@@ -44,17 +44,19 @@ def find_columns(header: Sequence[str], side: str | None) -> Columns:
     for name, count in Counter(filter(None, names)).items():
         if count > 1 and (name in SIDE_KEYS or _points([name]) or time_units_of(name) is not None):
             raise InputError(f"has two columns named {name!r}. Give each its own name.")
-    time = next((i for i, name in enumerate(names) if time_units_of(name) is not None), None)
-    columns = Columns(
-        [],
-        time,
-        None if time is None else time_units_of(names[time]) or None,
-        next((names.index(key) for key in SIDE_KEYS if key in names), None),
-        next((i for i, name in enumerate(names) if _FRAME_NAMES.fullmatch(name) and (name or i == 0)), None),
-        next((i for i, name in enumerate(names) if _POINT_NAMES.fullmatch(name)), None),
+    time = next((place for place, name in enumerate(names) if time_units_of(name) is not None), None)
+    columns = TableLayout(
+        coordinates=[],
+        time=time,
+        side=next((names.index(key) for key in SIDE_KEYS if key in names), None),
+        frame=next((place for place, name in enumerate(names) if _counts_frames(name, place)), None),
+        point=next((place for place, name in enumerate(names) if _POINT_NAMES.fullmatch(name)), None),
     )
-    if stamp := _split_stamp(names):
+    stamp = _split_stamp(names)
+    if stamp:
         columns = columns._replace(time=stamp[0], time_units="s", nanoseconds=stamp[1])
+    elif time is not None:
+        columns = columns._replace(time_units=time_units_of(names[time]) or None)
     if not names_axes(header):
         known = columns.time, columns.nanoseconds, columns.side, columns.frame
         others = [i for i, name in enumerate(names) if name and i not in known]
@@ -66,17 +68,28 @@ def find_columns(header: Sequence[str], side: str | None) -> Columns:
 
     points = {label: axes for label, axes in _points(names).items() if "w" not in axes}  # Those are quaternions.
     labels, stated = of_side(points, side)
-    labels = in_hand_order(labels) if len(labels) > 1 else labels
+    if len(labels) > 1:
+        labels = in_hand_order(labels)
     for label in labels:
-        if len(axes := points[label]) < 3:
+        axes = points[label]
+        if len(axes) < 3:
             raise InputError(f"has only {' and '.join(axes)} for the point {label!r}. Give each point x, y and z.")
     return columns._replace(coordinates=[points[label][axis] for label in labels for axis in "xyz"], stated_side=stated)
 
 
+def _counts_frames(name: str, place: int) -> bool:
+    """pandas writes its index as a first column without a name."""
+    return bool(_FRAME_NAMES.fullmatch(name)) if name else place == 0
+
+
 def _split_stamp(names: list[str]) -> tuple[int, int] | None:
     """Return the columns of a ROS stamp's seconds and nanoseconds."""
-    for place, match in enumerate(map(_NANOSECONDS.fullmatch, names)):
-        for seconds in (f"{match[1] or ''}{word}" for word in ("sec", "secs")) if match else ():
+    for place, name in enumerate(names):
+        match = _NANOSECONDS.fullmatch(name)
+        if not match:
+            continue
+        prefix = match[1] or ""
+        for seconds in (f"{prefix}sec", f"{prefix}secs"):
             if seconds in names:
                 return names.index(seconds), place
     return None

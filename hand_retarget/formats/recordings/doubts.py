@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.transforms import Array
 from hand_retarget.formats.recordings.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey, typical_size
@@ -17,11 +18,11 @@ from hand_retarget.human.source import Source
 
 _OTHER_ORDERS = {
     "MANO's own order": (0, 13, 14, 15, 16, 1, 2, 3, 17, 4, 5, 6, 18, 10, 11, 12, 19, 7, 8, 9, 20),
-    "FPHA's order, knuckles first": (0, *(n for i in range(5) for n in (1 + i, *range(6 + 3 * i, 9 + 3 * i)))),
-    "RHD's order, from tip to base": (0, *(4 * digit + joint for digit in range(5) for joint in (4, 3, 2, 1))),
-    "InterHand's order, wrist last": (20, *(4 * digit + joint for digit in range(5) for joint in (3, 2, 1, 0))),
+    "FPHA's order, knuckles first": (0, 1, 6, 7, 8, 2, 9, 10, 11, 3, 12, 13, 14, 4, 15, 16, 17, 5, 18, 19, 20),
+    "RHD's order, from tip to base": (0, 4, 3, 2, 1, 8, 7, 6, 5, 12, 11, 10, 9, 16, 15, 14, 13, 20, 19, 18, 17),
+    "InterHand's order, wrist last": (20, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12, 19, 18, 17, 16),
 }
-_STEP_S = 0.004, 0.125
+_STEP_RANGE_S = (0.004, 0.125)
 """A tracker's frames are this far apart. The range is under a factor of 1000, so at most one unit can fit."""
 _DAY_S = 86_400.0
 _SPREADSHEET_DAYS = (20_000.0, 80_000.0)
@@ -32,17 +33,18 @@ class DoubtError(InputError):
     """A recording can be read, but would mean something other than it seems to."""
 
 
-def settled(take: RawRecording, side: str | None, source: Source) -> RawRecording:
-    """Return a take whose points are one hand's in the common order, with a note on each guess."""
-    if take.points.shape[1] == TWO_HANDS:
-        take = _one_of_two(take, side)
-    elif any(stated.startswith(SLOT) for stated in take.sides or ()):
-        take = _with_sides_by_shape(take)
-    if not take.decoded_from and len(sample := sample_of(take.points)):
+def settled(raw: RawRecording, side: str | None, source: Source) -> RawRecording:
+    """Return a recording whose points are one hand's in the common order, with a note on each guess."""
+    if raw.points.shape[1] == TWO_HANDS:
+        raw = _one_of_two(raw, side)
+    elif any(stated.startswith(SLOT) for stated in raw.sides or ()):
+        raw = _with_sides_by_shape(raw)
+    sample = sample_of(raw.points)
+    if len(sample) and not raw.decoded_from:
         _check_not_image_landmarks(sample, source)
         if source.check_anatomy:
-            take = _in_order(take, source)
-    return _with_time_unit(take, source)
+            raw = _in_order(raw, source)
+    return _with_time_unit(raw, source)
 
 
 def _evidence(points: Array) -> Array:
@@ -53,38 +55,36 @@ def _evidence(points: Array) -> Array:
     return np.where(found.good & (np.abs(found.evidence) > CLEAR_EVIDENCE), found.evidence, 0.0)
 
 
-def _one_of_two(take: RawRecording, side: str | None) -> RawRecording:
+def _one_of_two(raw: RawRecording, side: str | None) -> RawRecording:
     """Where a frame's shapes do not tell, each half is taken for what it usually is."""
-    halves = take.points.reshape(-1, 2, KEYPOINT_COUNT, 3)
+    halves = raw.points.reshape(-1, 2, KEYPOINT_COUNT, 3)
     evidence = _evidence(halves.reshape(-1, KEYPOINT_COUNT, 3)).reshape(-1, 2)
-    if side is None or not evidence.any():
-        raise DoubtError(
-            "has two hands in each row. " + ("Save each in a file of its own." if side else "Give --side.")
-        )
-    scores = (evidence + 0.2 * np.sign(evidence.sum(axis=0))) * (1.0 if side == "right" else -1.0)
+    if side is None:
+        raise DoubtError("has two hands in each row. Give --side.")
+    if not evidence.any():
+        raise DoubtError("has two hands in each row. Save each in a file of its own.")
+    scores = (evidence + 0.2 * np.sign(evidence.sum(axis=0))) * handedness_of(side)
     scores[~(np.isfinite(halves).all(axis=(2, 3)) & halves.any(axis=(2, 3)))] = -np.inf
     if (scores > 0.0).all(axis=1).mean() > 0.5:
         raise DoubtError(f"has 2 hands in each row, and both look like a {side} hand. Save each in a file of its own.")
-    points = np.where(
-        (scores.max(axis=1) > 0.0)[:, None, None], halves[np.arange(len(halves)), scores.argmax(axis=1)], np.nan
-    )
-    return _noted(
-        take._replace(points=points, sides=[side]), f"It has two hands in each row. The {side} is told by its shape."
-    )
+    points = halves[np.arange(len(halves)), scores.argmax(axis=1)]
+    points[scores.max(axis=1) <= 0.0] = np.nan
+    note = f"It has two hands in each row. The {side} is told by its shape."
+    return _noted(raw._replace(points=points, sides=[side]), note)
 
 
-def _with_sides_by_shape(take: RawRecording) -> RawRecording:
+def _with_sides_by_shape(raw: RawRecording) -> RawRecording:
     """A detection's number says nothing of its side."""
-    slots = np.array(take.sides)
-    evidence = _evidence(take.points)
+    slots = np.array(raw.sides)
+    evidence = _evidence(raw.points)
     if len(set(slots) - {""}) == 1:
-        return take._replace(sides=None)
+        return raw._replace(sides=None)
     for slot in set(slots):
         evidence[slots == slot] += 0.2 * np.sign(evidence[slots == slot].sum())
     if not evidence[slots != ""].all():
         raise DoubtError("numbers its hands, and their shapes do not show which is which. Add a column `side`.")
     sides = np.where(slots == "", "", np.where(evidence > 0.0, "right", "left")).tolist()
-    return _noted(take._replace(sides=sides), "Its hands are only numbered, so their sides are told by their shapes.")
+    return _noted(raw._replace(sides=sides), "Its hands are only numbered, so their sides are told by their shapes.")
 
 
 def _check_not_image_landmarks(sample: Array, source: Source) -> None:
@@ -100,46 +100,52 @@ def _check_not_image_landmarks(sample: Array, source: Source) -> None:
         )
 
 
-def _in_order(take: RawRecording, source: Source) -> RawRecording:
-    count = take.points.shape[1]
-    raw = sample_of(take.points)
-    sample = raw @ source.keypoints_to_ros
-    if not (flaw := flaw_of(sample[:, LAYOUTS[count]])):
-        return take
+def _in_order(raw: RawRecording, source: Source) -> RawRecording:
+    count = raw.points.shape[1]
+    stated = sample_of(raw.points)
+    sample = stated @ source.keypoints_to_ros
+    flaw = flaw_of(sample[:, LAYOUTS[count]])
+    if not flaw:
+        return raw
 
     def by_axis(points: Array) -> Array:
         return points.reshape(-1, 3, count).swapaxes(1, 2)
 
-    if not flaw_of(by_axis(raw)[:, LAYOUTS[count]]):
-        return _noted(take._replace(points=by_axis(take.points)), "Its columns are all x, then all y, then all z.")
+    if not flaw_of(by_axis(stated)[:, LAYOUTS[count]]):
+        return _noted(raw._replace(points=by_axis(raw.points)), "Its columns are all x, then all y, then all z.")
     orders = _OTHER_ORDERS if count == KEYPOINT_COUNT else {}
-    if len(fitting := [name for name, order in orders.items() if not flaw_of(sample[:, list(order)])]) == 1:
-        return _noted(take._replace(points=take.points[:, list(orders[fitting[0]])]), f"It is in {fitting[0]}.")
+    fitting = [name for name, order in orders.items() if not flaw_of(sample[:, list(order)])]
+    if len(fitting) == 1:
+        return _noted(raw._replace(points=raw.points[:, list(orders[fitting[0]])]), f"It is in {fitting[0]}.")
     cause = f"is not built like a hand: {flaw}. Its points or columns may be in another order."
     remedy = "Name each point, or put them in the order of docs/sources.md."
     raise DoubtError(f"{cause} {remedy} If they are right, say --set check_anatomy=false.")
 
 
-def _with_time_unit(take: RawRecording, source: Source) -> RawRecording:
-    if take.t is None or take.time_units or "time_units" in source.model_fields_set:
-        return take
-    steps = np.diff(times := take.t[np.isfinite(take.t)])
+def _with_time_unit(raw: RawRecording, source: Source) -> RawRecording:
+    if raw.t is None or raw.time_units or "time_units" in source.model_fields_set:
+        return raw
+    times = raw.t[np.isfinite(raw.t)]
+    steps = np.diff(times)
     if not (steps > 0.0).any():
-        return take
+        return raw
     step = float(np.median(steps[steps > 0.0]))
-    for unit in (
-        unit for unit, seconds in SECONDS.items() if unit != "s" and _STEP_S[0] <= step * seconds <= _STEP_S[1]
-    ):
-        return _noted(
-            take._replace(time_units=unit), f"Its times are {step:g} apart, so they are taken to be in {unit}."
-        )
+    for unit, seconds in SECONDS.items():
+        if unit != "s" and _is_a_frames_step(step * seconds):
+            note = f"Its times are {step:g} apart, so they are taken to be in {unit}."
+            return _noted(raw._replace(time_units=unit), note)
     if step >= _SHORTEST_STEP_S:
-        return take
+        return raw
     is_dated = _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1] or 0.0 <= times[0] < 1.0
-    if not (is_dated and _STEP_S[0] <= step * _DAY_S <= _STEP_S[1] and (steps > 0.0).mean() > 0.9):
+    if not (is_dated and _is_a_frames_step(step * _DAY_S) and (steps > 0.0).mean() > 0.9):
         raise DoubtError(f"has times that are {step:.2g} apart, so their unit is not seconds. Save them in seconds.")
-    return _noted(take._replace(t=(take.t - times[0]) * _DAY_S), "Its times are taken to be a spreadsheet's days.")
+    return _noted(raw._replace(t=(raw.t - times[0]) * _DAY_S), "Its times are taken to be a spreadsheet's days.")
 
 
-def _noted(take: RawRecording, note: str) -> RawRecording:
-    return take._replace(notes=(*take.notes, note))
+def _is_a_frames_step(step_s: float) -> bool:
+    shortest_s, longest_s = _STEP_RANGE_S
+    return shortest_s <= step_s <= longest_s
+
+
+def _noted(raw: RawRecording, note: str) -> RawRecording:
+    return raw._replace(notes=(*raw.notes, note))

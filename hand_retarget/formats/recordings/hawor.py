@@ -43,6 +43,6 @@ def read_hawor(path: Path, side: str | None, source: Source) -> RawRecording:
         source = source.model_copy(update={"axes": "optical"})
     row = _ROWS[side]
     values = {name: one[row].astype(np.float64) for name, one in zip(_WIDTHS, poses, strict=True)}
-    take = decode_hawor(values, side, source)
-    take.points[is_valid[row] == 0] = np.nan
-    return take._replace(t=np.arange(len(take.points)) / _RATE_HZ, time_units="s")
+    raw = decode_hawor(values, side, source)
+    raw.points[is_valid[row] == 0] = np.nan
+    return raw._replace(t=np.arange(len(raw.points)) / _RATE_HZ, time_units="s")

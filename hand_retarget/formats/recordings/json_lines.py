@@ -24,6 +24,7 @@ from hand_retarget.formats.recordings.raw import (
     read_time,
     time_units_of,
 )
+from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.human.source import Source
 
 _VALUE_START = re.compile(r"[^\s\ufeff]")
@@ -54,42 +55,47 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
             time_key = own_time_key
             is_stamp = isinstance(record.get(own_time_key or ""), dict)
             frames.append(_points(record.get(key or "")))
-            times += [_time(record[time_key])] if time_key else []
-            sides.append(
-                read_side(next((held[key] for held in (record, header) for key in SIDE_KEYS if key in held), ""))
-            )
+            if time_key:
+                times.append(_time(record[time_key]))
+            sides.append(_side(record, header))
         except InputError as error:
-            raise InputError(f"line {text.count(chr(10), 0, start) + 1}: {error}") from None
+            line = 1 + text.count("\n", 0, start)
+            raise InputError(f"line {line}: {error}") from None
     counts = sorted({len(frame) for frame in frames if frame is not None})
     if not counts:
         raise InputError('has no keypoints. Write each frame as {"t": 0.0, "keypoints": [[x, y, z], ...]}.')
     if len(counts) > 1:
         raise InputError(f"has frames of {counts[0]} and of {counts[1]} points. Give each tracker its own file.")
     points = np.array([np.full((counts[0], 3), np.nan) if frame is None else frame for frame in frames])
-    return RawRecording(
-        points,
-        np.array(times) if time_key else None,
-        "s" if is_stamp else time_units_of(time_key or "t") or None,
-        sides,
-    )
+    if time_key is None:
+        return RawRecording(points, sides=sides)
+    time_units = "s" if is_stamp else time_units_of(time_key)
+    return RawRecording(points, np.array(times), time_units or None, sides)
+
+
+def _side(record: dict[str, Any], header: dict[str, Any]) -> str:
+    """Return the side that a frame states, or else the header."""
+    stated = [held[key] for held in (record, header) for key in SIDE_KEYS if key in held]
+    return read_side(stated[0]) if stated else ""
 
 
 def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each frame with its place in the text. Frames may span lines, or be gathered in one list."""
     decoder = json.JSONDecoder(object_pairs_hook=_with_plain_keys)
     end = 0
-    while found := _VALUE_START.search(text, start := end):
+    while found := _VALUE_START.search(text, end):
+        is_first = end == 0
         try:
             value, end = decoder.raw_decode(text, found.start())
         except (ValueError, RecursionError) as error:
             raise InputError(f"is not valid JSON ({error}). Correct or remove that line.") from None
         first = value[0] if isinstance(value, list) and value else None
         # Bare sets of points are frames only in a file's one list. In a line of many, they are a frame's hands.
-        is_whole_file = start == 0 and not _VALUE_START.search(text, end)
-        is_list_of_frames = (isinstance(first, dict) and "x" not in first) or (
-            is_whole_file and isinstance(first, list) and len(first) > 4
-        )
-        for frame in value if is_list_of_frames else [value]:
+        is_whole_file = is_first and not _VALUE_START.search(text, end)
+        lists_objects = isinstance(first, dict) and "x" not in first
+        lists_point_sets = is_whole_file and isinstance(first, list) and len(first) > 4
+        frames = value if lists_objects or lists_point_sets else [value]
+        for frame in frames:
             yield found.start(), frame if isinstance(frame, dict) else {"keypoints": frame}
 
 
@@ -112,7 +118,10 @@ def _points(value: Any) -> Array | None:
         if isinstance(value, dict):
             value = [value[name] for name in in_hand_order(list(value))]
         rows = [[point[axis] for axis in "xyz"] if isinstance(point, dict) else point for point in value]
-        numbers = np.array([[None] * 3 if row is None else row for row in rows] if len(rows) < 63 else rows, np.float64)
+        is_flat = len(rows) >= 3 * KEYPOINT_COUNT
+        if not is_flat:
+            rows = [[None, None, None] if row is None else row for row in rows]
+        numbers = np.array(rows, np.float64)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise InputError("the keypoints are not all numbers. Give x, y and z for each point, or null.") from None
     frames = as_frames(numbers, "'keypoints'")

@@ -43,7 +43,9 @@ def _read(pattern: Path, sides: Sequence[str], source: Source) -> Episode:
         try:
             hands.append(read_recording(Path(for_side(pattern, side)), side, source))
         except OtherSideError:
-            remedy = "Write {side} in the name, to read a file for each." if sides[1:] else "Give the other recording."
+            remedy = (
+                "Write {side} in the name, to read a file for each." if len(sides) > 1 else "Give the other recording."
+            )
             raise InputError(f"{pattern}: has no {side} hand, which this robot needs. {remedy}") from None
     longest = max(hands, key=lambda hand: len(hand.t))
     tracks = {name: _on(track, longest.t) for hand in hands for name, track in hand.tracks.items() if "human" in name}

@@ -30,13 +30,18 @@ _TIPS = ("end", "btip", "nub", "fingertip")
 def side_of(label: str) -> str:
     """Return the side that a plain name states, if it states one."""
     words = label.split("_")
-    return next((side for side in SIDES if side in words or (words[0] == side[0] and words[1:])), "")
+    for side in SIDES:
+        has_initial = len(words) > 1 and words[0] == side[0]
+        if side in words or has_initial:
+            return side
+    return ""
 
 
 def of_side(labels: Iterable[str], side: str | None) -> tuple[list[str], str]:
     """Return the plain names that may be of one hand, and the side that they state."""
     stated = {label: side_of(label) for label in labels}
-    if len(sides := set(stated.values()) - {""}) < 2:
+    sides = set(stated.values()) - {""}
+    if len(sides) < 2:
         return list(stated), "".join(sides)
     if side is None:
         raise InputError("has points of both hands. Choose one with --side.")
@@ -45,7 +50,8 @@ def of_side(labels: Iterable[str], side: str | None) -> tuple[list[str], str]:
 
 def in_hand_order(labels: list[str]) -> list[str]:
     """Return a hand's plain names in its order. Numbered points go by their numbers, and unknown ones as they come."""
-    if found := _by_name(labels):
+    found = _by_name(labels)
+    if found:
         return found
     if len(labels) not in LAYOUTS:
         raise InputError(
@@ -56,24 +62,38 @@ def in_hand_order(labels: list[str]) -> list[str]:
     digits = {label: next((_DIGITS[word] for word in label.split("_") if word in _DIGITS), -1) for label in labels}
     if all(numbers.values()) and len({tuple(own) for own in numbers.values()}) == len(labels):
         return sorted(labels, key=numbers.__getitem__)
-    return (
-        sorted(labels, key=lambda label: (digits[label], numbers[label])) if len(set(digits.values())) > 5 else labels
-    )
+    has_wrist_and_every_digit = len(set(digits.values())) > 5
+    if has_wrist_and_every_digit:
+        return sorted(labels, key=lambda label: (digits[label], numbers[label]))
+    return labels
 
 
 def _by_name(labels: list[str]) -> list[str]:
     words = {label: label.split("_") for label in labels}
     of_digits = [set(own) for own in words.values() if _DIGITS.keys() & own]
-    common = set.intersection(*of_digits or [set()])
+    common = set.intersection(*of_digits) if of_digits else set()
     digits: list[dict[str, str]] = [{} for _ in range(5)]
     others = {}
     for label, own in words.items():
         rest = "_".join(word for word in own if word not in _FILLERS and word not in common and word not in _DIGITS)
         digit = next((digits[_DIGITS[word]] for word in own if word in _DIGITS), None)
-        if digit is not None and digit.setdefault("tip" if rest in _TIPS else rest, label) != label:
-            raise InputError(f"has both {label!r} and another name for the same point. Keep one.")
-        if digit is None and (rest or "hand" in own):
+        if digit is not None:
+            joint = "tip" if rest in _TIPS else rest
+            if joint in digit:
+                raise InputError(f"has both {label!r} and another name for the same point. Keep one.")
+            digit[joint] = label
+        elif rest or "hand" in own:
             others[rest] = label
     wrist = next((others[name] for name in ("wrist", "", "root", "wrist_root") if name in others), None)
-    chains = [next(([own[name] for name in row] for row in NAMINGS if own.keys() >= set(row)), []) for own in digits]
-    return [wrist, *(label for chain in chains for label in chain)] if wrist and all(chains) else []
+    chains = [_chain(digit) for digit in digits]
+    if not wrist or not all(chains):
+        return []
+    return [wrist] + [label for chain in chains for label in chain]
+
+
+def _chain(digit: dict[str, str]) -> list[str]:
+    """Return a digit's labels from base to tip, given them by their joints' names; nothing if no naming fits."""
+    for naming in NAMINGS:
+        if digit.keys() >= set(naming):
+            return [digit[joint] for joint in naming]
+    return []

@@ -72,7 +72,8 @@ def read_prefixed_poses(archive: Archive, side: str, source: Source) -> RawRecor
     frames = len(archive.numbers(archive.find(f"{side}_hand_pose") or ""))
     values = {}
     for name, aliases in _PREFIXED.items():
-        if key := archive.find(*(f"{side}_{alias}" for alias in aliases)):
+        key = archive.find(*(f"{side}_{alias}" for alias in aliases))
+        if key:
             values[name] = _by_frame(archive, key, frames)
     return decode_hawor(values, side, source)
 
@@ -92,13 +93,14 @@ def read_body_poses(archive: Archive, source: Source) -> Body:
         raise archive.error("holds a hand's poses, not a body's. Choose a hand as the robot.")
     if values.pop("face", None) is not None:
         values.pop("betas", None)
-    for side in (side for side in ("left", "right") if not values.keys() & {f"{side}_hand_pose", f"{side}_hand_pca"}):
-        values[f"{side}_hand_pose"] = np.zeros((len(values["body_pose"]), 45))
+    for side in ("left", "right"):
+        if not values.keys() & {f"{side}_hand_pose", f"{side}_hand_pca"}:
+            values[f"{side}_hand_pose"] = np.zeros((len(values["body_pose"]), 45))
     if values["body_pose"].shape[1] == _SMPL_BODY:
         values["body_pose"] = values["body_pose"][:, :63]
         values.pop("betas", None)
     bodies = _decoded(archive, values, _smplh_decoder(_with_gender(archive, source)).body)
-    return Body(*map(np.array, zip(*bodies, strict=True)))
+    return Body(np.array([body.points for body in bodies]), np.array([body.hands for body in bodies]))
 
 
 def _decoded(archive: Archive, values: dict[str, Array], decode: Callable[..., Any]) -> list[Any]:
@@ -119,16 +121,19 @@ def _values(archive: Archive, needs_fingers: bool = True) -> dict[str, Array]:
     leading = archive.numbers(leading_key)
     if leading.size == 0:
         raise archive.error("has no frames. Record it again.")
-    frames = 1 if leading.ndim < 2 or (leading.shape in _ONE_POSE and not leading_key.endswith("pca")) else len(leading)
+    is_one_pose = leading.ndim < 2 or (leading.shape in _ONE_POSE and not leading_key.endswith("pca"))
+    frames = 1 if is_one_pose else len(leading)
     values = _unpacked(archive, leading_key, leading.reshape(frames, -1)) if archive.find(*_PACKED_KEYS) else {}
     if needs_fingers and leading.size // frames == 3 + _SMPL_BODY:
         raise archive.error("holds SMPL's 72 values, which have no fingers. Choose a humanoid as the robot.")
     is_body = "body_pose" in values or archive.find("body_pose")
-    for name in smplh.NAMES if is_body else mano.NAMES:
+    names = smplh.NAMES if is_body else mano.NAMES
+    for name in names:
         key = archive.find(*_ALIASES.get(name, (name,)))
         if key and name not in values:
             values[name] = _by_frame(archive, key, frames)
-    if (key := archive.find("use_pca")) and archive.numbers(key).any():
+    pca_key = archive.find("use_pca")
+    if pca_key and archive.numbers(pca_key).any():
         values = {name.replace("hand_pose", "hand_pca"): numbers for name, numbers in values.items()}
     return values
 

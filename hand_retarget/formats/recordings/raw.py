@@ -51,15 +51,15 @@ class RawRecording(NamedTuple):
     head_poses: Array | None = None
 
 
-def as_episode(take: RawRecording, side: str | None, source: Source, name: str, sha256: str = "") -> Episode:
-    """Bring one hand of a take into the common layout, units and axes, and settle its side and times."""
-    take, side = _one_hand(take, side)
-    if len(take.points) == 0:
+def as_episode(raw: RawRecording, side: str | None, source: Source, name: str, sha256: str = "") -> Episode:
+    """Bring one hand of a recording into the common layout, units and axes, and settle its side and times."""
+    raw, side = _one_hand(raw, side)
+    if len(raw.points) == 0:
         raise InputError("has no frames. Record it again.")
-    count = take.stated_count or take.points.shape[1]
-    notes = list(take.notes)
-    keypoints = take.points if take.points.shape[1] == KEYPOINT_COUNT else take.points[:, LAYOUTS[count]]
-    if not (take.decoded_from or np.array_equal(source.keypoints_to_ros, np.eye(3))):
+    count = raw.stated_count or raw.points.shape[1]
+    notes = list(raw.notes)
+    keypoints = raw.points if raw.points.shape[1] == KEYPOINT_COUNT else raw.points[:, LAYOUTS[count]]
+    if not (raw.decoded_from or np.array_equal(source.keypoints_to_ros, np.eye(3))):
         with np.errstate(all="ignore"):
             keypoints = keypoints @ source.keypoints_to_ros
     if side is None:
@@ -69,45 +69,50 @@ def as_episode(take: RawRecording, side: str | None, source: Source, name: str, 
         if side is None:
             raise InputError("has no 'side' entry, and the hand's shape does not show which it is. Give --side.")
         notes.append(f"No side is stated, and it looks like a {side} hand. Give --side to be sure.")
-    t = in_seconds(take, source, notes)
+    t = in_seconds(raw, source, notes)
     tracks = {f"human/{side}": Track(t, keypoints)}
-    if take.object_poses is not None:
-        tracks[HELD] = Track(t, source.object_poses_to_ros(take.object_poses))
-    if take.head_poses is not None:
-        tracks[HEAD] = Track(t, source.head_poses_to_ros(take.head_poses))
-    table = take.table and [*(take.table[:3] @ source.to_ros_axes).tolist(), take.table[3]]
-    layout = f"{take.decoded_from} poses" if take.decoded_from else f"{count} points ({LAYOUT_NAMES[count]})"
+    if raw.object_poses is not None:
+        tracks[HELD] = Track(t, source.object_poses_to_ros(raw.object_poses))
+    if raw.head_poses is not None:
+        tracks[HEAD] = Track(t, source.head_poses_to_ros(raw.head_poses))
+    table = None
+    if raw.table:
+        normal = np.array(raw.table[:3]) @ source.to_ros_axes
+        table = [*normal.tolist(), raw.table[3]]
+    layout = f"{raw.decoded_from} poses" if raw.decoded_from else f"{count} points ({LAYOUT_NAMES[count]})"
     provenance = Provenance(name, sha256, source.model_dump(exclude_unset=True), layout, tuple(notes))
-    return Episode(tracks, provenance, Scene(table=table).holding(take.object_mesh))
+    return Episode(tracks, provenance, Scene(table=table).holding(raw.object_mesh))
 
 
-def in_seconds(take: RawRecording, source: Source, notes: list[str]) -> Array:
-    """Return a take's times. If its rate has to be assumed, add a note that says so."""
-    if take.t is None:
+def in_seconds(raw: RawRecording, source: Source, notes: list[str]) -> Array:
+    """Return a recording's times. If its rate has to be assumed, add a note that says so."""
+    if raw.t is None:
         if not source.rate_hz:
             notes.append(
                 f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."
             )
-        return np.arange(len(take.points)) / (source.rate_hz or ASSUMED_RATE_HZ)
-    t = take.t * SECONDS[take.time_units or source.time_units]
+        return np.arange(len(raw.points)) / (source.rate_hz or ASSUMED_RATE_HZ)
+    t = raw.t * SECONDS[raw.time_units or source.time_units]
     if len(t) > 1 and not (t[1:] > t[:-1]).any():
         raise InputError("'t' never increases. Save each frame's time, in seconds, as float64.")
     return t
 
 
-def _one_hand(take: RawRecording, side: str | None) -> tuple[RawRecording, str | None]:
-    stated = set(take.sides or ()) - {""}
+def _one_hand(raw: RawRecording, side: str | None) -> tuple[RawRecording, str | None]:
+    stated = set(raw.sides or ()) - {""}
     if len(stated) == 1 and side not in (None, *stated):
         raise OtherSideError(f"is a {stated.pop()} hand, but --side is {side}. Leave --side out, or correct the file.")
     if len(stated) < 2:
-        return take, side or next(iter(stated), None)
+        return raw, side or next(iter(stated), None)
     if side is None:
         raise InputError("has frames of both hands. Choose one with --side.")
-    sides = np.array(take.sides)
-    unplaced = (sides == "") & np.isfinite(take.points).all(axis=(1, 2)) & take.points.any(axis=(1, 2))
+    sides = np.array(raw.sides)
+    unplaced = (sides == "") & np.isfinite(raw.points).all(axis=(1, 2)) & raw.points.any(axis=(1, 2))
     if unplaced.any():
         raise InputError(f"has frames of both hands, but frame {unplaced.argmax() + 1} names no side. Give it one.")
-    return take._replace(points=take.points[sides == side], t=None if take.t is None else take.t[sides == side]), side
+    rows = sides == side
+    t = None if raw.t is None else raw.t[rows]
+    return raw._replace(points=raw.points[rows], t=t), side
 
 
 def plain(name: object) -> str:
@@ -119,7 +124,9 @@ def plain(name: object) -> str:
 def time_units_of(name: str) -> str | None:
     """Return the unit that a time's plain name gives, empty if it gives none, or None if it is no time's name."""
     match = _TIME.fullmatch(name)
-    return match and (match[1] or match[2] or "")
+    if match is None:
+        return None
+    return match[1] or match[2] or ""
 
 
 def check_time_unit(header: str) -> None:
@@ -140,7 +147,8 @@ def read_time(value: object) -> float:
 
 def read_side(value: object) -> str:
     """Return `left` or `right`, nothing for an empty value, or a `SLOT` for a number."""
-    if not isinstance(value, bool) and (number := re.fullmatch(r"\s*(\d)(\.0)?\s*", str(value))):
+    number = re.fullmatch(r"\s*(\d)(\.0)?\s*", str(value))
+    if number:
         return SLOT + number[1]
     word = plain(value or "").removesuffix("_hand")
     side = {"l": "left", "r": "right"}.get(word, word)

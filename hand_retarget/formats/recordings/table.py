@@ -13,7 +13,7 @@ from itertools import chain, groupby, islice
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, Columns, find_columns, names_axes
+from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, TableLayout, find_columns, names_axes
 from hand_retarget.formats.recordings.point_names import in_hand_order
 from hand_retarget.formats.recordings.raw import RawRecording, plain, read_side, read_time
 from hand_retarget.human.keypoints import LAYOUTS
@@ -32,17 +32,25 @@ def read_table(text: str, side: str | None) -> RawRecording:
     first = next((row for row in islice(rows, _LOOK_AHEAD_LINES) if _starts_table(row[1])), None)
     if first is None:
         raise InputError("has no header with x, y and z, and no row of 63 numbers. See docs/sources.md for the forms.")
-    if _is_header(first[1]):
-        return _Table(find_columns(first[1], side), first[1]).read(rows)
-    width = len(first[1]) if len(first[1]) - 1 in FLAT_WIDTHS and not any(first[1][1:]) else _filled_width(first[1])
-    if width not in FLAT_WIDTHS and width - 1 not in FLAT_WIDTHS:
+    _, cells = first
+    if _is_header(cells):
+        return _Table(find_columns(cells, side), cells).read(rows)
+    is_lost_frame = len(cells) - 1 in FLAT_WIDTHS and not any(cells[1:])
+    width = len(cells) if is_lost_frame else _filled_width(cells)
+    if width in FLAT_WIDTHS:
+        layout = TableLayout(list(range(width)))
+    elif width - 1 in FLAT_WIDTHS:
+        layout = TableLayout(list(range(1, width)), time=0)
+    else:
         raise InputError(f"has no header, and {width} columns. Give 63, 75 or 78 numbers, after a time or alone.")
-    timed = width not in FLAT_WIDTHS
-    take = _Table(Columns(list(range(timed, width)), 0 if timed else None), [""] * width).read(chain([first], rows))
-    if take.t is not None and len(take.t) > 1 and not np.median(np.diff(take.t)) > 0.0:
+    raw = _Table(layout, [""] * width).read(chain([first], rows))
+    if raw.t is None or len(raw.t) < 2:
+        return raw
+    steps = np.diff(raw.t)
+    if not np.median(steps) > 0.0:
         raise InputError(f"has no header, and the first of its {width} columns is no time. Add a header.")
-    is_count = take.t is not None and len(take.t) > 1 and (np.diff(take.t) == 1.0).all()
-    return take._replace(t=None) if is_count else take
+    counts_frames = (steps == 1.0).all()
+    return raw._replace(t=None) if counts_frames else raw
 
 
 def _rows(text: str) -> Iterator[Row]:
@@ -88,14 +96,11 @@ def _is_header(cells: list[str]) -> bool:
 class _Table:
     """Collects the rows below a header."""
 
-    def __init__(self, columns: Columns, header: list[str]) -> None:
+    def __init__(self, columns: TableLayout, header: list[str]) -> None:
         self._columns = columns
         self._header = header
-        self._width = 1 + max(
-            place
-            for place in (*columns.coordinates, columns.time, columns.nanoseconds, columns.side)
-            if place is not None
-        )
+        needed = (*columns.coordinates, columns.time, columns.nanoseconds, columns.side)
+        self._width = 1 + max(place for place in needed if place is not None)
         self._values = array.array("d")
         self._times = array.array("d")
         self._sides: list[str] = []
@@ -117,13 +122,13 @@ class _Table:
                 "Use one decimal mark, and nothing between thousands."
             )
         columns = self._columns
-        take = RawRecording(
+        raw = RawRecording(
             np.array(self._values).reshape(-1, len(columns.coordinates) // 3, 3),
             None if columns.time is None else np.array(self._times),
             columns.time_units,
             [columns.stated_side] if columns.side is None else self._sides,
         )
-        return self._gathered(take) if self._labels else take
+        return self._gathered(raw) if self._labels else raw
 
     def _is_remark(self, cells: list[str]) -> bool:
         """A comment, the header again, or a row of units below it."""
@@ -145,9 +150,9 @@ class _Table:
         joined = "".join(numbers)
         self._decimal_marks = {mark: line for mark in ",." if mark in joined} | self._decimal_marks
         try:
-            self._values.extend(list(map(float, numbers)))
+            self._values.extend([float(cell) for cell in numbers])
         except ValueError:
-            self._values.extend(map(_number, numbers))
+            self._values.extend([_number(cell) for cell in numbers])
         if columns.time is not None:
             fraction_s = 0.0 if columns.nanoseconds is None else 1e-9 * _time(cells[columns.nanoseconds])
             self._times.append(_time(cells[columns.time]) + fraction_s)
@@ -160,7 +165,7 @@ class _Table:
             label = "" if columns.point is None else plain(cells[columns.point])
             self._labels.append(((cells[frame], self._times[-1:], self._sides[-1:]), label))
 
-    def _gathered(self, take: RawRecording) -> RawRecording:
+    def _gathered(self, raw: RawRecording) -> RawRecording:
         """Turn one point a row into frames."""
         frames: list[list[int]] = []
         for _, members in groupby(range(len(self._labels)), key=lambda row: self._labels[row][0]):
@@ -175,8 +180,8 @@ class _Table:
                 )
             frames.append([by_label[label] for label in order])
         starts = [rows[0] for rows in frames]
-        sides = [self._sides[row] for row in starts] if self._sides else take.sides
-        return take._replace(points=take.points[frames, 0], t=None if take.t is None else take.t[starts], sides=sides)
+        sides = [self._sides[row] for row in starts] if self._sides else raw.sides
+        return raw._replace(points=raw.points[frames, 0], t=None if raw.t is None else raw.t[starts], sides=sides)
 
 
 def _number(cell: str) -> float:

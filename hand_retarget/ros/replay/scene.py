@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,8 @@ class RecordedScene:
         node.every(RESEND_S, self._resend_objects)
         for side in SIDES:
             links = [child for child in parents if child.startswith(f"{side}/") and child != f"{side}/object"]
-            roots = [link for link in (*links, *map(parents.__getitem__, links)) if _is_root(link, side, parents)]
+            named = links + [parents[link] for link in links]
+            roots = [link for link in named if _is_root(link, side, parents)]
             if roots and f"{side}/{FOLLOWED_LINK}" not in (*links, *roots):
                 publish_identity(node, roots[0], f"{side}/{FOLLOWED_LINK}")
             if f"/hand/{side}/joint_states" not in topics:
@@ -92,7 +92,9 @@ class RecordedScene:
         for message in messages:
             if message.topic != "/tf":
                 self.play(message, lambda _: stamp_ns)
-            elif content := decoded(message):
+                continue
+            content = decoded(message)
+            if content:
                 self._note_frames(message)
                 edges |= {edge.child_frame_id: edge for edge in content.transforms}
         for edge in edges.values():
@@ -106,29 +108,35 @@ class RecordedScene:
             self._links[side].check(frame_id)
 
     def _note_frames(self, message: Stored) -> None:
-        for edge in islice(edges_in(message.raw), 1):  # The hand node and `dexycb` put the wrist or the object first.
-            side = edge.child.partition("/")[0]
-            if side in self._links and not edge.parent.startswith(f"{side}/"):
-                self._frame_ids[side] = edge.parent
+        edge = next(edges_in(message.raw), None)  # The hand node and `dexycb` put the wrist or the object first.
+        if edge is None:
+            return
+        side = edge.child.partition("/")[0]
+        if side in self._links and not edge.parent.startswith(f"{side}/"):
+            self._frame_ids[side] = edge.parent
 
     def _resend_objects(self) -> None:
         for topic, marker in self._objects.items():
             self._outlets.publish(topic, marker)
 
     def _show_markers(self, message: Stored, restamp: Restamp) -> None:
-        if content := decoded(message):
-            for marker in getattr(content, "markers", [content]):
-                if stamp_ns := nanoseconds(marker.header.stamp):  # Zero asks for the latest transform, which is right.
-                    marker.header.stamp = as_stamp(restamp(stamp_ns))
-            self._outlets.publish(message.topic, content)
-            if is_latched(message.topic):
-                self._objects[message.topic] = content
+        content = decoded(message)
+        if not content:
+            return
+        for marker in getattr(content, "markers", [content]):
+            stamp_ns = nanoseconds(marker.header.stamp)
+            if stamp_ns:  # Zero asks for the latest transform, which is right.
+                marker.header.stamp = as_stamp(restamp(stamp_ns))
+        self._outlets.publish(message.topic, content)
+        if is_latched(message.topic):
+            self._objects[message.topic] = content
 
     def _draw_robot(self, message: Stored, restamp: Restamp) -> None:
         frames, model = self._robots[message.topic]
         joints = decoded(message)
         by_name = dict(zip(joints.name, joints.position, strict=False)) if joints else {}
-        if lacking := [name for name in model.driven_names if name not in by_name]:
+        lacking = [name for name in model.driven_names if name not in by_name]
+        if lacking:
             self._node.get_logger().warning(
                 f"The bag's joint states lack {lacking[0]}. Give their URDF as urdf.", once=True
             )
