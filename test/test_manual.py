@@ -22,22 +22,13 @@ from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
-from hand_retarget.ros.launching.arms import ARM_ARGUMENTS
-from hand_retarget.ros.launching.body import BODY_ARGUMENTS
-from hand_retarget.ros.launching.hands import ANY_HAND_ARGUMENTS, HAND_ARGUMENTS
-from hand_retarget.ros.launching.replay import REPLAY_ARGUMENTS
+from hand_retarget.ros.launching.parameters import parameters_of
+from hand_retarget.ros.launching.unused import LAUNCH_FILES
 from hand_retarget.ros.main import NODES
 
 PAGES = read_pages()
 USERS_PAGES = [page for page in PAGES if page.path.stem not in ("development", "benchmarks")]
 CHANGELOG = read_page(CHECKOUT / "CHANGELOG.md")
-LAUNCH_ARGUMENTS = {
-    "inspire.launch.py": HAND_ARGUMENTS,
-    "hand.launch.py": ANY_HAND_ARGUMENTS,
-    "replay.launch.py": REPLAY_ARGUMENTS,
-    "humanoid.launch.py": BODY_ARGUMENTS,
-    "arm.launch.py": ARM_ARGUMENTS,
-}
 SETTINGS = [
     hand_retarget.Settings,
     hand_retarget.TorchSettings,
@@ -204,10 +195,10 @@ def launch_arguments(text):
     """Return the arguments of the launch file that a text names, or else those of all."""
     file = re.search(r"\w+\.launch\.py", text)
     if file:
-        return set(LAUNCH_ARGUMENTS[file[0]])
+        return set(LAUNCH_FILES[file[0]])
     if text.startswith("make demo"):
-        return {*LAUNCH_ARGUMENTS["inspire.launch.py"], "arm", "duration_s"}
-    return {name for arguments in LAUNCH_ARGUMENTS.values() for name in arguments}
+        return {*LAUNCH_FILES["inspire.launch.py"], "arm", "duration_s"}
+    return {name for arguments in LAUNCH_FILES.values() for name in arguments}
 
 
 @each_page
@@ -224,6 +215,22 @@ def test_each_program_and_launch_file_exists(page):
         assert (CHECKOUT / "launch" / file).is_file()
 
 
+@each_page
+def test_the_parameters_that_a_sentence_lists_are_of_a_program_on_its_page(page):
+    programs = [program for program in NODES if program in page.spans]
+    for sentence in re.findall(r"parameters are ([^|]*?)\.\s", page.path.read_text(encoding="utf-8")):
+        listed = set(re.findall(r"`(\w+)`", sentence))
+        assert not listed or any(listed <= set(parameters_of(program)) for program in programs), sentence
+
+
+def test_the_table_of_programs_is_complete_and_lists_their_own_parameters():
+    rows = [row for row in read_page(CHECKOUT / "docs" / "ros.md").rows if "Program" in row]
+    assert sorted(program for row in rows for program in row["Program"].code) == sorted(NODES)
+    for row in rows:
+        for program in row["Program"].code:
+            assert set(row["Parameters"].code) <= set(parameters_of(program)), program
+
+
 # Settings and other names
 
 
@@ -231,8 +238,16 @@ def setting_defaults(name):
     return [schema.model_fields[name].default for schema in SETTINGS if name in schema.model_fields]
 
 
+def parameter_defaults(name):
+    return [parameters_of(program)[name].get("default") for program in NODES if name in parameters_of(program)]
+
+
 def argument_defaults(name):
-    return [arguments[name].default for arguments in LAUNCH_ARGUMENTS.values() if name in arguments]
+    """An argument that has no default of its own leaves the choice to a node."""
+    defaults = [arguments[name].default for arguments in LAUNCH_FILES.values() if name in arguments]
+    if "" in defaults:
+        defaults += parameter_defaults(name)
+    return defaults
 
 
 def option_defaults(text):
@@ -245,7 +260,7 @@ DEFAULTS_BY_HEADER = {
     "Rule": setting_defaults,
     "Launch argument": argument_defaults,
     "Argument": argument_defaults,
-    "Parameter": argument_defaults,
+    "Parameter": parameter_defaults,
     "Option": option_defaults,
 }
 """What a table's first header says about the names below it. Each function returns a name's default in each use."""
@@ -256,6 +271,11 @@ def as_value(default):
     if default is None or default == "":
         return None
     return yaml.safe_load(str(getattr(default, "value", default)))
+
+
+def is_one_value(text):
+    """A default may also be told in words, such as "The profile's"."""
+    return re.fullmatch(r"[a-z\d_.{}/]+", text)
 
 
 @each_page
@@ -269,8 +289,9 @@ def test_each_table_lists_real_names_with_their_defaults(page):
         for place, name in enumerate(first.code):
             defaults = [as_value(default) for default in find_defaults(name)]
             assert defaults, f"{header} {name}"
-            if None not in defaults and len(shown) == len(first.code) and re.fullmatch(r"[a-z\d_.{}/]+", shown[place]):
-                assert as_value(shown[place]) in defaults, f"{header} {name}"
+            stated = [default for default in defaults if default is not None]
+            if stated and len(shown) == len(first.code) and is_one_value(shown[place]):
+                assert as_value(shown[place]) in stated, f"{header} {name}"
 
 
 @each_page
@@ -343,7 +364,7 @@ def test_each_link_resolves(page):
 
 def test_each_path_in_the_architecture_exists():
     for span in read_page(CHECKOUT / "docs" / "architecture.md").spans:
-        if span.endswith((".py", "/")) and span != "hand_retarget/":
+        if span.endswith((".py", "/")) and not is_project_path(span):
             assert list((CHECKOUT / "hand_retarget").glob(span.replace("<name>", "*").rstrip("/"))), span
 
 
