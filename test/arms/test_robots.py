@@ -36,20 +36,26 @@ def test_an_arm_follows_the_quest_recording_safely(shared, tmp_path, urdf, capsy
     robot = load_arms(tmp_path / "arm.yaml")
     assert (robot.hands["right"].flange, robot.hands["right"].robot, len(robot.home)) == ROBOTS[urdf]
     motion = retargeted(shared / "data/headset/quest3_right.npz", tmp_path / "arm.yaml", tmp_path / "motion.npz")
-    assert "upright in y_up" in capsys.readouterr().err and ("180 degrees" in caplog.text) == ("rm75" in urdf)
+    assert "upright in y_up" in capsys.readouterr().err
+    assert ("180 degrees" in caplog.text) == ("rm75" in urdf)
     judge = Judge(robot)
     positions = motion["joint_positions"]
     is_ok = motion["right_arm_status"] == "ok"
     mm, deg = judge.errors("right", positions[is_ok], motion["right_target"][is_ok])
-    assert is_ok.sum() > 50 and np.median(mm) < 2.0 and np.median(deg) < 1.0
+    assert is_ok.sum() > 50
+    assert np.median(mm) < 2.0
+    assert np.median(deg) < 1.0
     for t, joints in [(motion["t"], positions), hard_paths(robot, random_places=4)["at random"]]:
-        assert (safety := judge.safety(t[::3], joints[::3])).is_safe, safety
+        safety = judge.safety(t[::3], joints[::3])
+        assert safety.is_safe, safety
 
 
 def test_the_shipped_arm_is_safe_through_singularities_and_beyond_reach():
-    judge = Judge(robot := load_arms("simple_arm"))
+    robot = load_arms("simple_arm")
+    judge = Judge(robot)
     for name, (t, joints) in hard_paths(robot, random_places=6).items():
-        assert (safety := judge.safety(t[::2], joints[::2])).is_safe, (name, safety)
+        safety = judge.safety(t[::2], joints[::2])
+        assert safety.is_safe, (name, safety)
 
 
 def test_a_humanoid_follows_both_wrists_from_the_head_with_its_legs_still(shared, tmp_path):

@@ -31,25 +31,29 @@ def moved(arm, shifts, turn=(0, 0, 0), **options):
 )
 def test_the_target_moves_as_the_operator_does(settings, expected):
     shift, _, result = moved(ArmRetargeter(arm_settings=settings), [(0.1, 0.06, 0.04)])
-    assert shift == pytest.approx(expected, abs=1e-4) and result.statuses["right"] is ArmStatus.OK
+    assert shift == pytest.approx(expected, abs=1e-4)
+    assert result.statuses["right"] is ArmStatus.OK
 
 
 def test_it_turns_about_the_same_axis_of_the_room():
     shift, turn, _ = moved(ArmRetargeter(), [(0, 0, 0)], turn=(0.5, 0, 0.2))
-    assert turn == pytest.approx((0.5, 0, 0.2), abs=1e-3) and np.abs(shift).max() < 1e-4
+    assert turn == pytest.approx((0.5, 0, 0.2), abs=1e-3)
+    assert np.abs(shift).max() < 1e-4
 
 
 def test_a_released_clutch_holds_the_arm_while_the_fingers_follow():
     arm = ArmRetargeter()
     shift, _, result = moved(arm, [(0.1, 0, 0)], engaged=False)
-    assert np.abs(shift).max() < 1e-9 and result.statuses["right"] is ArmStatus.DISENGAGED
+    assert np.abs(shift).max() < 1e-9
+    assert result.statuses["right"] is ArmStatus.DISENGAGED
     assert result.hand_statuses["right"].tracking
 
 
 def test_the_workspace_holds_the_target_back_and_lets_it_return():
     arm = ArmRetargeter(arm_settings={"workspace": "0, -0.1, 0, 1, 0.1, 1"})
     _, _, result = moved(arm, [(0, 0.3, 0)])
-    assert result.targets["right"][1] == pytest.approx(0.1, abs=1e-4) and result.statuses["right"] == "unreachable"
+    assert result.targets["right"][1] == pytest.approx(0.1, abs=1e-4)
+    assert result.statuses["right"] == "unreachable"
     arm.reset()
     assert np.abs(moved(arm, [(0, 0.3, 0), (0, 0, 0)])[0]).max() < 1e-4
     with pytest.raises(ConfigError, match="outside the workspace"):
@@ -97,7 +101,8 @@ def test_a_hand_that_comes_back_elsewhere_leaves_the_arm_where_it_is(between):
         arm.step(between and HAND, 10 * DT, engaged=between is None)
     elsewhere = Rotation.from_rotvec((0, 0, 1.0)).apply(HAND) + 0.3
     after = [arm.step(elsewhere, frame * DT) for frame in range(11, 100)][-1]
-    assert after.targets["right"] == pytest.approx(before, abs=1e-4) and after.statuses["right"] == "ok"
+    assert after.targets["right"] == pytest.approx(before, abs=1e-4)
+    assert after.statuses["right"] == "ok"
 
 
 def test_a_batch_gives_what_each_arm_would():
@@ -107,4 +112,5 @@ def test_a_batch_gives_what_each_arm_would():
     for points, result in zip(hands, BatchRetargeter(3, "simple_arm").solve(hands, [t] * 3), strict=True):
         arm = ArmRetargeter()
         expected = [arm.step(*frame).joint_positions for frame in zip(points, t, strict=True)]
-        assert np.ptp(expected, axis=0)[:7].max() > 0.1 and result.joint_positions == pytest.approx(np.array(expected))
+        assert np.ptp(expected, axis=0)[:7].max() > 0.1
+        assert result.joint_positions == pytest.approx(np.array(expected))

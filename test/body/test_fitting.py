@@ -25,8 +25,10 @@ def test_a_robot_built_from_a_shape_gives_its_joints_back(models, tmp_path):
     told = []
     fit = fitter.fit(lambda *done: told.append(done))
     found = np.array(fit.rest_joints)
-    assert np.linalg.norm(found - found[0] - joints + joints[0], axis=1).max() < 0.001 and told == [(1, 2), (2, 2)]
-    assert (len(fit.betas), len(fit.dmpls), fit.diagnosis) == (16, 8, []) and fit.poses[1].errors_mm["R_Thumb3"] < 1.0
+    assert np.linalg.norm(found - found[0] - joints + joints[0], axis=1).max() < 0.001
+    assert told == [(1, 2), (2, 2)]
+    assert (len(fit.betas), len(fit.dmpls), fit.diagnosis) == (16, 8, [])
+    assert fit.poses[1].errors_mm["R_Thumb3"] < 1.0
     fit.save(tmp_path / "fit.json")
     assert BodyFit.read(tmp_path / "fit.json") == fit
     write_alignment(tmp_path / "fit.png", fitter, fit)
@@ -76,7 +78,8 @@ def test_swapped_sides_are_named(tmp_path, parts):
     for part in parts:
         profile["mapping"] |= {f"L_{part}": f"R_{part}", f"R_{part}": f"L_{part}"}
     fit = BodyFitter(profile, tmp_path / "figure.urdf").fit()
-    assert fit.is_broken and f"swapped in the mapping of: {', '.join(parts)}." in fit.diagnosis[0]
+    assert fit.is_broken
+    assert f"swapped in the mapping of: {', '.join(parts)}." in fit.diagnosis[0]
     assert fit.poses[0].band == "check the URDF"
 
 
@@ -84,7 +87,8 @@ def test_with_no_model_the_limbs_are_scaled(tmp_path):
     rest = SmplhDecoder().joints(FLAT)
     rest[[7, 10, 8, 11]] += 0.25 * (rest[[7, 7, 8, 8]] - rest[[4, 4, 5, 5]])
     fit = BodyFitter(write_figure(tmp_path, 0.7 * rest)).fit()
-    assert fit.model == "built-in" and fit.scale * fit.limb_scales["shins"] == pytest.approx(0.875, abs=1e-3)
+    assert fit.model == "built-in"
+    assert fit.scale * fit.limb_scales["shins"] == pytest.approx(0.875, abs=1e-3)
     assert max(fit.poses[0].errors_mm.values()) < 0.1
 
 

@@ -48,11 +48,9 @@ def test_velocities_move_a_point_as_wanted_and_stay_within_limits(robot):
         (robot.positions(Q + 1e-6 * v, ["tip"]) - robot.positions(Q, ["tip"]))[0] / 1e-6, wanted, atol=1e-5
     )
     after = Q + 0.5 * robot.joint_velocities(Q, {"tip": 1e3 * wanted}, 0.5)
-    assert (
-        (after >= robot.lower - 1e-9).all()
-        and (after <= robot.upper + 1e-9).all()
-        and np.isclose(np.abs(after), 2).any()
-    )
+    assert (after >= robot.lower - 1e-9).all()
+    assert (after <= robot.upper + 1e-9).all()
+    assert np.isclose(np.abs(after), 2).any()
 
 
 def test_a_point_that_can_hardly_move_that_way_asks_no_great_speed(robot):

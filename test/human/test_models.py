@@ -56,12 +56,16 @@ def test_mano_agrees_with_smplx(models, side, fingers, preset, options):
     if (preset, side) == ("hot3d", "left"):
         entries["shapedirs"] = entries["shapedirs"] * np.array([-1, 1, 1])[:, None]
     joints, vertices = by_smplx(smplx.MANO, entries, pose, **options)
-    tips = synthetic_models.MANO_TIPS[0 if preset != "manopth" else 1 if side == "right" else 2]
+    smplx_tips, manopth_right_tips, manopth_left_tips = synthetic_models.MANO_TIPS
+    tips = smplx_tips
+    if preset == "manopth":
+        tips = manopth_right_tips if side == "right" else manopth_left_tips
     decoder = mano(models, side, preset=preset)
     expected = np.vstack([joints[:16], vertices[list(tips)]])[COMMON_ORDER]
     np.testing.assert_allclose(decoder.keypoints(pose), expected, atol=TOLERANCE_M)
     np.testing.assert_allclose(decoder.mesh(pose)[0], vertices, atol=TOLERANCE_M)
-    assert "chumpy" not in sys.modules and not decoder.notes
+    assert "chumpy" not in sys.modules
+    assert not decoder.notes
 
 
 @SIDES
@@ -118,7 +122,8 @@ def test_smplh_agrees_with_smplx(models, amass):
     else:
         source = Source(smplh_model=str(models), preset="smplx")
         options = {"num_pca_comps": 12}
-        pose = theirs = drawn(**sizes, left_hand_pca=12, right_hand_pca=12)
+        pose = drawn(**sizes, left_hand_pca=12, right_hand_pca=12)
+        theirs = pose
     joints, vertices = by_smplx(smplx.SMPLH, entries, theirs, **options)
     decoder = SmplhDecoder(source)
     np.testing.assert_allclose(decoder.joints(pose), joints[:52], atol=TOLERANCE_M)

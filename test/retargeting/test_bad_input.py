@@ -53,7 +53,8 @@ def test_the_hand_holds_and_returns_without_a_jump(mode, keypoints, t, status):
 def test_the_other_hand_is_voted_out_and_the_right_one_back_in():
     hand = Retargeter()
     wrong = [hand.step(gesture_keypoints(t, "left"), t).status for t in np.arange(0, 6, 0.02)]
-    assert wrong[0] is not Status.WRONG_SIDE and set(wrong[100:]) == {Status.WRONG_SIDE}
+    assert wrong[0] is not Status.WRONG_SIDE
+    assert set(wrong[100:]) == {Status.WRONG_SIDE}
     assert [hand.step(FIST, t).status for t in np.arange(6, 8, 0.02)][-1] is Status.OK
 
 
@@ -73,7 +74,8 @@ def test_no_input_takes_a_joint_past_its_limits(mode):
         result = hand.step(OPEN + random.normal(0, 10 ** random.uniform(-4, 0), (21, 3)), frame / 50)
         assert np.isfinite(np.concatenate(result[:3])).all()
         positions = result.joint_positions[driven]
-        assert (hand.model.lower <= positions).all() and (positions <= hand.model.upper).all()
+        assert (hand.model.lower <= positions).all()
+        assert (positions <= hand.model.upper).all()
 
 
 @pytest.mark.parametrize(
@@ -95,8 +97,10 @@ def test_a_wrist_that_leaps_and_stays_is_held_and_then_eased_to(mode):
     hand = Retargeter(mode=mode)
     results = [hand.step(FIST + np.array([frame >= 20, 0, 0]), frame / 90) for frame in range(120)]
     bases = np.array([result.base_position for result in results])
-    assert {result.status for result in results[20:35]} == {Status.WRIST_JUMP} and results[-1].status is Status.OK
-    assert np.linalg.norm(np.diff(bases, axis=0), axis=1).max() < 0.05 and bases[-1, 0] - bases[0, 0] > 0.99
+    assert {result.status for result in results[20:35]} == {Status.WRIST_JUMP}
+    assert results[-1].status is Status.OK
+    assert np.linalg.norm(np.diff(bases, axis=0), axis=1).max() < 0.05
+    assert bases[-1, 0] - bases[0, 0] > 0.99
 
 
 @pytest.mark.parametrize("rate_hz", [15, 30, 120])
@@ -116,4 +120,5 @@ def test_a_real_headsets_glitch_is_held_and_reported(shared):
     }
     assert np.linalg.norm(np.diff([result.base_position for result in results], axis=0), axis=1).max() < 0.05
     (fault,) = (finding for finding in examine(take["keypoints"], take["t"], "right", Source()) if finding.fault)
-    assert fault.subject == "wrist jumps" and fault.text.startswith("2, the first by 1.00 m in frame 90")
+    assert fault.subject == "wrist jumps"
+    assert fault.text.startswith("2, the first by 1.00 m in frame 90")

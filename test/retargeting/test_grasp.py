@@ -39,7 +39,8 @@ def test_it_touches_a_ball_that_it_would_otherwise_pierce(tmp_path, side):
     gaps = gaps_to_ball(hand, motion, radius)
     assert min(map(min, blind.values())) < -0.003 < -0.0015 < min(map(min, gaps.values()))
     assert max(gaps["thumb_distal"][50:110].max(), gaps["index_intermediate"][50:110].max()) < 0.003
-    assert min(gap[-1] for gap in gaps.values()) > 0.02 and set(motion.status) == {"ok"}
+    assert min(gap[-1] for gap in gaps.values()) > 0.02
+    assert set(motion.status) == {"ok"}
 
 
 def test_it_stays_above_the_table_and_moves_with_the_whole_scene(tmp_path):

@@ -37,7 +37,8 @@ def test_the_pinch_closes_near_where_the_operators_does_whatever_the_tracker(ove
     joints = played(Retargeter(), keypoints, t)
     is_closed = np.array([overlap(joints[row]) > -0.002 for row in np.flatnonzero(slow)])
     gaps_m = np.linalg.norm(keypoints[slow, 4] - keypoints[slow, 8], axis=1)
-    assert is_closed[-1] and gaps_m[is_closed].max() < floor_m + 0.021
+    assert is_closed[-1]
+    assert gaps_m[is_closed].max() < floor_m + 0.021
     assert np.abs(np.diff([list(row.values()) for row in joints], axis=0))[t[1:] > 2.6].max() < 0.01
 
 
@@ -54,14 +55,17 @@ def test_the_yardsticks_slow_pinch(shared, tmp_path):
     write_motion(tmp_path / "m.npz", retarget(Retargeter(urdf=urdf), read_recording(case)))
     words = [sys.executable, shared / "yardstick/score_aperture.py", case, tmp_path / "m.npz", "--json"]
     score = json.loads(subprocess.check_output(words))
-    assert score["closes"] and score["dead_zone_mm"] <= 20 and 0.6 <= score["least_gain"] <= score["most_gain"] <= 1.6
+    assert score["closes"]
+    assert score["dead_zone_mm"] <= 20
+    assert 0.6 <= score["least_gain"] <= score["most_gain"] <= 1.6
 
 
 @pytest.mark.parametrize("name", ["release", "pinch", "thumb to middle"])
 def test_no_digit_lets_go_while_the_operator_squeezes(overlap_m, name):
     joints = played(Retargeter(), squeezed(held_keypoints(name, "right"), np.linspace(0, 110, 200)))
     bends = np.array([[value for joint, value in row.items() if "yaw" not in joint] for row in joints])
-    assert (np.maximum.accumulate(bends) - bends).max() < 0.03 and max(map(overlap_m("right"), joints[::5])) < 0.002
+    assert (np.maximum.accumulate(bends) - bends).max() < 0.03
+    assert max(map(overlap_m("right"), joints[::5])) < 0.002
 
 
 def test_the_shared_can_stays_held(shared):
@@ -92,7 +96,8 @@ def test_the_thumb_is_continuous_in_its_input_for_other_people(seed):
     frames[:, 5:] = frames[0, 5:]
     joints = played(Retargeter(settings={"smoothing_s": 0}), another_person(frames, seed, 0.0))
     yaw = [row["thumb_proximal_yaw_joint"] for row in joints]
-    assert np.ptp(yaw) > 0.3 and np.abs(np.diff(yaw)).max() < 0.05
+    assert np.ptp(yaw) > 0.3
+    assert np.abs(np.diff(yaw)).max() < 0.05
 
 
 def test_tuning_is_validated_and_never_jumps():
@@ -102,4 +107,5 @@ def test_tuning_is_validated_and_never_jumps():
         hand.tune(pinch_closed_m=0.09)
     hand.tune(closed_curl_deg=40, smoothing_s=0)
     after = np.array([before, *(hand.step(OPENED, frame / 60).joint_positions for frame in range(1, 90))])
-    assert (after[-1] - before).max() > 0.8 and np.abs(np.diff(after, axis=0)).max() < 0.1
+    assert (after[-1] - before).max() > 0.8
+    assert np.abs(np.diff(after, axis=0)).max() < 0.1

@@ -120,7 +120,8 @@ def test_reset_forgets_everything(gestures):
 def test_a_stream_slower_than_the_timeout_still_follows():
     hand = Retargeter()
     results = [hand.step(gesture_keypoints(0.0 if t < 3 else LAST_T["fist"], "right"), t) for t in range(10)]
-    assert results[-1].status is Status.OK and results[-1].joint_positions.max() > 1.4
+    assert results[-1].status is Status.OK
+    assert results[-1].joint_positions.max() > 1.4
 
 
 @pytest.mark.parametrize("name", ["webcam_right", "glove_right"])

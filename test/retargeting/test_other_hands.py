@@ -40,11 +40,11 @@ def tips(hand, transforms):
 def test_shipped_profiles_load_and_agree_with_geometry(shared, name, side):
     found = discover(RobotModel(read_urdf(urdf_of(shared, name, side))))
     hand = load_hand(load_profile(name), side, urdf_of(shared, name, side))
-    assert found.side == side and [f.links[-1] for f in hand.anatomy.fingers] == [
-        f.end for f in found.naming.fingers.values()
-    ]
+    assert found.side == side
+    assert [f.links[-1] for f in hand.anatomy.fingers] == [f.end for f in found.naming.fingers.values()]
     curls = finger_curl_deg(hand, hand.model.link_transforms(hand.model.expand([hand.opened, hand.closed])))
-    assert np.abs(curls[0]).max() < 25 and curls[1].min() > 170
+    assert np.abs(curls[0]).max() < 25
+    assert curls[1].min() > 170
 
 
 @pytest.fixture(scope="module", params=["allegro", "shadow"])
@@ -62,7 +62,9 @@ def test_every_finger_pinches_and_a_second_keeps_clear(dexterous):
         assert abs(contact.pinch_gaps(settled(hand, keypoints), finger)[0]) < 0.002
     both = poses[0].copy()
     both[10:13] = both[6:9] + np.outer((1, 0.6, 0.3), both[9] - both[5])
-    assert contact.overlaps(links := settled(hand, both)).depth_m[0] < 0.002 and contact.pinch_gaps(links, 1)[0] < 0.002
+    links = settled(hand, both)
+    assert contact.overlaps(links).depth_m[0] < 0.002
+    assert contact.pinch_gaps(links, 1)[0] < 0.002
 
 
 def test_fingertips_point_and_spread_as_the_humans(dexterous):
@@ -71,7 +73,8 @@ def test_fingertips_point_and_spread_as_the_humans(dexterous):
     # The thumb points away, since a finger that is near it follows their gap instead.
     keypoints[2:5] = keypoints[1] + np.outer((0.03, 0.06, 0.085), (-0.2, 0.98, 0.0))
     wanted = survey(keypoints[None], "right").curl_deg[0, : len(hand.tip_links) - 1]
-    assert wanted.min() > 60 and np.abs(finger_curl_deg(robot, settled(hand, keypoints))[0] - wanted).max() < 12
+    assert wanted.min() > 60
+    assert np.abs(finger_curl_deg(robot, settled(hand, keypoints))[0] - wanted).max() < 12
     spread = keypoints.copy()
     spread[6:9] = (
         spread[5] + (spread[6:9] - spread[5]) @ rotation_about((0, 0, 1), 0.35).T @ rotation_about((1, 0, 0), -0.25).T
@@ -130,7 +133,8 @@ def test_an_explicit_map_with_offsets_and_weights(tmp_path):
             hand.joint_names.index("ring_proximal_joint")
         ]
 
-    assert ring(50) < 0.4 and ring(0) > 1.3
+    assert ring(50) < 0.4
+    assert ring(0) > 1.3
 
 
 def test_dex_retargetings_three_kinds_of_file(tmp_path):
@@ -167,7 +171,8 @@ def test_dex_retargetings_three_kinds_of_file(tmp_path):
             )
     gaps = {kind: np.linalg.norm(points[0] - points[1]) for kind, points in found.items()}
     errors = {kind: np.linalg.norm(points - keypoints[4::4], axis=1).mean() for kind, points in found.items()}
-    assert gaps["DexPilot"] < 0.005 < gaps["vector"] and errors["position"] < 0.01 < errors["vector"]
+    assert gaps["DexPilot"] < 0.005 < gaps["vector"]
+    assert errors["position"] < 0.01 < errors["vector"]
 
 
 NAMING = load_profile("inspire").namings[0].model_dump(mode="json")

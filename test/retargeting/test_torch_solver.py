@@ -26,13 +26,15 @@ def test_it_fits_the_tips_holds_on_a_bad_frame_and_leaves_a_limit_again(device):
     opened = gesture_keypoints(0.0, "right")
     first = hand.step(opened, 0.0)
     held = hand.step(opened * np.nan, 0.03)
-    assert held.status is Status.NOT_FINITE and np.array_equal(held.joint_positions, first.joint_positions)
+    assert held.status is Status.NOT_FINITE
+    assert np.array_equal(held.joint_positions, first.joint_positions)
     assert np.linalg.norm(tips(hand, first) - opened[4::4], axis=1).mean() < 0.025
     fist = [hand.step(gesture_keypoints(1.8, "right"), 0.06 + step / 30) for step in range(6)][-1]
     ring = hand.joint_names.index("ring_proximal_joint")
     assert fist.joint_positions[ring] > first.joint_positions[ring] + 0.5
     assert fist.joint_positions[ring + 1] == pytest.approx(1.06399 * fist.joint_positions[ring] - 0.04545)
-    assert hand.recipe["solver"] == "torch" and fist.joint_positions[ring] <= 1.47
+    assert hand.recipe["solver"] == "torch"
+    assert fist.joint_positions[ring] <= 1.47
 
 
 def test_the_examples_loss_changes_the_result():

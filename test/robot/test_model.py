@@ -117,7 +117,9 @@ def test_dynamics_mimics_and_materials_are_read_and_published(rich, tmp_path, is
     (mesh,) = robot.shapes("base", "visual")
     assert (turn.lower, turn.upper, turn.effort, turn.velocity) == (-1, 2, 30, 4)
     assert (spin.leader, spin.multiplier, spin.offset, spin.upper) == ("turn", -2, 0.5, np.inf)
-    assert inertial.mass_kg == 2.5 and robot.links["arm"].inertial is None and robot.name == "rich"
+    assert inertial.mass_kg == 2.5
+    assert robot.links["arm"].inertial is None
+    assert robot.name == "rich"
     assert inertial.inertia_kg_m2.tolist() == [[1, 0.1, 0.2], [0.1, 2, 0.3], [0.2, 0.3, 3]]
     expected = from_xyz_rpy((0.123456789, 0, 0), (0, 1.5707963, 0))
     np.testing.assert_allclose(inertial.link_from_inertial, expected, rtol=0, atol=1e-14)
@@ -127,7 +129,8 @@ def test_dynamics_mimics_and_materials_are_read_and_published(rich, tmp_path, is
 
 def test_the_published_text_has_what_urdfdom_and_rviz_need(rich, tmp_path):
     (cylinder,) = published(rich, tmp_path).shapes("arm", "visual")
-    assert cylinder.rgba == PLAIN_GREY and cylinder.size.tolist() == [0.2, 0.2, 0.3]
+    assert cylinder.rgba == PLAIN_GREY
+    assert cylinder.size.tolist() == [0.2, 0.2, 0.3]
     limits = [limit.attrib for limit in ET.fromstring(RobotModel(rich).description).iter("limit")]
     assert limits[1] == {"effort": "0", "velocity": "0"}
 
@@ -142,8 +145,10 @@ def test_amendments_leave_the_original_as_it_was(rich):
     amended = rich.with_only_links(["base", "arm"]).with_fixed_joints(["turn"]).with_shapes("arm", "visual", [])
     model = RobotModel(amended.with_marker("tip", "arm", np.array([0, 0, 0.25])))
     assert (model.link_names, model.joint_names) == (["base", "arm", "tip"], [])
-    assert model.link_transforms([])[2, 2, 3] == 0.25 and amended.shapes("arm", "visual") == []
-    assert RobotModel(rich).joint_names == ["turn", "spin"] and len(rich.shapes("arm", "visual")) == 2
+    assert model.link_transforms([])[2, 2, 3] == 0.25
+    assert amended.shapes("arm", "visual") == []
+    assert RobotModel(rich).joint_names == ["turn", "spin"]
+    assert len(rich.shapes("arm", "visual")) == 2
     with pytest.raises(ModelError, match="repeated name 'tip_joint'"):
         model.robot.with_marker("tip", "arm", np.zeros(3))
 
@@ -155,5 +160,7 @@ def test_what_only_other_programs_or_physics_need_is_passed_on_or_passed_over(tm
     (tmp_path / "hand.urdf").write_text(re.sub(r'effort="[^"]*"', 'effort="0,5"', text, count=1))
     model = Retargeter(urdf=tmp_path / "hand.urdf").model
     published = ET.fromstring(model.description)
-    assert published.find("ros2_control/hardware") is not None and published.find("joint/dynamics") is not None
-    assert sum(np.isnan(joint.effort) for joint in model.joints) == 1 and "nan" not in model.description
+    assert published.find("ros2_control/hardware") is not None
+    assert published.find("joint/dynamics") is not None
+    assert sum(np.isnan(joint.effort) for joint in model.joints) == 1
+    assert "nan" not in model.description

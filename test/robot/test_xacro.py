@@ -8,7 +8,8 @@ from hand_retarget.robot.description.urdf import read_urdf
 
 def expanded(folder, text, before=""):
     (folder / "sizes.yaml").write_text("finger: {names: [a, b], turn: !degrees 90}")
-    (file := folder / "robot.xacro").write_text(
+    file = folder / "robot.xacro"
+    file.write_text(
         '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:property name="size" value="2"/>'
         '<xacro:property name="unused" value="${never_defined}"/><xacro:arg name="side" default="left"/>'
         f'{before}<link name="{text}"/></robot>'

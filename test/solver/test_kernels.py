@@ -67,7 +67,8 @@ def test_a_function_that_is_compiled_without_the_digest_uses_only_its_own_file()
     used = {
         (path.name, file.name) for path, node in functions for file in files_behind(path, names_in(node.body)) - {path}
     }
-    assert functions and used <= {("raster.py", "transforms.py")}  # That only normalises the light's direction.
+    assert functions
+    assert used <= {("raster.py", "transforms.py")}
 
 
 class Inner(Record):

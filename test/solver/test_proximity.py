@@ -16,9 +16,9 @@ HANDS = {"inspire": None, "leap": "leap/leap_hand_right.urdf", "shadow": "shadow
 
 @pytest.fixture(params=HANDS)
 def tree(request, shared):
-    plans, _, _ = Retargeter(
-        request.param, "right", (file := HANDS[request.param]) and shared / "robots" / file
-    ).kernel_data
+    file = HANDS[request.param]
+    urdf = shared / "robots" / file if file else None
+    plans, _, _ = Retargeter(request.param, "right", urdf).kernel_data
     return plans.view(np.recarray)[0].tree
 
 
@@ -31,12 +31,13 @@ def slow_gaps(tree, q):
     def capsules(body):
         own = slice(*tree.first_capsule[body : body + 2])
         frame = work.frames[body]
-        return *(
-            ends[own] @ frame[:3] + frame[3] for ends in (tree.capsule_start, tree.capsule_end)
-        ), tree.capsule_radius[own]
+        starts = tree.capsule_start[own] @ frame[:3] + frame[3]
+        ends = tree.capsule_end[own] @ frame[:3] + frame[3]
+        return starts, ends, tree.capsule_radius[own]
 
     for a, b in tree.pair[: tree.pairs]:
-        (start, end, radius), (base, top, other) = capsules(a), capsules(b)
+        start, end, radius = capsules(a)
+        base, top, other = capsules(b)
         offsets = np.linspace(start, end, 100)[:, :, None] - base
         axis = top - base
         along = np.clip((offsets * axis).sum(-1) / ((axis**2).sum(-1) + 1e-18), 0, 1)

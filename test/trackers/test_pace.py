@@ -44,7 +44,8 @@ def test_a_stream_that_wifi_delivers_in_short_batches_stays_live(batch_s, rate_h
 def test_a_hand_that_comes_back_into_view_is_soon_followed_and_is_no_fault():
     made_s = np.r_[np.arange(0.0, 1.0, 0.011), np.arange(30.0, 31.0, 0.011)]
     is_live, sink = admitted(made_s)
-    assert is_live[made_s > 30.27].all() and not sink.tally()
+    assert is_live[made_s > 30.27].all()
+    assert not sink.tally()
 
 
 def test_a_tracker_that_is_faster_than_expected_is_not_shut_out_for_ever():
@@ -54,4 +55,5 @@ def test_a_tracker_that_is_faster_than_expected_is_not_shut_out_for_ever():
 
 def test_a_stream_that_keeps_stalling_says_so():
     is_live, sink = admitted(np.arange(0.0, 3.0, 0.3))
-    assert not is_live.any() and "apart" in sink.last_fault
+    assert not is_live.any()
+    assert "apart" in sink.last_fault

@@ -39,13 +39,16 @@ def test_a_silent_drop_turns_the_panel_red_and_no_wish_outlives_it():
         return [before, dropped, browser.panel, browser.sockets[1].sent];
     """)
     assert before == back == {"colour": GREEN, "lines": ["Engaged."]}
-    assert dropped["colour"] == RED and dropped["lines"][0].startswith("Not connected")
-    assert packets and not any("clutch" in packet for packet in packets)
+    assert dropped["colour"] == RED
+    assert dropped["lines"][0].startswith("Not connected")
+    assert packets
+    assert not any("clutch" in packet for packet in packets)
 
 
 def test_frames_that_do_not_reach_the_server_turn_the_panel_red():
     panel = after("run(500, engaged); run(100, () => report(0, true)); return browser.panel;")
-    assert panel["colour"] == RED and "released" in panel["lines"][0]
+    assert panel["colour"] == RED
+    assert "released" in panel["lines"][0]
 
 
 def test_a_stamp_is_on_the_servers_clock_despite_a_late_report():
@@ -60,5 +63,7 @@ def test_safari_gets_a_session_without_passthrough_and_is_offered_the_certificat
         run(10);
         return [browser.modes, elements, browser.panel];
     """)
-    assert modes == ["immersive-ar", "immersive-vr"] and "no passthrough" in elements["problem"]["textContent"]
-    assert elements["trust"]["open"] and "certificate" in panel["lines"][1]
+    assert modes == ["immersive-ar", "immersive-vr"]
+    assert "no passthrough" in elements["problem"]["textContent"]
+    assert elements["trust"]["open"]
+    assert "certificate" in panel["lines"][1]

@@ -109,7 +109,9 @@ def test_even_an_unforeseen_error_is_only_counted():
     sink = Sink(print)
     with sink.checking():
         raise KeyError("\ud800" * 1000)
-    assert "KeyError" in sink.last_fault and sink.last_fault.isascii() and len(sink.last_fault) < 1000
+    assert "KeyError" in sink.last_fault
+    assert sink.last_fault.isascii()
+    assert len(sink.last_fault) < 1000
 
 
 def test_the_apps_three_sockets_share_the_seat_and_nobody_else_does():
@@ -117,7 +119,8 @@ def test_the_apps_three_sockets_share_the_seat_and_nobody_else_does():
     app = {part: Sender("tcp", "127.0.0.1", port) for port, part in enumerate(("right", "head", "left"))}
     seat.give(app["right"], "right", 0.0)
     other = Sender("tcp", "127.0.0.1", 9)
-    assert not seat.allows(other, "right", 0.1) and not seat.allows(other, "left", 0.1)
+    assert not seat.allows(other, "right", 0.1)
+    assert not seat.allows(other, "left", 0.1)
     assert not seat.allows(Sender("udp", "127.0.0.1", 8), "left", 0.1)
     assert not seat.allows(Sender("tcp", "127.0.0.2", 8), "left", 0.1)
     assert all(seat.allows(sender, part, 0.2) for part, sender in app.items())

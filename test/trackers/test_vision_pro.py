@@ -45,7 +45,8 @@ def test_only_what_changes_is_given(decode):
     assert changes.read(decode(mocks.vision_pro_update(HAND + 0.1))) == ({}, None)
     update = decode(mocks.vision_pro_update(HAND, head_x=0.25))
     sample = changes.read(update)
-    assert list(sample.hands) == ["right"] and sample.hands["right"] == pytest.approx(HAND, abs=1e-6)
+    assert list(sample.hands) == ["right"]
+    assert sample.hands["right"] == pytest.approx(HAND, abs=1e-6)
     assert sample.head == pytest.approx((0.25, 0, 1.6, 0, 0, 0, 1))
     assert changes.read(update) == ({}, None)
 
@@ -78,7 +79,8 @@ def test_it_connects_again_after_any_number_of_ends_errors_and_silences(start, a
     app.stream = stream
     _, samples = start(VisionPro, tracker_host="127.0.0.1", tracker_port=app.port)
     soon(lambda: samples)
-    assert app.calls > 12 and samples[0].hands["right"] == pytest.approx(HAND, abs=1e-3)
+    assert app.calls > 12
+    assert samples[0].hands["right"] == pytest.approx(HAND, abs=1e-3)
 
 
 def test_neither_a_backlog_nor_the_pose_of_a_hand_that_was_lost_meanwhile_is_given(start, app):

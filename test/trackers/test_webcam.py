@@ -54,7 +54,8 @@ def watch(start, monkeypatch, tmp_path):
 def test_a_video_gives_its_world_landmarks_by_side(watch, tmp_path):
     (tmp_path / "take.mp4").touch()
     samples, pictures = watch(str(tmp_path / "take.mp4"), lambda: np.array([[[1, 2, 3]]]))
-    assert samples[0].hands["right"] is None and samples[0].hands["left"] == pytest.approx(PLACED["left"])
+    assert samples[0].hands["right"] is None
+    assert samples[0].hands["left"] == pytest.approx(PLACED["left"])
     assert pictures[0].tolist() == [[[3, 2, 1]]]
 
 
@@ -79,7 +80,8 @@ def test_two_hands_with_one_label_keep_their_sides(label, order):
     for shift in (0.1, 0.2, 0.3):
         found = [(label, 0.6, 0.7 - shift, LEFT), (label, 0.99, 0.3 - shift, RIGHT)]
         hands = handedness.hands(mocks.mediapipe_result(*found[::order]))
-        assert hands["left"] == pytest.approx(PLACED["left"]) and hands["right"] == pytest.approx(PLACED["right"])
+        assert hands["left"] == pytest.approx(PLACED["left"])
+        assert hands["right"] == pytest.approx(PLACED["right"])
 
 
 def test_a_second_right_hand_takes_neither_side():
@@ -87,7 +89,8 @@ def test_a_second_right_hand_takes_neither_side():
     for own_score, other_score in ((0.9, 0.6), (0.6, 0.99)):
         found = mocks.mediapipe_result(("Right", own_score, 0.3, RIGHT), ("Right", other_score, 0.8, 2 * RIGHT))
         hands = handedness.hands(found)
-        assert hands["left"] is None and hands["right"] == pytest.approx(PLACED["right"])
+        assert hands["left"] is None
+        assert hands["right"] == pytest.approx(PLACED["right"])
 
 
 def test_the_advice_to_install_mediapipe_keeps_numpy(start, monkeypatch):

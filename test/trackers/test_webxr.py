@@ -53,19 +53,22 @@ def fetch(url, trust=None):
 def test_the_operator_gets_the_page_sends_poses_and_works_the_clutch(rig):
     assert rig.bridge.url.startswith("http://127.0.0.1:")
     kind, content = fetch(rig.bridge.url)
-    assert kind.startswith("text/html") and b"requestSession" in content
+    assert kind.startswith("text/html")
+    assert b"requestSession" in content
     with rig.connect() as client:
         page = mocks.Page(client)
         assert page.report["status"] == "fine"
         soon(lambda: True in rig.clutch, lambda: page.send(HAND, clutch=True))
     soon(lambda: rig.clutch[-1] is False)
-    assert rig.samples[0].hands["left"] is None and (rig.samples[0].hands["right"] == mocks.y_up(HAND)).all()
+    assert rig.samples[0].hands["left"] is None
+    assert (rig.samples[0].hands["right"] == mocks.y_up(HAND)).all()
 
 
 def test_the_address_is_in_a_private_file_while_the_server_runs():
     with serving() as rig:
         file = Path(rig.bridge.greeting.partition("cat ")[2].splitlines()[0])
-        assert file.read_text().strip() == rig.bridge.url and file.stat().st_mode & 0o077 == 0
+        assert file.read_text().strip() == rig.bridge.url
+        assert file.stat().st_mode & 0o077 == 0
     assert not file.exists()
 
 
@@ -81,7 +84,9 @@ def test_the_address_is_in_a_private_file_while_the_server_runs():
 def test_a_stranger_is_refused(rig, wrong, words):
     with pytest.raises(InvalidStatus, match="403"):
         rig.connect(**wrong)
-    assert words in rig.bridge.sink.last_fault and not rig.samples and not rig.clutch
+    assert words in rig.bridge.sink.last_fault
+    assert not rig.samples
+    assert not rig.clutch
 
 
 def test_a_second_operator_neither_moves_the_robot_nor_releases_the_first(rig, monkeypatch):
@@ -92,7 +97,8 @@ def test_a_second_operator_neither_moves_the_robot_nor_releases_the_first(rig, m
         with rig.connect() as second, pytest.raises(ConnectionClosed, match="Another operator"):
             second.send(mocks.webxr_packet(HAND))
             second.recv(60)
-        assert not rig.samples and not rig.clutch
+        assert not rig.samples
+        assert not rig.clutch
 
 
 @pytest.fixture
@@ -117,13 +123,15 @@ def test_a_backlog_is_not_played_however_slowly_it_drains(seated, speed):
         seated.operator.hear(mocks.webxr_packet(HAND, made_s, clutch=True if frame < 100 else None), arrived_s)
         if len(seated.samples) > len(ages_s):
             ages_s.append(arrived_s - made_s)
-    assert ages_s and max(ages_s) <= (0.25 if speed < 1.5 else 1e-9)
+    assert ages_s
+    assert max(ages_s) <= (0.25 if speed < 1.5 else 1e-9)
     assert seated.clutch == [False]
 
 
 def test_a_late_wish_to_release_is_granted(seated):
     seated.operator.hear(mocks.webxr_packet(HAND, 1.01, clutch=False), 1.6)
-    assert seated.clutch == [False] and not seated.samples
+    assert seated.clutch == [False]
+    assert not seated.samples
 
 
 def test_silence_releases_the_clutch_once(seated):
@@ -131,7 +139,8 @@ def test_silence_releases_the_clutch_once(seated):
     assert not seated.clutch
     seated.operator.check(2.1)
     seated.operator.check(2.2)
-    assert seated.clutch == [False] and seated.operator.is_dropped
+    assert seated.clutch == [False]
+    assert seated.operator.is_dropped
 
 
 @pytest.mark.parametrize(
@@ -151,7 +160,8 @@ def test_silence_releases_the_clutch_once(seated):
 )
 def test_a_malformed_packet_is_counted_and_moves_nothing(seated, packet, words):
     seated.operator.hear(packet, 1.01)
-    assert not seated.samples and not seated.clutch
+    assert not seated.samples
+    assert not seated.clutch
     assert [(words in fault, count) for fault, count in seated.sink.tally().items()] == [(True, 1)]
     assert seated.sink.last_fault.isprintable()
 
@@ -189,7 +199,8 @@ def test_the_certificate_that_the_error_suggests_can_be_installed_and_then_passe
         with rig.connect(ssl=trust) as client:
             page = mocks.Page(client)
             soon(lambda: rig.samples, lambda: page.send(HAND))
-    assert rig.bridge.url.startswith("https://") and not caplog.text
+    assert rig.bridge.url.startswith("https://")
+    assert not caplog.text
 
 
 @needs_openssl
@@ -200,4 +211,5 @@ def test_a_certificate_without_an_alternative_name_serves_with_a_warning(tmp_pat
     trust.check_hostname = False
     with serving(certificate=str(tmp_path / "cert.pem"), private_key=str(tmp_path / "key.pem")) as rig:
         assert b"requestSession" in fetch(rig.bridge.url, trust)[1]
-    assert "Safari" in caplog.text and "subjectAltName=IP:127.0.0.1" in caplog.text
+    assert "Safari" in caplog.text
+    assert "subjectAltName=IP:127.0.0.1" in caplog.text
