@@ -22,6 +22,7 @@ _KERNEL_SOURCES = (
     "human/**/*.py",
     "retargeting/**/*.py",
     "grasp/physics/*.py",
+    "pipeline/statuses.py",
     "core/status.py",
 )
 _SAFE_MATH = {"contract", "nsz"}
