@@ -15,6 +15,8 @@ from hand_retarget.core.transforms import Array
 
 DELAY_S = 0.2
 """A healthy servo may be this late."""
+ARRIVAL_S = 1.0
+"""By this long after its last command it is there, even if it had to brake from full speed."""
 STANDING_S = 0.1
 """A robot whose readings have not changed for this long is standing."""
 STALLED_S = 0.5
@@ -143,6 +145,10 @@ class LagWatch:
         if self._tolerances.grips or np.abs(reading - self._command).max() <= lead:
             return False
         return bool(np.abs(reading - self.way_back(reading)).max() > lead)
+
+    def is_on_its_way(self, reading: Array, now_s: float) -> bool:
+        """Return whether the robot is near the commands of the last `ARRIVAL_S`."""
+        return bool(np.abs(self.way_back(reading, now_s - ARRIVAL_S) - reading).max() <= self._tolerances.lead)
 
     def way_back(self, reading: Array, since_s: float = -math.inf) -> Array:
         """Return the pose nearest a reading that the recent commands have passed, joint by joint."""

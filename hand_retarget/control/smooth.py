@@ -14,7 +14,7 @@ import numpy as np
 from hand_retarget.control.arrival import Arrival
 from hand_retarget.control.clearance import Clearance
 from hand_retarget.control.follower import Follower, FollowerSettings, Timeouts
-from hand_retarget.control.lag import LagRule, LagWatch, Tolerances
+from hand_retarget.control.lag import ARRIVAL_S, LagRule, LagWatch, Tolerances
 from hand_retarget.control.motion import Motion, StepLimits
 from hand_retarget.control.readings import Readings
 from hand_retarget.control.states import State
@@ -149,8 +149,11 @@ class SmoothStepper(Stepper[PathCommand]):
         if not self._readings.is_fresh(now_s):
             run.relief_until_s = -math.inf
             return
-        is_paused = not self.is_sending or self._is_pause(now_s - self._due_s)
-        if is_paused and run.lag.was_moved(self._reading):
+        if self.is_sending:
+            was_moved = self._is_pause(now_s - self._due_s) and self._was_moved_unwatched(run, now_s)
+        else:
+            was_moved = run.lag.was_moved(self._reading)
+        if was_moved:
             self.forget()
 
     def catch_up(self, now_s: float) -> bool:
@@ -234,6 +237,24 @@ class SmoothStepper(Stepper[PathCommand]):
 
     def _is_pause(self, interval_s: float) -> bool:
         return interval_s > LONGEST_PAUSE_S + self._period_s
+
+    def _was_moved_unwatched(self, run: _Run, now_s: float) -> bool:
+        """Return whether the robot has left its commands while a busy machine kept this node from running."""
+        has_left = run.lag.was_moved(self._reading)
+        has_braked = self._takes is Takes.PATHS and self.is_moving
+        if has_braked:
+            self._note_played(run, now_s)
+        if run.lag.is_on_its_way(self._reading, now_s):
+            return has_left and not has_braked
+        should_have_arrived = now_s - self._due_s > ARRIVAL_S and not self._lag.tolerances.grips
+        return has_left or should_have_arrived
+
+    def _note_played(self, run: _Run, now_s: float) -> None:
+        """Tell the lag's watch of the points that the controller has played since the last command."""
+        for periods, position in enumerate(run.motion.path[3:], start=1):
+            played_s = self._due_s + periods * self._period_s
+            if played_s < now_s:
+                run.lag.note_command(position, played_s)
 
     def _begin_run(self, now_s: float) -> _Run:
         tolerances = self._lag.tolerances

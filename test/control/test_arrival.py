@@ -92,6 +92,34 @@ def test_readings_that_freeze_as_it_stops_cause_no_jump(arm, takes):
     assert_within_limits(bench)
 
 
+def suspended_on_its_way(arm, takes, cycles):
+    bench = ClutchedArm(arm, takes, speed_share=1.0).enabled()
+    bench.turn(0.0, 1.1)
+    bench.turn(1.5, 0.4)
+    for _ in range(cycles):
+        bench.tick(is_missed=True)
+    return bench
+
+
+@pytest.mark.parametrize("cycles", [20, 40])
+def test_nor_do_readings_that_freeze_while_it_brakes_for_a_busy_machine(arm, takes, cycles):
+    bench = suspended_on_its_way(arm, takes, cycles)
+    first = bench.run(0.05)
+    assert len(first) == 5, "Its own braking was taken for a jog, so it would start again at a reading."
+    frozen = bench.servo.position
+    bench.report = lambda _: [frozen]
+    commands = np.vstack([first, bench.run(0.8)])
+    assert np.abs(np.diff(commands, axis=0)).max() <= arm.speeds.max() * bench.period_s + 1e-9
+
+
+def test_an_arm_that_was_pushed_back_while_its_node_was_suspended_starts_from_there(arm, takes):
+    bench = suspended_on_its_way(arm, takes, 300)
+    pushed = bench.servo.position - 0.25 * np.eye(7)[0]
+    bench.servo.place(pushed)
+    bench.switch(True)
+    assert bench.run(1.0)[0] == pytest.approx(pushed)
+
+
 @pytest.mark.parametrize("released_s", [0.1, 0.3, 0.6, 1.5])
 def test_an_arm_that_sags_is_not_lowered_by_clutching_between_its_moves(arm, takes, released_s):
     bench = ClutchedArm(arm, takes)

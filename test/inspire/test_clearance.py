@@ -25,7 +25,8 @@ def test_it_goes_around_where_the_straight_way_collides(deepest_m, start, goal):
 
 
 def test_a_trembling_target_does_not_stall_a_detour():
-    rig, random = Rig(starts=[THUMB_IN], speed=1000).enabled(), np.random.default_rng(0)
+    rig = Rig(starts=[THUMB_IN], speed=1000).enabled()
+    random = np.random.default_rng(0)
     assert np.abs(rig.run(3, lambda _: THUMB_OVER_FIST + random.uniform(0, 5, 6)) - THUMB_OVER_FIST).max() < 6
 
 
@@ -61,7 +62,9 @@ def test_a_hand_found_in_a_deep_overlap_gets_out():
 @pytest.mark.parametrize("own_model", [False, True])
 def test_arbitrary_commands_arrive_and_never_collide_on_the_true_meshes(shared, yardstick, side, own_model):
     urdf = None if own_model else shared / f"robots/inspire_dexurdf/inspire_hand_{side}.urdf"
-    rig, judge, random = Rig(side=side, urdf=urdf, speed=1000).enabled(), yardstick.Hand(side), np.random.default_rng(0)
+    rig = Rig(side=side, urdf=urdf, speed=1000).enabled()
+    judge = yardstick.Hand(side)
+    random = np.random.default_rng(0)
     for turn, target in enumerate((1000 * random.beta(0.6, 0.9, (40, 6))).round()):
         reached = rig.run(0.4 if turn % 2 else 3, target)
         if turn % 2 == 0 and clearance(side, urdf).gap_m(target) > 0:
@@ -73,16 +76,17 @@ def test_arbitrary_commands_arrive_and_never_collide_on_the_true_meshes(shared, 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_glove_recording_keeps_every_limit_and_its_pinches(shared, yardstick, protocol):
-    glove, urdf = (
-        dict(np.load(shared / "data/hands/glove_right.npz")),
-        shared / "robots/inspire_dexurdf/inspire_hand_right.urdf",
-    )
-    hand, counts, times_s = Retargeter(urdf=urdf), count_map("right", urdf), glove["t"] - glove["t"][0]
+    glove = dict(np.load(shared / "data/hands/glove_right.npz"))
+    urdf = shared / "robots/inspire_dexurdf/inspire_hand_right.urdf"
+    hand = Retargeter(urdf=urdf)
+    counts = count_map("right", urdf)
+    times_s = glove["t"] - glove["t"][0]
     targets = [
         counts.to_counts(hand.joint_names, hand.step(frame, t).joint_positions)
         for frame, t in zip(glove["keypoints"], times_s, strict=True)
     ]
-    rig, judge = Rig(protocol, urdf=urdf).enabled(), yardstick.Hand("right")
+    rig = Rig(protocol, urdf=urdf).enabled()
+    judge = yardstick.Hand("right")
     rig.run(times_s[-1], lambda t: targets[np.searchsorted(times_s, t, side="right") - 1])
     assert_safe_writes(rig.hand)
     assert len(sent_angles(rig.hand)[0]) > 50 * times_s[-1] and set(rig.states[9:]) == {"following"}

@@ -17,7 +17,8 @@ def test_a_quick_stroke_in_free_air_is_no_slower():
 
 def test_only_the_fingers_on_an_object_are_in_contact_until_they_open():
     rig = Rig().enabled()
-    rig.hand.obstacles[2:4], rig.hand.moving_force_g = [500, 600], 150
+    rig.hand.obstacles[2:4] = [500, 600]
+    rig.hand.moving_force_g = 150
     rig.run(3, FIST)
     assert rig.driver.safety.contact.touching.tolist() == [False, False, True, True, False, False]
     assert rig.run(2, OPEN).tolist() == OPEN.tolist() and not rig.driver.safety.contact.touching.any()

@@ -13,15 +13,19 @@ FAULTS_EACH = 340
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_no_fault_causes_an_unsafe_command_and_the_hand_recovers_from_each(protocol, overlap_m):
-    rig, chance, silences = Rig(protocol, seed=1).enabled(), random.Random(1), []
-    start_errors, write = [], rig.hand.write
+    rig = Rig(protocol, seed=1).enabled()
+    chance = random.Random(1)
+    silences = []
+    start_errors = []
+    write = rig.hand.write
 
     def watching(address, data):
         if address == 1486 and rig.hand.writes[-1].address == 1498:
             start_errors.append(np.abs(np.frombuffer(data, "<i2") - rig.hand.angles()).max())
         write(address, data)
 
-    rig.hand.write, target = watching, OPEN
+    rig.hand.write = watching
+    target = OPEN
     for _ in range(FAULTS_EACH):
         target = np.clip(target + [chance.uniform(-300, 300) for _ in range(6)], 0, 1000)
         rig.run(chance.uniform(0.02, 0.15), target)
@@ -39,7 +43,8 @@ def test_no_fault_causes_an_unsafe_command_and_the_hand_recovers_from_each(proto
         faulty_from_s = rig.driver.safety.feedback.at_s
         while rig.wire.faults:
             rig.run(0.01, target)
-        deadline_s, commands = rig.now_s + 2.0, rig.driver.tally["commands"]
+        deadline_s = rig.now_s + 2.0
+        commands = rig.driver.tally["commands"]
         while rig.driver.tally["commands"] < commands + 5 or rig.state != "following":
             assert rig.now_s < deadline_s, f"No recovery from {fault}: {rig.state}"
             rig.run(0.01, target)

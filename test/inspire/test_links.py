@@ -32,7 +32,8 @@ def test_it_reconnects_after_a_pulled_cable_and_halts_at_its_end(protocol):
 
     with serve(protocol) as server:
         ((bus, hands),) = wire_hands(protocol, {"right": server.address}).items()
-        driver, hand = Driver(hands["right"], Limits(speed=300), clearance()), server.wire.hands[1]
+        driver = Driver(hands["right"], Limits(speed=300), clearance())
+        hand = server.wire.hands[1]
         thread = BusThread([driver], 60)
         thread.start()
         try:
@@ -84,7 +85,8 @@ def test_a_missing_or_shared_address_is_refused(wire, left, right, words):
 
 def test_probe_finds_the_protocol_ids_and_layout_and_writes_nothing(capsys):
     with serve("rtu", 2, 3) as server:
-        server.wire.hands[3].byte_layout, server.wire.hands[3].errors[3] = "words", 1
+        server.wire.hands[3].byte_layout = "words"
+        server.wire.hands[3].errors[3] = 1
         assert probe_hands(None, {"port": server.address.port}, 3)
         out = capsys.readouterr().out
         assert not probe_hands("serial", {"port": server.address.port}, 3)

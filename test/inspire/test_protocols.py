@@ -81,9 +81,12 @@ def test_replies(protocol, address, content, reply, data):
 def test_driver_and_simulator_frame_modbus_as_pymodbus_does(protocol, framer):
     framers, pdu = map(pytest.importorskip, ("pymodbus.framer", "pymodbus.pdu"))
     pdus = pytest.importorskip("pymodbus.pdu.register_message")
-    chance, framer, ours = random.Random(0), getattr(framers, framer)(pdu.DecodePDU(False)), PROTOCOLS[protocol]()
+    chance = random.Random(0)
+    framer = getattr(framers, framer)(pdu.DecodePDU(False))
+    ours = PROTOCOLS[protocol]()
     for turn in range(100):
-        values, hand_id = [chance.randrange(1001) for _ in range(6)], chance.randrange(1, 248)
+        values = [chance.randrange(1001) for _ in range(6)]
+        hand_id = chance.randrange(1, 248)
         wire = SimulatedWire(protocol, {hand_id: SimulatedHand(values)})
         exchanges = [
             (
@@ -106,8 +109,10 @@ def test_driver_and_simulator_frame_modbus_as_pymodbus_does(protocol, framer):
             ),
         ]
         for transaction, (request, asked, answered, data) in enumerate(exchanges, start=3 * turn + 1):
-            asked.dev_id = answered.dev_id = hand_id
-            asked.transaction_id = answered.transaction_id = transaction
+            asked.dev_id = hand_id
+            answered.dev_id = hand_id
+            asked.transaction_id = transaction
+            answered.transaction_id = transaction
             assert request.frame == framer.buildFrame(asked)
             assert request.find(framer.buildFrame(answered)) == data
             wire.feed(framer.buildFrame(asked), 0.0)
@@ -118,10 +123,12 @@ def test_driver_and_simulator_frame_modbus_as_pymodbus_does(protocol, framer):
 def test_among_arbitrary_bytes_a_reply_is_found_if_and_only_if_it_is_there(protocol):
     chance = random.Random(0)
     for _ in range(3000):
-        values, request = [chance.randrange(1001) for _ in range(6)], PROTOCOLS[protocol]().read(1, 1546, 12)
+        values = [chance.randrange(1001) for _ in range(6)]
+        request = PROTOCOLS[protocol]().read(1, 1546, 12)
         wire = SimulatedWire(protocol, {1: SimulatedHand(values)})
         wire.feed(request.frame, 0.0)
-        reply, noise = wire.replies[0][1], chance.randbytes(chance.randrange(60))
+        reply = wire.replies[0][1]
+        noise = chance.randbytes(chance.randrange(60))
         assert request.find(noise) is None
         assert request.find(noise + reply + chance.randbytes(9)) == words(*values)
         if protocol != "tcp":  # TCP has its own checksum, below this layer.
@@ -140,7 +147,8 @@ def test_a_modbus_exception_is_reported():
 @pytest.mark.parametrize(("layout", "setting"), [("packed", "auto"), ("words", "auto"), ("swapped", "swapped")])
 def test_each_byte_layout_puts_a_fault_on_its_channel(layout, setting):
     rig = Rig("rtu")
-    rig.hand.byte_layout, rig.hand.errors[4] = layout, 4
+    rig.hand.byte_layout = layout
+    rig.hand.errors[4] = 4
     device = WiredHand(rig.bus, 1, setting)
     for read in device.health_reads:
         read()

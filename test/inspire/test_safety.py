@@ -209,7 +209,8 @@ def force_limits(hand):
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_force_is_counted_from_the_reading_at_rest(protocol):
     rig = Rig(protocol).enabled()
-    rig.hand.rest_forces_g, rig.hand.moving_force_g = [10, -80, 188, 241, 374, 10], 186
+    rig.hand.rest_forces_g = [10, -80, 188, 241, 374, 10]
+    rig.hand.moving_force_g = 186
     rig.hand.obstacles[3] = 300
     assert rig.run(3, FIST).round().tolist() == [0, 0, 0, 300 - SUNK, 1000, 1000]
     assert force_limits(rig.hand) == [[400, 320, 588, 641, 774, 400]]

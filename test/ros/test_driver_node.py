@@ -80,7 +80,8 @@ def test_two_hands_on_one_bus_from_enable_to_shutdown_and_into_a_killed_bag(star
 def test_a_killed_retargeter_leaves_the_hand_holding_and_a_new_one_resumes(start_node, probe):
     retargeter = start_node()
     driver = start_node(DRIVER, hardware="sim", sim_protocol="tcp", start_enabled=True)
-    retargeter.await_output("Waiting"), driver.await_output("holding")
+    retargeter.await_output("Waiting")
+    driver.await_output("holding")
     measured = probe.listen(JointState, "/hand/right/measured_joint_states")
     gesture_s = [1.8]
     poses = probe.publisher(PointCloud2, "/hand/right/points")

@@ -36,17 +36,20 @@ class Sender:
         self.sent = 0
         self._node = probe.node
         self._random = np.random.default_rng(0)
-        self._publisher = probe.publisher(*((JointState, JOINTS) if pose is None else (PointCloud2, POINTS)))
+        if pose is None:
+            self._publisher = probe.publisher(JointState, JOINTS)
+        else:
+            self._publisher = probe.publisher(PointCloud2, POINTS)
         self._timer = probe.node.create_timer(0.02, self._send)
 
     def _send(self):
         stamp_s = time.time() - self.late_s
-        joints = count_map().to_joints(OPEN)
-        self._publisher.publish(
-            JointState(header=header(stamp_s), name=list(joints), position=list(joints.values()))
-            if self.pose is None
-            else points_message(self.pose + self._random.normal(0, self.noise_m, (21, 3)), stamp_s)
-        )
+        if self.pose is None:
+            joints = count_map().to_joints(OPEN)
+            message = JointState(header=header(stamp_s), name=list(joints), position=list(joints.values()))
+        else:
+            message = points_message(self.pose + self._random.normal(0, self.noise_m, (21, 3)), stamp_s)
+        self._publisher.publish(message)
         self.sent += 1
 
     def stop(self):
@@ -62,7 +65,8 @@ class Bench:
         self.hand.obstacles[:4] = [OBJECT_COUNTS] * 4
         node = start_node()
         self.driver = start_node("inspire_driver_node", hardware="serial", port=server.address.port, hand_id=1)
-        node.await_output("Waiting"), self.driver.await_output("disabled: ")
+        node.await_output("Waiting")
+        self.driver.await_output("disabled: ")
         self._diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
         self._measured = probe.listen(JointState, "/hand/right/measured_joint_states")
         self.operator = Sender(probe, FIST)
@@ -186,7 +190,10 @@ def test_an_old_bag_is_not_followed_but_a_tracker_with_its_own_clock_is_and_may_
     for first_stamp_s, pose in ((5000.0, OPENED), (0.1, FIST)):
         bench.says("tracking", "silent")
         bench.operator = Sender(probe, pose, late_s=time.time() - first_stamp_s)
-        bench.opens() if pose is OPENED else bench.grips()
+        if pose is OPENED:
+            bench.opens()
+        else:
+            bench.grips()
         bench.operator.stop()
 
 

@@ -43,7 +43,8 @@ def sent_angles(hand):
 
 def assert_safe_writes(hand, limits=None):
     """Only the four registers, with the limits set first, and no command further from the last than speed allows."""
-    limits, previous = limits or Limits(), None
+    limits = limits or Limits()
+    previous = None
     assert not hand.writes or next(write.address for write in hand.writes if write.address != 1522) == 1498
     for before, write in pairwise([None, *hand.writes]):
         if write.address == 1486:
@@ -77,7 +78,9 @@ class Rig:
     name = "rig"
 
     def __init__(self, protocol="serial", starts=(OPEN,), seed=0, side="right", urdf=None, **limits):
-        self.now_s, self.plugged, self.limits = 0.0, True, Limits(**limits)
+        self.now_s = 0.0
+        self.plugged = True
+        self.limits = Limits(**limits)
         self.timeout_s = TcpLink.timeout_s if protocol == "tcp" else SerialLink.timeout_s
         self.hands = [SimulatedHand(start, self.clock, remembers=10**6) for start in starts]
         self.wire = SimulatedWire(protocol, dict(enumerate(self.hands, start=1)), seed)
@@ -86,8 +89,10 @@ class Rig:
             Driver(WiredHand(self.bus, hand_id), self.limits, clearance(side, urdf), self.clock)
             for hand_id in self.wire.hands
         ]
-        self.hand, self.driver = self.hands[0], self.drivers[0]
-        self.poses, self.states = [], []
+        self.hand = self.hands[0]
+        self.driver = self.drivers[0]
+        self.poses = []
+        self.states = []
 
     @property
     def state(self):
@@ -104,7 +109,8 @@ class Rig:
         while self.now_s < end_s:
             due_s = self.now_s + 1 / 60
             for driver, target in zip(self.drivers, targets, strict=False):
-                if (counts := target(self.now_s) if callable(target) else target) is not None:
+                counts = target(self.now_s) if callable(target) else target
+                if counts is not None:
                     driver.command(np.array(counts, float))
             for driver in self.drivers:
                 driver.cycle()
@@ -143,7 +149,8 @@ class Rig:
 def peak_force_g(counts_per_s, stiffness_g_per_count, object_at=700, **limits):
     """Return the force that the ring finger reaches, as an operator closes it at some speed to far past an object."""
     rig = Rig(**limits).enabled()
-    rig.hand.obstacles[1], rig.hand.stiffness_g_per_count[1] = object_at, stiffness_g_per_count
+    rig.hand.obstacles[1] = object_at
+    rig.hand.stiffness_g_per_count[1] = stiffness_g_per_count
     start = min(1000, object_at + counts_per_s)
     rig.run(1.5, [1000, start, 1000, 1000, 1000, 1000])
     start_s = rig.now_s

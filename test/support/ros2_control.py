@@ -82,7 +82,9 @@ def lag_s(leading_t, leading, following_t, following):
 
 
 def _description(names, start, offset):
-    links = joints = interfaces = ""
+    links = ""
+    joints = ""
+    interfaces = ""
     for name, position in zip(names, start, strict=True):
         links += f'<link name="{name}_link"/>'
         joints += (

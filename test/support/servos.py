@@ -93,7 +93,8 @@ class TrajectoryController:
         if t >= times_s[-1]:
             return positions[-1]
         end = np.searchsorted(times_s, t, side="right")
-        before_s, before = (times_s[end - 1], positions[end - 1]) if end else (heard_s - start_s, measured)
+        before_s = times_s[end - 1] if end else heard_s - start_s
+        before = positions[end - 1] if end else measured
         span_s = times_s[end] - before_s
         s = (t - before_s) / span_s
         if velocities is None:

@@ -58,7 +58,8 @@ def identify(
     from hand_retarget.cli.inspire_probe import identify_hand
 
     address = {"port": port, "baud": baud, "host": host, "tcp_port": tcp_port, "hand_id": hand_id}
-    if not identify_hand(hardware or ("tcp" if host else "serial"), address):
+    likely = "tcp" if host else "serial"
+    if not identify_hand(hardware or likely, address):
         raise typer.Exit(1)
 
 
