@@ -1417,13 +1417,13 @@ episode_recorder_node:
     schema: RecordedRobot
     type: string
     default: inspire
-    description: ''
+    description: A shipped profile's name, or a profile's path.
     per_side: true
   urdf:
     schema: RecordedRobot
     type: string
     default: ''
-    description: ''
+    description: A URDF to use in place of the profile's own.
     per_side: true
 hand_tracker_node:
   side:

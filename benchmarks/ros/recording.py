@@ -52,7 +52,8 @@ def film() -> None:
     due_s = time.time()
     message = Image(height=480, width=640, encoding="rgb8", step=1920, data=pixels)
     while True:
-        time.sleep(max((due_s := due_s + 1 / 30) - time.time(), 0.0))
+        due_s += 1 / 30
+        time.sleep(max(due_s - time.time(), 0.0))
         message.header = header(due_s)
         for publisher in publishers:
             publisher.publish(message)
@@ -100,8 +101,9 @@ def count_lost(folder: Path, sent: dict[str, list[float]]) -> int:
     """Print and return how many messages between each topic's first and last are in no episode."""
     kept = defaultdict[str, list[float]](list)
     total = 0
-    for message in (message for bag in sorted(folder.glob("*/bag")) for message in Bag(bag).scan()):
-        kept[message.topic].append(stamp_of(message.raw))
+    for bag in sorted(folder.glob("*/bag")):
+        for message in Bag(bag).scan():
+            kept[message.topic].append(stamp_of(message.raw))
     for topic in (*sent, *(f"/cameras/{name}/compressed" for name in CAMERAS)):
         first_s = min(kept[topic]) - 1e-5
         last_s = max(kept[topic]) + 1e-5

@@ -1,1 +1,1 @@
-"""The `Episode`: the one form of a motion, which every reader returns and every writer takes. It touches no file."""
+"""The `Episode`: the one form of a recording, a motion or a demonstration. Nothing here touches a file."""

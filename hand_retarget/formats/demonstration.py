@@ -24,8 +24,8 @@ _NUMBERED = re.compile(r"episode_(\d+)")
 class RecordedRobot(Schema):
     """What the node of a hand or of the arms was given."""
 
-    robot: str = "inspire"
-    urdf: str = ""
+    robot: str = Field(default="inspire", description="A shipped profile's name, or a profile's path.")
+    urdf: str = Field(default="", description="A URDF to use in place of the profile's own.")
 
 
 class Note(Versioned):

@@ -274,7 +274,8 @@ def test_a_short_fault_of_a_long_episode_in_every_mode(gestures, mode):
     long = repeated(gestures[mode], 4)
     fist = slice(26, 46)
     over_fingers = slice(100, 120)
-    by_fingers, by_thumb = ("fingertips", "fingertips") if mode == "grasp" else ("finger_level", "thumb")
+    by_fingers = "fingertips" if mode == "grasp" else "finger_level"
+    by_thumb = "fingertips" if mode == "grasp" else "thumb"
 
     def stick(driven, hand):
         driven[fist, 2:] = (0.6 * hand.opened + 0.4 * hand.closed)[2:]

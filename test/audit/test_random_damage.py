@@ -101,7 +101,8 @@ def damage(episode, random):
         offset = random.choice((-1, 1)) * random.uniform(0.2, 0.6) * (model.upper - model.lower)
         driven = np.where(own, edited(hand.driven, offset, missing=hand.hand.opened), hand.driven)
         fields = {"joint_positions": model.expand(np.clip(driven, model.lower, model.upper))}
-        track += f" {digit}" * (track == "digit")
+        if track == "digit":
+            track = f"digit {digit}"
     return with_hand(episode, **fields), f"{kind} {track} in {start}:{span.stop}"
 
 

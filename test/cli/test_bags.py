@@ -92,7 +92,9 @@ def test_a_users_compressed_bag_with_its_own_topic_is_read(cli, write, storage, 
         types = get_typestore(Stores.ROS2_JAZZY)
         topics = [writer.add_connection(name, kind, typestore=types) for name in ("/glove/a", "/glove/b")]
         for message in Bag(folder).load():
-            for topic in topics if message.kind == kind else ():
+            if message.kind != kind:
+                continue
+            for topic in topics:
                 writer.write(topic, message.at_ns, message.raw + bytes(8))
     assert "/glove/a and /glove/b. Choose" in cli("run theirs -o out.npz").err
     Path("takes").mkdir()

@@ -88,7 +88,8 @@ def test_it_says_where_the_state_is_not_measured(cli):
     ],
 )
 def test_episodes_that_differ_are_refused_and_nothing_is_left(cli, other, words):
-    record(Path("demos/a"), 1.5), record(Path("demos/b"), 1.5, **other)
+    record(Path("demos/a"), 1.5)
+    record(Path("demos/b"), 1.5, **other)
     done = cli("export demos -o set --include-failed --jobs 1")
     assert done.code == 2 and words in done.err and os.listdir() == ["demos"]
 
@@ -144,10 +145,10 @@ def test_motion_files_are_trimmed_and_a_failed_audit_is_heeded(cli):
     Path("takes").mkdir()
     np.savez("takes/good.npz", keypoints=moving, t=t, side="right")
     np.savez("takes/lost.npz", keypoints=np.where(t[:, None, None] < 3.5, moving, np.nan), t=t, side="right")
-    assert cli("run takes -o motions").code == 0
-    assert "2 episodes have had no audit" in cli("export motions -o whole --task Close").err
-    assert cli("audit motions --no-render").code == 1
-    done = cli("export motions -o set --task Close --trim")
+    assert cli("run takes -o motions --jobs 1").code == 0
+    assert "2 episodes have had no audit" in cli("export motions -o whole --task Close --jobs 2").err
+    assert cli("audit motions --no-render --jobs 1").code == 1
+    done = cli("export motions -o set --task Close --trim --jobs 1")
     assert "Left out motions/lost.npz" in done.out and len(rows(folder="whole")["index"]) == 180
     assert 1.8 <= rows()["source_time"][0] < 3.0 and rows()["source_time"][-1] < 4.4
 

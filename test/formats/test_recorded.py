@@ -1,5 +1,7 @@
 """The one reader of bags and demonstrations gives every part and camera, on one clock."""
 
+import pickle
+
 import numpy as np
 import pytest
 from demonstrations import START_S, record, shown_time
@@ -41,9 +43,18 @@ def test_a_camera_with_its_own_clock_is_brought_onto_the_recorders(two_hands):
     assert [note.partition(",")[0] for note in episode.provenance.notes] == ["top has a clock of its own"]
 
 
+def test_so_is_a_tracker_and_its_hand_is_compared_with_its_driver(tmp_path):
+    folder = record(tmp_path, 3.2, cameras={}, tracker_error_s=-5000.0)
+    episode = read_episode(folder)
+    assert episode.t == pytest.approx(episode.tracks["right/measured"].t, rel=0, abs=0.003)
+    assert np.isfinite(episode.keypoints).all()
+    assert audit_demonstration(folder, AuditOptions(renders=False)).reasons == []
+
+
 def test_pictures_are_read_in_any_order(two_hands):
     camera = read_episode(two_hands).cameras["top"]
     assert camera.size == (160, 120)
+    camera = pickle.loads(pickle.dumps(camera))  # An export sends it from one process to another.
     for row in (3, 20, 20, 0):
         assert shown_time(np.asarray(camera.read(row))) == pytest.approx(SHOTS_S[row], abs=0.001)
 

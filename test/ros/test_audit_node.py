@@ -1,4 +1,5 @@
 import json
+from itertools import count, islice
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -15,35 +16,26 @@ from hand_retarget.ros.messages import header, keypoints_message
 def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
     plan = plan_hands({"audit": str(tmp_path / "episodes"), "rviz": "false"})[-1]
     hand = Retargeter()
-    first = start_node(plan.executable, **plan.parameters | {"audit": ""}, period_s=0.2)
+    node = start_node(plan.executable, **plan.parameters, period_s=0.2, window_s=120.0)
     heard = probe.listen(DiagnosticArray, "/diagnostics")
     publisher = probe.publisher(JointState, "/hand/right/joint_states", 100)
     tracker = probe.publisher(PoseArray, "/hand/right/keypoints", 100)
     noise = np.random.default_rng(0)
 
-    def play(ring_rad, states, patience_s=60):
-        """A pass needs a second of a live human hand, which the robot follows."""
-        for _ in range(45):
-            now = probe.node.get_clock().now()
+    times_s = (100.0 + frame / 30 for frame in count())
+
+    def play(ring_rad, states):
+        """A pass needs a second of a live human hand, which the robot follows. The tracker has its own clock."""
+        for t_s in islice(times_s, 45):
             points = gesture_keypoints(0.0, "right") + noise.normal(0, 1e-5, (21, 3))
-            joints = dict(
-                zip(hand.model.joint_names, hand.step(points, 1e-9 * now.nanoseconds).joint_positions, strict=True)
-            )
+            joints = dict(zip(hand.model.joint_names, hand.step(points, t_s).joint_positions, strict=True))
             joints["ring_proximal_joint"] += ring_rad
             names = hand.model.driven_names
-            tracker.publish(keypoints_message(points, now.to_msg()))
-            publisher.publish(
-                JointState(header=header(now.to_msg()), name=names, position=[float(joints[name]) for name in names])
-            )
-            probe.pause(0.03)
-        probe.until(lambda: heard and heard[-1].status[0].message.startswith(states), patience_s)
+            tracker.publish(keypoints_message(points, t_s))
+            publisher.publish(JointState(header=header(t_s), name=names, position=[float(joints[n]) for n in names]))
+            probe.pause(0.01)
+        probe.until(lambda: heard and heard[-1].status[0].message.startswith(states))
 
-    play(0.0, ("pass", "fail"), 300)  # The first audit compiles for longer than the live window lasts.
-    assert first.interrupt() == 0
-    probe.pause(0.5)
-    heard.clear()
-
-    node = start_node(plan.executable, **plan.parameters, period_s=0.2)
     probe.until(lambda: heard and publisher.get_subscription_count() and tracker.get_subscription_count())
     probe.pause(0.3)
     play(0.0, "pass")
@@ -55,3 +47,11 @@ def test_live_verdicts_and_an_episodes_report(start_node, probe, tmp_path):
         (45, "pass"),
         (45, "fail"),
     ]
+
+    probe.until(lambda: publisher.get_subscription_count() == 0)
+    heard.clear()
+    only_live = start_node(plan.executable, **plan.parameters | {"audit": ""}, period_s=0.2, window_s=120.0)
+    probe.until(lambda: heard and heard[-1].status[0].message.startswith("waiting"))
+    probe.until(lambda: publisher.get_subscription_count() and tracker.get_subscription_count())
+    play(0.0, ("pass", "fail"))
+    assert only_live.interrupt() == 0

@@ -63,7 +63,7 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
 
     def count():
         counter.publish(Int32(data=len(sent)))
-        sent.append(time.monotonic())
+        sent.append(len(sent))
 
     def shoot():
         now_s = time.time()
@@ -80,19 +80,22 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
     for pressed in (True, True, False):
         pedal.publish(Bool(data=pressed))
         probe.pause(0.2)
+    probe.until((tmp_path / "demos/episode_000005/bag").exists)
     assert probe.call(Trigger, "/episodes/fail").success and not probe.call(Trigger, "/episodes/finish").success
     start_episode(probe)
     shutter.cancel()
     probe.until(lambda: "Camera top: It has stalled" in statuses[-1].data)
     assert statuses[-1].data.startswith("recording with a fault: 5 episodes") and "GB free" in statuses[-1].data
-    probe.pause(2.0)
+    last_bag = tmp_path / "demos/episode_000006/bag"
+    probe.until(lambda: read_summary(last_bag).counts.get("/counter", 0) > 100)  # It writes with no request to.
+    written = read_summary(last_bag).counts["/counter"]
     node.has_processes(signal.SIGKILL)
 
     folders = sorted((tmp_path / "demos").glob("**/episode_*"), key=lambda folder: folder.name)
     assert [read_note(folder).outcome for folder in folders] == [*["finished"] * 3, "discarded", "failed", "recording"]
     assert folders[3].parent.name == "discarded" and read_note(folders[0]).task == "Count"
     assert set(np.diff([number for folder in folders[:4] for number in numbers(folder)])) == {1}
-    assert sent[-1] - sent[numbers(folders[5])[-1]] < 1.5
+    assert len(numbers(folders[5])) >= written
     last = [message for message in Bag(folders[0] / "bag").scan() if "cameras/top" in message.topic][-1]
     rgb = np.asarray(read_picture(last))
     assert shown_time(rgb) == pytest.approx(stamp_of(last.raw) - start_s, abs=0.001)

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from demonstrations import record
 from hostile import write_hostile_bag
 from rosgraph_msgs.msg import Clock
 from scenes import save_ball_grasp
@@ -19,6 +20,7 @@ from hand_retarget.formats.bags.motion import START_S, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.formats.messages import seconds
+from hand_retarget.formats.reading import read_episode
 from hand_retarget.human.gestures import held_keypoints
 from hand_retarget.ros.base_node import LATCHED
 from hand_retarget.ros.launching.replay import plan_replay
@@ -170,3 +172,12 @@ def test_an_npz_motion_is_played_as_stored_and_a_recording_is_retargeted(
         start_node(process.executable, **process.parameters)
     joints = probe.listen(JointState, f"/hand/{side}/joint_states")
     probe.until(lambda: joints and np.abs(np.array(joints[-1].position) - wanted[-1]).max() < 1e-6)
+
+
+def test_a_demonstrations_folder_is_played_as_its_bag_is(start_node, probe, tmp_path):
+    folder = record(tmp_path / "demonstration", 1.0, cameras={}, measured=None)
+    replay = plan_replay({"bag": str(folder), "rviz": "false"})[0]
+    start_node(replay.executable, **replay.parameters)
+    joints = probe.listen(JointState, "/hand/right/joint_states")
+    probe.until(lambda: joints)
+    assert list(joints[-1].position) in read_episode(folder).joint_positions.tolist()

@@ -30,7 +30,8 @@ def in_bytes(content, random):
 
 def _in_data(data, random):
     def places(nest):
-        for key in nest if isinstance(nest, dict) else range(min(len(nest), 3)):
+        keys = nest if isinstance(nest, dict) else range(min(len(nest), 3))
+        for key in keys:
             yield nest, key
             if isinstance(nest[key], dict | list):
                 yield from places(nest[key])

@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from hand_retarget import Retargeter
-from hand_retarget.formats.bags.codecs import typestore
+from hand_retarget.episode.channels import JOINT_STATE, POSE_ARRAY, STRING
+from hand_retarget.formats.bags.codecs import new_message, new_pose, serialized
 from hand_retarget.formats.bags.pictures import COMPRESSED, camera_topic
 from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.formats.demonstration import Note, write_note
@@ -16,9 +17,6 @@ from hand_retarget.human.gestures import gesture_keypoints
 START_S = 1.8e9
 BITS = 20
 LAG_S = 0.05
-JOINTS = "sensor_msgs/msg/JointState"
-STRING = "std_msgs/msg/String"
-POSES = "geometry_msgs/msg/PoseArray"
 
 
 def clock_picture(t_s, size=(160, 120)):
@@ -43,50 +41,52 @@ def video_times(path):
 
 
 def record(
-    folder, duration_s=3.0, cameras=None, measured="lagging", sides=("right",), size=(160, 120), rate_hz=60, **note
+    folder,
+    duration_s=3.0,
+    cameras=None,
+    measured="lagging",
+    sides=("right",),
+    size=(160, 120),
+    rate_hz=60,
+    tracker_error_s=0.0,
+    **note,
 ):
     """`cameras` gives each camera's times, its delay and its clock's error. A `clock` for `measured` shows the time."""
-    cameras = {"front": (np.arange(0.011, duration_s, 1 / 30), 0.03, 0.0)} if cameras is None else cameras
-    make = typestore().types
+    if cameras is None:
+        cameras = {"front": (np.arange(0.011, duration_s, 1 / 30), 0.03, 0.0)}
     t = np.arange(0, duration_s, 1 / rate_hz)
     kinds = {}
     messages = []
 
     def add(topic, kind, at_s, *fields):
         kinds[topic] = kind
-        messages.append(
-            (round(1e9 * (START_S + at_s)), topic, bytes(typestore().serialize_cdr(make[kind](*fields), kind)))
-        )
+        messages.append((round(1e9 * (START_S + at_s)), topic, serialized(new_message(kind, *fields))))
 
     def header(t_s):
-        return make["std_msgs/msg/Header"](
-            make["builtin_interfaces/msg/Time"](*divmod(round(1e9 * t_s) + int(START_S) * 10**9, 10**9)), ""
-        )
+        stamp = new_message("builtin_interfaces/msg/Time", *divmod(round(1e9 * t_s) + int(START_S) * 10**9, 10**9))
+        return new_message("std_msgs/msg/Header", stamp, "")
 
     for side in sides:
         hand = Retargeter(side=side)
-        none = np.empty(0)
-        turn = make["geometry_msgs/msg/Quaternion"](0.0, 0.0, 0.0, 1.0)
         points = [gesture_keypoints(t_s, side) + 0.001 * np.sin(t_s) for t_s in t]
         joints = np.array([hand.step(*frame).joint_positions for frame in zip(points, t, strict=True)])
         streams = {"joint_states": joints}
         if measured:
             late = np.column_stack([np.interp(t - LAG_S, t, column) for column in joints.T])
-            streams |= {
-                "commanded_joint_states": joints,
-                "measured_joint_states": late if measured == "lagging" else 0 * joints + t[:, None],
-            }
+            streams["commanded_joint_states"] = joints
+            streams["measured_joint_states"] = late if measured == "lagging" else 0 * joints + t[:, None]
         add(f"/hand/{side}/robot_description", STRING, 0.0, hand.model.description)
         for row, t_s in enumerate(t):
-            poses = [
-                make["geometry_msgs/msg/Pose"](make["geometry_msgs/msg/Point"](*point), turn) for point in points[row]
-            ]
-            add(f"/hand/{side}/keypoints", POSES, t_s, header(t_s), poses)
+            poses = [new_pose([*point, 0.0, 0.0, 0.0, 1.0]) for point in points[row]]
+            add(f"/hand/{side}/keypoints", POSE_ARRAY, t_s, header(t_s + tracker_error_s), poses)
             for name, values in streams.items():
-                add(f"/hand/{side}/{name}", JOINTS, t_s + 0.002, header(t_s), hand.joint_names, values[row], none, none)
+                stamp_s = t_s + tracker_error_s if name == "joint_states" else t_s
+                fields = (header(stamp_s), hand.joint_names, values[row], np.empty(0), np.empty(0))
+                add(f"/hand/{side}/{name}", JOINT_STATE, t_s + 0.002, *fields)
     for name, (times, delay_s, clock_error_s) in cameras.items():
         for t_s in times:
-            clock_picture(t_s, size).save(jpeg := io.BytesIO(), "JPEG", quality=90)
+            jpeg = io.BytesIO()
+            clock_picture(t_s, size).save(jpeg, "JPEG", quality=90)
             add(
                 camera_topic(name),
                 COMPRESSED,
