@@ -25,6 +25,7 @@ from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.ros.launching.parameters import parameters_of
 from hand_retarget.ros.launching.unused import LAUNCH_FILES
 from hand_retarget.ros.main import NODES
+from tools.write_reference import CHAPTERS, reference
 
 PAGES = read_pages()
 USERS_PAGES = [page for page in PAGES if page.path.stem not in ("development", "benchmarks")]
@@ -333,6 +334,13 @@ def test_every_other_name_is_in_the_code(page):
 def test_the_api_page_names_every_export():
     spans = read_page(CHECKOUT / "docs" / "api.md").spans
     assert set(hand_retarget.__all__) <= {span.partition("(")[0] for span in spans}
+
+
+def test_the_reference_is_current_and_shows_every_export():
+    shown = [getattr(hand_retarget, name) for names in CHAPTERS.values() for name in names]
+    assert [name for name in hand_retarget.__all__ if getattr(hand_retarget, name) not in shown] == []
+    is_current = (CHECKOUT / "docs" / "reference.md").read_text(encoding="utf-8") == reference()
+    assert is_current, "Run: python tools/write_reference.py docs/reference.md"
 
 
 # Paths and links
