@@ -154,7 +154,7 @@ def dexycb(shared, tmp_path):
 
 @pytest.fixture(scope="session")
 def ball_motions(made_once):
-    """Motion files of the made-up grasp: `aware.npz` heeds the ball, and `blind.npz` does not."""
+    """Motion files of the made-up grasp: `aware.npz` uses the ball, and `blind.npz` does not."""
     from scenes import save_ball_grasp
 
     from hand_retarget import Retargeter, read_recording, retarget, write_motion

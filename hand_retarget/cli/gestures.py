@@ -25,15 +25,15 @@ _RATE_HZ = 60.0
 _REPORT_EVERY_S = 2.0
 
 
-def play_gestures(side: str, recipe: dict[str, Any], port: int, duration_s: float | None) -> None:
-    """Show the gestures on one hand or both. `recipe` holds the retargeter's arguments but the side."""
+def play_gestures(side: str, arguments: dict[str, Any], port: int, duration_s: float | None) -> None:
+    """Show the gestures on one hand or both. `arguments` are the retargeter's, but for the side."""
     sides = sides_of(side)
     has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     if duration_s is None and not has_terminal:
         duration_s = GESTURES_DURATION_S
     typer.echo("Loading the solver. The first run compiles it, which takes longer.")
-    retargeters = [Retargeter(side=name, **recipe) for name in sides]
-    robots: dict[str, Robot] = {name: load_robot(recipe["robot"], recipe["urdf"], name) for name in sides}
+    retargeters = [Retargeter(side=name, **arguments) for name in sides]
+    robots: dict[str, Robot] = {name: load_robot(arguments["robot"], arguments["urdf"], name) for name in sides}
     gesture_keypoints(0.0, "right")  # Compile before the clock starts.
     with BrowserView(port) as view, contextlib.suppress(KeyboardInterrupt):
         show = _GestureShow(view, retargeters, robots)

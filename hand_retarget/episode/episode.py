@@ -81,7 +81,7 @@ class Provenance:
     layout: str = ""
     notes: tuple[str, ...] = ()
     """What had to be assumed, or was found damaged."""
-    recipe: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any] = field(default_factory=dict)
     """The arguments of the retargeter that made the robot's tracks. They name the robot."""
     refinement: dict[str, Any] | None = None
     to_ros_axes: Array = field(default_factory=lambda: np.eye(3))
@@ -250,7 +250,7 @@ class Episode:
         objects = {name_alone(name): thing for name, thing in self.scene.objects.items()}
         origin = self.provenance
         if side in origin.nodes:
-            origin = replace(origin, recipe=origin.nodes[side], nodes={side: origin.nodes[side]})
+            origin = replace(origin, arguments=origin.nodes[side], nodes={side: origin.nodes[side]})
         return replace(
             self,
             tracks={name: track for name, track in tracks.items() if name},

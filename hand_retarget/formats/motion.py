@@ -68,7 +68,7 @@ def write_motion(path: str | os.PathLike[str], motion: Episode) -> None:
         "status": np.array(motion.human.status, dtype=str),
         "input_name": origin.name,
         "input_sha256": origin.sha256,
-        "settings": json.dumps(origin.recipe),
+        "settings": json.dumps(origin.arguments),
     }
     own_entries = {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)
     write_archive(Path(path), entries | own_entries(motion) | _other_entries(motion))
@@ -160,7 +160,7 @@ def read_motion_file(archive: Archive) -> Episode:
     if not valid.all():
         raise archive.error(f"row {valid.argmin()} is not a valid pose. {_REMEDY}")
 
-    recipe, robot = _read_settings(archive)
+    arguments, robot = _read_settings(archive)
     scene = read_object_entries(archive, frames)
     if robot == BODY:
         tracks = _body_tracks(archive, t)
@@ -177,7 +177,7 @@ def read_motion_file(archive: Archive) -> Episode:
         name=archive.text("input_name"),
         sha256=archive.text("input_sha256"),
         source=archive.json("source") or {},
-        recipe=recipe,
+        arguments=arguments,
         refinement=read_refinement(archive),
         physics=_read_record(archive, "physics", "`--physics`"),
     )
@@ -186,10 +186,10 @@ def read_motion_file(archive: Archive) -> Episode:
 
 def _read_settings(archive: Archive) -> tuple[dict[str, Any], str]:
     """Return the retargeter's arguments, and the name of the part that carries the others."""
-    recipe = archive.json("settings")
-    if not isinstance(recipe, dict):
-        recipe = {}
-    urdf = recipe.get("urdf")
+    arguments = archive.json("settings")
+    if not isinstance(arguments, dict):
+        arguments = {}
+    urdf = arguments.get("urdf")
     if BODY_KEY in archive.keys:
         robot = BODY
         is_whole = isinstance(urdf, str)
@@ -197,12 +197,12 @@ def _read_settings(archive: Archive) -> tuple[dict[str, Any], str]:
         robot = ARM
         is_whole = isinstance(urdf, str | None)
     else:
-        robot = recipe.get("side", "")
+        robot = arguments.get("side", "")
         is_whole = isinstance(urdf, str | None) and robot in SIDES
-    if not is_whole or not isinstance(recipe.get("robot"), str):
+    if not is_whole or not isinstance(arguments.get("robot"), str):
         needed = "URDF" if BODY_KEY in archive.keys else "side"
         raise archive.error(f"'settings' is not JSON with a robot and a {needed}. {_REMEDY}")
-    return recipe, robot
+    return arguments, robot
 
 
 def _other_tracks(archive: Archive) -> dict[str, Track]:

@@ -70,7 +70,7 @@ def read_bag(bag: Bag, side: str | None, source: Source, with_human: bool = True
             human = _Human.of(inputs, hand) if with_human else None
         except InputError as error:
             raise InputError(f"{bag.path}: {error}") from None
-        of_hand = _hand_tracks(topics, joints[hand], human, hand, source, bool(bag.summary.recipe), ARM in joints)
+        of_hand = _hand_tracks(topics, joints[hand], human, hand, source, bool(bag.summary.arguments), ARM in joints)
         tracks |= {own_name(name, hand, hands): track for name, track in of_hand.items()}
     tracks |= _channel_tracks(topics, NO_PART, None, source)
 
@@ -257,10 +257,10 @@ def _scene(bag: Bag, topics: Topics, hands: Sequence[str]) -> Scene:
 
 def _provenance(bag: Bag, topics: Topics, parts: list[str], cameras: list[str], note: Note | None) -> Provenance:
     name = bag.path.resolve().name
-    if bag.summary.recipe:  # It was written from a motion, and not recorded.
+    if bag.summary.arguments:  # It was written from a motion, and not recorded.
         planned = bag.summary.input.get("physics")
         physics = planned if isinstance(planned, dict) else None
-        return Provenance(name, notes=tuple(bag.notes), recipe=bag.summary.retargeting, physics=physics)
+        return Provenance(name, notes=tuple(bag.notes), arguments=bag.summary.retargeting, physics=physics)
 
     timed = {channel.topic_of(part): one for (channel, part), one in topics.streams.items() if channel.key}
     timed |= {camera: topics.cameras[camera] for camera in cameras}
@@ -270,4 +270,4 @@ def _provenance(bag: Bag, topics: Topics, parts: list[str], cameras: list[str], 
         if stream.has_own_clock
     ]
     nodes: dict[str, dict[str, Any]] = {part: note.arguments_of(part) if note else {} for part in parts}
-    return Provenance(name, notes=(*bag.notes, *clock_notes), recipe=nodes[parts[0]], nodes=nodes)
+    return Provenance(name, notes=(*bag.notes, *clock_notes), arguments=nodes[parts[0]], nodes=nodes)

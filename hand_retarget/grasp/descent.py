@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from hand_retarget.core.transforms import Array, invert
-from hand_retarget.grasp.objective import Objective, Problem
+from hand_retarget.grasp.objective import ObjectTerms, Problem
 from hand_retarget.grasp.settings import RefineSettings
 
 _TRIALS = 32
@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 
 class Descent:
-    """Minimises the weighted sum of `Objective`'s terms and three more, each a mean over the window's frames:
+    """Minimises the weighted sum of the `ObjectTerms` and three more, each a mean over the window's frames:
 
         self_penetration = (the deepest overlap of the hand's capsules, in mm)²
         nearness         = |10 d|²
@@ -44,7 +44,7 @@ class Descent:
         self._problem = problem
         self._weights = weights
         self._settings = settings
-        self._objective = Objective(problem, device, settings.moves_wrist)
+        self._objective = ObjectTerms(problem, device, settings.moves_wrist)
         kinematics = self._objective.kinematics
         self._kinematics = kinematics
         self._start = kinematics.tensor(problem.driven)

@@ -19,7 +19,7 @@ from hand_retarget.episode.episode import Episode, Scene
 from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.dexycb.folders import DexYcbFolders
 from hand_retarget.formats.dexycb.packed import PackedDexYcb
-from hand_retarget.formats.dexycb.sequence import Collection, find_mesh, in_frame, reach_of
+from hand_retarget.formats.dexycb.sequence import Sequences, find_mesh, in_frame, reach_of
 from hand_retarget.formats.motion import read_motion, write_motion
 from hand_retarget.formats.recordings.hands import is_recording
 from hand_retarget.grasp.physics.settings import PhysicsSettings
@@ -69,7 +69,7 @@ class Conversion:
 
 
 @cache
-def collection(root: Path) -> Collection:
+def collection(root: Path) -> Sequences:
     """Open DexYCB's folder, or a packed file."""
     if not root.exists():
         raise InputError(f"{root}: does not exist. Give the folder that DexYCB is in, or a packed file.")
@@ -136,8 +136,9 @@ def _prepared(conversion: Conversion, sequence: Episode, object_name: str) -> Ep
         hand.set_scene(scene.held_mesh if conversion.uses_object else None, scene.table)
     plan = repack_fields(hand.kernel_data[0], recurse=True)  # The padding between its fields is arbitrary.
     hashes = {"mesh": sha256_of(mesh) if mesh else None, "robot": hashlib.sha256(plan.tobytes()).hexdigest()}
-    sequence = replace(sequence, scene=scene).changed(recipe=hand.recipe)
-    source = {"frame": conversion.frame, "recipe": hand.recipe, "sha256": hashes}
+    sequence = replace(sequence, scene=scene).changed(arguments=hand.arguments)
+    # The keys are those of stored results, which a resumed run compares with.
+    source = {"frame": conversion.frame, "recipe": hand.arguments, "sha256": hashes}
     return sequence.changed(source=source | _physics_source(conversion, sequence))
 
 
@@ -193,4 +194,4 @@ def _is_bag_of(bag: Path, motion: Episode, storage: str) -> bool:
     summary = read_summary(bag)
     name = "motion.mcap" if storage == "mcap" else "motion.db3"
     is_whole = summary.counts.get(f"/hand/{motion.side}/points") == len(motion.t) and (bag / name).is_file()
-    return is_whole and (summary.recipe, summary.input) == (motion.provenance.recipe, stated_input(motion))
+    return is_whole and (summary.arguments, summary.input) == (motion.provenance.arguments, stated_input(motion))

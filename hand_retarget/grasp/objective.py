@@ -87,7 +87,7 @@ class _Hand:
 _hand = lru_cache(maxsize=4)(_Hand)
 
 
-class Objective:
+class ObjectTerms:
     """The terms that depend on the object. Each is a mean over the frames, with lengths in mm.
 
         contact       = w rho(gap of a digit's pad - 1.5), where rho(x) = 8 log(1 + max(x, 0)² / 8)

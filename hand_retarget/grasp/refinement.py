@@ -11,7 +11,8 @@ from hand_retarget.audit.gates.provenance import changes
 from hand_retarget.audit.gates.result import mm, plain
 from hand_retarget.audit.measurements import Measurements
 from hand_retarget.audit.measures.grasp import Grasp, lacks_scene
-from hand_retarget.audit.measures.windows import PHASES, runs
+from hand_retarget.audit.measures.stretches import runs
+from hand_retarget.audit.measures.windows import PHASES
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import InputError, NoGraspError
 from hand_retarget.core.transforms import Array, from_poses

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hand_retarget.audit.gates.result import mm
-from hand_retarget.audit.measures.windows import runs
+from hand_retarget.audit.measures.stretches import runs
 from hand_retarget.core.errors import ConfigError, NoGraspError
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import ExpectedContact, Window

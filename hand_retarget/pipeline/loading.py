@@ -77,7 +77,7 @@ def _overridden(episode: Episode, overrides: Overrides) -> Episode:
     plane = read_plane(table).tolist() if table and not episode.has_human_body else None
     episode = replace(episode, scene=replace(scene, table=plane))
     if overrides.mode:
-        episode = episode.changed(recipe=episode.provenance.recipe | {"mode": overrides.mode})
+        episode = episode.changed(arguments=episode.provenance.arguments | {"mode": overrides.mode})
     if overrides.physics or episode.physics:
         joints = {side: episode.tracks.get(f"{side}/joints") for side in episode.sides}
         commands = {f"{side}/joint_commands": track for side, track in joints.items() if track}

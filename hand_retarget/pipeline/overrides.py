@@ -38,11 +38,11 @@ class Overrides:
         check_choice("mode", self.mode, MODES, optional=True)
 
 
-def urdf_of(path: Path, recipe: Mapping[str, Any], overrides: Overrides) -> str | Path | None:
-    """Return the URDF that a file's recipe names, unless the user names another."""
+def urdf_of(path: Path, arguments: Mapping[str, Any], overrides: Overrides) -> str | Path | None:
+    """Return the URDF that a file names, unless the user names another."""
     if overrides.urdf:
         return overrides.urdf
-    urdf: str | None = recipe.get("urdf")
+    urdf: str | None = arguments.get("urdf")
     if urdf and not Path(urdf).is_file() and not Path(urdf.rpartition("#")[0]).is_file():
         raise ConfigError(f"{path}: was made with {urdf}, which is not there. Give its new place with --urdf.")
     return urdf
@@ -50,9 +50,9 @@ def urdf_of(path: Path, recipe: Mapping[str, Any], overrides: Overrides) -> str 
 
 def robot_of(path: Path, episode: Episode, overrides: Overrides) -> Robot:
     """Return the robot that an episode names or describes, unless the user names another."""
-    recipe = episode.provenance.recipe
-    profile = overrides.robot or recipe.get("robot", "inspire")
-    urdf = urdf_of(path, recipe, overrides)
+    arguments = episode.provenance.arguments
+    profile = overrides.robot or arguments.get("robot", "inspire")
+    urdf = urdf_of(path, arguments, overrides)
     is_recorded_hand = episode.root in SIDES and episode.root in episode.provenance.nodes
     description = episode.scene.descriptions.get(episode.root, "") if is_recorded_hand and not urdf else ""
     files = [Path(for_side(file, episode.side)) for file in (profile, urdf) if file]

@@ -120,7 +120,7 @@ def _hand(part: HandPart, episode: Episode, joint_positions: Array, **pose: Any)
         joint_positions=joint_positions,
         tracked=tracked,
         keypoints=human.values if human else None,
-        mode="teleop" if is_carried else str(episode.provenance.recipe.get("mode", "")),
+        mode="teleop" if is_carried else str(episode.provenance.arguments.get("mode", "")),
         **pose,
     )
 
@@ -139,7 +139,7 @@ def _arms(part: ArmPart, episode: Episode, **pose: Any) -> PosedPart:
 
 @_with_input.register
 def _body(part: BodyPart, episode: Episode, **pose: Any) -> PosedPart:
-    settings = BodySettings.parse(episode.provenance.recipe.get("body_settings", {}), episode.provenance.name)
+    settings = BodySettings.parse(episode.provenance.arguments.get("body_settings", {}), episode.provenance.name)
     return PosedBody(
         part=part,
         tracked=episode.tracked,

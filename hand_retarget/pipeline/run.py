@@ -51,7 +51,7 @@ def retarget(retargeter: AnyRetargeter, recording: Episode, uses_object: bool = 
         tracks[name] = Track(t, values, joint_names)
     for name, status_of_rows in statuses.items():
         tracks[name] = replace(tracks[name], status=status_of_rows)
-    return recording.changed(tracks, recipe=retargeter.recipe)
+    return recording.changed(tracks, arguments=retargeter.arguments)
 
 
 def _without_robot(episode: Episode) -> Episode:

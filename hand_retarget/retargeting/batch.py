@@ -106,13 +106,13 @@ class BatchRetargeter:
                 raise ConfigError("Arms are solved on the CPU only. Leave device out.")
             self.device = "cpu"
             single = ArmRetargeter(*args, **kwargs)
-            self.recipe = single.recipe
+            self.arguments = single.arguments
             self._has_object = False
             self._backend = CpuArms(single, count, threads)
         else:
             self.device = choose_device(device, count)
             single = Retargeter(*args, **kwargs)
-            self.recipe = single.recipe | {"device": self.device}
+            self.arguments = single.arguments | {"device": self.device}
             self._has_object = single.object is not None
             self._backend = _hands_backend(single, count, self.device, threads)
         self.joint_names = single.joint_names

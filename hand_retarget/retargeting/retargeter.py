@@ -157,7 +157,7 @@ class Retargeter:
         _log.info("One hand's %s solver is ready on %s.", solver, self.device)
 
     @property
-    def recipe(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         """The arguments that build this retargeter again, as plain data."""
         return {
             "robot": self._robot,

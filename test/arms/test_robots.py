@@ -25,8 +25,8 @@ ROBOTS = {
 }
 
 
-def retargeted(source, profile, output, **recipe):
-    assert run_files(Job(source, Source(), {"robot": profile, **recipe}), output, None) == 0
+def retargeted(source, profile, output, **arguments):
+    assert run_files(Job(source, Source(), {"robot": profile, **arguments}), output, None) == 0
     return dict(np.load(output))
 
 

@@ -113,9 +113,9 @@ def test_a_bag_that_names_a_python_file_and_a_gpu_is_viewed_and_audited_without_
 
 
 @pytest.mark.parametrize(
-    ("in_recipe", "line"), [(True, "view bag --port 0 --duration-s 0"), (True, "audit bag"), (False, "audit bag")]
+    ("in_arguments", "line"), [(True, "view bag --port 0 --duration-s 0"), (True, "audit bag"), (False, "audit bag")]
 )
-def test_a_bags_xacro_runs_no_code(cli, tmp_path, in_recipe, line):
-    write_xacro_bag(tmp_path, in_recipe)
+def test_a_bags_xacro_runs_no_code(cli, tmp_path, in_arguments, line):
+    write_xacro_bag(tmp_path, in_arguments)
     result = cli(line)
     assert result.code == 2 and "not allowed" in result.err and not (tmp_path / "ran").exists()

@@ -65,7 +65,9 @@ def test_calibration_gives_a_stiff_hand_the_robots_whole_range(cli):
     mine = read_motion("mine.npz")
     ring = plain.joint_names.index("ring_proximal_joint")
     assert np.ptp(plain.joint_positions[:, ring]) < 1.2 < 1.45 < np.ptp(mine.joint_positions[:, ring])
-    assert Retargeter(**mine.provenance.recipe).calibration.model_dump() == yaml.safe_load(Path("me.yaml").read_text())
+    assert Retargeter(**mine.provenance.arguments).calibration.model_dump() == yaml.safe_load(
+        Path("me.yaml").read_text()
+    )
     with pytest.raises(ConfigError, match="is of a right hand"):
         Retargeter(side="left", calibration="me.yaml")
 

@@ -72,7 +72,7 @@ def test_amass_through_fit_run_view_and_audit(cli, march, tmp_path):
     )
     motion = read_body_motion(tmp_path / "m.npz")
     np.testing.assert_array_equal(
-        joints_of(BodyRetargeter(**motion.provenance.recipe), march[1]), motion.joint_positions
+        joints_of(BodyRetargeter(**motion.provenance.arguments), march[1]), motion.joint_positions
     )
     assert "would be lost" in cli("run march.npz -o march.npz --robot figure.yaml").err
     (tmp_path / "figure.urdf").write_text((tmp_path / "figure.urdf").read_text() + " ")

@@ -23,7 +23,7 @@ def test_a_motion_file_holds_what_the_retargeter_gives(cli, record, side, mode):
     hand = Retargeter(side=side, mode=mode, settings={"smoothing_s": 0.1, "recovery_s": 1})
     with np.load(source) as data:
         results = [hand.step(*frame) for frame in zip(data["keypoints"], data["t"], strict=True)]
-    assert (motion.provenance.recipe, motion.joint_names) == (hand.recipe, hand.joint_names)
+    assert (motion.provenance.arguments, motion.joint_names) == (hand.arguments, hand.joint_names)
     assert motion.provenance.sha256 == hashlib.sha256(source.read_bytes()).hexdigest()
     for field in ("joint_positions", "base_position", "base_quaternion"):
         np.testing.assert_array_equal(getattr(motion, field), [getattr(result, field) for result in results])

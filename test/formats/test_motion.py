@@ -29,7 +29,7 @@ def test_version_1_is_read():
 
 def test_version_1_settings_still_build_a_retargeter():
     motion = read_motion(VERSION_1)
-    assert Retargeter(**motion.provenance.recipe).joint_names == motion.joint_names
+    assert Retargeter(**motion.provenance.arguments).joint_names == motion.joint_names
 
 
 def test_writing_gives_the_entries_of_version_1(tmp_path):

@@ -76,4 +76,4 @@ def test_a_missing_gpu_is_an_error_and_auto_takes_the_cpu(solver):
     pytest.importorskip("torch" if solver == "torch" else "numba_cuda")
     with pytest.raises(ConfigError, match="Install its driver"):
         Retargeter(device="cuda", solver=solver)
-    assert BatchRetargeter(2048, device="auto").recipe["device"] == "cpu"
+    assert BatchRetargeter(2048, device="auto").arguments["device"] == "cpu"

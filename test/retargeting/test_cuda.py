@@ -43,7 +43,7 @@ for row in (60, 61):
     expected = cpu.step(ball.keypoints[row], row / 30, (pose[:3], pose[3:]))
     for field in ("joint_positions", "base_position", "base_quaternion"):
         np.testing.assert_allclose(getattr(result, field), getattr(expected, field), atol=1e-4)
-print(gpu.recipe["device"])
+print(gpu.arguments["device"])
 """
 
 

@@ -107,7 +107,7 @@ def test_a_lacking_object_pose_is_said_and_the_hand_goes_on(tmp_path):
     poses = [None, ((np.nan,) * 3, (0, 0, 0, 1)), ((1, 1, 1), (0, 0, 0, 0)), "no", ((1, 1, 1), (0, 0, 0, 1))]
     statuses = [hand.step(gesture_keypoints(0, "right"), t / 30, pose).status for t, pose in enumerate(poses)]
     assert statuses == [Status.NO_OBJECT_POSE] * 4 + [Status.OK]
-    assert Retargeter(**hand.recipe).recipe == hand.recipe
+    assert Retargeter(**hand.arguments).arguments == hand.arguments
 
 
 def test_a_scene_that_cannot_be_used_is_refused(tmp_path):

@@ -18,7 +18,6 @@ from hand_retarget.robot.hand.profile import load_profile
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.ros.launching.hands import plan_any_hand
 
-pytestmark = pytest.mark.xdist_group("other hands")
 OURS = resource_path("urdf", "inspire_right.urdf")
 
 

@@ -33,7 +33,7 @@ def test_it_fits_the_tips_holds_on_a_bad_frame_and_leaves_a_limit_again(device):
     ring = hand.joint_names.index("ring_proximal_joint")
     assert fist.joint_positions[ring] > first.joint_positions[ring] + 0.5
     assert fist.joint_positions[ring + 1] == pytest.approx(1.06399 * fist.joint_positions[ring] - 0.04545)
-    assert hand.recipe["solver"] == "torch"
+    assert hand.arguments["solver"] == "torch"
     assert fist.joint_positions[ring] <= 1.47
 
 

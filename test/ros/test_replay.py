@@ -56,7 +56,7 @@ def test_a_bag_brings_its_settings_but_no_code_device_output_or_hardware(start_n
     bag, motion = write_hostile_bag(tmp_path)
     replay, hand = plan_replay({"bag": str(bag), "retarget": "true", "rviz": "false"})
     brought = hand.parameters.keys() - {"side", "idle_joint_states", "use_sim_time"}
-    assert brought == {"robot", "mode", "object_mesh", *motion.provenance.recipe["settings"]}
+    assert brought == {"robot", "mode", "object_mesh", *motion.provenance.arguments["settings"]}
     assert (hand.parameters["recovery_s"], hand.parameters["mode"]) == ("0.4", "grasp")
     start_node(replay.executable, **replay.parameters)
     start_node(hand.executable, **hand.parameters).await_output("The compiled solver runs on cpu")
@@ -67,11 +67,11 @@ def test_a_bag_brings_its_settings_but_no_code_device_output_or_hardware(start_n
 
 def test_settings_cannot_smuggle_launch_arguments(ball):
     bag, motion = ball
-    recipe = motion.provenance.recipe | {
+    arguments = motion.provenance.arguments | {
         "settings": {"record": "x", "hardware": "sim", "torch_loss": "x.py:x"},
         "urdf": ["x"],
     }
-    write_motion_bag(bag, motion.changed(recipe=recipe), Retargeter(side="left").model, "mcap")
+    write_motion_bag(bag, motion.changed(arguments=arguments), Retargeter(side="left").model, "mcap")
     _, hand, _ = plan_replay({"bag": str(bag), "retarget": "true"})
     assert not {"torch_loss", "urdf"} & hand.parameters.keys()
 

@@ -16,12 +16,12 @@ def write_hostile_bag(folder):
     launch |= {"params_file": str(folder / "loss.py"), "mano_dir": str(folder), "port": "P", "device": "cuda", **loss}
     hand = Retargeter(mode="grasp", settings={"recovery_s": 0.4})
     motion = retarget(hand, read_recording(save_ball_grasp(folder)))
-    recipe = motion.provenance.recipe | launch | {"solver": "torch", "torch_settings": loss}
-    write_motion_bag(folder / "bag", motion.changed(recipe=recipe), hand.model, "sqlite3")
+    arguments = motion.provenance.arguments | launch | {"solver": "torch", "torch_settings": loss}
+    write_motion_bag(folder / "bag", motion.changed(arguments=arguments), hand.model, "sqlite3")
     return folder / "bag", motion
 
 
-def write_xacro_bag(folder, in_recipe):
+def write_xacro_bag(folder, in_arguments):
     """Its URDF is a xacro file that makes a folder: either named in its settings, or as its description."""
     hand = Retargeter(mode="grasp")
     motion = retarget(hand, read_recording(save_ball_grasp(folder)))
@@ -30,5 +30,7 @@ def write_xacro_bag(folder, in_recipe):
     text = model.description.replace("<link ", f'<link note="{escape}" ', 1)
     (folder / "hand.urdf").write_text(text)
     parts = {name: getattr(model, name) for name in ("link_names", "parents", "local_poses")}
-    recipe = motion.provenance.recipe | {"urdf": str(folder / "hand.urdf")} if in_recipe else {}
-    write_motion_bag(folder / "bag", motion.changed(recipe=recipe), SimpleNamespace(description=text, **parts), "mcap")
+    arguments = motion.provenance.arguments | {"urdf": str(folder / "hand.urdf")} if in_arguments else {}
+    write_motion_bag(
+        folder / "bag", motion.changed(arguments=arguments), SimpleNamespace(description=text, **parts), "mcap"
+    )

@@ -20,7 +20,7 @@ _LEAST_CURL_DEG = -50.0
 """A finger that seems bent farther back than this has in fact curled past half a turn."""
 
 
-class Shape(NamedTuple):
+class HandShape(NamedTuple):
     """A robot hand's shape in each frame, in the terms in which `HumanHand` gives a human's."""
 
     tips_m: Array
@@ -60,11 +60,11 @@ class Posture:
         return possible
 
     @cached_property
-    def shape(self) -> Shape:
+    def shape(self) -> HandShape:
         """The fingertips and the fingers' curl."""
         count = len(self.track.tracked)
         digits = len(self.hand.anatomy.fingers)
-        whole = Shape(np.empty((count, digits, 3)), np.empty((count, digits - 1)))
+        whole = HandShape(np.empty((count, digits, 3)), np.empty((count, digits - 1)))
         for rows in blocks(count, "Measuring the robot hand"):
             whole.tips_m[rows], whole.curl_deg[rows] = shape_of(self.hand, self.root_from_links(rows))
         return whole
@@ -87,12 +87,12 @@ class Posture:
         return self.seen if self.human else self.track.tracked
 
 
-def shape_of(hand: RobotHand, root_from_links: Array) -> Shape:
+def shape_of(hand: RobotHand, root_from_links: Array) -> HandShape:
     """Return the shape of a hand, given its (frames, links, 4, 4) forward kinematics."""
     anatomy = hand.anatomy
     tips = root_from_links[:, [hand.model.link_index(finger.tip) for finger in anatomy.fingers]][..., :3, 3]
     in_palm = (tips - anatomy.root_from_palm[:3, 3]) @ anatomy.root_from_palm[:3, :3]
-    return Shape(in_palm, finger_curl_deg(hand, root_from_links))
+    return HandShape(in_palm, finger_curl_deg(hand, root_from_links))
 
 
 def finger_curl_deg(hand: RobotHand, root_from_links: Array) -> Array:

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.audit.measures.stretches import Clock, blocks, spread
-from hand_retarget.audit.measures.stretches import runs as runs
+from hand_retarget.audit.measures.stretches import Clock, blocks, runs, spread
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.phases import ExpectedContact, Mask, Window

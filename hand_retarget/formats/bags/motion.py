@@ -60,13 +60,13 @@ class _Outlet(NamedTuple):
 
 def write_motion_bag(folder: Path, episode: Episode, model: RobotModel, storage: str) -> None:
     """Write a hand's motion as a bag, whole or not at all. Only an earlier bag of this package's is replaced."""
-    if folder.exists() and not read_summary(folder).recipe:
+    if folder.exists() and not read_summary(folder).arguments:
         raise ConfigError(f"{folder}: is no bag of this package's, and would be lost. Choose another output.")
     draft = draft_of(folder)
     connections: dict[str, Any] = {}
     try:
         with Writer(draft / "motion", version=VERSION, storage_plugin=STORAGES[storage]) as writer:
-            writer.set_custom_data(SETTINGS_KEY, json.dumps(episode.provenance.recipe))
+            writer.set_custom_data(SETTINGS_KEY, json.dumps(episode.provenance.arguments))
             writer.set_custom_data(INPUT_KEY, json.dumps(stated_input(episode)))
             for topic, at_ns, message in motion_messages(episode, model):
                 if topic not in connections:

@@ -28,19 +28,21 @@ _REUSED = {
 
 
 class Summary(NamedTuple):
-    """All is empty if the file is missing or damaged. `recipe` is the retargeter's, in a bag of this package's."""
+    """All is empty if the file is missing or damaged. `arguments` are the retargeter's, in a bag of this package's."""
 
     files: list[str]
     counts: dict[str, int]
     compresses_messages: bool
-    recipe: dict[str, Any]
+    arguments: dict[str, Any]
     input: dict[str, Any]
     """What such a bag was made from: the recording's `sha256`, its `source` settings and its `table`."""
 
     @property
     def retargeting(self) -> dict[str, Any]:
-        """What may be used again of the recipe. A bag is data, so it never chooses a loss, a solver or a device."""
-        return {name: self.recipe[name] for name, kind in _REUSED.items() if isinstance(self.recipe.get(name), kind)}
+        """What may be used again of those. A bag is data, so it never chooses a loss, a solver or a device."""
+        return {
+            name: self.arguments[name] for name, kind in _REUSED.items() if isinstance(self.arguments.get(name), kind)
+        }
 
 
 def bag_of(path: Path) -> Path:
@@ -67,10 +69,10 @@ def read_summary(bag: Path) -> Summary:
             counts[topic] = counts.get(topic, 0) + int(entry["message_count"])
         compresses_messages = str(information.get("compression_mode")).lower() == "message"
         custom = information.get("custom_data") or {}
-        recipe = dict(parse_json(custom.get(SETTINGS_KEY, "{}")))
+        arguments = dict(parse_json(custom.get(SETTINGS_KEY, "{}")))
         made_from = dict(parse_json(custom.get(INPUT_KEY, "{}")))
         if bag.is_dir() or files == [bag.name]:
-            return Summary(files, counts, compresses_messages, recipe, made_from)
+            return Summary(files, counts, compresses_messages, arguments, made_from)
         if bag.name in files:
-            return Summary([bag.name], {}, compresses_messages, recipe, made_from)
+            return Summary([bag.name], {}, compresses_messages, arguments, made_from)
     return Summary([], {}, False, {}, {})

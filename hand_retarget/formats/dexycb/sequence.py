@@ -74,8 +74,8 @@ def in_frame(motion: Episode, frame: str) -> Episode:
     objects = {name: track.values for name, track in motion.tracks.items() if name in (HELD, SIMULATED)}
     tracks = {name: Track(motion.t, to_poses(moves @ from_poses(one))) for name, one in objects.items()}
     tracks[base] = Track(motion.t, bases)
-    recipe = motion.provenance.recipe | {"table": table if motion.provenance.recipe["table"] else None}
-    moved = motion.changed(tracks | {f"human/{motion.side}": human}, recipe=recipe)
+    arguments = motion.provenance.arguments | {"table": table if motion.provenance.arguments["table"] else None}
+    moved = motion.changed(tracks | {f"human/{motion.side}": human}, arguments=arguments)
     return replace(moved, scene=replace(motion.scene, table=table))
 
 
@@ -85,7 +85,7 @@ def _hashed(sequence: Episode) -> Episode:
     return sequence.changed(sha256=hashlib.sha256(numbers).hexdigest())
 
 
-class Collection(Protocol):
+class Sequences(Protocol):
     """Sequences, each named `<subject>/<sequence>`. A fault of one raises `InputError` when that one is asked for."""
 
     names: list[str]

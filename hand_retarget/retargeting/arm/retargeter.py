@@ -109,7 +109,7 @@ class ArmRetargeter:
         self.reset()
 
     @property
-    def recipe(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         """The arguments that build this retargeter again, as plain data."""
         calibration = self.hands[self.sides[0]].calibration
         return {

@@ -145,7 +145,7 @@ class BodyRetargeter:
         self.reset()
 
     @property
-    def recipe(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         """The arguments that build this retargeter again, as plain data."""
         return {
             "robot": self.humanoid.robot,

@@ -107,14 +107,14 @@ def _summary_of_file(path: Path, side: str) -> Summary:
         is_left = key and archive.text(key).strip().lower().startswith("l")
         side = "left" if is_left else "right"
     topics = ["points"]
-    recipe = {}
+    arguments = {}
     if "joint_positions" in archive.keys:
         topics.append("joint_states")
-        recipe = archive.json("settings")
+        arguments = archive.json("settings")
     if "joint_commands" in archive.keys:
         topics.append("joint_commands")
     counts = {f"/hand/{side}/{topic}": 1 for topic in topics}
-    return Summary([path.name], counts, False, recipe if isinstance(recipe, dict) else {}, {})
+    return Summary([path.name], counts, False, arguments if isinstance(arguments, dict) else {}, {})
 
 
 def _stored_arguments(summary: Summary, values: Mapping[str, str]) -> dict[str, Any]:
