@@ -112,7 +112,9 @@ class DrivenPart:
             warnings.insert(0, self.driver.follower.fault)
         if refusal:
             warnings.append(f"A target was refused: {refusal}")
-        message = " ".join([f"{state.name.lower()}: {state.value}", *warnings])
+        knows_cause = state is State.DISCONNECTED and self.driver.problem in warnings
+        sentences = warnings if knows_cause else [state.value, *warnings]
+        message = f"{state.name.lower()}: {' '.join(sentences)}"
         if not self._reporter.is_due(message):
             return
         values = {"state": state.name.lower(), "rate_hz": f"{self._measure_rate_hz():.1f}", **self.driver.details()}
