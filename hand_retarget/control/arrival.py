@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.control.lag import LagWatch
+from hand_retarget.control.lag import LagWatch, Tolerances
 from hand_retarget.control.motion import Motion
 from hand_retarget.control.readings import Readings
 from hand_retarget.core.transforms import Array
+
+_CLEAR_PROGRESS = 0.5
 
 
 class _Trial(NamedTuple):
@@ -24,9 +26,9 @@ class _Trial(NamedTuple):
     reading: Array
     shortfall: Array
 
-    def is_followed(self, reading: Array) -> bool:
-        """Return whether the arm has gone more than half of that way too."""
-        return bool((reading - self.reading) @ self.shortfall > 0.5 * self.shortfall @ self.shortfall)
+    def progress(self, reading: Array) -> float:
+        """Return the share of that way which the arm has gone too. It is negative if the arm has gone on instead."""
+        return float((reading - self.reading) @ self.shortfall / (self.shortfall @ self.shortfall))
 
 
 class Arrival:
@@ -35,15 +37,16 @@ class Arrival:
     Args:
         lag: The comparison of this run of commands with the readings.
         readings: The arm's readings.
-        near: An arm that is this near its command has arrived, in radians.
+        tolerances: An arm within half its noise has arrived. One that stands more than its lead short has stalled.
     """
 
-    def __init__(self, lag: LagWatch, readings: Readings, near: float) -> None:
+    def __init__(self, lag: LagWatch, readings: Readings, tolerances: Tolerances) -> None:
         self.goal: Array | None = None
         """Where the commands must go first, even if a target comes. To break off would leave the arm lowered."""
         self._lag = lag
         self._readings = readings
-        self._near = near
+        self._near = tolerances.noise / 2.0
+        self._lead = tolerances.lead
         self._trial: _Trial | None = None
         self._least_sag: Array | float = 0.0
         self._most_sag: Array | float = 0.0
@@ -52,9 +55,12 @@ class Arrival:
         """Update `goal` after a command that followed no target, and return whether another must come."""
         reading = self._readings.position
         assert reading is not None
-        if self._trial and self._trial.is_followed(reading):
+        if self._trial and self._trial.progress(reading) > _CLEAR_PROGRESS:
             self._learn_sag(self._trial)
             return True
+        if self._trial and self._trial.progress(reading) < -_CLEAR_PROGRESS:  # It was held, and has been let go.
+            self._trial = None
+            self.goal = None
         if not motion.is_at_rest:
             return True
         if self._trial and not self._lag.is_settled(now_s):
@@ -67,10 +73,17 @@ class Arrival:
         if np.abs(self._shortfall(motion.position, reading)).max() <= self._near:
             return False
         if self._lag.is_settled(now_s) and self._readings.is_steady(now_s) and not self._lag.is_waiting:
-            standing = self._readings.mean
-            self._trial = _Trial(motion.position, standing, self._shortfall(motion.position, standing))
-            self.goal = motion.position + self._trial.shortfall
+            self._go_back(motion.position, self._readings.mean)
         return True
+
+    def _go_back(self, command: Array, standing: Array) -> None:
+        shortfall = self._shortfall(command, standing)
+        distance = np.abs(shortfall).max()
+        if distance > self._lead:  # So long a way is no move to make in silence. It is a fault, which has its own.
+            self._lag.note_stall()
+        elif distance > 0.0:
+            self._trial = _Trial(command, standing, shortfall)
+            self.goal = command + shortfall
 
     def _shortfall(self, command: Array, reading: Array) -> Array:
         """Return the way from a command back to the arm. One that stopped early is where some command has been."""

@@ -102,6 +102,10 @@ class LagWatch:
         is_waiting = lead > _NEARLY * self._tolerances.lead
         self._waiting_since_s = _since(self._waiting_since_s, is_waiting, now_s)
 
+    def note_stall(self) -> None:
+        """Note that the robot stands further from its last command than the lead allows."""
+        self._waiting_since_s = -math.inf
+
     def shortened(self, start: Array, goal: Array, now_s: float) -> Array:
         """Return a goal, or as much of the way to it as may be commanded until the robot is seen to move.
 

@@ -259,7 +259,7 @@ class SmoothStepper(Stepper[PathCommand]):
     def _begin_run(self, now_s: float) -> _Run:
         tolerances = self._lag.tolerances
         lag = self._lag.begin(self._reading, now_s)
-        arrival = None if tolerances.grips else Arrival(lag, self._readings, near=tolerances.noise / 2.0)
+        arrival = None if tolerances.grips else Arrival(lag, self._readings, tolerances)
         self._run = _Run(Motion.at_rest(self._limits, self._reading), lag, arrival)
         return self._run
 

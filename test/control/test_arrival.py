@@ -82,6 +82,32 @@ def test_so_does_one_whose_controller_went_inactive_as_it_braked(arm, takes):
     assert any(0.01 < one < 0.04 for one in shortfalls)
 
 
+def test_one_that_is_held_far_short_as_it_brakes_has_a_fault(arm, takes):
+    bench = ClutchedArm(arm, takes, delay_s=0.18, speed_share=1.0).enabled()
+    bench.turn(0.0, 1.1)
+    bench.turn(1.5, 0.6)
+    while np.abs(bench.follower.rest - bench.follower.position).max() > 0.01:
+        bench.release(0.01)
+    bench.servo.is_held[:] = True
+    assert 0.05 < bench.shortfall < 0.3
+    bench.run(0.5)
+    assert bench.state == "fault"
+
+
+def test_the_way_back_ends_when_an_arm_that_was_held_is_let_go(arm, takes):
+    bench = following(arm, takes)
+    bench.servo.is_held[:] = True
+    bench.turn(0.03, 0.5)
+    last = bench.follower.rest
+    bench.release(0.01)
+    assert not bench.follower.is_ready
+    bench.servo.is_held[:] = False
+    bench.run(1.5)
+    assert bench.state == "holding"
+    assert bench.shortfall < 1e-6
+    assert np.abs(bench.follower.rest - last).max() < 0.025
+
+
 def test_readings_that_freeze_as_it_stops_cause_no_jump(arm, takes):
     bench = following(arm, takes)
     frozen = bench.servo.position
