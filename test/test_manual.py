@@ -123,7 +123,7 @@ def examples():
             yield pytest.param(code, id=f"{page.path.name}-{number}")
 
 
-@pytest.mark.parametrize("code", examples())
+@pytest.mark.parametrize("code", list(examples()))
 def test_an_example_runs(code, files, tmp_path, monkeypatch):
     if "torch" in code:
         pytest.importorskip("torch")

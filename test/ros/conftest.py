@@ -1,6 +1,7 @@
 """Real node processes from a colcon workspace, and a probe in the test's own process. All stay on loopback."""
 
 import contextlib
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ import pytest
 from hand_retarget.ros.demo import LOOPBACK
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+LONGEST_SPIN_S = 0.05
 PATIENCE_S = 180  # A first start compiles the solver.
 DOMAIN_COUNT = 100  # The ports of higher domains are among those that Linux hands out freely.
 
@@ -197,8 +199,11 @@ class Probe:
             self._executor.spin_once(timeout_sec=0.01)
 
     def pause(self, duration_s):
-        end = time.monotonic() + duration_s
-        self.until(lambda: time.monotonic() >= end)
+        """Listen for so long. Time in which this process did not run is left out, since it heard nothing then."""
+        while duration_s > 0.0:
+            began_s = time.monotonic()
+            self._executor.spin_once(timeout_sec=0.01)
+            duration_s -= min(time.monotonic() - began_s, LONGEST_SPIN_S)
 
 
 @pytest.fixture
@@ -208,6 +213,8 @@ def probe():
 
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     probe = Probe(rclpy)
+    gc.freeze()  # To collect all that earlier tests have loaded would stall the mock robots for a long while.
     yield probe
+    gc.unfreeze()
     probe.node.destroy_node()
     rclpy.shutdown()

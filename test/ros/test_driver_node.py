@@ -85,7 +85,13 @@ def test_a_killed_retargeter_leaves_the_hand_holding_and_a_new_one_resumes(start
     measured = probe.listen(JointState, "/hand/right/measured_joint_states")
     gesture_s = [1.8]
     poses = probe.publisher(PointCloud2, "/hand/right/points")
-    stream(probe, poses, lambda: points_message(gesture_keypoints(gesture_s[0], "right"), time.time()))
+    rng = np.random.default_rng(0)
+
+    def pose():
+        tremor = rng.normal(0.0, 1e-5, (21, 3))  # A tracker that repeats a pose exactly is soon taken for frozen.
+        return points_message(gesture_keypoints(gesture_s[0], "right") + tremor, time.time())
+
+    stream(probe, poses, pose)
     probe.until(lambda: counts_of(measured[-1])[0] < 20)
     retargeter.process.kill()
     gesture_s[0] = 0.0
