@@ -71,6 +71,16 @@ def share_compiled_code(installed):
             own_cache.symlink_to(shared_cache)
 
 
+def as_in_a_terminal():
+    """Give a process a group of its own, which Ctrl-C stops.
+
+    A session of its own would not do. Linux shares the cores by session, so a few nodes would starve the tests' one,
+    and with it the mock robots.
+    """
+    os.setpgrp()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Running:
     """A process in a group of its own, as a shell would start it. Its output goes to a file."""
 
@@ -84,8 +94,7 @@ class Running:
                 stdin=subprocess.DEVNULL,
                 stdout=stream,
                 stderr=stream,
-                start_new_session=True,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=as_in_a_terminal,
             )
 
     @property
