@@ -7,9 +7,9 @@ READY := .venv/ready-$(or $(ROS_DISTRO),wheels)
 demo: $(READY)-run
 	$(BIN)/python -m hand_retarget.ros.demo $(ARGS)
 
-# The two workers fill two cores, so the numerical libraries get one thread each.
+# The ROS tests often wait, so it takes three workers to fill two cores. The numerical libraries get one thread each.
 test: lint
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadfile $(ARGS)
 
 lint: $(READY)-test
 	$(BIN)/python -m ruff check .

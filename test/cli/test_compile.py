@@ -5,10 +5,12 @@ from figures import write_figure
 from rig import clearance
 
 from hand_retarget import ArmRetargeter, BatchRetargeter, BodyRetargeter, Retargeter
+from hand_retarget.control.clearance import arm_clearance
 from hand_retarget.human.gestures import gesture_keypoints
 from hand_retarget.human.smplh import SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.warm_up import ENTRIES
+from hand_retarget.robot.arm.loading import load_arms
 
 FLAT = {"body_pose": np.zeros(63), "left_hand_pose": np.zeros(45), "right_hand_pose": np.zeros(45)}
 
@@ -21,6 +23,7 @@ def test_it_compiles_the_very_signatures_that_the_retargeters_call(cli, tmp_path
     ArmRetargeter().step(points, 0.0)
     BodyRetargeter(write_figure(tmp_path)).step(SmplhDecoder(Source(axes="y_up")).body(FLAT).points, 0.0)
     clearance("right")
+    arm_clearance(load_arms("simple_arm"))
     for name, entries in ENTRIES.items():
         for entry, types in entries.items():
             assert set(entry.signatures) == {types}, (name, entry)
