@@ -353,6 +353,7 @@ def test_a_flipped_palm_is_not_followed_back_and_the_arm_stops_with_its_operator
 def test_the_clutch_does_not_outlive_a_killed_pedal_or_headset_node(start_node, spawn, probe):
     start_node("arm_retarget_node")
     engaged = probe.listen(Bool, "/arm/engaged", LATCHED)
+    probe.until(lambda: engaged)
     pedal = spawn(sys.executable, "-c", PEDAL)
     probe.until(lambda: engaged[-1].data and probe.node.count_publishers("/arm/pedal"))
     pedal.process.send_signal(signal.SIGKILL)
