@@ -75,7 +75,8 @@ def _run_one(job: Job, physics: PhysicsSettings | None, pair: tuple[Path, Path])
             raise InputError(f"{path}: has no object to grasp. Give its mesh with --object-mesh.")
         warnings = [*doubts, *recording.provenance.notes]
         motion = retarget(retargeter, recording, job.uses_object)
-        _check_usable(path, motion)
+        held = _held(motion)
+        _check_usable(path, motion, held)
         if physics:
             motion = plan_physics(motion, **physics.model_dump())
     except InputError as error:
@@ -84,7 +85,6 @@ def _run_one(job: Job, physics: PhysicsSettings | None, pair: tuple[Path, Path])
         return _Outcome(warnings, error=f"{path}: {error}")
     write_motion(target, motion)
 
-    held = _held(motion)
     counts = [f"{len(motion.t)} frames", f"{held.total()} held", f"on {retargeter.device}"]
     if motion.root in SIDES:
         counts.insert(1, f"{motion.root} hand")
@@ -112,8 +112,7 @@ def _causes(held: Counter[Status]) -> str:
     return "".join(f"\n  {count} {status.value}: {status.message}" for status, count in held.most_common())
 
 
-def _check_usable(path: Path, motion: Episode) -> None:
-    held = _held(motion)
+def _check_usable(path: Path, motion: Episode, held: Counter[Status]) -> None:
     if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * len(motion.t):
         raise InputError(f"{path}: is not a {motion.side} hand. Correct its 'side', or give --mirrored.{_causes(held)}")
     if held.total() < len(motion.t):

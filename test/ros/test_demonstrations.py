@@ -63,7 +63,7 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
 
     def count():
         counter.publish(Int32(data=len(sent)))
-        sent.append(len(sent))
+        sent.append(time.monotonic())
 
     def shoot():
         now_s = time.time()
@@ -96,6 +96,7 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
     assert folders[3].parent.name == "discarded" and read_note(folders[0]).task == "Count"
     assert set(np.diff([number for folder in folders[:4] for number in numbers(folder)])) == {1}
     assert len(numbers(folders[5])) >= written
+    assert sent[-1] - sent[numbers(folders[5])[-1]] < 1.5
     last = [message for message in Bag(folders[0] / "bag").scan() if "cameras/top" in message.topic][-1]
     rgb = np.asarray(read_picture(last))
     assert shown_time(rgb) == pytest.approx(stamp_of(last.raw) - start_s, abs=0.001)
