@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.signal import savgol_filter
+from scipy.ndimage import correlate1d
 
 from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed, worst
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, for_each_hand
@@ -86,7 +86,7 @@ def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], li
     overall = []
     by_piece = []
     for values in travel.T:
-        residuals = np.abs(values[rows] - savgol_filter(values[rows], window, 2, mode="nearest"))[inner]
+        residuals = np.abs(values[rows] - _smoothed(values[rows], window))[inner]
         overall.append(float(np.median(residuals)))
         pieces = np.lib.stride_tricks.sliding_window_view(residuals, piece)[:: 1 + piece // 2]
         by_piece.append(np.median(pieces, axis=1))
@@ -98,6 +98,13 @@ def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], li
         (most <= limits.jitter, f"{name} shakes by {most:.1%} of its range."),
         (burst <= max(limits.jitter_burst, limits.jitter), f"{place} starts to shake by {burst:.1%} of its range."),
     )
+
+
+def _smoothed(values: Array, window: int) -> Array:
+    """Fit a parabola around each value. SciPy's filter does the same, but its module takes a second to import."""
+    offsets = np.arange(window) - window // 2
+    weights = np.linalg.pinv(np.vander(offsets, 3, increasing=True))[0]
+    return np.asarray(correlate1d(values, weights, axis=0, mode="nearest"))
 
 
 def _self_collision(clock: Clock, posture: Posture, limits: Thresholds) -> GateResult:

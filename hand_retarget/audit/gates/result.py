@@ -11,25 +11,39 @@ import numpy as np
 Outcome = Literal["pass", "fail", "not_applicable", "not_computed"]
 UNREADABLE = "unreadable"
 """The gate that fails in place of all others if an episode cannot be read."""
-Demand = tuple[Any, str]
-"""A condition that must be true, and the reason to give if it is not."""
+Spans = Sequence[tuple[float, float]]
+"""Starts and stops, in seconds after an episode's first frame."""
+Demand = tuple[Any, str] | tuple[Any, str, Spans]
+"""A condition that must be true, the reason to give if it is not, and when it is not, if the fault has a time."""
+_MOST_STRETCHES = 100
 
 
 class GateResult(NamedTuple):
     """A gate's outcome, its reason unless it passed, and the figures that it measured.
 
     A gate that does not apply does not count. One that applies but could not be computed fails the episode.
+    `stretches_s` has the start and stop of each stretch that fails, in seconds after the episode's first frame. It is
+    empty if the fault has no place in time.
     """
 
     name: str
     outcome: Outcome
     reason: str
     figures: Mapping[str, Any]
+    stretches_s: tuple[tuple[float, float], ...] = ()
 
     @property
     def fails(self) -> bool:
         """Whether this result fails the episode."""
         return self.outcome in ("fail", "not_computed")
+
+    def named(self, part: str) -> GateResult:
+        """Return the result with a part's name before its own, as in `arm.speed`."""
+        return self._replace(name=f"{part}.{self.name}")
+
+    def shifted(self, by_s: float) -> GateResult:
+        """Return the result with its stretches later by some seconds."""
+        return self._replace(stretches_s=tuple((start + by_s, stop + by_s) for start, stop in self.stretches_s))
 
 
 class Verdict(NamedTuple):
@@ -50,15 +64,42 @@ class Verdict(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         """Return the keys that every JSON report has: `passed`, `reasons` and `gates`."""
         gates = {
-            gate.name: {"outcome": gate.outcome, "reason": gate.reason, "figures": gate.figures} for gate in self.gates
+            gate.name: {
+                "outcome": gate.outcome,
+                "reason": gate.reason,
+                "figures": gate.figures,
+                "stretches_s": plain(gate.stretches_s),
+            }
+            for gate in self.gates
         }
         return {"passed": self.passed, "reasons": self.reasons, "gates": gates}
 
 
 def judge(name: str, figures: Mapping[str, Any], *demands: Demand) -> GateResult:
     """Return a pass if every demand is met, or else a failure with the reasons of those that are not."""
-    unmet = [reason for is_met, reason in demands if not is_met]
-    return GateResult(name, "fail" if unmet else "pass", " ".join(unmet), plain(figures))
+    reasons = []
+    spans: list[tuple[float, float]] = []
+    for demand in demands:
+        if demand[0]:
+            continue
+        reasons.append(demand[1])
+        if len(demand) == 3:
+            spans += demand[2]
+    return GateResult(name, "fail" if reasons else "pass", " ".join(reasons), plain(figures), _merged(spans))
+
+
+def _merged(spans: Spans) -> tuple[tuple[float, float], ...]:
+    """Return spans in order, with those that overlap joined. If they are too many, the nearest are joined too."""
+    if not spans:
+        return ()
+    starts, stops = np.array(sorted(spans)).T
+    stops = np.maximum.accumulate(stops)
+    gaps_s = starts[1:] - stops[:-1]
+    widest = np.sort(np.argsort(-gaps_s)[: _MOST_STRETCHES - 1])
+    kept = widest[gaps_s[widest] > 0.0]
+    firsts = np.append(0, kept + 1)
+    lasts = np.append(kept, -1)
+    return tuple(zip(starts[firsts].tolist(), stops[lasts].tolist(), strict=True))
 
 
 def not_applicable(name: str, reason: str, figures: Mapping[str, Any] | None = None) -> GateResult:

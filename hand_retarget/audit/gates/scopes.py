@@ -35,7 +35,7 @@ def for_each_hand(judge_hand: HandGates) -> Gates:
 
     def gates(measured: MeasuredEpisode) -> list[GateResult]:
         return [
-            gate._replace(name=f"{side}.{gate.name}") if len(measured.postures) > 1 else gate
+            gate.named(side) if len(measured.postures) > 1 else gate
             for side, posture in measured.postures.items()
             for gate in judge_hand(measured, posture)
         ]

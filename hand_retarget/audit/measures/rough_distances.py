@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from hand_retarget.audit.measures.distances import Surfaces
 from hand_retarget.core.transforms import Array
 from hand_retarget.kernels.compiling import compiled
+from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.solids import Solid
 from hand_retarget.robot.geometry.surface_points import Indices
 
@@ -47,16 +49,27 @@ def rough_part(surface: Surfaces, solids: Sequence[Solid]) -> RoughPart:
     vertices = np.vstack([solid.vertices for solid in solids])
     corner = vertices.min(axis=0) - _BAND_M
     shape = np.ceil((vertices.max(axis=0) + _BAND_M - corner) / _CELL_M).astype(int) + 1
-    nodes = corner + _CELL_M * np.indices(tuple(shape)).reshape(3, -1).T
+    inputs = Path(__file__).read_bytes() + bytes_of(solids)
+    grid = cached_array("part_distances", inputs, lambda: _sample(solids, corner, tuple(shape)))
+    points = np.vstack([one.point for one in levels])
+    radii = np.concatenate([one.radius for one in levels])
+    return RoughPart(points, radii, children, grid, corner)
+
+
+def bytes_of(solids: Sequence[Solid]) -> bytes:
+    """Return all that defines some solids, for a key of the disk cache."""
+    return b"".join(solid.vertices.tobytes() + solid.faces.tobytes() for solid in solids)
+
+
+def _sample(solids: Sequence[Solid], corner: Array, shape: tuple[int, ...]) -> Array:
+    nodes = corner + _CELL_M * np.indices(shape).reshape(3, -1).T
     grid = np.full(len(nodes), np.inf)
     for solid in solids:
         distances = solid.box_distance(nodes)
         is_near = distances < np.clip(grid, 1e-9, _BAND_M)
         distances[is_near] = solid.signed_distance(nodes[is_near])
         grid = np.minimum(grid, distances)
-    points = np.vstack([one.point for one in levels])
-    radii = np.concatenate([one.radius for one in levels])
-    return RoughPart(points, radii, children, grid.reshape(tuple(shape)), corner)
+    return grid.reshape(shape)
 
 
 def estimate_gaps(

@@ -5,15 +5,18 @@ A *part* is a link that has collision shapes. A quick estimate rules out most fr
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from hand_retarget.audit.measures.distances import Surfaces
-from hand_retarget.audit.measures.rough_distances import SLACK_M, estimate_gaps, rough_part
+from hand_retarget.audit.measures.rough_distances import SLACK_M, bytes_of, estimate_gaps, rough_part
 from hand_retarget.core.transforms import Array, invert
 from hand_retarget.episode.phases import Mask
+from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.surface_points import Indices, skin_of
 from hand_retarget.robot.hand.loading import RobotHand
 
@@ -41,10 +44,9 @@ class SelfContact:
         points = {part: [p.points for p in self._skin.patches if p.link == part] for part in self._skin.solids}
         self._surfaces = {part: Surfaces([np.vstack(found)]) for part, found in points.items()}
         self._rough = {part: rough_part(found, self._skin.solids[part]) for part, found in self._surfaces.items()}
-        opened = hand.model.link_transforms(hand.model.expand(hand.opened)[None])
-        self.pairs = [
-            pair for pair in self._skin.clashing_parts() if self._gaps(opened, pair, 0.0)[0] > -_TOUCHING_AT_REST_M
-        ]
+        clashing = self._skin.clashing_parts()
+        gaps_m = self._cached("open_gaps", self._open_gaps_m)
+        self.pairs = [pair for pair, gap_m in zip(clashing, gaps_m, strict=True) if gap_m > -_TOUCHING_AT_REST_M]
 
     def overlaps(self, root_from_links: Array) -> Overlaps:
         """Return how far a point of one part lies inside another, given (frames, links, 4, 4) forward kinematics."""
@@ -77,7 +79,24 @@ class SelfContact:
     @cached_property
     def reachable(self) -> list[int]:
         """The fingers whose tips the tip of the thumb can touch. The index finger is number 1."""
-        return [finger for finger in range(1, len(self._skin.digits)) if self._can_pinch(finger)]
+        fingers = range(1, len(self._skin.digits))
+        found = self._cached("pinched_fingers", lambda: np.array([one for one in fingers if self._can_pinch(one)]))
+        return [int(finger) for finger in found]
+
+    def _cached(self, kind: str, compute: Callable[[], Array]) -> Array:
+        """Keep on disk what depends only on the hand and on the code of this folder."""
+        hand = self._hand
+        code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+        digits = [(finger.links, finger.tip) for finger in hand.anatomy.fingers]
+        ranges = np.array([hand.opened, hand.closed, hand.model.lower, hand.model.upper])
+        poses = hand.model.link_transforms(hand.model.expand(ranges))
+        shapes = b"".join(bytes_of(solids) for solids in self._skin.solids.values())
+        return cached_array(kind, code + repr(digits).encode() + ranges.tobytes() + poses.tobytes() + shapes, compute)
+
+    def _open_gaps_m(self) -> Array:
+        model = self._hand.model
+        opened = model.link_transforms(model.expand(self._hand.opened)[None])
+        return np.array([self._gaps(opened, pair, 0.0)[0] for pair in self._skin.clashing_parts()])
 
     def _can_pinch(self, finger: int) -> bool:
         from scipy.optimize import least_squares

@@ -21,6 +21,8 @@ BLOCK_FRAMES = 4096
 _PATIENCE_S = 0.5
 _NOMINAL_PERIOD_S = 1 / 30
 """Stands in when no two stamps increase, which fails `times` or `coverage` anyway."""
+_BURST_FRAMES = 6
+"""The period is measured over this many frames, since stamps jitter, and some trackers deliver several at once."""
 
 
 class Stretch(NamedTuple):
@@ -47,7 +49,7 @@ class Clock:
         with np.errstate(invalid="ignore"):
             steps_s = np.diff(t)
         is_sound = np.isfinite(steps_s) & (steps_s > 0.0)
-        self.period_s = float(np.median(steps_s[is_sound])) if is_sound.any() else _NOMINAL_PERIOD_S
+        self.period_s = _usual_period_s(steps_s[is_sound])
         self.edges_s: Array = np.cumsum(np.r_[0.0, np.where(is_sound, steps_s, self.period_s), self.period_s])
         """Frame i lasts from `edges_s[i]` to `edges_s[i + 1]`."""
 
@@ -58,6 +60,32 @@ class Clock:
     def duration_s(self, mask: Mask) -> float:
         """Return the time that some frames fill, counting one usual period for each."""
         return float(mask.sum() * self.period_s)
+
+    @property
+    def whole(self) -> list[tuple[float, float]]:
+        """The episode as one span, for a fault that lies in all of it."""
+        return [(0.0, float(self.edges_s[-1]))]
+
+    def span(self, start: int, stop: int) -> list[tuple[float, float]]:
+        """Return frames `start` to `stop - 1` as one span, in seconds after the first frame."""
+        return [(float(self.edges_s[start]), float(self.edges_s[stop]))]
+
+    def spans(self, mask: Mask) -> list[tuple[float, float]]:
+        """Return the start and stop of each stretch in which a mask is true, in seconds after the first frame."""
+        return [(float(self.edges_s[start]), float(self.edges_s[stop])) for start, stop in runs(mask)]
+
+    def spans_of_rows(self, rows: Any) -> list[tuple[float, float]]:
+        """Return the same for some frames' numbers."""
+        mask = np.zeros(len(self.edges_s) - 1, bool)
+        mask[rows] = True
+        return self.spans(mask)
+
+    def lasting(self, mask: Mask, counted: Mask, duration_s: float) -> list[tuple[float, float]]:
+        """Return only the spans that last for a duration. As in `sustained`, frames not `counted` are skipped."""
+        rows = np.flatnonzero(counted)
+        width = self.frames(duration_s)
+        found = [(rows[start], rows[stop - 1] + 1) for start, stop in runs(mask[rows]) if stop - start >= width]
+        return [(float(self.edges_s[start]), float(self.edges_s[stop])) for start, stop in found]
 
     def longest(self, mask: Mask) -> Stretch:
         """Return the longest stretch in which a mask is true. Its value is its duration in seconds."""
@@ -81,6 +109,14 @@ class Clock:
         least = minimum_filter1d(errors[rows], width, origin=-(width // 2))[: len(rows) - width + 1]
         first = int(least.argmax())
         return Stretch(float(least[first]), int(rows[first]), int(rows[first + width - 1]) + 1)
+
+
+def _usual_period_s(steps_s: Array) -> float:
+    if len(steps_s) == 0:
+        return _NOMINAL_PERIOD_S
+    if len(steps_s) < 3 * _BURST_FRAMES:
+        return float(np.median(steps_s))
+    return float(np.median(np.convolve(steps_s, np.full(_BURST_FRAMES, 1 / _BURST_FRAMES), "valid")))
 
 
 def runs(mask: Mask) -> list[tuple[int, int]]:
