@@ -1,43 +1,30 @@
-"""Audit one motion file or bag, and write its reports."""
+"""Audit one motion file, bag or demonstration, and write its reports."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from hand_retarget.audit.gates.provenance import final_motion_gate, freeze_gate
-from hand_retarget.audit.gates.result import Verdict, not_applicable, plain
-from hand_retarget.audit.measurements import Measurements
-from hand_retarget.audit.reports.outputs import QUALITY, REPORT, STRICT, VISUAL, clear_pictures, withdraw
-from hand_retarget.audit.reports.report import write_report
+from hand_retarget.audit.basis import basis_of
+from hand_retarget.audit.findings import ALONE, NOT_RENDERED, Findings
+from hand_retarget.audit.findings import AuditOptions as AuditOptions
+from hand_retarget.audit.gates.result import GateResult, Verdict, plain
+from hand_retarget.audit.reports.outputs import HANDS, QUALITY, REPORT, STRICT, VISUAL, withdraw
+from hand_retarget.audit.reports.report import Heading, write_report
+from hand_retarget.audit.reports.sections import Section, motion_section, recorded_section, span_of
 from hand_retarget.audit.reports.visuals import film
-from hand_retarget.audit.thresholds import Thresholds, load_thresholds
-from hand_retarget.core.errors import InputError
-from hand_retarget.core.files import write_json
-from hand_retarget.episode.posed import PosedEpisode
-from hand_retarget.formats.manifest import MANIFEST, manifest_for, read_manifest, reference, write_manifest
-from hand_retarget.pipeline.loading import open_episode
-from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.core.files import inside, write_json
+from hand_retarget.formats.manifest import MANIFEST, read_manifest, reference, write_manifest
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class AuditOptions:
-    """How to audit a file.
+class _Reported(NamedTuple):
+    """One motion's share of an episode's report."""
 
-    Attributes:
-        thresholds: The limits that the gates apply; by default, the shipped ones.
-        overrides: A robot or a scene in place of those that the file names.
-        unrefined: The file that a refined motion was made from, if it has moved.
-        renders: Whether to make the video and the review strip.
-    """
-
-    thresholds: Thresholds = field(default_factory=load_thresholds)
-    overrides: Overrides = field(default_factory=Overrides)
-    unrefined: Path | None = None
-    renders: bool = True
+    gates: list[GateResult]
+    section: Section
+    notes: list[str]
 
 
 def audit_file(path: str | Path, folder: str | Path, options: AuditOptions | None = None) -> Verdict:
@@ -46,7 +33,7 @@ def audit_file(path: str | Path, folder: str | Path, options: AuditOptions | Non
     An earlier audit's reports are removed first. If this one raises or is interrupted, the folder holds no verdict.
 
     Args:
-        path: A motion file, a bag of one hand, or a manifest, whose final motion is then audited.
+        path: A motion file, a bag, a demonstration, or a manifest, whose final motion is then audited.
         folder: Where the reports go.
         options: The thresholds, and anything to use in place of what the file names.
 
@@ -56,62 +43,89 @@ def audit_file(path: str | Path, folder: str | Path, options: AuditOptions | Non
     Raises:
         RetargetError: The file or its models cannot be read.
     """
-    path = Path(path)
     folder = Path(folder)
-    options = options or AuditOptions()
     withdraw(folder)
-    manifest = None
-    if path.suffix == ".json":
-        manifest = path
-        final, _ = read_manifest(manifest, manifest.parent)
-        path = (manifest.parent / final["path"]).resolve()
-    episode = open_episode(path, options.overrides)
-    if episode.stored.provenance.nodes and len(episode.parts) > 1:  # Each of them has frames of its own.
-        held = "both hands" if len(episode.hands) > 1 else "an arm and a hand"
-        raise InputError(f"{path}: has {held}. Choose one hand with --side.")
-    return audit_episode(episode, path, folder, options, manifest)
-
-
-def audit_episode(
-    episode: PosedEpisode, path: Path, folder: Path, options: AuditOptions, manifest: Path | None = None
-) -> Verdict:
-    """Audit an episode that was read from `path`, and write its reports into `folder`: all of them, or none."""
+    findings = Findings(Path(path), options or AuditOptions())
+    hand_folders = {side: inside(folder, side) for side in findings.motions if side != ALONE}
+    for hand_folder in hand_folders.values():
+        withdraw(hand_folder)
     try:
-        return _audit(episode, path, folder, options, manifest or manifest_for(path))
+        return _write_reports(findings, folder, hand_folders)
     except BaseException:
-        withdraw(folder)
+        for written in (folder, *hand_folders.values()):
+            withdraw(written)
         raise
 
 
-def _audit(episode: PosedEpisode, path: Path, folder: Path, options: AuditOptions, manifest: Path | None) -> Verdict:
-    limits = options.thresholds
-    audited = reference(path, folder)
+def _write_reports(findings: Findings, folder: Path, hand_folders: dict[str, Path]) -> Verdict:
+    """Write each motion's files, and then the episode's page. Its verdict comes last."""
+    span_s = span_of(findings)
+    reported = {}
+    for key in findings.motions:
+        reported[key] = _report_motion(findings, key, hand_folders.get(key, folder), span_s)
+    verdict = findings.verdict({key: one.gates for key, one in reported.items()})
+    for side, hand_folder in hand_folders.items():
+        hand = reported[side]
+        _write_verdict(findings, hand_folder, Verdict(hand.gates), [hand.section], hand.notes, {"side": side})
+
+    sections = [one.section for one in reported.values()]
+    if findings.other_gates:
+        sections.append(recorded_section(findings, span_s))
+    notes = [*findings.episode.provenance.notes, *(note for one in reported.values() for note in one.notes)]
+    entries = {HANDS: list(hand_folders), "basis": basis_of(findings).model_dump()}
+    _write_verdict(findings, folder, verdict, sections, list(dict.fromkeys(notes)), entries)
+    return verdict
+
+
+def _report_motion(findings: Findings, key: str, folder: Path, span_s: tuple[float, float]) -> _Reported:
+    """Write one motion's pictures, and its reports on them and on the object."""
+    motion = findings.motions[key]
+    measured = motion.measured
+    filmed = film(measured, folder, motion.start_s) if findings.options.renders else None
+    view = filmed.gate if filmed else NOT_RENDERED
+    pictures = filmed.entries if filmed else {}
+    head = _head(findings)
+    object_gates = [gate.shifted(motion.start_s) for gate in measured.object_gates]
+    write_json(folder / STRICT, plain(head | Verdict(object_gates).as_json() | measured.contact_details()))
+    write_json(folder / VISUAL, plain(head | Verdict([view]).as_json() | pictures))
+
+    gates = findings.gates_of(key, view)
+    notes = measured.episode.notes + (measured.replay.notes if measured.replay else [])
+    return _Reported(gates, motion_section(key, motion, gates, filmed, span_s), notes)
+
+
+def _write_verdict(
+    findings: Findings, folder: Path, verdict: Verdict, sections: list[Section], notes: list[str], more: dict[str, Any]
+) -> None:
+    """Write the page, the manifest and the verdict of an episode, or of one of its hands."""
+    heading = Heading(findings.name, findings.task, more.get("side", ""), findings.sha256, notes)
+    write_report(folder / REPORT, heading, verdict, sections)
+    _write_manifest(findings, folder, verdict.passed)
+    about = {
+        "frames": max((section.frames for section in sections), default=0),
+        "notes": notes,
+        "thresholds": findings.options.thresholds.model_dump(),
+        "refinement": findings.episode.provenance.refinement,
+    }
+    write_json(folder / QUALITY, plain(_head(findings) | verdict.as_json() | about) | more)
+
+
+def _write_manifest(findings: Findings, folder: Path, passed: bool) -> None:
+    audited = reference(findings.file, folder, findings.sha256)
     final = audited
     stages: list[dict[str, Any]] = []
-    if manifest:
-        final, stages = read_manifest(manifest, folder)
-    findings = Measurements(episode, limits)
-    clear_pictures(folder)
-
-    view = not_applicable("in_view", "Nothing was rendered, as was asked.")
-    pictures: dict[str, Any] = {}
-    if options.renders:
-        view, pictures = film(findings, folder)
-    freeze = freeze_gate(episode, path, options.unrefined, options.overrides, limits)
-    verdict = Verdict([*findings.gates, freeze, view, final_motion_gate(path, audited["sha256"], final)])
-
-    write_report(folder / REPORT, findings, verdict.gates, audited["sha256"])
-    head = {"format_version": FORMAT_VERSION, "episode": episode.name, "sha256": audited["sha256"]}
-    write_json(folder / STRICT, plain(head | Verdict(findings.object_gates).as_json() | findings.contact_details()))
-    write_json(folder / VISUAL, plain(head | Verdict([view]).as_json() | pictures))
+    if findings.manifest:
+        final, stages = read_manifest(findings.manifest, folder)
     earlier_stages = [stage for stage in stages if stage["name"] != "audit"]
-    own_stage = {"name": "audit", "input": audited, "rendered": options.renders, "passed": verdict.passed}
+    own_stage = {"name": "audit", "input": audited, "rendered": findings.options.renders, "passed": passed}
     write_manifest(folder / MANIFEST, final, [*earlier_stages, own_stage])
-    about = {
-        "frames": len(episode.t),
-        "notes": episode.notes + (findings.replay.notes if findings.replay else []),
-        "thresholds": limits.model_dump(),
-        "refinement": episode.stored.provenance.refinement,
+
+
+def _head(findings: Findings) -> dict[str, Any]:
+    """Return the entries that every JSON report begins with."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "episode": findings.name,
+        "task": findings.task,
+        "sha256": findings.sha256,
     }
-    write_json(folder / QUALITY, plain(head | verdict.as_json() | about))
-    return verdict

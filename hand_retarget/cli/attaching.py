@@ -10,6 +10,7 @@ from hand_retarget.audit.reports.outputs import withdraw
 from hand_retarget.audit.run import AuditOptions
 from hand_retarget.cli.auditing import audit_all
 from hand_retarget.core.errors import ConfigError, NoGraspError
+from hand_retarget.core.files import inside
 from hand_retarget.formats.attached import RECORD
 from hand_retarget.formats.manifest import MANIFEST, sidecar_of
 from hand_retarget.formats.recordings.hands import is_recording
@@ -26,9 +27,9 @@ def attach_object(source: Path, task: Path, output: Path, device: str | None, ov
     is_file = output.suffix.lower() == ".npz"
     if device and is_file:
         raise ConfigError(f"{output}: the chain writes several files. Give a folder.")
-    augmented = output if is_file else output / AUGMENTED
+    augmented = output if is_file else inside(output, AUGMENTED)
     manifest = sidecar_of(output) if is_file else output / MANIFEST
-    targets = [augmented, output / REFINED] if device else [augmented]
+    targets = [augmented, inside(output, REFINED)] if device else [augmented]
     for target in targets:
         if is_recording(target, RECORD):
             raise ConfigError(f"{target}: is a recording, and would be lost. Choose another output.")

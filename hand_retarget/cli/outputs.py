@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hand_retarget.core.errors import BAD_INPUT, ConfigError, InputError
+from hand_retarget.core.files import inside
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.recordings.hands import SUFFIXES, is_recording
 
@@ -39,9 +40,9 @@ def _pairs(source: Path, output: Path, suffixes: Sequence[str]) -> list[tuple[Pa
     if source.is_dir() and not is_bag(source):
         if output.exists() and not output.is_dir():
             raise ConfigError(f"{output}: is a file, but the input is a folder. Give a folder as the output.")
-        return [(path, output / _result_name(path)) for path in _inputs_in(source, suffixes)]
+        return [(path, inside(output, _result_name(path))) for path in _inputs_in(source, suffixes)]
     if output.is_dir():
-        return [(source, output / _result_name(source))]
+        return [(source, inside(output, _result_name(source)))]
     if output.suffix.lower() != ".npz":
         raise ConfigError(f"{output}: a motion file is an .npz. End its name so, or give an existing folder.")
     return [(source, output)]

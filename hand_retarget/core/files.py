@@ -1,4 +1,8 @@
-"""Reading a file within a size limit, and writing one whole or not at all."""
+"""Reading a file within a size limit, and writing one whole or not at all.
+
+A symbolic link is followed for writing only where the user has typed its path. A link at a name that this package
+chooses may have come with a downloaded episode, so nothing is written or removed through it.
+"""
 
 from __future__ import annotations
 
@@ -68,8 +72,11 @@ def as_text(content: bytes) -> str:
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file, and any folders on the way. An existing file is replaced only by a complete one."""
-    target = Path(os.path.realpath(path))
+    """Write a file, and any folders on the way. An existing file is replaced only by a complete one.
+
+    A symbolic link at the path is itself replaced. To write where a user's link leads, pass `followed(path)`.
+    """
+    target = Path(os.path.realpath(path.parent), path.name)
     draft = draft_of(target)
     try:
         if target.exists() and not target.is_file():
@@ -89,6 +96,22 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         ) from error
 
 
+def followed(path: str | os.PathLike[str]) -> Path:
+    """Return where an output that the user has named leads, if it is a symbolic link."""
+    return Path(os.path.realpath(path) if os.path.islink(path) else path)
+
+
+def inside(folder: Path, name: str) -> Path:
+    """Return a place in a folder that this package writes to, or into. A symbolic link there is refused."""
+    path = folder / name
+    if os.path.islink(path):
+        raise ConfigError(
+            f"{path}: is a symbolic link, and writing there would change {os.path.realpath(path)}. Remove the link, or "
+            "choose another output."
+        )
+    return path
+
+
 def draft_of(target: Path) -> Path:
     """Return a new hidden name under which to build a file or a folder. No other writer gets the same."""
     return target.with_name(f"{_draft_prefix(target)}{uuid.uuid4().hex}.part")
@@ -106,7 +129,7 @@ def remove_drafts(folder: Path, targets: Iterable[Path]) -> None:
     for draft in folder.glob(".*.part"):
         if not draft.name.startswith(prefixes):
             continue
-        if draft.is_dir():
+        if draft.is_dir() and not draft.is_symlink():
             shutil.rmtree(draft)
         else:
             draft.unlink()
@@ -136,6 +159,8 @@ def sha256_of(path: Path) -> str:
         files = [path]
         if path.is_dir():
             files = sorted(file for file in path.iterdir() if file.is_file())
+        elif path.exists() and not path.is_file():
+            raise InputError(f"{path}: is a device or a pipe. Save its content as a file.")
         for file in files:
             with file.open("rb") as stream:
                 while block := stream.read(1 << 20):

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from hand_retarget.audit.demonstration import audit_demonstration, stored_reasons
-from hand_retarget.audit.run import AuditOptions
+from hand_retarget.audit.current import current_reasons
 from hand_retarget.core.errors import InputError
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import BAG, is_bag, read_summary
-from hand_retarget.formats.demonstration import AUDIT, is_demonstration, read_note
+from hand_retarget.formats.demonstration import is_demonstration, read_note
 from hand_retarget.formats.reading import is_recorded
 
 _OUTCOMES = {
@@ -42,33 +41,13 @@ def is_discarded(path: Path) -> bool:
 
 
 def reasons_against(path: Path, reports: Path | None) -> list[str] | None:
-    """Return what speaks against an episode, or None if nothing does and it has had no audit.
-
-    A demonstration that its recorder did not get to audit is audited now. `reports` is where `audit -o` wrote.
-    """
+    """Return what speaks against an episode. `reports` is where `audit -o` wrote."""
     if is_demonstration(path):
         outcome = read_note(path).outcome
         if outcome in _OUTCOMES:
             return [_OUTCOMES[outcome]]
-        stored = stored_reasons(path / BAG, path / AUDIT)
-        return audit_demonstration(path, AuditOptions(renders=False)).reasons if stored is None else stored
+        return current_reasons(path, reports)
     physics = read_summary(path).input.get("physics") if is_bag(path) else Archive(path).json("physics")
     if isinstance(physics, dict) and not physics.get("held"):
         return [f"It does not hold its object in simulation. {physics.get('reason', '')}".strip()]
-    for folder in _report_folders(path.resolve(), reports):
-        stored = stored_reasons(path, folder)
-        if stored is not None:
-            return stored
-    return None
-
-
-def _report_folders(path: Path, reports: Path | None) -> list[Path]:
-    """Return where an audit of the path's folder, of the path alone, or by the audit node puts its reports."""
-    of_folder = reports or path.parent.with_name(f"{path.parent.name}_audit")
-    return [
-        of_folder / path.stem,
-        of_folder / f"{path.name}_audit",
-        of_folder,
-        path.with_name(f"{path.stem}_audit"),
-        path.parent,
-    ]
+    return current_reasons(path, reports)

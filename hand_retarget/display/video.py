@@ -2,38 +2,56 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from hand_retarget.core.files import writing
 from hand_retarget.display.raster import BACKGROUND
 
+_CAPTION_ROWS = 20
+
 
 def captioned(rgb: NDArray[np.uint8], caption: str, shrink: int = 1) -> Image.Image:
     """Return a picture with words in its corner. Shrinking smooths its edges."""
-    image = Image.fromarray(rgb).reduce(shrink)
-    ImageDraw.Draw(image).text((6, 4), caption, fill=(30, 30, 30))
+    image = Image.fromarray(rgb)
+    if shrink > 1:
+        image = image.reduce(shrink)
+    ImageDraw.Draw(image).text((6, 4), caption, fill=(30, 30, 30), font=_font())
     return image
 
 
-def write_video(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], rate_hz: float) -> None:
-    """Write H.264, which every browser plays."""
+def add_caption(rgb: NDArray[np.uint8], caption: str) -> None:
+    """Write words into the corner of a (height, width, 3) picture."""
+    rgb[:_CAPTION_ROWS] = np.asarray(captioned(rgb[:_CAPTION_ROWS], caption))
+
+
+@cache
+def _font() -> Any:
+    return ImageFont.load_default()
+
+
+def encode_video(frames: Iterable[NDArray[np.uint8]], size: tuple[int, int], rate_hz: float) -> bytes:
+    """Return (height, width, 3) pictures as an MP4 file of H.264, which every browser plays."""
     import av
 
-    with writing(path) as file, av.open(file, "w", format="mp4") as container:
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp4") as container:
         picture: dict[str, Any] = {"width": size[0], "height": size[1], "pix_fmt": "yuv420p"}
         rate = Fraction(rate_hz).limit_denominator(100)
-        stream = container.add_stream("h264", rate, options={"preset": "veryfast"}, **picture)
-        for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        stream = container.add_stream("h264", rate, options={"preset": "veryfast", "threads": "1"}, **picture)
+        for rgb in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
         container.mux(stream.encode())
+    return file.getvalue()
 
 
 def write_gif(path: Path, images: Sequence[Image.Image], rate_hz: float, colours: int) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hand_retarget.core.documents import parse_json
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.files import check_size, reading, writing
+from hand_retarget.core.files import check_size, followed, reading, writing
 
 Shape = tuple[int | None, ...]  # None stands for any number of frames.
 
@@ -98,7 +98,7 @@ class Archive:
 
     def copy_with(self, path: Path, arrays: Mapping[str, Any]) -> None:
         """Write a copy that has these entries too. Every other keeps its very bytes, whatever it holds."""
-        with writing(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as copy:
+        with writing(followed(path)) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as copy:
             for member in self._zip.infolist():
                 if member.filename.removesuffix(".npy") not in arrays:
                     try:
@@ -136,5 +136,5 @@ class Archive:
 
 def write_archive(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write the arrays, whole or not at all."""
-    with writing(path) as stream:
+    with writing(followed(path)) as stream:
         np.savez_compressed(stream, **arrays)

@@ -14,9 +14,9 @@ MANIFEST = "pipeline_manifest.json"
 FORMAT_VERSION = 1
 
 
-def reference(file: Path, from_folder: Path) -> dict[str, str]:
-    """Return a file's hash, and its path from a folder, so that the two can move together."""
-    return {"path": os.path.relpath(file.resolve(), from_folder.resolve()), "sha256": sha256_of(file)}
+def reference(file: Path, from_folder: Path, sha256: str = "") -> dict[str, str]:
+    """Return a file's hash, which may be known, and its path from a folder, so that the two can move together."""
+    return {"path": os.path.relpath(file.resolve(), from_folder.resolve()), "sha256": sha256 or sha256_of(file)}
 
 
 def sidecar_of(motion: Path) -> Path:

@@ -130,9 +130,8 @@ def test_an_audit_that_does_not_finish_leaves_no_verdict(cli, audited, tmp_path,
     elif fault == "emptied":
         (tmp_path / "in/a.npz").unlink()
     elif fault in ("early", "late"):
-        monkeypatch.setattr(
-            f"hand_retarget.audit.run.{'open_episode' if fault == 'early' else 'write_manifest'}", interrupt
-        )
+        step = {"early": "Findings", "late": "write_manifest"}[fault]
+        monkeypatch.setattr(f"hand_retarget.audit.run.{step}", interrupt)
         monkeypatch.setattr("hand_retarget.audit.run.write_report", lambda path, *_: path.write_text("PASS"))
     options = {"thresholds": "--thresholds bad.yml", "option": "--mode neither"}.get(fault, "")
     assert cli(f"audit {source} -o {output} --no-render {options}").code != 0

@@ -146,7 +146,7 @@ def test_motion_files_are_trimmed_and_a_failed_audit_is_heeded(cli):
     np.savez("takes/good.npz", keypoints=moving, t=t, side="right")
     np.savez("takes/lost.npz", keypoints=np.where(t[:, None, None] < 3.5, moving, np.nan), t=t, side="right")
     assert cli("run takes -o motions --jobs 1").code == 0
-    assert "2 episodes have had no audit" in cli("export motions -o whole --task Close --jobs 2").err
+    assert "Left out motions/lost.npz" in cli("export motions -o whole --task Close --jobs 2").out
     assert cli("audit motions --no-render --jobs 1").code == 1
     done = cli("export motions -o set --task Close --trim --jobs 1")
     assert "Left out motions/lost.npz" in done.out and len(rows(folder="whole")["index"]) == 180

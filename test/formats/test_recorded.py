@@ -8,7 +8,6 @@ from demonstrations import START_S, record, shown_time
 
 from hand_retarget import AuditOptions, audit_file
 from hand_retarget.audit.demonstration import audit_demonstration
-from hand_retarget.core.errors import InputError
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.reading import read_episode
@@ -71,8 +70,8 @@ def test_each_hand_is_audited_by_itself(two_hands, tmp_path):
     gates = {gate.name: gate.outcome for gate in audit_demonstration(two_hands, AuditOptions(renders=False)).gates}
     assert (gates["left.hardware"], gates["right.hardware"]) == ("pass", "pass")
     assert (gates["camera.front"], gates["camera.top"]) == ("pass", "fail")
-    with pytest.raises(InputError, match="has both hands"):
-        audit_file(two_hands / "bag", tmp_path)
+    of_bag = audit_file(two_hands / "bag", tmp_path, AuditOptions(renders=False)).gates
+    assert {"left.hardware", "right.hardware", "camera.top"} <= {gate.name for gate in of_bag}
 
 
 def test_a_hand_or_a_camera_that_sent_nothing_fails_the_audit(tmp_path):

@@ -134,7 +134,7 @@ def test_an_export_has_the_same_numbers(stored, tmp_path, name, options):
 
     stored_report = json.loads((stored / "exports" / name / "export_report.json").read_text())
     assert report["state_is_measured"] == stored_report["state_is_measured"]
-    assert report["episodes"][0] | {"source": ""} == stored_report["episodes"][0] | {"source": ""}
+    assert report["episodes"][0] | {"source": ""} == stored_report["episodes"][0] | {"source": "", "objections": []}
 
 
 def test_a_demonstration_opens_with_its_arm_its_hand_and_its_camera(stored):

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.core.files import write_json
+from hand_retarget.core.files import inside, write_json
+from hand_retarget.core.sides import SIDES
 from hand_retarget.formats.manifest import MANIFEST
 
 QUALITY = "case_quality_audit.json"
@@ -27,6 +28,8 @@ STRIP = "review_strip.png"
 PAGE = "summary.html"
 TABLE = "summary.csv"
 PASSING = "passing.txt"
+HANDS = "hand_folders"
+"""The entry of a verdict that lists the subfolders with each hand's own reports."""
 _TABLE_START = "episode,verdict,"
 
 
@@ -34,28 +37,27 @@ def report_folder(source: Path, output: Path | None) -> Path:
     """Return `output`, or else the input's name with `_audit`."""
     if output:
         return output
-    whole = Path(os.path.realpath(source))
-    as_folder = whole.parent / f"{whole.name}_audit"
-    was_folder = not os.path.exists(whole) and os.path.isdir(as_folder)
-    return as_folder if os.path.isdir(whole) or was_folder else whole.parent / f"{whole.stem}_audit"
+    whole = Path(os.path.abspath(source))
+    was_folder = not os.path.exists(whole) and os.path.isdir(f"{whole}_audit")
+    name = whole.name if os.path.isdir(whole) or was_folder else whole.stem
+    return inside(whole.parent, f"{name}_audit")
 
 
 def withdraw(folder: Path) -> None:
-    """Remove an episode's reports, and the audit's stage from the manifest beside them.
+    """Remove an episode's reports with those of its hands, and the audit's stage from the manifest beside them.
 
     The manifest's other stages stay. Files with common names, such as `video.mp4`, go only if an audit has been there.
     """
+    hands = _json_in(folder / QUALITY).get(HANDS)
+    for side in SIDES:
+        if isinstance(hands, list) and side in hands and not os.path.islink(folder / side):
+            withdraw(folder / side)
     manifest = _manifest_in(folder)
     is_listed = any(map(_is_audit, manifest.get("stages", ())))
     if is_listed or any(os.path.isfile(folder / name) for name in (QUALITY, STRICT, VISUAL)):
         _remove(folder, (REPORT, QUALITY, STRICT, VISUAL, VIDEO, STRIP))
     if is_listed:
         write_json(folder / MANIFEST, manifest | {"stages": [one for one in manifest["stages"] if not _is_audit(one)]})
-
-
-def clear_pictures(folder: Path) -> None:
-    """Remove any video and review strip, which the next report would otherwise embed as its own."""
-    _remove(folder, (VIDEO, STRIP))
 
 
 def withdraw_summary(folder: Path) -> None:
@@ -68,7 +70,7 @@ def withdraw_all(source: Path, output: Path) -> None:
     """Remove every result that an audit of `source` into `output` replaces, even if `source` is gone.
 
     A subfolder's reports are withdrawn if the old summary lists them, or if they are of an episode in `source`. Other
-    subfolders may hold unrelated audits, and are left alone.
+    subfolders may hold unrelated audits, and are left alone. So is whatever a symbolic link leads to.
     """
     table = _text(output / TABLE)
     rows = csv.reader(io.StringIO(table if table.startswith(_TABLE_START) else ""))
@@ -79,6 +81,8 @@ def withdraw_all(source: Path, output: Path) -> None:
     if not os.path.isdir(output):
         return
     for folder in output.glob("*/"):
+        if folder.is_symlink():
+            continue
         if folder.name in listed or os.path.realpath(source) in _input_folders(folder):
             withdraw(folder)
 
@@ -95,11 +99,16 @@ def _is_audit(stage: object) -> bool:
 
 def _manifest_in(folder: Path) -> dict[str, Any]:
     """Return a folder's manifest. A damaged one states no verdict, and is refused by whatever needs to read it."""
+    content = _json_in(folder / MANIFEST)
+    return content if isinstance(content.get("stages"), list) else {}
+
+
+def _json_in(file: Path) -> dict[str, Any]:
     try:
-        content = json.loads(_text(folder / MANIFEST))
+        content = json.loads(_text(file))
     except (ValueError, RecursionError):
         return {}
-    return content if isinstance(content, dict) and isinstance(content.get("stages"), list) else {}
+    return content if isinstance(content, dict) else {}
 
 
 def _text(file: Path) -> str:

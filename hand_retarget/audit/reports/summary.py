@@ -2,49 +2,59 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hand_retarget.audit.gates.result import UNREADABLE, Verdict
 from hand_retarget.audit.reports.outputs import PAGE, PASSING, REPORT, TABLE
-from hand_retarget.audit.reports.report import write_page
+from hand_retarget.audit.reports.report import timed_reasons, write_page
 from hand_retarget.core.files import write_table, writing
+from hand_retarget.core.sides import SIDES
+
+
+class _Figure(NamedTuple):
+    gate: str
+    key: str
+    worse: Callable[..., Any]
+
 
 _FIGURES = {
-    "held_share": ("carry.grasp", "held_share"),
-    "deepest_m": ("carry.grasp", "deepest_m"),
-    "slip_m": ("slip", "slip_m"),
-    "pinch_hit_share": ("pinch_hits", "share"),
-    "collision_share": ("self_collision", "share_of_frames"),
-    "lag_s": ("lag", "lag_s"),
+    "held_share": _Figure("carry.grasp", "held_share", min),
+    "deepest_m": _Figure("carry.grasp", "deepest_m", max),
+    "slip_m": _Figure("slip", "slip_m", max),
+    "pinch_hit_share": _Figure("pinch_hits", "share", min),
+    "collision_share": _Figure("self_collision", "share_of_frames", max),
+    "lag_s": _Figure("lag", "lag_s", max),
 }
 
 
 class Entry(NamedTuple):
-    """An input, the name of the folder of its reports, and its verdict."""
+    """An input, what reports call it, its task, the folder of its reports, and its verdict."""
 
     path: Path
-    folder: str
+    name: str
+    task: str
+    folder: Path
     verdict: Verdict
 
 
-def write_summary(folder: Path, entries: list[Entry]) -> None:
-    """Write the three files. The list comes last, so that it exists only if the audit has finished."""
+def write_summary(folder: Path, name: str, entries: list[Entry]) -> None:
+    """Write the three files of the collection `name`. The list comes last, so only a finished audit has one."""
     rows = [_row(entry) for entry in entries]
     gates = list(dict.fromkeys(gate.name for entry in entries for gate in entry.verdict.gates))
     shown = [key for key in _FIGURES if any(row[key] != "" for row in rows)]
     outcomes = [{gate.name: gate.outcome for gate in entry.verdict.gates} for entry in entries]
     write_table(folder / TABLE, [*rows[0], *gates], (row | found for row, found in zip(rows, outcomes, strict=True)))
-    links = [
-        "" if UNREADABLE in found else f"{quote(entry.folder, errors='surrogateescape')}/{REPORT}"
-        for entry, found in zip(entries, outcomes, strict=True)
-    ]
     write_page(
         folder / PAGE,
         PAGE,
-        rows=list(zip(rows, links, strict=True)),
+        name=name,
+        rows=[(row, _link(entry, folder)) for row, entry in zip(rows, entries, strict=True)],
+        has_tasks=any(entry.task for entry in entries),
         figures=shown,
         passed=sum(entry.verdict.passed for entry in entries),
         failures=Counter(gate.name for entry in entries for gate in entry.verdict.gates if gate.fails).most_common(),
@@ -53,11 +63,26 @@ def write_summary(folder: Path, entries: list[Entry]) -> None:
         stream.writelines(bytes(entry.path.absolute()) + b"\n" for entry in entries if entry.verdict.passed)
 
 
+def _link(entry: Entry, folder: Path) -> str:
+    """Return the way from the summary to an episode's page, if it has one."""
+    if any(gate.name == UNREADABLE for gate in entry.verdict.gates):
+        return ""
+    way = os.path.relpath(entry.folder / REPORT, folder)
+    return quote(Path(way).as_posix(), errors="surrogateescape")
+
+
 def _row(entry: Entry) -> dict[str, Any]:
-    figures = {gate.name: gate.figures for gate in entry.verdict.gates}
     return {
-        "episode": entry.path.name,
+        "episode": entry.name,
         "verdict": "pass" if entry.verdict.passed else "fail",
-        **{column: figures.get(gate, {}).get(key, "") for column, (gate, key) in _FIGURES.items()},
-        "reasons": " ".join(entry.verdict.reasons),
+        **{column: _worst(entry.verdict, figure) for column, figure in _FIGURES.items()},
+        "reasons": " ".join(timed_reasons(entry.verdict)),
+        "task": entry.task,
     }
+
+
+def _worst(verdict: Verdict, figure: _Figure) -> Any:
+    """Return the worse of two hands' figures, or an empty cell if no gate measured it."""
+    names = (figure.gate, *(f"{side}.{figure.gate}" for side in SIDES))
+    values = [gate.figures.get(figure.key) for gate in verdict.gates if gate.name in names]
+    return figure.worse((value for value in values if value is not None), default="")

@@ -27,7 +27,7 @@ from hand_retarget.cli.options import (
 
 @with_source_options
 def audit(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A motion file, bag or manifest, or a folder.")],
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A motion file, bag, demonstration or folder.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="For the reports; INPUT_audit by default.")
     ] = None,

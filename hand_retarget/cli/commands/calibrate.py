@@ -36,7 +36,7 @@ def calibrate(
     import yaml
 
     from hand_retarget.cli.capture import capture
-    from hand_retarget.core.files import writing
+    from hand_retarget.core.files import followed, writing
     from hand_retarget.retargeting import calibration
 
     source = source_of(assignments)
@@ -49,7 +49,7 @@ def calibrate(
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     text = yaml.safe_dump(measured.model_dump(), sort_keys=False, default_flow_style=None)
-    with writing(output) as stream:
+    with writing(followed(output)) as stream:
         stream.write(f"{_HEADING}{text}".encode())
     typer.echo(f"{text}Written to {output}. Give it to run as --calibration, or to the launch file as calibration:=.")
 

@@ -13,6 +13,7 @@ from hand_retarget.cli.options import (
     with_source_options,
 )
 from hand_retarget.core.errors import ConfigError
+from hand_retarget.core.files import followed
 
 
 @with_source_options
@@ -34,7 +35,7 @@ def fit_body(
         raise ConfigError(f"{output}: a fit is a .json file. End its name so.")
     fitter = BodyFitter(robot, urdf, source)
     fit = fitter.fit()
-    fit.save(output)
+    fit.save(followed(output))
     picture = output.with_suffix(".png")
     write_alignment(picture, fitter, fit)
     fitted = "SMPL+H" if fitter.smplh else "the built-in skeleton, as no --smplh-model is given"

@@ -1,0 +1,99 @@
+"""What a report shows of each motion, and of a recording's arms and cameras. All share one axis of seconds."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from hand_retarget.audit.findings import ALONE, Findings, JudgedMotion
+from hand_retarget.audit.gates.result import GateResult, plain
+from hand_retarget.audit.measures.stretches import Clock
+from hand_retarget.audit.recorded import posed_whole
+from hand_retarget.audit.reports.panels import arm_panels, camera_panel, motion_panels
+from hand_retarget.audit.reports.plots import Panel, plot
+from hand_retarget.audit.reports.visuals import Clip, Filmed, camera_clip, robot_clip
+from hand_retarget.core.errors import RetargetError
+from hand_retarget.episode.posed import PosedArms
+
+
+@dataclass(frozen=True)
+class Section:
+    """Plots, with the gates whose failing stretches are marked on them.
+
+    Attributes:
+        title: Empty if the page has no other section.
+        gates: Their stretches are in the episode's seconds.
+        span_s: The seconds at the plots' two ends.
+        svg: The plots, if there are any.
+        clips: Each video by its caption.
+        strip_png: The review strip, if there is one.
+        contacts: As `Measurements.closest_contacts` gives them.
+        frames: How many frames the motion has.
+        subject: Its parts and its object, in words.
+    """
+
+    title: str
+    gates: list[GateResult]
+    span_s: tuple[float, float]
+    svg: bytes
+    clips: dict[str, Clip]
+    strip_png: bytes = b""
+    contacts: dict[str, Any] = field(default_factory=dict)
+    frames: int = 0
+    subject: str = ""
+
+
+def span_of(findings: Findings) -> tuple[float, float]:
+    """Return the first and last second of an episode. A hand may begin before the part that sets the frames."""
+    motions = findings.motions.values()
+    starts_s = [motion.start_s for motion in motions]
+    ends_s = [motion.start_s + motion.measured.clock.edges_s[-1] for motion in motions]
+    ends_s.append(Clock(findings.episode.t).edges_s[-1])
+    return min([0.0, *starts_s]), float(max(ends_s))
+
+
+def motion_section(
+    key: str, motion: JudgedMotion, gates: list[GateResult], filmed: Filmed | None, span_s: tuple[float, float]
+) -> Section:
+    """Return the section of a motion file's robot, or of the recorded hand `key`."""
+    measured = motion.measured
+    episode = measured.episode
+    title = "" if key == ALONE else f"{key.capitalize()} hand"
+    subjects = [f"{name} hand" if name in episode.hands else name for name in episode.parts]
+    if episode.object:
+        subjects.append(f"object {episode.object.path.name}")
+    return Section(
+        title=title,
+        gates=gates,
+        span_s=span_s,
+        svg=plot(motion_panels(measured, motion.start_s), span_s),
+        clips={title: filmed.clip} if filmed else {},
+        strip_png=filmed.strip_png if filmed else b"",
+        contacts=plain(measured.closest_contacts()),
+        frames=len(episode.t),
+        subject="; ".join(subjects),
+    )
+
+
+def recorded_section(findings: Findings, span_s: tuple[float, float]) -> Section:
+    """Return the section of the gates that are no hand's own, with the arms and the cameras."""
+    episode = findings.episode
+    renders = findings.options.renders
+    panels: list[Panel] = []
+    clips = {}
+    whole = None
+    with contextlib.suppress(RetargetError):  # A gate says why the arms cannot be posed.
+        whole = posed_whole(episode, findings.file, findings.options.overrides)
+    if whole:
+        for arms in whole.parts_of(PosedArms):
+            panels += arm_panels(arms, whole.t, Clock(whole.t).edges_s[:-1])
+        if renders:
+            clips["Whole robot"] = robot_clip(whole)
+    for name, camera in episode.cameras.items():
+        if not len(camera.t):
+            continue
+        panels.append(camera_panel(name, camera.t - episode.t[0]))
+        if renders:
+            clips[f"Camera {name}"] = camera_clip(camera, episode.t[0], span_s)
+    return Section("Recording", findings.other_gates, span_s, plot(panels, span_s) if panels else b"", clips)
