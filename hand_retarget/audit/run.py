@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,12 +87,14 @@ def _report_motion(findings: Findings, key: str, folder: Path, span_s: tuple[flo
     pictures = filmed.entries if filmed else {}
     head = _head(findings)
     object_gates = [gate.shifted(motion.start_s) for gate in measured.object_gates]
-    write_json(folder / STRICT, plain(head | Verdict(object_gates).as_json() | measured.contact_details()))
+    of_object = plain(head | Verdict(object_gates).as_json() | measured.contact_details())
+    write_json(folder / STRICT, of_object)
     write_json(folder / VISUAL, plain(head | Verdict([view]).as_json() | pictures))
 
     gates = findings.gates_of(key, view)
     notes = measured.episode.notes + (measured.replay.notes if measured.replay else [])
-    return _Reported(gates, motion_section(key, motion, gates, filmed, span_s), notes)
+    section = motion_section(key, motion, gates, filmed, span_s)
+    return _Reported(gates, replace(section, contacts=of_object.get("closest_contacts", {})), notes)
 
 
 def _write_verdict(

@@ -11,7 +11,7 @@ from hand_retarget.core.transforms import Array, apply, from_poses
 from hand_retarget.display.meshes import Piece, capsules, floor
 from hand_retarget.display.scene import BODY_BONE_M, OBJECT, RobotPose, SceneState, object_piece, robot_table
 from hand_retarget.display.viewpoints import bounding_sphere
-from hand_retarget.episode.posed import PosedArms, PosedEpisode
+from hand_retarget.episode.posed import PosedArms, PosedBody, PosedEpisode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.robot.parts import BODY
 from hand_retarget.robot.robot import Robot
@@ -114,7 +114,7 @@ class EpisodeScene:
         if self.skeletons is None:
             return pieces
         plane = episode.table or [*episode.up, float((self.skeletons @ episode.up).min()) - BODY_BONE_M]
-        hangs_in_air = BODY in episode.parts and not episode.table
+        hangs_in_air = not episode.table and any(not body.stands for body in episode.parts_of(PosedBody))
         if not hangs_in_air:
             centre, radius_m = bounding_sphere(self.skeletons.mean(axis=1))
             pieces += floor(plane, centre, 2 * (radius_m + _FLOOR_MARGIN_M))

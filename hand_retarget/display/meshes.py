@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,6 +39,14 @@ class Mesh:
     faces: NDArray[np.int64]
     colour: Colour
 
+    @cached_property
+    def is_solid(self) -> bool:
+        """Whether it is closed, with every triangle facing outward, so that none can be seen from behind."""
+        import trimesh
+
+        with np.errstate(invalid="ignore", divide="ignore"):  # A flat mesh has no centre of mass.
+            return bool(trimesh.Trimesh(self.vertices, self.faces, process=False).is_volume)
+
 
 @dataclass(frozen=True, eq=False)
 class Piece:
@@ -46,8 +54,8 @@ class Piece:
 
     Attributes:
         mesh: What is drawn.
-        pose: (4, 4): `world_from_mesh`. Or (copies, 4, 4), for copies that may each be stretched along their own axes.
-            With NaN in it, nothing is drawn.
+        pose: (4, 4): `world_from_mesh`. Or (copies, 4, 4), for copies that may each be stretched along their own axes,
+            but not mirrored. With NaN in it, nothing is drawn.
         tag: The name under which the rasteriser counts its pixels, if any.
     """
 

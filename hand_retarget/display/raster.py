@@ -6,12 +6,13 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.core.transforms import frame_along, invert, unit
-from hand_retarget.display.meshes import Piece
+from hand_retarget.core.transforms import Array, frame_along, invert, unit
+from hand_retarget.display.meshes import Mesh, Piece
 from hand_retarget.display.viewpoints import Viewpoint
 from hand_retarget.kernels.compiling import compiled
 
@@ -50,6 +51,18 @@ class _Canvas(NamedTuple):
     covered: NDArray[np.int64]
 
 
+class _Packed(NamedTuple):
+    """A mesh in the one form that the kernels are compiled for. Its colour's channels are from 0 to 255."""
+
+    vertices: Array
+    faces: NDArray[np.int64]
+    colour: Array
+    is_solid: bool
+
+
+_PACKED: WeakKeyDictionary[Mesh, _Packed] = WeakKeyDictionary()
+
+
 def render(pieces: Sequence[Piece], viewpoint: Viewpoint, width: int, height: int) -> Picture:
     """Draw pieces.
 
@@ -71,20 +84,22 @@ def render(pieces: Sequence[Piece], viewpoint: Viewpoint, width: int, height: in
         covered=np.zeros(len(pieces) + 1, np.int64),
     )
     for number, piece in enumerate(pieces, start=1):
-        mesh = piece.mesh
-        vertices = np.ascontiguousarray(mesh.vertices, np.float64).view()
-        faces = np.ascontiguousarray(mesh.faces, np.int64).view()
-        vertices.flags.writeable = False  # Some meshes are read-only, and Numba would compile again for those.
-        faces.flags.writeable = False
-        colour = 255.0 * np.array(mesh.colour[:3])
         camera_from_copies = (camera_from_world @ piece.pose).reshape(-1, 4, 4)
-        _draw(vertices, faces, camera_from_copies, colour, number, focal, canvas)
+        _draw(_packed(piece.mesh), camera_from_copies, number, focal, canvas)
 
     pixels: dict[str, int] = {}
     for piece, count in zip(pieces, canvas.covered[1:].tolist(), strict=True):
         if piece.tag:
             pixels[piece.tag] = pixels.get(piece.tag, 0) + count
     return Picture(canvas.rgb, pixels)
+
+
+def _packed(mesh: Mesh) -> _Packed:
+    if mesh not in _PACKED:
+        vertices = np.array(mesh.vertices, np.float64, order="C")
+        faces = np.array(mesh.faces, np.int64, order="C")
+        _PACKED[mesh] = _Packed(vertices, faces, 255.0 * np.array(mesh.colour[:3], np.float64), mesh.is_solid)
+    return _PACKED[mesh]
 
 
 @lru_cache(maxsize=4)
@@ -94,11 +109,10 @@ def _background(width: int, height: int) -> NDArray[np.uint8]:
 
 
 @compiled
-def _draw(
-    vertices: Any, faces: Any, camera_from_copies: Any, colour: Any, number: int, focal: float, canvas: _Canvas
-) -> None:
+def _draw(mesh: _Packed, camera_from_copies: Any, number: int, focal: float, canvas: _Canvas) -> None:
     """Draw every copy of one mesh, as the piece `number`."""
     height, width = canvas.owner.shape
+    vertices = mesh.vertices
     points = np.empty((len(vertices), 3))
     projected = np.empty((len(vertices), 3))
     for pose in camera_from_copies:
@@ -111,12 +125,13 @@ def _draw(
             projected[row, 0] = (width - 1) / 2 + focal * points[row, 0] * nearness
             projected[row, 1] = (height - 1) / 2 + focal * points[row, 1] * nearness
             projected[row, 2] = nearness
-        _draw_faces(points, projected, faces, colour, number, canvas)
+        _draw_faces(mesh, points, projected, number, canvas)
 
 
 @compiled
-def _draw_faces(points: Any, projected: Any, faces: Any, colour: Any, number: int, canvas: _Canvas) -> None:
+def _draw_faces(mesh: _Packed, points: Any, projected: Any, number: int, canvas: _Canvas) -> None:
     """Draw triangles, whose `points` are in the camera's frame. `projected` has each one's x, y and nearness."""
+    _, faces, colour, is_solid = mesh
     rgb, near, owner, covered = canvas
     height, width = owner.shape
     for face in range(len(faces)):
@@ -126,15 +141,19 @@ def _draw_faces(points: Any, projected: Any, faces: Any, colour: Any, number: in
         if not (points[a, 2] > _NEAR_M and points[b, 2] > _NEAR_M and points[c, 2] > _NEAR_M):
             continue
 
-        # The pixels whose centres lie in the triangle's bounding box. A small triangle often has none.
+        # Twice the signed area in the picture, which is positive for a triangle that faces away.
         ax, ay, a_nearness = _row(projected, a)
         bx, by, b_nearness = _row(projected, b)
         cx, cy, c_nearness = _row(projected, c)
+        area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
+        if is_solid and area > 0.0:
+            continue
+
+        # The pixels whose centres lie in the triangle's bounding box. A small triangle often has none.
         top = max(0.0, np.ceil(min(ay, by, cy)))
         bottom = min(height - 1.0, np.floor(max(ay, by, cy)))
         left = max(0.0, np.ceil(min(ax, bx, cx)))
         right = min(width - 1.0, np.floor(max(ax, bx, cx)))
-        area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
         if not (top <= bottom and left <= right and abs(area) > 1e-12):
             continue
 

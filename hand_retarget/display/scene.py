@@ -15,7 +15,7 @@ from hand_retarget.display.robots import collision_meshes, visual_meshes
 from hand_retarget.human.bodies import BONES as BODY_BONES
 from hand_retarget.human.keypoints import BONES as HAND_BONES
 from hand_retarget.robot.geometry.objects import OBJECT_RGBA, ObjectMesh
-from hand_retarget.robot.parts import BODY
+from hand_retarget.robot.parts import BODY, BodyPart
 from hand_retarget.robot.robot import Robot
 
 Shapes = Literal["visual", "collision"]
@@ -98,7 +98,7 @@ def scene_pieces(state: SceneState, shapes: Shapes = "collision") -> list[Piece]
     for keypoints in state.human_hands.values():
         pieces += human_hand(keypoints)
     if state.human_body is not None:
-        is_inside_robot = any(BODY in pose.robot.parts for pose in state.robots)
+        is_inside_robot = any(pose.robot.parts_of(BodyPart) for pose in state.robots)
         pieces += _human_body(state.human_body, is_inside_robot)
     for target in state.targets:
         pieces += axes(target, _TARGET_AXIS_M, _TARGET_RADIUS_M)

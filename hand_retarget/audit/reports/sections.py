@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hand_retarget.audit.findings import ALONE, Findings, JudgedMotion
-from hand_retarget.audit.gates.result import GateResult, plain
+from hand_retarget.audit.gates.result import GateResult
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.recorded import posed_whole
 from hand_retarget.audit.reports.panels import arm_panels, camera_panel, motion_panels
@@ -70,7 +70,6 @@ def motion_section(
         svg=plot(motion_panels(measured, motion.start_s), span_s),
         clips={title: filmed.clip} if filmed else {},
         strip_png=filmed.strip_png if filmed else b"",
-        contacts=plain(measured.closest_contacts()),
         frames=len(episode.t),
         subject="; ".join(subjects),
     )
