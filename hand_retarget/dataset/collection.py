@@ -11,6 +11,7 @@ from hand_retarget.audit.demonstration import audit_demonstration
 from hand_retarget.audit.gates.result import Verdict
 from hand_retarget.audit.run import AuditOptions
 from hand_retarget.core.errors import ConfigError, InputError
+from hand_retarget.core.files import inside
 from hand_retarget.formats.bags.summary import NOTE
 from hand_retarget.formats.demonstration import DISCARDED, Note, next_folder, read_note, write_note
 from hand_retarget.pipeline.workers import Background
@@ -91,8 +92,9 @@ class Collection:
                 self.last_verdict = f"{folder.name} {'FAIL' if reasons else 'PASS'}"
                 verdicts.append(" ".join([f"{self.last_verdict}.", *reasons]))
         for folder in self._discarded - self._audits.keys():
-            (self._folder / DISCARDED).mkdir(exist_ok=True)
-            folder.rename(self._folder / DISCARDED / folder.name)
+            aside = inside(self._folder, DISCARDED)
+            aside.mkdir(exist_ok=True)
+            folder.rename(aside / folder.name)
             self._discarded.remove(folder)
         return verdicts
 

@@ -37,7 +37,7 @@ class Channel:
 
     Attributes:
         track: Its name in an episode, with `{part}` for the part's name. If empty, it becomes no track.
-        topic: Its topic, under the part's namespace unless it begins with a slash.
+        topic: Its topic, under the part's namespace unless it begins with a slash or has `{part}` in it.
         kind: Its message type.
         key: Its feature in a data set; none if empty. Of the rows with one key, the first that a part has is taken.
         parts: The parts that may have it, or only `NO_PART`.
@@ -62,8 +62,8 @@ class Channel:
 
     def topic_of(self, part: str) -> str:
         """Return a part's topic, such as `hand/right/forces` or `arm/joint_states`."""
-        if self.topic.startswith("/") or part == NO_PART:
-            return self.topic
+        if self.topic.startswith("/") or "{part}" in self.topic or part == NO_PART:
+            return self.topic.format(part=part)
         namespace = f"hand/{part}" if part in SIDES else part
         return f"{namespace}/{self.topic}"
 
@@ -74,6 +74,8 @@ STATUS = Channel("", "status", DIAGNOSTICS, role="frame")
 JOINTS = Channel("{part}/joints", "joint_states", JOINT_STATE, ACTION, PARTS, role="frame")
 WRIST = Channel("{part}/base", "/tf", TF, "wrists", role="frame")
 TARGET = Channel("{part}/target", "/tf", TF, role="frame")
+FLANGE_COMMAND = Channel("{part}/flange_command", "arm/{part}/commanded_pose", POSE, of_driver=True)
+"""What an arm's controller was sent, if it takes poses. That is then the arm's action."""
 DESCRIPTION = Channel("", "robot_description", STRING, parts=PARTS, role="latched")
 OBJECT_MESH = Channel("", "object", MARKER, role="latched")
 
@@ -84,7 +86,7 @@ CHANNELS = [
     Channel("human/{part}", "mano", JOINT_STATE, role="input"),
     Channel("human/body", "body/smplh", JOINT_STATE, parts=(NO_PART,), role="input"),
     Channel(HEAD, "head/pose", POSE, parts=(NO_PART,)),
-    Channel("", "engaged", BOOL, parts=(ARM,), role="latched"),
+    Channel("{part}/engaged", "engaged", BOOL, parts=(ARM,), role="latched"),
     STATUS,
     # What a part is told to do. The nearer to the motors, the better an action it is.
     Channel("{part}/command", "commanded_joint_states", JOINT_STATE, ACTION, PARTS, of_driver=True),
@@ -92,7 +94,9 @@ CHANNELS = [
     JOINTS,
     WRIST,
     TARGET,
+    FLANGE_COMMAND,
     # What it reports.
+    Channel("{part}/enabled", "enabled", BOOL, parts=PARTS, role="latched", of_driver=True),
     Channel("{part}/measured", "measured_joint_states", JOINT_STATE, STATE, PARTS, of_driver=True),
     Channel("{part}/forces", "forces", JOINT_STATE, "forces", field="effort", of_driver=True),
     Channel("", "contacts", JOINT_STATE, of_driver=True),

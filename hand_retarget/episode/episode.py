@@ -80,12 +80,16 @@ class Provenance:
     """The fields of `Source` with which it was read."""
     layout: str = ""
     notes: tuple[str, ...] = ()
-    """What had to be assumed, or was found damaged."""
+    """What was inferred, or was found damaged."""
+    damage: tuple[str, ...] = ()
+    """Those of the notes that say that data were lost."""
     arguments: dict[str, Any] = field(default_factory=dict)
     """The arguments of the retargeter that made the robot's tracks. They name the robot."""
     refinement: dict[str, Any] | None = None
     to_ros_axes: Array = field(default_factory=lambda: np.eye(3))
     """What the file's rows of points were multiplied by."""
+    own_axes: str | None = None
+    """If the points are still in their file's axes: the name that its format gives those, or empty if it gives none."""
     frozen: dict[str, Array] = field(default_factory=dict)
     """A body file's own arrays, which refinement must leave alone."""
     physics: dict[str, Any] | None = None
@@ -109,6 +113,7 @@ class Episode:
         cameras: Each camera's pictures, by its name.
         task: What the robot was to do, in words, if it is a demonstration.
         outcome: How a demonstration ended: `finished`, `failed`, `discarded`, or `recording` if it was cut short.
+        spare_cameras: A bag's other topics of pictures, by topic. They are judged and exported only if chosen.
     """
 
     tracks: dict[str, Track]
@@ -118,6 +123,7 @@ class Episode:
     cameras: dict[str, Pictures] = field(default_factory=dict)
     task: str = ""
     outcome: str = ""
+    spare_cameras: dict[str, Pictures] = field(default_factory=dict)
 
     @classmethod
     def from_keypoints(cls, keypoints: ArrayLike, t: ArrayLike, side: str, name: str = "") -> Episode:
@@ -237,9 +243,10 @@ class Episode:
         """Return one hand of a recorded episode, on that hand's own frames and without any other part."""
         joints = self.track(f"{side}/joints")
         other_parts = [part for part in (ARM, *SIDES) if part != side]
+        of_its_arm = (f"{side}/target", f"{side}/flange_command")
 
         def name_alone(name: str) -> str | None:
-            if name == f"{side}/target" or any(part in name.split("/") for part in other_parts):
+            if name in of_its_arm or any(part in name.split("/") for part in other_parts):
                 return None
             rest = name.removeprefix(f"{side}/")
             return rest if rest.startswith(_BESIDE_A_HAND) else name

@@ -13,6 +13,9 @@ from hand_retarget.episode.tracks import Rows, Track
 if TYPE_CHECKING:
     from PIL import Image
 
+DEPTH_UNIT = "depth_unit"
+"""The key in a depth picture's `info` that holds `mm` or `m`."""
+
 
 class Reception(NamedTuple):
     """How a camera's messages reached the recorder. All times are in seconds.
@@ -34,10 +37,12 @@ class Pictures(ABC):
     Attributes:
         t: (pictures,): when each was taken, in seconds on the episode's clock. The times increase.
         reception: How they reached the recorder, if they were recorded.
+        topic: Their topic in a bag.
     """
 
     t: Array
     reception: Reception | None = None
+    topic: str = ""
 
     @property
     @abstractmethod
@@ -46,7 +51,13 @@ class Pictures(ABC):
 
     @abstractmethod
     def read(self, row: int) -> Image.Image:
-        """Return the picture that was taken at `t[row]`. It is quickest to read them in order."""
+        """Return the picture that was taken at `t[row]`. It is quickest to read them in order.
+
+        Its mode is `RGB` or `L`, or else `I;16` or `F` if its one channel has more than 8 bits, as depth has.
+
+        Raises:
+            RetargetError: It cannot be decoded. The others may still be read.
+        """
 
     def nearest(self, t: Array) -> Rows:
         """Return the row of the picture that is nearest to each time."""

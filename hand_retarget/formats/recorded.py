@@ -5,7 +5,7 @@ That clock is the recorder's. A topic whose stamps are of another clock is moved
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,11 +19,21 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode import channels
-from hand_retarget.episode.channels import DESCRIPTION, JOINT_STATE, JOINTS, NO_PART, OBJECT_MESH, STATUS, TARGET, WRIST
+from hand_retarget.episode.channels import (
+    BOOL,
+    DESCRIPTION,
+    JOINT_STATE,
+    JOINTS,
+    NO_PART,
+    OBJECT_MESH,
+    STATUS,
+    TARGET,
+    WRIST,
+)
 from hand_retarget.episode.episode import HEAD, HELD, SIMULATED, Episode, Provenance, Scene, SceneObject, own_name
 from hand_retarget.episode.pictures import Pictures, Reception
 from hand_retarget.episode.tracks import Rows, Track, rising, take_rows
-from hand_retarget.formats.bags.pictures import BagPictures
+from hand_retarget.formats.bags.pictures import BagPictures, camera_topic, default_cameras
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.streams import Stream
 from hand_retarget.formats.bags.summary import BAG
@@ -49,7 +59,7 @@ def read_recorded(path: Path, side: str | None, source: Source | None, with_huma
 def read_bag(bag: Bag, side: str | None, source: Source, with_human: bool = True, note: Note | None = None) -> Episode:
     """Return a bag's episode. A demonstration's `note` adds its robots' names, its task and its outcome."""
     sides = [side] if side else list(SIDES)
-    topics = Topics(bag, [ARM, *sides])
+    topics = Topics(bag, [ARM, *sides], source.topic)
     inputs = InputTopics(bag, sides if with_human else [], source)
     for message in bag.scan():
         topics.add(message)
@@ -74,12 +84,17 @@ def read_bag(bag: Bag, side: str | None, source: Source, with_human: bool = True
         tracks |= {own_name(name, hand, hands): track for name, track in of_hand.items()}
     tracks |= _channel_tracks(topics, NO_PART, None, source)
 
-    cameras = _cameras(bag, topics, note.cameras if note else sorted(topics.cameras))
+    if note:  # A camera that was to be recorded is kept even if it gave no picture, so that its audit can say so.
+        camera_topics = {name: camera_topic(name) for name in note.cameras}
+    else:
+        camera_topics = default_cameras({topic: len(stream) for topic, stream in topics.cameras.items()})
+    spare_topics = {topic: topic for topic in topics.cameras if topic not in camera_topics.values()}
     episode = Episode(
         tracks=tracks,
-        provenance=_provenance(bag, topics, list(joints), list(cameras), note),
+        provenance=_provenance(bag, topics, list(joints), camera_topics, note),
         scene=_scene(bag, topics, hands),
-        cameras=cameras,
+        cameras=_cameras(bag, topics, camera_topics),
+        spare_cameras=_cameras(bag, topics, spare_topics),
         task=note.task if note else "",
         outcome=note.outcome if note else "",
     )
@@ -206,7 +221,9 @@ def _channel_tracks(topics: Topics, part: str, frames: _Frames | None, source: S
         stream = topics.streams.get((channel, part))
         if not stream or channel in (JOINTS, STATUS):
             continue
-        if channel.role == "frame" and frames:
+        if channel.kind == BOOL:
+            track = Track(stream.stamps_s, stream.values[:, 0])
+        elif channel.role == "frame" and frames:
             track = Track(frames.t, frames.values_of(stream, np.inf))
         else:
             track = _on_one_clock(stream)
@@ -227,18 +244,17 @@ def _on_one_clock(stream: Stream) -> Track:
     return Track(t[rows], take_rows(stream.values, rows))
 
 
-def _cameras(bag: Bag, topics: Topics, names: Sequence[str]) -> dict[str, Pictures]:
-    """A camera that was to be recorded is kept even if it gave no picture, so that its audit can say so."""
+def _cameras(bag: Bag, topics: Topics, named: Mapping[str, str]) -> dict[str, Pictures]:
     steady = [stream for (channel, _), stream in topics.streams.items() if channel.kind == JOINT_STATE]
     arrivals_ns = np.concatenate([stream.arrivals_ns for stream in (*steady, *topics.cameras.values())])
     span_s = (1e-9 * arrivals_ns.min(), 1e-9 * arrivals_ns.max())
     cameras: dict[str, Pictures] = {}
-    for name in names:
-        stream = topics.cameras[name]
+    for name, topic in named.items():
+        stream = topics.cameras[topic]
         t = stream.t + stream.clock_offset_s
         numbers = rising(t)
         reception = Reception(stream.stamps_s, stream.arrivals_ns / 1e9, span_s)
-        cameras[name] = BagPictures(bag.path, name, t[numbers], numbers, reception)
+        cameras[name] = BagPictures(bag.path, topic, t[numbers], numbers, reception)
     return cameras
 
 
@@ -255,19 +271,21 @@ def _scene(bag: Bag, topics: Topics, hands: Sequence[str]) -> Scene:
     return Scene(objects, bag.table, descriptions)
 
 
-def _provenance(bag: Bag, topics: Topics, parts: list[str], cameras: list[str], note: Note | None) -> Provenance:
-    name = bag.path.resolve().name
+def _provenance(
+    bag: Bag, topics: Topics, parts: list[str], cameras: Mapping[str, str], note: Note | None
+) -> Provenance:
+    origin = Provenance(bag.path.resolve().name, notes=tuple(bag.notes), damage=tuple(bag.damage))
     if bag.summary.arguments:  # It was written from a motion, and not recorded.
         planned = bag.summary.input.get("physics")
         physics = planned if isinstance(planned, dict) else None
-        return Provenance(name, notes=tuple(bag.notes), arguments=bag.summary.retargeting, physics=physics)
+        return replace(origin, arguments=bag.summary.retargeting, physics=physics)
 
     timed = {channel.topic_of(part): one for (channel, part), one in topics.streams.items() if channel.key}
-    timed |= {camera: topics.cameras[camera] for camera in cameras}
+    timed |= {camera: topics.cameras[topic] for camera, topic in cameras.items()}
     clock_notes = [
         f"{topic} has a clock of its own, so it is aligned by when it arrived, and its delay is unknown."
         for topic, stream in timed.items()
         if stream.has_own_clock
     ]
     nodes: dict[str, dict[str, Any]] = {part: note.arguments_of(part) if note else {} for part in parts}
-    return Provenance(name, notes=(*bag.notes, *clock_notes), arguments=nodes[parts[0]], nodes=nodes)
+    return replace(origin, notes=(*bag.notes, *clock_notes), arguments=nodes[parts[0]], nodes=nodes)

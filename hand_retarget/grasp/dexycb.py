@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.recfunctions import repack_fields
 
 from hand_retarget.core.errors import ConfigError, InputError, ModelError
-from hand_retarget.core.files import sha256_of
+from hand_retarget.core.files import inside, sha256_of
 from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.episode import Episode, Scene
 from hand_retarget.formats.bags.summary import read_summary
@@ -56,7 +56,7 @@ class Conversion:
     def results(self, name: str) -> tuple[Path, Path]:
         """Return a sequence's motion file and its bag."""
         stem = name.replace("/", "_").lstrip(".")
-        return self.output / f"{stem}.npz", self.output / stem
+        return inside(self.output, f"{stem}.npz"), inside(self.output, stem)
 
     def mesh(self, object_name: str) -> Path | None:
         """Return an object's mesh. A run that ignores it notes it for audits, but can do without."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import re
 import struct
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,16 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.episode.pictures import Pictures, Reception
 from hand_retarget.episode.tracks import Rows
 from hand_retarget.formats.bags.codecs import new_message, serialized
+from hand_retarget.formats.bags.pixels import compress, compressed_picture, raw_picture
 from hand_retarget.formats.bags.reading import PICTURE_KINDS, Bag, decode
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.transforms import byte_order
 
 KINDS = PICTURE_KINDS
 COMPRESSED = "sensor_msgs/msg/CompressedImage"
-JPEG_QUALITY = 92
-_LAYOUTS = {"rgb8": "RGB", "bgr8": "BGR", "rgba8": "RGBX", "bgra8": "BGRX", "8UC3": "BGR", "mono8": "L", "8UC1": "L"}
+_TRANSPORTS = ("compressed", "compressedDepth")
+"""The last words of the topics on which image_transport repeats a camera's pictures."""
+_NEARLY_ALL = 0.98
 _OWN_TOPIC = re.compile(r"/cameras/(\w+)/compressed")
 
 
@@ -33,17 +35,17 @@ class BagPictures(Pictures):
 
     Args:
         path: The bag.
-        name: The camera's.
+        topic: The camera's.
         t: (pictures,): their times, in seconds.
         numbers: (pictures,): the place of each among the camera's messages.
         reception: How the messages reached the recorder.
     """
 
-    def __init__(self, path: Path, name: str, t: Array, numbers: Rows, reception: Reception) -> None:
+    def __init__(self, path: Path, topic: str, t: Array, numbers: Rows, reception: Reception) -> None:
         self.t = t
         self.reception = reception
+        self.topic = topic
         self._path = path
-        self._name = name
         self._numbers = numbers
         self._scan: Iterator[tuple[int, Stored]] | None = None
         self._last_number = -1
@@ -60,8 +62,8 @@ class BagPictures(Pictures):
         return self._find(self._scan, number)
 
     def _messages(self) -> Iterator[tuple[int, Stored]]:
-        pictures = (message for message in Bag(self._path).scan() if message.kind in KINDS)
-        return enumerate(message for message in pictures if camera_name(message.topic) == self._name)
+        messages = Bag(self._path).scan(self.topic)
+        return enumerate(message for message in messages if message.kind in KINDS)
 
     def _find(self, messages: Iterator[tuple[int, Stored]], wanted: int) -> Image.Image:
         for number, message in messages:
@@ -80,8 +82,33 @@ def camera_name(topic: str) -> str:
     own = _OWN_TOPIC.fullmatch(topic)
     if own:
         return own[1]
-    words = [word for word in topic.split("/") if word not in ("", "image_raw", "image", "compressed")]
-    return re.sub(r"\W", "_", "_".join(words) or "camera")
+    words = [word for word in topic.split("/") if word not in ("", "image_raw", "image", *_TRANSPORTS)]
+    return _as_key("_".join(words) or "camera")
+
+
+def default_cameras(counts: Mapping[str, int]) -> dict[str, str]:
+    """Return the topic of each camera in a plain bag, by its name, given how many pictures each topic has.
+
+    A camera that was recorded both raw and compressed is one camera. Its raw topic is taken, unless that lost more.
+    """
+    transports: dict[str, list[str]] = {}
+    for topic in sorted(counts, key=lambda topic: (topic.endswith("/compressed"), topic)):
+        parent, _, last = topic.rpartition("/")
+        transports.setdefault(parent if last in _TRANSPORTS else topic, []).append(topic)
+    chosen = []
+    for topics in transports.values():
+        enough = _NEARLY_ALL * max(counts[topic] for topic in topics)
+        chosen.append(next(topic for topic in topics if counts[topic] >= enough))
+    names = Counter(camera_name(topic) for topic in chosen)
+    cameras = {}
+    for topic in sorted(chosen):
+        name = camera_name(topic)
+        cameras[name if names[name] == 1 else _as_key(topic.lstrip("/"))] = topic
+    return cameras
+
+
+def _as_key(text: str) -> str:
+    return re.sub(r"\W", "_", text)
 
 
 def stamp_of(raw: bytes) -> float:
@@ -92,26 +119,22 @@ def stamp_of(raw: bytes) -> float:
 
 def read_picture(message: Stored) -> Image.Image:
     """Return the picture of an Image or a CompressedImage."""
-    try:
-        content = decode(message)
-        if content is None:
-            raise ValueError("its message is damaged")
-        if message.kind == COMPRESSED:
-            return Image.open(io.BytesIO(content.data.data), formats=("JPEG", "PNG")).convert("RGB")
-        if content.encoding not in _LAYOUTS:
-            raise ValueError(f"its encoding is {content.encoding}, and none of {', '.join(_LAYOUTS)}")
-        layout = _LAYOUTS[content.encoding]
-        size = (content.width, content.height)
-        return Image.frombytes("L" if layout == "L" else "RGB", size, content.data.data, "raw", layout, content.step)
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"A picture on {message.topic} cannot be read: {error}.") from None
+    return _picture(message, decode(message))
 
 
 def compressed(message: Stored) -> bytes:
     """Return a serialized CompressedImage with the same stamp. Raw pictures would fill a disk twenty times as fast."""
     if message.kind == COMPRESSED:
         return message.raw
-    jpeg = io.BytesIO()
-    read_picture(message).save(jpeg, "JPEG", quality=JPEG_QUALITY)
-    original: Any = decode(message)
-    return serialized(new_message(COMPRESSED, original.header, "jpeg", np.frombuffer(jpeg.getbuffer(), np.uint8)))
+    content = decode(message)
+    stated, data = compress(_picture(message, content))
+    return serialized(new_message(COMPRESSED, content.header, stated, np.frombuffer(data, np.uint8)))
+
+
+def _picture(message: Stored, content: Any) -> Image.Image:
+    try:
+        if content is None:
+            raise ValueError("its message is damaged")
+        return compressed_picture(content) if message.kind == COMPRESSED else raw_picture(content)
+    except ValueError as error:
+        raise InputError(f"A picture on {message.topic} cannot be read: {error}.") from None

@@ -14,15 +14,16 @@ from rosbags.serde import SerdeError
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import check_size
 from hand_retarget.core.transforms import read_plane
-from hand_retarget.episode.channels import DIAGNOSTICS, MARKER, POINT_CLOUD, STRING, TF
+from hand_retarget.episode.channels import BOOL, DIAGNOSTICS, MARKER, POINT_CLOUD, STRING, TF
 from hand_retarget.formats.bags.codecs import CODECS, typestore
-from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage, unpack_message
-from hand_retarget.formats.bags.summary import STORAGE_SUFFIXES, Summary, read_summary
+from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage
+from hand_retarget.formats.bags.summary import PACKED_SUFFIXES, STORAGE_SUFFIXES, Summary, read_summary
 
 PICTURE_KINDS = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _PLAYED_KINDS = (*CODECS, POINT_CLOUD, STRING, TF, MARKER, "visualization_msgs/msg/MarkerArray")
-_READ_KINDS = (*_PLAYED_KINDS, *PICTURE_KINDS, DIAGNOSTICS)
+_READ_KINDS = (*_PLAYED_KINDS, *PICTURE_KINDS, DIAGNOSTICS, BOOL)
 _LARGEST_CLOUD_BYTES = 8192  # A hand's; a camera's is passed over.
+_LARGEST_MESSAGE_BYTES = 8 << 20  # Of any but a picture. Decoded, it can take twenty times as much.
 
 
 class Bag:
@@ -35,7 +36,7 @@ class Bag:
     Attributes:
         summary: What its metadata say.
         counts: How many messages each topic has, as far as it has been scanned.
-        notes: What is missing or damaged, likewise.
+        damage: Which messages were lost, likewise.
     """
 
     def __init__(self, path: Path, heard: list[Stored] | None = None) -> None:
@@ -45,9 +46,17 @@ class Bag:
         self._heard = heard
         self.summary = read_summary(path) if heard is None else Summary([], {}, False, {}, {})
         self.counts = Counter[str]()
-        self.notes: list[str] = []
+        self.damage: list[str] = []
+        self._lacks_metadata = heard is None and path.is_dir() and not self.summary.files
         self._damaged = Counter[str]()
         self._decoded_bytes = 0
+
+    @property
+    def notes(self) -> list[str]:
+        """What is missing or damaged, as far as it has been scanned."""
+        if self._lacks_metadata:
+            return ["metadata.yaml is missing or damaged, so the recording may have been cut short.", *self.damage]
+        return list(self.damage)
 
     @property
     def table(self) -> list[float] | None:
@@ -55,21 +64,21 @@ class Bag:
         table = self.summary.input.get("table") or self.summary.retargeting.get("table")
         return read_plane(table).tolist() if table else None
 
-    def scan(self) -> Iterator[Stored]:
-        """Yield the messages as they are stored, one at a time, but for point clouds too large to be a hand's."""
+    def scan(self, topic: str | None = None) -> Iterator[Stored]:
+        """Yield all messages or one topic's, as they are stored, but for point clouds too large to be a hand's."""
         self.counts = Counter()
-        self.notes = []
+        self.damage = []
         self._damaged = Counter()
         self._decoded_bytes = 0
-        for message in self._messages():
+        for message in self._messages(topic):
             self.counts[message.topic] += 1
             if message.kind != POINT_CLOUD or len(message.raw) <= _LARGEST_CLOUD_BYTES:
                 yield message
         lacking = Counter(self.summary.counts) - self.counts
-        if lacking:
-            parts = (f"{count} of {self.summary.counts[topic]} on {topic}" for topic, count in lacking.items())
-            self.notes.append(f"Messages are missing: {', '.join(parts)}.")
-        self.notes += [f"{count} messages on {topic} are damaged." for topic, count in self._damaged.items()]
+        if lacking and topic is None:
+            parts = (f"{count} of {self.summary.counts[name]} on {name}" for name, count in lacking.items())
+            self.damage.append(f"Messages are missing: {', '.join(parts)}.")
+        self.damage += [f"{count} messages on {name} are damaged." for name, count in self._damaged.items()]
         if not self.counts:
             cause = " ".join([f"{self.path}: has no message that can be read.", *self.notes])
             raise InputError(f"{cause} Record it again.")
@@ -94,32 +103,32 @@ class Bag:
                 check_size(self.path, size_bytes)
         return sorted(messages, key=lambda message: message.at_ns)
 
-    def _messages(self) -> Iterator[Stored]:
+    def _messages(self, topic: str | None) -> Iterator[Stored]:
         if self._heard is not None:
-            yield from self._heard
+            yield from (message for message in self._heard if topic in (None, message.topic))
             return
         for file in self._files():
-            yield from self._read(file)
+            yield from self._read(file, topic)
 
     def _files(self) -> list[Path]:
         if not self.path.is_dir():
             return [self.path]
         present = {file.name for file in self.path.iterdir() if file.suffix in STORAGE_SUFFIXES}
-        self.notes += [f"{name} is missing." for name in self.summary.files if name not in present]
-        if not self.summary.files:
-            self.notes.append("metadata.yaml is missing or damaged, so the recording may have been cut short.")
-        names = present.intersection(self.summary.files) or present
+        listed = self.summary.files
+        if present.intersection(listed) or not present:
+            self.damage += [f"{name} is missing." for name in listed if name not in present]
+        # Playing a compressed file leaves its unpacked copy beside it.
+        unpacked = {Path(name).stem for name in present if name.endswith(PACKED_SUFFIXES)}
+        names = present.intersection(listed) or present - unpacked
         return [self.path / name for name in sorted(names, key=_numbers_in)]
 
-    def _read(self, file: Path) -> Iterator[Stored]:
+    def _read(self, file: Path, topic: str | None) -> Iterator[Stored]:
         before = self.counts.total()
         try:
-            for message in read_storage(file):
-                is_packed = self.summary.compresses_messages and message.kind in _READ_KINDS
-                yield message._replace(raw=unpack_message(message.raw)) if is_packed else message
+            yield from read_storage(file, _READ_KINDS, topic)
         except DAMAGE as error:
             count = self.counts.total() - before
-            self.notes.append(f"{file.name} is truncated or damaged after {count} messages ({error}).")
+            self.damage.append(f"{file.name} is truncated or damaged after {count} messages ({error}).")
 
 
 def _numbers_in(name: str) -> list[int]:
@@ -128,6 +137,8 @@ def _numbers_in(name: str) -> list[int]:
 
 def decode(message: Stored) -> Any:
     """Return a message as an object with its fields, or None if it is damaged."""
+    if len(message.raw) > _LARGEST_MESSAGE_BYTES and message.kind not in PICTURE_KINDS:
+        return None
     for surplus in (0, 4, 8):  # rclpy's serialize_message pads some messages, which rosbags refuses.
         with contextlib.suppress(SerdeError, AssertionError, *DAMAGE):
             return typestore().deserialize_cdr(message.raw[: len(message.raw) - surplus], message.kind)

@@ -11,12 +11,14 @@ import sqlite3
 import struct
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import lz4.frame
+
+from hand_retarget.formats.bags.summary import PACKED_SUFFIXES
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -43,9 +45,15 @@ _MESSAGE = 5
 _CHUNK = 6
 _MESSAGE_HEAD_BYTES = 22
 _CHUNK_HEAD_BYTES = 28
-_LARGEST_CHUNK_BYTES = 256 << 20
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_LZ4_MAGIC = b"\x04\x22\x4d\x18"
+_LARGEST_CHUNK_BYTES = 128 << 20
+_ALWAYS_UNPACKED_BYTES = 256 << 20
 _MOST_COMPRESSION = 1000
-"""Of a whole file. Recorded messages shrink about tenfold."""
+"""Of a whole file. Recorded messages shrink about tenfold, and a simulator's pictures some hundredfold."""
+_MOST_COMPRESSION_ON_DISK = 100
+"""A database must be unpacked onto the disk before it is read."""
+_BLOCK_BYTES = 1 << 20
 
 
 class Stored(NamedTuple):
@@ -57,33 +65,86 @@ class Stored(NamedTuple):
     raw: bytes
 
 
-def read_storage(path: Path) -> Iterator[Stored]:
-    """Yield the messages of a sqlite3 or MCAP file, which may be compressed whole."""
-    if path.suffix == ".zstd":
-        with tempfile.NamedTemporaryFile() as unpacked, zstd.open(path) as packed:
-            try:
-                while block := packed.read(1 << 20):
-                    unpacked.write(block)
-                    if unpacked.tell() > max(_LARGEST_CHUNK_BYTES, _MOST_COMPRESSION * path.stat().st_size):
-                        raise ValueError("it unpacks to far more than any recording does")
-            finally:
-                unpacked.flush()
-                yield from read_storage(Path(unpacked.name))
-        return
-    with path.open("rb") as stream:
-        if stream.read(len(_MCAP_MAGIC)) != _MCAP_MAGIC:
+class _Allowance:
+    """What one file may unpack to, in all its layers together."""
+
+    def __init__(self, path: Path, most_compression: int) -> None:
+        self._left_bytes = max(_ALWAYS_UNPACKED_BYTES, most_compression * path.stat().st_size)
+
+    def spend(self, size_bytes: int) -> None:
+        self._left_bytes -= size_bytes
+        if self._left_bytes < 0:
+            raise ValueError("it unpacks to far more than a recording does; if it is one, give it uncompressed")
+
+
+def read_storage(path: Path, kinds: Container[str] = (), topic: str | None = None) -> Iterator[Stored]:
+    """Yield the messages of a sqlite3 or MCAP file. The file, its chunks or its messages may be zstd or LZ4.
+
+    Args:
+        path: The file.
+        kinds: The types whose messages are unpacked, if each was compressed. A damaged one is then empty.
+        topic: The only topic to yield, if one is given.
+    """
+    allowance = _Allowance(path, _MOST_COMPRESSION)
+    for message in _read_file(path, allowance):
+        if topic not in (None, message.topic):
+            continue
+        # No message in CDR begins as these do, so a bag whose metadata are lost is read too.
+        if message.raw.startswith((_ZSTD_MAGIC, _LZ4_MAGIC)) and message.kind in kinds:
+            yield message._replace(raw=_unpacked_message(message.raw, allowance))
+        else:
+            yield message
+
+
+def _read_file(path: Path, allowance: _Allowance) -> Iterator[Stored]:
+    is_packed = path.suffix in PACKED_SUFFIXES
+    opener: Any = open
+    if is_packed:
+        opener = lz4.frame.open if path.suffix == ".lz4" else zstd.open
+    with opener(path, "rb") as stream:
+        head = stream.read(len(_MCAP_MAGIC))
+        if head == _MCAP_MAGIC:
+            yield from _Mcap(allowance).read(stream)
+        elif is_packed:
+            yield from _read_packed_sqlite(head, stream, _Allowance(path, _MOST_COMPRESSION_ON_DISK))
+        else:
             yield from _read_sqlite(path)
-            return
-        yield from _Mcap().read(stream)
 
 
-def unpack_message(raw: bytes) -> bytes:
-    """Return a message of a bag that compresses each."""
-    decompressor = zstd.ZstdDecompressor()
-    message = decompressor.decompress(raw, _LARGEST_CHUNK_BYTES)
-    if not decompressor.eof:
-        raise EOFError("a message is cut short, or far too large")
-    return bytes(message)
+def _unpacked_message(raw: bytes, allowance: _Allowance) -> bytes:
+    decompressor: Any = zstd.ZstdDecompressor() if raw.startswith(_ZSTD_MAGIC) else lz4.frame.LZ4FrameDecompressor()
+    try:
+        message: bytes = decompressor.decompress(raw, _LARGEST_CHUNK_BYTES)
+    except DAMAGE:
+        allowance.spend(_MOST_COMPRESSION * len(raw))  # It is not known how much was unpacked before the damage.
+        return b""
+    allowance.spend(len(message))
+    return message if decompressor.eof else b""
+
+
+def _read_packed_sqlite(head: bytes, stream: IO[bytes], allowance: _Allowance) -> Iterator[Stored]:
+    with tempfile.NamedTemporaryFile() as unpacked:
+        unpacked.write(head)
+        cut: Exception | None = None
+        try:
+            while block := stream.read(_BLOCK_BYTES):
+                allowance.spend(len(block))
+                unpacked.write(block)
+        except (EOFError, RuntimeError, zstd.ZstdError) as error:
+            cut = error
+        unpacked.flush()
+        yield from _read_sqlite(Path(unpacked.name))
+        if cut:
+            raise cut
+
+
+def _check_tables(database: sqlite3.Connection) -> None:
+    """A view or a computed column would let a few bytes stand for any amount of work."""
+    for table in ("topics", "messages"):
+        kinds = database.execute("SELECT type FROM sqlite_master WHERE lower(name) = ?", [table]).fetchall()
+        is_hidden = [column[-1] for column in database.execute(f"PRAGMA table_xinfo({table})")]
+        if kinds != [("table",)] or any(is_hidden):
+            raise ValueError(f"it has no plain table of {table}")
 
 
 def _read_sqlite(path: Path) -> Iterator[Stored]:
@@ -96,6 +157,7 @@ def _read_sqlite(path: Path) -> Iterator[Stored]:
             address = Path(scratch, path.name).as_uri()
         with closing(sqlite3.connect(address, uri=True)) as database:
             database.execute("PRAGMA writable_schema = ON")  # Or a file shorter than its header says is refused whole.
+            _check_tables(database)
             listed = database.execute("SELECT id, name, type FROM topics")
             topics = {number: (str(topic), str(kind)) for number, topic, kind in listed}
             for number, at_ns, raw in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
@@ -106,20 +168,22 @@ def _read_sqlite(path: Path) -> Iterator[Stored]:
 class _Mcap:
     """The mcap library's stream reader passes over zeroed and damaged records in silence, so it is not used."""
 
-    def __init__(self) -> None:
+    def __init__(self, allowance: _Allowance) -> None:
+        self._allowance = allowance
         self._kinds: dict[int, str] = {}
         self._channels: dict[int, tuple[str, str]] = {}
         self._ended = False
 
-    def read(self, stream: BinaryIO) -> Iterator[Stored]:
+    def read(self, stream: IO[bytes]) -> Iterator[Stored]:
         yield from self._records(stream)
         if not self._ended:
             raise EOFError("it has no end")
 
-    def _records(self, stream: BinaryIO) -> Iterator[Stored]:
+    def _records(self, stream: IO[bytes]) -> Iterator[Stored]:
         while len(head := stream.read(9)) == 9 and not self._ended:
             code, size = struct.unpack("<BQ", head)
             body = stream.read(min(size, _LARGEST_CHUNK_BYTES))
+            self._allowance.spend(len(head) + len(body))
             if code == 0 or (code == _CHUNK and isinstance(stream, io.BytesIO)):  # Chunks hold no chunks.
                 raise ValueError("a record is of no valid kind")
             if code == _CHUNK:

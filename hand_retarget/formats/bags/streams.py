@@ -56,6 +56,10 @@ class Stream:
         for name in self.names:
             self._numbers.extend(items.get(name, [np.nan] * item_size))
 
+    def row_bytes(self, items: Mapping[str, Any]) -> int:
+        """Return how much memory each row takes, once a message with these items has been added."""
+        return len(self.names or items) * max(self._row_shape[-1], 1) * self._numbers.itemsize
+
     @property
     def arrivals_ns(self) -> NDArray[np.int64]:
         """When each message was recorded."""

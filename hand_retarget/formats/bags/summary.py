@@ -15,7 +15,8 @@ NOTE = "episode.json"
 BAG = "bag"
 """In a demonstration's folder, beside its `NOTE`."""
 _PLAIN_SUFFIXES = (".db3", ".mcap")
-STORAGE_SUFFIXES = (*_PLAIN_SUFFIXES, ".zstd")
+PACKED_SUFFIXES = (".zstd", ".zst", ".lz4")
+STORAGE_SUFFIXES = (*_PLAIN_SUFFIXES, *PACKED_SUFFIXES)
 _REUSED = {
     "robot": str,
     "urdf": str,
@@ -53,8 +54,13 @@ def bag_of(path: Path) -> Path:
 def is_bag(path: Path) -> bool:
     """Return whether a path is a bag's folder, or one of its storage files."""
     if path.is_dir():
-        return (path / "metadata.yaml").is_file() or any(file.suffix in _PLAIN_SUFFIXES for file in path.iterdir())
-    return path.suffix in STORAGE_SUFFIXES
+        return (path / "metadata.yaml").is_file() or any(_is_storage(file) for file in path.iterdir())
+    return _is_storage(path)
+
+
+def _is_storage(file: Path) -> bool:
+    unpacked = file.with_suffix("") if file.suffix in PACKED_SUFFIXES else file
+    return unpacked.suffix in _PLAIN_SUFFIXES
 
 
 def read_summary(bag: Path) -> Summary:
@@ -67,12 +73,11 @@ def read_summary(bag: Path) -> Summary:
         for entry in information["topics_with_message_count"]:
             topic = entry["topic_metadata"]["name"]
             counts[topic] = counts.get(topic, 0) + int(entry["message_count"])
-        compresses_messages = str(information.get("compression_mode")).lower() == "message"
         custom = information.get("custom_data") or {}
         arguments = dict(parse_json(custom.get(SETTINGS_KEY, "{}")))
         made_from = dict(parse_json(custom.get(INPUT_KEY, "{}")))
         if bag.is_dir() or files == [bag.name]:
-            return Summary(files, counts, compresses_messages, arguments, made_from)
+            return Summary(files, counts, False, arguments, made_from)
         if bag.name in files:
-            return Summary([bag.name], {}, compresses_messages, arguments, made_from)
+            return Summary([bag.name], {}, False, arguments, made_from)
     return Summary([], {}, False, {}, {})

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 
+from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.status import STATUSES, Status
-from hand_retarget.episode.channels import NO_PART, PARTS, STATUS, Channel, channel_on
+from hand_retarget.episode.channels import BOOL, JOINTS, NO_PART, PARTS, STATUS, Channel, channel_on
 from hand_retarget.formats.bags import pictures
 from hand_retarget.formats.bags.codecs import CODECS
 from hand_retarget.formats.bags.reading import Bag
@@ -19,19 +20,25 @@ from hand_retarget.formats.messages import Message, seconds
 _STATUS_CODES = {status.value: code for code, status in enumerate(STATUSES)}
 _INSIDE_A_ROBOT = tuple(f"{part}/" for part in PARTS)
 _NOT_LINKS = ("", "object", "table", "target")
+_MOST_PADDING_BYTES = 128 << 20
 
 
 class Topics:
     """All that a bag holds about some parts, but for the human's poses.
 
+    Args:
+        bag: The bag that is being scanned.
+        parts: The parts to keep.
+        input_topic: The topic of the human's poses, if one was chosen. It also chooses the robot in its namespace.
+
     Attributes:
         streams: Each channel's messages, by channel and part. A status is its place in `STATUSES`.
         latched: Each latched channel's last message, likewise.
         frames: The poses of the frames that TF places from outside a robot, by their names.
-        cameras: Each camera's stamps, by its name.
+        cameras: Each camera's stamps, by its topic.
     """
 
-    def __init__(self, bag: Bag, parts: Collection[str]) -> None:
+    def __init__(self, bag: Bag, parts: Collection[str], input_topic: str = "") -> None:
         self.streams: dict[tuple[Channel, str], Stream] = {}
         self.latched: dict[tuple[Channel, str], Message] = {}
         self.frames = defaultdict[str, Stream](lambda: Stream((7,)))
@@ -40,6 +47,15 @@ class Topics:
         self._parts = {*parts, NO_PART}
         self._channels: dict[tuple[str, str], tuple[Channel, str] | None] = {}
         self._namespaces: dict[str, str] = {}
+        self._padding_bytes = 0
+        self._is_chosen = False
+        chosen = "/" + input_topic.lstrip("/")
+        found = channel_on(chosen)
+        if found:
+            namespace = chosen.removesuffix(found[0].topic_of(found[1]))
+            self._is_chosen = any(namespace + JOINTS.topic_of(part) in bag.summary.counts for part in parts)
+            if self._is_chosen:
+                self._namespaces = dict.fromkeys(parts, namespace)
 
     def add(self, message: Stored) -> None:
         """Keep a message, if it is of any use."""
@@ -47,7 +63,7 @@ class Topics:
             self._add_frames(message)
             return
         if message.kind in pictures.KINDS:
-            self.cameras[pictures.camera_name(message.topic)].add(pictures.stamp_of(message.raw), message.at_ns)
+            self.cameras[message.topic].add(pictures.stamp_of(message.raw), message.at_ns)
             return
         key = (message.topic, message.kind)
         if key not in self._channels:
@@ -76,13 +92,24 @@ class Topics:
             return None
         if not (channel.track or channel.role == "latched" or channel == STATUS):
             return None
-        # If two robots share a bag, each part is read from the namespace in which it is seen first.
         namespace = message.topic.removesuffix(channel.topic_of(part))
-        return found if self._namespaces.setdefault(part, namespace) == namespace else None
+        first = self._namespaces.setdefault(part, namespace)
+        if first == namespace:
+            return found
+        if channel == JOINTS and not self._is_chosen:
+            raise InputError(
+                f"{self._bag.path}: has two robots, under {first} and {namespace}. Choose one by its input with "
+                "--topic. To export it, give it a bag of its own with `ros2 bag convert`."
+            )
+        return None
 
     def _add_to_channel(self, message: Stored, channel: Channel, part: str) -> None:
         content = self._bag.decode(message)
         if content is None:
+            return
+        if channel.kind == BOOL:  # It has no stamp.
+            switch = self.streams.setdefault((channel, part), Stream())
+            switch.add(1e-9 * message.at_ns, message.at_ns, {"is_on": float(content.data)})
             return
         if channel.role == "latched":
             self.latched[channel, part] = content
@@ -96,7 +123,14 @@ class Topics:
             row_shape = CODECS[channel.kind].row_shape
         if (channel, part) not in self.streams:
             self.streams[channel, part] = Stream(row_shape)
-        self.streams[channel, part].add(seconds(content.header.stamp), message.at_ns, items)
+        stream = self.streams[channel, part]
+        # Every row is as wide as the first that has items, however small its own message is.
+        rows = 1 if stream.names else len(stream) + 1
+        self._padding_bytes += max(rows * stream.row_bytes(items) - len(message.raw), 0)
+        if self._padding_bytes > _MOST_PADDING_BYTES:
+            cause = f"the messages on {message.topic} differ far too much in length"
+            raise InputError(f"{self._bag.path}: {cause}. Record it again.")
+        stream.add(seconds(content.header.stamp), message.at_ns, items)
 
     def _add_frames(self, message: Stored) -> None:
         """The frames that are placed from outside a robot come first in a message, so the rest of it is not read."""

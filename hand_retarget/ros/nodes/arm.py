@@ -21,6 +21,7 @@ from hand_retarget.control.smooth import controller_follower
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.sides import for_side
 from hand_retarget.core.transforms import Array, from_poses, invert, to_poses
+from hand_retarget.episode.channels import FLANGE_COMMAND
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.arm.records import ArmStatus
 from hand_retarget.retargeting.arm.solver import ArmSolver
@@ -189,17 +190,25 @@ class _TargetPublisher:
             raise ConfigError("Each arm needs its own target_topic. Write {side} in it.")
         topics = [for_side(options.target_topic, side) for side in robot.hands]
         self._publishers = [node.create_publisher(PoseStamped, topic, 10) for topic in topics]
+        sent_topics = [FLANGE_COMMAND.topic_of(side) for side in robot.hands] if options.hardware == "pose" else []
+        self._recorded = [node.create_publisher(PoseStamped, topic, 10) for topic in sent_topics]
         self.owner = topics[0].rpartition("/")[0] or topics[0]
         """The controller that the first topic belongs to, if it is one's."""
 
     def publish(self, poses: Array, stamp: Time) -> None:
         """Publish (arms, 7) poses that are in the root's frame."""
-        if self._base_from_root is not None:
-            poses = to_poses(self._base_from_root @ from_poses(poses))
-        for publisher, pose in zip(self._publishers, poses, strict=True):
-            publisher.publish(stamped_pose(pose, stamp, self._base))
+        for publisher, message in zip(self._publishers, self._messages(poses, stamp), strict=True):
+            publisher.publish(message)
 
     def publish_flanges(self, driven: Array, stamp: Time) -> None:
-        """Publish the poses that the flanges have at some joint positions."""
+        """Send the poses that the flanges have at some joint positions, and publish a copy for the recorder."""
         flanges = np.array([self._robot.flange(side, driven) for side in self._robot.hands])
-        self.publish(to_poses(flanges), stamp)
+        messages = self._messages(to_poses(flanges), stamp)
+        for publisher, recorded, message in zip(self._publishers, self._recorded, messages, strict=True):
+            publisher.publish(message)
+            recorded.publish(message)
+
+    def _messages(self, poses: Array, stamp: Time) -> list[PoseStamped]:
+        if self._base_from_root is not None:
+            poses = to_poses(self._base_from_root @ from_poses(poses))
+        return [stamped_pose(pose, stamp, self._base) for pose in poses]

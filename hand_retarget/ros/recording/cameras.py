@@ -38,7 +38,7 @@ class CameraTopic(RecordedTopic):
         self._arrivals_s = deque[float]()
 
     def take(self, is_recording: bool) -> Iterator[Stored]:
-        """Watch the pictures that wait. Between episodes, only enough are compressed to know that they can be."""
+        """Watch the pictures that wait. Between episodes, only enough are decoded to know that they can be."""
         clock = self._node.get_clock()
         for message in super().take(is_recording):
             if message.kind not in pictures.KINDS:
@@ -47,14 +47,15 @@ class CameraTopic(RecordedTopic):
             is_first = not self._stamps_s
             self._stamps_s.append(pictures.stamp_of(message.raw))
             self._arrivals_s.append(1e-9 * (clock.now().nanoseconds if clock.ros_time_is_active else message.at_ns))
-            if not (is_recording or is_first or self.problem):
+            if is_first or self.problem:
+                self.problem = _problem_of(message)
+            if not is_recording:
                 continue
             try:
                 raw = pictures.compressed(message)
             except InputError as error:
                 self.problem = str(error)
                 continue
-            self.problem = ""
             yield Stored(self.stored_name, self.stored_kind, message.at_ns, raw)
 
     def subscribe(self, kind: str, qos: QoSProfile) -> None:
@@ -74,3 +75,12 @@ class CameraTopic(RecordedTopic):
         reception = Reception(np.array(self._stamps_s), arrivals_s, (arrivals_s.min(initial=now_s), now_s))
         gate = camera_gate(self.camera, reception, limits)
         return f"Camera {self.camera}: {gate.reason}" if gate.fails else ""
+
+
+def _problem_of(message: Stored) -> str:
+    """Return why a picture cannot be decoded, if it cannot."""
+    try:
+        pictures.read_picture(message)
+    except InputError as error:
+        return str(error)
+    return ""
