@@ -45,7 +45,6 @@ setup(
         "numpy>=1.26",
         "pillow",
         "psutil",
-        "pybvh>=0.9",
         "pydantic>=2.7",
         "pyserial>=3.5",
         "pyyaml",

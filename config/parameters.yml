@@ -178,11 +178,12 @@ hand_retarget_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean
@@ -437,11 +438,12 @@ hand_replay_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean
@@ -608,11 +610,12 @@ hand_audit_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean
@@ -836,11 +839,12 @@ body_retarget_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean
@@ -1092,11 +1096,12 @@ arm_retarget_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean
@@ -1309,11 +1314,12 @@ episode_recorder_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean
@@ -1494,11 +1500,12 @@ hand_tracker_node:
     schema: Source
     type: string
     default: ros
-    description: 'ros: taken as they are. optical: x right, y down. y_up: x right, y up.'
+    description: 'ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.'
     choices:
     - ros
     - optical
     - y_up
+    - y_forward
   left_handed:
     schema: Source
     type: boolean

@@ -44,7 +44,7 @@ FileOrTopic = Annotated[str, typer.Argument(metavar="FILE|TOPIC", help="A record
 
 _SOURCE_OPTIONS = {
     "units": (str, typer.Option(metavar="m|cm|mm", help="The keypoints' unit; metres by default.")),
-    "axes": (str, typer.Option(metavar="ros|optical|y_up", help="Turn the input's axes into ROS's.")),
+    "axes": (str, typer.Option(metavar="ros|optical|y_up|y_forward", help="The input's axes. An arm needs them.")),
     "mirrored": (bool, typer.Option("--mirrored", help="The keypoints come from a mirrored image.")),
     "left_handed": (bool, typer.Option("--left-handed", help="The keypoints' axes are left-handed, as in Unity.")),
     "rate_hz": (float, typer.Option(metavar="HZ", help="The frame rate of files that hold no times.")),

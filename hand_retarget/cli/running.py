@@ -20,6 +20,9 @@ from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.grasp.planning import plan_physics, planning_warnings
+from hand_retarget.human.hand_statistics import typical_size
+from hand_retarget.human.source import Source
+from hand_retarget.pipeline.input_diagnosis import fitting_units
 from hand_retarget.pipeline.job import Job
 from hand_retarget.pipeline.run import retarget
 from hand_retarget.pipeline.workers import Workers, each
@@ -75,8 +78,9 @@ def _run_one(job: Job, physics: PhysicsSettings | None, pair: tuple[Path, Path])
             raise InputError(f"{path}: has no object to grasp. Give its mesh with --object-mesh.")
         warnings = [*doubts, *recording.provenance.notes]
         motion = retarget(retargeter, recording, job.uses_object)
+        warnings = [*doubts, *motion.provenance.notes]
         held = _held(motion)
-        _check_usable(path, motion, held)
+        _check_usable(path, motion, held, job.reading)
         if physics:
             motion = plan_physics(motion, **physics.model_dump())
     except InputError as error:
@@ -112,13 +116,21 @@ def _causes(held: Counter[Status]) -> str:
     return "".join(f"\n  {count} {status.value}: {status.message}" for status, count in held.most_common())
 
 
-def _check_usable(path: Path, motion: Episode, held: Counter[Status]) -> None:
+def _check_usable(path: Path, motion: Episode, held: Counter[Status], source: Source) -> None:
     if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * len(motion.t):
         raise InputError(f"{path}: is not a {motion.side} hand. Correct its 'side', or give --mirrored.{_causes(held)}")
     if held.total() < len(motion.t):
         return
-    remedy = "Check its --units and --axes." if motion.has_human_body else "`hand-retarget check` finds its settings."
-    raise InputError(f"{path}: has no usable frame. {remedy}{_causes(held)}")
+    raise InputError(f"{path}: has no usable frame. {_remedy(motion, source)}{_causes(held)}")
+
+
+def _remedy(motion: Episode, source: Source) -> str:
+    if motion.has_human_body:
+        return "Check its --units and --axes."
+    units = fitting_units(typical_size(motion.keypoints), source)
+    if units in (None, source.units):
+        return "`hand-retarget check` finds its settings."
+    return f"If its numbers are lengths, and not pixels, give --units {units}."
 
 
 def _target_statuses(motion: Episode) -> Iterator[str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import sys
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,37 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import check_size, followed, reading, writing
 
 Shape = tuple[int | None, ...]  # None stands for any number of frames.
+
+_SMALL_BYTES = 256 << 20
+"""Any file may unpack to this."""
+_MOST_PACKING = 100
+"""Measured numbers never shrink to less than one part in this many."""
+_MOST_LISTED = 16
+_LONGEST_LISTED = 40
+
+
+def check_unpacked(path: Path, size_bytes: int) -> None:
+    """Refuse a file whose arrays would be over the limit, or out of all proportion to the file."""
+    check_size(path, size_bytes)
+    if size_bytes > _SMALL_BYTES and size_bytes > _MOST_PACKING * path.stat().st_size:
+        raise InputError(
+            f"{path}: would unpack to {size_bytes >> 20} MiB, over {_MOST_PACKING} times its size. "
+            "If it is a real recording, save it without compression."
+        )
+
+
+def check_array(path: Path, array: NDArray[Any]) -> None:
+    """Refuse an array that is too large as float64. One without bytes may still claim any number of rows."""
+    check_unpacked(path, 8 * math.prod(max(length, 1) for length in array.shape))
+
+
+def listed(names: Iterable[str], most: int = _MOST_LISTED) -> str:
+    """Return the first of a file's own names, for a message."""
+    names = list(names)
+    shown = ", ".join(repr(name[:_LONGEST_LISTED]) for name in names[:most])
+    if len(names) > most:
+        return f"{shown} and {len(names) - most} more"
+    return shown or "nothing"
 
 
 class Archive:
@@ -32,7 +64,11 @@ class Archive:
             self._zip = zipfile.ZipFile(path)
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
             raise self.error("is truncated or damaged. Record or copy it again.") from error
-        check_size(path, sum(member.file_size for member in self._zip.infolist()))
+        members = self._zip.infolist()
+        check_unpacked(path, sum(member.file_size for member in members))
+        # zipfile unpacks a block of any other method whole, whatever size the member claims.
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise self.error("is compressed otherwise than NumPy does it. Save the arrays with numpy.savez.")
         self.keys = [name.removesuffix(".npy") for name in self._zip.namelist() if name.endswith(".npy")]
 
     def find(self, *names: str) -> str | None:
@@ -54,7 +90,6 @@ class Archive:
         array = self._entry(key)
         if array.dtype.kind not in "fiub" or (array.dtype.kind == "b" and array.size > 1):
             raise self.error(f"{key!r} holds {array.dtype.name} values. Save it as real numbers.")
-        check_size(self.path, 8 * array.size)
         return (array if shape is None else self._shaped(key, array, shape)).astype(np.float64, copy=False)
 
     def array(self, key: str) -> NDArray[Any]:
@@ -111,10 +146,10 @@ class Archive:
 
     def _entry(self, key: str) -> NDArray[Any]:
         if key not in self.keys:
-            raise self.error(f"has no {key!r} entry, only {self.keys}. Save it with one: see docs/cli.md.")
+            raise self.error(f"has no {key!r} entry, only {listed(self.keys)}. Save it with one: see docs/cli.md.")
         try:
             with self._zip.open(f"{key}.npy") as stream:
-                return np.lib.format.read_array(stream, allow_pickle=False)
+                array = np.lib.format.read_array(stream, allow_pickle=False)
         except Exception as error:  # zipfile, its codecs and NumPy's header parser each raise kinds of their own.
             if "allow_pickle" in str(error):
                 raise self.error(
@@ -122,6 +157,8 @@ class Archive:
                     "with NaN for a lost frame."
                 ) from error
             raise self.error(f"{key!r} is damaged ({error}). Record or copy the file again.") from error
+        check_array(self.path, array)
+        return array
 
     def _shaped(self, key: str, array: NDArray[Any], shape: Shape) -> NDArray[Any]:
         """Check the shape. Extra axes of length one, as in a column of times or a batch of one hand, are dropped."""

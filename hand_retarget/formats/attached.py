@@ -25,6 +25,8 @@ RECORD = "attachment"
 POSITION = "dynamic_object_pos"
 ROTATION = "dynamic_object_rot_mat"
 ORIGIN = "scene_origin_xy"
+_UNSTATED_RATE_HZ = 30.0
+"""The rate of a file that was attached with none, in it or in its record."""
 Pose = tuple[float, float, float, float, float, float, float]
 
 
@@ -46,7 +48,7 @@ def read_body_file(archive: Archive, source: Source | None) -> Episode:
     if BODY_KEY in archive.keys:
         episode = read_motion_file(archive)
     else:
-        episode = _with_hands(archive, read_body(archive, Source.parse(record.source) if record else source))
+        episode = _with_hands(archive, _read_human(archive, record, source))
     t = episode.t
     objects: dict[str, SceneObject] = {}
     tracks: dict[str, Track] = {}
@@ -64,6 +66,12 @@ def read_body_file(archive: Archive, source: Source | None) -> Episode:
     scene = Scene(objects, origin_xy=archive.numbers(ORIGIN, (2,)).tolist() if ORIGIN in archive.keys else None)
     episode = episode.changed(tracks, refinement=read_refinement(archive))
     return replace(episode, scene=scene, phases=record.windows if record else [])
+
+
+def _read_human(archive: Archive, record: Attachment | None, source: Source | None) -> Episode:
+    if record is None:
+        return read_body(archive, source)
+    return read_body(archive, Source.parse(record.source), _UNSTATED_RATE_HZ)
 
 
 def _with_hands(archive: Archive, episode: Episode) -> Episode:

@@ -10,11 +10,11 @@ from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.attached import read_body_file
 from hand_retarget.formats.bags.summary import bag_of, is_bag
 from hand_retarget.formats.motion import BODY_KEY, read_motion_file
-from hand_retarget.formats.recordings.hands import BODY_KEYS
+from hand_retarget.formats.recordings.arrays import BODY_KEYS
 from hand_retarget.human.source import Source
 
-_BODY_POSE_SIZES = (156, 165)
-"""The length of a row of `poses` in SMPL+H and in SMPL-X."""
+_BODY_POSE_SIZES = (66, 72, 156, 165)
+"""The length of a row of `poses` in a body alone, SMPL, SMPL+H and SMPL-X."""
 
 
 def is_recorded(path: Path) -> bool:

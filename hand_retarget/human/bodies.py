@@ -36,17 +36,20 @@ _TRUNK_BONES = (
 BONES = _LEFT_BONES + _RIGHT_BONES + _TRUNK_BONES
 
 _DIGITS = ("thumb", "index", "middle", "ring", "pinky")
-_OTHER_NAMES = {"pelvis": ("hips", "root"), "neck": ("neck1",), "foot": ("toe", "toebase")}
+_TOES = ("toebase", "toe", "toes", "toe0", "ball", "forefoot", "toeend")
+_OTHER_NAMES = {"pelvis": ("hips", "root"), "neck": ("neck1",), "wrist": ("hand",), "foot": _TOES}
 # Motion capture skeletons name a joint after the bone that starts there. "Leg" is the thigh in SOMA, else the shin.
 _BY_BONE = {
-    "hip": ("upleg", "upperleg", "thigh", "leg"),
-    "knee": ("shin", "calf", "lowerleg", "leg"),
-    "ankle": ("foot",),
-    "foot": ("toebase", "toe", "toes", "toe0", "ball"),
-    "shoulder": ("arm", "upperarm", "shldr"),
-    "elbow": ("forearm", "lowerarm"),
-    "wrist": ("hand",),
+    "hip": ("upleg", "upperleg", "thigh", "thighbend", "femur", "hip", "leg"),
+    "knee": ("shin", "calf", "lowerleg", "lowleg", "tibia", "knee", "leg"),
+    "ankle": ("ankle", "foot"),
+    "foot": _TOES,
+    "shoulder": ("arm", "upperarm", "uparm", "shldr", "shldrbend", "humerus"),
+    "elbow": ("forearm", "lowerarm", "lowarm", "forearmbend", "radius"),
+    "wrist": ("hand", "wrist"),
 }
+_LEG_PARTS = ("hip", "knee", "ankle", "foot")
+_MOST_LISTED = 80
 _JOINT_ENDINGS = ("1", "2", "3", "4", "end", "tip")
 _LAST_BONE_SHARE = 0.9
 """The length of a digit's last bone, as a share of the one before it."""
@@ -78,11 +81,14 @@ class Skeleton:
 
     def __init__(self, joint_names: Sequence[str]) -> None:
         self._row_of = {_plain(name): row for row, name in enumerate(joint_names)}
-        is_named_by_bone = self._find(["lforearm", "llowerarm"]) != _MISSING
-        self.rows = [self._find(_names_of(point, is_named_by_bone)) for point in POINTS]
-        lacking = [POINTS[point] for point in range(LIMB_POINTS) if self.rows[point] == _MISSING]
+        self.rows = [self._find(self._names_of(point)) for point in POINTS]
+        lacking = [_in_words(POINTS[point]) for point in range(LIMB_POINTS) if self.rows[point] == _MISSING]
         if lacking:
-            raise InputError(f"has no joint for {', '.join(lacking)}. Name them so. It has: {', '.join(joint_names)}.")
+            named = [name[:40] for name in joint_names if name]
+            raise InputError(
+                f"has no joint for the {', '.join(lacking)}. Give a whole human body, with its joints named as in "
+                f"docs/humanoids.md. It has: {', '.join(named[:_MOST_LISTED])}."
+            )
         left = self._hand("l", self.rows[WRIST])
         right = self._hand("r", self.rows[WRIST + RIGHT])
         self._hand_rows = np.array([left, right])
@@ -111,6 +117,20 @@ class Skeleton:
         hands[..., TIPS, :] = np.where(lacks_tip, _extrapolated_tips(hands), hands[..., TIPS, :])
         return Body(points, hands)
 
+    def _names_of(self, point: str) -> list[str]:
+        """Return the plain names that one of `POINTS` may have, likeliest first.
+
+        Each limb has its own style. Among joints' names, "foot" is the toe; among bones', "shoulder" is the collar.
+        """
+        side, _, part = point.lower().rpartition("_")
+        if part in _LEG_PARTS:
+            is_named_by_bone = not all(side + joint in self._row_of for joint in ("hip", "knee", "ankle"))
+        else:
+            is_named_by_bone = any(side + bone in self._row_of for bone in _BY_BONE["elbow"])
+        if is_named_by_bone and part in _BY_BONE:
+            return [side + name for name in _BY_BONE[part]]
+        return [side + name for name in (part, *_OTHER_NAMES.get(part, ()))]
+
     def _find(self, names: Sequence[str]) -> int:
         """Return the row of the first of these names that the skeleton has."""
         for name in names:
@@ -133,12 +153,10 @@ class Skeleton:
         return rows
 
 
-def _names_of(point: str, is_named_by_bone: bool) -> list[str]:
-    """Return the plain names that one of `POINTS` may have, likeliest first."""
-    side, _, part = point.lower().rpartition("_")
-    if is_named_by_bone and part in _BY_BONE:
-        return [side + name for name in _BY_BONE[part]]
-    return [side + name for name in (part, *_OTHER_NAMES.get(part, ()))]
+def _in_words(point: str) -> str:
+    """Return a limb's point as people call it. SMPL's foot is the toe."""
+    side, _, part = point.partition("_")
+    return f"{'left' if side == 'L' else 'right'} {part.lower().replace('foot', 'toe')}"
 
 
 @np.errstate(all="ignore")
@@ -160,6 +178,7 @@ def _extrapolated_tips(hands: Array) -> Array:
 def _plain(name: str) -> str:
     """Return a name in lower case, without its rig's prefix, and with its side as a first letter."""
     name = name.lower().rpartition(":")[2]  # mixamorig:LeftArm
-    name = re.sub(r"^(.+)[_. ](l|r|left|right)$", r"\2\1", name)  # upper_arm.L
+    name = re.sub(r"^(.+)(?:[_. ](l|r)|(left|right))$", r"\2\3\1", name)  # upper_arm.L, HipLeft
+    name = re.sub(r"^.*[_. ]([lr][_. ])", r"\1", name)  # CC_Base_L_Thigh
     name = re.sub(r"^bip\d*|[^a-z0-9]|0(?=\d)", "", name)  # Bip01 L Thigh, index_01
     return re.sub(r"^.*?(?:(l)eft|(r)ight)", lambda match: match[1] or match[2], name)

@@ -40,9 +40,10 @@ _ROS_AXES = {
     "ros": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
     "optical": ((0, -1, 0), (0, 0, -1), (1, 0, 0)),
     "y_up": ((0, -1, 0), (0, 0, 1), (-1, 0, 0)),
+    "y_forward": ((0, -1, 0), (1, 0, 0), (0, 0, 1)),
 }
 """The source's x, y and z in ROS's axes."""
-_REVERSED_IF_LEFT_HANDED = {"ros": 1, "optical": 1, "y_up": 2}
+_REVERSED_IF_LEFT_HANDED = {"ros": 1, "optical": 1, "y_up": 2, "y_forward": 1}
 """Which of the source's axes points the other way if they are left-handed."""
 
 
@@ -54,8 +55,9 @@ class Source(Schema):
     """
 
     units: Literal["m", "cm", "mm"] = Field(default="m", description="The unit of keypoints.")
-    axes: Literal["ros", "optical", "y_up"] = Field(
-        default="ros", description="ros: taken as they are. optical: x right, y down. y_up: x right, y up."
+    axes: Literal["ros", "optical", "y_up", "y_forward"] = Field(
+        default="ros",
+        description="ros: x forward, z up. optical: x right, y down. y_up: x right, y up. y_forward: x right, z up.",
     )
     left_handed: bool = Field(default=False, description="The keypoints' axes are left-handed, as in Unity.")
     mirrored: bool = Field(default=False, description="The keypoints come from a mirrored image, as of a selfie.")

@@ -14,6 +14,7 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.human.frame_checks import LARGEST_HAND, SMALLEST_HAND, wrist_reach_m, wrist_speed
 from hand_retarget.human.hand_statistics import Survey, apparent_side, survey, typical_size
 from hand_retarget.human.keypoints import TIPS, WRIST
+from hand_retarget.human.proportions import sample_of
 from hand_retarget.human.source import METRES, Source
 from hand_retarget.retargeting.settings import Settings
 
@@ -23,6 +24,13 @@ MOST_LOST = 0.5
 MOST_FROZEN = 0.9
 """A share of the frames. Animated poses that are held, and resampled streams, repeat many frames harmlessly."""
 NOISY_M = 0.004
+NO_WRIST_POSITION = (
+    "The input has no wrist position: the hand never leaves the origin, as from a glove or MediaPipe's world "
+    "landmarks. An arm only turns its wrist, and goes nowhere. To move one, record the wrist's place in the room."
+)
+_AT_ORIGIN_M = 0.001
+_CENTRED_M = 0.04
+"""MediaPipe's origin is in the hand, which therefore stays this near it."""
 _TIME_UNITS = {"ms": 1e3, "us": 1e6, "ns": np.inf}
 """Frames that are less than this far apart are timed in that unit."""
 
@@ -36,11 +44,29 @@ class Finding(NamedTuple):
     setting: tuple[str, str] | None = None
 
 
-def examine(keypoints: Array, t: Array, side: str, source: Source) -> Iterator[Finding]:
+def lacks_wrist_position(keypoints: Array) -> bool:
+    """Return whether (frames, 21, 3) keypoints are measured from the wrist or from the hand's own centre."""
+    seen = sample_of(keypoints)
+    if len(seen) == 0:
+        return False
+    wrists_m = np.linalg.norm(seen[:, WRIST], axis=1)
+    centres_m = np.linalg.norm(seen.mean(axis=1), axis=1)
+    return bool(wrists_m.max() < _AT_ORIGIN_M or np.percentile(centres_m, 95) < _CENTRED_M)
+
+
+def fitting_units(size: float, source: Source) -> str | None:
+    """Return the unit that makes a hand human, given its size as it was read with `source`, relative to the average."""
+    for name, metres in METRES.items():
+        if SMALLEST_HAND <= size * metres / METRES[source.units] <= LARGEST_HAND:
+            return name
+    return None
+
+
+def examine(keypoints: Array, t: Array | None, side: str, source: Source) -> Iterator[Finding]:
     """Yield the findings on keypoints that were read with `source`. Each assumes that those before are acted on."""
     size = typical_size(keypoints)
     scales = {name: metres / METRES[source.units] for name, metres in METRES.items()}
-    units = next((name for name, scale in scales.items() if SMALLEST_HAND <= size * scale <= LARGEST_HAND), None)
+    units = fitting_units(size, source)
     if np.isnan(size):
         yield Finding("units", "No frame holds a hand. Bring it into the tracker's view.", True)
     elif units is None:
@@ -51,10 +77,16 @@ def examine(keypoints: Array, t: Array, side: str, source: Source) -> Iterator[F
         yield Finding("units", text, units != source.units, ("units", units))
         keypoints = keypoints * scales[units]
     yield from _side(keypoints, side, source)
-    yield from _timing(t)
+    if t is None:
+        yield Finding("rate", "Unknown: it has no times. Give its frame rate with --rate-hz.", True)
+    else:
+        yield from _timing(t)
     found = survey(keypoints, side)
     yield from _frames(keypoints, found)
-    yield from _wrist_jumps(keypoints[:, WRIST], t, np.flatnonzero(found.good))
+    if lacks_wrist_position(keypoints):
+        yield Finding("wrist", "It has no position, which suits a hand alone but moves no arm.")
+    if t is not None:
+        yield from _wrist_jumps(keypoints[:, WRIST], t, np.flatnonzero(found.good))
 
 
 def _side(keypoints: Array, side: str, source: Source) -> Iterator[Finding]:

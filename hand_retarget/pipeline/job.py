@@ -9,10 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hand_retarget.core.errors import InputError
+from hand_retarget.core.errors import ConfigError, InputError, unknown_choice
 from hand_retarget.core.schema import Schema
 from hand_retarget.core.sides import for_side
 from hand_retarget.episode.episode import HELD, Episode
+from hand_retarget.formats.recordings.bodies import SUFFIXES as BODY_SUFFIXES
 from hand_retarget.formats.recordings.bodies import read_body_recording
 from hand_retarget.formats.recordings.hands import SUFFIXES, read_recording
 from hand_retarget.formats.recordings.operators import read_operator
@@ -23,7 +24,10 @@ from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.body.setup import BodySettings
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings, TorchSettings
+from hand_retarget.robot.arm.profile import shipped_arms
 from hand_retarget.robot.arm.settings import ArmSettings
+from hand_retarget.robot.hand.profile import shipped_profiles
+from hand_retarget.robot.humanoid.profile import AUTO, shipped_humanoids
 from hand_retarget.robot.robot import ProfileKind, profile_kind
 
 
@@ -97,6 +101,12 @@ class SolverSetup(NamedTuple):
 
 def solver_setup(profile: str) -> SolverSetup:
     """Return the set-up for a shipped profile's name or a profile's path."""
+    shipped = [*shipped_profiles(), *shipped_arms(), *shipped_humanoids(), AUTO]
+    path = Path(profile).expanduser()
+    if profile not in shipped and not path.is_file():
+        if path.suffix or len(path.parts) > 1:
+            raise ConfigError(f"{profile}: this profile does not exist. Check --robot, or make one with `init`.")
+        raise ConfigError(f"{unknown_choice('robot', profile, shipped)} Or give the path of a profile.")
     return SETUPS[profile_kind(profile)]
 
 
@@ -164,7 +174,7 @@ SETUPS: dict[ProfileKind, SolverSetup] = {
         arguments=("robot", "urdf", "device", "fit"),
         settings={"body_settings": BodySettings, "settings": Settings},
         takes_objects=False,
-        suffixes=(".npz", ".npy", ".bvh"),
+        suffixes=BODY_SUFFIXES,
         sources=_one_source,
         prepare=_prepare_body,
     ),

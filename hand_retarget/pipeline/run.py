@@ -9,7 +9,7 @@ import numpy as np
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import SIMULATED, Episode
 from hand_retarget.episode.tracks import Track
-from hand_retarget.pipeline.steppers import AnyRetargeter, stepper_for
+from hand_retarget.pipeline.steppers import AnyRetargeter, stepper_for, suited_to
 from hand_retarget.robot.parts import ARM, BODY
 
 _OF_A_ROBOT = ("left/", "right/", f"{ARM}/", f"{BODY}/", "human/fitted", SIMULATED)
@@ -24,12 +24,13 @@ def retarget(retargeter: AnyRetargeter, recording: Episode, uses_object: bool = 
         uses_object: Whether a hand in `grasp` mode takes the recording's object, and keeps out of it.
 
     Returns:
-        The recording, with the robot's tracks and each frame's status added.
+        The recording, with the robot's tracks and each frame's status added. For arms, it is in ROS's axes.
 
     Raises:
-        RetargetError: The recording lacks the hand or the body that the retargeter needs.
+        RetargetError: The recording lacks the hand or the body that the retargeter needs; or the retargeter has arms,
+            and the recording is of a file whose axes were not given and cannot be known.
     """
-    recording = _without_robot(recording)
+    recording = suited_to(retargeter, _without_robot(recording))
     scene = recording.scene if uses_object else recording.scene.emptied()
     step = stepper_for(retargeter, replace(recording, scene=scene))
     t = recording.t

@@ -12,6 +12,7 @@ import numpy as np
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import HEAD, HELD, Episode
+from hand_retarget.pipeline.facing import facing_forward
 from hand_retarget.pipeline.floor import drift_m, standing_ankle_m
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
@@ -27,6 +28,14 @@ Stepper = Callable[[float, Row], tuple[Row, Statuses]]
 """It is given each frame's time and row, in order."""
 
 _ORIGIN = np.array([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])
+
+
+def suited_to(retargeter: AnyRetargeter, recording: Episode) -> Episode:
+    """Return a recording in the frame that a retargeter needs. A hand takes any, and a body is read with z up."""
+    if not isinstance(retargeter, ArmRetargeter):
+        return recording
+    _require(recording, retargeter.sides)
+    return facing_forward(recording, turns_to_head=retargeter.arm_settings.heading_deg == 0.0)
 
 
 @singledispatch
@@ -60,7 +69,6 @@ def _hand(hand: Retargeter, recording: Episode) -> Stepper:
 @stepper_for.register
 def _arms(arms: ArmRetargeter, recording: Episode) -> Stepper:
     """The clutch is engaged throughout, so each arm leaves its home pose at its first tracked frame."""
-    _require(recording, arms.sides)
     arms.reset()
 
     def step(t: float, inputs: Row) -> tuple[Row, Statuses]:

@@ -25,8 +25,8 @@ ROBOTS = {
 }
 
 
-def retargeted(source, profile, output, **arguments):
-    assert run_files(Job(source, Source(), {"robot": profile, **arguments}), output, None) == 0
+def retargeted(source, profile, output, reading=None, **arguments):
+    assert run_files(Job(source, reading or Source(), {"robot": profile, **arguments}), output, None) == 0
     return dict(np.load(output))
 
 
@@ -36,7 +36,7 @@ def test_an_arm_follows_the_quest_recording_safely(shared, tmp_path, urdf, capsy
     robot = load_arms(tmp_path / "arm.yaml")
     assert (robot.hands["right"].flange, robot.hands["right"].robot, len(robot.home)) == ROBOTS[urdf]
     motion = retargeted(shared / "data/headset/quest3_right.npz", tmp_path / "arm.yaml", tmp_path / "motion.npz")
-    assert "upright in y_up" in capsys.readouterr().err
+    assert "its axes are y_up" in capsys.readouterr().err
     assert ("180 degrees" in caplog.text) == ("rm75" in urdf)
     judge = Judge(robot)
     positions = motion["joint_positions"]
@@ -77,7 +77,7 @@ def pick_up(tmp_path):
     t = np.arange(0, 8, 1 / 30)
     keypoints = [picking_keypoints(at_s, "right") + 0.002 * np.sin(at_s) for at_s in t]
     np.savez(tmp_path / "take.npz", t=t, keypoints=keypoints, side="right")
-    return retargeted(tmp_path / "take.npz", "simple_arm", tmp_path / "motion.npz")
+    return retargeted(tmp_path / "take.npz", "simple_arm", tmp_path / "motion.npz", Source(axes="ros"))
 
 
 def failing_gates(folder, motion):

@@ -55,7 +55,8 @@ def test_a_bodys_times_are_converted_as_a_hands_are(tmp_path):
 def test_kimodos_file_is_the_right_way_up(shared):
     recording = read_body(Archive(shared / "data/bodies/kimodo_soma30.npz"))
     points = recording.human.values[0]
-    assert points[HEAD, 2] > 1.5 > 0.1 > points[ANKLE, 2] and "30 Hz is assumed" in recording.provenance.notes[0]
+    assert points[HEAD, 2] > 1.5 > 0.1 > points[ANKLE, 2]
+    assert recording.t[1] == pytest.approx(1 / 30)
     assert np.cross(points[HIP] - points[HIP + RIGHT], (0, 0, 1)) @ (points[TOE] - points[ANKLE]) > 0.01
 
 

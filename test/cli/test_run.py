@@ -72,6 +72,7 @@ def test_no_usable_frame_is_bad_input_and_keeps_the_old_output(cli, record, line
     result = cli(line)
     assert result.code == 2
     assert "60 wrong_units" in result.err
+    assert "give --units mm" in result.err
     assert Path("out/a.npz").read_bytes() == b"earlier"
 
 
@@ -117,6 +118,8 @@ def test_no_recording_is_overwritten(cli, record, paths):
         ("in.npz -o out.npz --mode telop", "Did you mean 'teleop'"),
         ("in.npz -o out.npz --device cuda", "cuda"),
         ("in.npz -o out.npz --robot inspir", "Did you mean 'inspire'"),
+        ("in.npz -o out.npz --robot my_robot.yaml", "my_robot.yaml: this profile does not exist"),
+        ("in.npz -o out.npz --robot G1", "Choose from: "),
         ("in.npz -o out.npz --urdf absent.urdf", "absent.urdf"),
         ("in.npz -o out.npz --set smoothing_s", "NAME=VALUE"),
         ("in.npz -o out.npz --set smoothing=1", "Did you mean 'smoothing_s'"),

@@ -85,22 +85,24 @@ def test_hands_that_meet_do_so_on_a_robot_with_wider_shoulders(run, tmp_path):
     assert np.linalg.norm(marked[WRIST][-1] - marked[WRIST + RIGHT][-1]) < 0.11
 
 
-def test_bodies_without_fingers_move_as_smplh_does(run):
+def test_bodies_without_fingers_move_as_smplh_does(cli, run):
     entries = marching(10)
     body = entries["poses"][:, :66]
     trans = entries["trans"]
     np.savez("smplh.npz", **entries | {"poses": np.pad(body, ((0, 0), (0, 90)))})
     np.savez("smpl.npz", **entries | {"poses": np.pad(body, ((0, 0), (0, 6)), constant_values=0.3)})
     np.savez("smplx.npz", global_orient=body[:, :3], body_pose=body[:, 3:], transl=trans, jaw_pose=body[:, :3])
-    control, smpl, smplx = (run(f"{name}.npz") for name in ("smplh", "smpl", "smplx"))
-    for found in (smpl, smplx):
+    control = run("smplh.npz")
+    for found in (run("smpl.npz"), run("smplx.npz --rate-hz 30")):
         np.testing.assert_allclose(found["joint_positions"], control["joint_positions"], atol=0.01)
-    assert "30 Hz is assumed" in smplx["err"]
+    assert "--rate-hz" in cli("run smplx.npz -o out.npz --robot figure.yaml").err
 
 
 def test_a_bare_array_with_y_up(run):
     np.save("joints.npy", STANDING[:20] @ ROBOT_FROM_SMPL)
-    np.testing.assert_allclose(run("joints.npy")["joint_positions"], run(STANDING[:20])["joint_positions"], atol=0.01)
+    found = run("joints.npy --rate-hz 30")
+    assert "axes are y_up" in found["err"]
+    np.testing.assert_allclose(found["joint_positions"], run(STANDING[:20])["joint_positions"], atol=0.01)
 
 
 def test_a_t_pose_in_bvh(run):

@@ -75,7 +75,7 @@ def csv(header, rows):
 
 
 def recording(path):
-    found = read_recording(path, "right")
+    found = read_recording(path, "right", Source(rate_hz=30))
     assert found.keypoints.shape == (len(found.t), 21, 3) and len(found.t)
 
 
@@ -230,7 +230,7 @@ EXCESSES = [
     ("hand.urdf", b"<robot>" + b"<a>" * 100_000 + b"</a>" * 100_000 + b"</robot>", "nested"),
     ("hand.urdf", b"<robot>%b</robot>" % b"".join(b'<link name="%d"/>' % i for i in range(5000)), "1000 links"),
     ("hand.urdf", f'<!DOCTYPE r [<!ENTITY e0 "x">{ENTITIES}]><robot name="&e60;"/>'.encode(), "not valid XML"),
-    ("wide.csv", b",".join(b"x%d" % (i % 20_000) for i in range(20_001)), "two columns"),
+    ("wide.csv", b",".join(b"x%d" % (i % 4000) for i in range(4001)), "two columns"),
     ("motion.npz", npz(**dict(np.load(HERE / "motion_v1.npz")) | {"settings": DEEP.decode()}), "not JSON"),
 ]
 

@@ -40,7 +40,8 @@ def read(tmp_path, models):
 def test_it_gives_what_the_same_poses_give_as_arrays(read, tmp_path, models, row, side):
     entries = {f"{side}_{name}": values[row] for name, values in (VALUES | {"valid": IS_VALID}).items()}
     np.savez(tmp_path / "fork.npz", **entries)
-    expected = read_recording(tmp_path / "fork.npz", side, Source(mano_dir=str(models), axes="optical")).human.values
+    source = Source(mano_dir=str(models), axes="optical", rate_hz=30)
+    expected = read_recording(tmp_path / "fork.npz", side, source).human.values
     episode = read(saved(RESULT), side)
     np.testing.assert_allclose(episode.human.values, expected)
     np.testing.assert_allclose(episode.t, np.arange(5) / 30)

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import os
 import re
 import zipfile
 
@@ -118,7 +119,7 @@ def test_files_that_are_no_archive_are_told_apart(save, tmp_path):
         refused(path, cause)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("readme.txt", "hello")
-    refused(path, "no 'keypoints' entry")
+    refused(path, "is a packed archive")
     refused(tmp_path / "absent.npz", "cannot be read")
 
 
@@ -126,23 +127,23 @@ def test_a_damaged_byte_anywhere_is_refused_or_harmless(save):
     path = save()
     whole = path.read_bytes()
     refusals = 0
-    for place in range(len(whole)):
-        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x81]) + whole[place + 1 :])
-        try:
-            np.testing.assert_array_equal(read_recording(path).keypoints, KEYPOINTS)
-        except InputError:
-            refusals += 1
+    with path.open("r+b", buffering=0) as stream:
+        for place in range(len(whole)):
+            os.pwrite(stream.fileno(), whole[:place] + bytes([whole[place] ^ 0x81]), 0)
+            try:
+                assert np.array_equal(read_recording(path).keypoints, KEYPOINTS)
+            except InputError:
+                refusals += 1
     assert refusals > KEYPOINTS.nbytes
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_what_a_file_does_not_state_is_assumed_aloud(tmp_path, side):
+def test_a_side_is_inferred_aloud_but_a_rate_never(tmp_path, side):
     np.save(tmp_path / "take.npy", [1000 * gesture_keypoints(t, side) for t in np.arange(0, 3, 0.1)])
-    assumed = read_recording(tmp_path / "take.npy")
-    assert (assumed.side, assumed.t[3]) == (side, pytest.approx(0.1))
-    assert (
-        f"looks like a {side} hand" in assumed.provenance.notes[0] and "30 Hz is assumed" in assumed.provenance.notes[1]
-    )
+    refused(tmp_path / "take.npy", "neither times nor a frame rate.*--rate-hz")
+    inferred = read_recording(tmp_path / "take.npy", source=Source(rate_hz=30))
+    assert (inferred.side, inferred.t[3]) == (side, pytest.approx(0.1))
+    assert f"looks like a {side} hand" in inferred.provenance.notes[0]
     told = read_recording(tmp_path / "take.npy", side, Source(rate_hz=10, units="mm"))
     assert (told.provenance.notes, told.t[3], told.provenance.source) == (
         (),

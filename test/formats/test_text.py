@@ -57,6 +57,7 @@ TABLES = {
     "named points": table(NAMED_HEADER),
     "named and sorted": table(NAMED_HEADER, order=np.argsort(NAMED_HEADER)),
     "milliseconds": table(["timestamp_ms", *NUMBERED], 1000 * T),
+    "frame numbers called time": table(first=range(4)),
     "frame numbers": table(["frame", *NUMBERED], range(4)),
     "pandas' index": table(["", *map(str, range(63))], range(4)),
     "flat rows": table(None, order=slice(1, None)),
@@ -109,6 +110,13 @@ def test_every_form_gives_the_same_recording(read, name, form):
         ("a.csv", CLEAN.splitlines()[0], "no frames"),
         ("a.csv", ONE_POINT_A_ROW.replace(",7,", ",8,"), "frame 1 has 20 different points"),
         ("a.csv", "hello\n", "no header"),
+        ("a.csv", "time,thumb_flex,index_flex\n0,1,2\n", "columns are 'time', 'thumb_flex'.*Joint angles"),
+        ("a.csv", "0.1," * 35 + "0.1\n", "rows have 36 numbers"),
+        ("a.csv", "t,rot_x,rot_y,rot_z,rot_w\n0,0,0,0,1\n", "rotations, and no positions"),
+        ("a.csv", "t,nose_x,nose_y,nose_z,ear_x,ear_y,ear_z\n", "not those of a whole hand: 'nose', 'ear'"),
+        ("a.csv", table(first=1000 * T), "250 apart.*time_units=ms"),
+        ("a.jsonl", '{"t": 0, "qpos": [0, 1]}', "a robot's motion"),
+        ("a.jsonl", '{"t": 0, "flex": [0, 1]}', "no keypoints, only 't', 'flex'"),
         ("a.jsonl", lines()[:-50], "not valid JSON .*line 4"),
         ("a.jsonl", lines().replace('"t": 0.5, ', ""), "line 3: the time"),
         ("a.jsonl", lines(lambda t, points: points[:20]), r"line 1: .*\(20, 3\)"),
@@ -134,6 +142,17 @@ def test_an_ambiguous_or_broken_file_is_named_with_its_cause(read, name, content
 def test_lost_frames_keep_their_rows(read, name, content):
     recording = read(name, content)
     assert np.isnan(recording.keypoints).all(axis=(1, 2)).tolist() == [False] * 4 + [True] * 2
+
+
+def test_a_header_may_state_the_rate(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"fps": 4}\n' + lines(lambda t, points: points))
+    assert read_recording(tmp_path / "a.jsonl", "right").t.tolist() == T.tolist()
+
+
+def test_a_list_of_frames_may_be_longer_than_any_frame(read):
+    padded = lines(lambda t, points: {"t": t, "keypoints": points, "picture": "A" * 400_000})
+    recording = read("a.json", f"[ {' , '.join(padded.splitlines())} ]\n")
+    np.testing.assert_array_equal(recording.keypoints, KEYPOINTS)
 
 
 def test_a_file_of_both_hands_needs_a_side(read):

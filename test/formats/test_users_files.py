@@ -16,11 +16,12 @@ POINTS, LEFT = (np.array([gesture_keypoints(1.5 * t, side) for t in T]) for side
 FLAT = POINTS.reshape(len(T), -1)
 NUMBERED = axes_of(f"p{i}" for i in range(21))
 WITH_METACARPALS = np.insert(POINTS, [5, 9, 13, 17], POINTS[:, [5, 9, 13, 17]] * 0.3 + POINTS[:, :1] * 0.7, axis=1)
+AT_30_HZ = Source(rate_hz=30)
 
 
 @pytest.fixture
 def read(tmp_path):
-    def save_and_read(name, content=None, source=None, **entries):
+    def save_and_read(name, content=None, source=AT_30_HZ, **entries):
         if entries:
             np.savez(tmp_path / name, **entries)
         else:
@@ -82,7 +83,7 @@ def test_vision_pro_matrices_are_relative_to_the_wrist(read):
 
 
 def test_egodex_and_its_lost_frames(read, tmp_path):
-    assert_control(read("a.hdf5", egodex(POINTS)))
+    assert_control(read("a.hdf5", egodex(POINTS), Source()))
     with h5py.File(tmp_path / "a.hdf5", "a") as file:
         file["confidences/rightHand"][3] = 0.0
     assert np.flatnonzero(np.isnan(read_recording(tmp_path / "a.hdf5").human.values[:, 0, 0])).tolist() == [3]

@@ -52,12 +52,14 @@ def matrices(points):
     return poses
 
 
-def egodex(points):
+def egodex(points, cameras=None):
     with h5py.File(stream := io.BytesIO(), "w") as file:
         names = ["rightHand", *(f"right{name[0].upper()}{name[1:]}" for name in NAMINGS["ARKit"][1:])]
         for name, places in (*zip(names, points.swapaxes(0, 1), strict=True), ("rightForearm", points[:, 0] - 0.2)):
             file[f"transforms/{name}"] = matrices(places)
             file[f"confidences/{name}"] = np.ones(len(points))
+        if cameras is not None:
+            file["transforms/camera"] = cameras
     return stream.getvalue()
 
 

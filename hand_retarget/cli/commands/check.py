@@ -16,6 +16,7 @@ from hand_retarget.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from hand_retarget.core.transforms import Array
     from hand_retarget.pipeline.input_diagnosis import Finding
 
 _ONLY_FOR_FILES = ("rate_hz", "time_units", "topic")
@@ -33,24 +34,28 @@ def check(
     Exit status: 0 it can be used as it is, 1 it has a fault, 2 it cannot be read.
     """
     from hand_retarget.cli.capture import capture
-    from hand_retarget.formats.recordings.doubts import DoubtError
+    from hand_retarget.formats.recordings.errors import DoubtError, MissingRateError
     from hand_retarget.pipeline.input_diagnosis import Finding, examine
 
     source = source_of(assignments)
     prompt = f"Listening for {duration_s:g} s. Open and close the hand."
     try:
         recording, of_graph = capture(place, side, source, [(prompt, duration_s)])
+        t: Array | None = recording.t
+    except MissingRateError:  # Any rate will do for finding what else the file needs.
+        recording, of_graph = capture(place, side, source.model_copy(update={"rate_hz": 1.0}), [])
+        t = None
     except DoubtError as error:
         _print(Finding("layout", str(error), fault=True))
         raise typer.Exit(1) from None
     findings = [Finding("layout", f"{recording.provenance.layout}, {len(recording.t)} frames.")]
     findings += [Finding("note", note) for note in recording.provenance.notes]
-    findings += examine(recording.keypoints, recording.t, recording.side, source)
+    findings += examine(recording.keypoints, t, recording.side, source)
     findings += of_graph
     for finding in findings:
         _print(finding)
     changes = dict(finding.setting for finding in findings if finding.fault and finding.setting)
-    _print_settings(recording.side, recording.provenance.source | changes)
+    _print_settings(recording.side, source.model_dump(exclude_unset=True) | changes)
     if any(finding.fault for finding in findings):
         raise typer.Exit(1)
 

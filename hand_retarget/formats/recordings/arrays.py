@@ -13,22 +13,28 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file
 from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array, to_poses
-from hand_retarget.formats.archive import Archive
+from hand_retarget.formats.archive import Archive, check_array
+from hand_retarget.formats.recordings.foreign import SAVE_ARRAYS, lacking
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_poses, read_prefixed_poses
 from hand_retarget.formats.recordings.raw import (
+    CHOOSE_A_HUMANOID,
     KEYPOINT_KEYS,
+    RATE_KEYS,
     SIDE_KEYS,
     RawRecording,
     as_frames,
+    chosen_side,
     plain,
     read_side,
     time_units_of,
 )
+from hand_retarget.formats.recordings.vision_pro import read_stream, stream_prefix
 from hand_retarget.human.source import Source
 
+BODY_KEYS = ("positions", "joints", "posed_joints")
 _NAME_KEYS = ("names", "joint_names", "keypoint_names", "landmark_names")
-_RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz")
+_DEXYCB_RATE_HZ = 30.0
 
 
 def read_array(path: Path) -> Array:
@@ -37,9 +43,12 @@ def read_array(path: Path) -> Array:
     try:
         values = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # NumPy's header parser raises many kinds.
+        if "allow_pickle" in str(error):
+            raise InputError(f"holds pickled Python objects, and not a plain array. {SAVE_ARRAYS}") from error
         raise InputError(f"is not a whole, plain array ({error}). Save numbers with numpy.save.") from error
     if values.dtype.kind not in "fiu":
         raise InputError(f"holds {values.dtype.name} values. Save it as real numbers.")
+    check_array(path, values)
     return values.astype(np.float64)
 
 
@@ -53,14 +62,17 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> RawRecording
     key = archive.find(*KEYPOINT_KEYS)
     side_key = archive.find(*SIDE_KEYS)
     stated = read_side(archive.text(side_key)) if side_key else ""
+    prefix = stream_prefix(archive)
     if key:
         raw = RawRecording(_named_points(archive, key, side), sides=[stated])
     elif archive.find("joint_positions"):
         raise InputError("is a motion file, not a recording. Give the recording, or open this with `view`.")
+    elif prefix is not None:
+        raw = read_stream(archive, prefix, side or stated or None)
     elif _prefixed_keys(archive):
-        raw = _read_prefixed(archive, side or stated, source)
+        raw = _read_prefixed(archive, side or stated or None, source)
     elif not archive.find(*POSE_KEYS):
-        raise InputError(f"has no 'keypoints' entry and no pose, only {archive.keys}. See docs/sources.md.")
+        raise InputError(_without_a_hand(archive))
     elif not (stated or side):
         raise InputError("has no 'side' entry, and a pose does not show which hand is meant. Give --side.")
     else:
@@ -69,7 +81,16 @@ def read_npz(archive: Archive, side: str | None, source: Source) -> RawRecording
     head_key = archive.find("head_pose")
     if head_key and archive.numbers(head_key).shape == (len(raw.points), 7):
         raw = raw._replace(head_poses=archive.numbers(head_key))
+    if archive.find("pose_m"):
+        raw = raw._replace(rate_hz=_DEXYCB_RATE_HZ)
     return with_times(archive, raw._replace(**read_object_entries(archive, len(raw.points))))
+
+
+def _without_a_hand(archive: Archive) -> str:
+    remedy = "Save a hand's points as 'keypoints', with shape (frames, 21, 3)."
+    if archive.find(*BODY_KEYS, "body_pose"):
+        remedy += f" Is it a body? {CHOOSE_A_HUMANOID}"
+    return lacking("has no 'keypoints' entry and no pose", archive.keys, remedy)
 
 
 def _named_points(archive: Archive, key: str, side: str | None) -> Array:
@@ -93,19 +114,12 @@ def _prefixed_keys(archive: Archive) -> dict[str, str]:
 
 
 def _read_prefixed(archive: Archive, side: str | None, source: Source) -> RawRecording:
-    """Read entries such as `right_joints`, Vision Pro's matrices, or else HaWoR's poses, which need a model."""
+    """Read entries such as `right_joints`, or else HaWoR's poses, which need a model."""
     keys = _prefixed_keys(archive)
-    if side not in keys and (side or len(keys) > 1):
-        raise InputError(f"has entries for the {' and '.join(keys)} hand. Choose among them with --side.")
-    side = side or next(iter(keys))
+    side = chosen_side(side, list(keys))
     key = keys[side]
-    wrist_key = archive.find(f"{side}_wrist")
     if key.lower().endswith("hand_pose"):
         raw = read_prefixed_poses(archive, side, source)
-    elif key.lower().endswith("fingers") and wrist_key:
-        joints = archive.numbers(key, (None, None, 4, 4))[:, :25]
-        wrists = archive.numbers(wrist_key, (len(joints), 4, 4))
-        raw = RawRecording(as_frames(wrists[:, None] @ joints, repr(key)), sides=[side])
     else:
         raw = RawRecording(_named_points(archive, key, side), sides=[side])
     valid_key = archive.find(f"{side}_valid")
@@ -121,8 +135,9 @@ def with_times(archive: Archive, raw: RawRecording) -> RawRecording:
     time_key = next((key for key in archive.keys if time_units_of(plain(key)) is not None), None)
     if time_key:
         t = archive.numbers(time_key, (frames,)) if frames > 1 else archive.numbers(time_key).ravel()[:frames]
-        return raw._replace(t=t, time_units=time_units_of(plain(time_key)) or None)
-    key = archive.find(*_RATE_KEYS)
+        time_units = time_units_of(plain(time_key)) or None
+        return raw._replace(t=t, time_units=time_units, has_seconds_as_a_rule=time_key == "t")
+    key = archive.find(*RATE_KEYS)
     if not key:
         return raw
     rate_hz = float(archive.numbers(key, ()))

@@ -104,7 +104,7 @@ def read_bag_recording(path: Path, side: str | None, source: Source) -> Episode:
         raise InputError(f"{found} Record an input topic too, or name one with --topic.")
     frames = inputs.streams[topic]
     raw = inputs.hands[topic, side].raw(frames.t)
-    raw = raw._replace(notes=(*bag.notes, *raw.notes), table=bag.table)
+    raw = raw._replace(notes=(*bag.notes, *raw.notes), table=bag.table, axes="ros" if channel_on(topic) else "")
     poses = objects.get(f"{topic.rpartition('/')[0]}/object_pose")
     if poses:
         rows = poses.rows_for(frames.t, frames.arrivals_ns, np.inf)

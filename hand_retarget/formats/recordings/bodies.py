@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,19 +16,33 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import Episode, Provenance
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.recordings.arrays import read_array, with_times
-from hand_retarget.formats.recordings.bvh import UNITS_M, read_bvh
-from hand_retarget.formats.recordings.hands import BODY_KEYS
+from hand_retarget.formats.recordings import body_axes
+from hand_retarget.formats.recordings.arrays import BODY_KEYS, read_array, with_times
+from hand_retarget.formats.recordings.bvh import read_bvh
+from hand_retarget.formats.recordings.doubts import with_time_unit
+from hand_retarget.formats.recordings.foreign import lacking, refuse_foreign
+from hand_retarget.formats.recordings.hands import READERS
 from hand_retarget.formats.recordings.poses import POSE_KEYS, read_body_poses
-from hand_retarget.formats.recordings.raw import RawRecording, in_seconds
+from hand_retarget.formats.recordings.raw import (
+    CHOOSE_A_HAND,
+    KEYPOINT_KEYS,
+    SMPL_JOINT_COUNTS,
+    RawRecording,
+    in_seconds,
+)
+from hand_retarget.formats.recordings.vision_pro import stream_prefix
 from hand_retarget.human import skeleton
-from hand_retarget.human.bodies import ANKLE, HEAD, HIP, RIGHT, SHOULDER, WRIST, Body, Skeleton
+from hand_retarget.human.bodies import RIGHT, WRIST, Body, Skeleton
+from hand_retarget.human.keypoints import LAYOUTS
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.human.source import Source
+from hand_retarget.human.source import METRES, Source
 from hand_retarget.robot.parts import BODY
 
-_LEG_M = 0.83
-_SMPL_COUNTS = (22, 24, 45, 52, 55, 127)
+SUFFIXES = (".npz", ".npy", ".bvh")
+_GIVE_A_BODY = "A humanoid needs BVH, or an .npz file with 'joint_names', 'positions' and 't', or SMPL's poses."
+_KIMODO_RATE_HZ = 30.0
+_KIMODO_G1_JOINTS = 34
+_HUMANML3D_FEATURES = 263
 _SIDES = ("Left", "Right")
 _SOMA_SPINE = ("Hips", "Spine1", "Spine2", "Chest", "Neck1", "Neck2", "Head")
 _SOMA_ARM = ("Shoulder", "Arm", "ForeArm", "Hand")
@@ -58,81 +75,125 @@ KIMODO_NAMES = {
 """Kimodo's files name no joint, so its skeletons are known by their sizes."""
 
 
+class _Stated(NamedTuple):
+    """A body as its file states it.
+
+    Attributes:
+        body: Its points, in the file's unit and axes.
+        timing: Its times or its rate.
+        usual_axes: The axes that files of its format have as a rule, if there are any.
+        is_decoded: Whether it comes from a model's poses, which are in metres and right-handed.
+    """
+
+    body: Body
+    timing: RawRecording
+    usual_axes: str = ""
+    is_decoded: bool = False
+
+
 def read_body_recording(path: Path, source: Source) -> Episode:
     """Read a body from an `.npz`, a BVH file, or a bare array of SMPL's joints."""
-    if path.suffix.lower() not in (".bvh", ".npy"):
+    suffix = path.suffix.lower()
+    with _naming(path):
+        refuse_foreign(path)
+        if suffix == ".bvh":
+            names, joints, rate_hz = read_bvh(path)
+            body = Skeleton(names).body(joints)
+            return _episode(path, _Stated(body, RawRecording(body.points, rate_hz=rate_hz), "y_up"), source)
+        if suffix == ".npy":
+            body = _bare_body(read_array(path))
+            return _episode(path, _Stated(body, RawRecording(body.points)), source)
+        if suffix != ".npz" and any(suffix in endings for endings in READERS):
+            raise InputError(f"is a {suffix} file, which is read only for hands. {CHOOSE_A_HAND} {_GIVE_A_BODY}")
         return read_body(Archive(path), source)
-    try:
-        names = None
-        t = None
-        if path.suffix.lower() == ".bvh":
-            names, joints, t = read_bvh(path)
-        else:
-            joints = read_array(path)
-        if joints.ndim != 3 or joints.shape[2] != 3:
-            raise InputError(f"has shape {joints.shape}. Save the joints' positions as (frames, joints, 3).")
-        named = Skeleton(names or _smpl_names(joints.shape[1]))
-        notes: list[str] = []
-        with np.errstate(all="ignore"):
-            unit_m, source = _unit_and_axes(named.body(joints).points, source, notes)
-            body = named.body(unit_m * joints @ source.keypoints_to_ros)
-        return _episode(path, body, RawRecording(body.points, None if source.rate_hz else t, "s"), source, notes)
-    except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
-def read_body(archive: Archive, source: Source | None = None) -> Episode:
-    """Read a body, in metres and with z up. Bad frames are kept: the retargeter gives each its status."""
+def read_body(archive: Archive, source: Source | None = None, rate_hz: float | None = None) -> Episode:
+    """Read a body, in metres and with z up. Bad frames are kept: the retargeter gives each its status.
+
+    Args:
+        archive: The file.
+        source: Its units, axes and conventions, where it does not show them.
+        rate_hz: The frame rate if neither the file nor `source` gives one.
+    """
     source = source or Source()
-    key = archive.find(*BODY_KEYS)
-    if key == "posed_joints" and "axes" not in source.model_fields_set:
-        source = Source.parse(source.model_dump(exclude_unset=True) | {"axes": "y_up"})
-    if key:
-        body = _named_body(archive, key, source)
-    elif archive.find(*POSE_KEYS, "body_pose"):
-        body = read_body_poses(archive, source)
-    else:
-        raise archive.error(f"holds no body, only {archive.keys}. Save joint_names and positions, or SMPL+H poses.")
-    raw = RawRecording(body.points)
-    if archive.find("t") or not source.rate_hz:  # A rate that the user gives goes before the file's.
-        raw = with_times(archive, raw)
+    with _naming(archive.path):
+        key = archive.find(*BODY_KEYS)
+        if key == "posed_joints":
+            source = Source.parse({"axes": "y_up", "units": "m"} | source.model_dump(exclude_unset=True))
+            rate_hz = _KIMODO_RATE_HZ
+        if key:
+            body = Skeleton(_joint_names(archive)).body(archive.numbers(key, (None, None, 3)))
+        elif archive.find(*POSE_KEYS, "body_pose"):
+            body = read_body_poses(archive, source.model_copy(update={"axes": "ros"}))
+        else:
+            raise InputError(_without_a_body(archive))
+        timing = RawRecording(body.points, rate_hz=rate_hz)
+        if archive.find("t") or not source.rate_hz:  # A rate that the user gives goes before the file's.
+            timing = with_times(archive, timing)
+        is_amass = archive.find("mocap_framerate", "mocap_frame_rate")
+        return _episode(archive.path, _Stated(body, timing, "ros" if is_amass else "", is_decoded=not key), source)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Begin any refusal with the file's name. Numbers that overflow make bad frames, and need no warning."""
     try:
-        return _episode(archive.path, body, raw, source, [])
+        with np.errstate(all="ignore"):
+            yield
     except InputError as error:
-        raise archive.error(str(error)) from None
+        raise type(error)(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
-def _episode(path: Path, body: Body, raw: RawRecording, source: Source, notes: list[str]) -> Episode:
-    if np.abs(_spine(body.points)).argmax() != 2 and "axes" not in source.model_fields_set:
-        notes.append("The body is not upright along z. Unless it lies down, give --axes y_up.")
-    t = in_seconds(raw, source, notes)
-    tracks = {f"human/{BODY}": Track(t, body.points)}
-    tracks |= {f"human/{side}": Track(t, body.hands[:, place]) for place, side in enumerate(SIDES)}
-    return Episode(tracks, Provenance(path.name, sha256_of(path), notes=tuple(notes), to_ros_axes=source.to_ros_axes))
+def _without_a_body(archive: Archive) -> str:
+    if archive.find("joint_positions"):
+        return "is a motion file, not a recording. Give the recording, or open this with `view`."
+    if archive.find(*KEYPOINT_KEYS) or stream_prefix(archive) is not None:
+        return f"holds hands, and no body. {CHOOSE_A_HAND} `init --arm` sets up a humanoid's arms for them."
+    return lacking("holds no body", archive.keys, _GIVE_A_BODY)
 
 
-def _spine(points: Array) -> Array:
-    spines = (points[:, SHOULDER] - points[:, HIP])[np.isfinite(points[:, :HEAD]).all(axis=(1, 2))]
-    if len(spines) == 0:
-        raise InputError("has no frame with a whole body. Record it again.")
-    return np.asarray(np.median(spines, axis=0))
+def _episode(path: Path, stated: _Stated, source: Source) -> Episode:
+    notes: list[str] = []
+    sample = body_axes.whole_frames(stated.body.points)
+    given = source.model_fields_set
+    if stated.is_decoded:
+        scale = 1.0
+    elif "units" in given:
+        scale = METRES[source.units]
+    else:
+        scale = body_axes.unit_m(sample, notes)
+    if "axes" not in given:
+        source = source.model_copy(update={"axes": body_axes.shown_axes(scale * sample, stated.usual_axes, notes)})
+    elif not source.left_handed:
+        notes += body_axes.doubts_of_axes(scale * sample, source.axes)
+
+    to_ros = source.to_ros_axes
+    if not stated.is_decoded:
+        to_ros = source.keypoints_to_ros * (scale / METRES[source.units])
+        body_axes.check_not_mirrored(sample @ to_ros)
+    timing = with_time_unit(stated.timing, source)
+    t = in_seconds(timing, source)
+    hands = stated.body.hands @ to_ros
+    tracks = {f"human/{BODY}": Track(t, stated.body.points @ to_ros)}
+    tracks |= {f"human/{side}": Track(t, hands[:, place]) for place, side in enumerate(SIDES)}
+    origin = Provenance(path.name, sha256_of(path), notes=(*notes, *timing.notes), to_ros_axes=source.to_ros_axes)
+    return Episode(tracks, origin)
 
 
-def _unit_and_axes(points: Array, source: Source, notes: list[str]) -> tuple[float, Source]:
-    """Judge what the user has not stated: the unit by the legs' length, and the way up by the spine."""
-    if _spine(points).argmax() == 1 and "axes" not in source.model_fields_set:
-        source = source.model_copy(update={"axes": "y_up"})
-        notes.append("The body is upright along y, so y is taken to be up.")
-    if "units" in source.model_fields_set:
-        return 1.0, source
-    leg = np.nanmedian(np.linalg.norm(np.diff(points[:, HIP : ANKLE + 1], axis=1), axis=2).sum(axis=1))
-    return min(UNITS_M, key=lambda unit_m: abs(np.log(leg * unit_m / _LEG_M))), source
+def _bare_body(joints: Array) -> Body:
+    if joints.shape[1:] == (_HUMANML3D_FEATURES,):
+        raise InputError("holds HumanML3D's features, which are not positions. Give its namesake in new_joints.")
+    if joints.ndim != 3 or joints.shape[2] != 3:
+        raise InputError(f"has shape {joints.shape}. Save the joints' positions as (frames, joints, 3).")
+    return Skeleton(_smpl_names(joints.shape[1])).body(joints)
 
 
 def _smpl_names(count: int) -> list[str]:
     """Every model of the SMPL family begins with the same 22 joints."""
-    if count not in _SMPL_COUNTS:
-        raise InputError(f"does not name its {count} joints. Save joint_names too, in an .npz file.")
+    if count not in SMPL_JOINT_COUNTS:
+        if_a_hand = f" Is it a hand? {CHOOSE_A_HAND}" if count in LAYOUTS else ""
+        raise InputError(f"does not name its {count} joints. Save joint_names too, in an .npz file.{if_a_hand}")
     return list(JOINT_NAMES) if count == len(JOINT_NAMES) else [*skeleton.BODY, *map(str, range(22, count))]
 
 
@@ -157,17 +218,6 @@ def _joint_names(archive: Archive) -> list[str]:
         return archive.texts(names_key, (count,))
     if key == "posed_joints" and count in KIMODO_NAMES:
         return list(KIMODO_NAMES[count])
-    try:
-        return _smpl_names(count)
-    except InputError as error:
-        raise archive.error(str(error)) from None
-
-
-def _named_body(archive: Archive, key: str, source: Source) -> Body:
-    joints = archive.numbers(key, (None, None, 3))
-    names = _joint_names(archive)
-    try:
-        with np.errstate(all="ignore"):
-            return Skeleton(names).body(joints @ source.keypoints_to_ros)
-    except InputError as error:
-        raise archive.error(str(error)) from None
+    if key == "posed_joints" and count == _KIMODO_G1_JOINTS:
+        raise InputError("holds a G1's joints from Kimodo, and not a human's. Generate with its SOMA or SMPL-X model.")
+    return _smpl_names(count)

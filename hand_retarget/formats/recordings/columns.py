@@ -8,11 +8,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.formats.archive import listed
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
 from hand_retarget.formats.recordings.raw import SIDE_KEYS, TWO_HANDS, check_time_unit, plain, time_units_of
 from hand_retarget.human.keypoints import LAYOUTS
 
 FLAT_WIDTHS = tuple(3 * count for count in (*LAYOUTS, TWO_HANDS))
+GIVE_POINTS = (
+    "Give x, y and z of a hand's 21 points, named x0, y0, z0, x1 and so on, or as in docs/sources.md. Joint angles "
+    "and places in a picture will not do."
+)
 _FRAME_NAMES = re.compile(r"unnamed_0|index|idx|i|n|frames?(_(id|idx|index|no|num|number))?")
 _POINT_NAMES = re.compile(r"id|name|(landmark|keypoint|point|joint|kp|lm)(_(id|idx|index|name))?")
 _NANOSECONDS = re.compile(r"(\w*_)?(nanosec|nsec)s?")
@@ -61,13 +66,14 @@ def find_columns(header: Sequence[str], side: str | None) -> TableLayout:
         known = columns.time, columns.nanoseconds, columns.side, columns.frame
         others = [i for i, name in enumerate(names) if name and i not in known]
         if len(others) not in FLAT_WIDTHS:
-            raise InputError(
-                f"has {len(others)} columns whose names give no axis. Name the coordinates x0, y0, z0, x1 and so on."
-            )
+            examples = listed([header[place] for place in others], 6)
+            raise InputError(f"has {len(others)} columns whose names give no axis: {examples}. {GIVE_POINTS}")
         return columns._replace(coordinates=others)
 
     points = {label: axes for label, axes in _points(names).items() if "w" not in axes}  # Those are quaternions.
     labels, stated = of_side(points, side)
+    if not labels:
+        raise InputError(f"has rotations, and no positions. {GIVE_POINTS}")
     if len(labels) > 1:
         labels = in_hand_order(labels)
     for label in labels:

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.transforms import Array
+from hand_retarget.formats.recordings.errors import DoubtError
 from hand_retarget.formats.recordings.raw import SECONDS, SLOT, TWO_HANDS, RawRecording
 from hand_retarget.human.hand_statistics import CLEAR_EVIDENCE, survey, typical_size
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUTS, WRIST
@@ -29,10 +29,6 @@ _SPREADSHEET_DAYS = (20_000.0, 80_000.0)
 _SHORTEST_STEP_S = 1e-4
 
 
-class DoubtError(InputError):
-    """A recording can be read, but would mean something other than it seems to."""
-
-
 def settled(raw: RawRecording, side: str | None, source: Source) -> RawRecording:
     """Return a recording whose points are one hand's in the common order, with a note on each guess."""
     if raw.points.shape[1] == TWO_HANDS:
@@ -40,11 +36,11 @@ def settled(raw: RawRecording, side: str | None, source: Source) -> RawRecording
     elif any(stated.startswith(SLOT) for stated in raw.sides or ()):
         raw = _with_sides_by_shape(raw)
     sample = sample_of(raw.points)
-    if len(sample) and not raw.decoded_from:
+    if len(sample) and not (raw.decoded_from or raw.is_in_order):
         _check_not_image_landmarks(sample, source)
         if source.check_anatomy:
             raw = _in_order(raw, source)
-    return _with_time_unit(raw, source)
+    return with_time_unit(raw, source)
 
 
 def _evidence(points: Array) -> Array:
@@ -122,7 +118,8 @@ def _in_order(raw: RawRecording, source: Source) -> RawRecording:
     raise DoubtError(f"{cause} {remedy} If they are right, say --set check_anatomy=false.")
 
 
-def _with_time_unit(raw: RawRecording, source: Source) -> RawRecording:
+def with_time_unit(raw: RawRecording, source: Source) -> RawRecording:
+    """Return a recording whose times have the only unit that makes their steps a tracker's."""
     if raw.t is None or raw.time_units or "time_units" in source.model_fields_set:
         return raw
     times = raw.t[np.isfinite(raw.t)]
@@ -130,10 +127,17 @@ def _with_time_unit(raw: RawRecording, source: Source) -> RawRecording:
     if not (steps > 0.0).any():
         return raw
     step = float(np.median(steps[steps > 0.0]))
+    if step == 1.0 and source.rate_hz:  # They count the frames.
+        return raw._replace(t=raw.t / source.rate_hz, time_units="s")
     for unit, seconds in SECONDS.items():
         if unit != "s" and _is_a_frames_step(step * seconds):
             note = f"Its times are {step:g} apart, so they are taken to be in {unit}."
             return _noted(raw._replace(time_units=unit), note)
+    if step >= 1.0 and not raw.has_seconds_as_a_rule:
+        raise DoubtError(
+            f"has times that are {step:g} apart, which no unit makes a tracker's frames. If they count the frames, "
+            "give --rate-hz. Otherwise give their unit, as in --set time_units=ms."
+        )
     if step >= _SHORTEST_STEP_S:
         return raw
     is_dated = _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1] or 0.0 <= times[0] < 1.0

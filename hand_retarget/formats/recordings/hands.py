@@ -13,13 +13,14 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.bags.summary import is_bag
-from hand_retarget.formats.recordings.arrays import read_npy, read_npz
+from hand_retarget.formats.recordings.arrays import BODY_KEYS, read_npy, read_npz
 from hand_retarget.formats.recordings.doubts import settled
 from hand_retarget.formats.recordings.egodex import read_egodex
+from hand_retarget.formats.recordings.foreign import refuse_foreign
 from hand_retarget.formats.recordings.hawor import read_hawor
 from hand_retarget.formats.recordings.json_lines import read_json_lines
 from hand_retarget.formats.recordings.poses import POSE_KEYS
-from hand_retarget.formats.recordings.raw import KEYPOINT_KEYS, RawRecording, as_episode
+from hand_retarget.formats.recordings.raw import CHOOSE_A_HUMANOID, KEYPOINT_KEYS, RawRecording, as_episode
 from hand_retarget.formats.recordings.table import read_table
 from hand_retarget.human.source import Source
 
@@ -28,14 +29,13 @@ READERS: dict[tuple[str, ...], Callable[[Path, str | None, Source], RawRecording
     (".npy",): lambda path, *_: read_npy(path),
     (".csv", ".tsv", ".txt"): lambda path, side, _: read_table(as_text(read_file(path)), side),
     (".jsonl", ".ndjson", ".json"): lambda path, side, source: read_json_lines(as_text(read_file(path)), side, source),
-    (".hdf5", ".h5"): read_egodex,
+    (".hdf5", ".h5"): lambda path, side, _: read_egodex(path, side),
     (".pth",): read_hawor,
 }
 """Each format's reader, by the endings of its files' names."""
 _ONLY_BY_NAME = (".txt", ".json", ".pth")
 SUFFIXES = (*(suffix for endings in READERS for suffix in endings if suffix not in _ONLY_BY_NAME), ".db3", ".mcap")
 """Those that a folder is searched for. Files with the other endings are mostly not recordings."""
-BODY_KEYS = ("positions", "joints", "posed_joints")
 
 
 def read_recording(path: str | os.PathLike[str], side: str | None = None, source: Source | None = None) -> Episode:
@@ -44,7 +44,8 @@ def read_recording(path: str | os.PathLike[str], side: str | None = None, source
     Args:
         path: The file, or a bag's folder.
         side: `left` or `right`. It chooses in a file of both hands, and must agree with a file of one.
-        source: The file's units, axes and conventions, where it does not state them.
+        source: The file's units, axes and conventions, where it does not state them. A file without times
+            needs `rate_hz`.
 
     Returns:
         The keypoints in metres, with their times. Bad frames are kept: the retargeter gives each its status.
@@ -59,6 +60,7 @@ def read_recording(path: str | os.PathLike[str], side: str | None = None, source
             from hand_retarget.formats.recordings.bags import read_bag_recording  # rosbags is slow to import.
 
             return read_bag_recording(path, side, source)
+        refuse_foreign(path)
         raw = settled(_reader(path)(path, side, source), side, source)
         return as_episode(raw, side, source, path.name, sha256_of(path))
     except InputError as error:
@@ -69,9 +71,11 @@ def _reader(path: Path) -> Callable[[Path, str | None, Source], RawRecording]:
     for endings, reader in READERS.items():
         if path.suffix.lower() in endings:
             return reader
+    if path.suffix.lower() == ".bvh":
+        raise InputError(f"is a skeleton's motion in BVH. {CHOOSE_A_HUMANOID}")
     with reading(path) as stream:
         if stream.read(2) != b"PK":
-            raise InputError(f"is of no known kind. End its name in one of: {', '.join(SUFFIXES)}.")
+            raise InputError(f"is of no known kind. Give one of: {', '.join(SUFFIXES)}. See docs/sources.md.")
     return READERS[(".npz",)]
 
 
@@ -89,4 +93,6 @@ def is_recording(path: Path, own_key: str = "") -> bool:
         return False
     if "joint_positions" not in keys:  # A recording of both hands has `left_keypoints`, but so has an arm's motion.
         keys |= {key.partition("_")[2] for key in keys if key.startswith(SIDES)}
+    if any(key.endswith("_fingers") for key in keys):
+        keys.add("fingers")
     return own_key not in keys and not keys.isdisjoint((*KEYPOINT_KEYS, *POSE_KEYS, *BODY_KEYS, "fingers", "body_pose"))

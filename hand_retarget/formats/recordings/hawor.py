@@ -11,7 +11,7 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.files import read_file
 from hand_retarget.formats.joblib_arrays import read_joblib_arrays
 from hand_retarget.formats.recordings.poses import decode_hawor
-from hand_retarget.formats.recordings.raw import RawRecording
+from hand_retarget.formats.recordings.raw import RawRecording, chosen_side
 from hand_retarget.human.source import Source
 
 _WIDTHS = {"transl": 3, "global_orient": 3, "hand_pose": 45, "betas": 10}
@@ -25,8 +25,6 @@ _REMEDY = "Give HaWoR's world_space_res.pth, or save the keypoints as an .npz fi
 def read_hawor(path: Path, side: str | None, source: Source) -> RawRecording:
     """Decode one hand. Its axes are a camera's, unless the user has named others."""
     content = read_file(path)
-    if content.startswith(b"PK"):
-        raise InputError(f"is an archive, such as a model's weights. {_REMEDY}")
     try:
         *poses, is_valid = read_joblib_arrays(io.BytesIO(content))
     except Exception as error:  # A damaged pickle can raise any kind.
@@ -36,8 +34,7 @@ def read_hawor(path: Path, side: str | None, source: Source) -> RawRecording:
         raise InputError(f"does not hold two hands' translations, turns, poses, shapes and flags. {_REMEDY}")
     if is_valid.size == 0:
         raise InputError("has no frames. Record it again.")
-    if side is None:
-        raise InputError("has entries for the left and right hand. Choose among them with --side.")
+    side = chosen_side(side, list(_ROWS))
 
     if "axes" not in source.model_fields_set:
         source = source.model_copy(update={"axes": "optical"})
@@ -45,4 +42,4 @@ def read_hawor(path: Path, side: str | None, source: Source) -> RawRecording:
     values = {name: one[row].astype(np.float64) for name, one in zip(_WIDTHS, poses, strict=True)}
     raw = decode_hawor(values, side, source)
     raw.points[is_valid[row] == 0] = np.nan
-    return raw._replace(t=np.arange(len(raw.points)) / _RATE_HZ, time_units="s")
+    return raw._replace(t=np.arange(len(raw.points)) / _RATE_HZ, time_units="s", axes="ros")

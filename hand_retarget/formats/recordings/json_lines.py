@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array
+from hand_retarget.formats.archive import listed
+from hand_retarget.formats.recordings.foreign import lacking
 from hand_retarget.formats.recordings.hot3d import read_hot3d
+from hand_retarget.formats.recordings.json_values import json_frames
 from hand_retarget.formats.recordings.point_names import in_hand_order
 from hand_retarget.formats.recordings.raw import (
     KEYPOINT_KEYS,
+    RATE_KEYS,
     SIDE_KEYS,
     RawRecording,
     as_frames,
+    check_lost_frames,
     plain,
     read_side,
     read_time,
     time_units_of,
 )
+from hand_retarget.formats.recordings.vision_pro import is_app_line, read_app_lines
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
 from hand_retarget.human.source import Source
 
-_VALUE_START = re.compile(r"[^\s\ufeff]")
-_plain_key = lru_cache(maxsize=256)(plain)
+_REMEDY = 'Write each frame as {"t": 0.0, "keypoints": [[x, y, z], ...]}.'
 
 
 def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording:
-    """Read the frames. A first line without keypoints is a header, and may state the side."""
-    if "hand_poses" in next((record for _, record in _records(text)), ()):
+    """Read the frames. A first line without keypoints is a header, and may state the side and the rate."""
+    first = next((record for _, record in _records(text)), {})
+    if "hand_poses" in first:
         return read_hot3d((record for _, record in _records(text)), side, source)
+    if is_app_line(first):
+        return read_app_lines((record for _, record in _records(text)), side)
+    seen = 0
     frames: list[Array | None] = []
     times: list[float] = []
     sides: list[str] = []
@@ -47,7 +53,7 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
             own_time_key = next((name for name in record if time_units_of(name) is not None), None)
             if key is None and own_time_key is None:
                 if count > 0:
-                    raise InputError(f"there is no 'keypoints' entry, only {list(record)}. Give each frame one.")
+                    raise InputError(f"there is no 'keypoints' entry, only {listed(record)}. {_REMEDY}")
                 header = record
                 continue
             if frames and own_time_key != time_key:
@@ -55,6 +61,9 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
             time_key = own_time_key
             is_stamp = isinstance(record.get(own_time_key or ""), dict)
             frames.append(_points(record.get(key or "")))
+            if frames[-1] is not None:
+                seen += 1
+            check_lost_frames(len(frames), seen)
             if time_key:
                 times.append(_time(record[time_key]))
             sides.append(_side(record, header))
@@ -63,12 +72,12 @@ def read_json_lines(text: str, side: str | None, source: Source) -> RawRecording
             raise InputError(f"line {line}: {error}") from None
     counts = sorted({len(frame) for frame in frames if frame is not None})
     if not counts:
-        raise InputError('has no keypoints. Write each frame as {"t": 0.0, "keypoints": [[x, y, z], ...]}.')
+        raise InputError(lacking("has no keypoints", first, _REMEDY))
     if len(counts) > 1:
         raise InputError(f"has frames of {counts[0]} and of {counts[1]} points. Give each tracker its own file.")
     points = np.array([np.full((counts[0], 3), np.nan) if frame is None else frame for frame in frames])
     if time_key is None:
-        return RawRecording(points, sides=sides)
+        return RawRecording(points, sides=sides, rate_hz=_rate_hz(header))
     time_units = "s" if is_stamp else time_units_of(time_key)
     return RawRecording(points, np.array(times), time_units or None, sides)
 
@@ -79,34 +88,19 @@ def _side(record: dict[str, Any], header: dict[str, Any]) -> str:
     return read_side(stated[0]) if stated else ""
 
 
+def _rate_hz(header: dict[str, Any]) -> float | None:
+    rate_hz = next((header[key] for key in RATE_KEYS if key in header), None)
+    if rate_hz is None:
+        return None
+    if not (isinstance(rate_hz, int | float) and 0.0 < rate_hz < 1e6):
+        raise InputError(f"has the frame rate {str(rate_hz)[:40]!r}. Write the number of frames a second.")
+    return rate_hz
+
+
 def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each frame with its place in the text. Frames may span lines, or be gathered in one list."""
-    decoder = json.JSONDecoder(object_pairs_hook=_with_plain_keys)
-    end = 0
-    while found := _VALUE_START.search(text, end):
-        is_first = end == 0
-        try:
-            value, end = decoder.raw_decode(text, found.start())
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"is not valid JSON ({error}). Correct or remove that line.") from None
-        first = value[0] if isinstance(value, list) and value else None
-        # Bare sets of points are frames only in a file's one list. In a line of many, they are a frame's hands.
-        is_whole_file = is_first and not _VALUE_START.search(text, end)
-        lists_objects = isinstance(first, dict) and "x" not in first
-        lists_point_sets = is_whole_file and isinstance(first, list) and len(first) > 4
-        frames = value if lists_objects or lists_point_sets else [value]
-        for frame in frames:
-            yield found.start(), frame if isinstance(frame, dict) else {"keypoints": frame}
-
-
-def _with_plain_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record: dict[str, Any] = {}
-    for key, value in pairs:
-        name = _plain_key(key) or key
-        if name in record:
-            raise ValueError(f"a frame has the key {key!r} twice")
-        record[name] = value
-    return record
+    """Yield each frame as an object, with its place in the text."""
+    for start, frame in json_frames(text):
+        yield start, frame if isinstance(frame, dict) else {"keypoints": frame}
 
 
 def _points(value: Any) -> Array | None:

@@ -10,16 +10,13 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import for_side
-from hand_retarget.core.transforms import from_poses
 from hand_retarget.episode.episode import HEAD, Episode
 from hand_retarget.episode.tracks import Track
+from hand_retarget.formats.recordings.errors import OtherSideError
 from hand_retarget.formats.recordings.hands import read_recording
-from hand_retarget.formats.recordings.raw import OtherSideError
-from hand_retarget.human.keypoints import WRIST
 from hand_retarget.human.source import Source
 
 _STALE_S = 0.25
-_TOWARD_HANDS = (0.8, 0.0, -0.6)
 
 
 def read_operator(pattern: Path, sides: Sequence[str], source: Source, needs_head: bool) -> Episode:
@@ -27,14 +24,7 @@ def read_operator(pattern: Path, sides: Sequence[str], source: Source, needs_hea
     episode = _read(pattern, sides, source)
     if needs_head and HEAD not in episode.tracks:
         raise InputError(f"{pattern}: has no head. Save head_pose in it as (frames, 7), or --set from_head=false.")
-    if "axes" in source.model_fields_set:
-        return episode
-    note = "No axes are stated, so z is taken to point up, and x forward."
-    if HEAD in episode.tracks:
-        others = (_read(pattern, sides, source.model_copy(update={"axes": axes})) for axes in ("y_up", "optical"))
-        episode = max([episode, *others], key=_plausibility)
-        note = f"No axes are stated, and the head is most upright in {episode.provenance.source.get('axes', 'ros')}."
-    return episode.changed(notes=(*episode.provenance.notes, f"{note} Give --axes to be sure."))
+    return episode
 
 
 def _read(pattern: Path, sides: Sequence[str], source: Source) -> Episode:
@@ -60,13 +50,3 @@ def _on(track: Track, t: np.ndarray) -> Track:
     values = track.at(t).copy()
     values[~(t - Track(track.t, track.t).at(t) < _STALE_S)] = np.nan
     return Track(t, values)
-
-
-def _plausibility(episode: Episode) -> float:
-    """Return how well a head stays level from ear to ear, with a hand ahead of it and below."""
-    heads = from_poses(episode.tracks[HEAD].values)
-    wrists = episode.human.values[:, WRIST]
-    with np.errstate(all="ignore"):
-        offsets = np.einsum("nji,nj->ni", heads[:, :3, :3], wrists - heads[:, :3, 3])
-        scores = offsets @ _TOWARD_HANDS / np.linalg.norm(offsets, axis=1) - np.abs(heads[:, 2, 1])
-    return float(np.nansum(scores))

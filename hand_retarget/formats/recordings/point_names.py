@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
+from hand_retarget.formats.archive import listed
 from hand_retarget.human.keypoints import LAYOUTS
 
 NAMINGS = (
@@ -55,8 +56,8 @@ def in_hand_order(labels: list[str]) -> list[str]:
         return found
     if len(labels) not in LAYOUTS:
         raise InputError(
-            f"has x, y and z for {len(labels)} points, and their names are not those of a whole hand. Give 21, 25 or "
-            "26, or name them as docs/sources.md lists."
+            f"has x, y and z for {len(labels)} points, and their names are not those of a whole hand: "
+            f"{listed(labels, 6)}. Give a hand's 21, 25 or 26, or name them as docs/sources.md lists."
         )
     numbers = {label: [int(word) for word in label.split("_") if word.isdigit()] for label in labels}
     digits = {label: next((_DIGITS[word] for word in label.split("_") if word in _DIGITS), -1) for label in labels}

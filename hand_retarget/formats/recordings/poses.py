@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from hand_retarget.core.errors import InputError
+from hand_retarget.core.sides import SIDES, handedness_of
 from hand_retarget.core.transforms import Array
 from hand_retarget.formats.archive import Archive
-from hand_retarget.formats.recordings.raw import RawRecording
+from hand_retarget.formats.recordings.raw import CHOOSE_A_HAND, CHOOSE_A_HUMANOID, RawRecording
 from hand_retarget.human import mano, smplh
 from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source
@@ -39,6 +40,12 @@ _PREFIXED = {
 }
 _STILL_RAD = 1e-4
 _SMPL_BODY = 69
+_MOST_VALUES = 1000
+"""In one frame of one entry."""
+_MIDDLE_JOINTS = [1, 4, 7, 10]
+"""The four fingers', among a hand's 15."""
+_BACKWARD_RAD = 0.25
+_BACKWARD_SHARE = 0.05
 
 _mano_decoder = lru_cache(maxsize=2)(mano.ManoDecoder)
 _smplh_decoder = lru_cache(maxsize=2)(smplh.SmplhDecoder)
@@ -61,6 +68,7 @@ def read_poses(archive: Archive, side: str, source: Source) -> RawRecording:
         decode = _mano_decoder(side, source).keypoints
     points = np.array(_decoded(archive, values, decode))
     hand = f"{side}_hand" if is_body else "hand"
+    _check_bends_forward(values, hand, side, source)
     fingers = values.get(f"{hand}_pose", values.get(f"{hand}_pca"))
     if fingers is not None and len(fingers) > 1 and np.ptp(fingers, axis=0).max() < _STILL_RAD:
         notes.append(f"The clip has no finger motion: the {side} hand keeps one pose throughout.")
@@ -90,10 +98,11 @@ def read_body_poses(archive: Archive, source: Source) -> Body:
     """Decode SMPL+H. SMPL and SMPL-X are decoded as that, without their betas. Absent fingers are flat."""
     values = _values(archive, needs_fingers=False)
     if "body_pose" not in values:
-        raise archive.error("holds a hand's poses, not a body's. Choose a hand as the robot.")
+        raise archive.error(f"holds a hand's poses, not a body's. {CHOOSE_A_HAND}")
     if values.pop("face", None) is not None:
         values.pop("betas", None)
-    for side in ("left", "right"):
+    for side in SIDES:
+        _check_bends_forward(values, f"{side}_hand", side, source)
         if not values.keys() & {f"{side}_hand_pose", f"{side}_hand_pca"}:
             values[f"{side}_hand_pose"] = np.zeros((len(values["body_pose"]), 45))
     if values["body_pose"].shape[1] == _SMPL_BODY:
@@ -101,6 +110,26 @@ def read_body_poses(archive: Archive, source: Source) -> Body:
         values.pop("betas", None)
     bodies = _decoded(archive, values, _smplh_decoder(_with_gender(archive, source)).body)
     return Body(np.array([body.points for body in bodies]), np.array([body.hands for body in bodies]))
+
+
+def _check_bends_forward(values: dict[str, Array], hand: str, side: str, source: Source) -> None:
+    """Rotations count from a flat hand unless the user says otherwise. Refuse those that cannot be meant so."""
+    pose = values.get(f"{hand}_pose")
+    is_stated = "flat_hand_mean" in values or source.model_fields_set & {"preset", "mean_pose"}
+    if is_stated or pose is None or pose.shape[1] not in (45, 135):
+        return
+    with np.errstate(all="ignore"):
+        if pose.shape[1] == 45:
+            bends_rad = pose.reshape(-1, 15, 3)[:, _MIDDLE_JOINTS, 2]
+        else:
+            turns = pose.reshape(-1, 15, 3, 3)[:, _MIDDLE_JOINTS]
+            bends_rad = np.arctan2(turns[..., 1, 0], turns[..., 0, 0])
+        is_backward = handedness_of(side) * bends_rad.mean(axis=1) < -_BACKWARD_RAD
+    if is_backward.mean() > _BACKWARD_SHARE:
+        raise InputError(
+            f"its {side} fingers bend backward if their rotations count from a flat hand. Name the tool that made it "
+            "with --preset: smplx if they count from the mean pose, hamer or wilor for those tools, or else absolute."
+        )
 
 
 def _decoded(archive: Archive, values: dict[str, Array], decode: Callable[..., Any]) -> list[Any]:
@@ -125,7 +154,7 @@ def _values(archive: Archive, needs_fingers: bool = True) -> dict[str, Array]:
     frames = 1 if is_one_pose else len(leading)
     values = _unpacked(archive, leading_key, leading.reshape(frames, -1)) if archive.find(*_PACKED_KEYS) else {}
     if needs_fingers and leading.size // frames == 3 + _SMPL_BODY:
-        raise archive.error("holds SMPL's 72 values, which have no fingers. Choose a humanoid as the robot.")
+        raise archive.error(f"holds SMPL's 72 values, which have no fingers. {CHOOSE_A_HUMANOID}")
     is_body = "body_pose" in values or archive.find("body_pose")
     names = smplh.NAMES if is_body else mano.NAMES
     for name in names:
@@ -152,6 +181,8 @@ def _by_frame(archive: Archive, key: str, frames: int) -> Array:
     """Return an entry with a row for each frame. A single row serves them all."""
     numbers = archive.numbers(key)
     if numbers.ndim < 2 or len(numbers) == 1 or frames == 1:
+        if numbers.size > _MOST_VALUES:
+            raise archive.error(f"{key!r} has {numbers.size} values for one frame. Give it a row for each frame.")
         return np.broadcast_to(numbers.ravel(), (frames, numbers.size))
     if len(numbers) != frames:
         raise archive.error(f"{key!r} has {len(numbers)} rows for {frames} frames. Give one a frame, or one for all.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,22 +14,27 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.episode import HEAD, HELD, Episode, Provenance, Scene
 from hand_retarget.episode.tracks import Track
+from hand_retarget.formats.recordings.errors import MissingRateError, OtherSideError
 from hand_retarget.human.hand_statistics import apparent_side
 from hand_retarget.human.keypoints import KEYPOINT_COUNT, LAYOUT_NAMES, LAYOUTS
 from hand_retarget.human.source import Source
 
-ASSUMED_RATE_HZ = 30.0
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 KEYPOINT_KEYS = ("keypoints", "world_landmarks", "landmarks", "points", "joint_3d")
 SIDE_KEYS = ("side", "handedness", "hand")
+RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "rate_hz", "frame_rate", "framerate")
+SMPL_JOINT_COUNTS = (22, 24, 45, 52, 55, 127)
+CHOOSE_A_HUMANOID = "Choose a humanoid as the robot, as in --robot g1 --urdf FILE."
+CHOOSE_A_HAND = "Choose a hand or an arm as the robot."
 TWO_HANDS = 2 * KEYPOINT_COUNT
 SLOT = "#"
 """It begins a side that is only a detection's number."""
+LONGEST_FRAME = 1 << 20
+"""In characters of a text."""
+_SPARE_LOST_FRAMES = 100_000
+_LOST_FOR_EACH_SEEN = 10
+_LINE_END = re.compile(r"[\r\n]")
 _TIME = re.compile(r"(?:t|times?|timestamps?|time_stamp|stamps?|seconds|elapsed)(?:_(?:(s)(?:ec|econds)?|([mun]s)))?")
-
-
-class OtherSideError(InputError):
-    """A recording is of the other hand than the one that was asked for."""
 
 
 class RawRecording(NamedTuple):
@@ -49,6 +55,15 @@ class RawRecording(NamedTuple):
     stated_count: int = 0
     """The number of points in the source, if `points` holds only the common 21 of them."""
     head_poses: Array | None = None
+    """(frames, 7). The head's own axes are laid out as the points' are."""
+    axes: str = ""
+    """The points' axes, if their format fixes them."""
+    is_in_order: bool = False
+    """Whether their format fixes which point is which, so that an odd shape is only the tracker's error."""
+    rate_hz: float | None = None
+    """The frame rate, if their format fixes it. The user's goes first."""
+    has_seconds_as_a_rule: bool = False
+    """Whether their format gives times in seconds, so that even slow ones need no unit."""
 
 
 def as_episode(raw: RawRecording, side: str | None, source: Source, name: str, sha256: str = "") -> Episode:
@@ -68,8 +83,8 @@ def as_episode(raw: RawRecording, side: str | None, source: Source, name: str, s
         side = apparent_side(keypoints)
         if side is None:
             raise InputError("has no 'side' entry, and the hand's shape does not show which it is. Give --side.")
-        notes.append(f"No side is stated, and it looks like a {side} hand. Give --side to be sure.")
-    t = in_seconds(raw, source, notes)
+        notes.append(f"No side is stated, and it looks like a {side} hand by the way that its fingers bend.")
+    t = in_seconds(raw, source)
     tracks = {f"human/{side}": Track(t, keypoints)}
     if raw.object_poses is not None:
         tracks[HELD] = Track(t, source.object_poses_to_ros(raw.object_poses))
@@ -80,22 +95,54 @@ def as_episode(raw: RawRecording, side: str | None, source: Source, name: str, s
         normal = np.array(raw.table[:3]) @ source.to_ros_axes
         table = [*normal.tolist(), raw.table[3]]
     layout = f"{raw.decoded_from} poses" if raw.decoded_from else f"{count} points ({LAYOUT_NAMES[count]})"
-    provenance = Provenance(name, sha256, source.model_dump(exclude_unset=True), layout, tuple(notes))
+    settings = source.model_dump(exclude_unset=True)
+    own_axes = None if "axes" in settings else raw.axes
+    provenance = Provenance(name, sha256, settings, layout, tuple(notes), own_axes=own_axes)
     return Episode(tracks, provenance, Scene(table=table).holding(raw.object_mesh))
 
 
-def in_seconds(raw: RawRecording, source: Source, notes: list[str]) -> Array:
-    """Return a recording's times. If its rate has to be assumed, add a note that says so."""
+def in_seconds(raw: RawRecording, source: Source) -> Array:
+    """Return a recording's times. Smoothing and speed limits depend on them, so a rate is never assumed."""
     if raw.t is None:
-        if not source.rate_hz:
-            notes.append(
-                f"No times are stated, so {ASSUMED_RATE_HZ:g} Hz is assumed. Give the true one with --rate-hz."
-            )
-        return np.arange(len(raw.points)) / (source.rate_hz or ASSUMED_RATE_HZ)
+        rate_hz = source.rate_hz or raw.rate_hz
+        if rate_hz:
+            return np.arange(len(raw.points)) / rate_hz
+        if len(raw.points) == 1:
+            return np.zeros(1)
+        raise MissingRateError(
+            "has neither times nor a frame rate, and the robot's speed depends on them. Give --rate-hz: its camera's "
+            "or its tracker's rate, or its data set's, such as 20 for HumanML3D."
+        )
     t = raw.t * SECONDS[raw.time_units or source.time_units]
     if len(t) > 1 and not (t[1:] > t[:-1]).any():
         raise InputError("'t' never increases. Save each frame's time, in seconds, as float64.")
     return t
+
+
+def chosen_side(side: str | None, present: Sequence[str]) -> str:
+    """Return the side that is asked for, or else the only one of those that a file has."""
+    if side is not None and side in present:
+        return side
+    if side is None and len(present) == 1:
+        return present[0]
+    if not present:
+        raise InputError("has no hand in any frame. Record it again.")
+    if side is None:
+        raise InputError("has entries for the left and right hand. Choose among them with --side.")
+    raise OtherSideError(f"has only a {present[0]} hand, but --side is {side}. Leave --side out.")
+
+
+def check_line_lengths(text: str) -> None:
+    """Refuse a text with a line that is longer than any frame, before it is split into cells."""
+    for start in range(0, len(text) - LONGEST_FRAME, LONGEST_FRAME):
+        if not _LINE_END.search(text, start, start + LONGEST_FRAME):
+            raise InputError(f"has a line of over {LONGEST_FRAME >> 20} MiB, which no frame is. Write one frame a row.")
+
+
+def check_lost_frames(frames: int, seen: int) -> None:
+    """Refuse a text of next to nothing but lost frames. Each takes two bytes of it, and 500 of memory."""
+    if frames - seen > _SPARE_LOST_FRAMES + _LOST_FOR_EACH_SEEN * seen:
+        raise InputError(f"only {seen} of its first {frames} frames have a hand. Cut it to the part that has.")
 
 
 def _one_hand(raw: RawRecording, side: str | None) -> tuple[RawRecording, str | None]:
@@ -169,6 +216,8 @@ def as_frames(values: Array, what: str) -> Array:
             return values.reshape(-1, count, 4, 4)[..., :3, 3]
     if shape[1:] == [2, KEYPOINT_COUNT, 3]:
         return values.reshape(-1, TWO_HANDS, 3)
+    if len(shape) == 3 and shape[1] in SMPL_JOINT_COUNTS and shape[2] == 3:
+        raise InputError(f"{what} has shape {values.shape}, as a body's joints have. {CHOOSE_A_HUMANOID}")
     raise InputError(
         f"{what} has shape {values.shape}. Save it with shape (frames, 21, 3), or with 25 or 26 points, or flat rows."
     )

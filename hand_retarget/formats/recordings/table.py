@@ -13,15 +13,25 @@ from itertools import chain, groupby, islice
 import numpy as np
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, TableLayout, find_columns, names_axes
+from hand_retarget.formats.archive import listed
+from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, GIVE_POINTS, TableLayout, find_columns, names_axes
 from hand_retarget.formats.recordings.point_names import in_hand_order
-from hand_retarget.formats.recordings.raw import RawRecording, plain, read_side, read_time
+from hand_retarget.formats.recordings.raw import (
+    RawRecording,
+    check_line_lengths,
+    check_lost_frames,
+    plain,
+    read_side,
+    read_time,
+)
 from hand_retarget.human.keypoints import LAYOUTS
 
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _LOOK_AHEAD_LINES = 200
+_MOST_COLUMNS = 5000
+_MOST_POINTS = 1000
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}")
 _MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "null", "none"))
 
@@ -31,7 +41,7 @@ def read_table(text: str, side: str | None) -> RawRecording:
     rows = _rows(text)
     first = next((row for row in islice(rows, _LOOK_AHEAD_LINES) if _starts_table(row[1])), None)
     if first is None:
-        raise InputError("has no header with x, y and z, and no row of 63 numbers. See docs/sources.md for the forms.")
+        raise InputError(_without_points(text))
     _, cells = first
     if _is_header(cells):
         return _Table(find_columns(cells, side), cells).read(rows)
@@ -53,19 +63,34 @@ def read_table(text: str, side: str | None) -> RawRecording:
     return raw._replace(t=None) if counts_frames else raw
 
 
+def _without_points(text: str) -> str:
+    """Describe a table of something else, such as joint angles, a robot's motion or points in a picture."""
+    rows = [cells for _, cells in islice(_rows(text), _LOOK_AHEAD_LINES)]
+    widest = max(rows, key=_filled_width, default=[])
+    names = [cell.strip() for cell in widest if cell.strip() and not _is_number(cell)]
+    found = f"Its columns are {listed(names, 6)}" if names else f"Its rows have {len(widest)} numbers"
+    return f"has no header with x, y and z, and no row of 63 numbers. {found}. {GIVE_POINTS}"
+
+
 def _rows(text: str) -> Iterator[Row]:
     """Split at whatever separates the numbers in the fullest of the first lines."""
+    check_line_lengths(text)
     lines = islice(io.StringIO(text, newline=None), _LOOK_AHEAD_LINES)
     sample = max(lines, key=lambda line: len(re.findall(r"\d+", line[:10_000])), default="")
     spaced = len(re.findall(r"\d +-?\d", sample)) > 1
     separator = next((mark for mark in ";\t|" if sample.count(mark) > 1), " " if spaced else ",")
     stripped = (line.strip(" \n") + "\n" for line in io.StringIO(text, newline=None))
     reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
+    filled_count = 0
     try:
         for cells in reader:
+            if len(cells) > _MOST_COLUMNS:
+                raise InputError(f"line {reader.line_num}: it has over {_MOST_COLUMNS} columns. Write one frame a row.")
             if separator == " " and cells[:1] == ["#"] and names_axes(cells):  # As numpy.savetxt writes a header.
                 del cells[0]
+            check_lost_frames(reader.line_num - 1, filled_count)
             if any(map(str.strip, cells)):
+                filled_count += 1
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}. Check that it is CSV, with every quote closed.") from error
@@ -105,6 +130,8 @@ class _Table:
         self._times = array.array("d")
         self._sides: list[str] = []
         self._labels: list[tuple[object, str]] = []
+        self._row_count = 0
+        self._seen_count = 0
         self._decimal_marks: dict[str, int] = {}
 
     def read(self, rows: Iterator[Row]) -> RawRecording:
@@ -148,6 +175,10 @@ class _Table:
         cells += [""] * (width - len(cells))
         numbers = [cells[place] for place in columns.coordinates]
         joined = "".join(numbers)
+        self._row_count += 1
+        if all(numbers):
+            self._seen_count += 1
+        check_lost_frames(self._row_count, self._seen_count)
         self._decimal_marks = {mark: line for mark in ",." if mark in joined} | self._decimal_marks
         try:
             self._values.extend([float(cell) for cell in numbers])
@@ -164,21 +195,29 @@ class _Table:
                 raise InputError("each row is one point, but nothing says of which frame. Add a t or frame column.")
             label = "" if columns.point is None else plain(cells[columns.point])
             self._labels.append(((cells[frame], self._times[-1:], self._sides[-1:]), label))
+            if len(self._labels) == _MOST_POINTS:  # A table of something else need not be read to its end.
+                next(self._frames())
 
-    def _gathered(self, raw: RawRecording) -> RawRecording:
-        """Turn one point a row into frames."""
-        frames: list[list[int]] = []
-        for _, members in groupby(range(len(self._labels)), key=lambda row: self._labels[row][0]):
+    def _frames(self) -> Iterator[list[int]]:
+        """Yield each frame's rows, in the order of a hand's points."""
+        count = 0
+        groups = groupby(range(len(self._labels)), key=lambda row: self._labels[row][0])
+        for number, (_, members) in enumerate(groups, start=1):
             rows = list(members)
             by_label = {self._labels[row][1] or str(row): row for row in rows}
             is_whole = len(by_label) == len(rows) >= min(LAYOUTS)
             order = in_hand_order(list(by_label)) if is_whole else []
-            if not is_whole or (frames and len(order) != len(frames[0])):
+            count = count or len(order)
+            if not is_whole or len(order) != count:
                 raise InputError(
-                    f"frame {len(frames) + 1} has {len(by_label)} different points in {len(rows)} rows. "
-                    "Give each frame the same 21, 25 or 26, one after another."
+                    f"frame {number} has {len(by_label)} different points in {len(rows)} rows. "
+                    "Give each frame the same 21, 25 or 26 points of a hand, one after another."
                 )
-            frames.append([by_label[label] for label in order])
+            yield [by_label[label] for label in order]
+
+    def _gathered(self, raw: RawRecording) -> RawRecording:
+        """Turn one point a row into frames."""
+        frames = list(self._frames())
         starts = [rows[0] for rows in frames]
         sides = [self._sides[row] for row in starts] if self._sides else raw.sides
         return raw._replace(points=raw.points[frames, 0], t=None if raw.t is None else raw.t[starts], sides=sides)
