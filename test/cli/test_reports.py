@@ -3,8 +3,10 @@
 import csv
 import html
 import json
+import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,8 +21,9 @@ from hand_retarget.audit.reports.outputs import QUALITY
 from hand_retarget.audit.reports.plots import Panel, plot, thinned
 from hand_retarget.audit.reports.report import Heading, timed_reasons, write_report
 from hand_retarget.audit.reports.sections import Section
-from hand_retarget.audit.reports.visuals import camera_clip
+from hand_retarget.audit.reports.visuals import Clip, camera_clip
 from hand_retarget.cli.auditing import audit_all
+from hand_retarget.display.video import encode_video
 from hand_retarget.formats.reading import read_episode
 
 TASK = '=1+1 <script>alert("cup")</script>'
@@ -105,3 +108,32 @@ def test_plots_do_not_grow_with_the_episode_and_keep_its_spikes():
     times_s, values = thinned(np.arange(len(noisy)) / 30, noisy)
     assert times_s[values[:, 2].argmax()] == pytest.approx(54_321 / 30, abs=4.0)
     assert len(plot([Panel("Noise", lambda axes: axes.plot(times_s, values))], (0.0, times_s[-1]))) < 600_000
+
+
+CLICKS = """<script>
+  const video = document.querySelector("video");
+  const plots = document.querySelector(".plots");
+  const box = plots.getBoundingClientRect();
+  document.querySelectorAll(".stretch")[1].click();
+  const afterStretch = video.currentTime;
+  plots.dispatchEvent(new MouseEvent("click", { clientX: box.left + 0.49 * box.width }));
+  document.title = JSON.stringify([afterStretch, video.currentTime]);
+</script>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+def test_a_click_takes_a_late_and_quickened_video_to_that_second(tmp_path):
+    times_s = np.arange(2.0, 10.0, 0.5)
+    mp4 = encode_video([np.zeros((16, 16, 3), np.uint8)] * len(times_s), (16, 16), 10.0)
+    gate = GateResult("thumb", "fail", "It is stuck.", {}, ((1.0, 2.5), (7.0, 8.0)))
+    section = Section("", [gate], (0.0, 10.0), b"<svg/>", {"": Clip(mp4, times_s, 10.0)})
+    page = tmp_path / "page.html"
+    write_report(page, Heading("take", "", "", "0", []), Verdict([gate]), [section])
+    page.write_text(page.read_text() + CLICKS)
+    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--no-proxy-server"]
+    flags += ["--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
+    shown = subprocess.run(["chromium", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True).stdout
+    frames = [int(10 * at_s) for at_s in json.loads(re.search("<title>(.*)</title>", shown)[1])]
+    assert times_s[frames].tolist() == [7.0, 5.0]
