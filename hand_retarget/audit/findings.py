@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from hand_retarget.audit.gates.provenance import final_motion_gate, freeze_gate
 from hand_retarget.audit.gates.result import UNREADABLE, GateResult, Verdict, judge, not_applicable, not_computed
 from hand_retarget.audit.measurements import Measurements
@@ -106,7 +104,7 @@ class Findings:
         if note or len(parts) > 1:
             self._judge_hands(parts, note)
         else:
-            self.motions[ALONE] = self._judged(self.episode, options.overrides)
+            self.motions[ALONE] = self._judged(self.episode, options.overrides, 0.0)
         if is_recorded(path):
             self.other_gates += whole_gates(self.episode, self.file, options.overrides, options.thresholds)
         if note and note.outcome in _OUTCOMES:
@@ -147,15 +145,15 @@ class Findings:
                 self.other_gates.append(not_computed(UNREADABLE, lack).named(part))
         for side in [part for part in parts if part in self.episode.sides]:
             try:
-                self.motions[side] = self._judged(self.episode.of_hand(side), overrides)
+                hand = self.episode.of_hand(side)
+                self.motions[side] = self._judged(hand, overrides, float(hand.t[0] - self.episode.t[0]))
             except RetargetError as error:
                 self.other_gates.append(not_computed(UNREADABLE, str(error)).named(side))
 
-    def _judged(self, episode: Episode, overrides: Overrides) -> JudgedMotion:
+    def _judged(self, episode: Episode, overrides: Overrides, start_s: float) -> JudgedMotion:
         limits = self.options.thresholds
         posed = load(episode, self.file, overrides)
         freeze = freeze_gate(posed, self.file, self.options.unrefined, overrides, limits)
-        start_s = float(np.nan_to_num(posed.t[0] - self.episode.t[0]))
         return JudgedMotion(Measurements(posed, limits), freeze, start_s)
 
 

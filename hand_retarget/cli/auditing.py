@@ -112,7 +112,7 @@ def _audit_folder(name: str, jobs: list[_Job], output: Path, options: AuditOptio
         raise
     passed = sum(entry.verdict.passed for entry in entries)
     typer.echo(f"{passed} of {len(entries)} episodes pass. See {output / PAGE}")
-    is_all_bad = all(entry.verdict.gates[0].name == UNREADABLE for entry in entries)
+    is_all_bad = all(entry.is_unreadable for entry in entries)
     return BAD_INPUT if is_all_bad else int(passed < len(entries))
 
 

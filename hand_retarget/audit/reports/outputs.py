@@ -17,6 +17,7 @@ from typing import Any
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.files import inside, write_json
 from hand_retarget.core.sides import SIDES
+from hand_retarget.formats.bags.summary import NOTE
 from hand_retarget.formats.manifest import MANIFEST
 
 QUALITY = "case_quality_audit.json"
@@ -48,9 +49,8 @@ def withdraw(folder: Path) -> None:
 
     The manifest's other stages stay. Files with common names, such as `video.mp4`, go only if an audit has been there.
     """
-    hands = _json_in(folder / QUALITY).get(HANDS)
-    for side in SIDES:
-        if isinstance(hands, list) and side in hands and not os.path.islink(folder / side):
+    for side in _hands_in(folder):
+        if not os.path.islink(folder / side):
             withdraw(folder / side)
     manifest = _manifest_in(folder)
     is_listed = any(map(_is_audit, manifest.get("stages", ())))
@@ -85,6 +85,14 @@ def withdraw_all(source: Path, output: Path) -> None:
             continue
         if folder.name in listed or os.path.realpath(source) in _input_folders(folder):
             withdraw(folder)
+
+
+def _hands_in(folder: Path) -> list[str]:
+    """Return which subfolders hold reports of a hand. Outside a demonstration, `left` may be another episode's."""
+    if os.path.isfile(folder.parent / NOTE):
+        return list(SIDES)
+    listed = _json_in(folder / QUALITY).get(HANDS)
+    return [side for side in SIDES if isinstance(listed, list) and side in listed]
 
 
 def _input_folders(folder: Path) -> list[str]:

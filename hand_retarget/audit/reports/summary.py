@@ -41,6 +41,11 @@ class Entry(NamedTuple):
     folder: Path
     verdict: Verdict
 
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether nothing of it could be judged, so that it has no reports."""
+        return [gate.name for gate in self.verdict.gates] == [UNREADABLE]
+
 
 def write_summary(folder: Path, name: str, entries: list[Entry]) -> None:
     """Write the three files of the collection `name`. The list comes last, so only a finished audit has one."""
@@ -65,7 +70,7 @@ def write_summary(folder: Path, name: str, entries: list[Entry]) -> None:
 
 def _link(entry: Entry, folder: Path) -> str:
     """Return the way from the summary to an episode's page, if it has one."""
-    if any(gate.name == UNREADABLE for gate in entry.verdict.gates):
+    if entry.is_unreadable:
         return ""
     way = os.path.relpath(entry.folder / REPORT, folder)
     return quote(Path(way).as_posix(), errors="surrogateescape")
