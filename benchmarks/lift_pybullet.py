@@ -138,7 +138,7 @@ def outcome_of(path: Path) -> Outcome | None:
         return None
     assert episode.object is not None
     track = lifts.track
-    held, _ = rigid_object(episode.object, episode.material.mass_kg, episode.material.friction)
+    held = rigid_object(episode.object, episode.material.mass_kg, episode.material.friction)
     commands = lifts.commands(lifts.levelled(track.world_from_root), lifts.rows(track.commands))
     bullet.connect(bullet.DIRECT)
     try:

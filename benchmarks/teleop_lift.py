@@ -95,7 +95,7 @@ def main() -> int:
         command = [sys.executable, "-m", "hand_retarget", "run", scratch, "-o", str(output)]
         subprocess.run(command, cwd=args.checkout, check=True, capture_output=True)
         for path, (kind, rest) in sorted(scenes.items(), key=lambda scene: scene[1][0]):
-            rigid, _ = rigid_object(load_object(find_mesh(data.models, kind)), None, None)
+            rigid = rigid_object(load_object(find_mesh(data.models, kind)), None, None)
             world = open_loop(hand, rigid, STEP_S)
             motion = np.load(output / path.name)
             rest = world.left_alone(rest, np.array([0.0, 0.3]))[-1]

@@ -1704,12 +1704,12 @@ hand_simulator_node:
     schema: SimulatorParameters
     type: number
     default: null
-    description: The object's mass; a default if unset.
+    description: The object's mass; needed unless it is of the YCB set.
   friction:
     schema: SimulatorParameters
     type: number
     default: null
-    description: The object's coefficient of friction; a default if unset.
+    description: The object's coefficient of friction; 1 if unset.
   side:
     schema: SimulatorParameters
     type: string

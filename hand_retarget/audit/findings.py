@@ -18,12 +18,15 @@ from hand_retarget.core.files import sha256_of
 from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.channels import JOINTS, PARTS
 from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.formats.bags.summary import BAG, bag_of
 from hand_retarget.formats.demonstration import Note, is_demonstration, read_note
 from hand_retarget.formats.manifest import manifest_for, read_manifest
 from hand_retarget.formats.reading import is_recorded, read_episode
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.sim.gravity import gravity_notes
+from hand_retarget.sim.objects import rigid_object
 
 ALONE = ""
 """The key of a motion that is its episode's only one."""
@@ -153,8 +156,19 @@ class Findings:
     def _judged(self, episode: Episode, overrides: Overrides, start_s: float) -> JudgedMotion:
         limits = self.options.thresholds
         posed = load(episode, self.file, overrides)
+        if overrides.physics and posed.object and not episode.physics:
+            posed = _ready_to_simulate(posed)
         freeze = freeze_gate(posed, self.file, self.options.unrefined, overrides, limits)
         return JudgedMotion(Measurements(posed, limits), freeze, start_s)
+
+
+def _ready_to_simulate(episode: PosedEpisode) -> PosedEpisode:
+    """Refuse to simulate an unplanned motion whose mass or gravity is unknown, and note what was inferred."""
+    assert episode.object is not None
+    rigid_object(episode.object, episode.material.mass_kg, episode.material.friction)
+    if episode.recorded_poses is None:
+        return episode
+    return replace(episode, notes=[*episode.notes, *gravity_notes(episode)])
 
 
 def episode_name(path: Path) -> str:

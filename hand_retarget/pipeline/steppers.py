@@ -14,6 +14,7 @@ from hand_retarget.core.sides import SIDES
 from hand_retarget.episode.episode import HEAD, HELD, Episode
 from hand_retarget.pipeline.facing import facing_forward
 from hand_retarget.pipeline.floor import drift_m, standing_ankle_m
+from hand_retarget.pipeline.object_scale import check_object_scale
 from hand_retarget.retargeting.arm.retargeter import ArmRetargeter
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
 from hand_retarget.retargeting.retargeter import Retargeter
@@ -51,6 +52,7 @@ def _hand(hand: Retargeter, recording: Episode) -> Stepper:
     _require(recording, [side])
     hand.reset()
     if hand.takes_objects:
+        check_object_scale(recording, side)
         hand.set_scene(recording.scene.held_mesh, recording.scene.table)
 
     def step(t: float, inputs: Row) -> tuple[Row, Statuses]:

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.core.errors import ModelError
+from hand_retarget.core.errors import InputError, ModelError
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.geometry.cache import cached_array
 from hand_retarget.robot.geometry.objects import ObjectMesh
 
-DEFAULT_MASS_KG = 0.2
 DEFAULT_FRICTION = 1.0
+"""That of a rubber pad on a dry surface."""
 YCB_GRAMS = {
     "002_master_chef_can": 414,
     "003_cracker_box": 411,
@@ -67,17 +67,27 @@ class RigidObject:
     friction: float
 
 
-def rigid_object(mesh: ObjectMesh, mass_kg: float | None, friction: float | None) -> tuple[RigidObject, list[str]]:
-    """Return an object with what was not given filled in, and a warning if its mass had to be guessed."""
+def rigid_object(mesh: ObjectMesh, mass_kg: float | None, friction: float | None) -> RigidObject:
+    """Return an object to simulate.
+
+    Args:
+        mesh: Its shape.
+        mass_kg: Only an object of the YCB set can do without.
+        friction: `DEFAULT_FRICTION` if None.
+
+    Returns:
+        The object.
+
+    Raises:
+        InputError: Its mass is not known. Whether a hand can lift it depends on that, so none is assumed.
+    """
     known_kg = mass_kg or ycb_mass_kg(mesh.path)
-    found = RigidObject(mesh, known_kg or DEFAULT_MASS_KG, friction or DEFAULT_FRICTION)
-    if known_kg:
-        return found, []
-    guess = (
-        f"The mass of {mesh.path.name} is not known, so it is simulated with {found.mass_kg:g} kg and a friction of "
-        f"{found.friction:g}. Give --mass-kg and --friction."
-    )
-    return found, [guess]
+    if known_kg is None:
+        raise InputError(
+            f"{mesh.path}: its mass is not known, and decides whether a hand can lift it. Give --mass-kg, or mass_kg "
+            "to a launch file or in Python."
+        )
+    return RigidObject(mesh, known_kg, friction or DEFAULT_FRICTION)
 
 
 def ycb_mass_kg(path: Path) -> float | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,16 +21,11 @@ HEADROOM_M = 0.1
 SPACING_M = 0.23
 """Between two objects."""
 
-_log = logging.getLogger(__name__)
-
 
 def table_objects(mesh_file: str, material: Material, folder: Path) -> list[RigidObject]:
     """Return the user's object, or else a block, a can and a ball, whose meshes are written for viewers to draw."""
     if mesh_file:
-        own, warnings = rigid_object(load_object(mesh_file), material.mass_kg, material.friction)
-        if warnings:
-            _log.warning("The mass of %s is not known, so it is %g kg. Give mass_kg.", mesh_file, own.mass_kg)
-        return [own]
+        return [rigid_object(load_object(mesh_file), material.mass_kg, material.friction)]
     if material.mass_kg or material.friction:
         raise ConfigError("mass_kg and friction describe an object of your own. Give its object_mesh too.")
     return [

@@ -16,8 +16,10 @@ def gates_of(report):
 
 
 def test_a_planned_motion_passes_its_audit_and_the_video_is_simulated(cli, block_motions):
-    done = cli(f"run {block_motions}/pick_up.npz -o m.npz --physics")
-    assert done.code == 0 and "holds the object" in done.out and "0.2 kg" in done.err
+    done = cli(f"run {block_motions}/pick_up.npz -o m.npz --physics --mass-kg 0.2")
+    assert done.code == 0
+    assert "holds the object" in done.out
+    assert "warning" not in done.err
     stored = np.load("m.npz")
     assert stored["joint_commands"].shape == stored["joint_positions"].shape
     assert cli("audit m.npz -o report").code == 0
@@ -37,6 +39,14 @@ def test_a_plain_motion_is_simulated_only_on_request(cli, block_motions):
     cli(f"audit {block_motions}/plain.npz -o unasked --no-render")
     cli(f"audit {block_motions}/plain.npz -o asked --no-render --physics --mass-kg 5")
     assert [gates_of(report)["physics"]["outcome"] for report in ("unasked", "asked")] == ["not_applicable", "fail"]
+
+
+def test_an_unknown_mass_is_refused(cli, block_motions):
+    for line in ("run {}/pick_up.npz -o out.npz", "audit {}/plain.npz -o out"):
+        done = cli(f"{line.format(block_motions)} --physics")
+        assert done.code == 2
+        assert "Give --mass-kg" in done.err
+    assert not list(Path().iterdir())
 
 
 @pytest.mark.parametrize(

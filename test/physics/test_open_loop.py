@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import trimesh
 
-from hand_retarget.core.errors import ModelError
+from hand_retarget.core.errors import InputError, ModelError
+from hand_retarget.episode.material import Material
 from hand_retarget.robot.geometry.objects import load_object
 from hand_retarget.robot.hand.loading import load_hand
 from hand_retarget.robot.hand.profile import load_profile
@@ -16,6 +17,7 @@ from hand_retarget.sim.model import build_model
 from hand_retarget.sim.motions import Commands, Variation, turn_between
 from hand_retarget.sim.objects import RigidObject, convex_parts, rigid_object, ycb_mass_kg
 from hand_retarget.sim.open_loop import OpenLoop
+from hand_retarget.sim.props import table_objects
 from hand_retarget.sim.world import STEP_S
 
 ON_TABLE = np.array([0, 0, 0.025, 0, 0, 0, 1.0])
@@ -112,8 +114,11 @@ def test_a_ycb_mass_is_known_by_name(name, tmp_path):
     assert ycb_mass_kg(tmp_path / name) == 0.118
 
 
-def test_another_mass_is_given_or_guessed_with_a_warning(world):
-    guessed, (warning,) = rigid_object(world.held.mesh, None, 0.5)
-    assert (guessed.mass_kg, guessed.friction) == (0.2, 0.5)
-    assert "0.2 kg" in warning
-    assert rigid_object(world.held.mesh, 0.7, None) == (RigidObject(world.held.mesh, 0.7, 1.0), [])
+def test_another_mass_must_be_given(world):
+    mesh = world.held.mesh
+    assert rigid_object(mesh, 0.7, None) == RigidObject(mesh, 0.7, 1.0)
+    assert table_objects(str(mesh.path), Material(mass_kg=0.7, friction=0.5), mesh.path.parent)[0].friction == 0.5
+    with pytest.raises(InputError, match="Give --mass-kg"):
+        rigid_object(mesh, None, 0.5)
+    with pytest.raises(InputError, match="mass_kg to a launch file"):
+        table_objects(str(mesh.path), Material(), mesh.path.parent)

@@ -93,7 +93,7 @@ def test_an_object_that_is_carried_beside_the_humans_path_is_held_but_does_not_f
     ],
 )
 def test_a_scene_that_cannot_be_simulated_keeps_its_motion_and_gets_a_reason(plain, edit, words):
-    result = plan_physics(edit(plain))
+    result = plan_physics(edit(plain), mass_kg=0.15)
     assert not result.physics["held"]
     assert words in result.physics["reason"]
     assert result.joint_commands is None

@@ -60,13 +60,12 @@ def test_the_demo_lifts_the_block_and_feels_it_though_the_simulator_has_stalled(
 
 def test_a_mesh_of_the_users_stands_on_a_table_of_their_height(start_node, probe, tmp_path):
     trimesh.creation.box((0.04, 0.04, 0.06)).export(tmp_path / "my box.obj")
-    nodes = launch(start_node, object_mesh="my box.obj", table_height_m="-0.5", side="left", sim_protocol="rtu")
+    launch(start_node, object_mesh="my box.obj", mass_kg="0.2", table_height_m="-0.5", side="left", sim_protocol="rtu")
     scenes = probe.listen(MarkerArray, "/hand/left/scene", 1)
     probe.until(lambda: scenes)
     _, box = scenes[-1].markers
     assert box.mesh_resource.endswith("my%20box.obj")
     assert box.pose.position.z == pytest.approx(-0.47, abs=0.001)
-    assert "Give mass_kg" in nodes["hand_simulator_node"].output
 
 
 @pytest.mark.parametrize(

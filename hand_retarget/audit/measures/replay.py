@@ -33,8 +33,8 @@ class Replay:
         is_known = np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)
         if not is_known.all():
             raise NoGraspError(f"Frame {lifts.first + is_known.argmin()} lacks its commands, or the pose of its base.")
-        self.held, self.notes = rigid_object(stored.object, stored.material.mass_kg, stored.material.friction)
-        self.notes += servos_of(track.hand).notes
+        self.held = rigid_object(stored.object, stored.material.mass_kg, stored.material.friction)
+        self.notes = servos_of(track.hand).notes
         world = open_loop(track.hand, self.held, STEP_S)
         played = world.play(lifts.commands(bases, lifts.rows(track.commands)), lifts.wanted[0])
         self.outcome = lifts.judge(played)

@@ -18,7 +18,7 @@ from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.grasp.physics.strategies import strategies_for
 from hand_retarget.grasp.physics.trials import SEARCH_STEP_S, TRIALS, Trials
 from hand_retarget.pipeline.loading import load
-from hand_retarget.robot.hand.servos import servos_of
+from hand_retarget.sim.gravity import gravity_notes
 from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.objects import RigidObject, rigid_object
 from hand_retarget.sim.open_loop import OpenLoop, open_loop
@@ -38,10 +38,8 @@ def plan_physics(motion: Episode, settings: PhysicsSettings) -> Episode:
     """
     episode = load(motion)
     assert episode.object is not None
-    held, notes = rigid_object(episode.object, settings.mass_kg, settings.friction)
-    notes += servos_of(episode.hands[motion.side].hand).notes
-    if not episode.table:
-        notes.append("No table is given, so z is taken to point up. Give --table if it does not.")
+    held = rigid_object(episode.object, settings.mass_kg, settings.friction)
+    notes = gravity_notes(episode)
     record = {
         "held": False,
         "followed": False,
