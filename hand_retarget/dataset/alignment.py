@@ -17,6 +17,8 @@ from hand_retarget.episode.pictures import Pictures
 from hand_retarget.episode.tracks import SAME_TIME_S, Rows, Track
 
 SOURCE_TIME = "source_time"
+SOURCE_TIME_NS = "source_time_ns"
+"""LeRobot turns every fraction into a float32, which has a calendar time only to two minutes. It keeps integers."""
 LONGEST_S = 2000.0
 """Beyond this, LeRobot's float32 timestamps no longer find their pictures."""
 _MOVED_RAD = 0.03
@@ -36,12 +38,14 @@ class Table:
         names: The names of each feature's elements.
         pictures: The row of the picture that each camera shows in each frame.
         report: What was trimmed, repeated or missing.
+        gaps: Where a part's rows had to be made up, in words.
     """
 
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)
     names: dict[str, list[str]] = field(default_factory=dict)
     pictures: dict[str, Rows] = field(default_factory=dict)
     report: dict[str, Any] = field(default_factory=dict)
+    gaps: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.columns[ACTION])
@@ -52,8 +56,11 @@ class Table:
         self.names[key] = list(feature.names)
 
 
-def aligned(observer: Observer, cameras: Mapping[str, Pictures], fps: int, trims: bool) -> Table:
-    """Return the stretch in which every part and camera is running, or with `trims` that in which the robot moves."""
+def aligned(observer: Observer, cameras: Mapping[str, Pictures], fps: int, trims: bool, origin_s: float) -> Table:
+    """Return the stretch in which every part and camera is running, or with `trims` that in which the robot moves.
+
+    `source_time` counts from `origin_s`.
+    """
     t = _grid(observer, cameras, fps)
     table = Table()
     if trims:
@@ -65,12 +72,14 @@ def aligned(observer: Observer, cameras: Mapping[str, Pictures], fps: int, trims
     table.add(STATE, observer.state(t))
     for key, feature in observer.others(t).items():
         table.add(key, feature)
-    table.add(SOURCE_TIME, Track(t, t[:, None], ("seconds",)), np.float64)
+    table.add(SOURCE_TIME, Track(t, t[:, None] - origin_s, ("seconds",)))
+    table.add(SOURCE_TIME_NS, Track(t, np.rint(1e9 * t[:, None]), ("nanoseconds",)), np.int64)
     for part in observer.joints:
         times = observer.joint_states(part).t
         silent = int((np.abs(Track(times, times).at(t, "nearest") - t) > _SILENT_S / 2).sum())
         if silent:
             table.report.setdefault("frames_without_joint_states", {})[part] = silent
+            table.gaps.append(f"The {part} joint states are missing for {silent} frames.")
     if cameras:
         _add_cameras(table, cameras, t, fps)
     return table

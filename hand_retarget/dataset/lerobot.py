@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,14 @@ import av
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from PIL import Image
 
 from hand_retarget.core.files import write_json
-from hand_retarget.dataset.alignment import SOURCE_TIME, Table
+from hand_retarget.dataset.alignment import SOURCE_TIME_NS, Table
+from hand_retarget.dataset.cameras import CameraFormat
 from hand_retarget.dataset.layout import Frames, Layout, Place, Written
-from hand_retarget.dataset.statistics import Colours, joined, of_rows
+from hand_retarget.dataset.statistics import Colours, Depths, Statistics, joined, of_rows
+from hand_retarget.formats.bags.pixels import compress
 
 FILES_A_CHUNK = 1000
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
@@ -25,6 +28,9 @@ _CAMERA = "observation.images.{}"
 _ENCODING = {"preset": "veryfast", "crf": "23", "g": "2", "bf": "0"}
 """Training reads frames at random, so every second one is a key frame."""
 _COUNTERS = ("frame_index", "episode_index", "index", "task_index")
+_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+"""A picture's file within a row. LeRobot's videos of depth keep only 12 bits, so depth is stored like this."""
+_DEPTH_ROWS_AT_ONCE = 100
 
 
 def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) -> Written:
@@ -39,23 +45,57 @@ def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) ->
         "index": rows + place.first_frame,
         "task_index": np.full_like(rows, place.task_index),
     }
-    arrays = {key: _array(values) for key, values in columns.items()}
-    _write_table(layout.folder / DATA_PATH.format(**files), pa.table(arrays))
-    colours = {name: Colours() for name in layout.sizes}
-    with ExitStack() as stack:
-        videos: dict[str, Any] = {}
-        for name, (width, height) in layout.sizes.items():
-            path = layout.folder / VIDEO_PATH.format(video_key=_CAMERA.format(name), **files)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            picture: dict[str, Any] = {"width": width, "height": height, "pix_fmt": "yuv420p", "options": _ENCODING}
-            videos[name] = stack.enter_context(av.open(str(path), "w")).add_stream("h264", layout.fps, **picture)
-        for name, image in frames:
-            colours[name].add(image)
-            videos[name].container.mux(videos[name].encode(av.VideoFrame.from_ndarray(np.asarray(image), "rgb24")))
-        for video in videos.values():
-            video.container.mux(video.encode())
     statistics = {key: of_rows(values) for key, values in columns.items()}
-    return Written(place, statistics | {_CAMERA.format(name): one.statistics() for name, one in colours.items()})
+    depth_frames = {}
+    for name, camera in layout.cameras.items():
+        key = _CAMERA.format(name)
+        if camera.is_colour:
+            path = layout.folder / VIDEO_PATH.format(video_key=key, **files)
+            statistics[key] = _write_video(path, camera, layout.fps, frames[name])
+        else:
+            depth_frames[key] = frames[name]
+    numbers = pa.table({key: _array(values) for key, values in columns.items()})
+    statistics |= _write_rows(layout.folder / DATA_PATH.format(**files), numbers, depth_frames)
+    return Written(place, statistics)
+
+
+def _write_video(path: Path, camera: CameraFormat, fps: int, pictures: Iterator[Image.Image]) -> Statistics:
+    width, height = _video_size(camera)
+    colours = Colours()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as file:
+        video = file.add_stream("h264", fps, width=width, height=height, pix_fmt="yuv420p", options=_ENCODING)
+        for picture in pictures:
+            cropped = picture.crop((0, 0, width, height))
+            colours.add(cropped)
+            file.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(cropped), "rgb24")))
+        file.mux(video.encode())
+    return colours.statistics()
+
+
+def _video_size(camera: CameraFormat) -> tuple[int, int]:
+    """Video needs an even width and height."""
+    return max(camera.width // 2 * 2, 2), max(camera.height // 2 * 2, 2)
+
+
+def _write_rows(path: Path, numbers: pa.Table, depth_frames: Frames) -> dict[str, Statistics]:
+    """Write an episode's rows with their depth pictures, and return the statistics of those."""
+    schema = pa.schema([*numbers.schema, *(pa.field(key, _IMAGE) for key in depth_frames)])
+    depths = {key: Depths() for key in depth_frames}
+    at_once = _DEPTH_ROWS_AT_ONCE if depth_frames else len(numbers)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with pq.ParquetWriter(path, schema) as writer:
+        for first in range(0, len(numbers), at_once):
+            rows = numbers.slice(first, at_once)
+            for key, pictures in depth_frames.items():
+                files = []
+                for picture in islice(pictures, len(rows)):
+                    depths[key].add(picture)
+                    _, file = compress(picture)
+                    files.append({"bytes": file, "path": None})
+                rows = rows.append_column(key, pa.array(files, _IMAGE))
+            writer.write_table(rows)
+    return {key: one.statistics() for key, one in depths.items()}
 
 
 def finish(layout: Layout, episodes: Sequence[Written]) -> None:
@@ -79,10 +119,14 @@ def finish(layout: Layout, episodes: Sequence[Written]) -> None:
         "data_files_size_in_mb": 100,
         "video_files_size_in_mb": 200,
         "data_path": DATA_PATH,
-        "video_path": VIDEO_PATH if layout.sizes else None,
+        "video_path": VIDEO_PATH if _video_keys(layout) else None,
         "features": _features(layout),
     }
     write_json(meta / "info.json", information)
+
+
+def _video_keys(layout: Layout) -> list[str]:
+    return [_CAMERA.format(name) for name, camera in layout.cameras.items() if camera.is_colour]
 
 
 def _files(place: Place) -> dict[str, int]:
@@ -106,7 +150,8 @@ def _episode_row(layout: Layout, episode: Written) -> dict[str, Any]:
     row |= {"dataset_from_index": place.first_frame, "dataset_to_index": place.first_frame + place.frames}
     row |= {f"data/{key}": value for key, value in _files(place).items()}
     video = {**_files(place), "from_timestamp": 0.0, "to_timestamp": place.frames / layout.fps}
-    row |= {f"videos/{_CAMERA.format(name)}/{key}": value for name in layout.sizes for key, value in video.items()}
+    for video_key in _video_keys(layout):
+        row |= {f"videos/{video_key}/{key}": value for key, value in video.items()}
     for feature, statistics in episode.statistics.items():
         row |= {f"stats/{feature}/{key}": value for key, value in statistics.as_json().items()}
     return row | {"meta/episodes/chunk_index": 0, "meta/episodes/file_index": 0}
@@ -124,23 +169,40 @@ def _tasks(tasks: list[str]) -> pa.Table:
 
 def _features(layout: Layout) -> dict[str, Any]:
     features: dict[str, Any] = {
-        key: {"dtype": "float64" if key == SOURCE_TIME else "float32", "shape": [len(names)], "names": names}
+        key: {"dtype": "int64" if key == SOURCE_TIME_NS else "float32", "shape": [len(names)], "names": names}
         for key, names in layout.names.items()
     }
-    for name, (width, height) in layout.sizes.items():
-        features[_CAMERA.format(name)] = {
-            "dtype": "video",
-            "shape": [height, width, 3],
-            "names": ["height", "width", "channels"],
-            "info": {
-                "video.height": height,
-                "video.width": width,
-                "video.channels": 3,
-                "video.codec": "h264",
-                "video.pix_fmt": "yuv420p",
-                "video.fps": layout.fps,
-                "video.is_depth_map": False,
-            },
-        }
+    for name, camera in layout.cameras.items():
+        features[_CAMERA.format(name)] = (
+            _video_feature(camera, layout.fps) if camera.is_colour else _depth_feature(camera)
+        )
     kinds = {"timestamp": "float32", **dict.fromkeys(_COUNTERS, "int64")}
     return features | {key: {"dtype": kind, "shape": [1], "names": None} for key, kind in kinds.items()}
+
+
+def _video_feature(camera: CameraFormat, fps: int) -> dict[str, Any]:
+    width, height = _video_size(camera)
+    return {
+        "dtype": "video",
+        "shape": [height, width, 3],
+        "names": ["height", "width", "channels"],
+        "info": {
+            "video.height": height,
+            "video.width": width,
+            "video.channels": 3,
+            "video.codec": "h264",
+            "video.pix_fmt": "yuv420p",
+            "video.fps": fps,
+            "video.is_depth_map": False,
+        },
+    }
+
+
+def _depth_feature(camera: CameraFormat) -> dict[str, Any]:
+    """Without a unit, as for `mono16`, LeRobot gives the values as they are."""
+    return {
+        "dtype": "image",
+        "shape": [camera.height, camera.width, 1],
+        "names": ["height", "width", "channels"],
+        "info": {"is_depth_map": True, "depth_unit": camera.unit or None},
+    }

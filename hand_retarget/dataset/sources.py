@@ -4,28 +4,23 @@ from __future__ import annotations
 
 import tempfile
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.transforms import Array, to_poses
-from hand_retarget.display.film import Film
+from hand_retarget.core.transforms import to_poses
+from hand_retarget.dataset.levelling import with_level_wrists
 from hand_retarget.episode.channels import DESCRIPTION, JOINTS, PARTS
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.pictures import Pictures
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.episode.tracks import Rows, Track, rising
 from hand_retarget.formats.reading import is_recorded, read_episode
-from hand_retarget.pipeline.loading import load, open_episode
+from hand_retarget.pipeline.loading import load
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.model import RobotModel
-from hand_retarget.robot.parts import ARM
-
-RENDERED = "rendered"
-RENDERED_SIZE = (640, 480)
 
 
 class Opened(NamedTuple):
@@ -35,37 +30,34 @@ class Opened(NamedTuple):
         episode: Its tracks and cameras.
         robots: The name in each part's URDF.
         joints: Each part's driven joints.
+        start_s: The time of its first frame.
+        posed: A motion file's robots in every frame.
     """
 
     episode: Episode
     robots: dict[str, str]
     joints: dict[str, list[str]]
+    start_s: float
+    posed: PosedEpisode | None = None
 
 
-class RenderedPictures(Pictures):
-    """A camera that draws some frames of a motion file. It opens the file only when it is first read."""
-
-    def __init__(self, path: Path, t: Array, frames: Rows) -> None:
-        self.t = t
-        self._path = path
-        self._frames = frames
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return RENDERED_SIZE
-
-    def read(self, row: int) -> Image.Image:
-        return Image.fromarray(self._film.picture(int(self._frames[row]), *RENDERED_SIZE).rgb)
-
-    @cached_property
-    def _film(self) -> Film:
-        return Film(open_episode(self._path), shows_human=False)
-
-
-def open_source(path: Path, renders: bool) -> Opened:
-    """Open an episode of any kind. With `renders`, a motion file gets a camera."""
+def open_source(path: Path) -> Opened:
+    """Open an episode of any kind. If it has a table, its wrists' poses are made level."""
     episode = read_episode(path, with_human=False)
-    return _by_descriptions(episode) if is_recorded(path) else _by_posing(episode, path, renders)
+    opened = _by_descriptions(episode) if is_recorded(path) else _by_posing(episode, path)
+    return opened._replace(episode=with_level_wrists(opened.episode))
+
+
+def rendered_camera(path: Path, opened: Opened, delay_s: float) -> dict[str, Pictures]:
+    """Return a camera for a motion file. It shows each frame `delay_s` late, so that it agrees with the state."""
+    from hand_retarget.dataset.rendering import RENDERED, RenderedPictures  # The rasteriser is slow to import.
+
+    if opened.posed is None:
+        raise InputError("It is a bag, and --render draws only motion files. Leave --render out.")
+    frames = _frames_of(opened.posed)
+    t = opened.posed.t[frames]
+    shown = Track(t, frames).at(t - delay_s, "nearest")
+    return {RENDERED: RenderedPictures(path, opened.posed, t, shown)}
 
 
 def _by_descriptions(episode: Episode) -> Opened:
@@ -79,8 +71,8 @@ def _by_descriptions(episode: Episode) -> Opened:
             raise InputError(f"It has no {DESCRIPTION.topic_of(part)}, which says which joints have motors.")
         model = _described(episode.scene.descriptions[part])
         robots[part] = model.robot.name
-        joints[part] = _arm_joints(episode, model) if part == ARM else model.driven_names
-    return Opened(episode, robots, joints)
+        joints[part] = model.driven_names if part in episode.sides else _own_joints(episode, part, model)
+    return Opened(episode, robots, joints, _start_s(episode))
 
 
 def _described(description: str) -> RobotModel:
@@ -90,9 +82,9 @@ def _described(description: str) -> RobotModel:
         return RobotModel(read_urdf(file))
 
 
-def _arm_joints(episode: Episode, whole: RobotModel) -> list[str]:
-    """Return the joints that a demonstration states, or else the whole robot's without its hands'."""
-    stated: list[str] = episode.provenance.nodes.get(ARM, {}).get("joints", [])
+def _own_joints(episode: Episode, part: str, whole: RobotModel) -> list[str]:
+    """Return the joints of a part that carries hands: as a demonstration states them, or else all but the hands'."""
+    stated: list[str] = episode.provenance.nodes.get(part, {}).get("joints", [])
     fingers = set()
     for side in episode.sides:
         for name in episode.tracks[JOINTS.track_of(side)].names:
@@ -100,13 +92,23 @@ def _arm_joints(episode: Episode, whole: RobotModel) -> list[str]:
     return stated or [name for name in whole.driven_names if name not in fingers]
 
 
-def _by_posing(episode: Episode, path: Path, renders: bool) -> Opened:
-    """A motion file has the whole robot's joints in one track. It counts from its first frame with a tracked hand."""
-    posed = load(episode, path)
+def _start_s(episode: Episode) -> float:
+    times = episode.t[np.isfinite(episode.t)]
+    return float(times[0]) if len(times) else 0.0
+
+
+def _frames_of(posed: PosedEpisode) -> Rows:
+    """A motion file counts from its first frame with a tracked hand."""
     has_begun = np.ones(len(posed.t), bool)
     if posed.hands:
         has_begun = np.logical_or.accumulate(np.any([hand.tracked for hand in posed.hands.values()], axis=0))
-    frames = rising(np.where(has_begun, posed.t, np.nan))
+    return rising(np.where(has_begun, posed.t, np.nan))
+
+
+def _by_posing(episode: Episode, path: Path) -> Opened:
+    """A motion file has the whole robot's joints in one track."""
+    posed = load(episode, path)
+    frames = _frames_of(posed)
     t = posed.t[frames]
 
     carriers = [name for name in posed.parts if name not in posed.hands]
@@ -119,9 +121,10 @@ def _by_posing(episode: Episode, path: Path, renders: bool) -> Opened:
         if part.commands is not None:  # The positions are then those that the simulated robot took.
             tracks[f"{name}/joint_commands"] = replace(positions, values=part.commands[frames])
             tracks[f"{name}/measured"] = positions
-    cameras: dict[str, Pictures] = {RENDERED: RenderedPictures(path, t, frames)} if renders else {}
     return Opened(
-        episode=replace(episode, tracks=tracks, cameras=cameras),
+        episode=replace(episode, tracks=tracks),
         robots={name: part.model.robot.name for name, part in parts.items()},
         joints={name: part.model.driven_names for name, part in parts.items()},
+        start_s=_start_s(episode),
+        posed=posed,
     )

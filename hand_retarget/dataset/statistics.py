@@ -15,6 +15,7 @@ _QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
 _SAMPLES = 256
 _SHARES = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
 """The quantiles that are kept as a sample."""
+_DEPTH_GRID = (32, 24)
 
 
 class Statistics(NamedTuple):
@@ -29,7 +30,7 @@ class Statistics(NamedTuple):
     is_picture: bool = False
 
     def as_json(self) -> dict[str, Any]:
-        """Return them as LeRobot keeps them. A picture's have the shape (3, 1, 1)."""
+        """Return them as LeRobot keeps them. A picture's have the shape (channels, 1, 1)."""
         found = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": np.sqrt(self.variance)}
         found |= {name: np.quantile(self.sample, share, axis=0, method="hazen") for name, share in _QUANTILES.items()}
         shape = (-1, 1, 1) if self.is_picture else (-1,)
@@ -67,6 +68,24 @@ class Colours:
         least = np.nanmin(seen, axis=1)
         greatest = np.nanmax(seen, axis=1)
         return Statistics(self._frames, mean, variance, least, greatest, np.transpose(sample), is_picture=True)
+
+
+class Depths:
+    """Samples the values of a camera that has one channel."""
+
+    def __init__(self) -> None:
+        self._samples: list[NDArray[Any]] = []
+
+    def add(self, picture: Image.Image) -> None:
+        """Keep a coarse grid of a picture's pixels."""
+        self._samples.append(np.asarray(picture.resize(_DEPTH_GRID, Image.Resampling.NEAREST)))
+
+    def statistics(self) -> Statistics:
+        """Return them in the camera's own unit, without the pixels that are not finite."""
+        values = np.ravel(self._samples)
+        values = values[np.isfinite(values)]
+        found = of_rows(values if len(values) else np.zeros(1))
+        return found._replace(frames=len(self._samples), is_picture=True)
 
 
 def joined(parts: Sequence[Statistics]) -> Statistics:

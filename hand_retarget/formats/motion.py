@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +29,25 @@ _ARM_KEY = "arm_sides"
 _TRACK = "track/"
 """It begins the entry of any track that has no entry of its own."""
 _REMEDY = "Make it again with `hand-retarget run`."
+
+
+class _Layout(NamedTuple):
+    """The entries that a file has besides the common ones, and the tracks that those hold."""
+
+    write: Callable[[Episode], dict[str, Any]]
+    read: Callable[[Archive, Track], dict[str, Track]]
+    placed: tuple[str, ...]
+
+
+def _layout_of(root: str) -> _Layout:
+    """Return a file's layout, given the part that carries the others."""
+    layouts = {
+        BODY: _Layout(_body_entries, _body_tracks, (f"human/{BODY}", "human/fitted", f"{BODY}/planted")),
+        ARM: _Layout(_arm_entries, _arm_tracks, (HEAD, "left/target", "right/target")),
+    }
+    for side in SIDES:
+        layouts[side] = _Layout(_hand_entries, partial(_hand_tracks, side), (HELD, SIMULATED, f"{side}/joint_commands"))
+    return layouts[root]
 
 
 def read_motion(path: str | os.PathLike[str]) -> Episode:
@@ -70,20 +91,13 @@ def write_motion(path: str | os.PathLike[str], motion: Episode) -> None:
         "input_sha256": origin.sha256,
         "settings": json.dumps(origin.arguments),
     }
-    own_entries = {BODY: _body_entries, ARM: _arm_entries}.get(robot, _hand_entries)
-    write_archive(Path(path), entries | own_entries(motion) | _other_entries(motion))
+    layout = _layout_of(robot)
+    write_archive(Path(path), entries | layout.write(motion) | _other_entries(motion, layout))
 
 
-def _other_entries(episode: Episode) -> dict[str, Any]:
+def _other_entries(episode: Episode, layout: _Layout) -> dict[str, Any]:
     """Return the entries of the tracks that have no place of their own in the file."""
-    root = episode.root
-    placed = {f"{root}/joints", f"{root}/base", *(f"human/{side}" for side in SIDES)}
-    if root == BODY:
-        placed |= {f"human/{BODY}", "human/fitted", f"{BODY}/planted"}
-    elif root == ARM:
-        placed |= {HEAD, *(f"{side}/target" for side in SIDES)}
-    else:
-        placed |= {HELD, SIMULATED, f"{root}/joint_commands"}
+    placed = {f"{episode.root}/joints", f"{episode.root}/base", *(f"human/{side}" for side in SIDES), *layout.placed}
     entries: dict[str, Any] = {}
     for name, track in episode.tracks.items():
         if name in placed:
@@ -162,12 +176,7 @@ def read_motion_file(archive: Archive) -> Episode:
 
     arguments, robot = _read_settings(archive)
     scene = read_object_entries(archive, frames)
-    if robot == BODY:
-        tracks = _body_tracks(archive, t)
-    elif robot == ARM:
-        tracks = _arm_tracks(archive, t)
-    else:
-        tracks = _hand_tracks(archive, robot, Track(t, joints, names))
+    tracks = _layout_of(robot).read(archive, Track(t, joints, names))
     tracks |= {f"{robot}/joints": Track(t, joints, names), f"{robot}/base": Track(t, bases)}
     if "object_poses" in scene:
         tracks[HELD] = Track(t, scene["object_poses"])
@@ -221,7 +230,8 @@ def _other_tracks(archive: Archive) -> dict[str, Track]:
     return tracks
 
 
-def _body_tracks(archive: Archive, t: Array) -> dict[str, Track]:
+def _body_tracks(archive: Archive, joints: Track) -> dict[str, Track]:
+    t = joints.t
     hands = archive.numbers("input_hands", (len(t), 2, KEYPOINT_COUNT, 3))
     tracks = {
         f"human/{BODY}": _judged(archive, t, BODY_KEY, (len(POINTS), 3), "status"),
@@ -235,7 +245,8 @@ def _body_tracks(archive: Archive, t: Array) -> dict[str, Track]:
     return tracks
 
 
-def _arm_tracks(archive: Archive, t: Array) -> dict[str, Track]:
+def _arm_tracks(archive: Archive, joints: Track) -> dict[str, Track]:
+    t = joints.t
     tracks = {}
     sides = archive.texts(_ARM_KEY, (None,))
     if not sides or set(sides).difference(SIDES):
@@ -252,7 +263,7 @@ def _judged(archive: Archive, t: Array, key: str, shape: tuple[int, ...], status
     return Track(t, archive.numbers(key, (len(t), *shape)), status=archive.texts(status_key, (len(t),)))
 
 
-def _hand_tracks(archive: Archive, side: str, joints: Track) -> dict[str, Track]:
+def _hand_tracks(side: str, archive: Archive, joints: Track) -> dict[str, Track]:
     frames = len(joints.t)
     tracks = {f"human/{side}": _judged(archive, joints.t, "input_keypoints", (KEYPOINT_COUNT, 3), "status")}
     if "joint_commands" in archive.keys:

@@ -42,7 +42,6 @@ from hand_retarget.formats.demonstration import Note, is_demonstration, read_not
 from hand_retarget.formats.recordings.bags import InputTopics
 from hand_retarget.human.hand_statistics import survey
 from hand_retarget.human.source import Source
-from hand_retarget.robot.parts import ARM
 
 _STALE_S = 0.25
 _AT_ORIGIN = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
@@ -59,28 +58,30 @@ def read_recorded(path: Path, side: str | None, source: Source | None, with_huma
 def read_bag(bag: Bag, side: str | None, source: Source, with_human: bool = True, note: Note | None = None) -> Episode:
     """Return a bag's episode. A demonstration's `note` adds its robots' names, its task and its outcome."""
     sides = [side] if side else list(SIDES)
-    topics = Topics(bag, [ARM, *sides], source.topic)
+    parts = [part for part in channels.PARTS if part in sides or part not in SIDES]
+    topics = Topics(bag, parts, source.topic)
     inputs = InputTopics(bag, sides if with_human else [], source)
     for message in bag.scan():
         topics.add(message)
         inputs.add(message)
 
-    found = {part: _joint_stream(topics, part) for part in (ARM, *sides)}
+    found = {part: _joint_stream(topics, part) for part in parts}
     joints = {part: stream for part, stream in found.items() if stream}
     hands = [part for part in joints if part in SIDES]
+    carriers = [part for part in joints if part not in SIDES]
     if not joints or (side and not hands):
         lack = f"has no /hand/{side or '<side>'}/joint_states"
         raise InputError(f"{bag.path}: {lack}. Retarget it with `hand-retarget run` first.")
 
     tracks: dict[str, Track] = {}
-    if ARM in joints:
-        tracks |= _arm_tracks(topics, joints[ARM], source)
+    for part in carriers:
+        tracks |= _carrier_tracks(topics, joints[part], part, source)
     for hand in hands:
         try:
             human = _Human.of(inputs, hand) if with_human else None
         except InputError as error:
             raise InputError(f"{bag.path}: {error}") from None
-        of_hand = _hand_tracks(topics, joints[hand], human, hand, source, bool(bag.summary.arguments), ARM in joints)
+        of_hand = _hand_tracks(topics, joints[hand], human, hand, source, bool(bag.summary.arguments), bool(carriers))
         tracks |= {own_name(name, hand, hands): track for name, track in of_hand.items()}
     tracks |= _channel_tracks(topics, NO_PART, None, source)
 
@@ -142,7 +143,7 @@ def _joint_stream(topics: Topics, part: str) -> Stream | None:
     return None
 
 
-def _arm_tracks(topics: Topics, joints: Stream, source: Source) -> dict[str, Track]:
+def _carrier_tracks(topics: Topics, joints: Stream, part: str, source: Source) -> dict[str, Track]:
     """TF has the wrist targets of only some joint states. Those come first, so that they are the episode's frames."""
     frames = _Frames.of(joints)
     tracks = {}
@@ -154,13 +155,13 @@ def _arm_tracks(topics: Topics, joints: Stream, source: Source) -> dict[str, Tra
         rows = rows[np.isin(targets.t[rows].round(5), frames.stamps_s.round(5))]
         if len(rows) > 1:
             tracks[TARGET.track_of(side)] = Track(targets.t[rows] + joints.clock_offset_s, targets.values[rows])
-    tracks[JOINTS.track_of(ARM)] = Track(frames.t, take_rows(joints.values, frames.joint_rows), joints.names)
-    tracks[f"{ARM}/base"] = Track(frames.t, np.tile(_AT_ORIGIN, (len(frames.t), 1)))
-    return tracks | _channel_tracks(topics, ARM, frames, source)
+    tracks[JOINTS.track_of(part)] = Track(frames.t, take_rows(joints.values, frames.joint_rows), joints.names)
+    tracks[WRIST.track_of(part)] = Track(frames.t, np.tile(_AT_ORIGIN, (len(frames.t), 1)))
+    return tracks | _channel_tracks(topics, part, frames, source)
 
 
 def _hand_tracks(
-    topics: Topics, joints: Stream, human: _Human | None, side: str, source: Source, is_motion: bool, is_on_arm: bool
+    topics: Topics, joints: Stream, human: _Human | None, side: str, source: Source, is_motion: bool, is_carried: bool
 ) -> dict[str, Track]:
     frames = _Frames.of(joints)
     tracks = {}
@@ -173,7 +174,7 @@ def _hand_tracks(
     wrists = topics.wrist(side)
     if not wrists:
         base = Track(frames.t, np.full((len(frames.t), 7), np.nan))
-    elif is_on_arm:  # The arm's node places it, at the arm's times.
+    elif is_carried:  # The arm's node places it, at the arm's times.
         base = _on_one_clock(wrists)
     else:
         poses = frames.values_of(wrists.stamped_like(joints), _STALE_S)

@@ -124,7 +124,7 @@ def test_a_killed_run_resumes_to_the_same_output(cli, shared):
 def test_a_sample_of_the_data_set_meets_the_yardstick(cli, shared):
     packed = shared / "data/grasps/dexycb_left.npz"
     urdf = shared / "robots/inspire_dexurdf/inspire_hand_{side}.urdf"
-    assert cli(f"dexycb {packed} -o out --shard 0/40 --urdf {urdf}").code == 0
+    assert cli(f"dexycb {packed} -o out --shard 0/40 -j 1 --urdf {urdf}").code == 0
     command = [sys.executable, shared / "yardstick/score_grasp.py", packed, "out", "--every", "40", "--json"]
     score = json.loads(subprocess.check_output(command))
     assert score["clean_grasp_pct"] >= 90 and score["tip_mm"] <= 8 and score["shake"] <= 1.2

@@ -21,9 +21,14 @@ import pytest
 from hand_retarget import ArmRetargeter, AuditOptions, audit_file, load_thresholds, read_motion, write_motion
 from hand_retarget.audit.demonstration import audit_demonstration
 from hand_retarget.audit.gates.hardware import arm_hardware_gate
-from hand_retarget.dataset.export import ExportSettings, export
+from hand_retarget.dataset.export import export
+from hand_retarget.dataset.settings import ExportSettings
+from hand_retarget.episode.channels import POSE
 from hand_retarget.episode.posed import Hardware
-from hand_retarget.formats.bags.reading import Bag
+from hand_retarget.formats.bags.codecs import new_message, new_pose, serialized
+from hand_retarget.formats.bags.reading import Bag, decode
+from hand_retarget.formats.bags.storage import Stored
+from hand_retarget.formats.bags.writing import BagRecorder
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
 
@@ -126,15 +131,47 @@ def test_an_export_has_the_same_numbers(stored, tmp_path, name, options):
 
     before = datasets_of(stored / "exports" / name / "episode_0.hdf5")
     after = datasets_of(tmp_path / "set/episode_0.hdf5")
-    assert after.keys() == before.keys()
+    stored_report = json.loads((stored / "exports" / name / "export_report.json").read_text())
+    assert after.keys() >= before.keys()
+
+    # That release copied what was not measured from the action, took velocities from later frames, and gave the
+    # clock's time in seconds.
+    state = before["observations/qpos"][0]
+    is_copied = (state == before["action"][0]).all(axis=0)
+    state[1:, is_copied] = state[:-1, is_copied]
+    velocity = before.pop("observations/qvel")[0]
+    assert after["observations/qvel"][0].shape == velocity.shape
+    assert after["observations/qvel"][0][1:] == pytest.approx(30 * np.diff(state, axis=0), abs=1e-4)
+    assert 1e-9 * after["source_time_ns"][0] == pytest.approx(before.pop("source_time")[0], rel=0, abs=1e-6)
     for key, (values, columns) in before.items():
         tolerance = 2 if key.startswith("observations/images") else 1e-6  # JPEG decoders may round otherwise.
         np.testing.assert_allclose(after[key][0].astype(float), values, rtol=0, atol=tolerance, err_msg=key)
         assert after[key][1] == columns
 
-    stored_report = json.loads((stored / "exports" / name / "export_report.json").read_text())
     assert report["state_is_measured"] == stored_report["state_is_measured"]
     assert report["episodes"][0] | {"source": ""} == stored_report["episodes"][0] | {"source": "", "objections": []}
+
+
+def test_poses_that_the_arm_was_sent_are_its_action(stored, tmp_path):
+    copy = shutil.copytree(stored / DEMONSTRATION, tmp_path / "episode")
+    messages = list(Bag(stored / DEMONSTRATION / "bag").scan())
+    for message in [one for one in messages if one.topic == "/arm/commanded_joint_states"]:
+        command = decode(message)
+        pose = new_message(POSE, command.header, new_pose([command.position[1], 0.2, 0.3, 1.0, 0.0, 0.0, 0.0]))
+        messages.append(Stored("/arm/right/commanded_pose", POSE, message.at_ns, serialized(pose)))
+    shutil.rmtree(copy / "bag")
+    bag = BagRecorder(copy / "bag", {message.topic: message.kind for message in messages})
+    for message in messages:
+        bag.add(message.topic, message.at_ns, message.raw)
+    bag.close()
+    export([copy], tmp_path / "set", ExportSettings(format="hdf5", include_failed=True), workers=1)
+
+    joint_actions, joint_names = datasets_of(stored / "exports/demonstration/episode_0.hdf5")["action"]
+    after = datasets_of(tmp_path / "set/episode_0.hdf5")
+    actions, names = after["action"]
+    assert names[0] == "right_flange.x" and names[7:] == joint_names[7:]
+    assert actions[:, 0] == pytest.approx(joint_actions[:, 1]) and np.ptp(actions[:, 0]) > 0.01
+    assert after["observations/qpos"][1] == joint_names
 
 
 def test_a_demonstration_opens_with_its_arm_its_hand_and_its_camera(stored):

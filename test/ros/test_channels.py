@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from hand_retarget import Recording, Retargeter, gesture_keypoints, read_motion, retarget, write_motion
-from hand_retarget.dataset.export import ExportSettings, export
+from hand_retarget.dataset.export import export
+from hand_retarget.dataset.settings import ExportSettings
 from hand_retarget.episode.channels import CHANNELS, JOINT_STATE, Channel
 from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.bags.motion import START_S, write_motion_bag
@@ -51,7 +52,7 @@ def exported_warmth(source, folder):
     export([source], folder, ExportSettings(format="hdf5", task="Wave", fps=20), workers=1)
     with h5py.File(folder / "episode_0.hdf5") as file:
         assert list(file["observation.warmth"].attrs["names"]) == ["right_palm", "right_wrist"]
-        return file["source_time"][:, 0], file["observation.warmth"][:]
+        return 1e-9 * file["source_time_ns"][:, 0], file["observation.warmth"][:]
 
 
 def test_it_is_stored_in_a_motion_file_and_exported(motion, tmp_path):

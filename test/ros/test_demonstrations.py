@@ -3,7 +3,6 @@
 import array
 import json
 import signal
-import sys
 import time
 
 import numpy as np
@@ -14,6 +13,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Int32, String
 from std_srvs.srv import Trigger
 
+from hand_retarget import AuditOptions, audit_file
+from hand_retarget.dataset.choosing import find_episodes
+from hand_retarget.dataset.export import export
+from hand_retarget.dataset.settings import ExportSettings
 from hand_retarget.formats.bags.pictures import read_picture, stamp_of
 from hand_retarget.formats.bags.reading import Bag, decode
 from hand_retarget.formats.bags.summary import read_summary
@@ -108,15 +111,15 @@ def test_nothing_is_started_on_a_disk_that_is_nearly_full(start_node, probe):
     assert "Free some space" in probe.call(Trigger, "/episodes/start").message
 
 
-def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_node, spawn, probe, tmp_path):
-    """The hand node, the recorder and the commands are the real ones, and the thresholds are the shipped ones."""
+def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_node, probe, tmp_path):
+    """The hand node, the recorder, the audit and the export are the real ones, with the shipped thresholds."""
     pytest.importorskip("mujoco")
     from simulated_cell import PERIOD_S, SimulatedCell
 
     arguments = {"hardware": "physics", "episodes": "demos", "task": "Lift", "use_sim_time": "true", "rviz": "false"}
-    for process in plan_arms(arguments):
-        if process.executable in ("hand_retarget_node", "episode_recorder_node"):
-            start_node(process.executable, **process.parameters)
+    planned = {process.executable: process.parameters for process in plan_arms(arguments)}
+    start_node("hand_retarget_node", **planned["hand_retarget_node"])
+    recorder = start_node("episode_recorder_node", **planned["episode_recorder_node"])
     cell = SimulatedCell(probe, tmp_path)
     poised = picking_keypoints(0.0, "right")
 
@@ -134,17 +137,20 @@ def test_an_arm_picks_a_block_up_and_the_episode_passes_and_is_exported(start_no
     for t_s in times_s:
         cell.step(picking_keypoints(t_s, "right"))
     assert probe.call(Trigger, "/episodes/finish").success
+    recorder.has_processes(signal.SIGKILL)  # Its own audit gets only spare time, which a busy machine has none of.
 
     episode = read_episode(tmp_path / "demos/episode_000002")
     assert (episode.task, episode.outcome) == ("Lift", "finished")
     assert episode.tracks["scene/object_poses"].values[:, 0, 2].max() > 0.1
-    export = spawn(sys.executable, "-m", "hand_retarget", "export", "demos", "-o", "set", "--jobs", "1")
-    assert export.wait() == 0, export.output
-    assert "Wrote 1 of 1 episodes" in export.output
-    assert "0 repeated, 0 missing and 0 skipped" in export.output
-    gates = json.loads((tmp_path / "demos/episode_000002/audit/case_quality_audit.json").read_text())["gates"]
+    verdict = audit_file(tmp_path / "demos/episode_000002", tmp_path / "reports", AuditOptions(renders=False))
+    outcomes = {gate.name: gate.outcome for gate in verdict.gates}
     for name in ("right.hardware", "arm.hardware", "arm.tracking", "camera.table"):
-        assert gates[name]["outcome"] == "pass"
+        assert outcomes[name] == "pass"
+    settings = ExportSettings(reports=tmp_path / "reports")
+    report = export(find_episodes(tmp_path / "demos"), tmp_path / "set", settings, workers=1)
+    (exported,) = report["episodes"]
+    assert report["left_out"] == {}
+    assert exported["cameras"] == {"table": {"repeated": 0, "missing": 0, "skipped": 0}}
 
     features = json.loads((tmp_path / "set/meta/info.json").read_text())["features"]
     rows = pq.read_table(tmp_path / "set/data/chunk-000/file-000.parquet").to_pydict()

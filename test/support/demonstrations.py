@@ -1,6 +1,7 @@
 """Demonstrations made without ROS, whose pictures show the time at which they were taken."""
 
 import io
+from functools import cache
 
 import av
 import numpy as np
@@ -30,6 +31,38 @@ def clock_picture(t_s, size=(160, 120)):
     return Image.fromarray(rgb)
 
 
+def depth_picture(t_s):
+    """A slope of millimetres, which needs all 16 bits and comes nearer with time. Its width is odd."""
+    across, down = np.meshgrid(np.arange(65), np.arange(48))
+    return (60_000 - 700 * across - 3 * down - round(1000 * t_s)).astype(np.uint16)
+
+
+def picture_file(camera, t_s, size):
+    """Return a CompressedImage's format and data. The cameras `depth` and `small` are what they are called."""
+    file = io.BytesIO()
+    if camera == "depth":
+        Image.fromarray(depth_picture(t_s)).save(file, "PNG", compress_level=1)
+        return "16UC1; compressedDepth png", bytes(12) + file.getvalue()
+    return "jpeg", _jpeg(float(t_s), (80, 64) if camera == "small" else size)
+
+
+@cache
+def _jpeg(t_s, size):
+    file = io.BytesIO()
+    clock_picture(t_s, size).save(file, "JPEG", quality=90)
+    return file.getvalue()
+
+
+@cache
+def _retargeted(side, duration_s, rate_hz):
+    hand = Retargeter(side=side)
+    t = np.arange(0, duration_s, 1 / rate_hz)
+    points = [gesture_keypoints(t_s, side) + 0.001 * np.sin(t_s) for t_s in t]
+    poses = [[new_pose([*point, 0.0, 0.0, 0.0, 1.0]) for point in frame] for frame in points]
+    joints = np.array([hand.step(*frame).joint_positions for frame in zip(points, t, strict=True)])
+    return hand, poses, joints
+
+
 def shown_time(rgb):
     bars = np.asarray(rgb)[len(rgb) // 4, (np.arange(BITS) * 2 + 1) * rgb.shape[1] // (2 * BITS), 0]
     return ((bars > 127) << np.arange(BITS)).sum() / 1000
@@ -49,6 +82,7 @@ def record(
     size=(160, 120),
     rate_hz=60,
     tracker_error_s=0.0,
+    picture=picture_file,
     **note,
 ):
     """`cameras` gives each camera's times, its delay and its clock's error. A `clock` for `measured` shows the time."""
@@ -67,9 +101,7 @@ def record(
         return new_message("std_msgs/msg/Header", stamp, "")
 
     for side in sides:
-        hand = Retargeter(side=side)
-        points = [gesture_keypoints(t_s, side) + 0.001 * np.sin(t_s) for t_s in t]
-        joints = np.array([hand.step(*frame).joint_positions for frame in zip(points, t, strict=True)])
+        hand, poses, joints = _retargeted(side, duration_s, rate_hz)
         streams = {"joint_states": joints}
         if measured:
             late = np.column_stack([np.interp(t - LAG_S, t, column) for column in joints.T])
@@ -77,24 +109,16 @@ def record(
             streams["measured_joint_states"] = late if measured == "lagging" else 0 * joints + t[:, None]
         add(f"/hand/{side}/robot_description", STRING, 0.0, hand.model.description)
         for row, t_s in enumerate(t):
-            poses = [new_pose([*point, 0.0, 0.0, 0.0, 1.0]) for point in points[row]]
-            add(f"/hand/{side}/keypoints", POSE_ARRAY, t_s, header(t_s + tracker_error_s), poses)
+            add(f"/hand/{side}/keypoints", POSE_ARRAY, t_s, header(t_s + tracker_error_s), poses[row])
             for name, values in streams.items():
                 stamp_s = t_s + tracker_error_s if name == "joint_states" else t_s
                 fields = (header(stamp_s), hand.joint_names, values[row], np.empty(0), np.empty(0))
                 add(f"/hand/{side}/{name}", JOINT_STATE, t_s + 0.002, *fields)
     for name, (times, delay_s, clock_error_s) in cameras.items():
         for t_s in times:
-            jpeg = io.BytesIO()
-            clock_picture(t_s, size).save(jpeg, "JPEG", quality=90)
-            add(
-                camera_topic(name),
-                COMPRESSED,
-                t_s + delay_s,
-                header(t_s + clock_error_s),
-                "jpeg",
-                np.frombuffer(jpeg.getvalue(), np.uint8),
-            )
+            stated, data = picture(name, t_s, size)
+            fields = (header(t_s + clock_error_s), stated, np.frombuffer(data, np.uint8))
+            add(camera_topic(name), COMPRESSED, t_s + delay_s, *fields)
     given = {"task": "Wave", "outcome": "finished", "hands": {side: {} for side in sides}, "cameras": list(cameras)}
     write_note(folder, Note.parse(given | note))
     bag = BagRecorder(folder / "bag", kinds)

@@ -8,5 +8,4 @@ from lerobot.datasets.lerobot_dataset import LeRobotDataset
 data = LeRobotDataset("local/demos", root=sys.argv[1], video_backend="pyav")
 spans = [(one["dataset_from_index"], one["dataset_to_index"]) for one in data.meta.episodes]
 frames = [data[index] for start, end in spans for index in (start, (start + end) // 2, end - 1)]
-keys = "episode_index", "frame_index", "task", "action", "observation.state", "observation.images.front"
-np.savez(sys.argv[2], **{key: [np.asarray(frame[key]) for frame in frames] for key in keys})
+np.savez(sys.argv[2], **{key: [np.asarray(frame[key]) for frame in frames] for key in frames[0]})

@@ -21,6 +21,7 @@ def export(
     kind: Annotated[str, typer.Option("--format", metavar="lerobot|hdf5", help="The data set's layout.")] = "lerobot",
     task: Annotated[str, typer.Option(metavar="TEXT", help="What the robot does; by default, as recorded.")] = "",
     fps: Annotated[int, typer.Option(metavar="N", help="Frames a second.")] = 30,
+    cameras: Annotated[str, typer.Option(metavar="[NAME=]TOPIC,...", help="Only these cameras, or `none`.")] = "",
     trim: Annotated[bool, typer.Option("--trim", help="Cut off each episode's idle start and end.")] = False,
     render: Annotated[bool, typer.Option("--render", help="Give motion files a rendered camera.")] = False,
     wrist: Annotated[bool, typer.Option("--wrist", help="Add each wrist's pose to the action and the state.")] = False,
@@ -29,18 +30,20 @@ def export(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Write episodes as a data set for training.
+    """Write episodes as a data set for training. Each is audited, unless it has a current verdict.
 
-    Exit status: 0 done, 1 some episodes could not be read, 2 bad input.
+    Exit status: 0 done, 1 some episodes could not be read or differ from the rest, 2 bad input.
     """
     from hand_retarget.dataset.choosing import find_episodes
-    from hand_retarget.dataset.export import REPORT, ExportSettings
+    from hand_retarget.dataset.export import REPORT
     from hand_retarget.dataset.export import export as write_dataset
+    from hand_retarget.dataset.settings import ExportSettings
 
     options = {
         "format": kind,
         "task": task,
         "fps": fps,
+        "cameras": cameras,
         "reports": reports,
         "trim": trim,
         "render": render,
@@ -55,10 +58,8 @@ def export(
         typer.echo("\n  ".join([f"Left out {path}", *reasons]))
     for episode in episodes:
         _warn_of_episode(episode)
-    cameras = _print_cameras(episodes)
-    _warn_of_data_set(report)
-    if settings.render and "rendered" not in cameras:
-        _warn("--render draws only motion files, so it did nothing.")
+    _print_cameras(episodes)
+    _print_unmeasured(report, wrist)
     frames = sum(episode["frames"] for episode in episodes)
     total = len(episodes) + len(report["left_out"])
     typer.echo(f"Wrote {len(episodes)} of {total} episodes, {frames} frames at {fps} Hz. See {output / REPORT}")
@@ -70,14 +71,11 @@ def _warn_of_episode(episode: dict[str, Any]) -> None:
     source = episode["source"]
     for note in episode["notes"]:
         _warn(f"{source}: {note}")
-    for reason in episode["objections"] or ():
+    for reason in episode["objections"]:
         _warn(f"{source}: It is included, though: {reason}")
-    for part, frames in episode.get("frames_without_joint_states", {}).items():
-        _warn(f"{source}: the {part} joint states are missing for {frames} frames.")
 
 
-def _print_cameras(episodes: list[dict[str, Any]]) -> list[str]:
-    """Print each camera's totals, and return their names."""
+def _print_cameras(episodes: list[dict[str, Any]]) -> None:
     totals: dict[str, Counter[str]] = {}
     for episode in episodes:
         for name, counts in episode.get("cameras", {}).items():
@@ -86,16 +84,14 @@ def _print_cameras(episodes: list[dict[str, Any]]) -> list[str]:
         typer.echo(
             f"Camera {name}: {total['repeated']} repeated, {total['missing']} missing and {total['skipped']} skipped."
         )
-    return list(totals)
 
 
-def _warn_of_data_set(report: dict[str, Any]) -> None:
-    unmeasured = ", ".join(part for part, is_measured in report["state_is_measured"].items() if not is_measured)
+def _print_unmeasured(report: dict[str, Any], has_wrists: bool) -> None:
+    unmeasured = [part for part, is_measured in report["state_is_measured"].items() if not is_measured]
+    if has_wrists:
+        unmeasured.append("wrists")
     if unmeasured:
-        _warn(f"No joints were measured for: {unmeasured}. There, observation.state is a copy of the action.")
-    unaudited = sum(episode["objections"] is None for episode in report["episodes"])
-    if unaudited:
-        _warn(f"{unaudited} episodes have had no audit. Run `hand-retarget audit` on them, and export again.")
+        typer.echo(f"Not measured: {', '.join(unmeasured)}. There, observation.state is the command before the action.")
 
 
 def _warn(text: str) -> None:

@@ -44,7 +44,7 @@ class Bag:
             raise InputError(f"{path}: does not exist. Give a bag's folder, or its .db3 or .mcap file.")
         self.path = path
         self._heard = heard
-        self.summary = read_summary(path) if heard is None else Summary([], {}, False, {}, {})
+        self.summary = read_summary(path) if heard is None else Summary([], {}, {}, {})
         self.counts = Counter[str]()
         self.damage: list[str] = []
         self._lacks_metadata = heard is None and path.is_dir() and not self.summary.files

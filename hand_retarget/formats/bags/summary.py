@@ -33,7 +33,6 @@ class Summary(NamedTuple):
 
     files: list[str]
     counts: dict[str, int]
-    compresses_messages: bool
     arguments: dict[str, Any]
     input: dict[str, Any]
     """What such a bag was made from: the recording's `sha256`, its `source` settings and its `table`."""
@@ -77,7 +76,7 @@ def read_summary(bag: Path) -> Summary:
         arguments = dict(parse_json(custom.get(SETTINGS_KEY, "{}")))
         made_from = dict(parse_json(custom.get(INPUT_KEY, "{}")))
         if bag.is_dir() or files == [bag.name]:
-            return Summary(files, counts, False, arguments, made_from)
+            return Summary(files, counts, arguments, made_from)
         if bag.name in files:
-            return Summary([bag.name], {}, False, arguments, made_from)
-    return Summary([], {}, False, {}, {})
+            return Summary([bag.name], {}, arguments, made_from)
+    return Summary([], {}, {}, {})

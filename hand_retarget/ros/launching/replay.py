@@ -114,7 +114,7 @@ def _summary_of_file(path: Path, side: str) -> Summary:
     if "joint_commands" in archive.keys:
         topics.append("joint_commands")
     counts = {f"/hand/{side}/{topic}": 1 for topic in topics}
-    return Summary([path.name], counts, False, arguments if isinstance(arguments, dict) else {}, {})
+    return Summary([path.name], counts, arguments if isinstance(arguments, dict) else {}, {})
 
 
 def _stored_arguments(summary: Summary, values: Mapping[str, str]) -> dict[str, Any]:
