@@ -38,7 +38,7 @@ class Table:
         names: The names of each feature's elements.
         pictures: The row of the picture that each camera shows in each frame.
         report: What was trimmed, repeated or missing.
-        gaps: Where a part's rows had to be made up, in words.
+        gaps: Where a part's readings had to be made up, in words.
     """
 
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -79,7 +79,8 @@ def aligned(observer: Observer, cameras: Mapping[str, Pictures], fps: int, trims
         silent = int((np.abs(Track(times, times).at(t, "nearest") - t) > _SILENT_S / 2).sum())
         if silent:
             table.report.setdefault("frames_without_joint_states", {})[part] = silent
-            table.gaps.append(f"The {part} joint states are missing for {silent} frames.")
+        if silent and observer.source(part, STATE):  # A command stands until the next, but a reading does not.
+            table.gaps.append(f"The {part} measured joint states are missing for {silent} frames.")
     if cameras:
         _add_cameras(table, cameras, t, fps)
     return table

@@ -109,7 +109,9 @@ def _prepare(settings: ExportSettings, path: Path, table_file: Path) -> tuple[Pr
     if not task:
         raise InputError("It has no task. Say what the robot does with --task, as in --task 'Pick up the cup'.")
     frame = _frame_of_reference(episode) if settings.wrist or settings.render else ""
-    cameras = chosen_cameras(episode, parse_choice(settings.cameras)) if settings.cameras else episode.cameras
+    cameras = dict(sorted(episode.cameras.items()))
+    if settings.cameras:
+        cameras = chosen_cameras(episode, parse_choice(settings.cameras))
     objections = objections or objections_to(path, episode, cameras, settings.reports)
     if objections and not settings.include_failed:
         return LeftOut(path, objections)

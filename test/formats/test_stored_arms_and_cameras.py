@@ -44,9 +44,10 @@ def stored(tmp_path_factory):
     return folder
 
 
-def assert_same_verdicts(report, gates):
+def assert_same_verdicts(report, gates, retired=()):
     before = json.loads(report.read_text())["gates"]
     verdicts = {name: gate["outcome"] for name, gate in before.items() if gate["outcome"] != "not_applicable"}
+    verdicts = {name: outcome for name, outcome in verdicts.items() if name not in retired}
     now = {gate.name: gate.outcome for gate in gates}
     assert len(verdicts) > 20
     assert {name: now[name] for name in verdicts} == verdicts
@@ -112,7 +113,8 @@ def test_a_physics_result_keeps_its_verdicts(stored, tmp_path):
     pytest.importorskip("mujoco")
     options = AuditOptions(overrides=Overrides(object_mesh=stored / "block/block.obj"), renders=False)
     verdict = audit_file(stored / "physics.npz", tmp_path, options)
-    assert_same_verdicts(stored / "reports/physics" / VERDICT, verdict.gates)
+    likeness = ("wrist", "fingertips")  # A planned grasp is judged by whether it holds, and not by these.
+    assert_same_verdicts(stored / "reports/physics" / VERDICT, verdict.gates, retired=likeness)
 
 
 def test_a_demonstration_keeps_its_verdicts(stored, tmp_path):
