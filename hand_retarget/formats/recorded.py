@@ -71,7 +71,8 @@ def read_bag(bag: Bag, side: str | None, source: Source, with_human: bool = True
     carriers = [part for part in joints if part not in SIDES]
     if not joints or (side and not hands):
         lack = f"has no /hand/{side or '<side>'}/joint_states"
-        raise InputError(f"{bag.path}: {lack}. Retarget it with `hand-retarget run` first.")
+        remedy = " ".join(bag.damage) or "Retarget it with `hand-retarget run` first."
+        raise InputError(f"{bag.path}: {lack}. {remedy}")
 
     tracks: dict[str, Track] = {}
     for part in carriers:

@@ -8,8 +8,8 @@ import time
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from demonstrations import clock_picture, shown_time
-from sensor_msgs.msg import Image
+from demonstrations import clock_picture, depth_picture, shown_time
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Bool, Int32, String
 from std_srvs.srv import Trigger
 
@@ -23,9 +23,10 @@ from hand_retarget.formats.bags.summary import read_summary
 from hand_retarget.formats.demonstration import read_note
 from hand_retarget.formats.reading import read_episode
 from hand_retarget.human.pick_up import PICKING_S, picking_keypoints
-from hand_retarget.ros.base_node import LATCHED
+from hand_retarget.ros.base_node import LATCHED, BaseNode
 from hand_retarget.ros.launching.arms import plan_arms
 from hand_retarget.ros.messages import header
+from hand_retarget.ros.recording.cameras import CameraTopic
 
 RECORDED_TOPICS = (
     "/arm/robot_description",
@@ -104,6 +105,34 @@ def test_episodes_follow_each_other_without_loss_and_survive_a_kill(start_node, 
     rgb = np.asarray(read_picture(last))
     assert shown_time(rgb) == pytest.approx(stamp_of(last.raw) - start_s, abs=0.001)
     assert rgb[-1, :, 0].mean() > rgb[-1, :, 2].mean() + 50
+
+
+def test_depth_is_recorded_without_loss_and_a_video_stream_is_named_as_a_problem(probe):
+    depth = depth_picture(0.0)
+    height, width = depth.shape
+    sent = {
+        "/depth": Image(height=height, width=width, encoding="16UC1", step=2 * width, data=depth.tobytes()),
+        "/video": CompressedImage(format="h264", data=bytes(50)),
+    }
+    node = BaseNode("recorder")
+    cameras = {topic: CameraTopic(node, topic) for topic in sent}
+    publishers = {topic: probe.node.create_publisher(type(message), topic, 10) for topic, message in sent.items()}
+    recorded = {}
+
+    def has_both():
+        for topic, camera in cameras.items():
+            camera.look()
+            publishers[topic].publish(sent[topic])
+            for message in camera.take(is_recording=True):
+                recorded[topic] = message
+        return len(recorded) == len(sent)
+
+    try:
+        probe.until(has_both)
+    finally:
+        node.destroy_node()
+    assert np.array_equal(read_picture(recorded["/depth"]), depth) and cameras["/depth"].problem == ""
+    assert "its format is 'h264'" in cameras["/video"].problem
 
 
 def test_nothing_is_started_on_a_disk_that_is_nearly_full(start_node, probe):

@@ -16,6 +16,8 @@ from hand_retarget.episode.pictures import DEPTH_UNIT
 MOST_PIXELS = 20_000_000
 """A few kilobytes of PNG can unpack to gigabytes, so the size is checked first."""
 _JPEG_QUALITY = 92
+_BY_DIFFERENCES = {317: 2}
+"""TIFF's horizontal predictor. The file is then as small as a PNG, and takes half as long, which a recorder needs."""
 _COLOURS = {
     # The type of a sample, the samples of a pixel, and where red, green and blue are among them.
     "rgb8": ("u1", 3, slice(0, 3)),
@@ -88,15 +90,15 @@ def compressed_picture(message: Any) -> Image.Image:
 
 
 def compress(picture: Image.Image) -> tuple[str, bytes]:
-    """Return a CompressedImage's format and data: JPEG for 8 bits, and PNG or TIFF, which lose nothing, for more."""
+    """Return a CompressedImage's format and data: JPEG for 8 bits, and for more a TIFF, which loses nothing."""
     file = io.BytesIO()
     if picture.mode == "F":
         picture.save(file, "TIFF", compression="tiff_lzw")
         return "32FC1; tiff compressed 32FC1", file.getvalue()
     if picture.mode == "I;16":
-        picture.save(file, "PNG", compress_level=1)
+        picture.save(file, "TIFF", compression="tiff_lzw", tiffinfo=_BY_DIFFERENCES)
         encoding = "16UC1" if DEPTH_UNIT in picture.info else "mono16"
-        return f"{encoding}; png compressed {encoding}", file.getvalue()
+        return f"{encoding}; tiff compressed {encoding}", file.getvalue()
     picture.save(file, "JPEG", quality=_JPEG_QUALITY)
     return "jpeg", file.getvalue()
 
