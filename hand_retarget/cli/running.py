@@ -80,7 +80,7 @@ def _run_one(job: Job, physics: PhysicsSettings | None, pair: tuple[Path, Path])
         motion = retarget(retargeter, recording, job.uses_object)
         warnings = [*doubts, *motion.provenance.notes]
         held = _held(motion)
-        _check_usable(path, motion, held, job.reading)
+        _check_usable(path, motion, held)
         if physics:
             motion = plan_physics(motion, **physics.model_dump())
     except InputError as error:
@@ -116,17 +116,18 @@ def _causes(held: Counter[Status]) -> str:
     return "".join(f"\n  {count} {status.value}: {status.message}" for status, count in held.most_common())
 
 
-def _check_usable(path: Path, motion: Episode, held: Counter[Status], source: Source) -> None:
+def _check_usable(path: Path, motion: Episode, held: Counter[Status]) -> None:
     if held[Status.WRONG_SIDE] > _MISLABELLED_SHARE * len(motion.t):
         raise InputError(f"{path}: is not a {motion.side} hand. Correct its 'side', or give --mirrored.{_causes(held)}")
     if held.total() < len(motion.t):
         return
-    raise InputError(f"{path}: has no usable frame. {_remedy(motion, source)}{_causes(held)}")
+    raise InputError(f"{path}: has no usable frame. {_remedy(motion)}{_causes(held)}")
 
 
-def _remedy(motion: Episode, source: Source) -> str:
+def _remedy(motion: Episode) -> str:
     if motion.has_human_body:
         return "Check its --units and --axes."
+    source = Source.parse(motion.provenance.source)
     units = fitting_units(typical_size(motion.keypoints), source)
     if units in (None, source.units):
         return "`hand-retarget check` finds its settings."

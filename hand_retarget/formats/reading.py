@@ -51,7 +51,7 @@ def read_episode(path: Path, side: str | None = None, source: Source | None = No
 
 
 def _is_of_a_body(archive: Archive) -> bool:
-    if archive.find(BODY_KEY, *BODY_KEYS, "body_pose"):
+    if archive.find(BODY_KEY, *BODY_KEYS, "body_pose", "pose_body"):
         return True
     if "poses" not in archive.keys:
         return False

@@ -97,3 +97,15 @@ def test_a_poor_fist_is_called_that_and_not_the_other_hand(cli, curls_deg):
     np.savez("take.npz", keypoints=keypoints, t=np.arange(120) / 30, side="right")
     message = cli("calibrate take.npz -o me.yaml").err
     assert "make a tight fist" in message and "side" not in message.lower() and "left" not in message
+
+
+def test_a_missing_rate_is_a_fault_beside_the_other_findings(cli, record):
+    def in_millimetres_without_times(entries):
+        entries["keypoints"] *= 1000
+        del entries["t"]
+
+    result = cli(f"check {record('take.npz', edit=in_millimetres_without_times)}")
+    assert result.code == 1
+    assert "Give its frame rate with --rate-hz" in result.out
+    assert "--set units=mm\n" in result.out
+    assert "rate_hz" not in result.out

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from figures import marching
 from recordings import bvh
 from scipy.spatial.transform import Rotation
 
@@ -124,6 +125,16 @@ def test_a_body_that_stands_shows_its_axes_and_unit(read, axes, scale, place):
     notes = " ".join(found.provenance.notes)
     assert (f"axes are {axes}" in notes) == (axes != "ros")
     assert ("millimetres" in notes) == (scale != 1.0)
+
+
+def test_amass_entries_by_name_are_as_its_packed_poses(tmp_path):
+    entries = marching(5)
+    np.savez(tmp_path / "packed.npz", **entries)
+    root, body, hands = np.split(entries.pop("poses"), [3, 66], axis=1)
+    np.savez(tmp_path / "named.npz", **entries, root_orient=root, pose_body=body, pose_hand=hands)
+    packed, by_name = (read_body_recording(tmp_path / f"{name}.npz", Source()) for name in ("packed", "named"))
+    for name, track in packed.tracks.items():
+        np.testing.assert_array_equal(by_name.tracks[name].values, track.values)
 
 
 def test_a_body_that_lies_along_y_is_never_stood_up(read):

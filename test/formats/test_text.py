@@ -144,6 +144,15 @@ def test_lost_frames_keep_their_rows(read, name, content):
     assert np.isnan(recording.keypoints).all(axis=(1, 2)).tolist() == [False] * 4 + [True] * 2
 
 
+@pytest.mark.parametrize(
+    "text",
+    [table(["t", *(f"{name} (mm)" for name in NUMBERED)]), CLEAN.replace("\n", "\ns" + ",mm" * 63 + "\n", 1)],
+    ids=["in the header", "in a row below it"],
+)
+def test_a_table_may_state_its_unit(read, text):
+    np.testing.assert_allclose(read("a.csv", text).keypoints, KEYPOINTS / 1000)
+
+
 def test_a_header_may_state_the_rate(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"fps": 4}\n' + lines(lambda t, points: points))
     assert read_recording(tmp_path / "a.jsonl", "right").t.tolist() == T.tolist()

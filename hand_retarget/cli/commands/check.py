@@ -35,6 +35,7 @@ def check(
     """
     from hand_retarget.cli.capture import capture
     from hand_retarget.formats.recordings.errors import DoubtError, MissingRateError
+    from hand_retarget.human.source import Source
     from hand_retarget.pipeline.input_diagnosis import Finding, examine
 
     source = source_of(assignments)
@@ -50,7 +51,7 @@ def check(
         raise typer.Exit(1) from None
     findings = [Finding("layout", f"{recording.provenance.layout}, {len(recording.t)} frames.")]
     findings += [Finding("note", note) for note in recording.provenance.notes]
-    findings += examine(recording.keypoints, t, recording.side, source)
+    findings += examine(recording.keypoints, t, recording.side, Source.parse(recording.provenance.source))
     findings += of_graph
     for finding in findings:
         _print(finding)

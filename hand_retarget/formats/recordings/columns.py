@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hand_retarget.core.errors import InputError
@@ -12,6 +12,7 @@ from hand_retarget.formats.archive import listed
 from hand_retarget.formats.recordings.point_names import in_hand_order, of_side
 from hand_retarget.formats.recordings.raw import SIDE_KEYS, TWO_HANDS, check_time_unit, plain, time_units_of
 from hand_retarget.human.keypoints import LAYOUTS
+from hand_retarget.human.source import METRES
 
 FLAT_WIDTHS = tuple(3 * count for count in (*LAYOUTS, TWO_HANDS))
 GIVE_POINTS = (
@@ -83,6 +84,14 @@ def find_columns(header: Sequence[str], side: str | None) -> TableLayout:
     return columns._replace(coordinates=[points[label][axis] for label in labels for axis in "xyz"], stated_side=stated)
 
 
+def stated_units(cells: Iterable[str]) -> str:
+    """Return the unit of length that the coordinates' headings give, if they give one."""
+    units = {word for cell in cells for word in plain(cell).split("_") if word in METRES}
+    if len(units) > 1:
+        raise InputError(f"has coordinates in {' and in '.join(sorted(units))}. Save them all in one unit.")
+    return "".join(units)
+
+
 def _counts_frames(name: str, place: int) -> bool:
     """pandas writes its index as a first column without a name."""
     return bool(_FRAME_NAMES.fullmatch(name)) if name else place == 0
@@ -105,7 +114,7 @@ def _points(names: Sequence[str]) -> dict[str, dict[str, int]]:
     """Group the columns that name an axis by the rest of their names."""
     points: dict[str, dict[str, int]] = {}
     for place, name in enumerate(names):
-        words = [word for word in name.split("_") if word not in ("m", "cm", "mm")]
+        words = [word for word in name.split("_") if word not in METRES]
         axes = [word for word in words if word in ("x", "y", "z", "w")]
         if len(axes) == 1:
             words.remove(axes[0])

@@ -17,9 +17,9 @@ from hand_retarget.human import mano, smplh
 from hand_retarget.human.bodies import Body
 from hand_retarget.human.source import Source
 
-_PACKED_KEYS = ("poses", "pose", "axis_angle", "pose_m")
+_PACKED_KEYS = ("poses", "pose", "axis_angle", "pose_aa", "pose_m")
 _FINGER_KEYS = ("hand_pose", "hand_pca", "left_hand_pose", "left_hand_pca", "right_hand_pose", "right_hand_pca")
-POSE_KEYS = (*_PACKED_KEYS, *_FINGER_KEYS)
+POSE_KEYS = (*_PACKED_KEYS, *_FINGER_KEYS, "pose_body")
 
 # The parts of a packed pose, by its length: MANO, DexYCB, a body alone, SMPL, SMPL+H, and SMPL-X with its jaw and eyes.
 _PACKINGS = {
@@ -31,7 +31,11 @@ _PACKINGS = {
     165: {"global_orient": 3, "body_pose": 63, "face": 9, "left_hand_pose": 45, "right_hand_pose": 45},
 }
 _ONE_POSE = ((15, 3), (16, 3), (15, 3, 3))
-_ALIASES = {"transl": ("transl", "trans"), "global_orient": ("global_orient", "root_orient")}
+_ALIASES = {
+    "transl": ("transl", "trans"),
+    "global_orient": ("global_orient", "root_orient"),
+    "body_pose": ("body_pose", "pose_body"),
+}
 _PREFIXED = {
     "hand_pose": ("hand_pose",),
     "betas": ("betas",),
@@ -99,7 +103,7 @@ def read_body_poses(archive: Archive, source: Source) -> Body:
     values = _values(archive, needs_fingers=False)
     if "body_pose" not in values:
         raise archive.error(f"holds a hand's poses, not a body's. {CHOOSE_A_HAND}")
-    if values.pop("face", None) is not None:
+    if values.pop("face", None) is not None or archive.find("pose_jaw"):
         values.pop("betas", None)
     for side in SIDES:
         _check_bends_forward(values, f"{side}_hand", side, source)
@@ -155,12 +159,17 @@ def _values(archive: Archive, needs_fingers: bool = True) -> dict[str, Array]:
     values = _unpacked(archive, leading_key, leading.reshape(frames, -1)) if archive.find(*_PACKED_KEYS) else {}
     if needs_fingers and leading.size // frames == 3 + _SMPL_BODY:
         raise archive.error(f"holds SMPL's 72 values, which have no fingers. {CHOOSE_A_HUMANOID}")
-    is_body = "body_pose" in values or archive.find("body_pose")
+    is_body = "body_pose" in values or archive.find(*_ALIASES["body_pose"])
     names = smplh.NAMES if is_body else mano.NAMES
     for name in names:
         key = archive.find(*_ALIASES.get(name, (name,)))
         if key and name not in values:
             values[name] = _by_frame(archive, key, frames)
+    hands_key = archive.find("pose_hand")
+    if hands_key and "left_hand_pose" not in values:  # AMASS's entry for both hands.
+        hands = _by_frame(archive, hands_key, frames)
+        values["left_hand_pose"] = hands[:, :45]
+        values["right_hand_pose"] = hands[:, 45:]
     pca_key = archive.find("use_pca")
     if pca_key and archive.numbers(pca_key).any():
         values = {name.replace("hand_pose", "hand_pca"): numbers for name, numbers in values.items()}

@@ -56,6 +56,8 @@ class RawRecording(NamedTuple):
     """The number of points in the source, if `points` holds only the common 21 of them."""
     head_poses: Array | None = None
     """(frames, 7). The head's own axes are laid out as the points' are."""
+    units: str = ""
+    """The points' unit, if their file states it."""
     axes: str = ""
     """The points' axes, if their format fixes them."""
     is_in_order: bool = False
@@ -71,6 +73,8 @@ def as_episode(raw: RawRecording, side: str | None, source: Source, name: str, s
     raw, side = _one_hand(raw, side)
     if len(raw.points) == 0:
         raise InputError("has no frames. Record it again.")
+    if raw.units and "units" not in source.model_fields_set:
+        source = source.model_copy(update={"units": raw.units})
     count = raw.stated_count or raw.points.shape[1]
     notes = list(raw.notes)
     keypoints = raw.points if raw.points.shape[1] == KEYPOINT_COUNT else raw.points[:, LAYOUTS[count]]

@@ -14,7 +14,14 @@ import numpy as np
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.formats.archive import listed
-from hand_retarget.formats.recordings.columns import FLAT_WIDTHS, GIVE_POINTS, TableLayout, find_columns, names_axes
+from hand_retarget.formats.recordings.columns import (
+    FLAT_WIDTHS,
+    GIVE_POINTS,
+    TableLayout,
+    find_columns,
+    names_axes,
+    stated_units,
+)
 from hand_retarget.formats.recordings.point_names import in_hand_order
 from hand_retarget.formats.recordings.raw import (
     RawRecording,
@@ -25,6 +32,7 @@ from hand_retarget.formats.recordings.raw import (
     read_time,
 )
 from hand_retarget.human.keypoints import LAYOUTS
+from hand_retarget.human.source import METRES
 
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
@@ -130,13 +138,16 @@ class _Table:
         self._times = array.array("d")
         self._sides: list[str] = []
         self._labels: list[tuple[object, str]] = []
+        self._units = stated_units(header[place] for place in columns.coordinates)
         self._row_count = 0
         self._seen_count = 0
         self._decimal_marks: dict[str, int] = {}
 
     def read(self, rows: Iterator[Row]) -> RawRecording:
         for line, cells in rows:
-            if not self._is_remark(cells):
+            if self._is_row_of_units(cells):
+                self._units = stated_units(cells) or self._units
+            elif not self._is_remark(cells):
                 try:
                     self._add(line, cells)
                 except InputError as error:
@@ -154,14 +165,17 @@ class _Table:
             None if columns.time is None else np.array(self._times),
             columns.time_units,
             [columns.stated_side] if columns.side is None else self._sides,
+            units=self._units,
         )
         return self._gathered(raw) if self._labels else raw
 
+    def _is_row_of_units(self, cells: list[str]) -> bool:
+        return not self._values and all(plain(cell) in ("", "s", *METRES) for cell in cells)
+
     def _is_remark(self, cells: list[str]) -> bool:
-        """A comment, the header again, or a row of units below it."""
+        """A comment, or the header again."""
         is_comment = cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0])
-        is_units = not self._values and all(plain(cell) in ("", "s", "m", "cm", "mm") for cell in cells)
-        return is_comment or is_units or cells == self._header
+        return is_comment or cells == self._header
 
     def _add(self, line: int, cells: list[str]) -> None:
         columns = self._columns
