@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+from collections.abc import Callable, Iterable
 
 import typer
 
@@ -23,26 +24,48 @@ from hand_retarget.cli.commands.run import run
 from hand_retarget.cli.commands.view import view
 from hand_retarget.core.errors import BAD_INPUT, RetargetError
 
-app = typer.Typer(
-    help="Turn human hand poses into robot hand motion.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": run,
+    "demo": demo,
+    "view": view,
+    "check": check,
+    "calibrate": calibrate,
+    "init": init,
+    "fit-body": fit_body,
+    "dexycb": dexycb,
+    "audit": audit,
+    "refine": refine,
+    "attach": attach,
+    "export": export,
+    "compile": compile_solvers,
+}
 
-for command in (run, demo, view, check, calibrate, init, fit_body, dexycb, audit, refine, attach, export):
-    app.command()(command)
-app.command("compile")(compile_solvers)
-app.add_typer(inspire.app, name="inspire")
+
+def _program(names: Iterable[str]) -> typer.Typer:
+    program = typer.Typer(
+        help="Turn human hand poses into robot hand motion.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        program.command(name)(COMMANDS[name])
+    program.add_typer(inspire.app, name="inspire")
+    return program
+
+
+app = _program(COMMANDS)
 
 
 def main() -> None:
     """Run the command line. An error that the user can mend is a message, not a traceback."""
     logging.basicConfig(format="%(message)s")
+    named = COMMANDS.keys() & sys.argv[1:2]
+    program = _program(named) if named else app  # Typer takes longer over all commands' options than a short run.
     try:
-        app(prog_name="hand-retarget")
+        program(prog_name="hand-retarget")
     except RetargetError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(BAD_INPUT)

@@ -1,4 +1,5 @@
 import sys
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,6 +7,13 @@ import pytest
 
 from hand_retarget.cli.main import main
 from hand_retarget.human.gestures import gesture_keypoints
+
+T = np.arange(60) / 30
+
+
+@cache
+def gestures(side):
+    return np.array([gesture_keypoints(t_s, side) for t_s in T])
 
 
 @pytest.fixture
@@ -28,8 +36,7 @@ def record(tmp_path):
     """Save two seconds of gestures, from open to fist; `edit` may change the entries."""
 
     def save(name, side="right", edit=lambda entries: None):
-        t = np.arange(60) / 30
-        entries = {"keypoints": np.array([gesture_keypoints(t_s, side) for t_s in t]), "t": t, "side": side}
+        entries = {"keypoints": gestures(side).copy(), "t": T.copy(), "side": side}
         edit(entries)
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)

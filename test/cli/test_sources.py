@@ -1,13 +1,14 @@
 """One motion, stated in every way that a source can state it."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
 import synthetic_models
 from scipy.spatial.transform import Rotation
 
-from hand_retarget import read_motion
+from hand_retarget import Retargeter, read_motion
 from hand_retarget.human.gestures import gesture_pose
 from hand_retarget.human.mano import ManoDecoder
 from hand_retarget.human.source import Source
@@ -18,6 +19,7 @@ FORMS += ("axis-angle", "hamer", "smplx", "pca", "dexycb", "amass", "amass-x")
 FLIPS = {"right": np.ones(45), "left": np.tile([1, -1, -1], 15)}
 
 
+@cache
 def ring_curl(side):
     """MANO's (frames, 45) of an open hand whose ring finger alone closes."""
     angles = np.tile(gesture_pose(0.0)["hand_pose"], (len(T), 1))
@@ -66,9 +68,15 @@ def save_as(form, side, models):
     return f"in.{form} --rate-hz 30"
 
 
+@pytest.fixture(scope="module")
+def hands():
+    return {side: Retargeter(side=side) for side in ("left", "right")}
+
+
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("form", FORMS)
-def test_curling_the_ring_finger_moves_only_the_robots(cli, models, form, side):
+def test_curling_the_ring_finger_moves_only_the_robots(cli, models, hands, monkeypatch, form, side):
+    monkeypatch.setattr("hand_retarget.pipeline.job.Retargeter", lambda side, **_: hands[side])  # It is slow to build.
     run = cli(f"run {save_as(form, side, models)} --side {side} -o out.npz")
     assert run.code == 0, run.err
     motion = read_motion("out.npz")

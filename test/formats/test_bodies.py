@@ -87,6 +87,13 @@ def test_every_form_of_bvh_gives_the_controls_points(read, form):
     np.testing.assert_allclose(found.t, control.t)
 
 
+def test_a_first_frame_apart_from_the_motion_is_replaced(read):
+    control = read(CONTROL).human.values
+    found = read(CONTROL.replace("\n0 95.0 0.0 ", "\n100 95.0 0.0 "))
+    np.testing.assert_array_equal(found.human.values, control[[1, 1, 2, 3]])
+    assert "first frame" in found.provenance.notes[-1]
+
+
 @pytest.mark.parametrize("order", ["XYZ", "ZXY", "YXZ"])
 def test_rotations_multiply_in_the_order_listed(tmp_path, order):
     channels = " ".join(f"{axis}rotation" for axis in order)

@@ -122,8 +122,11 @@ def overstated(size_bytes):
 
 MANY = 1_000_000
 VAST = {
-    "a frame.jsonl": (lambda: b'{"keypoints": [' + b"[], " * MANY + b"[]]}", "over 1 MiB"),
-    "a list of points.jsonl": (lambda: b"[" + b"[0,0,0]," * (MANY // 4) + b"[]]", r"has shape \(3,\)"),
+    "a frame.jsonl": (lambda: b'{"keypoints": [' + b"[],     " * MANY + b"[]]}", "over 1 MiB"),
+    "a list of points.jsonl": (
+        lambda: b"[" + b"[0.1234, 0.1234, 0.1234], " * (MANY // 4) + b"[]]",
+        r"shape \(3,\)",
+    ),
     "a list of nothing.json": (lambda: b"[" + b"{},    " * MANY + b"{}]", "no 'keypoints'"),
     "a line.csv": (lambda: b"0," * MANY, "over 1 MiB"),
     "a row of many lines.csv": (lambda: b'"\n",' * 10_000, "over 5000 columns"),

@@ -141,6 +141,7 @@ def test_a_scrambled_recording_gives_the_controls_joints_or_is_refused(read):
     hand = Retargeter()
     chance = np.random.default_rng(0)
     same = 0
+    solved = {}
 
     def joints(points):
         hand.reset()
@@ -150,9 +151,12 @@ def test_a_scrambled_recording_gives_the_controls_joints_or_is_refused(read):
     control, _ = joints(POINTS)
     for _ in range(200):
         try:
-            found, is_ok = joints(read("a.csv", scrambled(chance)).human.values)
+            points = read("a.csv", scrambled(chance)).human.values
         except RetargetError:
             continue
+        if points.tobytes() not in solved:
+            solved[points.tobytes()] = joints(points)
+        found, is_ok = solved[points.tobytes()]
         np.testing.assert_allclose(found[is_ok], control[is_ok], atol=0.01)
         same += is_ok.all()
     assert 40 < same < 160

@@ -18,7 +18,7 @@ from hand_retarget.episode.tracks import Track
 from hand_retarget.formats.archive import Archive
 from hand_retarget.formats.recordings import body_axes
 from hand_retarget.formats.recordings.arrays import BODY_KEYS, read_array, with_times
-from hand_retarget.formats.recordings.bvh import read_bvh
+from hand_retarget.formats.recordings.bvh import begins_with_a_rest_pose, read_bvh
 from hand_retarget.formats.recordings.doubts import with_time_unit
 from hand_retarget.formats.recordings.foreign import lacking, refuse_foreign
 from hand_retarget.formats.recordings.hands import READERS
@@ -80,7 +80,7 @@ class _Stated(NamedTuple):
 
     Attributes:
         body: Its points, in the file's unit and axes.
-        timing: Its times or its rate.
+        timing: Its times or its rate, and any notes so far.
         usual_axes: The axes that files of its format have as a rule, if there are any.
         is_decoded: Whether it comes from a model's poses, which are in metres and right-handed.
     """
@@ -97,9 +97,7 @@ def read_body_recording(path: Path, source: Source) -> Episode:
     with _naming(path):
         refuse_foreign(path)
         if suffix == ".bvh":
-            names, joints, rate_hz = read_bvh(path)
-            body = Skeleton(names).body(joints)
-            return _episode(path, _Stated(body, RawRecording(body.points, rate_hz=rate_hz), "y_up"), source)
+            return _episode(path, _bvh_body(path), source)
         if suffix == ".npy":
             body = _bare_body(read_array(path))
             return _episode(path, _Stated(body, RawRecording(body.points)), source)
@@ -179,6 +177,16 @@ def _episode(path: Path, stated: _Stated, source: Source) -> Episode:
     tracks |= {f"human/{side}": Track(t, hands[:, place]) for place, side in enumerate(SIDES)}
     origin = Provenance(path.name, sha256_of(path), notes=(*notes, *timing.notes), to_ros_axes=source.to_ros_axes)
     return Episode(tracks, origin)
+
+
+def _bvh_body(path: Path) -> _Stated:
+    names, joints, rate_hz = read_bvh(path)
+    notes: tuple[str, ...] = ()
+    if begins_with_a_rest_pose(joints):
+        joints[0] = joints[1]
+        notes = ("Its first frame is a pose apart from the motion, so the second takes its place.",)
+    body = Skeleton(names).body(joints)
+    return _Stated(body, RawRecording(body.points, notes=notes, rate_hz=rate_hz), "y_up")
 
 
 def _bare_body(joints: Array) -> Body:

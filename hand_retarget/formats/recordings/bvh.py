@@ -25,6 +25,10 @@ _JOINT_BYTES = 12 * 8
 """A joint's position and rotation in one frame."""
 _SCRATCH_JOINTS = 4
 """Posing one joint takes as much memory as keeping this many."""
+_FIRST_FRAMES = 10
+_LEAP_SHARE = 0.1
+_LEAP_RATIO = 5.0
+"""A step is a leap if it is over that share of the skeleton's size, and this many times the steps after it."""
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d{1,18})\s+Frame\s+Time\s*:?\s*(\S+)", re.IGNORECASE)
 _STATEMENT = re.compile(r"[{}]|[^{}\s][^{}\r\n]*")
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
@@ -62,6 +66,15 @@ def read_bvh(path: Path) -> tuple[list[str], Array, float]:
     check_unpacked(path, line_count * (len(joints) + _SCRATCH_JOINTS) * _JOINT_BYTES)
     rows = _rows(frames, int(motion[1]), sum(len(joint.columns) for joint in joints))
     return [joint.name for joint in joints], _positions(joints, rows), 1.0 / step_s
+
+
+def begins_with_a_rest_pose(positions: Array) -> bool:
+    """Return whether the first of (frames, joints, 3) is no part of the motion, as in CMU's and Noitom's files."""
+    if len(positions) < 3:
+        return False
+    steps = np.linalg.norm(np.diff(positions[:_FIRST_FRAMES], axis=0), axis=2).max(axis=1)
+    size = np.ptp(positions[1], axis=0).max()
+    return bool(steps[0] > _LEAP_SHARE * size and steps[0] > _LEAP_RATIO * steps[1:].max())
 
 
 def _hierarchy(text: str) -> list[_Joint]:

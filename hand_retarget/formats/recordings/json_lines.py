@@ -108,7 +108,7 @@ def _points(value: Any) -> Array | None:
         return None
     try:
         if isinstance(value, list) and all(isinstance(point, dict) and "name" in point for point in value):
-            value = {plain(point["name"]): point for point in value}
+            value = {plain(str(point["name"])): point for point in value}
         if isinstance(value, dict):
             value = [value[name] for name in in_hand_order(list(value))]
         rows = [[point[axis] for axis in "xyz"] if isinstance(point, dict) else point for point in value]

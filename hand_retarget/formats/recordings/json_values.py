@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Generator, Iterator
-from functools import lru_cache
 from typing import Any
 
 from hand_retarget.core.errors import InputError
@@ -16,7 +15,6 @@ _LONGEST_WORD = 16
 """An error this near the end of an excerpt may be only that the excerpt cuts a value."""
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _AFTER_ITEM = re.compile(r"\s*([,\]])\s*")
-_plain_key = lru_cache(maxsize=256)(plain)
 
 
 class _TooLongError(InputError):
@@ -94,7 +92,7 @@ def _line(text: str, place: int) -> int:
 def _with_plain_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for key, value in pairs:
-        name = _plain_key(key) or key
+        name = plain(key) or key
         if name in record:
             raise ValueError(f"a frame has the key {key!r} twice")
         record[name] = value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -115,7 +116,7 @@ def in_seconds(raw: RawRecording, source: Source) -> Array:
             return np.zeros(1)
         raise MissingRateError(
             "has neither times nor a frame rate, and the robot's speed depends on them. Give --rate-hz: its camera's "
-            "or its tracker's rate, or its data set's, such as 20 for HumanML3D."
+            "or its tracker's rate, or its data set's, such as 20 for HumanML3D. An .npz file may hold it as 'fps'."
         )
     t = raw.t * SECONDS[raw.time_units or source.time_units]
     if len(t) > 1 and not (t[1:] > t[:-1]).any():
@@ -166,9 +167,10 @@ def _one_hand(raw: RawRecording, side: str | None) -> tuple[RawRecording, str | 
     return raw._replace(points=raw.points[rows], t=t), side
 
 
-def plain(name: object) -> str:
+@lru_cache(maxsize=1024)
+def plain(name: str) -> str:
     """Return a key or a column's name in lower case, its words joined by underscores."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name)).lower().replace("µ", "u").replace("\u03bc", "u")
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("µ", "u").replace("\u03bc", "u")
     return "_".join(re.findall(r"[a-z]+|\d+", spaced))
 
 
@@ -201,7 +203,7 @@ def read_side(value: object) -> str:
     number = re.fullmatch(r"\s*(\d)(\.0)?\s*", str(value))
     if number:
         return SLOT + number[1]
-    word = plain(value or "").removesuffix("_hand")
+    word = plain(str(value or "")).removesuffix("_hand")
     side = {"l": "left", "r": "right"}.get(word, word)
     if side not in (*SIDES, "") or (not side and str(value or "").strip()):
         raise InputError(unknown_choice("side", str(value).strip().lower(), SIDES))
