@@ -11,6 +11,7 @@ from hand_retarget.formats.attached import read_body_file
 from hand_retarget.formats.bags.summary import bag_of, is_bag
 from hand_retarget.formats.motion import BODY_KEY, read_motion_file
 from hand_retarget.formats.recordings.arrays import BODY_KEYS
+from hand_retarget.formats.recordings.foreign import refuse_foreign
 from hand_retarget.human.source import Source
 
 _BODY_POSE_SIZES = (66, 72, 156, 165)
@@ -41,6 +42,7 @@ def read_episode(path: Path, side: str | None = None, source: Source | None = No
         from hand_retarget.formats.recorded import read_recorded  # rosbags is slow to import.
 
         return read_recorded(path, side, source, with_human)
+    refuse_foreign(path)
     archive = Archive(path)
     if _is_of_a_body(archive):
         return read_body_file(archive, source)

@@ -12,6 +12,7 @@ import pytest
 from recordings import bvh, egodex
 
 from hand_retarget import RetargetError, Source, gesture_keypoints, read_recording
+from hand_retarget.formats.reading import read_episode
 from hand_retarget.formats.recordings.bodies import read_body_recording
 
 POINTS = np.array([gesture_keypoints(t, "right") for t in (0.0, 0.1)])
@@ -80,6 +81,12 @@ def test_a_foreign_file_is_named_with_what_to_give(tmp_path, read, name):
         read(tmp_path / name)
 
 
+def test_a_foreign_file_is_named_to_the_audit_too(tmp_path):
+    (tmp_path / "motion.pkl").write_bytes(pickle.dumps({}))
+    with pytest.raises(RetargetError, match=r"motion\.pkl: is a Python pickle"):
+        read_episode(tmp_path / "motion.pkl")
+
+
 @pytest.mark.parametrize(
     ("read", "name", "content", "words"),
     [
@@ -122,12 +129,12 @@ def overstated(size_bytes):
 
 MANY = 1_000_000
 VAST = {
-    "a frame.jsonl": (lambda: b'{"keypoints": [' + b"[],     " * MANY + b"[]]}", "over 1 MiB"),
+    "a frame.jsonl": (lambda: b'{"keypoints": [' + b"[],".ljust(50) * 100_000 + b"[]]}", "over 1 MiB"),
     "a list of points.jsonl": (
-        lambda: b"[" + b"[0.1234, 0.1234, 0.1234], " * (MANY // 4) + b"[]]",
+        lambda: b"[" + b"[0, 0, 0],".ljust(200) * 10_000 + b"[]]",
         r"shape \(3,\)",
     ),
-    "a list of nothing.json": (lambda: b"[" + b"{},    " * MANY + b"{}]", "no 'keypoints'"),
+    "a list of nothing.json": (lambda: b"[" + b"{},".ljust(200) * 10_000 + b"{}]", "no 'keypoints'"),
     "a line.csv": (lambda: b"0," * MANY, "over 1 MiB"),
     "a row of many lines.csv": (lambda: b'"\n",' * 10_000, "over 5000 columns"),
     "one frame of many points.csv": (lambda: b"t,x,y,z\n" + b"1,0,0,0\n" * 20_000, "for 1000 points"),

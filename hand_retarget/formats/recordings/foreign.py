@@ -70,7 +70,7 @@ def refuse_foreign(path: Path) -> None:
     kind = _kind_of(path, head)
     is_hawors = kind is _PICKLE and path.suffix.lower() == ".pth"
     if kind and not is_hawors:
-        raise InputError(f"is {kind.noun}. {kind.remedy}")
+        raise InputError(f"{path}: is {kind.noun}. {kind.remedy}")
 
 
 def lacking(wanted: str, names: Iterable[str], remedy: str) -> str:

@@ -42,7 +42,8 @@ def json_frames(text: str) -> Iterator[tuple[int, Any]]:
         is_whole_file = is_first and not _VALUE_START.search(text, end)
         lists_objects = isinstance(first, dict) and "x" not in first
         lists_point_sets = is_whole_file and isinstance(first, list) and len(first) > 4
-        for frame in value if lists_objects or lists_point_sets else [value]:
+        frames = value if lists_objects or lists_point_sets else [value]
+        for frame in frames:
             yield start, frame
 
 
