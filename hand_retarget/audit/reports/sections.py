@@ -43,6 +43,11 @@ class Section:
     frames: int = 0
     subject: str = ""
 
+    @property
+    def marked(self) -> list[GateResult]:
+        """The gates that fail in some stretches. The page shows the sections that have any first."""
+        return [gate for gate in self.gates if gate.fails and gate.stretches_s]
+
 
 def span_of(findings: Findings) -> tuple[float, float]:
     """Return the first and last second of an episode. A hand may begin before the part that sets the frames."""
@@ -88,7 +93,7 @@ def recorded_section(findings: Findings, span_s: tuple[float, float]) -> Section
         for arms in whole.parts_of(PosedArms):
             panels += arm_panels(arms, whole.t, Clock(whole.t).edges_s[:-1])
         if renders:
-            clips["Whole robot"] = robot_clip(whole)
+            clips["Whole robot, as retargeted"] = robot_clip(whole)
     for name, camera in episode.cameras.items():
         if not len(camera.t):
             continue
