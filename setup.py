@@ -41,10 +41,12 @@ setup(
         "libigl>=2.6.3",
         "lz4",
         "matplotlib>=3.6",  # Ubuntu 24.04's. A second copy would be given the first one's mpl_toolkits, and warn.
+        "mujoco>=3.3.5",
         "numba>=0.59",
         "numpy>=1.26",
         "pillow",
         "psutil",
+        "pycollada>=0.8",
         "pydantic>=2.7",
         "pyserial>=3.5",
         "pyyaml",
@@ -55,7 +57,7 @@ setup(
         "typer>=0.16",
         "viser>=1.1",
         "websockets>=13",
-        "xacro",
+        "xacro>=2.1.1,<2.3",  # robot/description/expansion.py replaces some of its private names.
     ],
     extras_require={
         "avp": ["grpcio>=1.51", "protobuf>=4.22"],
@@ -63,7 +65,7 @@ setup(
         "cuda": ["numba-cuda[cu13]>=0.30"],
         "cuda12": ["numba-cuda[cu12]>=0.30"],
         "export": ["pyarrow>=15"],
-        "physics": ["coacd>=1.0.7", "mujoco>=3.3.5"],
+        "physics": ["coacd>=1.0.7"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],
         "webcam": ["mediapipe"],
         "test": ["pytest"],  # colcon test reads this; dev/requirements-test.txt has the full set

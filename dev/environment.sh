@@ -81,8 +81,8 @@ from pathlib import Path
 from types import ModuleType
 
 ROS = ["rclpy.node", "sensor_msgs.msg", "tf2_msgs.msg"]
-OTHERS = """numpy numba scipy.optimize scipy.spatial av h5py igl jinja2 lz4.frame matplotlib.figure PIL.Image pydantic
-rosbags.rosbag2 serial tqdm trimesh typer viser xacro yaml""".split()
+OTHERS = """numpy numba scipy.optimize scipy.spatial av collada h5py igl jinja2 lz4.frame matplotlib.figure mujoco
+PIL.Image pydantic rosbags.rosbag2 serial tqdm trimesh typer viser xacro yaml""".split()
 OTHERS.append("backports.zstd" if sys.version_info < (3, 14) else "compression.zstd")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,8 +24,10 @@ from hand_retarget.episode.episode import Episode
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.run import retarget
+from hand_retarget.profiles.outputs import check_outputs
 from hand_retarget.retargeting.hand.teleop.grips import find_pinch
 from hand_retarget.retargeting.retargeter import Retargeter
+from hand_retarget.robot.description.address import address_from
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import naming_for
 from hand_retarget.robot.hand.discovery import Discovery, discover
@@ -40,16 +41,6 @@ from hand_retarget.solver.packing import PackedRobot
 _PINCHES = ("pinch", "thumb to middle", "thumb to ring", "thumb to little")
 _SETTLING_FRAMES = 60
 _AUDITED_HZ = 20.0
-
-
-def check_outputs(output: Path, sheet: Path | None, force: bool) -> Path:
-    """Refuse names that would lose a file or mislead, and return the sheet's."""
-    sheet = sheet or output.with_suffix(".png")
-    if output.suffix.lower() not in (".yaml", ".yml") or sheet.suffix.lower() != ".png":
-        raise ConfigError(f"{output}, {sheet}: a profile's name ends in .yaml, and a sheet's in .png. Name them so.")
-    if output.exists() and not force:
-        raise ConfigError(f"{output}: exists, and may hold your edits. Choose another output, or give --force.")
-    return sheet
 
 
 def shipped_profile_for(model: RobotModel, sides: Sequence[Side]) -> str | None:
@@ -74,11 +65,12 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
     for digit, name in enumerate(found.naming.fingers):
         if digit > 0:
             _, pinches[str(name)] = find_pinch(hand, packed, digit)
-    place = os.path.relpath(urdf.resolve(), output.resolve().parent)
+    place = address_from(output.parent, urdf)
     lines = _lines(found, hand, place, pinches, packed.tree.pairs)
     with writing(output) as stream:
         stream.write("".join(f"{line}\n" for line in lines).encode())
-    _write_poses(output, sheet, hand)
+    retargeter = Retargeter(output, found.side)  # What is drawn and audited is the very file that was written.
+    _write_poses(retargeter, sheet, hand)
 
     motors = len({motor for own in digit_motors(hand.model, hand.anatomy) for motor in own})
     typer.echo(f"{urdf}: a {found.side} hand with {len(found.naming.fingers)} digits and {motors} motors.")
@@ -91,15 +83,16 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
     typer.echo(f"The thumb can touch: {', '.join(touched) or 'no finger'}.")
     for doubt in found.doubts:
         typer.echo(f"unsure: {doubt}", err=True)
-    _audit_gestures(output, found.side)
+    _audit_gestures(retargeter, found.side)
     typer.echo(f"Wrote {output}. Look at {sheet} before you use it.")
 
 
-def _audit_gestures(profile: Path, side: str) -> None:
-    """Play the built-in gestures with the very file that was written, and say what the audit makes of them."""
+def _audit_gestures(retargeter: Retargeter, side: str) -> None:
+    """Play the built-in gestures, and say what the audit makes of them."""
     t = np.arange(0.0, GESTURES_DURATION_S, 1.0 / _AUDITED_HZ)
     gestures = Episode.from_keypoints([gesture_keypoints(t_s, side) for t_s in t], t, side, "gestures")
-    motion = retarget(Retargeter(profile, side), gestures)
+    retargeter.reset()
+    motion = retarget(retargeter, gestures)
     reasons = Verdict(Measurements(load(motion), load_thresholds()).gates).reasons
     if reasons:
         typer.echo(
@@ -148,9 +141,8 @@ def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool
     yield "    ignore_collisions: []"
 
 
-def _write_poses(profile: Path, sheet: Path, hand: RobotHand) -> None:
-    """Retarget held gestures with the very file that was written."""
-    retargeter = Retargeter(profile, hand.side)
+def _write_poses(retargeter: Retargeter, sheet: Path, hand: RobotHand) -> None:
+    """Draw the hand in some held gestures."""
     images = []
     pinches = {
         gesture: f"{name} pinch"

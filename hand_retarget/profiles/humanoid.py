@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import yaml
 
 from hand_retarget.core.errors import ModelError
 from hand_retarget.core.files import writing
-from hand_retarget.core.sides import SIDES, for_side
+from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import from_poses
 from hand_retarget.display.raster import render
 from hand_retarget.display.scene import RobotPose, SceneState, scene_pieces
@@ -19,10 +18,12 @@ from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.display.viewpoints import UP, Viewpoint
 from hand_retarget.human.bodies import Skeleton
 from hand_retarget.human.smplh import JOINT_NAMES
-from hand_retarget.profiles.hand import check_outputs, init_profile, shipped_profile_for
+from hand_retarget.profiles.hand import init_profile, shipped_profile_for
+from hand_retarget.profiles.outputs import check_outputs, hand_profile_beside
 from hand_retarget.retargeting.body.discovery import Limbs, Surveyor
 from hand_retarget.retargeting.body.fitting import ROBOT_FROM_SMPL
 from hand_retarget.retargeting.body.retargeter import BodyRetargeter
+from hand_retarget.robot.description.address import address_from
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.robot import humanoid_robot
@@ -38,7 +39,7 @@ def init_humanoid(model: RobotModel, limbs: Limbs, output: Path, sheet: Path | N
     sheet = check_outputs(output, sheet, force)
     urdf = model.robot.path
     hands = _hands(model, limbs, output, force)
-    content = {"format_version": 1, "urdf": os.path.relpath(urdf.resolve(), output.resolve().parent), "hands": hands}
+    content = {"format_version": 1, "urdf": address_from(output.parent, urdf), "hands": hands}
     content |= Surveyor(model, limbs).profile()
     text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=116)
     with writing(output) as stream:
@@ -58,7 +59,6 @@ def _hands(model: RobotModel, limbs: Limbs, output: Path, force: bool) -> str | 
     shipped = shipped_profile_for(model, SIDES)
     if shipped:
         return shipped
-    pattern = f"{output.stem}_{{side}}_hand.yaml"
     wrists = {side: arm[-1] for side, arm in zip(SIDES, limbs.arms, strict=True)}
     try:
         for side, wrist in wrists.items():
@@ -67,8 +67,8 @@ def _hands(model: RobotModel, limbs: Limbs, output: Path, force: bool) -> str | 
         typer.echo(f"warning: The hands cannot be retargeted, and their joints will stay at rest. {error}", err=True)
         return None
     for side, wrist in wrists.items():
-        init_profile(model.robot.path, output.with_name(for_side(pattern, side)), side, None, force, wrist)
-    return pattern
+        init_profile(model.robot.path, hand_profile_beside(output, side), side, None, force, wrist)
+    return hand_profile_beside(output, "{side}").name
 
 
 def _draw(robot: BodyRetargeter, sheet: Path) -> None:

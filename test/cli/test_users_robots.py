@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 import yaml
+from box_arms import part
 from box_hands import FINGERS, hand_mjcf, hand_parts, hand_urdf
 from scipy.spatial.transform import Rotation
 
 from hand_retarget import Retargeter, gesture_keypoints
+from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.model import RobotModel
@@ -73,13 +76,58 @@ def test_three_digits(cli):
     assert "a right hand with 3 digits and 10 motors" in result.out and "curl:" not in result.err
 
 
+def centred_hand(prefix, parent, place):
+    """Two fingers along z, with a thumb before the middle of the palm, so that it could be either side's."""
+    parts = [part(f"{prefix}palm", parent, place, "revolute")]
+    for name, start in (("a", "0 0.03 0.09"), ("b", "0 -0.03 0.09"), ("thumb", "0.03 0 0.02")):
+        axis = "0 -1 0" if name == "thumb" else "0 1 0"
+        parts.append(part(f"{prefix}{name}0", f"{prefix}palm", start, "revolute", axis, (0, 1.6), 0.045, 0.015))
+        parts.append(
+            part(f"{prefix}{name}1", f"{prefix}{name}0", "0 0 0.045", "revolute", axis, (0, 1.6), 0.045, 0.015)
+        )
+    return "".join(parts)
+
+
+def model_of(folder, *parts):
+    (folder / "robot.urdf").write_text(f'<robot><link name="base"/>{"".join(parts)}</robot>')
+    return RobotModel(read_urdf(folder / "robot.urdf"))
+
+
+def test_the_side_of_a_symmetric_hand_is_its_arms_or_its_names_and_never_a_guess(tmp_path):
+    both = model_of(tmp_path, centred_hand("p_", "base", "0 -0.3 0"), centred_hand("q_", "base", "0 0.3 0"))
+    assert discover(both, "right").naming.fingers["index"].end == "p_a1"
+    assert discover(both, "left").naming.fingers["index"].end == "q_b1"
+    assert discover(model_of(tmp_path, centred_hand("L_", "base", "0 0 0"))).side == "left"
+    unnamed = model_of(tmp_path, centred_hand("", "base", "0 0 0"))
+    assert discover(unnamed, "left").side == "left"
+    with pytest.raises(ModelError, match=r"could be left or right.*Give --side"):
+        discover(unnamed)
+
+
+def test_of_three_digits_the_thumb_is_the_one_out_of_line(tmp_path):
+    hand = centred_hand("", "base", "0 0 0").replace("thumb", "c")
+    assert discover(model_of(tmp_path, hand), "left").naming.fingers["thumb"].end == "c1"
+    with pytest.raises(ModelError, match="either could be the thumb"):
+        discover(model_of(tmp_path, hand.replace("0.03 0 0.02", "0.05 0 0.09")), "left")
+
+
+def test_fingers_that_are_closed_linkages_are_named_as_the_cause(cli):
+    sliders = [part(f"{name}_slider", "palm", "0 0 0.05", "prismatic", limits=(0, 0.016)) for name in FINGERS]
+    Path("hand.urdf").write_text(hand_urdf().replace("</robot>", "".join(sliders) + "</robot>"))
+    pins = "".join(f'<connect body1="{name}_1" body2="palm" anchor="0 0 0"/>' for name in FINGERS)
+    Path("hand.xml").write_text(hand_mjcf().replace("<equality>", f"<equality>{pins}"))
+    for name, words in (("hand.urdf", "driven by the sliders index_slider_joint"), ("hand.xml", "pinned at index_1")):
+        result = cli(f"init {name} -o hand.yaml")
+        assert result.code == 2
+        assert f"closed linkages, {words}" in result.err
+
+
 def test_the_rods_of_linkages_are_no_digits(cli):
     assert "5 digits and 16 motors" in init(cli, hand_urdf(rods=True)).out
     assert_as_control("hand.yaml")
 
 
 def test_mjcf_with_its_couplings(cli):
-    mujoco = pytest.importorskip("mujoco")
     assert "a right hand with 5 digits and 11 motors" in init(cli, hand_mjcf(), "hand.xml").out
     ours = RobotModel(read_urdf(Path("hand.xml")))
     theirs = mujoco.MjModel.from_xml_path("hand.xml")

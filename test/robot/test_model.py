@@ -56,7 +56,7 @@ def test_chained_mimics_follow_their_driver(odd_urdf):
     ("old", "new", "words"),
     [
         ("</robot>", "", "not valid XML"),
-        ('type="prismatic"', 'type="planar"', "Unknown type 'planar'"),
+        ('type="prismatic"', 'type="ball"', "Unknown type 'ball'"),
         ('<parent link="root"/>', '<parent link="rot"/>', "Did you mean 'root'"),
         ('<parent link="root"/>', '<parent link="g"/>', "closed loop"),
         ('mimic joint="a_joint"', 'mimic joint="f_joint"', "form a loop"),

@@ -26,7 +26,7 @@ MARGIN_M = 0.003
 """Each capsule is this much thicker than its link."""
 TABLE_MARGIN_M = 0.008
 """Each link stays this far above the table."""
-_BARE_M = 0.001
+BARE_M = 0.001
 """How far a corner may stick out of its capsules."""
 _HAND_POSES = 100
 _DIRECTIONS = 200
@@ -40,7 +40,7 @@ class PackedArms(PackedRobot):
         for side in robot.hands:
             arms = _with_envelope(arms, robot, side)
         super().__init__(RobotModel(arms))
-        self.add_capsules(_BARE_M)
+        self.add_capsules(BARE_M)
         self.tree.capsule_radius += margin_m
         self._robot = robot
         self._solid = np.flatnonzero(np.diff(self.tree.first_capsule[: self.tree.bodies + 1]) > 0)
@@ -91,14 +91,14 @@ class PackedArms(PackedRobot):
 
 def outermost(shapes: list[Shape]) -> Array:
     """Return points whose hull is within a millimetre or two of that of some shapes."""
-    return _extremes(np.vstack([np.empty((0, 3)), *(shape.mesh().vertices for shape in shapes)]))
+    return _extremes(np.vstack([np.empty((0, 3)), *(shape.vertices() for shape in shapes)]))
 
 
 def _with_envelope(arms: RobotDescription, robot: ArmRobot, side: Side) -> RobotDescription:
     """Return the arms with a side's hand on its flange, as one rigid link."""
     carried = robot.hands[side]
     shapes = []
-    for capsule in hull_capsules(_envelope(carried.hand), _BARE_M):
+    for capsule in hull_capsules(_envelope(carried.hand), BARE_M):
         shapes += capsule_shapes(capsule[:3], capsule[3:6], capsule[6])
     name = f"{side} hand"
     # A fixed joint would put the hand on the flange's body. One that mimics another by zero gives it its own.

@@ -231,7 +231,7 @@ class Surveyor:
                 continue
             name = model.link_names[part]
             shapes = model.robot.shapes(name, "collision") or model.robot.shapes(name, "visual")
-            points += [apply(self._root_from[part], shape.mesh().vertices) for shape in shapes if not shape.missing]
+            points += [apply(self._root_from[part], shape.vertices()) for shape in shapes if not shape.missing]
         return np.vstack(points)
 
     def _in_frame_of(self, link: int, point: Any) -> list[float]:

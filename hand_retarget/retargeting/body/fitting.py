@@ -16,13 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hand_retarget.core.errors import ConfigError, unknown_choice
-from hand_retarget.core.files import sha256_of
 from hand_retarget.core.transforms import Array, from_xyz_rpy
 from hand_retarget.human.model import SkinnedModel
 from hand_retarget.human.skeleton import built_in_body
 from hand_retarget.human.smplh import JOINT_NAMES, SmplhDecoder
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.body.fit import BodyFit, PoseFit
+from hand_retarget.robot.description.address import description_sha256
 from hand_retarget.robot.humanoid.profile import AUTO, BodyProfile, PosePair, find_body_profile
 from hand_retarget.robot.kinematics import Kinematics
 
@@ -168,7 +168,7 @@ class BodyFitter:
             rest_joints=rest.tolist(),
             mapping=self.profile.mapping,
             urdf_name=self.urdf.name,
-            urdf_sha256=sha256_of(self.urdf),
+            urdf_sha256=description_sha256(self.urdf),
             poses=poses,
             diagnosis=self._diagnose(bases, solution),
         )

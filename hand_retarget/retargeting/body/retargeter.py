@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hand_retarget.core.errors import ConfigError
-from hand_retarget.core.files import sha256_of
 from hand_retarget.core.sides import SIDES, for_side
 from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.core.transforms import Array
@@ -27,6 +26,7 @@ from hand_retarget.retargeting.body.frame import advance_body
 from hand_retarget.retargeting.body.setup import BodySettings, make_body_records
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.retargeting.settings import Settings
+from hand_retarget.robot.description.address import description_sha256
 from hand_retarget.robot.humanoid.loading import Humanoid, load_humanoid
 from hand_retarget.robot.humanoid.profile import AUTO
 from hand_retarget.solver.records import NO_GRID, WORK
@@ -212,7 +212,7 @@ class BodyRetargeter:
 def _read_fit(given: str | os.PathLike[str] | Mapping[str, Any] | BodyFit, urdf: Path) -> BodyFit:
     """Return a fit from its file or its content, and refuse one of another URDF."""
     fit = BodyFit.read(given) if isinstance(given, str | os.PathLike) else BodyFit.parse(given, "the fit")
-    if fit.urdf_sha256 != sha256_of(urdf):
+    if fit.urdf_sha256 != description_sha256(urdf):
         raise ConfigError(f"The fit is of another {fit.urdf_name}, not of {urdf}. Run fit-body again.")
     return fit
 

@@ -89,13 +89,15 @@ class ArmRobot:
         shared = {motor for other in self.hands if other != side for motor in self.motors(other)}
         return [motor for motor in self.motors(side) if motor not in shared]
 
+    def links_of(self, motors: list[int]) -> list[int]:
+        """Return the links of `arms` that some driven joints carry."""
+        child_of = {joint.name: link for link, joint in enumerate(self.arms.joints, start=1)}
+        return [child_of[self.arms.driven_names[motor]] for motor in motors]
+
     def joint_origins(self, motors: list[int], driven: Array) -> Array:
         """Return (..., motors, 3): where some driven joints are."""
-        arms = self.arms
-        child_of = {joint.name: link for link, joint in enumerate(arms.joints, start=1)}
-        links = [child_of[arms.driven_names[motor]] for motor in motors]
-        origins = arms.posed(driven)[..., :3, 3]
-        return origins[..., links, :]
+        origins = self.arms.posed(driven)[..., :3, 3]
+        return origins[..., self.links_of(motors), :]
 
     def flange(self, side: Side, driven: Array) -> Array:
         """Return (..., 4, 4): `root_from_flange`."""
@@ -112,12 +114,12 @@ def load_arms(
     name, folder, profile = find_arm_profile(robot)
     files = {"urdf": urdf, "joint_limits": joint_limits}
     given = {key: Path(file).expanduser().absolute() for key, file in files.items() if file}
-    return assemble(name, folder, profile.model_copy(update=given))
+    profile = profile.model_copy(update=given)
+    return assemble(name, folder, profile, RobotModel(read_urdf(folder / profile.urdf)))
 
 
-def assemble(name: str, folder: Path, profile: ArmProfile) -> ArmRobot:
-    """Return the robot of a profile's content. The profile's paths start from `folder`, and errors give its `name`."""
-    given = RobotModel(read_urdf(folder / profile.urdf))
+def assemble(name: str, folder: Path, profile: ArmProfile, given: RobotModel) -> ArmRobot:
+    """Return the robot of a profile and of its URDF's model. Paths start from `folder`, and errors give `name`."""
     for joint in (*profile.home, *profile.speeds, *profile.accelerations, *profile.jerks):
         if joint not in given.driven_names:
             raise ConfigError(f"{name}: {unknown_choice('driven joint', joint, given.driven_names)}")
@@ -173,7 +175,8 @@ def _with_usable_shapes(model: RobotModel, profile: ArmProfile) -> tuple[RobotDe
         elif any(shape.missing for shape in robot.shapes(link, "collision")):
             robot = robot.with_shapes(link, "collision", [])
             bare.append(link)
-        if all(shape.missing for shape in robot.shapes(link, "visual")):
+        visuals = robot.shapes(link, "visual")
+        if not visuals or any(shape.missing for shape in visuals):
             robot = robot.with_shapes(link, "visual", robot.shapes(link, "collision"))
 
     tools = {link for arm in profile.arms.values() for link in _links_on(model, arm.flange)}

@@ -23,6 +23,8 @@ _METHODS = {
     list: {name for name in dir(list) if not name.startswith("_")},
     dict: {"get", "items", "keys", "values", "copy", "pop", "update"},
 }
+_MOST_BITS = 1024
+"""The largest power of whole numbers. No float is larger."""
 _FUNCTIONS = {
     one.__name__: one for one in (abs, all, any, bool, dict, float, int, len, list, max, min, round, str, sum)
 }
@@ -35,7 +37,7 @@ def evaluate(expression: str, symbols: Mapping[str, Any], local_symbols: Mapping
         name = getattr(node, "id", getattr(node, "attr", ""))
         if not isinstance(node, _SYNTAX) or name.startswith("__"):
             raise _refusal(name or type(node).__name__.lower())
-    code = compile(ast.fix_missing_locations(_CheckedMembers().visit(tree)), "<expression>", "eval")
+    code = compile(ast.fix_missing_locations(_Checked().visit(tree)), "<expression>", "eval")
     return eval(code, _Names(local_symbols or symbols))
 
 
@@ -43,18 +45,32 @@ class _Names(dict[str, Any]):
     """Looks names up on demand, because xacro evaluates a property only when it is first used."""
 
     def __init__(self, symbols: Mapping[str, Any]) -> None:
-        super().__init__({"__builtins__": _FUNCTIONS, "__member": _member})
+        super().__init__({"__builtins__": _FUNCTIONS, "__member": _member, "__power": _power})
         self._symbols = symbols
 
     def __missing__(self, name: str) -> Any:
         return self._symbols[name]
 
 
-class _CheckedMembers(ast.NodeTransformer):
-    """Turns `a.b` into `_member(a, "b")`."""
+class _Checked(ast.NodeTransformer):
+    """Turns `a.b` into `_member(a, "b")`, and `a**b` into `_power(a, b)`."""
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Pow):
+            return ast.Call(ast.Name("__power", ast.Load()), [node.left, node.right], [])
+        return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         return ast.Call(ast.Name("__member", ast.Load()), [self.visit(node.value), ast.Constant(node.attr)], [])
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """Python would spend hours on `9**9**9`."""
+    are_whole = isinstance(base, int) and isinstance(exponent, int)
+    if are_whole and (abs(base).bit_length() - 1) * exponent > _MOST_BITS:
+        raise ModelError("a power is too large to be a number of any robot")
+    return base**exponent
 
 
 def _member(owner: Any, name: str) -> Any:

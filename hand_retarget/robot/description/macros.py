@@ -1,89 +1,47 @@
-"""Expand xacro, and find the ROS packages that descriptions refer to."""
+"""Expand xacro in a process of its own, whose time and memory are limited.
+
+A few lines of macros or expressions can ask for any amount of either, and a bag or a motion can name such a file.
+"""
 
 from __future__ import annotations
 
-import io
-import os
-import re
-from collections.abc import Iterator
+import json
+import logging
+import subprocess
+import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
 from hand_retarget.core.errors import ModelError
-from hand_retarget.core.files import read_file
-from hand_retarget.robot.description.expressions import evaluate
 
-_LARGEST_BYTES = 8 << 20
-_REACH_PYTHON = ("type", "vars")
-"""The functions that xacro offers from which an expression could reach Python itself."""
-
-
-def package_folders(package: str, near: Path) -> Iterator[Path]:
-    """Yield where a package may be: in a sourced workspace, or around a folder."""
-    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
-        yield Path(prefix, "share", package).absolute()
-    for up in (near, *near.parents):
-        manifest = up / "package.xml"
-        if manifest.is_file() and f"<name>{package}</name>".encode() in manifest.read_bytes():
-            yield up
-        yield up / package
+MOST_CPU_S = 4
+"""Makers' descriptions take under a second."""
+MOST_MEMORY_BYTES = 256 << 20
+_IMPORT_ROOT = Path(__file__).parents[3]
+_log = logging.getLogger(__name__)
 
 
-def _call_its_macro(document: Any) -> None:
-    """Make a file that only defines a robot call the one macro that no other calls."""
-    macros = {one.getAttribute("name"): one for one in document.getElementsByTagName("xacro:macro")}
-    outer = [name for name in macros if not document.getElementsByTagName(f"xacro:{name}")]
-    if len(outer) > 1:
-        raise ModelError(f"it only defines the macros {', '.join(outer)}; write a file that includes it and calls one")
-    if not outer:
-        return
-    name = outer[0]
-    needed = _required_parameters(macros[name].getAttribute("params"))
-    if needed:
+def expand_xacro(path: Path, arguments: Mapping[str, str]) -> str:
+    """Return the URDF text of a xacro file. Arguments that are not given have their defaults."""
+    request = {
+        "path": str(path.absolute()),
+        "arguments": dict(arguments),
+        "most_cpu_s": MOST_CPU_S,
+        "most_memory_bytes": MOST_MEMORY_BYTES,
+    }
+    # Python imports from its working folder, so that must be ours, and not one that may have come with the robot.
+    command = [sys.executable, "-m", "hand_retarget.robot.description.expansion"]
+    done = subprocess.run(
+        command, input=json.dumps(request), capture_output=True, text=True, cwd=_IMPORT_ROOT, check=False
+    )
+    if done.returncode < 0:
         raise ModelError(
-            f"it only defines the macro {name}, which needs {', '.join(needed)}; write a file that calls it"
+            f"{path}: xacro was stopped, as its macros or expressions take over {MOST_CPU_S} s, unlike any robot's. "
+            "Mend that or, if you trust the file, expand it yourself: xacro FILE -o robot.urdf"
         )
-    document.documentElement.appendChild(document.createElement(f"xacro:{name}"))
-
-
-def _required_parameters(parameters: str) -> list[str]:
-    """Return those of a macro's parameters that have no default: `a` and `*b`, of `a *b c:='1 2'`."""
-    without_quotes = re.sub("'[^']*'", "''", parameters)
-    return [word for word in without_quotes.split() if re.fullmatch(r"\**\w+", word)]
-
-
-def expand_xacro(path: Path) -> bytes:
-    """Return the URDF of a xacro file, with its arguments at their defaults. It runs no code, and opens no device."""
-    import xacro
-    from xacro import substitution_args
-
-    def find(package: str) -> str:
-        for folder in package_folders(package, path.resolve().parent):
-            if folder.is_dir():
-                return str(folder)
-        raise ModelError(f"the package {package!r} is neither sourced nor in a folder around the file")
-
-    def open_file(name: str) -> io.BytesIO:
-        return io.BytesIO(read_file(Path(name), _LARGEST_BYTES))
-
-    functions = {name: one for name, one in xacro._global_symbols["python"].items() if name not in _REACH_PYTHON}
-    try:
-        with (
-            patch.multiple(xacro, safe_eval=evaluate, open=open_file),
-            patch.dict(xacro._global_symbols, python=functions),
-            patch.multiple(substitution_args, eval=evaluate, _eval_find=find),  # Its find needs a sourced workspace.
-        ):
-            document = xacro.process_file(str(path))
-            if document.getElementsByTagName("link"):
-                return str(document.toxml()).encode()
-            document = xacro.parse(None, str(path))
-            xacro.filestack = [str(path)]
-            _call_its_macro(document)
-            xacro.process_doc(document)
-            return str(document.toxml()).encode()
-    except Exception as error:  # It raises whatever a macro's expression does.
-        raise ModelError(
-            f"{path}: xacro cannot expand it ({' '.join(str(error).split())}). Mend that or, if you trust the "
-            "file, expand it with its arguments: xacro FILE NAME:=VALUE -o hand.urdf"
-        ) from error
+    if done.returncode:
+        raise ModelError(f"{path}: xacro cannot expand it. {done.stderr.strip()}")
+    answer = json.loads(done.stdout)
+    if answer["unused"]:
+        _log.warning("%s makes no use of these arguments: %s.", path.name, ", ".join(answer["unused"]))
+    return str(answer["urdf"])

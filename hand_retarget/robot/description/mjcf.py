@@ -1,4 +1,4 @@
-"""Read a MuJoCo model into a `RobotDescription`. MuJoCo itself settles its defaults, units and includes."""
+"""Read a MuJoCo model into a `RobotDescription`. MuJoCo itself settles its defaults and units."""
 
 from __future__ import annotations
 
@@ -11,28 +11,30 @@ import numpy as np
 
 from hand_retarget.core.errors import ModelError
 from hand_retarget.core.transforms import Array, apply, from_poses, from_xyz_rpy, invert
+from hand_retarget.robot.description.mjcf_source import MjcfSource
 from hand_retarget.robot.description.robot_description import Inertial, Joint, Link, RobotDescription
 from hand_retarget.robot.description.shapes import Shape, capsule_shapes
 
 _MOST_BODIES = 1000
-# The values of MuJoCo's mjtJoint, mjtGeom and mjtEq.
+# The values of MuJoCo's mjtJoint, mjtGeom, mjtEq and mjtObj.
 _FREE, _BALL, _SLIDE, _HINGE = range(4)
 _SPHERE, _CAPSULE, _ELLIPSOID, _CYLINDER, _BOX, _MESH = range(2, 8)
+_CONNECT_EQUALITY = 0
 _JOINT_EQUALITY = 2
+_SITE_OBJECT = 6
 _VISIBLE_GROUPS = 3
 """By default, MuJoCo draws the geoms of the groups below this."""
 
 
 def read_mjcf(path: Path) -> RobotDescription:
-    """Return the one tree of bodies that has joints. A linear joint equality becomes a mimic joint."""
+    """Return the trees of bodies that have joints. A linear joint equality becomes a mimic joint."""
+    import mujoco
+
+    source = MjcfSource(path)
     try:
-        import mujoco
-    except ImportError as error:
-        raise ModelError(f"{path}: is a MuJoCo model. To read it, run: pip install mujoco") from error
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        if len(spec.bodies) > _MOST_BODIES or spec.plugins:
-            raise ValueError(f"it has plugins, or over {_MOST_BODIES} bodies")
+        spec = mujoco.MjSpec.from_string(source.text, include=source.models)
+        if len(spec.bodies) > _MOST_BODIES:
+            raise ValueError(f"it has over {_MOST_BODIES} bodies")
         model = spec.compile()
     except (ValueError, mujoco.FatalError) as error:
         raise ModelError(f"{path}: MuJoCo cannot load it ({' '.join(str(error).split())}). Mend that.") from error
@@ -49,18 +51,18 @@ class _MjcfReader:
         self._links: dict[str, Link] = {}
         self._joints: list[Joint] = []
         self._link_from_body: dict[int, tuple[str, Array]] = {}
+        self._roots = np.unique(model.body_rootid[model.jnt_bodyid[model.jnt_type != _FREE]]).tolist()
 
     def description(self) -> RobotDescription:
         model = self._model
-        roots = set(model.body_rootid[model.jnt_bodyid[model.jnt_type != _FREE]].tolist())
-        if len(roots) != 1:
-            raise ModelError(f"{self._path}: has {len(roots)} trees of bodies with joints. Give a file of one robot.")
+        if not self._roots:
+            raise ModelError(f"{self._path}: has no body with a hinge or a slide. Give the file of a robot.")
         self._links["world"] = Link()
         self._link_from_body[0] = ("world", np.eye(4))
-        for body in np.flatnonzero(model.body_rootid == roots.pop()).tolist():
+        for body in np.flatnonzero(np.isin(model.body_rootid, self._roots)).tolist():
             self._add_body(body)
         name = self._spec.modelname or self._path.stem
-        return RobotDescription(name, self._path, self._links, self._coupled_joints())
+        return RobotDescription(name, self._path, self._links, self._coupled_joints(), loops=self._loops())
 
     def _add_body(self, body: int) -> None:
         model = self._model
@@ -91,9 +93,9 @@ class _MjcfReader:
             joint for joint in np.flatnonzero(model.jnt_bodyid == body).tolist() if model.jnt_type[joint] != _FREE
         ]
         is_floating = len(joints) < model.body_jntnum[body]
-        link_from_body = np.eye(4)
-        if not is_floating:
-            link_from_body = link_from_parent @ _pose(model.body_pos[body], model.body_quat[body])
+        link_from_body = link_from_parent @ _pose(model.body_pos[body], model.body_quat[body])
+        if is_floating and len(self._roots) == 1:  # Where a lone robot was dropped into its scene means nothing.
+            link_from_body = np.eye(4)
         if not joints:
             self._joints.append(Joint(f"{name}_fixed", "fixed", parent, name, link_from_body))
             return np.eye(4)
@@ -158,9 +160,23 @@ class _MjcfReader:
     def _mesh(self, mesh: int, link_from_geom: Array) -> Shape:
         """Return a mesh in the frame of its file. MuJoCo has moved the geom to the mesh's centre of mass."""
         model = self._model
-        file = self._path.resolve().parent / self._spec.meshdir / self._spec.mesh(model.mesh(mesh).name).file
+        name = self._spec.mesh(model.mesh(mesh).name).file
+        file = Path(name) if name else None
         geom_from_file = invert(_pose(model.mesh_pos[mesh], model.mesh_quat[mesh]))
         return Shape("mesh", link_from_geom @ geom_from_file, model.mesh_scale[mesh].copy(), file)
+
+    def _loops(self) -> tuple[tuple[str, str], ...]:
+        """Return the pairs of links that a `connect` equality pins together."""
+        model = self._model
+        loops = []
+        for equality in np.flatnonzero((model.eq_type == _CONNECT_EQUALITY) & model.eq_active0.astype(bool)):
+            ends = [model.eq_obj1id[equality], model.eq_obj2id[equality]]
+            if model.eq_objtype[equality] == _SITE_OBJECT:
+                ends = model.site_bodyid[ends].tolist()
+            links = [self._link_from_body[body][0] for body in ends if body in self._link_from_body]
+            if len(links) == 2:
+                loops.append((links[0], links[1]))
+        return tuple(loops)
 
     def _coupled_joints(self) -> tuple[Joint, ...]:
         """Return every joint, with each one that an equality ties to another as its mimic."""

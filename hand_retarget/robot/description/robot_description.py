@@ -61,13 +61,17 @@ class Joint:
 
 @dataclass(frozen=True, eq=False)
 class RobotDescription:
-    """The links by name and the joints, both in the order of the file at `path`. Each `with_` method returns a copy."""
+    """The links by name and the joints, both in the order of the file. Each `with_` method returns a copy.
+
+    `path` is the file's address, from which `read_urdf` gives the same robot again.
+    """
 
     name: str
     path: Path
     links: Mapping[str, Link]
     joints: tuple[Joint, ...]
     urdf_extras: tuple[Element, ...] = ()  # For other programs, such as <ros2_control>; published as it is.
+    loops: tuple[tuple[str, str], ...] = ()  # The pairs of links that are pinned together to close a linkage.
 
     def __post_init__(self) -> None:
         uses = Counter(joint.name for joint in self.joints)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hand_retarget.core.errors import ModelError
 from hand_retarget.core.transforms import Array, apply, frame_along, from_xyz_rpy, to_rpy
+from hand_retarget.robot.description.mesh_files import Triangles, read_mesh
 
 if TYPE_CHECKING:
     import trimesh
@@ -36,7 +38,9 @@ class Shape:
     @property
     def missing(self) -> bool:
         """Whether this is a mesh whose file is not there."""
-        return self.kind == "mesh" and (self.file is None or not self.file.is_file())
+        if self.kind != "mesh":
+            return False
+        return self.file is None or not os.path.exists(self.file) or self.file.is_dir()
 
     def stretched(self, new_from_link: Array) -> Shape:
         """Return a primitive moved by a transform that may also stretch it. Radii are not changed."""
@@ -57,29 +61,34 @@ class Shape:
         factors = np.array(_DIAMETER_FACTORS.get(self.kind, (1, 1, 1)))
         return replace(self, link_from_shape=pose, size=factors * rounded(self.size / factors))
 
+    def vertices(self) -> Array:
+        """Return (vertices, 3): the corners of the shape's triangles, in its link's frame."""
+        return apply(self.link_from_shape @ np.diag([*self.size, 1.0]), self._unscaled().vertices)
+
     def mesh(self) -> trimesh.Trimesh:
         """Return the shape's triangles in its link's frame."""
         import trimesh  # Slow to import, and not needed once the capsules are cached.
 
-        if self.kind == "box":
-            mesh = trimesh.creation.box()
-        elif self.kind == "cylinder":
-            mesh = trimesh.creation.cylinder(radius=0.5, height=1.0, sections=32)
-        elif self.kind == "sphere":
-            mesh = trimesh.creation.icosphere(subdivisions=3, radius=0.5)
-        else:
-            remedy = (
-                "If it is a Git LFS pointer, run `git lfs pull`. Otherwise export it again as STL, OBJ or GLB, or "
-                "remove the file to use a stand-in shape."
-            )
-            try:
-                mesh = trimesh.load(str(self.file), force="mesh")
-            except Exception as error:  # Each of trimesh's readers raises errors of its own.
-                raise ModelError(f"{self.file}: cannot read this mesh ({error}). {remedy}") from error
-            if not isinstance(mesh, trimesh.Trimesh) or len(mesh.faces) == 0:
-                raise ModelError(f"{self.file}: this mesh has no triangles. {remedy}")
-        mesh.apply_transform(self.link_from_shape @ np.diag([*self.size, 1.0]))
-        return mesh
+        faces = self._unscaled().faces
+        if np.prod(self.size) < 0.0:  # It is mirrored, which turns it inside out.
+            faces = faces[:, ::-1]
+        return trimesh.Trimesh(self.vertices(), faces.copy(), process=False)
+
+    def _unscaled(self) -> Triangles:
+        return read_mesh(self.file or Path()) if self.kind == "mesh" else _unit_primitive(self.kind)
+
+
+@cache
+def _unit_primitive(kind: str) -> Triangles:
+    import trimesh
+
+    if kind == "box":
+        mesh = trimesh.creation.box()
+    elif kind == "cylinder":
+        mesh = trimesh.creation.cylinder(radius=0.5, height=1.0, sections=32)
+    else:
+        mesh = trimesh.creation.icosphere(subdivisions=3, radius=0.5)
+    return Triangles(np.array(mesh.vertices), np.array(mesh.faces))
 
 
 def rounded(values: Iterable[float], digits: int = 7) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,37 +16,79 @@ from hand_retarget.core.documents import DEEPEST
 from hand_retarget.core.errors import InputError, ModelError, unknown_choice
 from hand_retarget.core.files import read_file
 from hand_retarget.core.transforms import Array, from_xyz_rpy, to_rpy, unit
-from hand_retarget.robot.description.macros import expand_xacro, package_folders
+from hand_retarget.robot.description.address import split_address
+from hand_retarget.robot.description.macros import expand_xacro
 from hand_retarget.robot.description.mjcf import read_mjcf
+from hand_retarget.robot.description.packages import find_package, package_around
 from hand_retarget.robot.description.robot_description import Inertial, Joint, Link, RobotDescription
 from hand_retarget.robot.description.shapes import PLAIN_GREY, Shape, rounded
 
-JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
+_FREE_TYPES = ("floating", "planar")
+JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", *_FREE_TYPES)
 SHAPE_KINDS = ("box", "cylinder", "sphere", "mesh")
 ROLES = ("visual", "collision")
 _LARGEST_BYTES = 8 << 20
 _MOST_LINKS = 1000
+_MOST_SHAPES = 5000
 _ALL_DIGITS = 15
 _INERTIA_KEYS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 
 
-def read_urdf(path: Path) -> RobotDescription:
-    """Return the robot in a URDF, xacro or MJCF file. A `ModelError` names the file and what is wrong with it."""
+def read_urdf(address: Path) -> RobotDescription:
+    """Return the robot in a URDF, xacro or MJCF file. A `ModelError` names the file and what is wrong with it.
+
+    The path of a xacro file may end in its arguments, as in `ur.urdf.xacro?ur_type=ur5e&name=ur`.
+    """
+    path, arguments = split_address(address)
     try:
         root = ET.fromstring(read_file(path, _LARGEST_BYTES).lstrip())
     except InputError as error:
         raise ModelError(f"{error} It should be a URDF file.") from error
     except (ET.ParseError, LookupError, ValueError) as error:
         raise ModelError(f"{path}: is not valid XML ({error}). Give the path of a URDF file.") from error
+    if root.tag != "mujoco" and _is_xacro(root):
+        root = ET.fromstring(expand_xacro(path, arguments))
+    elif arguments:
+        raise ModelError(f"{path}: is no xacro file, so it takes no arguments. Leave {', '.join(arguments)} out.")
     if root.tag == "mujoco":
         return read_mjcf(path)
-    if _is_xacro(root):
-        root = ET.fromstring(expand_xacro(path))
-    return _UrdfReader(path, root).description()
+    robot = _without_free_joints(_UrdfReader(path, root).description())
+    return replace(robot, path=address)
 
 
 def _is_xacro(root: ET.Element) -> bool:
-    return any("xacro" in element.tag or "${" in "".join(element.attrib.values()) for element in root.iter())
+    for element in root.iter():
+        values = "".join(element.attrib.values())
+        if "xacro" in element.tag or "${" in values or "$(find " in values or "$(arg " in values:
+            return True
+    return False
+
+
+def _without_free_joints(robot: RobotDescription) -> RobotDescription:
+    """Make the link on a floating or planar joint the root. If no joint moves on it, it is a loose object, and goes."""
+    for joint in robot.joints:
+        if joint.kind not in _FREE_TYPES or joint.child not in robot.links:
+            continue
+        carried = _links_from(robot, joint.child)
+        motors = [other for other in robot.joints if other.kind not in ("fixed", *_FREE_TYPES)]
+        carried_motors = [motor for motor in motors if motor.child in carried]
+        if not carried_motors:
+            robot = robot.with_only_links(robot.links.keys() - carried)
+        elif len(carried_motors) == len(motors):
+            robot = replace(robot.with_only_links(carried), urdf_extras=robot.urdf_extras)
+        else:
+            raise robot.error(f"joint {joint.name!r} is {joint.kind}, as only a base may be. Make it fixed.")
+    return robot
+
+
+def _links_from(robot: RobotDescription, first: str) -> set[str]:
+    """Return a link, and all that it carries."""
+    links: set[str] = set()
+    level = {first}
+    while level:
+        links |= level
+        level = {joint.child for joint in robot.joints if joint.parent in level} - links
+    return links
 
 
 class _UrdfReader:
@@ -54,6 +97,8 @@ class _UrdfReader:
     def __init__(self, path: Path, root: ET.Element) -> None:
         self._path = path
         self._root = root
+        self._folder = path.resolve().parent
+        self._packages: dict[str, Path | None] = {}
         if root.tag != "robot":
             raise self._error(f"begins with <{root.tag}>, not <robot>. Give the path of a URDF file.")
         level = [root]
@@ -63,6 +108,8 @@ class _UrdfReader:
             raise self._error(f"is nested over {DEEPEST} deep, unlike any robot's file. Check the path.")
         if len(root.findall("link")) > _MOST_LINKS:
             raise self._error(f"has over {_MOST_LINKS} links, unlike any robot's file. Check the path.")
+        if len(root.findall("link/*/geometry")) > _MOST_SHAPES:
+            raise self._error(f"has over {_MOST_SHAPES} shapes, unlike any robot's file. Check the path.")
 
         # A material's first definition counts, and one at the top of the file comes before any inside a link.
         self._materials: dict[str | None, ET.Element] = {}
@@ -131,7 +178,7 @@ class _UrdfReader:
         parent = _link_of(element.find("parent"))
         child = _link_of(element.find("child"))
         joint = Joint(name, kind, parent, child, self._origin(element, owner))
-        if kind == "fixed":
+        if kind in ("fixed", *_FREE_TYPES):
             return joint
         axis = self._numbers(element.find("axis"), "xyz", (1, 0, 0), owner)
         if not axis.any():
@@ -186,20 +233,29 @@ class _UrdfReader:
     def _file(self, element: ET.Element) -> Path:
         """Resolve a `filename`: a path, a `file://` address, or a `package://` that is sourced or around the URDF."""
         address = element.get("filename", "")
-        folder = self._path.resolve().parent
+        folder = self._folder
+        if address.startswith("package://"):
+            package, _, inside = address.removeprefix("package://").partition("/")
+            if package not in self._packages:
+                self._packages[package] = find_package(package, folder)
+            return _moved_file(Path(inside), [self._packages[package], folder, folder.parent]) or folder / inside
         if address.startswith("file://"):
-            return folder / unquote(address.removeprefix("file://"))
-        if not address.startswith("package://"):
-            return folder / address
-        package, _, inside = address.removeprefix("package://").partition("/")
-        places = [*package_folders(package, folder), folder, folder.parent]
-        parts = Path(inside).parts
-        for lost in range(max(len(parts) - 1, 1)):  # A robot that was copied out of its package has lost some folders.
-            for place in places:
-                file = place.joinpath(*parts[lost:])
-                if file.is_file():
-                    return file
-        return folder / inside
+            address = unquote(address.removeprefix("file://"))
+        file = folder / address
+        if os.path.isabs(address) and not os.path.exists(file):  # It was expanded on its author's machine.
+            return _moved_file(file.relative_to("/"), [package_around(folder), folder, folder.parent]) or file
+        return file
+
+
+def _moved_file(inside: Path, places: list[Path | None]) -> Path | None:
+    """Return a file under one of some places. A robot that was copied out of its package has lost some folders."""
+    parts = inside.parts
+    for lost in range(max(len(parts) - 1, 1)):
+        for place in filter(None, places):
+            file = place.joinpath(*parts[lost:])
+            if os.path.isfile(file):
+                return file
+    return None
 
 
 def urdf_text(robot: RobotDescription) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hand_retarget.core.transforms import Array, apply
+from hand_retarget.robot.description.mesh_files import mesh_content
 from hand_retarget.robot.description.shapes import Shape
 from hand_retarget.robot.geometry.cache import cached_array
 
@@ -27,8 +28,17 @@ _CANDIDATES = 800
 
 def surface_distances(points: Array, capsules: Array) -> Array:
     """Return (points, capsules): signed distances, negative inside."""
-    offsets, _ = _offsets(points[:, None], capsules)
-    return np.sqrt((offsets**2).sum(-1)) - capsules[:, 6]
+    # Each coordinate has an array of its own, because NumPy is slow to sum over an axis of length three.
+    axis_x, axis_y, axis_z = (capsules[:, 3:6] - capsules[:, :3]).T
+    x = points[:, 0, None] - capsules[:, 0]
+    y = points[:, 1, None] - capsules[:, 1]
+    z = points[:, 2, None] - capsules[:, 2]
+    squared_lengths = np.maximum(axis_x**2 + axis_y**2 + axis_z**2, 1e-18)
+    along = np.clip((x * axis_x + y * axis_y + z * axis_z) / squared_lengths, 0.0, 1.0)
+    x -= along * axis_x
+    y -= along * axis_y
+    z -= along * axis_z
+    return np.sqrt(x**2 + y**2 + z**2) - capsules[:, 6]
 
 
 def fit_capsules(shapes: list[Shape], bare_m: float = np.inf) -> Array:
@@ -115,10 +125,10 @@ def spheres_in(capsules: Array, within_m: float = SPHERES_WITHIN_M) -> Array:
 
 
 def _cached_fit(shape: Shape, bare_m: float) -> Array:
-    content = shape.file.read_bytes() if shape.file else shape.kind.encode()
+    content = mesh_content(shape.file) if shape.file else shape.kind.encode()
     inputs = content + np.append(shape.size, bare_m).tobytes()
     at_origin = replace(shape, link_from_shape=np.eye(4))
-    capsules = cached_array("capsules", inputs, lambda: _fit_hull(np.asarray(at_origin.mesh().vertices), bare_m))
+    capsules = cached_array("capsules", inputs, lambda: _fit_hull(at_origin.vertices(), bare_m))
     return moved_capsules(shape.link_from_shape, capsules)
 
 
@@ -180,28 +190,40 @@ def _best_cover(points: Array, candidates: Array) -> Array:
 
 def _refined(points: Array, capsules: Array) -> Array:
     """Minimise the fourth power of the distance from surface points to the capsules' union, by damped steps."""
-    rows = np.arange(len(points))
     damping = 1e-2
     distances = surface_distances(points, capsules)
+    cost = _cost(distances)
+    normal, gradient = _normal_equations(points, capsules, distances)
     for _ in range(80):
-        nearest = distances.argmin(1)
-        error = distances.min(1)
-        offsets, along = _offsets(points, capsules[nearest])
-        normals = offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1e-12)
-        slopes = np.zeros((len(points), len(capsules), 7))
-        slopes[rows, nearest] = -np.hstack([normals * (1 - along), normals * along, np.ones_like(along)])
-        jacobian = 2 * np.abs(error)[:, None] * slopes.reshape(len(points), -1)
-        normal = jacobian.T @ jacobian
-        normal += (damping * normal.diagonal().mean() + 1e-30) * np.eye(len(normal))
-        trial = capsules - np.linalg.solve(normal, jacobian.T @ (error * np.abs(error))).reshape(-1, 7)
-        trial_distances = surface_distances(points, trial)
-        if (trial_distances.min(1) ** 4).sum() < (error**4).sum() and (trial[:, 6] > 0).all():
+        damped = normal + (damping * normal.diagonal().mean() + 1e-30) * np.eye(len(normal))
+        trial = capsules - np.linalg.solve(damped, gradient).reshape(-1, 7)
+        distances = surface_distances(points, trial)
+        trial_cost = _cost(distances)
+        if trial_cost < cost and (trial[:, 6] > 0).all():
             capsules = trial
-            distances = trial_distances
+            cost = trial_cost
+            normal, gradient = _normal_equations(points, capsules, distances)
             damping /= 3
         else:
             damping *= 4
     return capsules
+
+
+def _cost(distances: Array) -> float:
+    return float(np.square(np.square(distances.min(1))).sum())
+
+
+def _normal_equations(points: Array, capsules: Array, distances: Array) -> tuple[Array, Array]:
+    """Return Gauss-Newton's matrix and the gradient, for residuals that are the signed squares of the distances."""
+    nearest = distances.argmin(1)
+    error = distances.min(1)
+    offsets, along = _offsets(points, capsules[nearest])
+    normals = offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1e-12)
+    slopes = -np.hstack([normals * (1 - along), normals * along, np.ones_like(along)])
+    by_capsule = np.zeros((len(points), len(capsules), 7))
+    by_capsule[np.arange(len(points)), nearest] = 2 * np.abs(error)[:, None] * slopes
+    jacobian = by_capsule.reshape(len(points), -1)
+    return jacobian.T @ jacobian, jacobian.T @ (error * np.abs(error))
 
 
 def _offsets(points: Array, capsules: Array) -> tuple[Array, Array]:

@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.core.sides import Side
+from hand_retarget.core.errors import ModelError
+from hand_retarget.core.sides import Side, as_side
 from hand_retarget.core.transforms import Array, apply, invert, round_plainly, unit
 from hand_retarget.robot.hand.anatomy import BENDS_COSINE, joint_axes, knuckle_of
+from hand_retarget.robot.hand.linkages import check_no_linkages
 from hand_retarget.robot.hand.profile import FINGER_NAMES, FingerLinks, Naming
 from hand_retarget.robot.model import RobotModel
+from hand_retarget.robot.named_sides import named_side
 
 _FEWEST_DIGITS = 3
 _NARROWEST_PALM_M = 0.003
@@ -25,6 +28,10 @@ _ON_LINE_COSINE = np.cos(np.radians(8.0))
 """A link's origin can be the wrist if it lies this nearly straight behind the knuckles."""
 _SHORTEST_END_M = 0.005
 """A point that is nearer than this to a digit's last axis says nothing of where the tip is."""
+_SAME_DISORDER = 0.01
+_ON_AXIS_M = 1e-4
+_OFF_PLANE_M = 0.003
+"""A thumb this near the fingers' plane says nothing of which face is the palm."""
 
 
 class Discovery(NamedTuple):
@@ -60,6 +67,19 @@ def discover(
     Raises:
         ModelError: There is no hand, or not just one of that side.
     """
+    check_no_linkages(model, beyond)
+    hands = find_hands(model, side, tips, beyond)
+    chosen = [hand for hand in hands if side in (None, hand.side)]
+    if len(chosen) != 1:
+        found = " and ".join(f"a {hand.side} hand at {hand.naming.palm}" for hand in hands)
+        raise model.robot.error(f"has {found}. Choose by --side a side that it has just one of.")
+    return chosen[0]
+
+
+def find_hands(
+    model: RobotModel, side: str | None = None, tips: Mapping[str, int] | None = None, beyond: int = 0
+) -> list[Discovery]:
+    """Return every hand of a model. The arguments are those of `discover`."""
     links = model.beyond(beyond)
     ends = [link for link in links if model.is_end(link)]
     bodies = [link for link in links if link == beyond or model.moving[link]]
@@ -68,19 +88,35 @@ def discover(
         raise model.robot.error(
             f"has no hand of three to five digits within {_WIDEST_HAND_M} m of each other; its chains of joints end at "
             f"{', '.join(model.link_names[end] for end in ends) or 'no link'}. Check that it is in metres, and is "
-            "a hand, or a humanoid whose arms and legs move."
+            "a hand, or a humanoid whose arms and legs move. For an arm, give --arm."
         )
-
-    preferred_side = side if len(palms) == 1 else None
     hands = []
+    errors = []
     for body, digits in palms.items():
         stated = _stated_digits(model, digits, tips or {})
-        hands.append(_HandSurvey(model, body, digits, stated).discovery(preferred_side))
-    chosen = [hand for hand in hands if side in (None, hand.side)]
-    if len(chosen) != 1:
-        found = " and ".join(f"a {hand.side} hand at {hand.naming.palm}" for hand in hands)
-        raise model.robot.error(f"has {found}. Choose a side that it has just one of.")
-    return chosen[0]
+        known_side = _known_side(model, body, palms, side)
+        try:
+            hands.append(_HandSurvey(model, body, digits, stated).discovery(known_side))
+        except ModelError as error:  # It may be no hand at all, but a chassis with its wheels.
+            errors.append(error)
+    if not hands:
+        raise errors[0]
+    return hands
+
+
+def _known_side(model: RobotModel, body: int, palms: dict[int, list[int]], side: str | None) -> Side | None:
+    """Return the side that the user, the digits' names, or the place among two hands gives to a palm."""
+    if side and len(palms) == 1:
+        return as_side(side)
+    named = named_side(model.link_names[end] for end in palms[body])
+    if named or len(palms) != 2:
+        return named
+    (other,) = palms.keys() - {body}
+    origins = model.posed(model.neutral)[:, :3, 3]
+    to_left_m = origins[body, 1] - origins[other, 1]
+    if abs(to_left_m) < _NARROWEST_PALM_M:
+        return None
+    return "left" if to_left_m > 0.0 else "right"
 
 
 def _palms(model: RobotModel, bodies: list[int], ends: list[int]) -> dict[int, list[int]]:
@@ -103,9 +139,20 @@ def _palms(model: RobotModel, bodies: list[int], ends: list[int]) -> dict[int, l
     for body, digits in whole.items():
         is_last = whole.keys().isdisjoint(model.beyond(body)[1:])
         radius_m = np.linalg.norm(origins[digits] - origins[digits].mean(axis=0), axis=1).max()
-        if is_last and radius_m < _WIDEST_HAND_M / 2:
+        if is_last and radius_m < _WIDEST_HAND_M / 2 and not _is_gripper(model, body, digits):
             palms[body] = digits
     return palms
+
+
+def _is_gripper(model: RobotModel, body: int, ends: list[int]) -> bool:
+    """Return whether some branches are a gripper's: jaws that slide, or the bars of two jaws, which lie in a plane."""
+    if any(model.joints[end - 1].kind == "prismatic" for end in ends):
+        return True
+    root_from = model.posed(model.neutral)
+    links = [link for link in model.beyond(body)[1:] if model.moving[link]]
+    axes = joint_axes(model, root_from)[links]
+    are_parallel = (np.abs(axes @ axes[0]) > 0.999).all()
+    return bool(are_parallel and np.ptp(root_from[ends, :3, 3] @ axes[0]) < _NARROWEST_PALM_M)
 
 
 def _without_rods(model: RobotModel, body: int, ends: list[int]) -> list[int]:
@@ -117,7 +164,8 @@ def _without_rods(model: RobotModel, body: int, ends: list[int]) -> list[int]:
         has_one_joint = len(chain) < 2 or chain[-2] == body or sum(chain[-2] in other for other in chains) > 1
         has_shapes = any(model.robot.links[model.link_names[end]].shapes.values())
         is_bare = not has_shapes and model.beyond(end) == [end]
-        is_rod = has_one_joint and (has_too_many or is_bare)
+        slides = model.joints[end - 1].kind == "prismatic"
+        is_rod = has_one_joint and (has_too_many or is_bare or slides)
         if not is_rod:
             kept.append(end)
     return kept if len(kept) >= _FEWEST_DIGITS else ends
@@ -163,13 +211,16 @@ class _HandSurvey:
         self._chains = {end: model.chain(end)[depth:] for end in ends}
         self._tips = {end: self._find_tip(end) for end in ends}
         self._tip_points = {end: apply(self._root_from[end], tip.point) for end, tip in self._tips.items()}
+        for end, tip in self._tips.items():
+            if np.linalg.norm(np.cross(tip.point, model.joints[end - 1].axis)) < _ON_AXIS_M:
+                raise model.robot.error(f"has no fingertip that {model.link_names[end]} moves. Add a link at that tip.")
         self._thumb = self._find_thumb()
         self._fingers = [end for end in ends if end != self._thumb]
 
-    def discovery(self, preferred_side: str | None) -> Discovery:
-        """Return the hand. One whose thumb is in the middle can serve as either side, and takes the preferred one."""
+    def discovery(self, known_side: Side | None) -> Discovery:
+        """Return the hand. One whose thumb is in the middle can serve as either side, and takes the known one."""
         model = self._model
-        across = self._curl_axis()
+        across, is_face_known = self._curl_axis()
         knuckle_links = []
         points = []
         for end in self._fingers:
@@ -179,7 +230,9 @@ class _HandSurvey:
         knuckles = np.array(points)
         if np.ptp(knuckles @ across) < _NARROWEST_PALM_M:
             raise model.robot.error("has fingers that do not stand side by side, as a hand's do. Check their axes.")
-        side, order = self._side_and_order(knuckles, across, preferred_side)
+        side, order = self._side_and_order(knuckles, across, known_side)
+        if not is_face_known:
+            side = self._required(known_side, "Its fingers bend as far each way, and its thumb is in their plane")
 
         finger_m, forward = self._finger_length_and_direction(knuckle_links, across)
         middle = knuckles.mean(axis=0)
@@ -195,25 +248,30 @@ class _HandSurvey:
         )
         return Discovery(side, naming, round(float(length_m) / _HUMAN_HAND_M, 2), list(dict.fromkeys(self._doubts)))
 
-    def _side_and_order(self, knuckles: Array, across: Array, preferred_side: str | None) -> tuple[Side, list[int]]:
+    def _side_and_order(self, knuckles: Array, across: Array, known_side: Side | None) -> tuple[Side, list[int]]:
         """Return the hand's side, and its fingers from the index on. On a right hand, `across` points to the thumb."""
         places = knuckles @ across
         thumbward = (self._thumb_centre() - knuckles.mean(0)) @ across
         is_symmetric = abs(thumbward) < 0.1 * np.ptp(places)
-        if all(end in self._stated for end in self._fingers):
+        are_named = all(end in self._stated for end in self._fingers)
+        if are_named:
             rows = np.argsort([self._stated[end] for end in self._fingers])
             thumbward = places[rows[0]] - places[rows[-1]]
         else:
             rows = np.argsort(-places if thumbward > 0.0 else places)
-            if is_symmetric and not preferred_side:
-                self._doubts.append("The thumb is near the middle of the palm, so the side is a guess.")
 
         order = [self._fingers[row] for row in rows]
         side: Side = "right" if thumbward > 0.0 else "left"
-        if is_symmetric and preferred_side not in (None, side):
-            side = "left" if side == "right" else "right"
-            order.reverse()
-        return side, order
+        if not is_symmetric or (are_named and not known_side):
+            return side, order
+        wanted = self._required(known_side, "Its thumb is in the middle of the palm")
+        return wanted, order if wanted == side else order[::-1]
+
+    def _required(self, known_side: Side | None, reason: str) -> Side:
+        """Return the side of a hand whose shape could be either's."""
+        if known_side is None:
+            raise self._model.robot.error(f"has a hand that could be left or right. {reason}. Give --side.")
+        return known_side
 
     def _finger_length_and_direction(self, knuckle_links: list[int], across: Array) -> tuple[float, Array]:
         """Return the fingers' mean length from their knuckles, and the way that they point."""
@@ -282,11 +340,14 @@ class _HandSurvey:
             for link in frame_from:
                 shapes += [(link, shape) for shape in model.robot.shapes(model.link_names[link], role)]
             if shapes and not any(shape.missing for _, shape in shapes):
-                return np.vstack([apply(frame_from[link], shape.mesh().vertices) for link, shape in shapes])
+                return np.vstack([apply(frame_from[link], shape.vertices()) for link, shape in shapes])
         return np.empty((0, 3))
 
     def _find_thumb(self) -> int:
-        """Return the stated thumb, or else the digit whose removal leaves the others most parallel and in a row."""
+        """Return the stated thumb, or else the digit whose removal leaves the others most parallel and in a row.
+
+        If that leaves a doubt, as it does with three digits, the others must also point one way and start abreast.
+        """
         for end, digit in self._stated.items():
             if digit == 0:
                 return end
@@ -298,25 +359,48 @@ class _HandSurvey:
             parallel = np.abs(self._axes[others] @ self._axes[others].T).mean()
             return float(1.0 - parallel + 0.3 * spread[1] / (spread[0] + 1e-9))
 
-        first, second = sorted(self._chains, key=disorder_without)[:2]
-        if disorder_without(second) < 1.5 * disorder_without(first):
-            self._doubts.append(f"The thumb may be the digit of {self._model.link_names[second]} instead.")
+        least = min(map(disorder_without, self._chains))
+        likely = [end for end in self._chains if disorder_without(end) < 1.5 * least + _SAME_DISORDER]
+        if len(likely) == 1:
+            return likely[0]
+        first, second = sorted(likely, key=self._stagger_without)[:2]
+        if self._stagger_without(second) < 1.5 * self._stagger_without(first) + _SAME_DISORDER:
+            names = " and ".join(self._model.link_names[end] for end in (first, second))
+            raise self._model.robot.error(
+                f"has digits that end at {names}, and either could be the thumb. Put 'thumb' in the name of its link."
+            )
         return first
+
+    def _stagger_without(self, thumb: int) -> float:
+        """Return how far the other digits are from pointing one way and starting abreast, in finger lengths."""
+        others = [end for end in self._chains if end != thumb]
+        bases = self._origins[[self._chains[end][0] for end in others]]
+        spans = np.array([self._tip_points[end] for end in others]) - bases
+        mean_span = spans.mean(axis=0)
+        divergence_m = np.linalg.norm(spans - mean_span, axis=1).mean()
+        length_m = np.linalg.norm(spans, axis=1).mean()
+        return float((divergence_m + np.ptp(bases @ mean_span) / length_m) / length_m)
 
     def _thumb_centre(self) -> Array:
         joints = self._origins[self._chains[self._thumb]]
         return np.asarray(np.mean([*joints, self._tip_points[self._thumb]], axis=0))
 
-    def _curl_axis(self) -> Array:
-        """Return the axis about which the fingers close: in the middle of their ranges, they are bent that way."""
+    def _curl_axis(self) -> tuple[Array, bool]:
+        """Return the axis about which the fingers close, and whether its sign is known.
+
+        In the middle of their ranges they are bent that way. If they are straight then, the thumb is before the palm.
+        """
         axis = np.linalg.svd(self._axes[self._fingers])[2][0]  # The last joints' common axis, with either sign.
         bend = self._mid_range_bend(axis)
-        if abs(bend) < 0.2 * len(self._fingers):
-            self._doubts.append("The fingers bend about as far each way, so the palm's face and the side are a guess.")
-            bases = self._origins[[self._chains[end][0] for end in self._fingers]].mean(axis=0)
-            forward = np.mean([self._tip_points[end] for end in self._fingers], axis=0) - bases
-            bend = float(np.cross(axis, forward) @ (self._thumb_centre() - bases))  # A thumb is in front of the palm.
-        return np.asarray(axis if bend > 0.0 else -axis)
+        if abs(bend) >= 0.2 * len(self._fingers):
+            return np.sign(bend) * axis, True
+        bases = self._origins[[self._chains[end][0] for end in self._fingers]].mean(axis=0)
+        forward = np.mean([self._tip_points[end] for end in self._fingers], axis=0) - bases
+        before_m = unit(np.cross(axis, forward)) @ (self._thumb_centre() - bases)
+        if abs(before_m) < _OFF_PLANE_M:
+            return axis, False
+        self._doubts.append("The fingers bend about as far each way, so the palm is taken to face the thumb.")
+        return np.sign(before_m) * axis, True
 
     def _mid_range_bend(self, axis: Array) -> float:
         """Return the summed sines of the fingers' bends about an axis, with the joints along it at mid-range."""

@@ -12,6 +12,7 @@ from hand_retarget.core.errors import ConfigError, unknown_choice
 from hand_retarget.core.sides import Side, for_side
 from hand_retarget.core.transforms import Array
 from hand_retarget.human.keypoints import TIPS
+from hand_retarget.robot.description.address import description_exists
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import Anatomy, find_anatomy, isolate_hand, naming_for
 from hand_retarget.robot.hand.discovery import discover
@@ -128,7 +129,7 @@ def _naming(model: RobotModel, profile: Profile, side: Side) -> Naming:
 
 def _donor(profile: Profile, side: Side) -> tuple[RobotModel, Anatomy] | None:
     """Return the profile's own model, if it has one with all its shapes and tips."""
-    if not (profile.namings and side in profile.urdf and profile.urdf[side].is_file()):
+    if not (profile.namings and side in profile.urdf and description_exists(profile.urdf[side])):
         return None
     whole = RobotModel(read_urdf(profile.urdf[side]))
     naming = naming_for(whole.robot, profile, side)

@@ -9,7 +9,8 @@ from itertools import product
 import numpy as np
 
 from hand_retarget.core.sides import Side, handedness_of
-from hand_retarget.core.transforms import Array, apply, frame_along, to_poses
+from hand_retarget.core.transforms import Array, apply, frame_along, from_xyz_rpy, to_poses
+from hand_retarget.profiles.arms.stance import Stance
 from hand_retarget.retargeting.arm.clearance import PackedArms
 from hand_retarget.retargeting.arm.frame import STATUS_OUT
 from hand_retarget.retargeting.arm.records import INPUTS, OK
@@ -56,17 +57,21 @@ class Poser:
     Here `q` holds only this arm's own joints. The robot's others stay at their home.
     """
 
-    def __init__(self, robot: ArmRobot, side: Side, is_humanoid: bool) -> None:
+    def __init__(self, robot: ArmRobot, side: Side, stance: Stance) -> None:
         self._robot = robot
         self._side = side
         self._own = robot.own_motors(side)
-        self._is_humanoid = is_humanoid
+        self._is_humanoid = stance.has_trunk
+        self._table_m = stance.table_m
+        self._root_from_operator = from_xyz_rpy((0, 0, 0), (0, 0, math.radians(stance.facing_deg)))
         self._lower = np.clip(robot.arms.lower[self._own], -np.pi - 1.0, np.pi + 1.0)
         self._upper = np.clip(robot.arms.upper[self._own], -np.pi - 1.0, np.pi + 1.0)
         self._middle = (self._lower + self._upper) / 2
-        self._rest = np.clip(0.0, self._lower, self._upper) if is_humanoid else self._middle
+        self._rest = np.clip(0.0, self._lower, self._upper) if stance.has_trunk else self._middle
         self._shoulder = robot.joint_origins([self._own[1]], robot.home)[0]
         self._reach_m = reach_m(robot, side)
+        self._flange = robot.arms.link_index(robot.hands[side].flange)
+        (self._elbow,) = robot.links_of(self._own[3:4])
 
     def natural(self, packed: PackedArms) -> Array:
         """Return the robot's joints, with this arm's palm ahead of the shoulder. A humanoid's palm faces inward."""
@@ -76,6 +81,7 @@ class Poser:
             target = frame_along((1, 0, 0), (0, 0, sign), place)
         else:
             target = self._over_table(ahead=0.6, above=0.25, tilt_deg=30.0)
+            target[2, 3] += max(0.0, _ABOVE_TABLE_M - self._height_m(target))  # A small arm must hold its hand higher.
         shifts = np.random.default_rng(0).uniform(-0.3, 0.3, (_SEEDS, len(self._own)))
         seeds = [self._rest, *(self._middle + shifts * (self._upper - self._lower))]
         solutions = [self._solve(seed, target) for seed in seeds]
@@ -84,13 +90,11 @@ class Poser:
     def roomiest(self, packed: PackedArms) -> Array:
         """Return, of some poses that are bent as the robot's home is, that from which most random moves succeed."""
         robot = self._robot
-        table_m = robot.profile.table_m
         allowed_overlaps = packed.overlaps(robot.home).keys()
         homes = [robot.home]
         for ahead, above, tilt_deg in product(_AHEAD, _ABOVE, _TILTS_DEG):
             target = self._over_table(ahead, above, tilt_deg)
-            fingertips = apply(target, (0.0, 0.0, _LEVER_M))
-            if table_m is not None and fingertips[2] <= table_m + _ABOVE_TABLE_M:
+            if self._height_m(target) <= _ABOVE_TABLE_M:
                 continue
             q = self._solve(robot.home[self._own], target)
             home = self._whole(q)
@@ -121,20 +125,28 @@ class Poser:
         palm = to_poses(_palm(self._robot, self._side, home))
         turns = Rotation.from_rotvec(moves[:, 3:]) * Rotation.from_quat(palm[3:])
         poses = np.full((len(moves), INPUTS, 7), np.nan)
-        poses[:, 0] = np.hstack([palm[:3] + moves[:, :3], turns.as_quat()])
+        arm = list(self._robot.hands).index(self._side)
+        poses[:, arm] = np.hstack([palm[:3] + moves[:, :3], turns.as_quat()])
 
         solver.restart_at(home)
         starts = _FRAMES * np.arange(_TRIALS + 1)
         t = np.tile(_FRAME_S * np.arange(_FRAMES), _TRIALS)
         targets, _ = solver.solve(starts, poses, t)
         last_rows = starts[1:] - 1
-        return int((targets[last_rows, 0, STATUS_OUT] == OK).sum())
+        return int((targets[last_rows, arm, STATUS_OUT] == OK).sum())
+
+    def _height_m(self, palm: Array) -> float:
+        """Return how far the fingertips of a palm's pose are above the table."""
+        if self._table_m is None:
+            return math.inf
+        return float(apply(palm, (0.0, 0.0, _LEVER_M))[2] - self._table_m)
 
     def _over_table(self, ahead: float, above: float, tilt_deg: float) -> Array:
         """Return the pose of a palm that faces down, some reaches from the shoulder."""
-        place = self._shoulder + self._reach_m * np.array([ahead, 0.0, above])
+        forward, left, up = self._root_from_operator[:3, :3].T
+        place = self._shoulder + self._reach_m * (ahead * forward + above * up)
         tilt = math.radians(tilt_deg)
-        return frame_along((math.cos(tilt), 0, -math.sin(tilt)), (0, 1, 0), place)
+        return frame_along(math.cos(tilt) * forward - math.sin(tilt) * up, left, place)
 
     def _solve(self, seed: Array, target: Array) -> Array:
         """Return the joints near a seed that best put the palm at a target."""
@@ -143,7 +155,8 @@ class Poser:
         def jacobian(q: Array, target: Array) -> Array:
             """Return finite differences, from one call for all the joints."""
             nudged = q + 1e-6 * np.eye(len(q))
-            return np.asarray((self._errors(nudged, target) - self._errors(q, target)).T / 1e-6)
+            errors = self._errors(np.vstack([q, nudged]), target)
+            return np.asarray((errors[1:] - errors[0]).T / 1e-6)
 
         result = least_squares(self._errors, seed, jacobian, (self._lower, self._upper), max_nfev=40, args=(target,))
         return np.asarray(result.x)
@@ -154,11 +167,12 @@ class Poser:
     def _errors(self, q: Array, target: Array) -> Array:
         """Return the palm's errors, and then those that keep the joints at rest and the elbow upright."""
         lever_m = _LEVER_M if len(self._own) >= 6 else 0.01  # A shorter arm cannot turn every way.
-        poses = self._whole(q)
-        miss = (_palm(self._robot, self._side, poses) - target)[..., :3, :] * (lever_m, lever_m, lever_m, 1.0)
+        root_from = self._robot.arms.posed(self._whole(q))
+        palm = root_from[..., self._flange, :, :] @ self._robot.hands[self._side].flange_from_palm
+        miss = (palm - target)[..., :3, :] * (lever_m, lever_m, lever_m, 1.0)
         has_spare_joint = len(self._own) > 6
         upright_weight = 0.1 if has_spare_joint and not self._is_humanoid else 0.0
-        elbow_aside_m = (self._robot.joint_origins(self._own[3:4], poses) - self._shoulder)[..., 1]
+        elbow_aside_m = (root_from[..., self._elbow, :3, 3] - self._shoulder) @ self._root_from_operator[:3, 1:2]
         palm_errors = miss.reshape(*q.shape[:-1], _PALM_ERRORS)
         return np.concatenate([palm_errors, 0.003 * (q - self._rest), upright_weight * elbow_aside_m], axis=-1)
 

@@ -1,0 +1,1 @@
+"""What `init --arm` works out: the limbs, their flanges and mounts, their shapes and their home pose."""
