@@ -46,6 +46,8 @@ hardware_lag_s: 0.3          # measurement behind command
 hardware_error: 0.15         # 95th percentile in travel, that lag and any grip aside
 hardware_stall_s: 0.5        # the longest that a command may stand so far from its target, or a joint from its command
 grip_force_n: 0.3            # a finger that stops short of its command and feels this force is gripping
+blocking_force_n: 3.0        # a steady force of this size needs a contact that could cause it
+force_noise_n: 2.0           # the usual error of a force reading, in its worst second
 
 # Windows, where the episode states none
 lifted_m: 0.02               # the object is carried once it is this far from where it rested
@@ -79,7 +81,13 @@ astray_m: 0.05               # an object this far from the recorded one is lost
 followed_m: 0.03             # the mean distance from the recorded object while it is carried...
 followed_deg: 30.0           # ...and the mean angle
 
+# A planned grasp's wrist, over 0.1 s. These are a fast arm's; give your own arm's limits
+plan_m_per_s: 2.5
+plan_m_per_s2: 20.0
+plan_deg_per_s: 600.0
+
 # A humanoid's body
+body_bend_deg: 30.0          # an angle between two bones of the fitted human from the recorded human's, for fault_s
 body_error_m: 0.025          # mean of wrists and ankles from the fitted human's
 body_stray_m: 0.15           # any one of them, for fault_s
 flip_m: 0.15                 # a joint's swing away from the fitted human's...
@@ -90,13 +98,20 @@ skating_m_per_s: 0.03        # 99th percentile of a planted foot: 1 mm a frame a
 floor_m: 0.01                # a foot under the floor
 
 # Arms
-arm_error_m: 0.03            # the flange from its target, for fault_s
+arm_error_m: 0.03            # the flange from its target, for fault_s; on a real arm, for hardware_stall_s
 arm_error_deg: 20.0          # likewise, on an arm of six joints or more
+arm_behind_s: 1.0            # a real arm, which moves at a share of its speed, may be where its target was so long ago
 arm_overlap_m: 0.002         # of the links' capsules, or below the table
+arm_astray_m: 0.05           # the target's move from the human's, after the clutch, the scale and the heading
+arm_astray_deg: 30.0
+stamp_jitter_s: 0.1          # the most by which uneven stamps may excuse a joint that seems too fast
 
 # A demonstration's cameras
-camera_stall_s: 0.3          # the longest wait for a picture, or three periods if that is longer
-camera_dropped_share: 0.02
+camera_least_hz: 12.0        # new pictures a second
+camera_stall_s: 0.3          # the longest wait for a picture, or three periods; the longest frozen or blank stretch
+camera_dropped_share: 0.02   # of the pictures, dropped or blank
+camera_cut: 0.1              # mean levels of 255 by which one picture may shift, if those around it hardly do
+camera_grain: 30.0           # noise, in levels of 255 between neighbouring pixels
 camera_delay_s: 0.5          # stamps that are older on arrival, or lie in the future, are of another clock
 
 # After refinement, and in the pictures

@@ -28,6 +28,7 @@ GATE_FILES = {
     "object_use": OBJECT,
     "grasp": OBJECT,
     "physics": OBJECT,
+    "playable": OBJECT,
 }
 """The files in `gates/` that are run, in order. Each has a function `gates(measured)` that returns its results.
 

@@ -6,14 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from hand_retarget.audit.gates.arms import arm_gates
-from hand_retarget.audit.gates.cameras import camera_gate
-from hand_retarget.audit.gates.result import UNREADABLE, GateResult, not_computed
+from hand_retarget.audit.gates.cameras import recorded_camera_gate
+from hand_retarget.audit.gates.result import UNREADABLE, GateResult, judge, not_computed
+from hand_retarget.audit.gates.streams import stream_gates
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.errors import InputError, RetargetError
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.posed import PosedArms, PosedEpisode
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.robot.arm.profile import shipped_arms
+from hand_retarget.robot.robot import load_robot
 
 
 def whole_gates(episode: Episode, path: Path, overrides: Overrides, limits: Thresholds) -> list[GateResult]:
@@ -28,7 +31,9 @@ def whole_gates(episode: Episode, path: Path, overrides: Overrides, limits: Thre
     Returns:
         The results, with their stretches counted from `episode.t[0]`.
     """
-    gates = [camera_gate(name, one.reception, limits) for name, one in episode.cameras.items() if one.reception]
+    damage = episode.provenance.damage
+    gates = [judge("bag", {}, (not damage, " ".join(damage))), *stream_gates(episode, limits)]
+    gates += [recorded_camera_gate(name, episode, limits) for name in episode.cameras]
     try:
         whole = posed_whole(episode, path, overrides)
     except RetargetError as error:
@@ -48,5 +53,18 @@ def posed_whole(episode: Episode, path: Path, overrides: Overrides) -> PosedEpis
         return None
     if any(f"{side}/target" not in episode.tracks for side in episode.sides):
         raise InputError(f"{path}: lacks the arm's targets, which are on /tf. Record it again.")
+    root = episode.root
+    arguments = episode.provenance.nodes.get(root, {})
+    if "robot" not in arguments:
+        arguments = arguments | {"robot": overrides.robot or _shipped_profile(episode, path)}
+        episode = episode.changed(arguments=arguments, nodes=episode.provenance.nodes | {root: arguments})
     carrier = Overrides(robot=overrides.robot, urdf=overrides.urdf)
     return load(replace(episode, scene=episode.scene.emptied()), path, carrier)
+
+
+def _shipped_profile(episode: Episode, path: Path) -> str:
+    """A plain bag does not name its arm's profile, but its description may be a shipped arm's."""
+    for name in shipped_arms():
+        if load_robot(name).model.description == episode.scene.descriptions.get(episode.root):
+            return name
+    raise InputError(f"{path}: does not name its arm's profile. Give it with --robot, or audit one hand with --side.")

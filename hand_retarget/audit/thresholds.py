@@ -56,6 +56,8 @@ class Thresholds(Schema):
     hardware_error: NonNegativeFloat
     hardware_stall_s: NonNegativeFloat
     grip_force_n: NonNegativeFloat
+    blocking_force_n: NonNegativeFloat
+    force_noise_n: NonNegativeFloat
     lifted_m: NonNegativeFloat
     human_touch_m: NonNegativeFloat
     attach_s: NonNegativeFloat
@@ -78,6 +80,10 @@ class Thresholds(Schema):
     astray_m: NonNegativeFloat
     followed_m: NonNegativeFloat
     followed_deg: NonNegativeFloat
+    plan_m_per_s: NonNegativeFloat
+    plan_m_per_s2: NonNegativeFloat
+    plan_deg_per_s: NonNegativeFloat
+    body_bend_deg: NonNegativeFloat
     body_error_m: NonNegativeFloat
     body_stray_m: NonNegativeFloat
     flip_m: NonNegativeFloat
@@ -88,7 +94,14 @@ class Thresholds(Schema):
     floor_m: NonNegativeFloat
     arm_error_m: NonNegativeFloat
     arm_error_deg: NonNegativeFloat
+    arm_behind_s: NonNegativeFloat
     arm_overlap_m: NonNegativeFloat
+    arm_astray_m: NonNegativeFloat
+    arm_astray_deg: NonNegativeFloat
+    stamp_jitter_s: NonNegativeFloat
+    camera_least_hz: NonNegativeFloat
+    camera_cut: NonNegativeFloat
+    camera_grain: NonNegativeFloat
     camera_stall_s: NonNegativeFloat
     camera_dropped_share: Share
     camera_delay_s: NonNegativeFloat

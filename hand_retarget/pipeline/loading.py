@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from hand_retarget.core.errors import InputError
-from hand_retarget.core.sides import SIDES
 from hand_retarget.core.transforms import read_plane
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.material import Material
@@ -18,7 +17,6 @@ from hand_retarget.pipeline.overrides import Overrides, robot_of
 from hand_retarget.pipeline.posing import on_frames, pose_parts
 from hand_retarget.pipeline.statuses import checked_statuses
 from hand_retarget.robot.geometry.objects import load_object
-from hand_retarget.robot.parts import ARM
 from hand_retarget.robot.robot import Robot, hand_robot
 
 
@@ -38,7 +36,7 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
         overrides: What the user gives in place of what the episode names.
     """
     overrides = overrides or Overrides()
-    episode = _with_statuses(_overridden(_without_unknown_arms(episode), overrides))
+    episode = _with_statuses(_overridden(_without_unknown_carrier(episode), overrides))
     meshes = {name: load_object(thing.mesh) for name, thing in episode.scene.objects.items()}
     try:
         robots, parts, notes = _posed_robots(episode, path, overrides)
@@ -58,16 +56,19 @@ def load(episode: Episode, path: Path = Path(), overrides: Overrides | None = No
     return posed
 
 
-def _without_unknown_arms(episode: Episode) -> Episode:
-    """A plain bag does not name its arms' profile, so only its hands can be posed."""
-    if ARM not in episode.provenance.nodes or "robot" in episode.provenance.nodes[ARM]:
+def _without_unknown_carrier(episode: Episode) -> Episode:
+    """A plain bag does not name the profile of what carries its hands, so only they can be posed."""
+    nodes = episode.provenance.nodes
+    carriers = [part for part in nodes if part not in episode.sides and "robot" not in nodes[part]]
+    if not carriers:
         return episode
     if not episode.sides:
         raise InputError(f"{episode.provenance.name}: has no hand's joint states. Record the hands' topics too.")
     if len(episode.sides) == 1:
         return episode.of_hand(episode.side)
-    of_arms = (f"{ARM}/", "left/target", "right/target")
-    return replace(episode, tracks={name: one for name, one in episode.tracks.items() if not name.startswith(of_arms)})
+    of_carriers = (*(f"{part}/" for part in carriers), *(f"{side}/target" for side in episode.sides))
+    tracks = {name: track for name, track in episode.tracks.items() if not name.startswith(of_carriers)}
+    return replace(episode, tracks=tracks)
 
 
 def _overridden(episode: Episode, overrides: Overrides) -> Episode:
@@ -98,8 +99,9 @@ def _posed_robots(
     if episode.has_human_body and "human/fitted" not in episode.tracks:
         hands, notes = human_hands(episode)
         return [hand_robot(hand.hand) for hand in hands.values()], dict(hands), notes
-    are_apart = episode.root in SIDES and len(episode.sides) > 1
-    pieces = [episode.of_hand(side) for side in episode.sides] if are_apart else [episode]
+    pieces = [episode]
+    if len(episode.sides) > 1 and episode.root in episode.sides:  # Nothing joins them, so each is a robot.
+        pieces = [episode.of_hand(side) for side in episode.sides]
     robots = []
     parts: dict[str, PosedPart] = {}
     for piece in pieces:

@@ -53,8 +53,9 @@ def robot_of(path: Path, episode: Episode, overrides: Overrides) -> Robot:
     arguments = episode.provenance.arguments
     profile = overrides.robot or arguments.get("robot", "inspire")
     urdf = urdf_of(path, arguments, overrides)
-    is_recorded_hand = episode.root in SIDES and episode.root in episode.provenance.nodes
-    description = episode.scene.descriptions.get(episode.root, "") if is_recorded_hand and not urdf else ""
+    # A recorded description is that of the whole robot, so it can stand in only for the model of a part that is alone.
+    is_alone = list(episode.provenance.nodes) == [episode.root]
+    description = episode.scene.descriptions.get(episode.root, "") if is_alone and not urdf else ""
     files = [Path(for_side(file, episode.side)) for file in (profile, urdf) if file]
     versions = tuple((file.resolve(), file.stat().st_mtime_ns) for file in files if file.is_file())
     try:

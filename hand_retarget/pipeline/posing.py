@@ -12,6 +12,7 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.channels import PARTS, channels_of
 from hand_retarget.episode.episode import Episode
+from hand_retarget.episode.phases import Mask
 from hand_retarget.episode.posed import Hardware, PosedArms, PosedBody, PosedHand, PosedPart
 from hand_retarget.episode.tracks import Track
 from hand_retarget.retargeting.body.setup import BodySettings
@@ -31,7 +32,9 @@ def on_frames(episode: Episode, t: Array) -> Episode:
 def pose_parts(recorded: Episode, robot: Robot, t: Array) -> dict[str, PosedPart]:
     """Return a robot's parts by name, posed at the times `t` by the episode's tracks of the whole robot."""
     episode = on_frames(recorded, t)
-    positions = joint_positions(episode.tracks[f"{robot.name}/joints"], robot.model)
+    stated = joint_positions(episode.tracks[f"{robot.name}/joints"], robot.model)
+    is_posed = np.asarray(np.isfinite(stated).all(axis=1))
+    positions = stated if is_posed.all() else _held(stated, is_posed, robot.home)
     world_from_root = from_poses(episode.tracks[f"{robot.name}/base"].values)
     parts = {}
     for name, part in robot.parts.items():
@@ -41,7 +44,7 @@ def pose_parts(recorded: Episode, robot: Robot, t: Array) -> dict[str, PosedPart
         else:
             mounts = robot.model.link_transforms(positions)[:, part.mount]
             world_from_part = world_from_root @ mounts @ part.mount_from_root
-        parts[name] = _with_input(
+        posed = _with_input(
             part,
             episode,
             joint_positions=positions if part.model is robot.model else positions[:, part.columns],
@@ -49,7 +52,14 @@ def pose_parts(recorded: Episode, robot: Robot, t: Array) -> dict[str, PosedPart
             hardware=_hardware(recorded, part),
             commands=columns(commands, part.model.driven_names) if commands else None,
         )
+        parts[name] = replace(posed, tracked=posed.tracked & is_posed)
     return parts
+
+
+def _held(positions: Array, is_posed: Mask, home: Array) -> Array:
+    """Return joint positions in which a frame without any keeps the last, as the robot would. It starts at home."""
+    last = np.maximum.accumulate(np.where(is_posed, np.arange(len(positions)), -1))
+    return np.vstack([positions, home])[last]
 
 
 def joint_positions(joints: Track, model: RobotModel) -> Array:
@@ -75,19 +85,24 @@ def columns(joints: Track, names: list[str]) -> Array:
 
 
 def _hardware(episode: Episode, part: Part) -> Hardware | None:
-    measured = episode.tracks.get(f"{part.name}/measured")
-    if measured is None:
-        return None
+    """Rows that are not finite are left out, as an export leaves them out."""
     driven_names = part.model.driven_names
+    tracks = {}
+    for role in ("joints", "command", "measured", "forces"):
+        track = episode.tracks.get(f"{part.name}/{role}")
+        if track:
+            tracks[role] = Track(track.t, columns(track, driven_names))
+    if not tracks.keys() & {"command", "measured"}:
+        return None
+    for role in tracks.keys() & {"command", "measured"}:
+        tracks[role] = tracks[role].rows(np.isfinite(tracks[role].values).all(axis=1))
+    t = tracks["measured"].t if "measured" in tracks else np.empty(0)
 
     def at_reports(role: str) -> Array:
-        track = episode.tracks.get(f"{part.name}/{role}")
-        if track is None:
-            return np.full((len(measured.t), len(driven_names)), np.nan)
-        return Track(track.t, columns(track, driven_names)).at(measured.t)
+        return tracks[role].at(t) if role in tracks else np.full((len(t), len(driven_names)), np.nan)
 
     return Hardware(
-        t=measured.t,
+        t=t,
         target=at_reports("joints"),
         commanded=at_reports("command"),
         measured=at_reports("measured"),
@@ -102,7 +117,7 @@ def _with_input(part: Part, episode: Episode, **pose: Any) -> PosedPart:
 
 
 @_with_input.register
-def _hand(part: HandPart, episode: Episode, joint_positions: Array, **pose: Any) -> PosedPart:
+def _hand(part: HandPart, episode: Episode, **pose: Any) -> PosedPart:
     human = episode.tracks.get(f"human/{part.name}")
     is_carried = episode.root != part.name
     if human is None:
@@ -112,12 +127,8 @@ def _hand(part: HandPart, episode: Episode, joint_positions: Array, **pose: Any)
         tracked = episode.tracked
     else:
         tracked = human.tracked
-    is_unpublished = np.isnan(joint_positions).all(axis=1) & ~np.logical_or.accumulate(tracked)
-    if is_unpublished.any():  # Until its first good frame, the hand is open.
-        joint_positions = np.where(is_unpublished[:, None], part.model.expand(part.home), joint_positions)
     return PosedHand(
         part=part,
-        joint_positions=joint_positions,
         tracked=tracked,
         keypoints=human.values if human else None,
         mode="teleop" if is_carried else str(episode.provenance.arguments.get("mode", "")),

@@ -32,7 +32,7 @@ def test_a_shared_bad_episode(shared, tmp_path, name):
     assert all(words in failed.get(gate, "") for gate, words in REASONS[name].items()), failed
 
 
-def test_a_bodys_gates_count_untracked_frames_too(tmp_path):
+def test_a_bodys_gates_count_untracked_frames_too_and_see_the_recorded_human(tmp_path):
     np.savez(tmp_path / "march.npz", **marching())
     profile = write_figure(tmp_path)
     (heedless := tmp_path / "heedless.yaml").write_text(profile.read_text().partition("keep_apart")[0])
@@ -52,3 +52,11 @@ def test_a_bodys_gates_count_untracked_frames_too(tmp_path):
         return [int(reasons[f"body.{name}"].split("in frame ")[1].split()[0]) for name in ("flips", "self_collision")]
 
     assert frames_named(5) == frames_named(0) and frames_named(0)[0] in (40, 43)
+
+    def failing(body):
+        return [gate.name for gate in body_gates(episode, body, load_thresholds()) if gate.fails]
+
+    fields = ("joint_positions", "world_from_root", "fitted_human")
+    frozen = {name: getattr(bodies[0], name)[:1].repeat(len(episode.t), axis=0) for name in fields}
+    assert "body.following" not in failing(bodies[0])
+    assert "body.following" in failing(replace(bodies[0], **frozen))

@@ -28,7 +28,9 @@ def gates_of(episode):
 
 
 def failing(episode):
-    return {name: gate.reason for name, gate in gates_of(episode).items() if gate.fails}
+    gates = gates_of(episode)
+    assert all(gate.stretches_s for gate in gates.values() if gate.outcome == "fail"), "Each fault has its times."
+    return {name: gate.reason for name, gate in gates.items() if gate.fails}
 
 
 def with_driven(episode, edit):

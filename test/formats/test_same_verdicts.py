@@ -6,15 +6,14 @@ from episodes import edited
 from scenes import save_ball_grasp
 
 from hand_retarget import (
-    AuditOptions,
     Recording,
     Retargeter,
-    audit_file,
     gesture_keypoints,
     read_recording,
     retarget,
     write_motion,
 )
+from hand_retarget.audit.findings import ALONE, AuditOptions, Findings
 from hand_retarget.formats.bags.motion import STORAGES, write_motion_bag
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.writing import BagRecorder
@@ -53,8 +52,10 @@ def assert_same_gates(folder, hand, motion):
 
     def gates(name):
         overrides = Overrides(mode=hand.mode, table=motion.scene.table) if name == "without_status" else Overrides()
-        found = audit_file(folder / name, folder / "report", AuditOptions(overrides=overrides, renders=False)).gates
-        return {gate.name: gate.outcome for gate in found}
+        findings = Findings(folder / name, AuditOptions(overrides=overrides))
+        own = findings.gates_of(ALONE)
+        outcomes = {gate.name: gate.outcome for gate in own}
+        return outcomes | {"passed": findings.verdict({ALONE: own}).passed}  # A bag has the gate of its streams too.
 
     expected = gates("motion.npz")
     assert [gates(name) for name in (*STORAGES, "without_status")] == [expected] * 3

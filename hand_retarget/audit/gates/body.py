@@ -1,6 +1,7 @@
 """The gates of a humanoid's body.
 
-The robot is compared with the *fitted human*: the recorded human, rescaled to the robot's proportions.
+The robot is compared with the *fitted human*: the recorded human, rescaled to the robot's proportions. `following`
+compares that with the recorded human in turn.
 `self_collision`, `floor` and `skating` measure the solver's own capsules, and so miss whatever they miss.
 """
 
@@ -19,8 +20,11 @@ from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.posed import PosedBody, PosedEpisode
-from hand_retarget.human.bodies import ANKLE, POINTS, RIGHT, WRIST
+from hand_retarget.human.bodies import ANKLE, ELBOW, HIP, KNEE, POINTS, RIGHT, SHOULDER, WRIST
 from hand_retarget.robot.humanoid.loading import MARKED
+
+_ARM_BENDS = ((SHOULDER, ELBOW, WRIST), (HIP, SHOULDER, ELBOW))
+_LEG_BENDS = ((HIP, KNEE, ANKLE), (SHOULDER, HIP, KNEE))
 
 
 def gates(measured: MeasuredEpisode) -> list[GateResult]:
@@ -38,23 +42,50 @@ def body_gates(episode: PosedEpisode, body: PosedBody, limits: Thresholds) -> li
     results.append(live_input(clock, body.human, body.tracked, limits, may_rest=True))
     if not is_enough(body.tracked, clock, limits):
         results += [
-            not_computed(name, TOO_LITTLE) for name in ("tracking", "flips", "self_collision", "floor", "skating")
+            not_computed(name, TOO_LITTLE)
+            for name in ("following", "tracking", "flips", "self_collision", "floor", "skating")
         ]
     else:
         links = body.world_from_links()[body.tracked]
         results += [
+            _following(clock, body, limits),
             _tracking(clock, body, limits),
             _flips(clock, body, links, limits),
-            _self_collision(body, links, limits),
+            _self_collision(clock, body, links, limits),
         ]
         results += _feet(clock, body, links, limits)
-    return [gate._replace(name=f"body.{gate.name}") for gate in results]
+    return [gate.named("body") for gate in results]
 
 
 def errors_m(body: PosedBody) -> dict[str, Array]:
     """Return each marked point's distance from the fitted human's, NaN where the frame is not tracked."""
     errors = np.linalg.norm(body.humanoid.marked(body.world_from_links()) - body.fitted_human[:, MARKED], axis=2)
     return {POINTS[point]: np.where(body.tracked, error, np.nan) for point, error in zip(MARKED, errors.T, strict=True)}
+
+
+def _following(clock: Clock, body: PosedBody, limits: Thresholds) -> GateResult:
+    """Compare the angles at the elbows, shoulders, knees and hips, which no size, place or heading changes."""
+    bends = _ARM_BENDS + _LEG_BENDS if body.stands else _ARM_BENDS
+    errors = {}
+    for bend, side in product(bends, (0, RIGHT)):
+        points = [point + side for point in bend]
+        apart_deg = _angles_deg(body.fitted_human[:, points]) - _angles_deg(body.human[:, points])
+        errors[POINTS[points[1]]] = np.nan_to_num(np.abs(apart_deg), nan=180.0)
+    stray, name = max((clock.sustained(one, body.tracked, limits.fault_s), name) for name, one in errors.items())
+    spans = [
+        span
+        for one in errors.values()
+        for span in clock.lasting(one > limits.body_bend_deg, body.tracked, limits.fault_s)
+    ]
+    reason = f"{name} is bent {stray.value:.0f} degrees otherwise than the human's in {stray.place}."
+    return judge("following", {"worst_deg": stray.value}, (not spans, reason, spans))
+
+
+def _angles_deg(points: Array) -> Array:
+    """Return the angle at the middle one of (frames, 3, 3) points."""
+    back = points[:, 0] - points[:, 1]
+    on = points[:, 2] - points[:, 1]
+    return np.asarray(np.degrees(np.arctan2(np.linalg.norm(np.cross(back, on), axis=1), (back * on).sum(axis=1))))
 
 
 def _tracking(clock: Clock, body: PosedBody, limits: Thresholds) -> GateResult:
@@ -67,11 +98,16 @@ def _tracking(clock: Clock, body: PosedBody, limits: Thresholds) -> GateResult:
     stray, end = max((clock.sustained(errors[name], body.tracked, limits.fault_s), name) for name in ends)
     reason = f"The limbs' ends are {mm(float(mean_m))} from the fitted human's on average."
     figures = {"ends_m": mean_m, "worst_m": stray.value, **{f"{name}_m": mean for name, mean in means.items()}}
+    is_astray = np.max([errors[name] for name in ends], axis=0) > limits.body_stray_m
     return judge(
         "tracking",
         figures,
-        (mean_m <= limits.body_error_m, reason),
-        (stray.value <= limits.body_stray_m, f"{end} is {mm(stray.value)} from the fitted human's in {stray.place}."),
+        (mean_m <= limits.body_error_m, reason, clock.whole),
+        (
+            stray.value <= limits.body_stray_m,
+            f"{end} is {mm(stray.value)} from the fitted human's in {stray.place}.",
+            clock.lasting(is_astray, body.tracked, limits.fault_s),
+        ),
     )
 
 
@@ -83,10 +119,11 @@ def _flips(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> G
     swings_m = np.linalg.norm(offsets[span:] - offsets[:-span], axis=2)
     most, place = worst(swings_m, [POINTS[MARKED[i]] for i in moved], np.flatnonzero(body.tracked)[span:])
     reason = f"{place} leaves the human's path by {mm(most)} within {limits.flip_s:g} s."
-    return judge("flips", {"swing_m": most}, (most <= limits.flip_m, reason))
+    spans = clock.spans_of_rows(np.flatnonzero(body.tracked)[span:][swings_m.max(axis=1) > limits.flip_m])
+    return judge("flips", {"swing_m": most}, (most <= limits.flip_m, reason, spans))
 
 
-def _self_collision(body: PosedBody, links: Array, limits: Thresholds) -> GateResult:
+def _self_collision(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> GateResult:
     humanoid = body.humanoid
     pairs = [pair for one, other in humanoid.profile.keep_apart for pair in product(one, other)]
     if not pairs:
@@ -94,10 +131,11 @@ def _self_collision(body: PosedBody, links: Array, limits: Thresholds) -> GateRe
     capsules = {link: humanoid.capsules(link, links) for pair in pairs for link in pair}
     depths = np.column_stack([_deepest(capsules[first], capsules[second]) for first, second in pairs])
     most, place = worst(depths, [" and ".join(pair) for pair in pairs], np.flatnonzero(body.tracked))
+    spans = clock.spans_of_rows(np.flatnonzero(body.tracked)[depths.max(axis=1) > limits.body_overlap_m])
     return judge(
         "self_collision",
         {"deepest_m": max(most, 0.0)},
-        (most <= limits.body_overlap_m, f"{place} overlap by {mm(most)}."),
+        (most <= limits.body_overlap_m, f"{place} overlap by {mm(most)}.", spans),
     )
 
 
@@ -130,7 +168,11 @@ def _feet(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> li
     floor_m = min(float(np.median(one[one < np.percentile(one, 10) + 3 * limits.floor_m])) for one in feet)
     under_m = floor_m - lowest.min()
     places = body.humanoid.marked(links)[:, [MARKED.index(ankle) for ankle in ankles], :2]
-    slides = (np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s)[is_planted]
+    speeds = np.linalg.norm(np.diff(places, axis=0), axis=2) / steps_s
+    slides = speeds[is_planted]
+    rows = np.flatnonzero(body.tracked)
+    sinking = clock.spans_of_rows(rows[floor_m - lowest.min(axis=1) > limits.floor_m])
+    sliding = clock.spans_of_rows(rows[1:][(is_planted & (speeds > limits.skating_m_per_s)).any(axis=1)])
     mean = slides.mean()
     p99 = np.percentile(slides, 99)
     figures = {"mean_m_per_s": mean, "p99_m_per_s": p99, "worst_a_frame_m": slides.max() * clock.period_s}
@@ -138,7 +180,11 @@ def _feet(clock: Clock, body: PosedBody, links: Array, limits: Thresholds) -> li
         judge(
             "floor",
             {"floor_m": floor_m, "under_m": under_m},
-            (under_m <= limits.floor_m, f"A foot is {mm(under_m)} under the floor."),
+            (under_m <= limits.floor_m, f"A foot is {mm(under_m)} under the floor.", sinking),
         ),
-        judge("skating", figures, (p99 <= limits.skating_m_per_s, f"A planted foot slides at {mm(p99)} a second.")),
+        judge(
+            "skating",
+            figures,
+            (p99 <= limits.skating_m_per_s, f"A planted foot slides at {mm(p99)} a second.", sliding),
+        ),
     ]

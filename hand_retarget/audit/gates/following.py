@@ -11,8 +11,9 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from hand_retarget.audit.gates.result import GateResult, judge, not_applicable, worst
 from hand_retarget.audit.gates.scopes import with_human
 from hand_retarget.audit.measures.episode import MeasuredEpisode
-from hand_retarget.audit.measures.human import FIST_DEG, HumanHand
+from hand_retarget.audit.measures.human import CLOSED_DEG, FIST_DEG, OPEN_DEG, HumanHand
 from hand_retarget.audit.measures.lag import lag_s
+from hand_retarget.audit.measures.likeness import Likeness
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.reach import reach_of
 from hand_retarget.robot.hand.profile import FINGER_NAMES
@@ -48,7 +49,9 @@ def _jumps(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> Gat
     steps = np.abs(np.diff(travel, axis=0, prepend=travel[:1])) * is_still[:, None]
     most, place = worst(steps, posture.hand.model.driven_names)
     reason = f"{place} jumps {most:.0%} of its range while the human is still."
-    return judge("jumps", {"travel": most}, (most <= limits.jump, reason))
+    return judge(
+        "jumps", {"travel": most}, (most <= limits.jump, reason, measured.clock.spans(steps.max(axis=1) > limits.jump))
+    )
 
 
 def _curls(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list[GateResult]:
@@ -56,25 +59,37 @@ def _curls(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> lis
     hand = posture.hand
     robot = posture.shape.curl_deg
     limits = measured.limits
+    whole_episode = measured.clock.whole
     names = FINGER_NAMES[1 : 1 + robot.shape[1]]
     wanted = human.curl_deg[:, : robot.shape[1]]
-    is_free = posture.seen & (human.gaps_m.min(axis=1) > _CLEAR_OF_PINCH_M)
-    moving = []
-    if is_free.sum() >= _FEWEST_FRAMES:
-        moving = np.flatnonzero(wanted[is_free].std(axis=0) > _MOVING_DEG).tolist()
+    copied = np.clip(wanted, OPEN_DEG, CLOSED_DEG)  # No robot need bend a finger backward, or beyond a fist.
+    settled = measured.settled(posture)
+    is_free = settled & (human.gaps_m.min(axis=1) > _CLEAR_OF_PINCH_M)
+    likeness = Likeness(posture, human)
+    moving = {}
+    for finger in range(len(names)):
+        is_its_own = is_free & ~likeness.shapes_pinch(1 + finger)
+        if is_its_own.sum() >= _FEWEST_FRAMES and copied[is_its_own, finger].std() > _MOVING_DEG:
+            moving[finger] = is_its_own
     if not moving:
         return [not_applicable(name, "The human's fingers hardly bend.") for name in ("lag", "curl", "range")]
 
-    lag = lag_s(wanted[posture.seen], robot[posture.seen], measured.clock.period_s, 2 * _MOVING_DEG)
+    lag = lag_s(copied[settled], robot[settled], measured.clock.period_s, 2 * _MOVING_DEG)
     results = [not_applicable("lag", "A delay can be measured only over 3 s or more.")]
     if lag is not None:
-        results = [judge("lag", {"lag_s": lag}, (lag <= limits.lag_s, f"The fingers are {1e3 * lag:.0f} ms behind."))]
+        reason = f"The fingers are {1e3 * lag:.0f} ms behind."
+        results = [judge("lag", {"lag_s": lag}, (lag <= limits.lag_s, reason, whole_episode))]
 
     with np.errstate(all="ignore"):  # A finger that never moves has no correlation.
-        found = {names[i]: np.nan_to_num(np.corrcoef(wanted[is_free, i], robot[is_free, i])[0, 1]) for i in moving}
+        found = {
+            names[finger]: np.nan_to_num(np.corrcoef(copied[rows, finger], robot[rows, finger])[0, 1])
+            for finger, rows in moving.items()
+        }
     name = min(found, key=found.__getitem__)
     reason = f"The {name} finger's curl has a correlation of {found[name]:.2f} with the human's."
-    results.append(judge("curl", {"correlation": found}, (found[name] >= limits.curl_correlation, reason)))
+    results.append(
+        judge("curl", {"correlation": found}, (found[name] >= limits.curl_correlation, reason, whole_episode))
+    )
 
     possible = np.minimum(reach_of(hand).span_deg, np.ptp(wanted[posture.seen], axis=0))
     used = dict(zip(names, np.minimum(np.ptp(robot[posture.seen], axis=0) / (possible + 1e-9), 1.0), strict=True))
@@ -85,4 +100,4 @@ def _curls(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> lis
         return [*results, not_applicable("range", "No human finger goes from straight to a fist.", figures)]
     name = min((names[i] for i in np.flatnonzero(whole)), key=used.__getitem__)
     reason = f"The {name} finger uses {used[name]:.0%} of its curl, while the human's opens and closes fully."
-    return [*results, judge("range", figures, (used[name] >= limits.range_used, reason))]
+    return [*results, judge("range", figures, (used[name] >= limits.range_used, reason, whole_episode))]

@@ -74,10 +74,11 @@ def strict_gate(grasp: Grasp, phase: str) -> GateResult:
         figures["longest_unheld_s"] = loose.value
         is_mostly_held = share >= grasp.limits.held_share
         reason = f"The object is held in {share:.0%} of the frames that carry it: {_why_not_held(grasp, carried)}."
-        demands.append((is_mostly_held, reason))
+        demands.append((is_mostly_held, reason, grasp.clock.spans(carried & ~grasp.held)))
         if is_mostly_held:
             reason = f"The object is carried but not held in {loose.place}."
-            demands.append((loose.value <= grasp.limits.fault_s, reason))
+            spans = grasp.clock.longer(carried & ~grasp.held, grasp.limits.fault_s)
+            demands.append((loose.value <= grasp.limits.fault_s, reason, spans))
     demands += [_ending(grasp, found) for found in grasp.expected.windows if found.phase == phase]
     return judge(name, figures, *demands)
 
@@ -87,15 +88,20 @@ def _ending(grasp: Grasp, window: Window) -> Demand:
     last = window.stop - 1
     rows = window.start + np.flatnonzero(grasp.known[window.start : window.stop])
     if len(rows) == 0:
-        return False, f"Frames {window.start} to {last} lack the hand's pose or the object's."
+        return (
+            False,
+            f"Frames {window.start} to {last} lack the hand's pose or the object's.",
+            grasp.clock.span(window.start, window.stop),
+        )
     end = np.zeros_like(grasp.known)
     end[rows[-grasp.clock.frames(_LAST_MOMENT_S) :]] = True
+    spans = grasp.clock.spans(end)
     if window.phase == "attach":
-        return grasp.held[end].any(), f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}."
+        return grasp.held[end].any(), f"No grasp has formed by frame {last}: {_why_not_held(grasp, end)}.", spans
     if window.phase == "place":
-        return grasp.supported[end].any(), f"The object is not on its support in frame {last}."
+        return grasp.supported[end].any(), f"The object is not on its support in frame {last}.", spans
     if window.phase == "release" and window.stop < len(end):  # Or the recording may have cut it short.
-        return not _any_touch(grasp)[end].all(), f"The hand still touches the object in frame {last}."
+        return not _any_touch(grasp)[end].all(), f"The hand still touches the object in frame {last}.", spans
     return True, ""
 
 
@@ -116,7 +122,8 @@ def _depth(grasp: Grasp, frames: Mask) -> Demand:
     depths_m = np.where(frames, grasp.depth_m, 0.0)
     frame = int(depths_m.argmax())
     deepest_m = depths_m[frame]
-    return deepest_m < grasp.limits.deepest_m, f"The hand is {mm(deepest_m)} inside the object in frame {frame}."
+    spans = grasp.clock.spans(depths_m >= grasp.limits.deepest_m)
+    return not spans, f"The hand is {mm(deepest_m)} inside the object in frame {frame}.", spans
 
 
 def _why_not_held(grasp: Grasp, frames: Mask) -> str:
@@ -145,7 +152,8 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
         return {"p05_m": p05, "median_m": median, "near_share": float((distances < limits.near_m).mean())}
 
     figures = {}
-    demands = []
+    demands: list[Demand] = []
+    spans = grasp.clock.spans(expected)
     for side in grasp.expected.contact:
         contact = grasp.contacts[side]
         rows = spread(expected & grasp.known, _MOST_POOLED_FRAMES)
@@ -154,9 +162,9 @@ def _distance(grasp: Grasp, phase: str) -> GateResult:
         figures[side] = {"pooled": pooled, "per_frame": statistics(np.maximum(contact.least_m(rows, pooled_m), 0.0))}
         p05, median, share = pooled.values()
         demands += [
-            (p05 <= limits.distance_p05_m, f"The {side} hand's nearest twentieth is {mm(p05)} from the object."),
-            (median <= limits.distance_median_m, f"The {side} hand's median distance is {mm(median)}."),
-            (share >= limits.near_share, f"Only {share:.0%} of the {side} hand is within {mm(limits.near_m)}."),
+            (p05 <= limits.distance_p05_m, f"The {side} hand's nearest twentieth is {mm(p05)} from the object.", spans),
+            (median <= limits.distance_median_m, f"The {side} hand's median distance is {mm(median)}.", spans),
+            (share >= limits.near_share, f"Only {share:.0%} of the {side} hand is within {mm(limits.near_m)}.", spans),
         ]
     return judge(name, figures, *demands)
 
@@ -186,14 +194,15 @@ def _after_release(grasp: Grasp) -> GateResult:
         return stand_in
     touches = np.flatnonzero(after & _any_touch(grasp))
     reason = f"The hand touches the object in {len(touches)} frames after its release, from {touches[:1].tolist()}."
-    return judge(name, {"frames": after.sum(), "touching": len(touches)}, (len(touches) == 0, reason))
+    figures = {"frames": after.sum(), "touching": len(touches)}
+    return judge(name, figures, (len(touches) == 0, reason, grasp.clock.spans_of_rows(touches)))
 
 
 def _slip(grasp: Grasp) -> GateResult:
     stand_in = _unmeasurable(grasp, "slip", grasp.expected.carried, "The object is never carried.")
     if stand_in:
         return stand_in
-    slip_m = 0.0
+    slips_m = np.zeros(len(grasp.known))
     for start, stop in runs(grasp.expected.carried):
         rows = start + np.flatnonzero(grasp.known[start:stop])
         if len(rows) == 0:
@@ -204,8 +213,10 @@ def _slip(grasp: Grasp) -> GateResult:
                 place = grasp.mesh.vertices.mean(axis=0)
             moves = (contact.object_from_root(rows[block]) for block in blocks(len(rows), "Measuring slip"))
             in_hand = np.vstack([np.linalg.inv(move)[:, :3] @ np.append(place, 1.0) for move in moves])
-            slip_m = max(slip_m, float(np.linalg.norm(in_hand - np.median(in_hand, axis=0), axis=1).max()))
-    return judge("slip", {"slip_m": slip_m}, (slip_m <= grasp.limits.slip_m, f"The object slips {mm(slip_m)}."))
+            slips_m[rows] = np.maximum(slips_m[rows], np.linalg.norm(in_hand - np.median(in_hand, axis=0), axis=1))
+    slip_m = slips_m.max()
+    spans = grasp.clock.spans(slips_m > grasp.limits.slip_m)
+    return judge("slip", {"slip_m": slip_m}, (slip_m <= grasp.limits.slip_m, f"The object slips {mm(slip_m)}.", spans))
 
 
 def _steps(poses_at: Callable[[Any], Array], rows: Any) -> tuple[Array, Array]:
@@ -246,7 +257,7 @@ def _teleport(grasp: Grasp) -> GateResult:
         figures[name] = {"m_per_s": speeds.max(), "deg_per_s": turns.max()}
         for values, most, unit in ((speeds, limits.teleport_m_per_s, "m"), (turns, limits.teleport_deg_per_s, "deg")):
             reason = f"The {name} leaps at {values.max():.1f} {unit}/s in frame {rows[1 + values.argmax()]}."
-            demands.append((values.max() <= most, reason))
+            demands.append((values.max() <= most, reason, clock.spans_of_rows(rows[1:][values > most])))
     return judge("teleport", figures, *demands)
 
 
@@ -259,7 +270,8 @@ def _flicker(grasp: Grasp) -> GateResult:
     ]
     count = max(0, *(len(runs(hold)) - 1 for hold in holds))
     reason = f"The grip breaks and returns {count} times during a carry."
-    return judge("flicker", {"count": count}, (count <= grasp.limits.flickers, reason))
+    spans = grasp.clock.spans(grasp.expected.carried & grasp.known & ~grasp.criteria["opposed"])
+    return judge("flicker", {"count": count}, (count <= grasp.limits.flickers, reason, spans))
 
 
 def _clutter(grasp: Grasp) -> GateResult:
@@ -275,7 +287,7 @@ def _clutter(grasp: Grasp) -> GateResult:
         for number, prop in enumerate(episode.clutter, start=1):
             gaps_m = surfaces.nearest(prop.mesh, invert(prop.world_from_mesh) @ moves, 0.0).distance.min(axis=1)
             depths[f"{name} and clutter {number} ({prop.mesh.path.name})"] = np.maximum(-gaps_m, 0.0)
-    most, place = worst(np.column_stack(list(depths.values())), list(depths))
-    return judge(
-        "clutter", {"deepest_m": most}, (most <= grasp.limits.penetration_m, f"The {place} overlap by {mm(most)}.")
-    )
+    depths_m = np.column_stack(list(depths.values()))
+    most, place = worst(depths_m, list(depths))
+    spans = grasp.clock.spans(depths_m.max(axis=1) > grasp.limits.penetration_m)
+    return judge("clutter", {"deepest_m": most}, (not spans, f"The {place} overlap by {mm(most)}.", spans))

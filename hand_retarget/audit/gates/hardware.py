@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.result import Demand, GateResult, Spans, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import for_each_hand
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.flanges import pose_errors, takes_any_orientation
@@ -33,8 +34,8 @@ _MOVED = 0.05
 """Travel that proves that a joint can move."""
 _YIELDING = 4.0
 """One joint may wait this many times longer than the whole hand, since the driver lets thumb and fingers take turns."""
-_ARM_MOVED_RAD = 0.1
-"""An arm's lag is measured only if some joint moves this far."""
+_MOVED_RAD = 0.1
+"""A joint that goes this far has surely moved."""
 
 _Findings = tuple[dict[str, Any], list[Demand]]
 """Figures and demands. The figures have `lag_s`."""
@@ -48,7 +49,7 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
 
 
 def arm_hardware_gate(arms: PosedArms, t: Array, limits: Thresholds) -> GateResult:
-    """Return the arms' `hardware`. A halted driver is left to their gate `tracking`, which has the wrist targets."""
+    """Return the arms' `hardware`. A halted driver is left to their gate `following`, which has the human."""
     return _hardware_gate("arm", arms, t, partial(_compare_arms, arms, limits), limits)
 
 
@@ -56,25 +57,43 @@ def _hardware_gate(
     noun: str, part: PosedPart, t: Array, compare: Callable[[Hardware, Mask], _Findings], limits: Thresholds
 ) -> GateResult:
     """Make the demands that every part must meet. `compare` adds those on how far its joints are from its commands."""
-    reports = part.hardware
-    if reports is None:
+    if part.hardware is None:
         return not_applicable("hardware", f"No real {noun} reported its joints.")
+    origin_s = t[np.isfinite(t)][:1].sum()
+    reports = part.hardware._replace(t=part.hardware.t - origin_s)
+    whole = Clock(t).whole
     is_commanded = np.asarray(np.isfinite(reports.commanded).all(axis=1))
     if len(reports.t) and not is_commanded.any():
-        return judge("hardware", {}, (False, f"The {noun} was never enabled: the driver sent it no command."))
+        return judge("hardware", {}, (False, f"The {noun} was never enabled: the driver sent it no command.", whole))
     if is_commanded.sum() < 2 or not np.isfinite(reports.measured).all() or not np.isfinite(reports.t).all():
         return not_computed("hardware", f"The {noun}'s reports are too few, or are not finite.")
 
     figures, demands = compare(reports, is_commanded)
     behind_s = figures["lag_s"] or 0.0
-    silent_s = _silence_s(t[part.tracked], reports.t)
+    silences = _silences(t[part.tracked] - origin_s, reports.t)
+    silent_s = max((stop_s - start_s for start_s, stop_s in silences), default=0.0)
     return judge(
         "hardware",
         figures | {"silent_s": silent_s},
         *demands,
-        (silent_s <= limits.dropout_s, f"The {noun} sends no reports for {silent_s:.1f} s."),
-        (behind_s <= limits.hardware_lag_s, f"The {noun} is {behind_s:.2f} s behind its commands."),
+        _waits_for_commands(noun, reports, is_commanded, limits),
+        (
+            silent_s <= limits.dropout_s,
+            f"The {noun} sends no reports for {silent_s:.1f} s.",
+            [(start_s, stop_s) for start_s, stop_s in silences if stop_s - start_s > limits.dropout_s],
+        ),
+        (behind_s <= limits.hardware_lag_s, f"The {noun} is {behind_s:.2f} s behind its commands.", whole),
     )
+
+
+def _waits_for_commands(noun: str, reports: Hardware, is_commanded: Mask, limits: Thresholds) -> Demand:
+    """Until its first command, a data set takes a part's position for its action. That is true only of one at rest."""
+    first = int(is_commanded.argmax())
+    has_moved = (np.abs(reports.measured[: first + 1] - reports.measured[0]) > _MOVED_RAD).any(axis=1)
+    began_s = reports.t[has_moved.argmax()] if has_moved.any() else reports.t[first]
+    early_s = reports.t[first] - began_s
+    reason = f"The {noun} moves for {early_s:.1f} s before its first recorded command."
+    return early_s <= limits.fault_s, reason, [(began_s, reports.t[first])]
 
 
 def _compare_hand(hand: RobotHand, limits: Thresholds, reports: Hardware, is_commanded: Mask) -> _Findings:
@@ -85,19 +104,22 @@ def _compare_hand(hand: RobotHand, limits: Thresholds, reports: Hardware, is_com
     actual = (reports.measured - hand.opened) * scale
     commanded = (reports.commanded - hand.opened) * scale
     commanded = np.where(is_commanded[:, None], commanded, actual)  # Until it is enabled, the hand stays where it is.
-    halted_s, is_driven = _halts(Clock(reports.t), target, commanded, names, limits)
+    halted_s, is_driven = _halts(Clock(reports.t, reports.t[0]), target, commanded, names, limits)
     possible, grips = _up_to_grips(hand, commanded, actual, reports.forces_n, limits)
 
     t = reports.t[is_commanded]
     lag, asked, got = _without_lag(t, possible[is_commanded], actual[is_commanded], limits.hardware_error)
     errors = np.abs(got - asked)
     usual = np.percentile(errors, 95, axis=0)
-    stray = Clock(t).sustained(errors.max(axis=1), np.ones(len(errors), bool), limits.hardware_stall_s)
+    clock = Clock(t, t[0])
+    is_far = errors.max(axis=1) > limits.hardware_error
+    far_spans = clock.mostly(is_far, limits.hardware_stall_s)
+    stray = clock.sustained(errors.max(axis=1), np.ones(len(errors), bool), limits.hardware_stall_s)
     is_usually_near = usual.max() <= limits.hardware_error
     usually_far = f"{names[usual.argmax()]} is measured {usual.max():.0%} of its range from its command."
     once_far = (
-        f"{names[errors[stray.start].argmax()]} stays {stray.value:.0%} of its range from its command, "
-        f"{t[stray.start] - reports.t[0]:.1f} s into the hand's reports."
+        f"{names[(errors > limits.hardware_error).sum(axis=0).argmax()]} stays over {limits.hardware_error:.0%} of its "
+        f"range from its command for {clock.duration_s(is_far):.1f} s."
     )
     figures = {
         "lag_s": lag,
@@ -106,28 +128,68 @@ def _compare_hand(hand: RobotHand, limits: Thresholds, reports: Hardware, is_com
         "halted_s": halted_s,
         "grips": grips,
     }
-    is_never_far = stray.value <= limits.hardware_error
-    return figures, [*is_driven, (is_usually_near, usually_far), (is_never_far or not is_usually_near, once_far)]
+    return figures, [
+        *is_driven,
+        _goes_where_asked(Clock(reports.t, reports.t[0]), target, commanded, names, limits),
+        (is_usually_near, usually_far, clock.spans(is_far)),
+        (not far_spans or not is_usually_near, once_far, far_spans),
+    ]
+
+
+def _goes_where_asked(
+    clock: Clock, target: Array, commanded: Array, names: Sequence[str], limits: Thresholds
+) -> Demand:
+    """A driver may be slow, and may hold a joint back. But no command goes where no target has lately been."""
+    width = clock.frames(_YIELDING * limits.hardware_stall_s)
+    back = (width - 1) // 2  # The window ends at the row.
+    known = np.where(np.isnan(target), commanded, target)
+    known[0] = commanded[0]
+    lowest = minimum_filter1d(known, width, axis=0, origin=back, mode="nearest")
+    highest = maximum_filter1d(known, width, axis=0, origin=back, mode="nearest")
+    beyond = np.maximum(lowest - commanded, commanded - highest)
+    is_leaving = np.abs(known - commanded) > np.abs(known - commanded[np.maximum(np.arange(len(known)) - width, 0)])
+    beyond = np.where(is_leaving, beyond, 0.0)
+    spans = clock.mostly(beyond.max(axis=1) > limits.hardware_error, limits.hardware_stall_s)
+    return not spans, f"{names[beyond.max(axis=0).argmax()]} is commanded where no target asked it to be.", spans
 
 
 def _compare_arms(arms: PosedArms, limits: Thresholds, reports: Hardware, is_commanded: Mask) -> _Findings:
     """Arms are compared at their flanges, since a Cartesian controller may bend a spare joint its own way."""
     t = reports.t[is_commanded]
-    lag, asked, got = _without_lag(t, reports.commanded[is_commanded], reports.measured[is_commanded], _ARM_MOVED_RAD)
-    clock = Clock(t)
-    every_row = np.ones(len(got), bool)
+    commanded = reports.commanded[is_commanded]
+    lag, asked, got = _without_lag(t, commanded, reports.measured[is_commanded], _MOVED_RAD)
+    clock = Clock(t, t[0])
     robot = arms.part.arms
     figures: dict[str, Any] = {"lag_s": lag}
     demands: list[Demand] = []
     for side in robot.hands:
-        distances_m, angles_deg = pose_errors(robot.flange(side, got), robot.flange(side, asked))
-        away_m = clock.sustained(distances_m, every_row, limits.hardware_stall_s).value
-        turned_deg = clock.sustained(angles_deg, every_row, limits.hardware_stall_s).value
-        is_turned = turned_deg > limits.arm_error_deg and takes_any_orientation(robot, side)
-        figures[side] = {"worst_m": away_m, "worst_deg": turned_deg}
-        demands.append((away_m <= limits.arm_error_m, f"The {side} flange is measured {mm(away_m)} from its command."))
-        demands.append((not is_turned, f"The {side} flange is measured {turned_deg:.0f} degrees from its command."))
+        errors = pose_errors(robot.flange(side, got), robot.flange(side, asked))
+        figures[side], of_readings = _near(clock, errors, takes_any_orientation(robot, side), limits)
+        demands += [(False, f"The {side} flange is measured {far} from its command.", at) for far, at in of_readings]
+        errors = pose_errors(robot.flange(side, commanded), robot.flange(side, reports.target[is_commanded]))
+        _, of_commands = _near(clock, errors, takes_any_orientation(robot, side), limits)
+        demands += [(False, f"The {side} flange is commanded {far} from its solution.", at) for far, at in of_commands]
     return figures, demands
+
+
+def _near(
+    clock: Clock, errors: tuple[Array, Array], with_angle: bool, limits: Thresholds
+) -> tuple[dict[str, float], list[tuple[str, Spans]]]:
+    """Return the figures of a flange's errors, and each error that is too great: its size in words, and its times."""
+    distances_m, angles_deg = np.nan_to_num(errors)
+    every_row = np.ones(len(distances_m), bool)
+    figures = {
+        "worst_m": clock.sustained(distances_m, every_row, limits.hardware_stall_s).value,
+        "worst_deg": clock.sustained(angles_deg, every_row, limits.hardware_stall_s).value,
+    }
+    faults: list[tuple[str, Spans]] = []
+    is_away = distances_m > limits.arm_error_m
+    if away := clock.mostly(is_away, limits.hardware_stall_s):
+        faults.append((mm(float(np.median(distances_m[is_away]))), away))
+    is_turned = angles_deg > limits.arm_error_deg
+    if with_angle and (turned := clock.mostly(is_turned, limits.hardware_stall_s)):
+        faults.append((f"{np.median(angles_deg[is_turned]):.0f} degrees", turned))
+    return figures, faults
 
 
 def _without_lag(t: Array, commanded: Array, actual: Array, least_range: float) -> tuple[float | None, Array, Array]:
@@ -145,20 +207,22 @@ def _halts(
     apart = np.nan_to_num(np.abs(target - commanded))
     width = clock.frames(limits.hardware_stall_s)
     is_far = minimum_filter1d(apart.max(axis=1), width) > limits.hardware_error
-    halt = clock.longest(_stands_still(commanded, width).all(axis=1) & is_far)
+    is_halted = _stands_still(commanded, width).all(axis=1) & is_far
+    halt = clock.longest(is_halted)
     if halt.value:
         halted_s = halt.value + limits.hardware_stall_s
         reason = (
-            f"The hand is halted or not enabled for {halted_s:.1f} s, about {clock.edges_s[halt.start]:.1f} s into its "
-            "reports: its commands stand still, far from the retargeter's targets."
+            f"The hand is halted or not enabled for {halted_s:.1f} s: its commands stand still, far from the "
+            "retargeter's targets."
         )
-        return halted_s, [(False, reason)]
+        return halted_s, [(False, reason, clock.spans(maximum_filter1d(is_halted, width)))]
 
     width = clock.frames(_YIELDING * limits.hardware_stall_s)
     is_far = minimum_filter1d(apart, width, axis=0) > limits.hardware_error
-    waits = (_stands_still(commanded, width) & is_far).any(axis=0)
-    idle = [names[joint] for joint in np.flatnonzero(waits).tolist()]
-    return 0.0, [(not idle, f"The command of {', '.join(idle)} is halted far from its target.")]
+    waits = _stands_still(commanded, width) & is_far
+    idle = [names[joint] for joint in np.flatnonzero(waits.any(axis=0)).tolist()]
+    spans = clock.spans(maximum_filter1d(waits.any(axis=1), width))
+    return 0.0, [(not idle, f"The command of {', '.join(idle)} is halted far from its target.", spans)]
 
 
 def _stands_still(travel: Array, width: int) -> Mask:
@@ -169,13 +233,13 @@ def _stands_still(travel: Array, width: int) -> Mask:
     return np.asarray((swept < _NOISE) & has_whole_window[:, None])
 
 
-def _silence_s(t: Array, reports_s: Array) -> float:
-    """Return the longest time without a report, from the episode's first tracked frame to its last."""
+def _silences(t: Array, reports_s: Array) -> Spans:
+    """Return the waits between reports, from the episode's first tracked frame to its last."""
     t = t[np.isfinite(t)]
     if len(t) == 0:
-        return 0.0
-    within = np.sort(np.clip(reports_s, t.min(), t.max()))
-    return float(np.diff(within, prepend=t.min(), append=t.max()).max())
+        return []
+    edges_s = [t.min(), *np.sort(np.clip(reports_s, t.min(), t.max())), t.max()]
+    return list(pairwise(edges_s))
 
 
 def _up_to_grips(

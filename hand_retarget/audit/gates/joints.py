@@ -41,20 +41,22 @@ def joint_gates(
 ) -> list[GateResult]:
     """Return the gates that need only joint positions, which every part has."""
     driven = positions[:, [model.joint_names.index(name) for name in model.driven_names]]
-    results = [_limits(model, driven, limits), _couplings(model, positions, driven, limits)]
+    results = [_limits(clock, model, driven, limits), _couplings(clock, model, positions, driven, limits)]
     travel = np.divide(driven, model.upper - model.lower, out=driven)
     names = model.driven_names
     return [*results, _speed(clock, travel, tracked, names, limits), _jitter(clock, travel, tracked, names, limits)]
 
 
-def _limits(model: RobotModel, driven: Array, limits: Thresholds) -> GateResult:
+def _limits(clock: Clock, model: RobotModel, driven: Array, limits: Thresholds) -> GateResult:
     beyond = np.abs(driven - np.clip(driven, model.lower, model.upper))
     most, place = worst(beyond, model.driven_names)
-    figures = {"beyond_rad": most, "share_of_frames": (beyond > limits.limit_tolerance).any(axis=1).mean()}
-    return judge("limits", figures, (most <= limits.limit_tolerance, f"{place} is {most:.4f} beyond its limit."))
+    is_beyond = beyond.max(axis=1) > limits.limit_tolerance
+    figures = {"beyond_rad": most, "share_of_frames": is_beyond.mean()}
+    reason = f"{place} is {most:.4f} beyond its limit."
+    return judge("limits", figures, (most <= limits.limit_tolerance, reason, clock.spans(is_beyond)))
 
 
-def _couplings(model: RobotModel, positions: Array, driven: Array, limits: Thresholds) -> GateResult:
+def _couplings(clock: Clock, model: RobotModel, positions: Array, driven: Array, limits: Thresholds) -> GateResult:
     if len(model.joint_names) == len(model.driven_names):
         return not_applicable("couplings", "The robot has no coupled joints.")
     errors = np.empty_like(positions)
@@ -62,7 +64,8 @@ def _couplings(model: RobotModel, positions: Array, driven: Array, limits: Thres
         errors[rows] = np.abs(positions[rows] - model.expand(driven[rows]))
     most, place = worst(errors, model.joint_names)
     reason = f"{place} is {most:.4f} from where its coupling puts it."
-    return judge("couplings", {"error_rad": most}, (most <= limits.coupling_tolerance, reason))
+    spans = clock.spans(errors.max(axis=1) > limits.coupling_tolerance)
+    return judge("couplings", {"error_rad": most}, (most <= limits.coupling_tolerance, reason, spans))
 
 
 def _speed(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], limits: Thresholds) -> GateResult:
@@ -72,7 +75,8 @@ def _speed(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], lim
     speeds *= (has_begun / steps_s)[:, None]
     most, place = worst(speeds, names)
     reason = f"{place} moves at {most:.0f} times its range a second, over {limits.speed_per_s:g}."
-    return judge("speed", {"travel_per_s": most}, (most <= limits.speed_per_s, reason))
+    spans = clock.spans(speeds.max(axis=1) > limits.speed_per_s)
+    return judge("speed", {"travel_per_s": most}, (most <= limits.speed_per_s, reason, spans))
 
 
 def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], limits: Thresholds) -> GateResult:
@@ -91,12 +95,16 @@ def _jitter(clock: Clock, travel: Array, tracked: Mask, names: Sequence[str], li
         pieces = np.lib.stride_tricks.sliding_window_view(residuals, piece)[:: 1 + piece // 2]
         by_piece.append(np.median(pieces, axis=1))
     most, name = max(zip(overall, names, strict=True))
-    burst, place = worst(np.column_stack(by_piece), names, rows[inner][:: 1 + piece // 2])
+    bursts = np.column_stack(by_piece)
+    burst, place = worst(bursts, names, rows[inner][:: 1 + piece // 2])
+    burst_limit = max(limits.jitter_burst, limits.jitter)
+    firsts = (1 + piece // 2) * np.flatnonzero(bursts.max(axis=1) > burst_limit)
+    spans = [clock.span(rows[inner][first], rows[inner][first + piece - 1] + 1)[0] for first in firsts]
     return judge(
         "jitter",
         {"travel": most, "burst_travel": burst},
-        (most <= limits.jitter, f"{name} shakes by {most:.1%} of its range."),
-        (burst <= max(limits.jitter_burst, limits.jitter), f"{place} starts to shake by {burst:.1%} of its range."),
+        (most <= limits.jitter, f"{name} shakes by {most:.1%} of its range.", spans or clock.whole),
+        (burst <= burst_limit, f"{place} starts to shake by {burst:.1%} of its range.", spans),
     )
 
 
@@ -122,6 +130,10 @@ def _self_collision(clock: Clock, posture: Posture, limits: Thresholds) -> GateR
     return judge(
         "self_collision",
         {"share_of_frames": share, "deepest_m": depth_m[frame], "longest_s": longest.value},
-        (share <= limits.collision_share, reason),
-        (longest.value <= limits.collision_s, f"Parts collide for {longest.value:.1f} s, in {longest.place}."),
+        (share <= limits.collision_share, reason, clock.spans(collides)),
+        (
+            longest.value <= limits.collision_s,
+            f"Parts collide for {longest.value:.1f} s, in {longest.place}.",
+            clock.longer(collides, limits.collision_s),
+        ),
     )

@@ -10,11 +10,11 @@ profile may aim for any of the three, and a bag may not say its mode, so for tho
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.result import GateResult, Spans, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, with_human
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.human import HumanHand
@@ -31,10 +31,10 @@ _IN_A_PINCH = 2.0
 """A digit that shapes a pinch goes where the robot's geometry demands, and is allowed this many times the error."""
 _FIST = 0.8
 _OVER_A_FIST = 1.5
-"""Fingers with several motors each close so far that they push the thumb aside, which is then allowed more error."""
+"""In a fist, the robot's fingers are in its thumb's way, which is then allowed more error."""
 _ON_AN_OBJECT = 1.5
 """So many times the error is allowed while the hand touches the object, which keeps fingers from their goals."""
-_SETTLING_S = 0.5
+_PLANNED = "A planned grasp need not look like the human's. `physics` and `playable` judge it."
 
 
 @with_human(NAMES)
@@ -43,14 +43,16 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     likeness = Likeness(posture, human)
     mode = posture.track.mode
     limits = measured.limits
-    counted = posture.seen & ~_settling(measured, posture.seen)
+    counted = measured.settled(posture)
     if counted.sum() < measured.clock.frames(limits.fault_s):
         return [not_computed(name, TOO_LITTLE) for name in NAMES]
-    if mode == "grasp":
-        reason = "In grasp mode, `fingertips` judges every digit."
-        by_tips = [not_applicable(name, reason) for name in ("finger_level", "thumb")]
+    if mode == "grasp" or measured.is_planned:
+        by_tips = [not_applicable(name, "In grasp mode, `fingertips` judges every digit.") for name in NAMES[:2]]
         is_laid_on = np.ones_like(counted)
-        return [*by_tips, _wrist(measured, likeness, counted, is_laid_on), _fingertips(measured, likeness, counted)]
+        placed = [_wrist(measured, likeness, counted, is_laid_on), _fingertips(measured, likeness, counted)]
+        if measured.is_planned:
+            return [not_applicable(gate.name, _PLANNED, gate.figures) for gate in (*by_tips, *placed)]
+        return [*by_tips, *placed]
 
     is_laid_on = np.zeros_like(counted)
     if mode != "teleop":
@@ -65,18 +67,6 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     ]
 
 
-def _settling(measured: MeasuredEpisode, seen: Mask) -> Mask:
-    """Return the frames in which the robot may still be easing to the human's pose, after the start or a dropout."""
-    rows = np.flatnonzero(seen)
-    settling = np.zeros_like(seen)
-    t = measured.clock.edges_s[rows]
-    lost_s = np.diff(t, prepend=-np.inf) - measured.clock.period_s
-    is_resumed = (np.diff(rows, prepend=-2) > 1) | (lost_s > measured.limits.dropout_gap_s)
-    until_s = np.where(is_resumed, t + np.minimum(2 * lost_s, _SETTLING_S - measured.limits.fault_s / 2), -np.inf)
-    settling[rows] = t < np.maximum.accumulate(until_s)
-    return settling
-
-
 def _shaped_by_object(measured: MeasuredEpisode, posture: Posture) -> Mask:
     """Return the frames in which the fingers answer to the object, and so to the grasp's gates."""
     if measured.grasp is None:
@@ -89,6 +79,11 @@ def _shaped_by_object(measured: MeasuredEpisode, posture: Posture) -> Mask:
 
 def _worst(measured: MeasuredEpisode, errors: Mapping[str, Array], counted: Mask) -> dict[str, Stretch]:
     return {name: measured.clock.sustained(one, counted, measured.limits.fault_s) for name, one in errors.items()}
+
+
+def _over(measured: MeasuredEpisode, errors: Iterable[Array], limit: float, counted: Mask) -> Spans:
+    """Return when any of some errors stays over a limit."""
+    return [span for one in errors for span in measured.clock.lasting(one > limit, counted, measured.limits.fault_s)]
 
 
 def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
@@ -109,15 +104,15 @@ def _finger_level(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, 
         f"human's {human:.0%}."
     )
     figures = {"closure_error": {name: one.value for name, one in found.items()}}
-    return judge("finger_level", figures, (stretch.value <= limits.closure_error, reason))
+    spans = _over(measured, errors.values(), limits.closure_error, counted)
+    return judge("finger_level", figures, (stretch.value <= limits.closure_error, reason, spans))
 
 
 def _thumb(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free: Mask) -> GateResult:
     limits = measured.limits
     error_m = np.zeros(len(counted))
     leeway = np.where(likeness.is_near_pinch.any(axis=1), _IN_A_PINCH, 1.0)
-    if likeness.posture.hand.is_dexterous:
-        leeway *= np.where(likeness.closures[1].max(axis=1) > _FIST, _OVER_A_FIST, 1.0)
+    leeway *= np.where(likeness.closures[1].max(axis=1) > _FIST, _OVER_A_FIST, 1.0)
     rows = np.flatnonzero(is_free & ~likeness.shares_pinch())
     error_m[rows] = likeness.thumb_error_m(rows) / leeway[rows]
     if likeness.posture.track.mode != "teleop":
@@ -125,7 +120,8 @@ def _thumb(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_free
         error_m[rows] = np.minimum(error_m[rows], likeness.scaled_error_m(0, rows) / leeway[rows])
     stretch = measured.clock.sustained(error_m, counted, limits.fault_s)
     reason = f"The thumb does not follow the human's in {stretch.place}: its tip is {mm(stretch.value)} or more astray."
-    return judge("thumb", {"error_m": stretch.value}, (stretch.value <= limits.digit_m, reason))
+    spans = _over(measured, [error_m], limits.digit_m, counted)
+    return judge("thumb", {"error_m": stretch.value}, (stretch.value <= limits.digit_m, reason, spans))
 
 
 def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid_on: Mask) -> GateResult:
@@ -139,7 +135,8 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
         if likeness.posture.track.mode == "grasp":
             return not_computed("wrist", "The episode has no pose of the robot's base.")
         return not_applicable("wrist", "The episode records the fingers only, with no pose of the robot's base.")
-    lost = measured.clock.longest(counted & np.isinf(placement.wrist_m))
+    is_lost = counted & np.isinf(placement.wrist_m)
+    lost = measured.clock.longest(is_lost)
     is_posed = counted & np.isfinite(placement.wrist_m)
 
     def worst(errors: Array) -> Stretch:
@@ -147,16 +144,27 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
 
     error_m = np.where(is_laid_on, placement.knuckles_m, placement.wrist_m)
     error_deg = placement.turn_deg
-    shifted = worst(error_m - np.where(is_laid_on, limits.grasp_wrist_m, limits.wrist_m))
-    turned = worst(error_deg - np.where(is_laid_on, limits.grasp_wrist_deg, limits.wrist_deg))
+    beyond_m = error_m - np.where(is_laid_on, limits.grasp_wrist_m, limits.wrist_m)
+    beyond_deg = error_deg - np.where(is_laid_on, limits.grasp_wrist_deg, limits.wrist_deg)
+    shifted = worst(beyond_m)
+    turned = worst(beyond_deg)
     return judge(
         "wrist",
         {"error_m": worst(error_m).value, "error_deg": worst(error_deg).value},
-        (lost.value <= limits.dropout_s, f"The robot's base has no pose in {lost.place}."),
-        (shifted.value <= 0.0, f"The wrist is {mm(error_m[shifted.start])} from the human's in {shifted.place}."),
+        (
+            lost.value <= limits.dropout_s,
+            f"The robot's base has no pose in {lost.place}.",
+            measured.clock.longer(is_lost, limits.dropout_s),
+        ),
+        (
+            shifted.value <= 0.0,
+            f"The wrist is {mm(error_m[shifted.start])} from the human's in {shifted.place}.",
+            _over(measured, [beyond_m], 0.0, is_posed),
+        ),
         (
             turned.value <= 0.0,
             f"The wrist is {error_deg[turned.start]:.0f} degrees from the human's in {turned.place}.",
+            _over(measured, [beyond_deg], 0.0, is_posed),
         ),
     )
 
@@ -177,9 +185,11 @@ def _fingertips(measured: MeasuredEpisode, likeness: Likeness, counted: Mask) ->
         (
             mean.value <= limits.fingertips_m,
             f"The fingertips are {mm(mean.value)} or more from the human's in {mean.place}.",
+            _over(measured, [errors_m.mean(axis=1)], limits.fingertips_m, counted),
         ),
         (
             stretch.value <= limits.fingertip_m or mean.value > limits.fingertips_m,
             f"The {name} fingertip is {mm(stretch.value)} or more from the human's in {stretch.place}.",
+            _over(measured, errors_m.T, limits.fingertip_m, counted),
         ),
     )

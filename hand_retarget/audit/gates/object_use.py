@@ -47,16 +47,26 @@ def _tracking(grasp: Grasp) -> GateResult:
     share = (is_lost & in_use).sum() / max(in_use.sum(), 1)
     lost = grasp.clock.longest(is_lost & in_use)
     is_tracked = np.all([contact.posture.usable for contact in grasp.active], axis=0)
-    unseen = grasp.clock.longest(grasp.expected.carried & ~is_tracked)
+    is_unseen = grasp.expected.carried & ~is_tracked
+    unseen = grasp.clock.longest(is_unseen)
     return judge(
         "object_tracking",
         {"lost_share": share, "longest_s": lost.value, "hand_lost_s": unseen.value},
-        (lost.value <= limits.fault_s, f"The object's pose is lost in {lost.place}, while it is held."),
+        (
+            lost.value <= limits.fault_s,
+            f"The object's pose is lost in {lost.place}, while it is held.",
+            grasp.clock.longer(is_lost & in_use, limits.fault_s),
+        ),
         (
             share <= limits.dropout_share or lost.value > limits.fault_s,
             f"The object's pose is lost in {share:.0%} of the frames in which it is held.",
+            grasp.clock.spans(is_lost & in_use),
         ),
-        (unseen.value <= limits.fault_s, f"The hand is not tracked in {unseen.place}, while the object is carried."),
+        (
+            unseen.value <= limits.fault_s,
+            f"The hand is not tracked in {unseen.place}, while the object is carried.",
+            grasp.clock.longer(is_unseen, limits.fault_s),
+        ),
     )
 
 
@@ -74,11 +84,12 @@ def _use(grasp: Grasp, is_excerpt: bool) -> GateResult:
     figures = {"carried_s": grasp.clock.duration_s(carried), "touched_s": grasp.clock.duration_s(in_hand)}
     if carried.any():
         reason = "The object moves, but no hand ever touches it."
-        return judge("object_use", figures, ((in_hand | grasp.touching)[carried].any(), reason), *demands)
+        is_touched = (in_hand | grasp.touching)[carried].any()
+        return judge("object_use", figures, (is_touched, reason, grasp.clock.spans(carried)), *demands)
     if is_excerpt and not demands:
         return not_applicable("object_use", "The object is not carried in this excerpt.", figures)
     if not in_hand.any():
-        return judge("object_use", figures, (False, "The object is never touched or carried."))
+        return judge("object_use", figures, (False, "The object is never touched or carried.", grasp.clock.whole))
     used = np.zeros_like(in_hand)
     last = np.flatnonzero(grasp.known).max(initial=0)
     for start, stop in runs(in_hand):
@@ -87,15 +98,25 @@ def _use(grasp: Grasp, is_excerpt: bool) -> GateResult:
         is_turned = np.abs(turns @ turns[0]).min() < np.cos(np.radians(_TURNED_DEG / 2))
         is_kept = start <= last < stop
         used[start:stop] = is_kept or is_turned
-    untouched = grasp.clock.longest(used & _grips(grasp) & ~grasp.touching)
+    is_untouched = used & _grips(grasp) & ~grasp.touching
+    untouched = grasp.clock.longest(is_untouched)
     return judge(
         "object_use",
         figures,
-        (used.any(), "The object is touched, but never carried, turned or kept in the hand."),
-        (not used.any() or grasp.touching[used].any(), "The human holds the object, but the robot never touches it."),
+        (
+            used.any(),
+            "The object is touched, but never carried, turned or kept in the hand.",
+            grasp.clock.spans(in_hand),
+        ),
+        (
+            not used.any() or grasp.touching[used].any(),
+            "The human holds the object, but the robot never touches it.",
+            grasp.clock.spans(used),
+        ),
         (
             untouched.value <= limits.attach_s,
             f"The human grips the object in {untouched.place}, and the robot does not.",
+            grasp.clock.longer(is_untouched, limits.attach_s),
         ),
         *demands,
     )
@@ -126,5 +147,5 @@ def _not_left_behind(grasp: Grasp) -> list[Demand]:
                     f"After frame {stop - 1} the human's grip moves {mm(away_m)} without opening, but the object "
                     "stays behind. Its track is frozen, or is another object's."
                 )
-                return [(False, reason)]
+                return [(False, reason, clock.span(rows[0], rows[-1] + 1))]
     return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter
 
 from hand_retarget.audit.gates.following import IN_A_GRASP
 from hand_retarget.audit.gates.result import GateResult, judge, not_applicable
@@ -34,6 +34,8 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     reachable = self_contact_of(posture.hand).reachable
     gaps_m = human.gaps_m
     limits = measured.limits
+    settled = measured.settled(posture)
+    passing = 2 * measured.clock.frames(limits.still_s) - 1
     meant: dict[str, int] = {}
     hit: dict[str, int] = {}
     apart: dict[str, int] = {}
@@ -46,32 +48,51 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
         curl_deg = human.curl_deg[:, finger - 1]
         is_near = gap_m < _pinch_m(gap_m[posture.seen], measured)
         is_nearest = gap_m == gaps_m.min(axis=1)
-        is_meant = is_near & is_nearest & (curl_deg < FIST_DEG) & posture.seen
+        is_meant = is_near & is_nearest & (curl_deg < FIST_DEG) & settled
+        is_meant &= median_filter(is_meant, passing)  # On its way to a fist, a fingertip passes the thumb.
         is_apart = (gap_m > limits.human_apart_m) & posture.seen
         is_closed = _closed(posture, finger, is_meant | is_apart, limits)
+        is_hit = is_meant & _soon(is_meant & is_closed, measured.clock.frames(limits.lag_s))
         meant[name] = int(is_meant.sum())
-        hit[name] = int((is_meant & is_closed).sum())
+        hit[name] = int(is_hit.sum())
         apart[name] = int(is_apart.sum())
         false[name] = int((is_apart & is_closed).sum())
-        is_missed |= is_meant & ~is_closed
+        is_missed |= is_meant & ~is_hit
         is_false |= is_apart & is_closed
 
     hits = sum(hit.values()) / max(1, sum(meant.values()))
     falses = sum(false.values()) / max(1, sum(apart.values()))
-    missed = measured.clock.longest(is_missed)
-    unasked = measured.clock.longest(is_false)
+    clock = measured.clock
+    missed = clock.longest(is_missed)
+    unasked = clock.longest(is_false)
     results = [
         judge(
             "pinch_hits",
             {"share": hits, "frames": meant, "closed": hit, "longest_s": missed.value},
-            (hits >= limits.pinch_hit_share, f"Only {hits:.0%} of the pinches that the robot can reach are closed."),
-            (missed.value <= limits.pinch_fault_s, f"The robot misses the human's pinch in {missed.place}."),
+            (
+                hits >= limits.pinch_hit_share,
+                f"Only {hits:.0%} of the pinches that the robot can reach are closed.",
+                clock.spans(is_missed),
+            ),
+            (
+                missed.value <= limits.pinch_fault_s,
+                f"The robot misses the human's pinch in {missed.place}.",
+                clock.longer(is_missed, limits.pinch_fault_s),
+            ),
         ),
         judge(
             "false_pinches",
             {"share": falses, "frames": apart, "closed": false, "longest_s": unasked.value},
-            (falses <= limits.false_pinch_share, f"The robot pinches in {falses:.0%} of frames with fingers apart."),
-            (unasked.value <= limits.pinch_fault_s, f"The robot pinches in {unasked.place}, and the human does not."),
+            (
+                falses <= limits.false_pinch_share,
+                f"The robot pinches in {falses:.0%} of frames with fingers apart.",
+                clock.spans(is_false),
+            ),
+            (
+                unasked.value <= limits.pinch_fault_s,
+                f"The robot pinches in {unasked.place}, and the human does not.",
+                clock.longer(is_false, limits.pinch_fault_s),
+            ),
         ),
     ]
     reason = f"Under {_FEWEST_FRAMES} frames call for it, with the fingers that the robot's thumb can reach."
@@ -79,6 +100,12 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
         gate if sum(frames.values()) >= _FEWEST_FRAMES else not_applicable(gate.name, reason)
         for gate, frames in zip(results, (meant, apart), strict=True)
     ]
+
+
+def _soon(is_closed: Mask, frames: int) -> Mask:
+    """Return the frames in or just before a closed pinch. The fingers may be that far behind the human's."""
+    width = 1 + frames
+    return np.asarray(maximum_filter1d(is_closed, width, origin=-(width // 2), mode="constant"))
 
 
 def _pinch_m(gaps_m: Array, measured: MeasuredEpisode) -> float:

@@ -20,7 +20,15 @@ def gates(measured: MeasuredEpisode) -> list[GateResult]:
         judge(
             "times",
             {"not_finite": len(missing), "not_increasing": len(early), "period_s": measured.clock.period_s},
-            (not len(missing), f"The time `t` is not finite in {len(missing)} frames, from frame {sum(missing[:1])}."),
-            (not len(early), f"The time `t` does not increase in {len(early)} frames, from frame {sum(early[:1])}."),
+            (
+                not len(missing),
+                f"The time `t` is not finite in {len(missing)} frames, from frame {sum(missing[:1])}.",
+                measured.clock.spans_of_rows(missing),
+            ),
+            (
+                not len(early),
+                f"The time `t` does not increase in {len(early)} frames, from frame {sum(early[:1])}.",
+                measured.clock.spans_of_rows(early),
+            ),
         )
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicable, not_computed
+from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, for_each_hand, is_enough
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.posture import Posture
@@ -36,7 +36,7 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
     else:
         bases = track.world_from_root[np.isfinite(track.world_from_root).all(axis=(1, 2))]
         moves = any(len(values) and np.ptp(values, axis=0).max() > _SAME for values in (track.joint_positions, bases))
-        alive = judge("live_input", {}, (moves, "There is no human hand, and the robot never moves."))
+        alive = judge("live_input", {}, (moves, "There is no human hand, and the robot never moves.", clock.whole))
     return [coverage(clock, posture.usable, limits), dropouts(clock, posture.usable, limits), alive]
 
 
@@ -57,9 +57,14 @@ def coverage(clock: Clock, tracked: Mask, limits: Thresholds) -> GateResult:
         (
             is_enough(tracked, clock, limits),
             f"Only {tracked_s:.2f} s ({len(rows)} frames) are tracked, and a verdict needs {limits.tracked_s:g} s.",
+            clock.whole,
         ),
-        (before_s <= limits.entry_s, f"Nothing is tracked in the first {before_s:.1f} s."),
-        (after_s <= limits.dropout_s, f"Tracking is lost for the last {after_s:.1f} s."),
+        (before_s <= limits.entry_s, f"Nothing is tracked in the first {before_s:.1f} s.", [(0.0, before_s)]),
+        (
+            after_s <= limits.dropout_s,
+            f"Tracking is lost for the last {after_s:.1f} s.",
+            [(edges_s[-1] - after_s, edges_s[-1])],
+        ),
     )
 
 
@@ -74,11 +79,14 @@ def dropouts(clock: Clock, tracked: Mask, limits: Thresholds) -> GateResult:
     share = lost_s.sum() / max(steps_s.sum(), clock.period_s)
     longest_s = lost_s.max(initial=0.0)
     frame = rows[:-1][is_lost][lost_s.argmax()] if len(lost_s) else 0
+    resumed_s = clock.edges_s[rows[1:][is_lost]]
+    gaps = list(zip(resumed_s - lost_s, resumed_s, strict=True))
+    long_gaps = [(start_s, stop_s) for start_s, stop_s in gaps if stop_s - start_s > limits.dropout_s]
     return judge(
         "dropouts",
         {"count": len(lost_s), "longest_s": longest_s, "share": share},
-        (share <= limits.dropout_share, f"Tracking is lost {share:.0%} of the time."),
-        (longest_s <= limits.dropout_s, f"Tracking is lost for {longest_s:.1f} s after frame {frame}."),
+        (share <= limits.dropout_share, f"Tracking is lost {share:.0%} of the time.", gaps),
+        (longest_s <= limits.dropout_s, f"Tracking is lost for {longest_s:.1f} s after frame {frame}.", long_gaps),
     )
 
 
@@ -98,10 +106,12 @@ def live_input(clock: Clock, points: Array, tracked: Mask, limits: Thresholds, m
     repeats = runs(steps_m[:-1] < _SAME)
     first, last = max(repeats, key=lambda run: t[run[1]] - t[run[0]], default=(0, 0))
     longest_s = t[last] - t[first]
-    demands = [
+    long_repeats = [(t[start], t[stop]) for start, stop in repeats if t[stop] - t[start] > limits.frozen_s]
+    demands: list[Demand] = [
         (
             may_rest or (longest_s <= limits.frozen_s and last - first < len(rows) - 1),
             f"The input is frozen: it repeats one pose exactly for {longest_s:.1f} s, from frame {rows[first]}.",
+            long_repeats or clock.whole,
         )
     ]
     thaws = [
@@ -115,5 +125,5 @@ def live_input(clock: Clock, points: Array, tracked: Mask, limits: Thresholds, m
     if thaws:
         start, stop = thaws[0]
         reason = f"The input is frozen in frames {rows[start]} to {rows[stop]}, and then leaps {mm(steps_m[stop])}."
-        demands.append((False, reason))
+        demands.append((False, reason, [(t[start], t[stop + 1]) for start, stop in thaws]))
     return judge("live_input", {"longest_repeat_s": longest_s, "leaps": len(thaws)}, *demands)

@@ -13,6 +13,10 @@ from hand_retarget.human.keypoints import BASES, TIPS
 
 FIST_DEG = 170.0
 """A human finger with more curl than this is in a fist."""
+OPEN_DEG = 10.0
+"""The curl of an average human finger in a flat hand."""
+CLOSED_DEG = 205.0
+"""Its curl in a tight fist."""
 
 
 class HumanHand:

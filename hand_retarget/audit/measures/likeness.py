@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hand_retarget.audit.measures.human import HumanHand, palm_axes
+from hand_retarget.audit.measures.human import CLOSED_DEG, OPEN_DEG, HumanHand, palm_axes
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.reach import reach_of
 from hand_retarget.audit.measures.stretches import blocks, spread
@@ -16,10 +16,6 @@ from hand_retarget.episode.phases import Mask
 from hand_retarget.human.hand_features import AVERAGE_THUMB_M
 from hand_retarget.human.keypoints import BASES, TIPS
 
-_OPEN_DEG = 10.0
-"""The curl of an average human finger in a flat hand."""
-_CLOSED_DEG = 205.0
-"""Its curl in a fist."""
 _NEAR_PINCH_M = 0.06
 _AS_NEAR_M = 0.01
 _RIVAL_M = 0.015
@@ -52,7 +48,7 @@ class Likeness:
     @cached_property
     def closures(self) -> tuple[Array, Array]:
         """The robot's (frames, fingers) closure, and the human's."""
-        human = (self._human.curl_deg[:, : self._fingers] - _OPEN_DEG) / (_CLOSED_DEG - _OPEN_DEG)
+        human = (self._human.curl_deg[:, : self._fingers] - OPEN_DEG) / (CLOSED_DEG - OPEN_DEG)
         return self._reach.closure(self.posture.shape.curl_deg), np.clip(human, 0.0, 1.0)
 
     def closure_errors(self) -> Array:

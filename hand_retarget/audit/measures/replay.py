@@ -28,6 +28,7 @@ class Replay:
 
         lifts = Lifts(stored, limits)
         assert stored.object is not None and lifts.track.commands is not None
+        self.lifts = lifts
         track = lifts.track
         bases = lifts.levelled(lifts.track.world_from_root)
         is_known = np.isfinite(np.hstack([bases, lifts.rows(track.commands)])).all(axis=1)

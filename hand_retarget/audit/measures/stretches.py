@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 from tqdm import tqdm
 
 from hand_retarget.core.transforms import Array
@@ -43,9 +43,14 @@ class Clock:
 
     The `times` gate fails an episode whose time stamps are wrong, but the other gates must still be able to run. Here
     a stamp that is not finite, or not later than the one before, counts as one usual frame period after it.
+
+    Args:
+        t: (frames,): the stamps, in seconds.
+        start_s: When the first of them is, if spans are to count from another track's first frame.
     """
 
-    def __init__(self, t: Array) -> None:
+    def __init__(self, t: Array, start_s: float = 0.0) -> None:
+        self._start_s = start_s
         with np.errstate(invalid="ignore"):
             steps_s = np.diff(t)
         is_sound = np.isfinite(steps_s) & (steps_s > 0.0)
@@ -64,15 +69,15 @@ class Clock:
     @property
     def whole(self) -> list[tuple[float, float]]:
         """The episode as one span, for a fault that lies in all of it."""
-        return [(0.0, float(self.edges_s[-1]))]
+        return self.span(0, len(self.edges_s) - 1)
 
     def span(self, start: int, stop: int) -> list[tuple[float, float]]:
         """Return frames `start` to `stop - 1` as one span, in seconds after the first frame."""
-        return [(float(self.edges_s[start]), float(self.edges_s[stop]))]
+        return [self._seconds(start, stop)]
 
     def spans(self, mask: Mask) -> list[tuple[float, float]]:
         """Return the start and stop of each stretch in which a mask is true, in seconds after the first frame."""
-        return [(float(self.edges_s[start]), float(self.edges_s[stop])) for start, stop in runs(mask)]
+        return [self._seconds(start, stop) for start, stop in runs(mask)]
 
     def spans_of_rows(self, rows: Any) -> list[tuple[float, float]]:
         """Return the same for some frames' numbers."""
@@ -85,7 +90,23 @@ class Clock:
         rows = np.flatnonzero(counted)
         width = self.frames(duration_s)
         found = [(rows[start], rows[stop - 1] + 1) for start, stop in runs(mask[rows]) if stop - start >= width]
-        return [(float(self.edges_s[start]), float(self.edges_s[stop])) for start, stop in found]
+        return [self._seconds(start, stop) for start, stop in found]
+
+    def mostly(self, mask: Mask, duration_s: float) -> list[tuple[float, float]]:
+        """Return the spans in which a mask is true for a duration out of twice that, so that noise counts too."""
+        width = 2 * self.frames(duration_s) - 1
+        return self.spans(uniform_filter1d(mask.astype(float), width, mode="constant") > 0.5)
+
+    def longer(self, mask: Mask, duration_s: float) -> list[tuple[float, float]]:
+        """Return only the spans whose duration, as `longest` measures it, is greater than this."""
+        return [
+            self._seconds(start, stop)
+            for start, stop in runs(mask)
+            if self.edges_s[stop - 1] - self.edges_s[start] + self.period_s > duration_s
+        ]
+
+    def _seconds(self, start: int, stop: int) -> tuple[float, float]:
+        return float(self._start_s + self.edges_s[start]), float(self._start_s + self.edges_s[stop])
 
     def longest(self, mask: Mask) -> Stretch:
         """Return the longest stretch in which a mask is true. Its value is its duration in seconds."""
