@@ -51,6 +51,8 @@ def posed_whole(episode: Episode, path: Path, overrides: Overrides) -> PosedEpis
     """
     if episode.root in episode.sides:
         return None
+    if not episode.sides:
+        raise InputError(f"{path}: has no hand's joint states. Record the hands' topics too.")
     if any(f"{side}/target" not in episode.tracks for side in episode.sides):
         raise InputError(f"{path}: lacks the arm's targets, which are on /tf. Record it again.")
     root = episode.root

@@ -141,5 +141,10 @@ def test_poses_that_a_cartesian_controller_was_sent(driven):
     assert list(failures(driven.changed({"right/flange_command": frozen}))) == ["arm.wrists"]
 
 
+def test_an_arm_whose_hand_sent_nothing(driven):
+    of_hand = [name for name in driven.tracks if "right" in name and name != "right/target"]
+    assert "no hand's joint states" in failures(without(driven, *of_hand))["unreadable"].reason
+
+
 def test_a_damaged_bag_fails(driven):
     assert failures(driven.changed(damage=("It is truncated.",)))["bag"].reason == "It is truncated."

@@ -62,7 +62,7 @@ def footage_demands(
 def _one_format(footage: Footage, clock: Clock) -> Demand:
     formats = list(dict.fromkeys(one for one in footage.formats if one))
     is_other = np.isin(footage.formats, formats[1:])
-    return len(formats) <= 1, f"Its pictures change size or kind: {', then '.join(formats[:3])}.", clock.spans(is_other)
+    return len(formats) <= 1, f"It changes its size or kind: {', then '.join(formats[:3])}.", clock.spans(is_other)
 
 
 def _not_blank(footage: Footage, clock: Clock, limits: Thresholds) -> Demand:
