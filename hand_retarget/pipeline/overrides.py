@@ -15,6 +15,7 @@ from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.material import Material
 from hand_retarget.human.source import Source
 from hand_retarget.retargeting.retargeter import MODES
+from hand_retarget.robot.description.address import description_exists
 from hand_retarget.robot.robot import Robot, load_robot
 
 
@@ -43,7 +44,7 @@ def urdf_of(path: Path, arguments: Mapping[str, Any], overrides: Overrides) -> s
     if overrides.urdf:
         return overrides.urdf
     urdf: str | None = arguments.get("urdf")
-    if urdf and not Path(urdf).is_file() and not Path(urdf.rpartition("#")[0]).is_file():
+    if urdf and not description_exists(urdf):
         raise ConfigError(f"{path}: was made with {urdf}, which is not there. Give its new place with --urdf.")
     return urdf
 
