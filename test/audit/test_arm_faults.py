@@ -50,6 +50,18 @@ def test_a_file_passes_at_any_scale_and_heading_and_through_a_dropout_and_a_rece
     assert "arm.following" not in arm_failures(motion_of(keypoints, **settings))
 
 
+def test_an_arm_that_is_placed_from_the_head_ignores_a_walk():
+    walk_m = np.outer(np.sin(T / 2), (0.4, 0.1, 0.0))
+    head = Track(T, np.hstack([walk_m + np.array([0.0, 0.0, 0.5]), np.tile((0.0, 0.0, 0.0, 1.0), (len(T), 1))]))
+    walking = Recording.from_keypoints(PICK_UP + walk_m[:, None] + np.array([0.4, 0.0, 0.0]), T, "right")
+    stated = retarget(ArmRetargeter(arm_settings={"from_head": True}), walking.changed({"human/head": head}))
+    unstated = stated.changed({"right/target": replace(stated.tracks["right/target"], status=None)})
+    for motion in (stated, unstated):
+        assert "arm.following" not in arm_failures(motion)
+        frozen = motion.values("right/target")[np.minimum(np.arange(len(T)), 120)]
+        assert "stands still" in arm_failures(with_values(motion, "right/target", frozen))["arm.following"].reason
+
+
 @pytest.mark.parametrize("start_s", [0.0, 4.0])
 def test_a_file_that_is_frozen_at_its_own_target(motion, start_s):
     rows = np.minimum(np.arange(len(T)), round(30 * start_s))

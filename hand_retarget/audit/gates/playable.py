@@ -63,7 +63,7 @@ def gates(measured: MeasuredEpisode, _: Grasp) -> list[GateResult]:
                 "deg_per_s": turning.max(),
                 "clearance_m": -under_m.max(),
             },
-            at_most(speeds, limits.plan_m_per_s, span, f"The wrist moves at {speeds.max():.1f} m/s."),
+            at_most(speeds, limits.plan_m_per_s, span, f"The wrist moves at {speeds.max():.2f} m/s."),
             at_most(
                 accelerations, limits.plan_m_per_s2, 2 * span, f"It accelerates at {accelerations.max():.0f} m/s2."
             ),

@@ -11,7 +11,7 @@ from hand_retarget.audit.measures.flanges import pose_errors
 from hand_retarget.audit.measures.human import palm_axes
 from hand_retarget.audit.measures.stretches import Clock
 from hand_retarget.core.sides import Side
-from hand_retarget.core.transforms import Array, apply, from_poses
+from hand_retarget.core.transforms import Array, from_poses
 from hand_retarget.episode.episode import HEAD
 from hand_retarget.episode.phases import Mask
 from hand_retarget.episode.posed import PosedEpisode
@@ -70,7 +70,7 @@ def from_neck(palms: Array, episode: PosedEpisode) -> Array | None:
     head = episode.stored.tracks.get(HEAD)
     if head is None:
         return None
-    necks = apply(from_poses(head.on_frames(episode.t).values), np.array([NECK_IN_HEAD_M]))[:, 0]
+    necks = from_poses(head.on_frames(episode.t).values)[:, :3] @ (*NECK_IN_HEAD_M, 1.0)
     shifted = palms.copy()
     shifted[:, :3, 3] -= necks
     return shifted
