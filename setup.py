@@ -46,7 +46,7 @@ setup(
         "numpy>=1.26",
         "pillow",
         "psutil",
-        "pycollada>=0.8",
+        "pycollada>=0.9",
         "pydantic>=2.7",
         "pyserial>=3.5",
         "pyyaml",

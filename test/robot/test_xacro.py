@@ -12,7 +12,7 @@ def expanded(folder, text, before="", **arguments):
     (folder / "sizes.yaml").write_text("finger: {names: [a, b], turn: !degrees 90}")
     file = folder / "robot.xacro"
     file.write_text(
-        '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:property name="size" value="2"/>'
+        '<robot name="$(arg side)" xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:property name="size" value="2"/>'
         '<xacro:property name="unused" value="${never_defined}"/><xacro:arg name="side" default="left"/>'
         f'{before}<link name="{text}"/></robot>'
     )

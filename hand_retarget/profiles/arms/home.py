@@ -28,12 +28,16 @@ _PALM_ERRORS = 12
 _AHEAD = (0.3, 0.4, 0.5, 0.6)
 _ABOVE = (-0.2, -0.05, 0.1, 0.25)
 _TILTS_DEG = (0.0, 30.0, 60.0)
-_ABOVE_TABLE_M = 0.2
+_ABOVE_TABLE = 0.3
+"""The fingertips' least height in reaches, within the limits below."""
+_ABOVE_TABLE_LIMITS_M = (0.13, 0.2)
 _MOST_MISS_M = 0.005
 
 # An operator engages with the hand near and low. From there it goes this far in x, y and z, and turns this far.
 _LEAST_MOVE = (-0.1, -0.35, -0.1, -1.2, -1.0, -0.7)
 _GREATEST_MOVE = (0.35, 0.35, 0.4, 1.2, 0.5, 0.7)
+_SHORT_ARM_SHARES = (0.5, 0.0, 0.5, 0.0, 0.0, 0.0)
+"""An arm of under six joints is small, and could follow no move to the side or turn exactly, whatever its home."""
 _TRIALS = 100
 _FRAMES = 40
 _FRAME_S = 0.05
@@ -81,7 +85,7 @@ class Poser:
             target = frame_along((1, 0, 0), (0, 0, sign), place)
         else:
             target = self._over_table(ahead=0.6, above=0.25, tilt_deg=30.0)
-            target[2, 3] += max(0.0, _ABOVE_TABLE_M - self._height_m(target))  # A small arm must hold its hand higher.
+            target[2, 3] += max(0.0, -self._room_m(target))  # A small arm must hold its hand higher.
         shifts = np.random.default_rng(0).uniform(-0.3, 0.3, (_SEEDS, len(self._own)))
         seeds = [self._rest, *(self._middle + shifts * (self._upper - self._lower))]
         solutions = [self._solve(seed, target) for seed in seeds]
@@ -94,7 +98,7 @@ class Poser:
         homes = [robot.home]
         for ahead, above, tilt_deg in product(_AHEAD, _ABOVE, _TILTS_DEG):
             target = self._over_table(ahead, above, tilt_deg)
-            if self._height_m(target) <= _ABOVE_TABLE_M:
+            if self._room_m(target) <= 0.0:
                 continue
             q = self._solve(robot.home[self._own], target)
             home = self._whole(q)
@@ -120,6 +124,8 @@ class Poser:
         from scipy.spatial.transform import Rotation
 
         ends = np.random.default_rng(0).uniform(_LEAST_MOVE, _GREATEST_MOVE, (_TRIALS, 1, 6))
+        if len(self._own) < 6:
+            ends *= _SHORT_ARM_SHARES
         progress = np.linspace(0, 1, _FRAMES)[:, None] ** 0.7
         moves = (ends * progress).reshape(-1, 6)
         palm = to_poses(_palm(self._robot, self._side, home))
@@ -135,11 +141,12 @@ class Poser:
         last_rows = starts[1:] - 1
         return int((targets[last_rows, arm, STATUS_OUT] == OK).sum())
 
-    def _height_m(self, palm: Array) -> float:
-        """Return how far the fingertips of a palm's pose are above the table."""
+    def _room_m(self, palm: Array) -> float:
+        """Return how much higher than they must be the fingertips of a palm's pose are, above the table."""
         if self._table_m is None:
             return math.inf
-        return float(apply(palm, (0.0, 0.0, _LEVER_M))[2] - self._table_m)
+        height_m = apply(palm, (0.0, 0.0, _LEVER_M))[2] - self._table_m
+        return float(height_m - np.clip(_ABOVE_TABLE * self._reach_m, *_ABOVE_TABLE_LIMITS_M))
 
     def _over_table(self, ahead: float, above: float, tilt_deg: float) -> Array:
         """Return the pose of a palm that faces down, some reaches from the shoulder."""

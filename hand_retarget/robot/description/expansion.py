@@ -131,7 +131,10 @@ def _replace(module: ModuleType, name: str, function: Callable[..., Any]) -> Non
 
 
 def _expanded(path: Path, arguments: _Arguments) -> str:
-    document = xacro.process_file(str(path), mappings=arguments)
+    xacro.init_stacks(str(path))
+    document = xacro.parse(None, str(path))
+    _default_its_name(document, arguments)
+    xacro.process_doc(document, mappings=arguments)
     if not document.getElementsByTagName("link"):
         document = xacro.parse(None, str(path))
         _call_its_macro(document, arguments)
@@ -140,6 +143,16 @@ def _expanded(path: Path, arguments: _Arguments) -> str:
     if len(text) > _LARGEST_BYTES:
         raise ModelError(f"it grows to over {_LARGEST_BYTES >> 20} MiB, unlike any robot's file")
     return text
+
+
+def _default_its_name(document: Any, arguments: _Arguments) -> None:
+    """Give the argument in `<robot name="$(arg name)">` its default, which xacro would read only after that tag."""
+    used = re.findall(r"\$\(arg (\w+)\)", document.documentElement.getAttribute("name"))
+    for declared in document.getElementsByTagName("xacro:arg"):
+        name = declared.getAttribute("name")
+        default = declared.getAttribute("default")
+        if name in used and default and "$" not in default:
+            arguments.setdefault(name, default)
 
 
 def _call_its_macro(document: Any, arguments: _Arguments) -> None:
@@ -177,11 +190,12 @@ def _reason(error: BaseException, arguments: _Arguments) -> str:
         return "Its macros or includes call themselves without end. Mend that."
 
     words = " ".join(str(error).split())[:_LONGEST_REASON]
-    remedy = "Mend that or, if you trust the file, expand it yourself: xacro FILE -o robot.urdf"
     values = " ".join(f"{name}:={value}" for name, value in arguments.items() if "/" not in value)
+    lines = [f"The cause: {words.rstrip('.')}.", "If it needs arguments, give them to `init` as NAME:=VALUE."]
     if values:
-        remedy = f"Check its arguments, which `init` takes after the file: {values[:_LONGEST_REASON]}\n{remedy}"
-    return f"The cause: {words.rstrip('.')}.\n{remedy}"
+        lines.append(f"It was expanded with {values[:_LONGEST_REASON]}")
+    lines.append("Otherwise mend it or, if you trust the file, expand it yourself: xacro FILE -o robot.urdf")
+    return "\n".join(lines)
 
 
 def main() -> None:
