@@ -205,6 +205,8 @@ def launch_arguments(text):
 @each_page
 def test_each_launch_file_takes_its_arguments(page):
     for text in page.commands + page.spans:
+        if text.startswith("hand-retarget init"):  # Its arguments are those of the user's xacro file.
+            continue
         assert set(re.findall(r"(\w+):=", text)) <= launch_arguments(text), text
 
 

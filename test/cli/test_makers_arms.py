@@ -160,6 +160,7 @@ def test_a_cloned_xacro_with_arguments_and_collada_works_from_any_folder(cli, mo
     arm = ArmRetargeter("../arm.yaml")
     palm = arm.robot.flange("right", arm.robot.home) @ arm.robot.hands["right"].flange_from_palm
     assert palm[2, 0] < -0.45, "With no joint to roll it, the palm must be mounted facing down."
+    assert reach_forward(arm)[1].statuses["right"] == "ok"
 
 
 def test_a_failed_init_leaves_all_as_it_was(cli, tmp_path, monkeypatch):

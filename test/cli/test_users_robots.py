@@ -14,6 +14,8 @@ from hand_retarget import Retargeter, gesture_keypoints
 from hand_retarget.core.errors import ModelError
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.discovery import discover
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import Profile
 from hand_retarget.robot.model import RobotModel
 
 TIPS = [f"{name}_tip" for name in ("thumb", *FINGERS)]
@@ -151,6 +153,13 @@ def test_a_xacro_that_only_defines_a_macro(cli):
     assert_as_control("hand.yaml")
     Path("hand.xacro").write_text(text.format("parent prefix:='' *origin"))
     assert "needs parent, *origin" in cli("init hand.xacro -o other.yaml").err
+
+
+def test_a_part_of_a_xacro_robot_with_arguments(tmp_path):
+    text = hand_urdf().replace('"palm"', '"$(arg name)/palm"')
+    (tmp_path / "hand.xacro").write_text(text)
+    hand = load_hand(Profile(), "right", tmp_path / "hand.xacro?name=my#my/palm")
+    assert hand.anatomy.palm == "my/palm"
 
 
 def test_a_configuration_with_a_block_for_each_side(cli):

@@ -57,8 +57,9 @@ class _Arguments(dict[str, str]):
         unused = [name for name in self.given if name not in self.known]
         at_default = self.known - self.given.keys()
         for name in unused:
-            for meant in difflib.get_close_matches(name.lower(), at_default, n=1, cutoff=0.7):
-                raise ModelError(f"it has no argument {name!r}. Did you mean {meant!r}?")
+            nearest = difflib.get_close_matches(name.lower(), at_default, n=1, cutoff=0.7)
+            if nearest:
+                raise ModelError(f"it has no argument {name!r}. Did you mean {nearest[0]!r}?")
         return unused
 
 

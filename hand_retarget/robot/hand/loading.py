@@ -111,10 +111,10 @@ def load_hand(profile: Profile, side: Side, urdf: str | Path | None = None) -> R
 
 def _read_model(path: Path) -> RobotModel:
     """Read a file, or for `file#link` the part of it that moves with that link."""
-    name, _, root = path.name.rpartition("#")
-    if not name or path.exists():
+    address, _, root = str(path).rpartition("#")
+    if path.exists() or not description_exists(address):
         return RobotModel(read_urdf(path))
-    whole = RobotModel(read_urdf(path.with_name(name)))
+    whole = RobotModel(read_urdf(Path(address)))
     links = whole.beyond(whole.carrier(whole.link_index(root)))
     return RobotModel(whole.robot.with_only_links([whole.link_names[link] for link in links]))
 
