@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from hand_retarget.audit.current import current_reasons
-from hand_retarget.audit.gates.cameras import camera_gate
+from hand_retarget.audit.gates.cameras import recorded_camera_gate
 from hand_retarget.audit.gates.result import Verdict
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import InputError
@@ -76,8 +77,5 @@ def objections_to(path: Path, episode: Episode, cameras: Mapping[str, Pictures],
     unused = tuple(f"camera.{name}:" for name, camera in episode.cameras.items() if camera not in cameras.values())
     reasons = [reason for reason in current_reasons(path, reports) if not reason.startswith(unused)]
     unjudged = {name: camera for name, camera in cameras.items() if camera not in episode.cameras.values()}
-    gates = [
-        camera_gate(name, camera.reception, load_thresholds()) for name, camera in unjudged.items() if camera.reception
-    ]
-    lost = [note for note in episode.provenance.damage if not any(note in reason for reason in reasons)]
-    return [*lost, *reasons, *Verdict(gates).reasons]
+    gates = [recorded_camera_gate(name, replace(episode, cameras=unjudged), load_thresholds()) for name in unjudged]
+    return [*reasons, *Verdict(gates).reasons]

@@ -14,6 +14,7 @@ from hand_retarget.core.files import read_file, write_json
 from hand_retarget.core.schema import Schema, Versioned
 from hand_retarget.core.sides import Side, as_side
 from hand_retarget.formats.bags.summary import NOTE
+from hand_retarget.robot.description.address import description_exists
 from hand_retarget.robot.parts import ARM
 
 AUDIT = "audit"
@@ -47,8 +48,7 @@ class Note(Versioned):
         hand = self.hands.get(as_side(part))
         if hand is None:
             return {}
-        is_there = Path(hand.urdf.partition("#")[0]).is_file()
-        return {"robot": hand.robot, "urdf": hand.urdf if is_there else "", "mode": self.mode}
+        return {"robot": hand.robot, "urdf": hand.urdf if description_exists(hand.urdf) else "", "mode": self.mode}
 
 
 def is_demonstration(path: Path) -> bool:
