@@ -161,6 +161,8 @@ def _read_sqlite(path: Path) -> Iterator[Stored]:
             listed = database.execute("SELECT id, name, type FROM topics")
             topics = {number: (str(topic), str(kind)) for number, topic, kind in listed}
             for number, at_ns, raw in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
+                if number not in topics:
+                    raise ValueError("a message is of no topic")
                 topic, kind = topics[number]
                 yield Stored(topic, kind, int(at_ns), bytes(memoryview(raw)))
 
