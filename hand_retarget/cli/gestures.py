@@ -38,17 +38,22 @@ def play_gestures(side: str, arguments: dict[str, Any], port: int, duration_s: f
     with BrowserView(port) as view, contextlib.suppress(KeyboardInterrupt):
         show = _GestureShow(view, retargeters, robots)
         typer.echo(f"Open {view.url} in a browser. Ctrl-C stops.")
-        report_every_s = min(_REPORT_EVERY_S, (duration_s or _REPORT_EVERY_S) / 2)
-        reported_s = 0.0
+        reported_s = time.monotonic()
         steps_s: list[float] = []
         for t_s in ticks(_RATE_HZ, duration_s):
-            if t_s - reported_s >= report_every_s:
-                rate_hz = len(steps_s) / len(sides) / (t_s - reported_s)
-                step_us = 1e6 * statistics.median(steps_s)
-                typer.echo(f"{gesture_name(t_s):<16} rate {rate_hz:.1f} Hz, median step {step_us:.0f} us")
-                reported_s = t_s
-                steps_s = []
             steps_s += show.advance(t_s)
+            if time.monotonic() - reported_s >= _REPORT_EVERY_S:
+                _report(t_s, steps_s, len(sides), reported_s)
+                reported_s = time.monotonic()
+                steps_s = []
+        if steps_s:
+            _report(t_s, steps_s, len(sides), reported_s)
+
+
+def _report(t_s: float, steps_s: list[float], hand_count: int, since_s: float) -> None:
+    rate_hz = len(steps_s) / hand_count / (time.monotonic() - since_s)
+    step_us = 1e6 * statistics.median(steps_s)
+    typer.echo(f"{gesture_name(t_s):<16} rate {rate_hz:.1f} Hz, median step {step_us:.0f} us")
 
 
 class _GestureShow:

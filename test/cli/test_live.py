@@ -34,7 +34,7 @@ def test_help_loads_nothing_heavy():
 
 
 def test_the_demo_reports_and_ends_by_itself_with_no_terminal(cli, monkeypatch):
-    monkeypatch.setattr("hand_retarget.cli.gestures.GESTURES_DURATION_S", 2.0)
+    monkeypatch.setattr("hand_retarget.cli.gestures.GESTURES_DURATION_S", 0.2)
     result = cli("demo --side both --port 0")
     assert result.code == 0
     assert re.search(r"http://127\.0\.0\.1:\d+.*rate [\d.]+ Hz, median step \d+ us", result.out, re.DOTALL)

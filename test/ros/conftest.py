@@ -10,9 +10,11 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
+from fork_server import ForkServer
 
 from hand_retarget.ros.demo import LOOPBACK
 
@@ -81,21 +83,26 @@ def as_in_a_terminal():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-class Running:
-    """A process in a group of its own, as a shell would start it. Its output goes to a file."""
+def start_afresh(words, environment, log):
+    """Start a command as a shell would."""
+    with log.open("w") as stream:
+        return subprocess.Popen(
+            words,
+            env=environment,
+            cwd=log.parent,
+            stdin=subprocess.DEVNULL,
+            stdout=stream,
+            stderr=stream,
+            preexec_fn=as_in_a_terminal,
+        )
 
-    def __init__(self, words, environment, log):
+
+class Running:
+    """A process in a group of its own, whose output goes to a file."""
+
+    def __init__(self, process, log):
+        self.process = process
         self._log = log
-        with log.open("w") as stream:
-            self.process = subprocess.Popen(
-                words,
-                env=environment,
-                cwd=log.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=stream,
-                stderr=stream,
-                preexec_fn=as_in_a_terminal,
-            )
 
     @property
     def output(self):
@@ -127,16 +134,25 @@ class Running:
         return True
 
 
+@pytest.fixture(scope="session")
+def fork_server(workspace):
+    server = ForkServer(workspace)
+    yield server
+    server.close()
+
+
 @pytest.fixture
-def spawn(workspace, tmp_path):
-    """`spawn(*words)` starts a command in the workspace. Whatever still runs after the test is stopped."""
+def start_process(tmp_path):
+    """`start_process(start)` calls `start(log)` for a process. Whatever still runs after the test is stopped."""
     started = []
 
-    def start(*words):
-        started.append(Running(words, workspace, tmp_path / f"{len(started)}.log"))
+    def track(start):
+        log = tmp_path / f"{len(started)}.log"
+        log.touch()
+        started.append(Running(start(log), log))
         return started[-1]
 
-    yield start
+    yield track
     for running in started:
         if running.process.poll() is None:
             os.killpg(running.process.pid, signal.SIGINT)
@@ -146,10 +162,17 @@ def spawn(workspace, tmp_path):
     finally:
         for running in started:
             running.has_processes(signal.SIGKILL)
+            print(running.output)  # pytest shows it if the test has failed.
 
 
 @pytest.fixture
-def start_node(spawn, workspace):
+def spawn(start_process, workspace):
+    """`spawn(*words)` starts a command in the workspace."""
+    return lambda *words: start_process(partial(start_afresh, words, workspace))
+
+
+@pytest.fixture
+def start_node(start_process, spawn, workspace, fork_server):
     """`start_node(executable, **parameters)` starts one of the installed programs."""
     programs = Path(workspace["AMENT_PREFIX_PATH"].split(os.pathsep)[0], "lib", "hand_retarget")
 
@@ -157,7 +180,9 @@ def start_node(spawn, workspace):
         words = [programs / executable, "--ros-args"]
         for name, value in parameters.items():
             words += ["-p", f"{name}:={json.dumps(value)}"]
-        return spawn(*words)
+        if workspace != fork_server.environment:  # The test has added libraries, which only a new program finds.
+            return spawn(*words)
+        return start_process(partial(fork_server.start, words))
 
     return start
 

@@ -29,6 +29,7 @@ def load_tls(connection: Connection, host: str) -> Tls:
     certificate = Path(connection.certificate).expanduser()
     key = Path(connection.private_key or connection.certificate).expanduser()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.num_tickets = 0  # A Python client's request can be lost if a ticket arrives as it is written.
     reader = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         context.load_cert_chain(certificate, key, password="")
