@@ -16,11 +16,16 @@ from pathlib import Path
 import pytest
 from fork_server import ForkServer
 
-from hand_retarget.ros.demo import LOOPBACK
-
 CHECKOUT = Path(__file__).resolve().parents[2]
 LONGEST_SPIN_S = 0.05
 PATIENCE_S = 180  # A first start compiles the solver.
+LOOPBACK = {
+    "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
+    "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback_udp.xml")),
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # LOCALHOST would add shared memory to that file's transport.
+    "ROS_STATIC_PEERS": "",
+    "ROS_DISCOVERY_SERVER": "",
+}
 DOMAIN_COUNT = 100  # The ports of higher domains are among those that Linux hands out freely.
 
 

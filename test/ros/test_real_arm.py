@@ -207,6 +207,18 @@ def test_joint_states_that_only_a_joint_state_publisher_sends_are_refused(start_
     assert "franka/joint_states" in answer.message
 
 
+def test_a_silent_robot_is_not_mistaken_for_another_on_its_topic(start_node, probe):
+    states = probe.node.create_publisher(JointState, "/joint_states", 10)
+    probe.node.create_timer(0.01, lambda: states.publish(JointState(name=["another_robots_joint"], position=[1.0])))
+    start_arm(start_node)
+    diagnostics = Diagnostics(probe)
+    diagnostics.says("has no position for")
+    timer = probe.node.create_timer(0.01, lambda: states.publish(JointState(name=NAMES, position=AWAY.tolist())))
+    diagnostics.says("disabled: ")
+    probe.node.destroy_timer(timer)
+    diagnostics.says("has fallen silent on /joint_states")
+
+
 def test_a_continuous_joint_may_be_reported_within_a_half_turn(start_node, probe, shared):
     profile = shared / "cases/robots/continuous_arm.yaml"
     arm = load_arms(profile)

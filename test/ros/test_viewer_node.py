@@ -109,7 +109,7 @@ def test_an_arm_is_drawn_in_its_pose_with_its_status_and_its_clutch(watch):
     viewer.until(lambda: viewer.ends_with(RobotPose(robot, positions)))
     viewer.until(lambda: "blocked" in viewer.node._view._statuses.content)
     assert viewer.node.get_name() == "arm_viewer"
-    assert viewer.node._clutch_button.visible
+    assert len(viewer.node._clutch_buttons) == 1
 
 
 def test_a_simulated_hand_is_drawn_where_the_simulator_has_it_over_its_table(watch):
@@ -124,4 +124,4 @@ def test_a_simulated_hand_is_drawn_where_the_simulator_has_it_over_its_table(wat
     viewer.repeat("hand/right/measured_joint_states", message)
     viewer.repeat("/tf", TFMessage(transforms=[root]))
     viewer.until(lambda: viewer.ends_with(RobotPose(robot, positions, from_xyz_rpy((0.0, 0.0, 0.3)))))
-    assert not viewer.node._clutch_button.visible
+    assert not viewer.node._clutch_buttons

@@ -4,6 +4,7 @@ That takes a tenth of the two seconds that a node otherwise needs. Each is still
 its own that is the test's child.
 """
 
+import atexit
 import ctypes
 import gc
 import json
@@ -12,6 +13,7 @@ import runpy
 import signal
 import subprocess
 import sys
+import threading
 
 import psutil
 
@@ -68,6 +70,7 @@ def _adopt_orphans(adopts):
 
 
 def _load():
+    from hand_retarget import ArmRetargeter, Retargeter
     from hand_retarget.pipeline.warm_up import ENTRIES
     from hand_retarget.ros.main import NODES, node_class
 
@@ -76,6 +79,8 @@ def _load():
     for solver in ("hand", "set-up", "arm"):
         for entry, types in ENTRIES[solver].items():
             entry.compile(types)
+    Retargeter()  # These import what reading a robot needs.
+    ArmRetargeter()
 
 
 def _fork_orphan():
@@ -105,7 +110,18 @@ def _become(log, words):
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
     sys.argv = words
-    runpy.run_path(words[0], run_name="__main__")
+    try:
+        runpy.run_path(words[0], run_name="__main__")
+    except SystemExit as end:
+        _exit(end.code or 0)
+
+
+def _exit(status):
+    """End as Python does, but without freeing each of the server's objects."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(status)
 
 
 def _serve():

@@ -33,8 +33,8 @@ class ControllerDevice(Device[PathCommand]):
         self.name = layout.controller
         self.outlet = outlet
         self.reports = joint_reports(node, layout, joints.names)
-        self._silence = f"{self.reports.name} is silent."
-        self.unread = self._silence
+        self.unread = f"{self.reports.name} is silent."
+        self._was_read = False
         self._joints = joints
         self._clock = node.get_clock()
 
@@ -43,9 +43,12 @@ class ControllerDevice(Device[PathCommand]):
         for names, positions in self.reports.take():
             try:
                 readings.append(Reading(self._joints.from_driver(names, positions)))
-                self.unread = self._silence
             except InputError as error:
-                self.unread = f"{self.reports.name}: {error} Check state_topic and joint_prefix."
+                if not self._was_read:  # After that, it is another robot's message on a shared topic.
+                    self.unread = f"{self.reports.name}: {error} Check state_topic and joint_prefix."
+        if readings:
+            self._was_read = True
+            self.unread = f"The robot has fallen silent on {self.reports.name}. Check its driver."
         return readings
 
     def write(self, command: PathCommand) -> None:

@@ -15,7 +15,7 @@ from hand_retarget.display.browser.layouts import CloseUp, InPlace, Layout, Over
 from hand_retarget.display.browser.view import BrowserView
 from hand_retarget.display.scene import SceneState, robot_table
 from hand_retarget.display.viewpoints import overview
-from hand_retarget.robot.parts import ARM, HandPart
+from hand_retarget.robot.parts import ArmPart, HandPart
 from hand_retarget.robot.robot import Robot, load_robot
 from hand_retarget.ros.base_node import BaseNode, SidesParameters
 from hand_retarget.ros.display.watchers import OperatorWatcher, RobotWatcher, SimulatorWatcher
@@ -53,8 +53,6 @@ class ViewerNode(BaseNode):
         # A hand that nothing carries is where the operator's is, so the two can be drawn together.
         self._operators = {side: OperatorWatcher(self, side, is_drawn=side in robots) for side in sides}
         self._simulators = [SimulatorWatcher(self, side) for side in sides] if options.physics else []
-        has_arms = any(ARM in robot.parts for robot in robots.values())
-        self._clutch = RemoteClutch(self) if has_arms else None
         self._statuses = {f"{side.capitalize()} hand": Status.SILENT.value for side in sides}
         self._remaining_s = options.duration_s or math.inf
         self._reported_s = time.monotonic()
@@ -62,8 +60,8 @@ class ViewerNode(BaseNode):
         self._view = BrowserView(options.browser_port)
         self._layout = self._layout_for(robots)
         self._view.look_from(self._layout.viewpoint)
-        self._clutch_button = self._view.gui.add_button("Engage", visible=has_arms)
-        self._clutch_button.on_click(self._toggle_clutch)
+        arms = [arm for robot in robots.values() for arm in robot.parts_of(ArmPart)]
+        self._clutch_buttons = [_ClutchButton(self, self._view) for _ in arms]
         self._view.gui.add_button("Reset the objects", visible=options.physics).on_click(self._reset_objects)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         self.every(_DRAW_S, self._draw)
@@ -80,10 +78,6 @@ class ViewerNode(BaseNode):
         (robot,) = robots.values()
         links = robot.model.link_transforms(robot.home)[:, :3, 3]
         return InPlace(overview(links, margin_m=_ROOM_TO_MOVE_M), robot_table(robot))
-
-    def _toggle_clutch(self, _: object) -> None:
-        if self._clutch:
-            self._clutch.set(not self._clutch.engaged)
 
     def _reset_objects(self, _: object) -> None:
         for simulator in self._simulators:
@@ -111,8 +105,8 @@ class ViewerNode(BaseNode):
         )
         self._view.draw(self._layout.pieces(state))
         self._view.show_statuses(self._statuses)
-        if self._clutch:
-            self._clutch_button.label = "Release" if self._clutch.engaged else "Engage"
+        for button in self._clutch_buttons:
+            button.show()
 
     def _report(self) -> None:
         """Print each hand's rate and latency. The duration runs only while there are some, and the robot is there."""
@@ -131,6 +125,22 @@ class ViewerNode(BaseNode):
             self._remaining_s -= elapsed_s
         if self._remaining_s <= 0.0:
             self.finished = True
+
+
+class _ClutchButton:
+    """Engages and releases an arm."""
+
+    def __init__(self, node: BaseNode, view: BrowserView) -> None:
+        self._clutch = RemoteClutch(node)
+        self._button = view.gui.add_button("Engage")
+        self._button.on_click(self._toggle)
+
+    def show(self) -> None:
+        """Label the button with what a click would do."""
+        self._button.label = "Release" if self._clutch.engaged else "Engage"
+
+    def _toggle(self, _: object) -> None:
+        self._clutch.set(not self._clutch.engaged)
 
 
 class ArmViewerParameters(ViewerParameters):
