@@ -16,6 +16,7 @@ import sys
 import threading
 
 import psutil
+from urgency import NODES_NICENESS, set_niceness
 
 _SET_CHILD_SUBREAPER = 36
 
@@ -105,6 +106,7 @@ def _fork_orphan():
 
 def _become(log, words):
     os.chdir(os.path.dirname(log))
+    set_niceness(NODES_NICENESS)
     with open(os.devnull) as nothing, open(log, "a") as output:
         os.dup2(nothing.fileno(), 0)
         os.dup2(output.fileno(), 1)

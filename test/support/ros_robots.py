@@ -13,6 +13,7 @@ from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from hand_retarget.formats.messages import seconds
+from hand_retarget.ros.base_node import Inbox
 from hand_retarget.ros.messages import header, stamped_pose
 
 CYCLE_S = 0.005
@@ -28,7 +29,7 @@ class Robot:
         self.names = list(names)
         self.servo = Servo(start, speed, acceleration)
         self.controller = TrajectoryController() if interface == "trajectory" else ForwardController()
-        self.commands = []
+        self._commands = []
         self.wraps = False
         self.accepts = lambda positions: True
         self.clock_error_s = 0.0
@@ -40,8 +41,13 @@ class Robot:
             "trajectory": (JointTrajectory, "/c/joint_trajectory"),
             "joint_state": (JointState, topic),
         }[interface]
-        probe.node.create_subscription(kind, topic or own_topic, self._hear, 1000)
+        self._inbox = Inbox(probe.node, kind, topic or own_topic, 1000)
         probe.node.create_timer(0.01, self._tell)
+
+    @property
+    def commands(self):
+        self._catch_up()
+        return self._commands
 
     @property
     def position(self):
@@ -52,31 +58,38 @@ class Robot:
         return np.abs(np.diff(self.commands, axis=0)).max()
 
     def switch(self, is_active):
+        self._catch_up()
         self.servo.place(self.position)
         self.controller.switch(is_active, self.position)
 
     def _hear(self, message):
-        self._advance()
         if isinstance(message, JointTrajectory):
             order = [message.joint_names.index(name) for name in self.names]
             positions = np.array([point.positions for point in message.points])[:, order]
             velocities = np.array([point.velocities for point in message.points])[:, order]
             times_s = [seconds(point.time_from_start) for point in message.points]
-            self.commands.append(positions[0])
+            self._commands.append(positions[0])
             self.stamps_s.append(seconds(message.header.stamp))
             if all(map(self.accepts, positions)):
                 self.controller.hear(times_s, positions, velocities, seconds(message.header.stamp))
         else:
-            self.commands.append(np.array(message.position if isinstance(message, JointState) else message.data))
-            self.controller.hear(self.commands[-1])
+            self._commands.append(np.array(message.position if isinstance(message, JointState) else message.data))
+            self.controller.hear(self._commands[-1])
 
-    def _advance(self):
-        while self._now_s + CYCLE_S < time.time():
+    def _advance(self, until_s):
+        while self._now_s + CYCLE_S < until_s:
             self._now_s += CYCLE_S
             self.servo.advance(self.controller.update(self._now_s, CYCLE_S, self.servo), self._now_s, CYCLE_S)
 
+    def _catch_up(self):
+        """Each command acts from when it came, however late a busy machine lets this run."""
+        for message, information in self._inbox.take():
+            self._advance(1e-9 * information["received_timestamp"])
+            self._hear(message)
+        self._advance(time.time())
+
     def _tell(self):
-        self._advance()
+        self._catch_up()
         reported = wrapped(self.position, self.wraps)
         stamped = header(time.time() + self.clock_error_s)
         self._states.publish(JointState(header=stamped, name=self.names[::-1], position=reported[::-1].tolist()))
