@@ -10,6 +10,12 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
+def pytest_configure():
+    """Give each worker a session, and so a share of the cores, which `urgent` can raise without touching others'."""
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        os.setsid()
+
+
 def pytest_sessionstart():
     """Byte-compile the package once. With PYTHONDONTWRITEBYTECODE set, each process of each test would do it again."""
     compileall.compile_dir(CHECKOUT / "hand_retarget", quiet=2)

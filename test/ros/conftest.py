@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 from fork_server import ForkServer
-from urgency import MOCKS_NICENESS, NODES_NICENESS, set_niceness
+from urgency import urgent
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 LONGEST_SPIN_S = 0.05
@@ -86,7 +86,6 @@ def as_in_a_terminal():
     and with it the mock robots.
     """
     os.setpgrp()
-    set_niceness(NODES_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
@@ -252,13 +251,11 @@ def probe():
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    niceness = os.getpriority(os.PRIO_PROCESS, 0)
-    set_niceness(MOCKS_NICENESS)
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    probe = Probe(rclpy)
-    gc.freeze()  # To collect all that earlier tests have loaded would stall the mock robots for a long while.
-    yield probe
-    gc.unfreeze()
-    probe.node.destroy_node()
-    rclpy.shutdown()
-    set_niceness(niceness)
+    with urgent():
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        probe = Probe(rclpy)
+        gc.freeze()  # To collect all that earlier tests have loaded would stall the mock robots for a long while.
+        yield probe
+        gc.unfreeze()
+        probe.node.destroy_node()
+        rclpy.shutdown()

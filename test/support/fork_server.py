@@ -5,6 +5,7 @@ its own that is the test's child.
 """
 
 import atexit
+import contextlib
 import ctypes
 import gc
 import json
@@ -16,7 +17,7 @@ import sys
 import threading
 
 import psutil
-from urgency import NODES_NICENESS, set_niceness
+from urgency import URGENT_NICENESS, set_niceness
 
 _SET_CHILD_SUBREAPER = 36
 
@@ -106,7 +107,7 @@ def _fork_orphan():
 
 def _become(log, words):
     os.chdir(os.path.dirname(log))
-    set_niceness(NODES_NICENESS)
+    set_niceness(URGENT_NICENESS)
     with open(os.devnull) as nothing, open(log, "a") as output:
         os.dup2(nothing.fileno(), 0)
         os.dup2(output.fileno(), 1)
@@ -132,13 +133,18 @@ def _serve():
     gc.disable()
     _load()
     gc.freeze()
+    forks = []
     for request in sys.stdin:
         log, *words = json.loads(request)
         pid = _fork_orphan()
         if pid == 0:
             _become(log, words)
             return
+        forks.append(psutil.Process(pid))
         print(pid, flush=True)
+    for fork in forks:  # The tests' own process may have been killed.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            fork.kill()
 
 
 if __name__ == "__main__":
