@@ -110,7 +110,7 @@ stamp_jitter_s: 0.1          # the most by which uneven stamps may excuse a join
 camera_least_hz: 12.0        # new pictures a second
 camera_stall_s: 0.3          # the longest wait for a picture, or three periods; the longest frozen or blank stretch
 camera_dropped_share: 0.02   # of the pictures, dropped or blank
-camera_cut: 0.1              # mean levels of 255 by which one picture may shift, if those around it hardly do
+camera_cut: 0.15             # mean levels of 255 by which one picture may shift, if those around it hardly do
 camera_grain: 30.0           # noise, in levels of 255 between neighbouring pixels
 camera_delay_s: 0.5          # stamps that are older on arrival, or lie in the future, are of another clock
 

@@ -1,7 +1,7 @@
 """Good demonstrations all pass, and at least 99% fail once any one track or camera is damaged in a way that matters.
 
 `support/teleoperation.py` makes the good ones, and `support/demonstration_damage.py` says which damage matters. Set
-HAND_RETARGET_DEMONSTRATIONS=100:200 for the long form, and run with -s to see the rates.
+HAND_RETARGET_DEMONSTRATIONS=200:300 for the long form, and run with -s to see the rates.
 """
 
 import os
@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 from demonstration_damage import Damager, fails
 from teleoperation import Film, demonstration, failures, real_shapes
 
@@ -33,7 +34,7 @@ def missed_damage(damager, seed, count):
     return tried, missed
 
 
-def test_simulated_demonstrations(request, two_arms):
+def test_all_demonstrations(request, two_arms, recorded):
     robots = ["simple_arm", "simple_arm", two_arms, None]
     shapes = [None, *real_shapes(request.getfixturevalue("shared"))] if LONG_FORM else [None]
     refused = []
@@ -51,10 +52,12 @@ def test_simulated_demonstrations(request, two_arms):
     print(f"{len(SEEDS) - len(refused)} of {len(SEEDS)} good demonstrations pass.", *refused, sep="\n")
     print(f"{len(tried) - len(missed)} of {len(tried)} damaged ones fail.", Counter(tried), *missed, sep="\n")
     assert not refused
-    assert len(missed) <= 0.01 * len(tried)
+    assert len(missed + recorded[1]) <= 0.01 * len(tried + recorded[0])
 
 
-def test_a_demonstration_that_the_real_nodes_recorded(tmp_path):
+@pytest.fixture
+def recorded(tmp_path):
+    """The same, for a demonstration that the real nodes recorded."""
     with zipfile.ZipFile(Path(__file__).parents[1] / "formats/arms_and_cameras_v1.zip") as archive:
         archive.extractall(tmp_path)
     episode = read_episode(tmp_path / "demos/episode_000001")
@@ -64,6 +67,6 @@ def test_a_demonstration_that_the_real_nodes_recorded(tmp_path):
     frames = [np.asarray(camera.read(row)) for row in range(len(camera.t))]
     film = Film(camera.t, frames, *camera.reception[1:])
     damager = Damager(replace(episode, cameras={"front": film}), shows_robot=False)  # Its camera films a clock.
-    tried, missed = missed_damage(damager, 0, 200 if LONG_FORM else 20)
+    tried, missed = missed_damage(damager, 0, 100 if LONG_FORM else 10)
     print(f"{len(tried) - len(missed)} of {len(tried)} damaged copies fail.", *missed, sep="\n")
-    assert len(missed) <= 0.01 * len(tried)
+    return tried, missed

@@ -17,7 +17,7 @@ from hand_retarget.audit.gates.joints import joint_gates
 from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed, worst
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, is_enough
 from hand_retarget.audit.measures.episode import MeasuredEpisode
-from hand_retarget.audit.measures.flanges import pose_errors, takes_any_orientation
+from hand_retarget.audit.measures.flanges import errors_behind, pose_errors, takes_any_orientation
 from hand_retarget.audit.measures.stretches import Clock, blocks
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.sides import Side
@@ -30,7 +30,6 @@ from hand_retarget.robot.arm.loading import ArmRobot
 from hand_retarget.robot.model import RobotModel
 
 _ROUNDING = 1.02
-_DELAY_STEP_S = 0.04
 _STANDING_M = 0.008
 """A link that is this near the table at home stands on it."""
 
@@ -91,6 +90,8 @@ def _speed(clock: Clock, arms: PosedArms, limits: Thresholds) -> GateResult:
 
 
 def _tracking(clock: Clock, arms: PosedArms, by_side: Mapping[str, Mask], limits: Thresholds) -> GateResult:
+    """A real arm keeps to a share of its speed, so it may be where its target was."""
+    behind_s = limits.arm_behind_s if arms.hardware else 0.0
     lasting_s = limits.hardware_stall_s if arms.hardware else limits.fault_s
     figures: dict[str, Any] = {}
     demands: list[Demand] = []
@@ -98,7 +99,8 @@ def _tracking(clock: Clock, arms: PosedArms, by_side: Mapping[str, Mask], limits
         tracked = by_side[side]
         if not is_enough(tracked, clock, limits):
             return not_computed("tracking", TOO_LITTLE)
-        distances_m, angles_deg = _behind_target(clock, arms, side, limits)
+        targets = from_poses(arms.targets[side].values)
+        distances_m, angles_deg = errors_behind(_flanges(arms, side), targets, clock, behind_s)
         away = clock.sustained(distances_m, tracked, lasting_s)
         turned = clock.sustained(angles_deg, tracked, lasting_s)
         figures[side] = {
@@ -121,18 +123,6 @@ def _tracking(clock: Clock, arms: PosedArms, by_side: Mapping[str, Mask], limits
             ),
         ]
     return judge("tracking", figures, *demands)
-
-
-def _behind_target(clock: Clock, arms: PosedArms, side: Side, limits: Thresholds) -> tuple[Array, Array]:
-    """Return the flange's errors. A real arm keeps to a share of its speed, so it may be where its target was."""
-    flanges = _flanges(arms, side)
-    targets = from_poses(arms.targets[side].values)
-    rows = np.arange(len(targets))
-    delays = range(0, 1 + clock.frames(limits.arm_behind_s), clock.frames(_DELAY_STEP_S)) if arms.hardware else [0]
-    least = np.full((2, len(rows)), np.inf)
-    for delay in delays:
-        least = np.fmin(least, pose_errors(flanges, targets[np.maximum(rows - delay, 0)]))
-    return least[0], least[1]
 
 
 def _wrists(clock: Clock, episode: PosedEpisode, arms: PosedArms, limits: Thresholds) -> GateResult:

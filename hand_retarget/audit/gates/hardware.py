@@ -18,7 +18,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from hand_retarget.audit.gates.result import Demand, GateResult, Spans, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import for_each_hand
 from hand_retarget.audit.measures.episode import MeasuredEpisode
-from hand_retarget.audit.measures.flanges import pose_errors, takes_any_orientation
+from hand_retarget.audit.measures.flanges import errors_behind, takes_any_orientation
 from hand_retarget.audit.measures.lag import lag_s
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, runs
@@ -154,42 +154,34 @@ def _goes_where_asked(
 
 
 def _compare_arms(arms: PosedArms, limits: Thresholds, reports: Hardware, is_commanded: Mask) -> _Findings:
-    """Arms are compared at their flanges, since a Cartesian controller may bend a spare joint its own way."""
+    """Readings are compared at the flanges, since a Cartesian controller may bend a spare joint its own way."""
     t = reports.t[is_commanded]
     commanded = reports.commanded[is_commanded]
-    lag, asked, got = _without_lag(t, commanded, reports.measured[is_commanded], _MOVED_RAD)
+    measured = reports.measured[is_commanded]
+    lag, _, _ = _without_lag(t, commanded, measured, _MOVED_RAD)
     clock = Clock(t, t[0])
+    every_row = np.ones(len(t), bool)
+    lasting_s = limits.hardware_stall_s
     robot = arms.part.arms
+
+    unsolved = clock.mostly(np.abs(commanded - reports.target[is_commanded]).max(axis=1) > _MOVED_RAD, lasting_s)
     figures: dict[str, Any] = {"lag_s": lag}
-    demands: list[Demand] = []
+    demands: list[Demand] = [(not unsolved, "Its commands are not the joints that were solved.", unsolved)]
     for side in robot.hands:
-        errors = pose_errors(robot.flange(side, got), robot.flange(side, asked))
-        figures[side], of_readings = _near(clock, errors, takes_any_orientation(robot, side), limits)
-        demands += [(False, f"The {side} flange is measured {far} from its command.", at) for far, at in of_readings]
-        errors = pose_errors(robot.flange(side, commanded), robot.flange(side, reports.target[is_commanded]))
-        _, of_commands = _near(clock, errors, takes_any_orientation(robot, side), limits)
-        demands += [(False, f"The {side} flange is commanded {far} from its solution.", at) for far, at in of_commands]
+        asked = robot.flange(side, commanded)
+        distances_m, angles_deg = errors_behind(robot.flange(side, measured), asked, clock, limits.hardware_lag_s)
+        figures[side] = {
+            "worst_m": clock.sustained(distances_m, every_row, lasting_s).value,
+            "worst_deg": clock.sustained(angles_deg, every_row, lasting_s).value,
+        }
+        away = clock.mostly(distances_m > limits.arm_error_m, lasting_s)
+        turned = (
+            clock.mostly(angles_deg > limits.arm_error_deg, lasting_s) if takes_any_orientation(robot, side) else []
+        )
+        flange = f"The {side} flange is measured up to"
+        demands.append((not away, f"{flange} {mm(distances_m.max())} from its command.", away))
+        demands.append((not turned, f"{flange} {angles_deg.max():.0f} degrees from its command.", turned))
     return figures, demands
-
-
-def _near(
-    clock: Clock, errors: tuple[Array, Array], with_angle: bool, limits: Thresholds
-) -> tuple[dict[str, float], list[tuple[str, Spans]]]:
-    """Return the figures of a flange's errors, and each error that is too great: its size in words, and its times."""
-    distances_m, angles_deg = np.nan_to_num(errors)
-    every_row = np.ones(len(distances_m), bool)
-    figures = {
-        "worst_m": clock.sustained(distances_m, every_row, limits.hardware_stall_s).value,
-        "worst_deg": clock.sustained(angles_deg, every_row, limits.hardware_stall_s).value,
-    }
-    faults: list[tuple[str, Spans]] = []
-    is_away = distances_m > limits.arm_error_m
-    if away := clock.mostly(is_away, limits.hardware_stall_s):
-        faults.append((mm(float(np.median(distances_m[is_away]))), away))
-    is_turned = angles_deg > limits.arm_error_deg
-    if with_angle and (turned := clock.mostly(is_turned, limits.hardware_stall_s)):
-        faults.append((f"{np.median(angles_deg[is_turned]):.0f} degrees", turned))
-    return figures, faults
 
 
 def _without_lag(t: Array, commanded: Array, actual: Array, least_range: float) -> tuple[float | None, Array, Array]:
