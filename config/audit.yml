@@ -7,6 +7,7 @@ entry_s: 1.5                 # the hand may come into view this late
 dropout_s: 0.75              # the longest loss of tracking after that, the end included
 frozen_s: 2.0                # the longest that the input may repeat one pose exactly
 thaw_m: 0.015                # a shorter repeat is a frozen tracker too, if it ends in a leap of this size
+bone_m: 0.025                # a finger bone from its usual length, for fault_s
 
 # The robot's pose against the human's
 fault_s: 0.3                 # an error counts once it has lasted this long

@@ -21,6 +21,7 @@ class Thresholds(Schema):
     dropout_s: NonNegativeFloat
     frozen_s: NonNegativeFloat
     thaw_m: NonNegativeFloat
+    bone_m: NonNegativeFloat
     fault_s: NonNegativeFloat
     closure_error: Share
     digit_m: NonNegativeFloat

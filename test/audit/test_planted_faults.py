@@ -56,6 +56,13 @@ def buried(episode, rows):
     return with_hand(episode, world_from_root=bases)
 
 
+def test_two_keypoints_that_are_mixed_up(teleop):
+    keypoints = teleop.hands["right"].keypoints.copy()
+    keypoints[130:150, [7, 15]] = keypoints[130:150, [15, 7]]
+    (stretch_s,) = gates_of(with_hand(teleop, keypoints=keypoints))["bones"].stretches_s
+    assert stretch_s == pytest.approx((6.5, 7.5), abs=0.1)
+
+
 def test_sound_episodes_pass_and_between_them_meet_every_gate(grasp, teleop):
     found = [gates_of(grasp), gates_of(teleop)]
     assert not [gate for gates in found for gate in gates.values() if gate.fails]

@@ -1,4 +1,4 @@
-"""The gates of the input: there must be enough of it (`coverage`, `dropouts`), and it must be alive (`live_input`)."""
+"""The gates of the input: there must be enough of it, and it must be alive and keep the shape of a hand."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, not_applicable, not_computed
 from hand_retarget.audit.gates.scopes import TOO_LITTLE, for_each_hand, is_enough
 from hand_retarget.audit.measures.episode import MeasuredEpisode
+from hand_retarget.audit.measures.human import bone_errors_m
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.stretches import Clock, blocks, runs
 from hand_retarget.audit.thresholds import Thresholds
@@ -21,7 +22,7 @@ _LEAP_OVER_NEXT_STEP = 2.0
 
 @for_each_hand
 def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
-    """Return `coverage`, `dropouts` and `live_input`."""
+    """Return `coverage`, `dropouts`, `live_input` and `bones`."""
     clock = measured.clock
     limits = measured.limits
     track = posture.track
@@ -37,7 +38,23 @@ def gates(measured: MeasuredEpisode, posture: Posture) -> list[GateResult]:
         bases = track.world_from_root[np.isfinite(track.world_from_root).all(axis=(1, 2))]
         moves = any(len(values) and np.ptp(values, axis=0).max() > _SAME for values in (track.joint_positions, bases))
         alive = judge("live_input", {}, (moves, "There is no human hand, and the robot never moves.", clock.whole))
-    return [coverage(clock, posture.usable, limits), dropouts(clock, posture.usable, limits), alive]
+    return [
+        coverage(clock, posture.usable, limits),
+        dropouts(clock, posture.usable, limits),
+        alive,
+        _bones(clock, posture, limits),
+    ]
+
+
+def _bones(clock: Clock, posture: Posture, limits: Thresholds) -> GateResult:
+    """A tracker that loses a point, or mixes two up, stretches the bones beside it."""
+    if posture.track.keypoints is None:
+        return not_applicable("bones", "There is no human hand.")
+    errors_m = bone_errors_m(posture.track.keypoints, posture.seen)
+    stretch = clock.sustained(errors_m, posture.seen, limits.fault_s)
+    spans = clock.lasting(errors_m > limits.bone_m, posture.seen, limits.fault_s)
+    reason = f"A bone of the human's hand is {mm(stretch.value)} off its usual length in {stretch.place}."
+    return judge("bones", {"error_m": stretch.value}, (not spans, reason, spans))
 
 
 def coverage(clock: Clock, tracked: Mask, limits: Thresholds) -> GateResult:

@@ -52,6 +52,20 @@ class HumanHand:
         self.gaps_m /= self.size
 
 
+def bone_errors_m(keypoints: Array, usable: Mask) -> Array:
+    """Return each frame's greatest error of a finger bone's length from its usual one, whatever the hand's size."""
+    starts = np.add.outer(BASES, range(3)).ravel()
+    errors_m = np.zeros(len(keypoints))
+    if usable.any():
+        lengths_m = np.column_stack(
+            [np.linalg.norm(keypoints[usable, start + 1] - keypoints[usable, start], axis=1) for start in starts]
+        )
+        usual_m = np.median(lengths_m, axis=0)
+        sizes = np.median(lengths_m / np.maximum(usual_m, 1e-6), axis=1, keepdims=True)
+        errors_m[usable] = np.abs(lengths_m - sizes * usual_m).max(axis=1)
+    return errors_m
+
+
 def palm_axes(keypoints: Array, side: str) -> Array:
     """Return the (frames, 3, 3) rotations of the palm frame in the world, from (frames, 21, 3) keypoints."""
     forward = keypoints[:, BASES[1:]].mean(axis=1) - keypoints[:, 0]
