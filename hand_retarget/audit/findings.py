@@ -20,7 +20,7 @@ from hand_retarget.episode.channels import JOINTS, PARTS
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.formats.bags.summary import BAG, bag_of
-from hand_retarget.formats.demonstration import Note, is_demonstration, read_note
+from hand_retarget.formats.demonstration import UNFIT_OUTCOMES, Note, is_demonstration, read_note
 from hand_retarget.formats.manifest import manifest_for, read_manifest
 from hand_retarget.formats.reading import is_recorded, read_episode
 from hand_retarget.pipeline.loading import load
@@ -31,11 +31,6 @@ from hand_retarget.sim.objects import rigid_object
 ALONE = ""
 """The key of a motion that is its episode's only one."""
 NOT_RENDERED = not_applicable("in_view", "Nothing was rendered, as was asked.")
-_OUTCOMES = {
-    "recording": "It was cut short, or is still being recorded.",
-    "failed": "The operator marked it as failed.",
-    "discarded": "The operator discarded it.",
-}
 
 
 @dataclass(frozen=True)
@@ -110,8 +105,8 @@ class Findings:
             self.motions[ALONE] = self._judged(self.episode, options.overrides, 0.0)
         if is_recorded(path):
             self.other_gates += whole_gates(self.episode, self.file, options.overrides, options.thresholds)
-        if note and note.outcome in _OUTCOMES:
-            self.other_gates.append(judge("outcome", {}, (False, _OUTCOMES[note.outcome])))
+        if note and note.outcome in UNFIT_OUTCOMES:
+            self.other_gates.append(judge("outcome", {}, (False, UNFIT_OUTCOMES[note.outcome])))
 
     def gates_of(self, key: str, view: GateResult = NOT_RENDERED) -> list[GateResult]:
         """Return one motion's gates, in the episode's seconds. `view` is the gate of its video."""

@@ -15,14 +15,8 @@ from hand_retarget.core.errors import InputError
 from hand_retarget.episode.episode import Episode
 from hand_retarget.episode.pictures import Pictures
 from hand_retarget.formats.bags.summary import BAG, read_summary
-from hand_retarget.formats.demonstration import is_demonstration, read_note
+from hand_retarget.formats.demonstration import UNFIT_OUTCOMES, is_demonstration, read_note
 from hand_retarget.formats.reading import is_recorded
-
-_OUTCOMES = {
-    "recording": "It was cut short, or is still being recorded.",
-    "failed": "The operator marked it as failed.",
-    "discarded": "The operator discarded it.",
-}
 
 
 def find_episodes(source: Path) -> list[Path]:
@@ -60,7 +54,7 @@ def is_discarded(path: Path) -> bool:
 def outcome_objections(path: Path) -> list[str]:
     """Return what a demonstration's own note says against it."""
     outcome = read_note(path).outcome if is_demonstration(path) else ""
-    return [_OUTCOMES[outcome]] if outcome in _OUTCOMES else []
+    return [UNFIT_OUTCOMES[outcome]] if outcome in UNFIT_OUTCOMES else []
 
 
 def objections_to(path: Path, episode: Episode, cameras: Mapping[str, Pictures], reports: Path | None) -> list[str]:

@@ -19,6 +19,12 @@ from hand_retarget.robot.parts import ARM
 
 AUDIT = "audit"
 DISCARDED = "discarded"
+UNFIT_OUTCOMES = {
+    "recording": "It was cut short, or is still being recorded.",
+    "failed": "The operator marked it as failed.",
+    "discarded": "The operator discarded it.",
+}
+"""The outcomes that keep a demonstration out of a data set, each with its reason."""
 _NUMBERED = re.compile(r"episode_(\d+)")
 
 

@@ -25,11 +25,21 @@ class JointLimits:
     speed: Array
     acceleration: Array
     jerk: Array
+    guessed_speeds: tuple[str, ...] = ()
+    """The joints whose speed nothing has stated."""
 
     @property
     def is_continuous(self) -> Array:
         """Which joints turn without end."""
         return np.asarray(np.isinf(self.lower) & np.isinf(self.upper))
+
+    def require_speeds(self, profile_key: str) -> None:
+        """Refuse to drive a real robot at a speed that is a guess. `profile_key` is where its profile states one."""
+        if self.guessed_speeds:
+            raise ConfigError(
+                f"Nothing states how fast {', '.join(self.guessed_speeds)} may move, and a real robot is not driven on "
+                f"a guess. Give `{profile_key}` in the profile, or MoveIt's joint_limits.yaml as joint_limits."
+            )
 
     def narrowed(self, lower: Array, upper: Array) -> JointLimits:
         """Return these limits, within another range of positions too."""
@@ -46,6 +56,8 @@ class JointLimits:
             return np.array([given.get(name, old) for name, old in zip(self.names, getattr(self, field), strict=True)])
 
         limits = replace(self, speed=column("speed"), acceleration=column("acceleration"), jerk=column("jerk"))
+        guessed = tuple(name for name in self.guessed_speeds if name not in stated.get("speed", {}))
+        limits = replace(limits, guessed_speeds=guessed)
         limits = limits.narrowed(column("lower"), column("upper"))
         is_empty = limits.lower > limits.upper
         if is_empty.any():

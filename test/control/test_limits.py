@@ -1,5 +1,8 @@
 """Where a joint's limits come from, and that the commands keep any limits."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import yaml
@@ -9,6 +12,9 @@ from hand_retarget.control.motion import Motion, StepLimits
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.resources import resource_path
 from hand_retarget.robot.arm.loading import load_arms
+from hand_retarget.robot.hand.loading import load_hand
+from hand_retarget.robot.hand.profile import load_profile
+from hand_retarget.robot.hand.servos import hand_limits
 from hand_retarget.robot.limits import JointLimits
 
 MOVEIT = """
@@ -35,6 +41,26 @@ def test_the_profile_comes_before_moveit_and_that_before_the_urdf_and_the_defaul
     assert limits.acceleration[:3].tolist() == [6.0, 5.0, 5.0]
     assert limits.jerk[:3].tolist() == [250.0, 3750.0, 250.0]
     assert (limits.lower[3], limits.upper[3]) == (0.5, 2.6)
+
+
+def test_a_speed_counts_as_a_guess_until_something_states_it(tmp_path):
+    urdf = tmp_path / "arm.urdf"
+    urdf.write_text(re.sub(r'velocity="[^"]*"', 'velocity="0"', resource_path("urdf/simple_arm.urdf").read_text()))
+    limits = load_arms(profile_with(tmp_path, urdf=str(urdf), speeds={"shoulder_joint": 1.0})).limits
+    assert limits.guessed_speeds == tuple(limits.names[2:])
+    with pytest.raises(ConfigError, match=r"how fast upper_arm_joint, .*`speeds`"):
+        limits.require_speeds("speeds")
+    limits.updated({"speed": dict.fromkeys(limits.names, 1.0)}).require_speeds("speeds")
+
+
+def test_a_hands_stated_speed_holds_even_if_its_effort_is_not_stated(tmp_path):
+    urdf = tmp_path / "hand.urdf"
+    text = resource_path("urdf/inspire_right.urdf").read_text()
+    text = re.sub(r'effort="[^"]*"', 'effort="0"', re.sub(r'velocity="[^"]*"', 'velocity="0.5"', text))
+    urdf.write_text(text.replace('velocity="0.5"', 'velocity="0"', 1))
+    limits = hand_limits(replace(load_hand(load_profile("inspire"), "right", urdf), motors={}))
+    assert limits.guessed_speeds == (limits.names[0],)
+    assert limits.speed[1:].tolist() == [0.5] * 5
 
 
 @pytest.mark.parametrize(

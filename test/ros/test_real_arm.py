@@ -18,6 +18,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import SetBool, Trigger
 from websockets.sync.client import connect
 
+from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.messages import read_object_pose, seconds
 from hand_retarget.robot.arm.loading import load_arms
 from hand_retarget.ros.base_node import LATCHED
@@ -205,6 +206,14 @@ def test_joint_states_that_only_a_joint_state_publisher_sends_are_refused(start_
     republisher.destroy_node()
     assert not answer.success
     assert "franka/joint_states" in answer.message
+
+
+def test_a_real_arm_whose_speeds_nothing_states_is_refused(start_node, tmp_path):
+    urdf = tmp_path / "arm.urdf"
+    urdf.write_text(re.sub(r'velocity="[^"]*"', 'velocity="0"', resource_path("urdf/simple_arm.urdf").read_text()))
+    node = start_arm(start_node, urdf=str(urdf))
+    assert node.wait() == 2
+    assert "Give `speeds` in the profile" in node.output
 
 
 def test_a_silent_robot_is_not_mistaken_for_another_on_its_topic(start_node, probe):

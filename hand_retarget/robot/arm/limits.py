@@ -35,6 +35,7 @@ def urdf_limits(model: RobotModel) -> JointLimits:
         speed=np.array([limits.speed for limits in unstated]),
         acceleration=np.array([limits.acceleration for limits in unstated]),
         jerk=np.array([limits.jerk for limits in unstated]),
+        guessed_speeds=tuple(model.driven_names),
     )
     return cautious.updated({"speed": _speeds(model)})
 
@@ -47,17 +48,14 @@ def _speeds(model: RobotModel) -> dict[str, float]:
 def arm_limits(arms: RobotModel, profile: ArmProfile, folder: Path) -> tuple[JointLimits, list[str]]:
     """Return the limits of the driven joints, and a note if a speed was guessed."""
     limits = urdf_limits(arms)
-    sources = [{"speed": _speeds(arms)}]
     if profile.joint_limits:
-        sources.append(read_moveit_limits(folder / profile.joint_limits, arms.driven_names))
-    sources.append({"speed": profile.speeds, "acceleration": profile.accelerations, "jerk": profile.jerks})
-    for stated in sources:
-        limits = limits.updated(stated)
-    guessed = [name for name in arms.driven_names if not any(name in stated.get("speed", {}) for stated in sources)]
-    if not guessed:
+        limits = limits.updated(read_moveit_limits(folder / profile.joint_limits, arms.driven_names))
+    limits = limits.updated({"speed": profile.speeds, "acceleration": profile.accelerations, "jerk": profile.jerks})
+    if not limits.guessed_speeds:
         return limits, []
+    guessed = ", ".join(limits.guessed_speeds)
     note = (
-        f"The URDF states no velocity limit for {', '.join(guessed)}, so these move at up to 180 degrees a second "
-        f"({SLIDING.speed:g} m/s if they slide). Give their true limits as `speeds` in the profile."
+        f"The URDF states no velocity limit for {guessed}, so these move at up to 180 degrees a second "
+        f"({SLIDING.speed:g} m/s if they slide). A real arm needs their true limits, as `speeds` in the profile."
     )
     return limits, [note]

@@ -44,16 +44,17 @@ def servos_of(hand: RobotHand) -> Servos:
     for joint in joints:
         if joint.name in hand.motors:
             motors.append(hand.motors[joint.name])
-        elif 0.0 < joint.effort < math.inf and 0.0 < joint.velocity < math.inf:
-            motors.append(Motor(torque_nm=joint.effort, speed_rad_per_s=joint.velocity))
-        else:
-            motors.append(DEFAULT_MOTOR)
+            continue
+        torque_nm = joint.effort if _is_stated(joint.effort) else DEFAULT_MOTOR.torque_nm
+        speed = joint.velocity if _is_stated(joint.velocity) else DEFAULT_MOTOR.speed_rad_per_s
+        motors.append(Motor(torque_nm=torque_nm, speed_rad_per_s=speed))
+        if not (_is_stated(joint.effort) and _is_stated(joint.velocity)):
             guessed += 1
     notes = []
     if guessed:
         notes.append(
-            f"{guessed} motors have no stated torque and speed, so they are simulated with "
-            f"{DEFAULT_MOTOR.torque_nm:g} N m and {DEFAULT_MOTOR.speed_rad_per_s:g} rad/s. Give `motor` in the profile."
+            f"{guessed} motors have no stated torque or speed, so they are simulated with "
+            f"{DEFAULT_MOTOR.torque_nm:g} N m or {DEFAULT_MOTOR.speed_rad_per_s:g} rad/s. Give `motor` in the profile."
         )
     return Servos(
         torque=np.array([motor.torque_nm for motor in motors]),
@@ -67,6 +68,7 @@ def hand_limits(hand: RobotHand) -> JointLimits:
     """Return the limits of a hand's driven joints."""
     model = hand.model
     count = len(model.driven_names)
+    stated = {joint.name for joint in model.moving_joints if _is_stated(joint.velocity)} | hand.motors.keys()
     return JointLimits(
         model.driven_names,
         model.lower,
@@ -74,4 +76,10 @@ def hand_limits(hand: RobotHand) -> JointLimits:
         servos_of(hand).speed,
         np.full(count, ACCELERATION_RAD_PER_S2),
         np.full(count, JERK_RAD_PER_S3),
+        guessed_speeds=tuple(name for name in model.driven_names if name not in stated),
     )
+
+
+def _is_stated(limit: float) -> bool:
+    """A URDF must give an effort and a velocity, so those who do not know them write zero."""
+    return 0.0 < limit < math.inf

@@ -79,6 +79,8 @@ class ArmNode(BaseNode):
         usual_pace = FollowerSettings(speed_share=SPEED_SHARE if is_real else 1.0)
         self._pace = self.read(FollowerSettings, defaults=usual_pace)
         robot = load_arms(options.robot, options.urdf, options.joint_limits)
+        if is_real:
+            robot.limits.require_speeds("speeds")
         layout = options.layout(robot.profile.driver, options.hardware) if is_real else DriverLayout()
         joints = JointMap(robot.arms, layout, options.joint_prefix)
         robot = replace(robot, limits=robot.limits.narrowed(joints.lower, joints.upper))

@@ -144,6 +144,7 @@ class HandControllerNode(DriverNode):
         limits = hand_limits(hand).narrowed(joints.lower, joints.upper)
         if options.joint_limits:
             limits = limits.updated(read_moveit_limits(options.joint_limits, limits.names))
+        limits.require_speeds("motor")
 
         period_s = 1.0 / options.driver_rate_hz
         settings = self.read(FollowerSettings)
