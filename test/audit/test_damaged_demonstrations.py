@@ -1,7 +1,7 @@
 """Good demonstrations all pass, and at least 99% fail once any one track or camera is damaged in a way that matters.
 
 `support/teleoperation.py` makes the good ones, and `support/demonstration_damage.py` says which damage matters. Set
-HAND_RETARGET_DEMONSTRATIONS=200:300 for the long form, and run with -s to see the rates.
+HAND_RETARGET_DEMONSTRATIONS=300:400 for the long form, and run with -s to see the rates.
 """
 
 import os
@@ -53,6 +53,14 @@ def test_all_demonstrations(request, two_arms, recorded):
     print(f"{len(tried) - len(missed)} of {len(tried)} damaged ones fail.", Counter(tried), *missed, sep="\n")
     assert not refused
     assert len(missed + recorded[1]) <= 0.01 * len(tried + recorded[0])
+
+
+def test_a_floating_hand_that_catches_up_after_lost_tracking_is_no_cut_in_its_film():
+    assert not failures(demonstration(267, None))
+
+
+def test_a_finger_may_bend_for_a_pinch_that_the_thumb_cannot_close(shared):
+    assert not failures(demonstration(221, shapes=real_shapes(shared)[1]))
 
 
 @pytest.fixture

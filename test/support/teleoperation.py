@@ -15,6 +15,7 @@ from operators import another_person
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
+from servos import Servo
 
 from hand_retarget import Retargeter, gesture_keypoints, load_thresholds
 from hand_retarget.audit.measurements import Measurements
@@ -36,6 +37,7 @@ from hand_retarget.robot.robot import arm_robot, load_robot
 START_S = 1.8e9
 LIMITS = load_thresholds()
 SIZE = (96, 72)
+SERVO_HEADROOM = 3.0
 _arms = cache(load_arms)
 
 
@@ -237,7 +239,10 @@ def _stream(rows, began_s, model, random, noise=0.0):
 
 class _Arms(ArmBench):
     def __init__(self, robot, settings, random):
-        super().__init__(robot, delay_s=random.uniform(0.02, 0.12), speed_share=random.choice([0.3, 0.5, 1.0]))
+        delay_s = random.uniform(0.02, 0.12)
+        super().__init__(robot, delay_s=delay_s, speed_share=random.choice([0.3, 0.5, 1.0]))
+        # This servo trails by its braking distance. At the limits of our commands that is 0.9 rad, and a true fault.
+        self.servo = Servo(robot.home, self.limits.speed, SERVO_HEADROOM * self.limits.acceleration, delay_s)
         self.solver = ArmSolver(robot, settings)
         self._arms = DrivenArms(self.solver, self.follower, self.takes)
 

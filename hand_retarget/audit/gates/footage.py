@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
 from hand_retarget.audit.gates.result import Demand
 from hand_retarget.audit.measures.pictures import Footage
 from hand_retarget.audit.measures.stretches import Clock, runs
 from hand_retarget.audit.thresholds import Thresholds
 from hand_retarget.core.transforms import Array
+from hand_retarget.episode.phases import Mask
 
 _LATENCY_S = 0.1
 """A picture may show the robot this much later than its joints report it."""
@@ -53,7 +54,7 @@ def footage_demands(
         _one_format(footage, clock),
         _not_blank(footage, clock, limits),
         *_live(footage, clock, motions, limits),
-        _no_cut(footage, clock, limits),
+        _no_cut(footage, clock, motions, limits),
         _no_snow(footage, clock, limits),
         is_prompt,
     ]
@@ -110,11 +111,11 @@ def _sweep(motions: Sequence[Array], start: int, stop: int) -> float:
     return max((float(np.ptp(motion[start:stop], axis=0).max()) for motion in motions), default=0.0)
 
 
-def _no_cut(footage: Footage, clock: Clock, limits: Thresholds) -> Demand:
+def _no_cut(footage: Footage, clock: Clock, motions: Sequence[Array], limits: Thresholds) -> Demand:
     """Motion changes several pictures in a row. A change in one alone is another view, or another time.
 
     Lamps and displays change at once too. So only the patches count in which something moves at some time, and a cut
-    must darken some of them as it brightens others.
+    must darken some of them as it brightens others. A robot may leap too, as a floating hand does after lost tracking.
     """
     is_changing = np.abs(footage.patch_changes) > _LEAST_CHANGE
     shows_motion = (is_changing[:-2] & is_changing[1:-1] & is_changing[2:]).any(axis=0)
@@ -127,7 +128,18 @@ def _no_cut(footage: Footage, clock: Clock, limits: Thresholds) -> Demand:
     around = np.delete(windows, _NEIGHBOURS, axis=1).max(axis=1)
     is_cut = (2 * np.minimum(brighter, darker) > limits.camera_cut) & (changes > _CUT_OVER_NEIGHBOURS * around)
     is_cut[1:] &= ~footage.is_repeat[:-1]  # `_live` judges what follows a repeat.
+    is_cut &= ~_robot_leaps(motions, clock, len(is_cut))
     return not is_cut.any(), "Its view leaps from one picture to the next.", clock.spans(is_cut)
+
+
+def _robot_leaps(motions: Sequence[Array], clock: Clock, count: int) -> Mask:
+    """Return the pictures that may show a step of the robot which is far longer than those around it."""
+    leaps = np.zeros(count, bool)
+    for motion in motions:
+        steps = np.abs(np.diff(motion, axis=0, prepend=motion[:1])).max(axis=1)
+        usual = median_filter(steps, 2 * _NEIGHBOURS + 1)
+        leaps |= steps > _CUT_OVER_NEIGHBOURS * usual + _SMALL_MOVE
+    return np.asarray(maximum_filter1d(leaps, 2 * clock.frames(_LATENCY_S) + 1))
 
 
 def _no_snow(footage: Footage, clock: Clock, limits: Thresholds) -> Demand:

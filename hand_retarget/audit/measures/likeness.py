@@ -68,16 +68,20 @@ class Likeness:
     def shapes_pinch(self, digit: int) -> Mask:
         """Return the frames in which a finger may be bent for a pinch, and not as the human's is.
 
-        It must be about the nearest to the human's thumb, and near the robot's too. On a dexterous hand the fingers
-        beside a pinch also make way for it, so there it is enough to be near the human's thumb.
+        It must be about the nearest to the human's thumb, and the robot's thumb must be as near, or as near as it can
+        get. On a dexterous hand the fingers beside a pinch also make way for it, so there it is enough to be near the
+        human's thumb.
         """
         if self.posture.hand.is_dexterous:
             return self.is_near_pinch[:, digit - 1]
         tips_m = self.posture.shape.tips_m
         gaps_m = self._human.gaps_m[:, : self._fingers]
-        robot_m = np.linalg.norm(tips_m[:, digit] - tips_m[:, 0], axis=1) / self._thumb_scale
         is_partner = self.is_near_pinch[:, digit - 1] & (gaps_m[:, digit - 1] < gaps_m.min(axis=1) + _RIVAL_M)
-        return np.asarray(is_partner & (robot_m < gaps_m[:, digit - 1] + _RIVAL_M))
+        rows = np.flatnonzero(is_partner & self.posture.seen)
+        robot_m = self._avoidable_m(0, rows, tips_m[rows, digit]) / self._thumb_scale
+        shapes = np.zeros_like(is_partner)
+        shapes[rows] = robot_m < gaps_m[rows, digit - 1] + _RIVAL_M
+        return shapes
 
     def thumb_error_m(self, rows: Any) -> Array:
         """Return how much nearer to the human's the robot's thumb tip could be, in some frames.
