@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from hand_retarget.core.transforms import from_poses
-from hand_retarget.robot.description.urdf import joint_element, read_urdf
+from hand_retarget.robot.description.urdf import read_urdf
+from hand_retarget.robot.description.writing import joint_element
 from hand_retarget.robot.model import RobotModel
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.transforms import from_xyz_rpy
 from hand_retarget.robot.description.shapes import capsule_shapes
-from hand_retarget.robot.description.urdf import ROLES, joint_element, shape_element
+from hand_retarget.robot.description.urdf import ROLES
+from hand_retarget.robot.description.writing import joint_element, shape_element
 
 # Each link has its joint's axis and range, its length along z, and its capsule's start, end and radius.
 LINKS = {

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from hand_retarget.core.resources import resource_path
 from hand_retarget.core.transforms import frame_along, from_xyz_rpy
 from hand_retarget.robot.description.shapes import capsule_shapes
-from hand_retarget.robot.description.urdf import ROLES, joint_element, shape_element
+from hand_retarget.robot.description.urdf import ROLES
+from hand_retarget.robot.description.writing import joint_element, shape_element
 
 # A right hand, in millimetres: each digit's base, its direction, its three bones and its radius.
 DIGITS = {

@@ -16,7 +16,7 @@ from hand_retarget.core.resources import resource_path
 from hand_retarget.core.transforms import frame_along, from_xyz_rpy
 from hand_retarget.robot.description.robot_description import Inertial
 from hand_retarget.robot.description.shapes import Rgba, Shape, rounded
-from hand_retarget.robot.description.urdf import inertial_element, joint_element, shape_element
+from hand_retarget.robot.description.writing import inertial_element, joint_element, shape_element
 
 Triple = Sequence[float]
 SHELL = (0.92, 0.92, 0.9, 1.0)

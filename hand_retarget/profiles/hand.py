@@ -30,10 +30,11 @@ from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.description.address import address_from
 from hand_retarget.robot.description.urdf import read_urdf
 from hand_retarget.robot.hand.anatomy import naming_for
-from hand_retarget.robot.hand.discovery import Discovery, discover
+from hand_retarget.robot.hand.discovery import discover
 from hand_retarget.robot.hand.loading import RobotHand, load_hand
 from hand_retarget.robot.hand.motors import digit_motors
 from hand_retarget.robot.hand.profile import FINGER_NAMES, Profile, load_profile, shipped_profiles
+from hand_retarget.robot.hand.survey import Discovery
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot

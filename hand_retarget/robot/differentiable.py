@@ -9,7 +9,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from hand_retarget.robot.description.robot_description import Link
-from hand_retarget.robot.description.urdf import urdf_text
+from hand_retarget.robot.description.writing import urdf_text
 from hand_retarget.robot.model import RobotModel
 
 

@@ -13,7 +13,7 @@ from hand_retarget.core.errors import unknown_choice
 from hand_retarget.core.transforms import Array, from_poses, to_poses
 from hand_retarget.robot.description.robot_description import Joint, RobotDescription
 from hand_retarget.robot.description.shapes import PLAIN_GREY, Rgba
-from hand_retarget.robot.description.urdf import urdf_text
+from hand_retarget.robot.description.writing import urdf_text
 
 if TYPE_CHECKING:
     import trimesh

@@ -1,11 +1,11 @@
-"""Read a URDF or xacro file into a `RobotDescription`, and write a description as URDF text."""
+"""Read a URDF or xacro file into a `RobotDescription`."""
 
 from __future__ import annotations
 
 import math
 import os
 import xml.etree.ElementTree as ET
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,13 +15,13 @@ import numpy as np
 from hand_retarget.core.documents import DEEPEST
 from hand_retarget.core.errors import InputError, ModelError, unknown_choice
 from hand_retarget.core.files import read_file
-from hand_retarget.core.transforms import Array, from_xyz_rpy, to_rpy, unit
+from hand_retarget.core.transforms import Array, from_xyz_rpy, unit
 from hand_retarget.robot.description.address import split_address
 from hand_retarget.robot.description.macros import expand_xacro
 from hand_retarget.robot.description.mjcf import read_mjcf
 from hand_retarget.robot.description.packages import find_package, package_around
 from hand_retarget.robot.description.robot_description import Inertial, Joint, Link, RobotDescription
-from hand_retarget.robot.description.shapes import PLAIN_GREY, Shape, rounded
+from hand_retarget.robot.description.shapes import Shape
 
 _FREE_TYPES = ("floating", "planar")
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", *_FREE_TYPES)
@@ -30,8 +30,7 @@ ROLES = ("visual", "collision")
 _LARGEST_BYTES = 8 << 20
 _MOST_LINKS = 1000
 _MOST_SHAPES = 5000
-_ALL_DIGITS = 15
-_INERTIA_KEYS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
+INERTIA_KEYS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 
 
 def read_urdf(address: Path) -> RobotDescription:
@@ -164,7 +163,7 @@ class _UrdfReader:
     def _inertial(self, element: ET.Element | None, owner: str) -> Inertial | None:
         if element is None:
             return None
-        inertia = np.reshape([self._dynamic(element.find("inertia"), key, 0) for key in _INERTIA_KEYS], (3, 3))
+        inertia = np.reshape([self._dynamic(element.find("inertia"), key, 0) for key in INERTIA_KEYS], (3, 3))
         return Inertial(self._origin(element, owner), self._dynamic(element.find("mass"), "value", 0), inertia)
 
     def _joint(self, element: ET.Element) -> Joint:
@@ -258,52 +257,6 @@ def _moved_file(inside: Path, places: list[Path | None]) -> Path | None:
     return None
 
 
-def urdf_text(robot: RobotDescription) -> str:
-    """Return the URDF text for RViz and robot_state_publisher.
-
-    Files have `file://` addresses, which RViz finds from any folder. A missing mesh is left out, because RViz loads
-    even hidden ones. Every visual gets a colour, because RViz draws a link without one in bright red.
-    """
-    root = ET.Element("robot", name=robot.name)
-    for name, link in robot.links.items():
-        root.append(_whole_link_element(name, link))
-    for joint in robot.joints:
-        root.append(_whole_joint_element(joint))
-    root.extend(robot.urdf_extras)
-    return ET.tostring(root, encoding="unicode")
-
-
-def _whole_link_element(name: str, link: Link) -> ET.Element:
-    element = ET.Element("link", name=name)
-    inertial = link.inertial
-    if inertial and math.isfinite(inertial.mass_kg + inertial.inertia_kg_m2.sum()):
-        element.append(inertial_element(inertial))
-    for role, shapes in link.shapes.items():
-        if isinstance(shapes, ModelError):
-            continue
-        for shape in shapes:
-            if not shape.missing:
-                coloured = replace(shape, rgba=shape.rgba or PLAIN_GREY)
-                element.append(shape_element(role, coloured, _ALL_DIGITS))
-    return element
-
-
-def _whole_joint_element(joint: Joint) -> ET.Element:
-    element = joint_element(joint.name, joint.kind, joint.parent, joint.child, joint.parent_from_joint, _ALL_DIGITS)
-    if joint.kind != "fixed":
-        ET.SubElement(element, "axis", xyz=_words(joint.axis))
-        limit = ET.SubElement(element, "limit", effort="0", velocity="0")  # urdfdom requires both.
-        for key in ("lower", "upper", "effort", "velocity"):
-            value = getattr(joint, key)
-            if math.isfinite(value):
-                limit.set(key, repr(value))
-    if joint.leader:
-        mimic = {"joint": joint.leader, "multiplier": repr(joint.multiplier), "offset": repr(joint.offset)}
-        ET.SubElement(element, "mimic", mimic)
-    element.extend(joint.urdf_extras)
-    return element
-
-
 def _link_of(end: ET.Element | None) -> str:
     """Return the link that a `<parent>` or a `<child>` names."""
     return "" if end is None else end.get("link", "")
@@ -311,52 +264,3 @@ def _link_of(end: ET.Element | None) -> str:
 
 def _extras(parent: ET.Element, known_tags: Sequence[str]) -> tuple[ET.Element, ...]:
     return tuple(element for element in parent if element.tag not in known_tags)
-
-
-def _words(values: Iterable[float], digits: int = _ALL_DIGITS) -> str:
-    return " ".join(f"{value:.{digits}g}" for value in rounded(values, digits))
-
-
-def _origin_element(transform: Array, digits: int = _ALL_DIGITS) -> ET.Element:
-    return ET.Element("origin", xyz=_words(transform[:3, 3], digits), rpy=_words(to_rpy(transform), digits))
-
-
-def joint_element(name: str, kind: str, parent: str, child: str, origin: Array, digits: int = 7) -> ET.Element:
-    """Return a `<joint>` with its links and origin."""
-    element = ET.Element("joint", name=name, type=kind)
-    element.extend([ET.Element("parent", link=parent), ET.Element("child", link=child)])
-    element.append(_origin_element(origin, digits))
-    return element
-
-
-def inertial_element(inertial: Inertial) -> ET.Element:
-    """Return a link's `<inertial>`."""
-    inertia = dict(zip(_INERTIA_KEYS, map(repr, inertial.inertia_kg_m2.ravel().tolist()), strict=True))
-    element = ET.Element("inertial")
-    element.append(_origin_element(inertial.link_from_inertial))
-    element.extend([ET.Element("mass", value=repr(inertial.mass_kg)), ET.Element("inertia", inertia)])
-    return element
-
-
-def shape_element(role: str, shape: Shape, digits: int = 7) -> ET.Element:
-    """Return a shape as a `<visual>` or a `<collision>`."""
-    radius = _words([shape.size[0] / 2], digits)
-    length = _words([shape.size[2]], digits)
-    size = _words(shape.size, digits)
-    attributes = {
-        "box": {"size": size},
-        "cylinder": {"radius": radius, "length": length},
-        "sphere": {"radius": radius},
-        "mesh": {"filename": shape.file.as_uri() if shape.file else "", "scale": size},
-    }
-    element = ET.Element(role)
-    element.append(_origin_element(shape.link_from_shape, digits))
-    ET.SubElement(ET.SubElement(element, "geometry"), shape.kind, attributes[shape.kind])
-    if role == "visual" and shape.rgba is not None:
-        texture = shape.texture.as_uri() if shape.texture and shape.texture.is_file() else ""
-        name = "colour_" + "".join(f"{round(255 * value):02x}" for value in shape.rgba) + texture
-        material = ET.SubElement(element, "material", name=name)  # urdfdom merges materials that share a name.
-        ET.SubElement(material, "color", rgba=_words(shape.rgba, digits))
-        if texture:
-            ET.SubElement(material, "texture", filename=texture)
-    return element
