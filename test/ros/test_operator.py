@@ -212,7 +212,16 @@ def test_a_replay_leaves_a_running_drivers_topics_alone(bench, start_node, probe
 
 def test_a_recorder_whose_disk_is_full_says_so_and_ends_no_launch(bench, start_node, probe, tmp_path):
     recorder = start_node("hand_recorder_node", record="bag").await_output("Recording")
+
+    def recorded_statuses():
+        return sum(message.topic == "/hand/right/status" for message in Bag(tmp_path / "bag").scan())
+
+    def has_found_the_hand_node():
+        probe.pause(0.5)
+        return recorded_statuses() > 10
+
+    probe.until(has_found_the_hand_node)
     resource.prlimit(recorder.process.pid, resource.RLIMIT_FSIZE, (400_000, 400_000))
     assert bench.says("recorder", "stopped: ").level == DiagnosticStatus.ERROR
     assert recorder.process.poll() is None and recorder.interrupt() == 1 and "Traceback" not in recorder.output
-    assert sum(message.topic == "/hand/right/status" for message in Bag(tmp_path / "bag").scan()) > 10
+    assert recorded_statuses() > 10
