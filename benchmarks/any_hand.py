@@ -52,7 +52,7 @@ def audited(motion: Motion) -> dict[str, Any]:
     """Return the audit's figures."""
     gates = {gate.name: gate for gate in Measurements(load(motion), load_thresholds()).gates}
     return {
-        "pinch": gates["pinch_hits"].figures["share"],
+        "pinch": gates["pinch_hits"].figures["share_of_frames"],
         "collision": gates["self_collision"].figures["share_of_frames"],
         "curl": min(gates["curl"].figures["correlation"].values()),
         "limits": gates["limits"].figures["share_of_frames"],

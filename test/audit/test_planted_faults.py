@@ -309,6 +309,18 @@ def test_shares_hide_no_long_collision_missed_pinch_or_burst_of_shaking(teleop):
     assert found["pinch_hits"].startswith("The robot misses") and "starts to shake" in found["jitter"]
 
 
+def test_a_pinch_that_is_open_for_one_frame_passes_but_that_frame_is_counted(teleop):
+    def open_the_thumb(driven, hand):
+        driven[205, 1] = 0.0
+
+    def pinch_gate(episode):
+        return next(gate for gate in Measurements(episode, load_thresholds()).gates if gate.name == "pinch_hits")
+
+    spoilt = pinch_gate(with_driven(teleop, open_the_thumb))
+    assert spoilt.figures["share"] == 1.0
+    assert spoilt.figures["share_of_frames"] < pinch_gate(teleop).figures["share_of_frames"]
+
+
 def test_an_object_must_be_tracked_while_it_is_held_and_only_then(grasp, windows):
     def lost(rows):
         poses = grasp.object_poses.copy()

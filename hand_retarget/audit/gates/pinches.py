@@ -40,6 +40,8 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
     hit: dict[str, int] = {}
     apart: dict[str, int] = {}
     false: dict[str, int] = {}
+    pinch_frames = 0
+    closed_frames = 0
     is_missed = np.zeros_like(posture.seen)
     is_false = np.zeros_like(posture.seen)
     for finger in reachable:
@@ -48,10 +50,13 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
         curl_deg = human.curl_deg[:, finger - 1]
         is_near = gap_m < _pinch_m(gap_m[posture.seen], measured)
         is_nearest = gap_m == gaps_m.min(axis=1)
-        is_meant = is_near & is_nearest & (curl_deg < FIST_DEG) & settled
+        is_pinch = is_near & is_nearest & (curl_deg < FIST_DEG) & posture.seen
+        is_meant = is_pinch & settled
         is_meant &= median_filter(is_meant, passing)  # On its way to a fist, a fingertip passes the thumb.
         is_apart = (gap_m > limits.human_apart_m) & posture.seen
-        is_closed = _closed(posture, finger, is_meant | is_apart, limits)
+        is_closed = _closed(posture, finger, is_pinch | is_meant | is_apart, limits)
+        pinch_frames += int(is_pinch.sum())
+        closed_frames += int((is_pinch & is_closed).sum())
         is_hit = is_meant & _soon(is_meant & is_closed, measured.clock.frames(limits.lag_s))
         meant[name] = int(is_meant.sum())
         hit[name] = int(is_hit.sum())
@@ -62,13 +67,20 @@ def gates(measured: MeasuredEpisode, posture: Posture, human: HumanHand) -> list
 
     hits = sum(hit.values()) / max(1, sum(meant.values()))
     falses = sum(false.values()) / max(1, sum(apart.values()))
+    of_every_frame = closed_frames / max(1, pinch_frames)  # With no allowance for lag, or for a passing fingertip.
     clock = measured.clock
     missed = clock.longest(is_missed)
     unasked = clock.longest(is_false)
     results = [
         judge(
             "pinch_hits",
-            {"share": hits, "frames": meant, "closed": hit, "longest_s": missed.value},
+            {
+                "share": hits,
+                "share_of_frames": of_every_frame,
+                "frames": meant,
+                "closed": hit,
+                "longest_s": missed.value,
+            },
             (
                 hits >= limits.pinch_hit_share,
                 f"Only {hits:.0%} of the pinches that the robot can reach are closed.",
