@@ -9,6 +9,10 @@ from typer.testing import CliRunner
 
 from hand_retarget import AuditOptions, audit_file, load_thresholds
 from hand_retarget.audit.gates.body import body_gates
+from hand_retarget.audit.measurements import Measurements
+from hand_retarget.audit.measures.stretches import Clock
+from hand_retarget.audit.reports.panels import motion_panels
+from hand_retarget.audit.reports.plots import plot
 from hand_retarget.cli.main import app
 from hand_retarget.pipeline.loading import open_episode
 
@@ -30,6 +34,18 @@ def test_a_shared_bad_episode(shared, tmp_path, name):
     verdict = audit_file(shared / f"cases/episodes/{name}.npz", tmp_path, AuditOptions(renders=False))
     failed = {gate.name: gate.reason for gate in verdict.gates if gate.outcome == "fail"}
     assert all(words in failed.get(gate, "") for gate, words in REASONS[name].items()), failed
+
+
+def test_plots_do_not_grow_with_the_episode(teleop):
+    measurements = Measurements(teleop, load_thresholds())
+    _, *others = motion_panels(measurements, 0.0)
+    track = teleop.hands["right"]
+    noise = np.random.default_rng(0).uniform(0.0, 1.0, (100_000, track.joint_positions.shape[1]))
+    measurements.postures["right"].track = replace(track, joint_positions=track.joint_positions[0] + noise)
+    measurements.clock = Clock(np.arange(len(noise)) / 30)
+    travel, *_ = motion_panels(measurements, 0.0)
+    assert "Travel" in travel.title
+    assert len(plot([travel, *others], (0.0, len(noise) / 30))) < 600_000
 
 
 def test_a_bodys_gates_count_untracked_frames_too_and_see_the_recorded_human(tmp_path):
