@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +14,11 @@ from pydantic import BaseModel, ValidationError, model_validator
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.core.schema import Schema, read_yaml
 from hand_retarget.core.transforms import Array
+
+
+def is_stated(limit: float) -> bool:
+    """Return whether a URDF's effort or velocity means anything. Those who do not know them write zero."""
+    return 0.0 < limit < math.inf
 
 
 @dataclass(frozen=True, eq=False)

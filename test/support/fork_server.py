@@ -1,6 +1,6 @@
 """Starts a workspace's programs as forks of a process that has done their imports and loaded their compiled code.
 
-That takes a tenth of the two seconds that a node otherwise needs. Each is still the installed program, in a process of
+That saves most of the two seconds that a node otherwise needs. Each is still the installed program, in a process of
 its own that is the test's child.
 """
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.robot.arm.profile import ArmProfile
-from hand_retarget.robot.limits import JointLimits, read_moveit_limits
+from hand_retarget.robot.limits import JointLimits, is_stated, read_moveit_limits
 from hand_retarget.robot.model import RobotModel
 
 
@@ -37,12 +37,8 @@ def urdf_limits(model: RobotModel) -> JointLimits:
         jerk=np.array([limits.jerk for limits in unstated]),
         guessed_speeds=tuple(model.driven_names),
     )
-    return cautious.updated({"speed": _speeds(model)})
-
-
-def _speeds(model: RobotModel) -> dict[str, float]:
-    """A URDF must give a velocity, so those who do not know it write zero."""
-    return {joint.name: joint.velocity for joint in model.moving_joints if 0.0 < joint.velocity < math.inf}
+    speeds = {joint.name: joint.velocity for joint in joints if is_stated(joint.velocity)}
+    return cautious.updated({"speed": speeds})
 
 
 def arm_limits(arms: RobotModel, profile: ArmProfile, folder: Path) -> tuple[JointLimits, list[str]]:

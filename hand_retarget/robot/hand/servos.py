@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from hand_retarget.core.errors import unknown_choice
 from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.profile import Motor
-from hand_retarget.robot.limits import JointLimits
+from hand_retarget.robot.limits import JointLimits, is_stated
 
 ACCELERATION_RAD_PER_S2 = 100.0
 JERK_RAD_PER_S3 = 6000.0
@@ -45,10 +44,10 @@ def servos_of(hand: RobotHand) -> Servos:
         if joint.name in hand.motors:
             motors.append(hand.motors[joint.name])
             continue
-        torque_nm = joint.effort if _is_stated(joint.effort) else DEFAULT_MOTOR.torque_nm
-        speed = joint.velocity if _is_stated(joint.velocity) else DEFAULT_MOTOR.speed_rad_per_s
+        torque_nm = joint.effort if is_stated(joint.effort) else DEFAULT_MOTOR.torque_nm
+        speed = joint.velocity if is_stated(joint.velocity) else DEFAULT_MOTOR.speed_rad_per_s
         motors.append(Motor(torque_nm=torque_nm, speed_rad_per_s=speed))
-        if not (_is_stated(joint.effort) and _is_stated(joint.velocity)):
+        if not (is_stated(joint.effort) and is_stated(joint.velocity)):
             guessed += 1
     notes = []
     if guessed:
@@ -68,7 +67,7 @@ def hand_limits(hand: RobotHand) -> JointLimits:
     """Return the limits of a hand's driven joints."""
     model = hand.model
     count = len(model.driven_names)
-    stated = {joint.name for joint in model.moving_joints if _is_stated(joint.velocity)} | hand.motors.keys()
+    stated = {joint.name for joint in model.moving_joints if is_stated(joint.velocity)} | hand.motors.keys()
     return JointLimits(
         model.driven_names,
         model.lower,
@@ -78,8 +77,3 @@ def hand_limits(hand: RobotHand) -> JointLimits:
         np.full(count, JERK_RAD_PER_S3),
         guessed_speeds=tuple(name for name in model.driven_names if name not in stated),
     )
-
-
-def _is_stated(limit: float) -> bool:
-    """A URDF must give an effort and a velocity, so those who do not know them write zero."""
-    return 0.0 < limit < math.inf
