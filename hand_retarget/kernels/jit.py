@@ -22,6 +22,7 @@ _KERNEL_SOURCES = (
     "human/**/*.py",
     "retargeting/**/*.py",
     "grasp/physics/*.py",
+    "robot/hand/grip_point.py",
     "pipeline/statuses.py",
     "core/status.py",
 )

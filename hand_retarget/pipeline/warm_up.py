@@ -44,7 +44,7 @@ ENTRIES: dict[str, dict[Any, tuple[Any, ...]]] = {
     "hand": {advance_hand: (*_many(Plan, State, Work), _GRID, _TIME)},
     "set-up": {
         cpu.solve: (_one(Tree), _one(Objective), _GRID, _VECTOR, _one(Work)),
-        cpu.least_gaps: (_one(Tree), numba.int64[:, ::1], _MATRIX, _VECTOR, _one(Work)),
+        cpu.pair_gaps: (_one(Tree), numba.int64[:, ::1], _MATRIX, _MATRIX, _one(Work)),
         cpu.least_gap: (*_many(Tree), _MATRIX, _LENGTH, *_many(Work)),
         cpu.is_path_clear: (*_many(Tree), _MATRIX, numba.float64, _LENGTH, _LENGTH, _VECTOR, *_many(Work)),
     },

@@ -26,7 +26,7 @@ from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints,
 from hand_retarget.pipeline.loading import load
 from hand_retarget.pipeline.run import retarget
 from hand_retarget.profiles.outputs import check_outputs
-from hand_retarget.retargeting.hand.teleop.grips import find_pinch
+from hand_retarget.retargeting.hand.teleop.grips import find_pinches
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.description.address import address_from
 from hand_retarget.robot.description.urdf import read_urdf
@@ -63,10 +63,8 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
     hand = load_hand(Profile(namings=[found.naming]), found.side, urdf)
     packed = PackedRobot(hand.model)
     add_collisions(hand, packed)
-    pinches = {}
-    for digit, name in enumerate(found.naming.fingers):
-        if digit > 0:
-            _, pinches[str(name)] = find_pinch(hand, packed, digit)
+    _, *fingers = found.naming.fingers
+    pinches = {str(name): pinch.touches for name, pinch in zip(fingers, find_pinches(hand, packed), strict=True)}
     place = address_from(output.parent, urdf)
     lines = _lines(found, hand, place, pinches, packed.tree.pairs)
     with writing(output) as stream:

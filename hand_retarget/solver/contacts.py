@@ -9,11 +9,13 @@ import numpy as np
 
 from hand_retarget.core.transforms import Array
 from hand_retarget.kernels.records import new_record
+from hand_retarget.kernels.vectors import frame_in
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import digit_motors
-from hand_retarget.solver.cpu import least_gaps
+from hand_retarget.solver.cpu import pair_gaps
+from hand_retarget.solver.kinematics import forward
 from hand_retarget.solver.packing import PackedRobot
-from hand_retarget.solver.proximity import NEAR_M
+from hand_retarget.solver.proximity import NEAR_M, Capsule, capsule_of, gap_between, placed
 from hand_retarget.solver.records import Work
 
 SAMPLED_POSES = 2000
@@ -56,6 +58,7 @@ def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
     if hand.is_dexterous:
         of_fingers = {body for finger in digits[1:] for body in finger}
         _thin_neighbours(hand, packed, [pair for pair in pairs if of_fingers.issuperset(pair)])
+        _thin_palm(hand, packed, [pair for pair in pairs if pair[1] in palm])
 
     at_rest = gaps_of(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
@@ -74,6 +77,25 @@ def _thin_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int
         packed.tree.capsule_radius[first[body] : first[body + 1]] -= by_m
 
 
+def _thin_palm(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int, int]]) -> None:
+    """Thin the palm's capsules around a digit into which they bulge in the open hand. They span a hollow there."""
+    tree = packed.tree
+    frames = np.zeros((tree.bodies, 4, 3))
+    forward(tree, np.pad(hand.opened, (0, tree.root)), frames)
+
+    def capsules(body: int) -> dict[int, Capsule]:
+        own = range(tree.first_capsule[body], tree.first_capsule[body + 1])
+        return {i: placed(frame_in(frames[body]), capsule_of(tree, i)) for i in own}
+
+    for (digit, palm), gap_m in zip(pairs, gaps_of(packed, pairs, hand.opened[None]), strict=True):
+        if not -MOST_BULGE_M < gap_m <= 0.0:
+            continue
+        of_digit = capsules(digit).values()
+        for i, capsule in capsules(palm).items():
+            if min(gap_between(capsule, other) for other in of_digit) < NEAR_M:
+                tree.capsule_radius[i] -= MOST_BULGE_M
+
+
 def sampled_poses(hand: RobotHand, count: int) -> Array:
     """Return random poses, mostly near the limits, that do not depend on the order or the signs of the joints."""
     model = hand.model
@@ -86,8 +108,13 @@ def sampled_poses(hand: RobotHand, count: int) -> Array:
 
 def gaps_of(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
     """Return the least gap that each pair of bodies has in any of the poses, at most `NEAR_M`."""
-    gaps = np.empty(len(pairs))
+    return np.asarray(gaps_in(packed, pairs, poses).min(axis=0, initial=NEAR_M))
+
+
+def gaps_in(packed: PackedRobot, pairs: list[tuple[int, int]], poses: Array) -> Array:
+    """Return the (poses, pairs) gaps of some pairs of bodies, at most `NEAR_M`."""
+    gaps = np.empty((len(poses), len(pairs)))
     with_base = np.pad(poses, ((0, 0), (0, packed.tree.root)))  # A floating base stays at zero.
     bodies = np.array(pairs, dtype=np.int64).reshape(-1, 2)
-    least_gaps(packed.tree, bodies, np.ascontiguousarray(with_base), gaps, new_record(Work))
+    pair_gaps(packed.tree, bodies, np.ascontiguousarray(with_base), gaps, new_record(Work))
     return gaps

@@ -19,14 +19,12 @@ def solve(tree: Tree, objective: Objective, grid: Floats, q: Floats, work: Work)
 
 
 @cpu_entry
-def least_gaps(tree: Tree, pairs: Ints, poses: Floats, gaps: Floats, work: Work) -> None:
-    """Fill `gaps` with the least distance that each pair of bodies has in any of the poses, at most `NEAR_M`."""
-    for k in range(len(pairs)):
-        gaps[k] = NEAR_M
+def pair_gaps(tree: Tree, pairs: Ints, poses: Floats, gaps: Floats, work: Work) -> None:
+    """Fill the (poses, pairs) `gaps` with the distance that each pair of bodies has in each pose, at most `NEAR_M`."""
     for pose in range(len(poses)):
         forward(tree, poses[pose], work.frames)
         for k in range(len(pairs)):
-            gaps[k] = min(gaps[k], fresh_gap(tree, pairs[k, 0], pairs[k, 1], work))
+            gaps[pose, k] = fresh_gap(tree, pairs[k, 0], pairs[k, 1], work)
 
 
 @cpu_entry

@@ -53,7 +53,7 @@ def test_gaps_in_random_poses_are_those_of_every_capsule(tree):
     touching = 0
     for share in np.random.default_rng(0).beta(2, 1, (3, tree.driven)):
         q = lower + share * (upper - lower)
-        cpu.least_gaps(tree, pairs, q[None], gaps, new_record(Work))
+        cpu.pair_gaps(tree, pairs, q[None], gaps[None], new_record(Work))
         np.testing.assert_allclose(gaps, slow_gaps(tree, q), atol=3e-4)
         touching += (gaps < 0).sum()
     assert touching
@@ -70,7 +70,7 @@ def test_gaps_that_are_carried_along_a_path_never_hide_a_contact(tree):
     for share in np.linspace(*np.sort(np.random.default_rng(1).uniform(0, 1, (6, tree.driven)), axis=0)[[0, -1]], 30):
         q = lower + share * (upper - lower)
         measure_pairs(tree, carried, q, False, work)
-        cpu.least_gaps(tree, pairs, q[None], fresh, new_record(Work))
+        cpu.pair_gaps(tree, pairs, q[None], fresh[None], new_record(Work))
         np.testing.assert_allclose(np.minimum(carried.pair_gap[: tree.pairs], NEAR_M), fresh, atol=1e-9)
         touching += (fresh < NEAR_M).sum()
     assert touching

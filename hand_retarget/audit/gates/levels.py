@@ -142,7 +142,9 @@ def _wrist(measured: MeasuredEpisode, likeness: Likeness, counted: Mask, is_laid
     def worst(errors: Array) -> Stretch:
         return measured.clock.sustained(errors, is_posed, limits.fault_s)
 
-    error_m = np.where(is_laid_on, placement.knuckles_m, placement.wrist_m)
+    # One placement must serve throughout: the wrist on the human's, or as in teleop mode the grip point on theirs.
+    placed_m = min(placement.wrist_m, placement.grip_m, key=lambda errors: worst(errors).value)
+    error_m = np.where(is_laid_on, placement.knuckles_m, placed_m)
     error_deg = placement.turn_deg
     beyond_m = error_m - np.where(is_laid_on, limits.grasp_wrist_m, limits.wrist_m)
     beyond_deg = error_deg - np.where(is_laid_on, limits.grasp_wrist_deg, limits.wrist_deg)

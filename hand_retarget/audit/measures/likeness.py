@@ -11,10 +11,12 @@ from hand_retarget.audit.measures.human import CLOSED_DEG, OPEN_DEG, HumanHand, 
 from hand_retarget.audit.measures.posture import Posture
 from hand_retarget.audit.measures.reach import reach_of
 from hand_retarget.audit.measures.stretches import blocks, spread
+from hand_retarget.core.sides import handedness_of
 from hand_retarget.core.transforms import Array
 from hand_retarget.episode.phases import Mask
 from hand_retarget.human.hand_features import AVERAGE_THUMB_M
 from hand_retarget.human.keypoints import BASES, TIPS
+from hand_retarget.robot.hand.grip_point import HUMAN_GRIP_M, grip_point
 
 _NEAR_PINCH_M = 0.06
 _AS_NEAR_M = 0.01
@@ -27,6 +29,8 @@ class Placement(NamedTuple):
     """The robot's errors in the world frame. They are infinite in a frame that lacks either hand's pose."""
 
     wrist_m: Array
+    grip_m: Array
+    """Between the grip points, which `robot/hand/grip_point.py` defines."""
     knuckles_m: Array
     turn_deg: Array
     tips_m: Array
@@ -106,10 +110,13 @@ class Likeness:
         assert track.keypoints is not None
         found = Placement(
             wrist_m=np.full(count, np.inf),
+            grip_m=np.full(count, np.inf),
             knuckles_m=np.full(count, np.inf),
             turn_deg=np.full(count, np.inf),
             tips_m=np.full((count, 1 + self._fingers), np.inf),
         )
+        grip = grip_point(track.hand)
+        human_grip = self._human.size * np.array(HUMAN_GRIP_M) * (1.0, handedness_of(track.hand.side), 1.0)
         posed = np.flatnonzero(self.posture.seen & np.isfinite(track.world_from_root).all(axis=(1, 2)))
         for block in blocks(len(posed), "Comparing with the human"):
             rows = posed[block]
@@ -119,9 +126,12 @@ class Likeness:
             wrists = palms[:, :3, 3]
             knuckles = wrists + self._reach.palm_m * axes[:, :, 2]
             tips = wrists[:, None] + self.posture.shape.tips_m[rows] @ axes.swapaxes(1, 2)
-            cosines = ((axes * palm_axes(points, track.hand.side)).sum(axis=(1, 2)) - 1.0) / 2.0
+            human_axes = palm_axes(points, track.hand.side)
+            human_knuckles = points[:, BASES[1:]].mean(axis=1)
+            cosines = ((axes * human_axes).sum(axis=(1, 2)) - 1.0) / 2.0
             found.wrist_m[rows] = np.linalg.norm(wrists - points[:, 0], axis=1)
-            found.knuckles_m[rows] = np.linalg.norm(knuckles - points[:, BASES[1:]].mean(axis=1), axis=1)
+            found.grip_m[rows] = np.linalg.norm(wrists + axes @ grip - human_knuckles - human_axes @ human_grip, axis=1)
+            found.knuckles_m[rows] = np.linalg.norm(knuckles - human_knuckles, axis=1)
             found.turn_deg[rows] = np.degrees(np.arccos(np.clip(cosines, -1.0, 1.0)))
             found.tips_m[rows] = np.linalg.norm(tips - points[:, TIPS[: 1 + self._fingers]], axis=2)
         return found

@@ -11,9 +11,11 @@ from hand_retarget.retargeting.hand.filtering import filter_pose, write_output
 from hand_retarget.retargeting.hand.grasp_mode import has_object, solve_grasp
 from hand_retarget.retargeting.hand.jaws_mode import follow_gap
 from hand_retarget.retargeting.hand.records import GRASP, JAWS, POSITION, TELEOP, Plan, State
+from hand_retarget.retargeting.hand.teleop.ceiling import lower_thumb
 from hand_retarget.retargeting.hand.teleop.clearing import clear_collisions
-from hand_retarget.retargeting.hand.teleop.following import follow_fingers, follow_thumb
+from hand_retarget.retargeting.hand.teleop.following import follow_digits, palm_at_grip
 from hand_retarget.retargeting.hand.teleop.gripping import blend_grips
+from hand_retarget.retargeting.hand.teleop.intent import read_intent
 from hand_retarget.retargeting.hand.vector_mode import aim_vectors
 from hand_retarget.solver.kinematics import root_frame
 from hand_retarget.solver.minimise import minimise
@@ -33,9 +35,11 @@ def advance(plan: Plan, state: State, work: Work, grid: Floats, t: float) -> int
 
     world_from_root = compose(frame_in(state.human.world_from_palm), frame_in(plan.palm_from_root))
     if plan.mode == TELEOP:
-        follow_thumb(plan, state, work, grid, dt)
-        follow_fingers(plan, state)
-        blend_grips(plan, state, dt)
+        follow_digits(plan, state, work, grid, dt)
+        lower_thumb(plan, state)
+        read_intent(plan, state, dt)
+        blend_grips(plan, state)
+        world_from_root = compose(palm_at_grip(plan, state), frame_in(plan.palm_from_root))
     elif plan.mode == JAWS:
         follow_gap(plan, state, dt)
     else:

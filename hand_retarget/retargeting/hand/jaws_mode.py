@@ -6,7 +6,7 @@ from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.vectors import clip
 from hand_retarget.retargeting.hand.records import Plan, State
 from hand_retarget.retargeting.hand.teleop.following import follow_size
-from hand_retarget.retargeting.hand.teleop.gripping import pinch_gap_m
+from hand_retarget.retargeting.hand.teleop.intent import pinch_gap_m
 from hand_retarget.retargeting.hand.touch_gap import learn
 
 OPEN_GAP_M = 0.085

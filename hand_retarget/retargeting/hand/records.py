@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Annotated, NamedTuple
 
 from hand_retarget.human.frame_checks import CheckedHand
-from hand_retarget.human.keypoints import FINGERS
+from hand_retarget.human.keypoints import FINGERS, KEYPOINT_COUNT
 from hand_retarget.kernels.records import Floats, Indices, Ints, Record
 from hand_retarget.retargeting.hand.touch_gap import TouchGaps
 from hand_retarget.retargeting.settings import Settings
@@ -20,12 +20,14 @@ DIGITS = 5
 THUMB = -1
 """In place of a finger's number: a motor of the thumb, or one that several digits share."""
 
-# The *grips* are each finger's pinch, the tripod, and the key pinch at several closures of the index finger.
-TRIPOD = FINGERS
-FIRST_KEY = FINGERS + 1
+# The *grips* are each finger's pinch, a tripod for each two neighbours, and the key pinch at several closures.
+FIRST_TRIPOD = FINGERS
+FIRST_KEY = FIRST_TRIPOD + FINGERS - 1
 KEYS = 7
 GRIPS = FIRST_KEY + KEYS
 
+CEILING_CELLS = 16
+"""The thumb's ceiling is tabulated with this many cells along each axis."""
 OPENINGS = 3
 """A hold ends as the operator opens the thumb, the index finger or the middle finger."""
 TELEOP, VECTOR, GRASP, JAWS = range(4)
@@ -90,11 +92,13 @@ class Plan(Record):
     root_from_palm: Annotated[Floats, 4, 3]
     palm_from_root: Annotated[Floats, 4, 3]
     knuckles_m: float  # From the robot's wrist to the middle of its knuckles.
+    grip_point: Annotated[Floats, 1, 3]  # The robot's, in its palm frame.
     thumb_scale: float  # The robot's thumb length relative to an average human's.
     opened: Annotated[Floats, MAX_DRIVEN]
     closing: Annotated[Floats, MAX_DRIVEN]  # The closed position minus the open one.
     travel: Annotated[Floats, MAX_DRIVEN]  # The joint's whole range, with the sign of closing.
     finger_of: Annotated[Ints, MAX_DRIVEN]  # 0 for the index; THUMB for thumb motors and shared motors.
+    digit_of_body: Annotated[Ints, MAX_BODIES]  # 0 for the thumb, and -1 for the palm.
     of_thumb: Annotated[Ints, MAX_DRIVEN]
     holds: Annotated[Ints, MAX_DRIVEN]  # Whether a motor closes its digit, and so must not let go.
     dexterous: int  # Whether any finger has several motors, or the thumb has over two.
@@ -102,18 +106,20 @@ class Plan(Record):
     bend_share: Annotated[Floats, MAX_DRIVEN]  # The fraction of a fist's curl that those bends make up.
     spread: Annotated[Floats, MAX_DRIVEN, FINGERS]  # Motor radians per radian of a finger's sideways angle.
     heading: Annotated[Floats, FINGERS]  # That sideways angle in the open hand.
-    one_partner: int  # Whether the thumb can touch several fingers, and so must choose one.
     pinch_allowed: Annotated[Ints, FINGERS]
     terms: VectorTerms
     grip: Annotated[Floats, GRIPS, MAX_DRIVEN]  # The pose that makes each grip's contacts, or comes nearest to it.
     grip_moves: Annotated[Ints, GRIPS, MAX_DRIVEN]  # Whether a motor takes part in a grip.
-    grip_touches: Annotated[Ints, GRIPS]  # Whether the thumb touches in it.
+    grip_pull: Annotated[Floats, GRIPS, MAX_DRIVEN]  # How much of the way to that pose it then goes.
     pad_body: Annotated[Ints, DIGITS]  # The middle of each digit's pad is `pad_site` on this body.
     pad_site: Annotated[Floats, DIGITS, 3]
     pinched_m: Annotated[Floats, FINGERS]  # The distance between those sites in each pinch.
     thumb_base_m: float  # Along the palm frame's y.
     resting: Annotated[Floats, MAX_DRIVEN]  # For a motor that follows no digit.
     thumb_map: Annotated[Floats, MAX_DRIVEN, 3]  # For a thumb of two motors: its posture, from its features.
+    swing_motor: int  # Such a thumb's first motor.
+    bend_motor: int  # Its last.
+    ceiling: Annotated[Floats, FINGERS, CEILING_CELLS + 1, CEILING_CELLS + 1]  # By the swing and a finger's closure.
     grasp: GraspTuning
     end_link_m: Annotated[Floats, DIGITS]  # From each digit's last joint to its tip.
     inertia: Annotated[Floats, MAX_DRIVEN]  # The cost of moving each joint from its warm start.
@@ -135,9 +141,37 @@ class Hold(Record):
     floor: Annotated[Floats, MAX_DRIVEN]  # The most open that each joint may be.
     free_peak: Annotated[Floats, MAX_DRIVEN]  # The most closed that each joint of the free pose has lately been.
     human_peak: Annotated[Floats, OPENINGS]  # The same for the operator's thumb, index and middle finger.
-    thumb: Annotated[Floats, 1, 3]  # Where the operator's thumb tip has lately been, in metres.
     closures: Annotated[Floats, FINGERS]  # The fingers' closures, trailing a little behind the present ones.
     together: float  # From 0 to 1: how alike the fingers last moved.
+    leading: float  # 0 if they closed together, and 1 if some of them led.
+
+
+class Intent(Record):
+    """Which grip the operator means, and how far they have closed it. All but the gaps run from 0 to 1."""
+
+    gap_m: Annotated[Floats, FINGERS]  # From the thumb's tip to each finger's, on an average hand.
+    claim: Annotated[Floats, FINGERS]  # How nearly a finger is the nearest to the thumb.
+    keyness: float  # How clearly the thumb is at the side of a curled index finger, and not at its tip.
+    closing: Annotated[Floats, FINGERS]  # How far each finger is into its grip.
+    gripping: float  # How far the thumb is.
+
+
+class Freeing(Record):
+    """An attempt to free a digit that is caught under others."""
+
+    caught: int  # That digit; 0 for the thumb.
+    left_s: float  # Until the attempt is given up; 0 if there is none.
+    is_aside: Annotated[Ints, DIGITS]  # Whether each digit has been in its way.
+    tried_for: Annotated[Floats, MAX_DRIVEN]  # The target at the last attempt.
+    attempts: int  # How many there have been for that target.
+
+
+class Leash(Record):
+    """What ties the robot's step to the operator's."""
+
+    in_world: Annotated[Floats, KEYPOINT_COUNT, 3]  # The last frame's keypoints.
+    in_palm: Annotated[Floats, KEYPOINT_COUNT, 3]
+    slack: float  # The fraction of a joint's range that the operator's latest moves allow in one frame.
 
 
 class State(CheckedHand):
@@ -153,19 +187,19 @@ class State(CheckedHand):
     reached: Annotated[Floats, MAX_DRIVEN]  # In `teleop` mode, only the joints of `Plan.thumb`.
     touch: TouchGaps
     free: Annotated[Floats, MAX_DRIVEN]  # The pose before any grip is blended in.
-    share: Annotated[Floats, GRIPS]  # How far the pose is blended toward each grip.
-    pinching: Annotated[Floats, MAX_DRIVEN]  # The sum of the shares that act on a joint.
-    assisted: Annotated[Floats, MAX_DRIVEN]  # How far they move it.
-    partner: int  # The finger that the thumb is nearest.
-    claim: Annotated[Floats, FINGERS]  # How much of the thumb each finger may use.
+    intent: Intent
+    aim: Annotated[Floats, MAX_DRIVEN]  # The grip that the operator means, complete.
+    aim_pull: Annotated[Floats, MAX_DRIVEN]  # Its `grip_pull`.
+    aim_weight: Annotated[Floats, MAX_DRIVEN]  # The summed weights of the grips that it is the mean of.
+    pinching: Annotated[Floats, MAX_DRIVEN]  # How far each joint is blended toward it.
     hold: Hold
     snapped: Annotated[Ints, MAX_VECTORS]  # In `vector` mode: whether DexPilot has snapped a pinch shut.
     clear: Objective  # The second solve, which finds the nearest pose without self-collision.
     cleared: Annotated[Floats, MAX_DRIVEN]  # Its result.
     is_apart: int  # Whether no parts were near each other in the last such solve.
-    stir: float  # The largest move of the free pose in this frame, as a fraction of a joint's range.
-    spare: Annotated[Floats, MAX_DRIVEN]  # A second result, which is sought over several frames.
-    spare_iterations: int
+    goal: Annotated[Floats, MAX_DRIVEN]  # Where that solve would have ended with no contact and no leash.
+    freeing: Freeing
+    leash: Leash
     # In `grasp` mode: the robot's root and fingertip errors in the last frame, in the human's palm frame.
     palm_from_root: Annotated[Floats, 4, 3]
     tip_offset: Annotated[Floats, DIGITS, 3]

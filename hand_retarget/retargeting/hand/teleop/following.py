@@ -9,6 +9,7 @@ from hand_retarget.human.keypoints import BASES, TIPS
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
+    Frame,
     Vector,
     add,
     clip,
@@ -26,6 +27,7 @@ from hand_retarget.kernels.vectors import (
     unit,
 )
 from hand_retarget.retargeting.hand.records import THUMB, Plan, State
+from hand_retarget.robot.hand.grip_point import HUMAN_GRIP_M
 from hand_retarget.solver.minimise import minimise
 from hand_retarget.solver.records import Work
 
@@ -68,12 +70,34 @@ def follow_size(state: State, dt: float) -> None:
 
 
 @kernel
-def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> None:
-    """Update the estimate of the operator's hand size, and put the thumb's joints in `state.wanted`.
+def follow_digits(plan: Plan, state: State, work: Work, grid: Floats, dt: float) -> None:
+    """Put the free pose in `state.free` and `state.wanted`."""
+    follow_size(state, dt)
+    _follow_thumb(plan, state, work, grid)
+    if plan.dexterous:
+        _follow_bends_and_spread(plan, state)
+    else:
+        _follow_curls(plan, state)
+    for i in range(plan.motors):
+        state.free[i] = state.wanted[i]
+
+
+@kernel
+def palm_at_grip(plan: Plan, state: State) -> Frame:
+    """Return the robot's palm frame in the world: turned as the operator's, and with its grip point on theirs."""
+    x, y, z = HUMAN_GRIP_M
+    from_knuckles = scale((x, plan.handedness * y, z), state.hand_size)
+    grip = add(knuckles_centre(state.human.points), from_knuckles)
+    palm = frame_in(state.human.world_from_palm)
+    return palm[0], palm[1], palm[2], place(palm, sub(grip, row(plan.grip_point, 0)))
+
+
+@kernel
+def _follow_thumb(plan: Plan, state: State, work: Work, grid: Floats) -> None:
+    """Put the thumb's joints in `state.wanted`.
 
     The tip's target is relative to the knuckles, because trackers agree on those better than on the wrist.
     """
-    follow_size(state, dt)
     points = state.human.points
     reach = state.reach
     root_from_palm = frame_in(plan.root_from_palm)
@@ -95,11 +119,8 @@ def follow_thumb(plan: Plan, state: State, work: Work, grid: Floats, dt: float) 
 
 
 @kernel
-def follow_fingers(plan: Plan, state: State) -> None:
-    """With the thumb in `state.wanted`, curl the fingers there as the human's are curled."""
-    if plan.dexterous:
-        _follow_bends_and_spread(plan, state)
-        return
+def _follow_curls(plan: Plan, state: State) -> None:
+    """Close each finger as far as the human's is curled."""
     for i in range(plan.motors):
         if plan.finger_of[i] != THUMB:
             closure = clip(closure_of(plan, state, plan.finger_of[i]), 0.0, 1.0)

@@ -1,4 +1,4 @@
-"""Find, once at start-up, the poses in which a robot hand makes the contacts of a pinch, a tripod and a key pinch."""
+"""Find, once at start-up, the poses in which a robot hand makes the contacts of pinches, tripods and key pinches."""
 
 from __future__ import annotations
 
@@ -32,10 +32,14 @@ STARTS = 8
 """A dexterous hand's pinch is sought from this many random poses of its thumb."""
 PINCH_CLOSURE = 0.55
 """Its finger then prefers this closure."""
+FIST_CLOSURE = 0.88
+"""If one motor curls that finger, it closes no further. It would look like a fist's, and not like a pinch's."""
 NATURAL_WEIGHT = 3e-5
 """The weight of that preference, in square metres per square radian."""
 SPREAD_WEIGHT = 4 * NATURAL_WEIGHT
 """A finger that leans sideways to meet the thumb is in its neighbour's way."""
+ALIKE_WEIGHT = 4 * NATURAL_WEIGHT
+"""The weight that keeps the thumb of one grip near that of its neighbour."""
 FACING_M = 0.03
 """Pads are face to face if the point this far in front of one is as far behind the other."""
 FACING_WEIGHT = 0.05
@@ -53,36 +57,52 @@ class GripPose(NamedTuple):
     touches: bool
 
 
-def find_pinch(hand: RobotHand, packed: PackedRobot, finger: int) -> GripPose:
-    """Return the pose that brings a finger's pad nearest the thumb's with no collision."""
-    objective = _objective(hand, [finger], PINCH_COLLISION_WEIGHT)
+def find_pinches(hand: RobotHand, packed: PackedRobot) -> list[GripPose]:
+    """Return, for each finger, the pose that brings its pad nearest the thumb's with no collision."""
+    pinches: list[GripPose] = []
     thumb = pad_of(hand, packed, 0)
-    pad = pad_of(hand, packed, finger)
-    add_vector(objective, thumb, pad)
-    if hand.is_dexterous:  # Of the many possible pinches, prefer one with the pads face to face.
-        add_vector(objective, pad_of(hand, packed, 0, FACING_M), pad_of(hand, packed, finger, -FACING_M), FACING_WEIGHT)
-    return _best(packed, objective, _starts(hand, objective), thumb.body, [[pad.body]])
+    for finger in range(1, len(hand.anatomy.fingers)):
+        objective = _objective(hand, [finger], PINCH_COLLISION_WEIGHT)
+        pad = pad_of(hand, packed, finger)
+        add_vector(objective, thumb, pad)
+        if hand.is_dexterous:  # Of the many possible pinches, prefer one with the pads face to face.
+            before_thumb = pad_of(hand, packed, 0, FACING_M)
+            add_vector(objective, before_thumb, pad_of(hand, packed, finger, -FACING_M), FACING_WEIGHT)
+        if pinches:
+            _keep_thumb_near(hand, objective, pinches[-1].pose)
+        pinches.append(_best(packed, objective, _starts(hand, objective), thumb.body, [[pad.body]]))
+    return pinches
 
 
-def find_tripod(hand: RobotHand, packed: PackedRobot, index: GripPose, middle: GripPose) -> GripPose:
-    """Return the pose that brings the thumb's pad to both fingers' pads. It touches if it touches the index finger."""
-    objective = _objective(hand, [1, 2], YIELDING_WEIGHT)
+def find_tripod(hand: RobotHand, packed: PackedRobot, finger: int, first: Array, second: Array) -> Array:
+    """Return the pose that brings the thumb's pad to those of a finger and the next, given the pinch of each."""
+    fingers = (finger, finger + 1)
+    objective = _objective(hand, fingers, YIELDING_WEIGHT)
     thumb = pad_of(hand, packed, 0)
-    pads = [pad_of(hand, packed, finger) for finger in (1, 2)]
+    pads = [pad_of(hand, packed, one) for one in fingers]
     for pad in pads:
         add_vector(objective, thumb, pad)
 
     # Each finger starts as in its own pinch, and the thumb half way between the two.
-    start = index.pose.copy()
-    of_middle = hand.driven_joints(2)
+    start = first.copy()
+    of_second = hand.driven_joints(finger + 1)
     of_thumb = hand.driven_joints(0)
-    start[of_middle] = middle.pose[of_middle]
-    start[of_thumb] = (index.pose[of_thumb] + middle.pose[of_thumb]) / 2
+    start[of_second] = second[of_second]
+    start[of_thumb] = (first[of_thumb] + second[of_thumb]) / 2
     objective.posture[: len(start)] = start
-    return _best(packed, objective, [start, index.pose.copy()], thumb.body, [[pad.body] for pad in pads])
+    _keep_thumb_near(hand, objective, start)
+    return _best(packed, objective, [start, first.copy()], thumb.body, [[pad.body] for pad in pads]).pose
 
 
-def find_keys(hand: RobotHand, packed: PackedRobot) -> Iterator[GripPose]:
+def _keep_thumb_near(hand: RobotHand, objective: Objective, pose: Array) -> None:
+    """Neighbouring grips are blended, so a thumb that has a choice must be alike in them."""
+    if hand.is_dexterous:
+        thumb = hand.driven_joints(0)
+        objective.posture[thumb] = pose[thumb]
+        objective.posture_weight[thumb] = ALIKE_WEIGHT
+
+
+def find_keys(hand: RobotHand, packed: PackedRobot) -> Iterator[Array]:
     """Yield the thumb pressed to the side of the index finger, as the fingers close from `FIRST_KEY_CLOSURE`."""
     objective = _objective(hand, [], YIELDING_WEIGHT)
     thumb = pad_of(hand, packed, 0)
@@ -104,7 +124,7 @@ def find_keys(hand: RobotHand, packed: PackedRobot) -> Iterator[GripPose]:
             if grip.touches:
                 break
         starts = [grip.pose]  # Neighbours must be alike, since they are blended.
-        yield grip
+        yield grip.pose
 
 
 def pad_of(hand: RobotHand, packed: PackedRobot, digit: int, forward_m: float = PAD_FORWARD_M) -> Site:
@@ -159,8 +179,15 @@ def _objective(hand: RobotHand, fingers: Sequence[int], collision_weight: float)
         objective.posture[motors] = half_closed[motors]
     thumb = hand.driven_joints(0)
     objective.posture[thumb] = ((hand.opened + hand.model.lower + hand.model.upper) / 3)[thumb]
-    spreads = ~_mask(hand, thumb) & ~_mask(hand, find_benders(hand.model, hand.anatomy))
+    benders = find_benders(hand.model, hand.anatomy)
+    spreads = ~_mask(hand, thumb) & ~_mask(hand, benders)
     objective.posture_weight[:count] = np.where(spreads, SPREAD_WEIGHT, NATURAL_WEIGHT)
+
+    curls_alone = _mask(hand, [motor for motor, bender in benders.items() if bender.bends.all()])
+    fist = np.where(curls_alone, hand.opened + FIST_CLOSURE * (hand.closed - hand.opened), np.nan)
+    objective.is_bounded = 1
+    objective.lower[:count] = np.where(fist < hand.opened, fist, hand.model.lower)
+    objective.upper[:count] = np.where(fist > hand.opened, fist, hand.model.upper)
     objective.least_gain = 1e-6
     objective.last_step = 1e-6
     return objective

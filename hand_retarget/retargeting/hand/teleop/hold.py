@@ -2,26 +2,28 @@
 
 Pinches and collisions both move one digit for another's sake, and would let go of what the hand holds. So each joint
 has a *floor*, which rises as the joint closes, and falls only as the operator opens. It bounds the collision solve.
+Positions are divided by the travel here, so that each rises as its joint closes.
 """
 
 from __future__ import annotations
 
 import math
 
-from hand_retarget.human.keypoints import TIPS
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
-from hand_retarget.kernels.vectors import add, clip, lerp, norm, row, scale, set_row, smoothstep, sub
-from hand_retarget.retargeting.hand.records import GRIPS, OPENINGS, Plan, State
+from hand_retarget.kernels.vectors import clip, lerp, smoothstep
+from hand_retarget.retargeting.hand.records import OPENINGS, Plan, State
 from hand_retarget.retargeting.hand.teleop.following import closure_of, thumb_span_m
 
 YIELD_RAD = 0.015
 """A floor lies this far below the joint, so that digits can still slide along each other."""
+RISE_PER_S = 0.8
+"""It rises by at most this many ranges a second, so a grip that a quick gesture only passes through is not kept."""
 PLAY = 0.012
 """An opening counts only beyond this fraction of the range."""
 PLAY_PER_NOISE = 8.0
 """That play grows by this many times the tracker's noise."""
-JOINT_PLAY = 2.5
+JOINT_PLAY = 1.5
 """A single joint is noisier than a whole digit, and gets this many times the play."""
 RELEASE_GAIN = 2.0
 """A floor falls this many times as fast as the operator opens."""
@@ -29,12 +31,10 @@ RELEASE_TRAVEL = 0.08
 """Over this much opening, it also goes the whole way to the joint's target."""
 THUMB_RANGE_M = 0.1
 """The change of the thumb's span that counts as its whole range."""
-SWEEP_M = 0.012
-"""A thumb sweeps while it is this far from where it has lately been."""
-SWEEP_S = 0.25
-"""The time constant of that memory."""
-EASING_S = 0.1
+EASING_S = 0.05
 """The time constant with which a floor gives way to a grip."""
+ROOM = 0.2
+"""A digit that has no part in the grip may then be pushed open by this fraction of its range."""
 LEAD = 0.05
 """The fingers are compared over this much closure."""
 
@@ -49,48 +49,45 @@ TOGETHER_TRAVEL = 0.03
 def bound_joints(plan: Plan, state: State, dt: float) -> None:
     """Move the floors, and put them in `state.clear`."""
     hold = state.hold
-    clear = state.clear
-    tree = plan.tree
     play = PLAY + PLAY_PER_NOISE * state.noise
     opening = 0.0
-    gripping = 0.0
-    is_settled = _is_thumb_settled(state, dt)
     for digit in range(OPENINGS):
         closure = -thumb_span_m(state) / THUMB_RANGE_M if digit == 0 else closure_of(plan, state, digit - 1)
         opening = max(opening, _fall(hold.human_peak, digit, closure, play))
-    for grip in range(GRIPS):
-        gripping += state.share[grip]
+    _follow_lead(plan, state)
     # A grip may need a joint to be more open. It gets that, unless the whole hand is closing.
-    need = smoothstep(gripping, 0.0, 0.3) + smoothstep(gripping, 0.8, 1.0)
-    easing = _leading(plan, state) * need * dt / EASING_S
+    need = smoothstep(state.intent.gripping, 0.0, 0.3) + smoothstep(state.intent.gripping, 0.8, 1.0)
+    easing = min(hold.leading * need * dt / EASING_S, 1.0)
 
-    # Positions are divided by the travel here, so that each rises as its joint closes.
     for i in range(plan.motors):
         travel = plan.travel[i]
-        floor = hold.floor[i]
-        wanted = clear.posture[i] / travel
-        if is_settled:
-            floor = max(floor, state.cleared[i] / travel - YIELD_RAD / abs(travel))
+        position = state.cleared[i] / travel
+        wanted = state.clear.posture[i] / travel
+        floor = min(hold.floor[i], position)  # Its digit may have stepped aside.
+        floor += clip(position - YIELD_RAD / abs(travel) - floor, 0.0, RISE_PER_S * dt)
         release = max(opening, _fall(hold.free_peak, i, state.free[i] / travel, JOINT_PLAY * play))
-        gripped = (state.free[i] + state.assisted[i] / max(gripping, 1e-9)) / travel  # With the grips complete.
         floor -= release * (RELEASE_GAIN + max(0.0, floor - wanted) / RELEASE_TRAVEL)
-        floor -= min(easing, 1.0) * max(0.0, floor - max(wanted, gripped))
-        hold.floor[i] = floor if plan.holds[i] and state.fade >= 1.0 else -math.inf
-
-        bound = clip(hold.floor[i] * travel, tree.lower[i], tree.upper[i])
-        closes_upward = travel > 0.0
-        clear.lower[i] = bound if closes_upward else tree.lower[i]
-        clear.upper[i] = tree.upper[i] if closes_upward else bound
+        gripped = max(state.aim[i] / travel, wanted - ROOM * (1.0 - state.pinching[i]))
+        floor -= easing * max(0.0, floor - gripped)
+        if state.fade < 1.0:
+            floor = min(position, wanted) - ROOM
+        _set_floor(plan, state, i, floor)
 
 
 @kernel
-def _is_thumb_settled(state: State, dt: float) -> bool:
-    """Return False while the thumb sweeps across the hand. That is a gesture, and passes through no grasps."""
-    lately = row(state.hold.thumb, 0)
-    move = sub(scale(row(state.human.points, TIPS[0]), 1.0 / state.hand_size), lately)
-    share = dt / (dt + SWEEP_S) if state.fade >= 1.0 else 1.0
-    set_row(state.hold.thumb, 0, add(lately, scale(move, share)))
-    return norm(move) < SWEEP_M
+def _set_floor(plan: Plan, state: State, i: int, floor: float) -> None:
+    """Keep a floor within the joint's range, and make it the limit at the open end, if the joint closes anything."""
+    clear = state.clear
+    clear.lower[i] = plan.tree.lower[i]
+    clear.upper[i] = plan.tree.upper[i]
+    bound = clip(floor * plan.travel[i], clear.lower[i], clear.upper[i])
+    state.hold.floor[i] = bound / plan.travel[i]
+    if not plan.holds[i]:
+        return
+    if plan.travel[i] > 0.0:
+        clear.lower[i] = bound
+    else:
+        clear.upper[i] = bound
 
 
 @kernel
@@ -102,8 +99,8 @@ def _fall(peaks: Floats, i: int, value: float, play: float) -> float:
 
 
 @kernel
-def _leading(plan: Plan, state: State) -> float:
-    """Return 0 if the fingers last closed all together, as in a power grasp, and 1 if some of them led.
+def _follow_lead(plan: Plan, state: State) -> None:
+    """Judge whether the fingers last closed all together, as in a power grasp, or some of them led.
 
     This is averaged over their travel and not over time, so it lasts while they rest.
     """
@@ -119,4 +116,4 @@ def _leading(plan: Plan, state: State) -> float:
         hold.closures[finger] = lerp(hold.closures[finger], closure_of(plan, state, finger), share)
     alike = smoothstep(least / most, UNLIKE, ALIKE)
     hold.together = lerp(hold.together, alike, min(1.0, share * most / TOGETHER_TRAVEL))
-    return smoothstep(hold.together, 0.6, 0.3)
+    hold.leading = smoothstep(hold.together, 0.6, 0.3)

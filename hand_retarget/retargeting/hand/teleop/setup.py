@@ -9,9 +9,11 @@ import numpy as np
 
 from hand_retarget.core.transforms import Array, apply, invert
 from hand_retarget.human.hand_features import AVERAGE_FINGER_M, AVERAGE_THUMB_M
-from hand_retarget.retargeting.hand.records import FIRST_KEY, THUMB, TRIPOD, Plan, State
+from hand_retarget.retargeting.hand.records import FIRST_KEY, FIRST_TRIPOD, THUMB, Plan, State
+from hand_retarget.retargeting.hand.teleop.ceiling import find_ceilings
 from hand_retarget.retargeting.hand.teleop.following import thumb_swing
-from hand_retarget.retargeting.hand.teleop.grips import GripPose, find_keys, find_pinch, find_tripod, pad_of
+from hand_retarget.retargeting.hand.teleop.grips import find_keys, find_pinches, find_tripod, pad_of
+from hand_retarget.robot.hand.grip_point import grip_point
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import FIST_SHARES, digit_motors, find_benders, tips_in_palm
 from hand_retarget.robot.model import RobotModel
@@ -27,6 +29,10 @@ THUMB_BONE_WEIGHT = 0.3
 """For a thumb of more motors, the weight of its last bone's direction, relative to its tip's."""
 THUMB_MAP_SAMPLES = 7
 """The map is fitted at this many positions of each motor."""
+OUT_OF_REACH_PULL = 0.5
+"""A finger that the thumb cannot touch goes this share of the way to it. The thumb only turns toward that finger."""
+ITERATIONS = 24
+"""The most iterations of the collision solve in one frame."""
 COLLISION_WEIGHT = 1e5
 """Where moving a joint through its whole range costs one, this leaves overlaps of a few tenths of a millimetre."""
 LONGEST_STEP_RAD = 0.1
@@ -41,10 +47,16 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
     add_collisions(hand, packed)
     plan.dexterous = hand.is_dexterous
     plan.of_thumb[digits[0]] = 1
+    plan.swing_motor = digits[0][0]
+    plan.bend_motor = digits[0][-1]
     plan.finger_of = THUMB
     users = Counter(motor for motors in digits for motor in motors)
     for finger, motors in enumerate(digits[1:]):
         plan.finger_of[[motor for motor in motors if users[motor] == 1]] = finger
+    plan.digit_of_body = -1
+    for digit, chain in enumerate(anatomy.fingers):
+        plan.digit_of_body[[packed.site(link).body for link in chain.links]] = digit
+    plan.grip_point = grip_point(hand)
     plan.knuckles_m = float(np.linalg.norm(anatomy.knuckles.mean(0) - anatomy.root_from_palm[:3, 3]))
     if hand.is_dexterous:
         _plan_fingers(hand, digits, plan)
@@ -54,31 +66,39 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
     plan.holds[:count] = hand.closed != hand.opened
     _plan_grips(hand, packed, plan)
     _plan_thumb(hand, digits[0], plan, state)
+    if not hand.is_dexterous:
+        plan.ceiling[: plan.fingers] = find_ceilings(hand, packed, plan)
 
     clear = state.clear
     clear.collision_weight = COLLISION_WEIGHT
     clear.longest_step = LONGEST_STEP_RAD
+    clear.iterations = ITERATIONS
     clear.is_bounded = 1
     clear.backtracks = 1
     clear.least_gain = 0.01
-    state.hold.floor = -np.inf
+    state.goal[:count] = hand.opened
+    state.hold.floor[:count] = hand.opened / plan.travel[:count]
 
 
 def _plan_grips(hand: RobotHand, packed: PackedRobot, plan: Plan) -> None:
-    """Find the pinches, the tripod and the key pinches, and the pads that they bring together."""
+    """Find the pinches, the tripods and the key pinches, and the pads that they bring together."""
 
-    def store(row: int, grip: GripPose, fingers: list[int]) -> None:
-        plan.grip[row, : plan.motors] = grip.pose
-        plan.grip_touches[row] = grip.touches
+    def store(row: int, pose: Array, fingers: list[int], touches: bool) -> None:
+        plan.grip[row, : plan.motors] = pose
         plan.grip_moves[row] = np.isin(plan.finger_of, [THUMB, *fingers])
+        plan.grip_pull[row] = 1.0
+        if not touches:
+            plan.grip_pull[row, plan.finger_of != THUMB] = OUT_OF_REACH_PULL
+            plan.grip_pull[row, plan.bend_motor] = 0.0
 
-    pinches = [find_pinch(hand, packed, 1 + finger) for finger in range(plan.fingers)]
+    pinches = find_pinches(hand, packed)
     for finger, pinch in enumerate(pinches):
-        store(finger, pinch, [finger])
-    store(TRIPOD, find_tripod(hand, packed, pinches[0], pinches[1]), [0, 1])
+        store(finger, pinch.pose, [finger], pinch.touches)
+    for finger, (first, second) in enumerate(pairwise(pinches)):
+        tripod = find_tripod(hand, packed, 1 + finger, first.pose, second.pose)
+        store(FIRST_TRIPOD + finger, tripod, [finger, finger + 1], first.touches or second.touches)
     for row, key in enumerate(find_keys(hand, packed), start=FIRST_KEY):
-        store(row, key, [0])
-    plan.one_partner = sum(pinch.touches for pinch in pinches) > 1
+        store(row, key, [0], touches=True)
 
     pads = [pad_of(hand, packed, digit) for digit in range(1 + plan.fingers)]
     for digit, pad in enumerate(pads):
