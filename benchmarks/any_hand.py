@@ -2,7 +2,7 @@
 
     python benchmarks/any_hand.py DATA [--peers PYTHON] [--only WORD] [--jobs N]
 
-Exits with 1 unless each closes 90% of its reachable pinches, collides in under 0.5% of frames, keeps its limits, has a
+Exits with 1 unless each closes 90% of its reachable pinches, never collides, keeps its limits, has a
 curl correlation of 0.9, moves alike in disguise, and is back on track five frames after ten of garbage.
 """
 
@@ -121,7 +121,7 @@ def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[s
             differs = np.abs(again - motion.joint_positions).max(axis=1)
             p99 = np.percentile(differs, 99)
             off = off_track(hand, motion)
-            missed |= found["pinch"] < 0.9 or found["collision"] >= 0.005 or found["limits"] > 0 or found["curl"] < 0.9
+            missed |= found["pinch"] < 0.9 or found["collision"] > 0 or found["limits"] > 0 or found["curl"] < 0.9
             uneased = Retargeter(Path(scratch, "a.yaml"), side, settings={"recovery_s": 0.0})
             bare = off_track(uneased, motion)
             missed |= p99 > SAME_RAD or off.max() > ON_TRACK

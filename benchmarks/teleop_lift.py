@@ -5,7 +5,8 @@
 Five recorded grasps of each object are played up to the lift. The human's fingers then curl further, the wrist rises by
 15 cm, and the object must still be 10 cm up a second later. That is tried with the wrist where the human had it, and
 *steered*: shifted, as by an operator who watches the robot, so that the robot's grip is where the human's was.
-`--checkout` takes the retargeter from another copy of this package. Exits with 1 if under 70% hold when steered.
+`--checkout` takes the retargeter from another copy of this package. Exits with 1 if under 50% hold as recorded, or
+under 80% when steered.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ EACH = 5
 THUMB_SHARE = 0.5
 RISE_M = 0.15
 LEAST_RISE_M = 0.1
-LEAST_SHARE = 0.7
+LEAST_SHARES = (0.5, 0.8)
 AFTER_S = np.arange(1, 3 * RATE_HZ) / RATE_HZ
 GRIP = np.array([0.5, 0.25, 0.25])
 """A grip's middle, as shares of the tips of the thumb, the index finger and the middle finger."""
@@ -109,7 +110,7 @@ def main() -> int:
     for kind, rows in held.items():
         as_recorded, when_steered = np.sum(rows, axis=0)
         print(f"{kind:24} of {len(rows):3}, {as_recorded:2} hold as recorded and {when_steered:2} steered.")
-    return int(np.mean(held["all"], axis=0)[1] < LEAST_SHARE)
+    return int((np.mean(held["all"], axis=0) < LEAST_SHARES).any())
 
 
 if __name__ == "__main__":

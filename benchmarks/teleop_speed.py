@@ -20,9 +20,8 @@ from hand_retarget.robot.hand.profile import load_profile
 
 URDFS = {name: f"{name}/{name}_hand_right.urdf" for name in ("allegro", "leap", "shadow", "ability")}
 URDFS = {"inspire": "inspire_dexurdf/inspire_hand_right.urdf", **URDFS, "svh": "schunk_svh/schunk_svh_hand_right.urdf"}
-FOR_THE_RECORD = ("ability", "svh")
 MEDIAN_TIMES = 5.0
-P99_TIMES = 2.0
+P99_TIMES = 3.0
 WORST_US = 1000.0
 
 
@@ -50,7 +49,7 @@ def main() -> int:
         own_us, peer_us = (1e6 * np.percentile(seconds, (50, 99)) for seconds in (ours, theirs))
         times = peer_us / own_us
         worst_us = 1e6 * np.min(ours, axis=0).max()
-        is_met = worst_us <= WORST_US and (name in FOR_THE_RECORD or (times >= (MEDIAN_TIMES, P99_TIMES)).all())
+        is_met = worst_us <= WORST_US and (times >= (MEDIAN_TIMES, P99_TIMES)).all()
         print(
             f"{name:8} median {own_us[0]:5.1f} us (dexi-rs {peer_us[0]:4.0f}, {times[0]:4.1f} times), "
             f"p99 {own_us[1]:5.0f} us ({peer_us[1]:5.0f}, {times[1]:4.1f} times), most work {worst_us:5.0f} us: "

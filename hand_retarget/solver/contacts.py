@@ -63,7 +63,19 @@ def find_pairs(hand: RobotHand, packed: PackedRobot) -> list[tuple[int, int]]:
     at_rest = gaps_of(packed, pairs, hand.opened[None])
     pairs = [pair for pair, gap in zip(pairs, at_rest, strict=True) if gap > 0.0]
     in_motion = gaps_of(packed, pairs, sampled_poses(hand, SAMPLED_POSES))
-    return [pair for pair, gap in zip(pairs, in_motion, strict=True) if gap < NEAR_M]
+    return [pair for pair, gap in zip(pairs, in_motion, strict=True) if gap < _doubt_m(packed, pair)]
+
+
+def _doubt_m(packed: PackedRobot, pair: tuple[int, int]) -> float:
+    """Return how much nearer two bodies may come than in any sampled pose. The samples cover two motors densely."""
+    tree = packed.tree
+    motors = set()
+    for body in pair:
+        joint = body
+        while joint > tree.root:
+            motors.add(tree.driver[joint])
+            joint = tree.parent[joint]
+    return NEAR_M if len(motors) > 2 else 0.0
 
 
 def _thin_neighbours(hand: RobotHand, packed: PackedRobot, pairs: list[tuple[int, int]]) -> None:

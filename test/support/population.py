@@ -96,6 +96,23 @@ def slowed(keypoints):
     return local[rows] + (places - rows)[:, None, None] * (local[rows + 1] - local[rows])
 
 
+def morphed(first, second, shares):
+    """Return poses on the way from one to another, in the palm's frame. The bones turn, and do not shrink."""
+
+    def mixed(measure):
+        return measure(first) + np.multiply.outer(shares, measure(second) - measure(first))
+
+    points = mixed(lambda pose: pose)
+    # A finger's last bone turns through over half a circle, so its angle about the knuckles' line is mixed.
+    curls = mixed(lambda pose: (np.arctan2(_bones(pose)[1:, :, 0], _bones(pose)[1:, :, 2]) + 1.0) % (2 * np.pi) - 1.0)
+    flat_m = mixed(lambda pose: np.linalg.norm(_bones(pose)[1:, :, ::2], axis=-1))
+    sideways_m = mixed(lambda pose: _bones(pose)[1:, :, 1])
+    bones = np.stack([flat_m * np.sin(curls), sideways_m, flat_m * np.cos(curls)], axis=-1)
+    for finger, base in enumerate(BASES[1:]):
+        points[:, base + 1 : base + 4] = points[:, base, None] + bones[:, finger].cumsum(axis=1)
+    return _with_bones(points, mixed(_bones_m))
+
+
 def _grasping(content, person, side):
     """Return some of a person's grasps, each made and undone, with half a second to change from one to the next."""
     own = np.flatnonzero(np.char.find(content["sequence"], f"subject-{person:02}") >= 0)
@@ -103,22 +120,28 @@ def _grasping(content, person, side):
     for sequence in own[np.linspace(0, len(own) - 1, GRASPS_A_PERSON).astype(int)]:
         rows = slice(*content["start"][sequence : sequence + 2])
         points = content["keypoints"][rows][content["valid"][rows]].astype(float)
+        points *= (1, 1, 1) if side == "right" else (-1, 1, 1)
         local = (points - points[:, :1]) @ palm_axes(points)
         if pieces:
-            shares = (1 - np.cos(np.linspace(0, np.pi, DEXYCB_HZ // 2)))[:, None, None] / 2
-            change = pieces[-1][-1] + shares * (local[0] - pieces[-1][-1])
-            pieces.append(_with_bones(change, _bones_m(local[:1])))
+            shares = (1 - np.cos(np.linspace(0, np.pi, DEXYCB_HZ // 2))) / 2
+            pieces.append(morphed(pieces[-1][-1], local[0], shares))
         pieces += [local, local[::-1]]
     keypoints = np.concatenate(pieces)
-    return Operator(f"dexycb_{person}_{side}", "dexycb", keypoints, np.arange(len(keypoints)) / DEXYCB_HZ, side)
+    t = np.arange(len(keypoints)) / DEXYCB_HZ
+    return Operator(f"dexycb_{person}_{side}", "dexycb", keypoints, t, "right").as_side(side)
+
+
+def _bones(points):
+    """Return (..., digits, 3 bones, 3) vectors."""
+    return np.diff(points[..., 1:, :].reshape(*points.shape[:-2], 5, 4, 3), axis=-2)
 
 
 def _bones_m(points):
-    return np.linalg.norm(np.diff(points[:, 1:].reshape(-1, 5, 4, 3), axis=2), axis=-1, keepdims=True)
+    return np.linalg.norm(_bones(points), axis=-1, keepdims=True)
 
 
 def _with_bones(points, bones_m):
     """Return poses whose digits point the same way, with bones of these lengths."""
     digits = points[:, 1:].reshape(-1, 5, 4, 3).copy()
-    digits[:, :, 1:] = digits[:, :, :1] + (np.diff(digits, axis=2) * bones_m / _bones_m(points)).cumsum(axis=2)
+    digits[:, :, 1:] = digits[:, :, :1] + (_bones(points) * bones_m / _bones_m(points)).cumsum(axis=2)
     return np.concatenate([points[:, :1], digits.reshape(-1, 20, 3)], axis=1)

@@ -116,7 +116,7 @@ class Likeness:
             tips_m=np.full((count, 1 + self._fingers), np.inf),
         )
         grip = grip_point(track.hand)
-        human_grip = self._human.size * np.array(HUMAN_GRIP_M) * (1.0, handedness_of(track.hand.side), 1.0)
+        human_grip = np.array(HUMAN_GRIP_M) * (1.0, handedness_of(track.hand.side), 1.0)
         posed = np.flatnonzero(self.posture.seen & np.isfinite(track.world_from_root).all(axis=(1, 2)))
         for block in blocks(len(posed), "Comparing with the human"):
             rows = posed[block]

@@ -33,7 +33,7 @@ BURST_FROM = 5
 """A *burst* is at least this many bad frames in a row."""
 BURST_TO = 15
 """More bad frames than this are lost tracking, and no burst."""
-BURST_FRAME_S = 0.04
+BURST_FRAME_S = 0.1
 """After a burst, each frame of the fade counts for at least this long, to catch up."""
 BASE_TRAVEL_M = 0.15
 """A move of the palm by this much counts as a joint's whole range."""

@@ -196,7 +196,7 @@ class State(CheckedHand):
     snapped: Annotated[Ints, MAX_VECTORS]  # In `vector` mode: whether DexPilot has snapped a pinch shut.
     clear: Objective  # The second solve, which finds the nearest pose without self-collision.
     cleared: Annotated[Floats, MAX_DRIVEN]  # Its result.
-    is_apart: int  # Whether no parts were near each other in the last such solve.
+    is_apart: int  # Whether no parts touch in it.
     goal: Annotated[Floats, MAX_DRIVEN]  # Where that solve would have ended with no contact and no leash.
     freeing: Freeing
     leash: Leash

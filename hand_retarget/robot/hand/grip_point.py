@@ -11,8 +11,11 @@ from hand_retarget.core.transforms import Array
 from hand_retarget.robot.hand.loading import RobotHand
 from hand_retarget.robot.hand.motors import tips_in_palm
 
-HUMAN_GRIP_M = (0.065, 0.02, 0.032)
-"""An average right hand's, from the middle of its knuckles and in its palm's axes. It is measured on recordings."""
+HUMAN_GRIP_M = (0.06, 0.019, 0.03)
+"""A right hand's, from the middle of its knuckles and in its palm's axes, as the mean over recorded people.
+
+It is not scaled to the operator, since the robot's base would then drift with the estimate of their size.
+"""
 
 
 def grip_point(hand: RobotHand) -> Array:

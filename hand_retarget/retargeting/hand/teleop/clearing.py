@@ -5,6 +5,8 @@ The solve starts from the last command and only ever slides downhill from it, so
 
 from __future__ import annotations
 
+import math
+
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import clip, lerp, smoothstep
@@ -20,6 +22,10 @@ THUMB_YIELD = 0.1
 """The cost of pushing the thumb aside, relative to a free finger's."""
 PINCH_FIRMNESS = 10.0
 """The cost of pushing a pinching digit aside, relative to the same."""
+PRESSED_M = 0.00015
+"""A target with no deeper overlap is taken as it is. The pads overlap a little less in a pinch."""
+CREASE_RAD = 0.03
+"""Digits that touch try such a target only if it is this near. A crease between two capsules can stop them short."""
 
 
 @kernel
@@ -34,9 +40,11 @@ def clear_collisions(plan: Plan, state: State, work: Work, grid: Floats, dt: flo
     free_digits(plan, state, dt)
     _bound_step(plan, state, longest_step(state, dt))
 
-    if not (state.is_apart and _goes_straight(plan, state, work)):
+    if not _go_straight(plan, state, work):
         minimise(plan.tree, clear, grid, state.cleared[:], work)
-        state.is_apart = work.contacts == 0
+        state.is_apart = 1
+        for contact in range(work.contacts):
+            state.is_apart &= work.contact_gap[contact] > 0.0
     for i in range(plan.motors):
         state.pose[i] = state.cleared[i]
 
@@ -61,16 +69,22 @@ def _bound_step(plan: Plan, state: State, share: float) -> None:
 
 
 @kernel
-def _goes_straight(plan: Plan, state: State, work: Work) -> bool:
-    """Take the target as the result if it is one step away and nothing touches there, as in most frames."""
+def _go_straight(plan: Plan, state: State, work: Work) -> bool:
+    """Move `state.cleared` straight to its target, until something is in the way. Most frames get there."""
     clear = state.clear
-    target = work.trial[:]
+    target = work.step[:]
+    trial = work.trial[:]
+    way = 0.0
     for i in range(plan.motors):
         target[i] = clip(clear.posture[i], clear.lower[i], clear.upper[i])
-        if abs(target[i] - state.cleared[i]) > clear.longest_step:
-            return False
-    if measure_pairs(plan.tree, clear, target, False, work) < 0.0:
+        way = max(way, abs(target[i] - state.cleared[i]))
+    if not state.is_apart and way > CREASE_RAD:
         return False
-    for i in range(plan.motors):
-        state.cleared[i] = target[i]
+    for steps_left in range(math.ceil(way / clear.longest_step), 0, -1):
+        for i in range(plan.motors):
+            trial[i] = lerp(target[i], state.cleared[i], 1.0 - 1.0 / steps_left)
+        if measure_pairs(plan.tree, clear, trial, False, work) < -PRESSED_M:
+            return False
+        for i in range(plan.motors):
+            state.cleared[i] = trial[i]
     return True

@@ -86,8 +86,7 @@ def follow_digits(plan: Plan, state: State, work: Work, grid: Floats, dt: float)
 def palm_at_grip(plan: Plan, state: State) -> Frame:
     """Return the robot's palm frame in the world: turned as the operator's, and with its grip point on theirs."""
     x, y, z = HUMAN_GRIP_M
-    from_knuckles = scale((x, plan.handedness * y, z), state.hand_size)
-    grip = add(knuckles_centre(state.human.points), from_knuckles)
+    grip = add(knuckles_centre(state.human.points), (x, plan.handedness * y, z))
     palm = frame_in(state.human.world_from_palm)
     return palm[0], palm[1], palm[2], place(palm, sub(grip, row(plan.grip_point, 0)))
 

@@ -27,12 +27,15 @@ THUMB_MAP_M = 0.1
 """For a thumb of two motors, to leave its map by a joint's whole range costs as much as to miss its target by this."""
 THUMB_BONE_WEIGHT = 0.3
 """For a thumb of more motors, the weight of its last bone's direction, relative to its tip's."""
+THUMB_LAST_STEP_RAD = 5e-4
+"""A step this short ends such a thumb's solve, whose steps cost little."""
 THUMB_MAP_SAMPLES = 7
 """The map is fitted at this many positions of each motor."""
 OUT_OF_REACH_PULL = 0.5
 """A finger that the thumb cannot touch goes this share of the way to it. The thumb only turns toward that finger."""
-ITERATIONS = 24
-"""The most iterations of the collision solve in one frame."""
+ITERATIONS = 6
+"""The most iterations of the collision solve in one frame. A longer solve goes on in the next."""
+DEXTEROUS_ITERATIONS = 10
 COLLISION_WEIGHT = 1e5
 """Where moving a joint through its whole range costs one, this leaves overlaps of a few tenths of a millimetre."""
 LONGEST_STEP_RAD = 0.1
@@ -72,10 +75,11 @@ def plan_teleop(hand: RobotHand, packed: PackedRobot, plan: Plan, state: State) 
     clear = state.clear
     clear.collision_weight = COLLISION_WEIGHT
     clear.longest_step = LONGEST_STEP_RAD
-    clear.iterations = ITERATIONS
+    clear.iterations = DEXTEROUS_ITERATIONS if hand.is_dexterous else ITERATIONS
     clear.is_bounded = 1
     clear.backtracks = 1
     clear.least_gain = 0.01
+    state.is_apart = 1
     state.goal[:count] = hand.opened
     state.hold.floor[:count] = hand.opened / plan.travel[:count]
 
@@ -135,6 +139,7 @@ def _plan_thumb(hand: RobotHand, motors: list[int], plan: Plan, state: State) ->
         reach.posture_weight = THUMB_STEADYING_WEIGHT
     else:
         _fit_thumb_map(hand, own, plan)
+        reach.last_step = THUMB_LAST_STEP_RAD
         reach.posture_weight[:count] = (THUMB_MAP_M / plan.travel[own]) ** 2
         plan.resting[: plan.motors] = hand.opened
 
