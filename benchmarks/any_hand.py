@@ -126,7 +126,7 @@ def measure(data: Path, peers: str | None, job: tuple[str, str]) -> tuple[list[s
             bare = off_track(uneased, motion)
             missed |= p99 > SAME_RAD or off.max() > ON_TRACK
             back = f"back {(off <= ON_TRACK).sum()}/12 (worst {off.max():.2f}), uneased {(bare <= ON_TRACK).sum()}/12"
-            lines.append(f"{name} {side} {clip}: {found} {step_us:.0f} us; disguised {differs.max():.4f}; {back}")
+            lines.append(f"{name} {side} {clip}: {found} {step_us:.0f} us; disguised p99 {p99:.3f}; {back}")
             if not (peers and side == "right" and name in PEER_NAMES):
                 continue
             for suffix in ("", "_dexpilot"):

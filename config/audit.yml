@@ -13,7 +13,7 @@ bone_m: 0.025                # a finger bone from its usual length, for fault_s
 fault_s: 0.3                 # an error counts once it has lasted this long
 closure_error: 0.25          # of a finger, on a scale from 0 (open) to 1 (a fist); twice this near a pinch
 digit_m: 0.022               # a tip from the best place that it could reach; twice this near a pinch
-wrist_m: 0.02                # the wrist from the human's, in teleop and vector mode
+wrist_m: 0.02                # the wrist or else the grip point from the human's, in teleop and vector mode
 wrist_deg: 15.0
 grasp_wrist_m: 0.08          # the knuckles from the human's in grasp mode, where the hand shifts to fit its fingers
 grasp_wrist_deg: 80.0

@@ -93,12 +93,12 @@ hand_retarget_node:
   smoothing_speed_per_s:
     schema: Settings
     type: number
-    default: 0.1
+    default: 0.13
     description: The speed, in full travels a second, that halves that constant.
   noise_gain_per_s:
     schema: Settings
     type: number
-    default: 18.0
+    default: 10.0
     description: How much the tracker's measured noise adds to that speed.
   speed_window_s:
     schema: Settings
@@ -800,12 +800,12 @@ body_retarget_node:
   smoothing_speed_per_s:
     schema: Settings
     type: number
-    default: 0.1
+    default: 0.13
     description: The speed, in full travels a second, that halves that constant.
   noise_gain_per_s:
     schema: Settings
     type: number
-    default: 18.0
+    default: 10.0
     description: How much the tracker's measured noise adds to that speed.
   speed_window_s:
     schema: Settings

@@ -134,7 +134,7 @@ def _lines(found: Discovery, hand: RobotHand, urdf: str, pinches: dict[str, bool
         ends = np.round([hand.opened[motor], hand.closed[motor]], 5) + 0.0
         yield f"      {text(model.driven_names[motor])}: {ends.tolist()}{coupled}"
     far = [name for name, touches in pinches.items() if not touches]
-    reach = f"It cannot touch the {', '.join(far)}, and goes as near as it can." if far else "It can touch them all."
+    reach = f"It cannot touch the {', '.join(far)}, and only turns that way." if far else "It can touch them all."
     yield from comment(f"The fingers that the thumb seeks in a pinch. {reach}", "    ")
     yield f"    pinches: [{', '.join(pinches)}]"
     yield from comment(f"{pairs} pairs of links can meet, and are kept apart. Name here any that may overlap.", "    ")

@@ -26,10 +26,10 @@ class Settings(Schema):
         default=0.2, ge=0.0, le=2.0, description="The filter's time constant while a joint is still; 0 turns it off."
     )
     smoothing_speed_per_s: float = Field(
-        default=0.1, ge=0.001, le=100.0, description="The speed, in full travels a second, that halves that constant."
+        default=0.13, ge=0.001, le=100.0, description="The speed, in full travels a second, that halves that constant."
     )
     noise_gain_per_s: float = Field(
-        default=18.0, ge=0.0, le=1000.0, description="How much the tracker's measured noise adds to that speed."
+        default=10.0, ge=0.0, le=1000.0, description="How much the tracker's measured noise adds to that speed."
     )
     speed_window_s: float = Field(
         default=0.08, ge=0.0, le=2.0, description="The time constant with which that speed is measured."

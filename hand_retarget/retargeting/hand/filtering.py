@@ -68,8 +68,9 @@ def _smooth_group(
 ) -> None:
     """Low-pass part of the pose with the time constant share * smoothing_s / (1 + (speed / threshold)^2).
 
-    This is the One Euro filter with two changes. The square lets noise barely open the filter, and motion fully. The
-    threshold rises with the noise, so a webcam gets more smoothing than a glove from the same settings.
+    This is the One Euro filter with three changes. The square lets noise barely open the filter, and motion fully. The
+    threshold rises with the noise, so a webcam gets more smoothing than a glove from the same settings. And there are
+    two stages of half the time constant, which lag as much as one and pass far less jitter.
     """
     squares = 0.0
     for i in range(start, stop):
@@ -79,8 +80,10 @@ def _smooth_group(
         squares += state.speed[i] ** 2
     threshold = settings.smoothing_speed_per_s + settings.noise_gain_per_s * state.noise
     constant_s = share * settings.smoothing_s / (1.0 + squares / threshold**2)
+    gain = dt / (dt + 0.5 * constant_s)
     for i in range(start, stop):
-        state.smooth[i] = lerp(state.smooth[i], state.wanted[i], dt / (dt + constant_s))
+        state.half_smooth[i] = lerp(state.half_smooth[i], state.wanted[i], gain)
+        state.smooth[i] = lerp(state.smooth[i], state.half_smooth[i], gain)
 
 
 @kernel
@@ -101,6 +104,7 @@ def _restart_smoothing(state: State) -> None:
     """Restart the filter at the wanted pose, with zero speed."""
     for i in range(POSE_SIZE):
         state.smooth[i] = state.wanted[i]
+        state.half_smooth[i] = state.wanted[i]
         state.previous[i] = state.wanted[i]
         state.speed[i] = 0.0
         state.last_speed[i] = 0.0

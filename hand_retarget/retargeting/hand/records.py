@@ -208,6 +208,7 @@ class State(CheckedHand):
     previous: Annotated[Floats, POSE_SIZE]  # The last frame's target.
     last_speed: Annotated[Floats, POSE_SIZE]  # The speed between those two, in ranges a second.
     speed: Annotated[Floats, POSE_SIZE]  # That speed, smoothed.
+    half_smooth: Annotated[Floats, POSE_SIZE]  # The output of the filter's first stage.
     smooth: Annotated[Floats, POSE_SIZE]  # The filter's output.
     held: Annotated[Floats, POSE_SIZE]  # Where a fade starts.
     pose: Annotated[Floats, POSE_SIZE]  # The command.

@@ -17,10 +17,10 @@ LEAST_GAIN = 1.4
 """The least ratio of the robot's gap to the operator's. It is greater if the free pose would not otherwise be met."""
 
 # A finger loses its claim to the thumb as it goes from ALIKE_M to RIVAL_M farther from it than the nearest finger.
-ALIKE_M = 0.002
-RIVAL_M = 0.011
-USUAL_TRIPOD = 2.0
-"""The index and middle fingers often pinch together, so between them both distances are this many times greater."""
+ALIKE_M = 0.004
+RIVAL_M = 0.022
+UNUSUAL_TRIPOD = 0.5
+"""On a dexterous hand, both shrink to this share for the ring and little fingers, whose tripods touch less surely."""
 
 # From the closure STRAIGHT to BENT, a finger starts to pinch. A straight one does not pinch a thumb beside it.
 STRAIGHT = 0.05
@@ -89,7 +89,7 @@ def _claim(plan: Plan, state: State, finger: int) -> float:
     behind_m = 0.0
     for other in range(plan.fingers):
         are_index_and_middle = finger + other == 1
-        leeway = USUAL_TRIPOD if are_index_and_middle else 1.0
+        leeway = UNUSUAL_TRIPOD if plan.dexterous and not are_index_and_middle else 1.0
         behind_m = max(behind_m, (gap_m[finger] - gap_m[other]) / leeway)
     return smoothstep(behind_m, RIVAL_M, ALIKE_M)
 
