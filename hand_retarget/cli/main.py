@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Callable, Iterable
@@ -43,6 +45,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "evaluate": evaluate,
     "compile": compile_solvers,
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def _program(names: Iterable[str]) -> typer.Typer:
@@ -66,6 +69,9 @@ app = _program(COMMANDS)
 def main() -> None:
     """Run the command line. An error that the user can mend is a message, not a traceback."""
     logging.basicConfig(format="%(message)s")
+    # Imports make most of a command's objects, and those are never garbage. Searching them takes a fifth of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     named = COMMANDS.keys() & sys.argv[1:2]
     program = _program(named) if named else app  # Typer takes longer over all commands' options than a short run.
     try:

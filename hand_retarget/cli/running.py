@@ -19,7 +19,6 @@ from hand_retarget.episode.episode import Episode
 from hand_retarget.formats.bags.summary import is_bag
 from hand_retarget.formats.motion import write_motion
 from hand_retarget.grasp.physics.settings import PhysicsSettings
-from hand_retarget.grasp.planning import plan_physics, planning_warnings
 from hand_retarget.human.hand_statistics import typical_size
 from hand_retarget.human.source import Source
 from hand_retarget.pipeline.input_diagnosis import fitting_units
@@ -82,6 +81,8 @@ def _run_one(job: Job, physics: PhysicsSettings | None, pair: tuple[Path, Path])
         held = _held(motion)
         _check_usable(path, motion, held)
         if physics:
+            from hand_retarget.grasp.planning import plan_physics, planning_warnings  # It brings the audit and SciPy.
+
             motion = plan_physics(motion, **physics.model_dump())
     except InputError as error:
         return _Outcome(warnings, error=str(error))
@@ -98,7 +99,7 @@ def _run_one(job: Job, physics: PhysicsSettings | None, pair: tuple[Path, Path])
         counts.insert(2, f"{causes[Status.UNREACHABLE]} not followed")
     lines = [f"{path} -> {target}: {', '.join(counts)}{_causes(+causes)}", *_target_statuses(motion)]
     warnings += _doubts(motion, retargeter.settings.timeout_s)
-    if not motion.physics:
+    if not (physics and motion.physics):
         return _Outcome(warnings, "\n".join(lines))
     warnings += planning_warnings(motion.physics)
     verb = "holds" if motion.physics["held"] else "does NOT hold"

@@ -21,7 +21,7 @@ _MOST_PROBLEMS = 10
 class Schema(BaseModel):
     """A record that refuses unknown keys."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import logging
-import os
 import uuid
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hand_retarget.core.resources import cache_path
 from hand_retarget.core.transforms import Array
 
 _CODE = Path(__file__).parent.parent
@@ -30,7 +30,7 @@ def cached_array(kind: str, inputs: bytes, compute: Callable[[], Array]) -> Arra
     The key covers `inputs` and all the source code under `robot/`, so a change to that code never meets an old result.
     """
     key = hashlib.sha256(_code_digest(_CODE) + inputs).hexdigest()[:32]
-    path = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "hand_retarget", f"{kind}-{key}.npy").expanduser()
+    path = cache_path(f"{kind}-{key}.npy")
     with contextlib.suppress(OSError, ValueError, EOFError):
         return np.asarray(np.load(path, allow_pickle=False), dtype=np.float64)
     array = compute()
