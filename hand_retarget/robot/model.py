@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hand_retarget.core.errors import unknown_choice
-from hand_retarget.core.transforms import Array, from_poses, to_poses
+from hand_retarget.core.transforms import Array, to_poses
 from hand_retarget.robot.description.robot_description import Joint, RobotDescription
 from hand_retarget.robot.description.shapes import PLAIN_GREY, Rgba
 from hand_retarget.robot.description.writing import urdf_text
@@ -129,10 +130,15 @@ class RobotModel:
 
     def link_transforms(self, joint_positions: ArrayLike) -> Array:
         """Return (..., links, 4, 4): `root_from_link`, given the (..., joints) positions."""
-        transforms = from_poses(self.local_poses(joint_positions))
-        for link, parent in enumerate(self.parents[1:], start=1):
-            transforms[..., link, :, :] = transforms[..., parent, :, :] @ transforms[..., link, :, :]
-        return transforms
+        shape = np.shape(joint_positions)[:-1]
+        links = len(self.link_names)
+        positions = np.zeros((links, math.prod(shape)))  # Each link's frames lie together, which is far quicker.
+        positions[self.moving] = np.reshape(joint_positions, (positions.shape[1], len(self.joint_names))).T
+        amounts = np.stack([np.ones_like(positions), positions, np.sin(positions), 1.0 - np.cos(positions)], axis=-1)
+        transforms = (amounts @ self._transform_basis).reshape(links, -1, 4, 4)
+        for link, parent in enumerate(self.parents[1:].tolist(), start=1):
+            transforms[link] = transforms[parent] @ transforms[link]
+        return np.ascontiguousarray(transforms.swapaxes(0, 1)).reshape(*shape, links, 4, 4)
 
     def local_poses(self, joint_positions: ArrayLike) -> Array:
         """Return (..., links, 7): `parent_from_link` as x, y, z, qx, qy, qz, qw."""
@@ -156,6 +162,21 @@ class RobotModel:
     def description(self) -> str:
         """The URDF text to publish."""
         return urdf_text(self.robot)
+
+    @cached_property
+    def _transform_basis(self) -> Array:
+        """(links, 4, 16): by Rodrigues's formula, `parent_from_link` is a sum of these times 1, q, sin q, 1 - cos q."""
+        basis = np.zeros((len(self.link_names), 4, 4, 4))
+        basis[:, 0] = np.eye(4)
+        for own, joint in zip(basis[1:], self.joints, strict=True):
+            if joint.kind == "prismatic":
+                own[1, :3, 3] = joint.axis
+            elif joint.kind != "fixed":
+                x, y, z = joint.axis
+                own[2, :3, :3] = [[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]]
+                own[3] = own[2] @ own[2]
+            own[:] = joint.parent_from_joint @ own
+        return basis.reshape(-1, 4, 16)
 
     @cached_property
     def _pose_basis(self) -> _PoseBasis:
