@@ -44,6 +44,18 @@ def test_the_quick_estimate_hides_no_overlap():
     model = hand.model
     contact = self_contact_of(hand)
     links = model.link_transforms(model.expand(np.random.default_rng(2).uniform(model.lower, model.upper, (100, 6))))
-    exact_m = -np.min([contact._gaps(links, pair, 0.0) for pair in contact.pairs], axis=0).clip(max=0.0)
-    assert (exact_m > 0.0).sum() > 8
-    np.testing.assert_allclose(contact.overlaps(links).depth_m, exact_m, atol=1e-9)
+    assert_finds_the_exact_overlaps(contact, links)
+
+
+def test_no_overlap_is_passed_over_in_a_slow_motion():
+    hand = load_hand(load_profile("inspire"), "right")
+    there = np.linspace(hand.opened, [1.3, 0.6, 1.0, 0.5, 0.5, 0.5], 150)
+    assert_finds_the_exact_overlaps(self_contact_of(hand), hand.model.posed(np.vstack([there, there[::-1]])))
+
+
+def assert_finds_the_exact_overlaps(contact, links):
+    """The search of the exact meshes stops within 0.2 mm of the deepest point."""
+    exact_m = -np.min([contact._gaps(links, pair, 1e-9) for pair in contact.pairs], axis=0).clip(max=0.0)
+    assert 8 < (exact_m > 0.0).sum() < len(links)
+    deeper_m = contact.overlaps(links).depth_m - exact_m
+    assert deeper_m.min() > -1e-9 and deeper_m.max() < 2e-4

@@ -61,7 +61,7 @@ def bone_errors_m(keypoints: Array, usable: Mask) -> Array:
             [np.linalg.norm(keypoints[usable, start + 1] - keypoints[usable, start], axis=1) for start in starts]
         )
         usual_m = np.median(lengths_m, axis=0)
-        sizes = np.median(lengths_m / np.maximum(usual_m, 1e-6), axis=1, keepdims=True)
+        sizes = np.sort(lengths_m / np.maximum(usual_m, 1e-6), axis=1)[:, [len(starts) // 2]]  # A quicker median.
         errors_m[usable] = np.abs(lengths_m - sizes * usual_m).max(axis=1)
     return errors_m
 

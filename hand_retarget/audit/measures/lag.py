@@ -29,14 +29,14 @@ def lag_s(leader: Array, follower: Array, period_s: float, least_range: float) -
 
 def _best_shift(leader: Array, follower: Array, most: int) -> float:
     """Return the peak of the cross-correlation, in frames and fractions of a frame."""
-
-    def shape(values: Array, shift: int) -> Array:
-        part = values[most + shift : len(values) - most + shift]
-        part = part - part.mean(axis=0)
-        return np.asarray(part / (np.linalg.norm(part) + 1e-12))
-
-    led = shape(leader, 0)
-    match = np.array([(led * shape(follower, shift)).sum() for shift in range(-most, most + 1)])
+    led = leader[most:-most] - leader[most:-most].mean(axis=0)
+    ones = np.ones(len(led))
+    products = np.zeros(2 * most + 1)
+    spreads = np.zeros(2 * most + 1)  # The follower's squared deviations from its own mean, at each shift.
+    for leading, following in zip(led.T, (follower - follower.mean(axis=0)).T, strict=True):
+        products += np.correlate(following, leading)
+        spreads += np.correlate(following**2, ones) - np.correlate(following, ones) ** 2 / len(led)
+    match = products / (np.sqrt(spreads.clip(min=0.0)) + 1e-6)
     peak = int(np.clip(match.argmax(), 1, 2 * most - 1))
     bend, slope, _ = np.polyfit((-1, 0, 1), match[peak - 1 : peak + 2], 2)
     return float(peak - most + (np.clip(-slope / (2 * bend), -1, 1) if bend < 0.0 else 0.0))

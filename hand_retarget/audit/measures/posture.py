@@ -41,13 +41,10 @@ class Posture:
         """Return the (frames, links, 4, 4) forward kinematics of some frames. All may not fit in memory at once."""
         return self.hand.model.link_transforms(self.track.joint_positions[rows])
 
-    @cached_property
+    @property
     def overlaps(self) -> Overlaps:
         """How deep the hand's parts are inside each other."""
-        contact = self_contact_of(self.hand)
-        count = len(self.track.tracked)
-        found = [contact.overlaps(self.root_from_links(rows)) for rows in blocks(count, "Checking self-collision")]
-        return Overlaps(np.concatenate([one.depth_m for one in found]), np.concatenate([one.pair for one in found]))
+        return self._measured[0]
 
     @property
     def is_possible(self) -> Mask:
@@ -59,15 +56,24 @@ class Posture:
         possible: Mask = is_legal & (self.overlaps.depth_m <= self._thresholds.overlap_m)
         return possible
 
-    @cached_property
+    @property
     def shape(self) -> HandShape:
         """The fingertips and the fingers' curl."""
+        return self._measured[1]
+
+    @cached_property
+    def _measured(self) -> tuple[Overlaps, HandShape]:
+        """Both are measured at once, since posing the hand takes a good part of the time."""
+        contact = self_contact_of(self.hand)
         count = len(self.track.tracked)
         digits = len(self.hand.anatomy.fingers)
-        whole = HandShape(np.empty((count, digits, 3)), np.empty((count, digits - 1)))
+        overlaps = Overlaps(np.empty(count), np.empty(count, np.int64))
+        shape = HandShape(np.empty((count, digits, 3)), np.empty((count, digits - 1)))
         for rows in blocks(count, "Measuring the robot hand"):
-            whole.tips_m[rows], whole.curl_deg[rows] = shape_of(self.hand, self.root_from_links(rows))
-        return whole
+            root_from_links = self.root_from_links(rows)
+            overlaps.depth_m[rows], overlaps.pair[rows] = contact.overlaps(root_from_links)
+            shape.tips_m[rows], shape.curl_deg[rows] = shape_of(self.hand, root_from_links)
+        return overlaps, shape
 
     @cached_property
     def human(self) -> HumanHand | None:

@@ -1,6 +1,6 @@
 """Measure a robot hand against itself, on the collision shapes of its URDF: self-collisions, and the gaps of pinches.
 
-A *part* is a link that has collision shapes. A quick estimate rules out most frames, and the rest are measured exactly.
+A *part* is a link that has collision shapes. A quick estimate rules out most points, and the rest are measured exactly.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hand_retarget.audit.measures.distances import Surfaces
-from hand_retarget.audit.measures.rough_distances import SLACK_M, bytes_of, estimate_gaps, rough_part
+from hand_retarget.audit.measures.rough_distances import SLACK_M, NearPoints, bytes_of, lower_gaps, rough_part
 from hand_retarget.core.transforms import Array, invert
 from hand_retarget.episode.phases import Mask
 from hand_retarget.robot.geometry.cache import cached_array
@@ -52,13 +52,14 @@ class SelfContact:
         """Return how far a point of one part lies inside another, given (frames, links, 4, 4) forward kinematics."""
         count = len(root_from_links)
         deepest = Overlaps(np.zeros(count), np.full(count, -1))
+        poses = {part: np.ascontiguousarray(root_from_links[:, part]) for part in self._rough}
         for number, pair in enumerate(self.pairs):
-            rows = np.flatnonzero(self._estimates(root_from_links, pair, SLACK_M) < SLACK_M)
-            if len(rows):
-                depth_m = -self._gaps(root_from_links[rows], pair, 0.0)
-                is_deeper = depth_m > deepest.depth_m[rows]
-                deepest.depth_m[rows[is_deeper]] = depth_m[is_deeper]
-                deepest.pair[rows[is_deeper]] = number
+            _, near = self._estimates(poses, pair, SLACK_M)
+            for part, (frames, points) in near.items():
+                if len(frames):
+                    depths_m = self._depths_m(part, points)
+                    deepest.pair[frames[depths_m > deepest.depth_m[frames]]] = number
+                    np.maximum.at(deepest.depth_m, frames, depths_m)
         return deepest
 
     def pinch_gaps(self, root_from_links: Array, finger: int) -> Array:
@@ -71,7 +72,8 @@ class SelfContact:
         pair = self._last_parts(finger)
         if not pair:
             return np.zeros(len(root_from_links), bool)
-        gaps_m = self._estimates(root_from_links, pair, most_m + SLACK_M)
+        poses = {part: np.ascontiguousarray(root_from_links[:, part]) for part in pair}
+        gaps_m, _ = self._estimates(poses, pair, most_m + SLACK_M)
         is_unsure = (gaps_m < most_m + SLACK_M) & ((gaps_m > most_m - SLACK_M) | (gaps_m < least_m + SLACK_M))
         gaps_m[is_unsure] = self._gaps(root_from_links[is_unsure], pair, most_m + SLACK_M)
         return (gaps_m > least_m) & (gaps_m < most_m)
@@ -128,9 +130,21 @@ class SelfContact:
         of_finger = [link for link in self._skin.digits[finger] if link in self._surfaces]
         return (of_thumb[-1], of_finger[-1]) if of_thumb and of_finger else None
 
-    def _estimates(self, root_from_links: Array, pair: tuple[int, int], most_m: float) -> Array:
-        first, second = (self._rough[part] for part in pair)
-        return estimate_gaps(first, second, root_from_links[:, pair[0]], root_from_links[:, pair[1]], most_m)
+    def _estimates(
+        self, poses: dict[int, Array], pair: tuple[int, int], most_m: float
+    ) -> tuple[Array, dict[int, NearPoints]]:
+        """Return two parts' gap in each frame, up to `most_m`, and for each part the other's points near it."""
+        gaps_m = np.full(len(poses[pair[0]]), most_m)
+        near = {}
+        for moving, fixed in (pair, pair[::-1]):
+            both = (poses[moving], poses[fixed])
+            near[fixed] = lower_gaps(gaps_m, self._rough[moving], self._rough[fixed], both, most_m)
+        return gaps_m, near
+
+    def _depths_m(self, part: int, points: Array) -> Array:
+        """Return how far each of some points lies inside a part."""
+        depths_m: Array = np.max([solid.depth(points) for solid in self._skin.solids[part]], axis=0)
+        return depths_m
 
     def _gaps(self, root_from_links: Array, pair: tuple[int, int], exact_m: float) -> Array:
         a_from_b = (invert(root_from_links[:, pair[0]]) @ root_from_links[:, pair[1]])[:, None]

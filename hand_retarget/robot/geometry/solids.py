@@ -29,18 +29,32 @@ class Solid:
         points = np.ascontiguousarray(points, np.float64)
         if len(points) == 0:
             return np.empty(0), np.empty((0, 3))
-        tree, winding = self._trees
+        tree, _ = self._trees
         squared, _, closest = tree.squared_distance(self.vertices, self.faces, points)
         distance = np.sqrt(squared)
-        in_box = np.flatnonzero(self.box_distance(points) == 0.0)
-        if len(in_box):
-            is_inside = np.abs(winding.winding_number(points[in_box])) > 0.5
-            distance[in_box[is_inside]] *= -1.0
+        distance[self._inside(points)] *= -1.0
         return distance, (points - closest) / np.where(distance == 0.0, 1.0, distance)[:, None]
+
+    def depth(self, points: Array) -> Array:
+        """Return how far each of (n, 3) points is inside, or zero. Those outside cost far less than in `nearest`."""
+        depth = np.zeros(len(points))
+        inside = self._inside(points)
+        if len(inside):
+            tree, _ = self._trees
+            depth[inside] = np.sqrt(tree.squared_distance(self.vertices, self.faces, points[inside])[0])
+        return depth
 
     def box_distance(self, points: Array) -> Array:
         """Return distances to the bounding box: quick, and never more than the true ones outside it."""
         return np.linalg.norm(points - np.clip(points, *self._corners), axis=-1)
+
+    def _inside(self, points: Array) -> NDArray[np.int64]:
+        """Return the numbers of the points that it encloses."""
+        in_box = np.flatnonzero(self.box_distance(points) == 0.0)
+        if len(in_box) == 0:
+            return in_box
+        _, winding = self._trees
+        return in_box[np.abs(winding.winding_number(points[in_box])) > 0.5]
 
     @cached_property
     def _trees(self) -> list[Any]:

@@ -61,8 +61,7 @@ class Skin:
         self.solids = {part: [Solid(mesh.vertices, mesh.faces) for mesh in own] for part, own in meshes.items()}
         self.patches: list[Patch] = []
         for part, own in meshes.items():
-            owners = [digit for digit, links in enumerate(self.digits) if part in links]
-            digit = owners[0] if len(owners) == 1 else PALM  # A part that carries several fingers is of the palm.
+            digit = digit_of(hand, part)
             facing = root_from[part, :3, :3].T @ _pad_direction(hand, root_from, part, digit)
             points, normals = _points_and_normals(own)
             is_back = normals @ facing < BACK_COSINE
@@ -85,14 +84,16 @@ class Skin:
 
     def clashing_parts(self) -> list[tuple[int, int]]:
         """Return the pairs that must not overlap: two digits' parts, and the palm with a digit's outer half."""
-        digit_of = {patch.link: patch.digit for patch in self.patches}
+        digits = {patch.link: patch.digit for patch in self.patches}
         outer = {link for links in self.digits for link in links[(len(links) + 1) // 2 :]}
-        return [
-            (a, b)
-            for a in digit_of
-            for b in digit_of
-            if digit_of[a] > digit_of[b] and (digit_of[b] != PALM or a in outer)
-        ]
+        return [(a, b) for a in digits for b in digits if digits[a] > digits[b] and (digits[b] != PALM or a in outer)]
+
+
+def digit_of(hand: RobotHand, part: int) -> int:
+    """Return the digit that a part is of, or `PALM`. A part that carries several fingers is of the palm."""
+    name = hand.model.link_names[part]
+    owners = [digit for digit, finger in enumerate(hand.anatomy.fingers) if name in finger.links]
+    return owners[0] if len(owners) == 1 else PALM
 
 
 @lru_cache(maxsize=8)
