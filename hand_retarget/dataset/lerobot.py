@@ -27,8 +27,12 @@ FILES_A_CHUNK = 1000
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 _CAMERA = "observation.images.{}"
-_ENCODING = {"preset": "veryfast", "crf": "23", "g": "2", "bf": "0"}
-"""Training reads frames at random, so every second one is a key frame."""
+_ENCODING = {"preset": "ultrafast", "qp": "26", "g": "2", "threads": "1"}
+"""Training reads frames at random, so every second one is a key frame.
+
+As faithful as the preset `veryfast` at its usual quality, it is written three times and read twice as quickly, and
+takes about twice the bytes.
+"""
 _COUNTERS = ("frame_index", "episode_index", "index", "task_index")
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 """A picture's file within a row. LeRobot's videos of depth keep only 12 bits, so depth is stored like this."""
@@ -70,7 +74,7 @@ def _write_video(path: Path, camera: CameraFormat, fps: int, pictures: Iterator[
     with av.open(str(path), "w") as file:
         video = file.add_stream("h264", fps, width=width, height=height, pix_fmt="yuv420p", options=_ENCODING)
         for picture in pictures:
-            cropped = picture.crop((0, 0, width, height))
+            cropped = picture if picture.size == (width, height) else picture.crop((0, 0, width, height))
             colours.add(cropped)
             file.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(cropped), "rgb24")))
         file.mux(video.encode())

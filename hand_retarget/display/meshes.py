@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.core.transforms import Array, frame_along
+from hand_retarget.core.transforms import Array, apply, frame_along
 
 if TYPE_CHECKING:
     import trimesh
@@ -21,6 +21,8 @@ Colour = tuple[float, ...]
 _FLOOR_COLOURS = ((0.9, 0.87, 0.8), (0.84, 0.81, 0.74))
 _FLOOR_TILES = 12
 _AXIS_COLOURS = ((0.8, 0.0, 0.0), (0.0, 0.8, 0.0), (0.0, 0.0, 0.8))
+_SMOOTH_CAPSULE = (10, 20)
+"""The rings of a capsule from end to end, and the sides around it."""
 _LENGTH_STEP_M = 0.002
 """Capsules' lengths are rounded to this, so that a bone keeps one mesh from frame to frame."""
 
@@ -113,6 +115,22 @@ def capsules(starts: Array, ends: Array, radius_m: float, colour: Colour, tag: s
     return pieces
 
 
+def exact_capsule(start: Array, end: Array, radius_m: float, colour: Colour) -> Mesh:
+    """Return a capsule between two points, whose surface is nowhere more than 3% of its radius from the true one."""
+    (pose,) = _poses_between(start[None], end[None])
+    unit = _capsule(1.0, 1.0, colour, _SMOOTH_CAPSULE)
+    ends = np.sign(unit.vertices) * (0.0, 0.0, 0.5)
+    vertices = radius_m * (unit.vertices - ends) + np.linalg.norm(end - start) * ends
+    return Mesh(apply(pose, vertices), unit.faces, colour)
+
+
+def joined(meshes: Sequence[Mesh]) -> Mesh:
+    """Return meshes of one colour as one."""
+    firsts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
+    faces = [mesh.faces + first for mesh, first in zip(meshes, firsts, strict=True)]
+    return Mesh(np.vstack([mesh.vertices for mesh in meshes]), np.vstack(faces), meshes[0].colour)
+
+
 def axes(pose: Array, length_m: float, radius_m: float) -> list[Piece]:
     """Return a frame's x, y and z axes, in red, green and blue."""
     return [Piece(mesh, pose) for mesh in _axes(length_m, radius_m)]
@@ -161,11 +179,11 @@ def _unit_rod(colour: Colour) -> Mesh:
 
 
 @lru_cache(maxsize=1024)
-def _capsule(length_m: float, radius_m: float, colour: Colour) -> Mesh:
+def _capsule(length_m: float, radius_m: float, colour: Colour, count: tuple[int, int] = (12, 12)) -> Mesh:
     """Return a capsule around the origin, along z."""
     import trimesh
 
-    shape = trimesh.creation.capsule(height=max(length_m, 1e-6), radius=radius_m, count=(12, 12))
+    shape = trimesh.creation.capsule(height=max(length_m, 1e-6), radius=radius_m, count=count)
     return Mesh(np.array(shape.vertices - shape.bounds.mean(axis=0)), np.array(shape.faces), colour)
 
 

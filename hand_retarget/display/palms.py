@@ -59,6 +59,7 @@ def _thumbward(hand: RobotHand) -> float:
     return 1.0 if hand.side == "right" else -1.0
 
 
+@lru_cache(maxsize=8)
 def _length_m(hand: RobotHand) -> float:
     model = hand.model
     up_to_middle = hand.anatomy.fingers[: _MIDDLE_FINGER + 1]  # A gripper has only two digits.

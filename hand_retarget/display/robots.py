@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hand_retarget.display.meshes import Colour, Mesh, capsules, merged
-from hand_retarget.robot.geometry.surface_points import PALM, skin_of
+from hand_retarget.core.transforms import Array
+from hand_retarget.display.meshes import Colour, Mesh, capsules, exact_capsule, joined, merged
+from hand_retarget.robot.description.shapes import Shape
+from hand_retarget.robot.geometry.capsules import exact_capsules
+from hand_retarget.robot.geometry.surface_points import PALM, digit_of
 from hand_retarget.robot.model import RobotModel
 from hand_retarget.robot.parts import ArmPart, BodyPart, HandPart, Part
 
@@ -55,15 +58,24 @@ def _collision_meshes(part: Part) -> list[LinkMesh]:
 
 @_collision_meshes.register
 def _skin(part: HandPart) -> list[LinkMesh]:
-    """A hand's are the very solids that the audit measures. The thumb stands out, since it hides behind the fingers."""
-    skin = skin_of(part.hand)
+    """A hand's are the shapes that the audit measures. The thumb stands out, since it hides behind the fingers."""
+    model = part.hand.model
     digit_colours = {PALM: _TRUNK_COLOUR, _THUMB: _THUMB_COLOUR}
-    colours = {patch.link: digit_colours.get(patch.digit, _FINGER_COLOUR) for patch in skin.patches}
-    return [
-        LinkMesh(link, Mesh(solid.vertices, solid.faces, colours[link]), hand_tag(part.name))
-        for link, solids in skin.solids.items()
-        for solid in solids
-    ]
+    meshes = []
+    for link, name in enumerate(model.link_names):
+        shapes = exact_capsules(list(model.robot.shapes(name, "collision")))
+        if shapes:
+            colour = digit_colours.get(digit_of(part.hand, model.carrier(link)), _FINGER_COLOUR)
+            meshes.append(LinkMesh(link, joined([_mesh_of(shape, colour) for shape in shapes]), hand_tag(part.name)))
+    return meshes
+
+
+def _mesh_of(shape: Shape | Array, colour: Colour) -> Mesh:
+    """A capsule takes a seventh of the triangles of its cylinder and two spheres."""
+    if not isinstance(shape, Shape):
+        return exact_capsule(shape[:3], shape[3:6], shape[6], colour)
+    mesh = shape.mesh()
+    return Mesh(np.array(mesh.vertices), np.array(mesh.faces), colour)
 
 
 @_collision_meshes.register

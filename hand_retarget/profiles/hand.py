@@ -11,9 +11,6 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from hand_retarget.audit.gates.result import Verdict
-from hand_retarget.audit.measurements import Measurements
-from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import ConfigError, ModelError, check_choice
 from hand_retarget.core.files import writing
 from hand_retarget.core.sides import SIDES, Side
@@ -23,8 +20,6 @@ from hand_retarget.display.raster import render
 from hand_retarget.display.video import captioned, write_sheet
 from hand_retarget.episode.episode import Episode
 from hand_retarget.human.gestures import GESTURES_DURATION_S, gesture_keypoints, held_keypoints
-from hand_retarget.pipeline.loading import load
-from hand_retarget.pipeline.run import retarget
 from hand_retarget.profiles.outputs import check_outputs
 from hand_retarget.retargeting.hand.teleop.grips import find_pinches
 from hand_retarget.retargeting.retargeter import Retargeter
@@ -89,6 +84,12 @@ def init_profile(urdf: Path, output: Path, side: str | None, sheet: Path | None,
 
 def audit_gestures(retargeter: Retargeter, side: str) -> None:
     """Play the built-in gestures, and say what the audit makes of them."""
+    from hand_retarget.audit.gates.result import Verdict  # An arm whose hand has a profile needs none of these.
+    from hand_retarget.audit.measurements import Measurements
+    from hand_retarget.audit.thresholds import load_thresholds
+    from hand_retarget.pipeline.loading import load
+    from hand_retarget.pipeline.run import retarget
+
     t = np.arange(0.0, GESTURES_DURATION_S, 1.0 / _AUDITED_HZ)
     gestures = Episode.from_keypoints([gesture_keypoints(t_s, side) for t_s in t], t, side, "gestures")
     retargeter.reset()

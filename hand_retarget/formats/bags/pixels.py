@@ -83,7 +83,8 @@ def compressed_picture(message: Any) -> Image.Image:
     if picture.mode in ("L", "I;16", "F"):
         samples = np.asarray(picture)
         return _demosaiced(samples, encoding) if encoding in _BAYER else _one_channel(samples, encoding)
-    picture = picture.convert("RGB")
+    if picture.mode != "RGB":
+        picture = picture.convert("RGB")
     if "compressed rgb" in stated:  # OpenCV was given red first, and wrote it as blue.
         return Image.merge("RGB", picture.split()[::-1])
     return picture
