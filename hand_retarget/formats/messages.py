@@ -42,6 +42,21 @@ def read_point_cloud(message: Message) -> Array:
     return points.reshape(-1, 3).take(LAYOUTS[shape[0] * shape[1]], axis=0)
 
 
+def point_table(message: Message) -> NDArray[np.floating] | None:
+    """Return the numbers of a PoseArray or a cloud as it stores them, if each point is a row that begins x, y, z."""
+    if hasattr(message, "poses"):
+        return np.array([pose_values(pose) for pose in message.poses])
+    fields = [(field.name, field.offset, field.datatype) for field in getattr(message, "fields", ())]
+    for datatype, kind in _FLOATS.items():
+        size = np.dtype(kind).itemsize
+        if fields != [(name, axis * size, datatype) for axis, name in enumerate("xyz")]:
+            continue
+        is_one_row = message.height == 1 and len(message.data) == message.width * message.point_step
+        if is_one_row and message.point_step in (3 * size, 4 * size) and not message.is_bigendian:
+            return np.frombuffer(message.data, "<" + kind).reshape(message.width, -1)
+    return None
+
+
 def read_named_values(message: Message) -> dict[str, Array]:
     """Return a MANO or SMPL+H pose from names such as `hand_pose.7`, in any order."""
     if len(message.name) != len(message.position):

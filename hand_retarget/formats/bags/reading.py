@@ -25,6 +25,7 @@ from hand_retarget.episode.channels import (
     channel_on,
 )
 from hand_retarget.formats.bags.codecs import CODECS, typestore
+from hand_retarget.formats.bags.layouts import Layout
 from hand_retarget.formats.bags.storage import DAMAGE, Stored, read_storage
 from hand_retarget.formats.bags.summary import PACKED_SUFFIXES, STORAGE_SUFFIXES, Summary, read_summary
 
@@ -94,12 +95,18 @@ class Bag:
 
     def decode(self, message: Stored) -> Any:
         """Decode a message whose numbers are to be kept. If it is damaged, note that and return None."""
-        self._decoded_bytes += len(message.raw)
-        check_size(self.path, self._decoded_bytes)
+        self._count_as_kept(message)
         content = decode(message)
         if content is None:
             self._damaged[message.topic] += 1
         return content
+
+    def read_by(self, layout: Layout, message: Stored) -> tuple[float, bytes] | None:
+        """Return the stamp and the numbers of a message that is to be kept, if it fits a layout."""
+        found = layout.read(message.raw)
+        if found:
+            self._count_as_kept(message)
+        return found
 
     def load(self) -> list[Stored]:
         """Return the messages that a replay plays, in the order of their times."""
@@ -111,6 +118,10 @@ class Bag:
                 size_bytes += len(message.raw)
                 check_size(self.path, size_bytes)
         return sorted(messages, key=lambda message: message.at_ns)
+
+    def _count_as_kept(self, message: Stored) -> None:
+        self._decoded_bytes += len(message.raw)
+        check_size(self.path, self._decoded_bytes)
 
     def _messages(self, topic: str | None) -> Iterator[Stored]:
         if self._heard is not None:

@@ -48,13 +48,24 @@ class Stream:
         if items and not self.names:
             self.names = tuple(items)
             self._numbers.extend([np.nan] * (len(self) * len(items) * item_size))
-        self._stamps_s.append(stamp_s)
-        self._arrivals_ns.append(min(at_ns, _LATEST_ARRIVAL_NS))
+        self.add_row(stamp_s, at_ns)
         if item_size == 1:
             self._numbers.extend([items.get(name, np.nan) for name in self.names])
             return
         for name in self.names:
             self._numbers.extend(items.get(name, [np.nan] * item_size))
+
+    def add_row(self, stamp_s: float, at_ns: int, row: bytes = b"") -> None:
+        """Keep a message whose numbers are already a row of float64, in the order of `names`."""
+        self._stamps_s.append(stamp_s)
+        self._arrivals_ns.append(min(at_ns, _LATEST_ARRIVAL_NS))
+        self._numbers.frombytes(row)
+
+    @property
+    def last_row(self) -> bytes:
+        """The numbers of the last message, as `add_row` takes them."""
+        width = len(self._numbers) // len(self)
+        return self._numbers[len(self._numbers) - width :].tobytes()
 
     def row_bytes(self, items: Mapping[str, Any]) -> int:
         """Return how much memory each row takes, once a message with these items has been added."""

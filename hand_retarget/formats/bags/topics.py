@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 from hand_retarget.core.errors import InputError
 from hand_retarget.core.sides import SIDES
@@ -11,6 +12,7 @@ from hand_retarget.core.status import STATUSES, Status
 from hand_retarget.episode.channels import JOINTS, NO_PART, PARTS, STATUS, UNSTAMPED, Channel, channel_on
 from hand_retarget.formats.bags import pictures
 from hand_retarget.formats.bags.codecs import CODECS
+from hand_retarget.formats.bags.layouts import Layout
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.streams import Stream
@@ -21,6 +23,15 @@ _STATUS_CODES = {status.value: code for code, status in enumerate(STATUSES)}
 _INSIDE_A_ROBOT = tuple(f"{part}/" for part in PARTS)
 _NOT_LINKS = ("", "object", "table", "target")
 _MOST_PADDING_BYTES = 128 << 20
+
+
+class _Repeat(NamedTuple):
+    """What a topic's next message is likely to look like, and where it then goes."""
+
+    layout: Layout
+    stream: Stream
+    row: bytes
+    """Its row, if it holds no numbers of its own."""
 
 
 class Topics:
@@ -46,6 +57,7 @@ class Topics:
         self._bag = bag
         self._parts = {*parts, NO_PART}
         self._channels: dict[tuple[str, str], tuple[Channel, str] | None] = {}
+        self._repeats: dict[tuple[str, str], _Repeat] = {}
         self._namespaces: dict[str, str] = {}
         self._padding_bytes = 0
         self._is_chosen = False
@@ -66,6 +78,12 @@ class Topics:
             self.cameras[message.topic].add(pictures.stamp_of(message.raw), message.at_ns)
             return
         key = (message.topic, message.kind)
+        if key in self._repeats:
+            layout, stream, row = self._repeats[key]
+            if repeated := self._bag.read_by(layout, message):
+                stamp_s, numbers = repeated
+                stream.add_row(stamp_s, message.at_ns, numbers or row)
+                return
         if key not in self._channels:
             self._channels[key] = self._channel_of(message)
         found = self._channels[key]
@@ -133,11 +151,18 @@ class Topics:
             cause = f"the messages on {message.topic} differ far too much in length"
             raise InputError(f"{self._bag.path}: {cause}. Record it again.")
         stream.add(seconds(content.header.stamp), message.at_ns, items)
+        is_in_order = tuple(getattr(content, "name", items)) == stream.names
+        if items and is_in_order:
+            self._expect_more_like(message, stream, holds_row=channel != STATUS)
+
+    def _expect_more_like(self, message: Stored, stream: Stream, holds_row: bool) -> None:
+        row = stream.last_row
+        layout = Layout.around(message.raw, row if holds_row else b"")
+        if layout:
+            self._repeats[message.topic, message.kind] = _Repeat(layout, stream, row)
 
     def _add_frames(self, message: Stored) -> None:
         """The frames that are placed from outside a robot come first in a message, so the rest of it is not read."""
-        for edge in edges_in(message.raw):
-            if edge.parent.startswith(_INSIDE_A_ROBOT):
-                return
+        for edge in edges_in(message.raw, until_parent=_INSIDE_A_ROBOT):
             if edge.child.partition("/")[0] in SIDES:
                 self.frames[edge.child].add(1e-9 * edge.stamp_ns, message.at_ns, {"pose": edge.pose})

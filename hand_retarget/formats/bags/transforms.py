@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _HEADER_BYTES = 4
-_STAMP_BYTES = 8
-_TRANSFORM_BYTES = 56
+_FIELDS = {order: [struct.Struct(order + field) for field in ("I", "iI", "7d")] for order in "<>"}
+"""A count, a stamp and a transform, in each byte order."""
 
 
 class Edge(NamedTuple):
@@ -21,26 +21,29 @@ class Edge(NamedTuple):
     pose: tuple[float, ...]
 
 
-def edges_in(raw: bytes) -> Iterator[Edge]:
-    """Yield a serialized TFMessage's transforms. A damaged one ends early."""
-    order = byte_order(raw)
-    place = _HEADER_BYTES + 4
+def edges_in(raw: bytes, until_parent: tuple[str, ...] = ()) -> Iterator[Edge]:
+    """Yield a serialized TFMessage's transforms, until a parent's name has one of some beginnings, or any damage."""
+    count, stamp, transform = _FIELDS[byte_order(raw)]
+    place = _HEADER_BYTES + count.size
     try:
-        for _ in range(struct.unpack_from(f"{order}I", raw, _HEADER_BYTES)[0]):
-            seconds, nanoseconds = struct.unpack_from(f"{order}iI", raw, place)
+        for _ in range(count.unpack_from(raw, _HEADER_BYTES)[0]):
             start = place
-            names = []
-            place += _STAMP_BYTES
-            for _ in ("parent", "child"):
-                (size,) = struct.unpack_from(f"{order}I", raw, place)
-                names.append(raw[place + 4 : place + 3 + size].decode().lstrip("/"))
-                place += 4 + size + -size % 4
+            parent, place = _name_at(raw, start + stamp.size, count)
+            if parent.startswith(until_parent):
+                return
+            child, place = _name_at(raw, place, count)
             place += -(place - _HEADER_BYTES) % 8  # CDR aligns each number to its size.
-            pose = struct.unpack_from(f"{order}7d", raw, place)
-            place += _TRANSFORM_BYTES
-            yield Edge(names[0], names[1], seconds * 10**9 + nanoseconds, start, pose)
+            seconds, nanoseconds = stamp.unpack_from(raw, start)
+            yield Edge(parent, child, seconds * 10**9 + nanoseconds, start, transform.unpack_from(raw, place))
+            place += transform.size
     except (struct.error, UnicodeDecodeError):
         return
+
+
+def _name_at(raw: bytes, place: int, count: struct.Struct) -> tuple[str, int]:
+    """Return a frame's name, and the place after it."""
+    (size,) = count.unpack_from(raw, place)
+    return raw[place + 4 : place + 3 + size].decode().lstrip("/"), place + 4 + size + -size % 4
 
 
 def restamped(raw: bytes, new_stamp_ns: Callable[[int], int]) -> bytes:

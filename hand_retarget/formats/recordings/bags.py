@@ -5,23 +5,34 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from hand_retarget.core.errors import InputError, unknown_choice
 from hand_retarget.episode.channels import JOINT_STATE, POINT_CLOUD, POSE, POSE_ARRAY, channel_on
 from hand_retarget.episode.episode import Episode
-from hand_retarget.episode.tracks import take_rows
+from hand_retarget.episode.tracks import Rows, take_rows
+from hand_retarget.formats.bags.layouts import Layout
 from hand_retarget.formats.bags.reading import Bag
 from hand_retarget.formats.bags.storage import Stored
 from hand_retarget.formats.bags.streams import Stream
-from hand_retarget.formats.messages import pose_values, seconds
+from hand_retarget.formats.messages import Message, point_table, pose_values, seconds
 from hand_retarget.formats.recordings.messages import HandMessages, settled_episode
+from hand_retarget.human.keypoints import LAYOUTS
 from hand_retarget.human.source import Source
 
 _POINT_KINDS = (POSE_ARRAY, POINT_CLOUD)
 _POSE_KINDS = (*_POINT_KINDS, JOINT_STATE, POSE)
 _OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+class _Repeat(NamedTuple):
+    """What a topic's next message is likely to look like, and the (21, 3) places of its keypoints in its numbers."""
+
+    layout: Layout
+    dtype: np.dtype
+    places: Rows
 
 
 class InputTopics:
@@ -45,6 +56,7 @@ class InputTopics:
         self._source = source
         self._chosen = "/" + source.topic.lstrip("/") if source.topic else ""
         self._sides_on: dict[tuple[str, str], list[str | None]] = {}
+        self._repeats: dict[tuple[str, str], _Repeat] = {}
 
     def add(self, message: Stored) -> None:
         """Keep a message, if it may be one of the hands."""
@@ -52,14 +64,19 @@ class InputTopics:
         key = (topic, message.kind)
         if key not in self._sides_on:
             self._sides_on[key] = [side for side in self._sides if self._may_hold(message, side)]
-        content = self._bag.decode(message) if self._sides_on[key] else None
+        sides = self._sides_on[key]
+        if not sides or self._add_repeat(message, sides):
+            return
+        content = self._bag.decode(message)
         if content is None:
             return
         self.streams[topic].add(seconds(content.header.stamp), message.at_ns)
-        for side in self._sides_on[key]:
+        for side in sides:
             if (topic, side) not in self.hands:
                 self.hands[topic, side] = HandMessages(topic, side, self._source)
-            self.hands[topic, side].add(content)
+        were_read = [self.hands[topic, side].add(content) for side in sides]
+        if all(were_read):
+            self._expect_more_like(message, content)
 
     def topic_of(self, side: str | None) -> str:
         """Return the topic of a hand's poses, or nothing if the bag has none. This package's own topics come first."""
@@ -72,6 +89,28 @@ class InputTopics:
         if len(topics) > 1:
             raise InputError(f"has poses on {' and '.join(topics)}. Choose with --side, or with --topic.")
         return topics[0] if topics else ""
+
+    def _add_repeat(self, message: Stored, sides: list[str | None]) -> bool:
+        """Keep a message without decoding it, if it is like an earlier one. Return whether it is."""
+        repeat = self._repeats.get((message.topic, message.kind))
+        found = self._bag.read_by(repeat.layout, message) if repeat else None
+        if not (repeat and found):
+            return False
+        stamp_s, numbers = found
+        self.streams[message.topic].add_row(stamp_s, message.at_ns)
+        keypoints = np.frombuffer(numbers, repeat.dtype).take(repeat.places)
+        for side in sides:
+            self.hands[message.topic, side].add_points(keypoints)
+        return True
+
+    def _expect_more_like(self, message: Stored, content: Message) -> None:
+        table = point_table(content)
+        if table is None:
+            return
+        layout = Layout.around(message.raw, table.tobytes())
+        if layout:
+            places = np.arange(table.size).reshape(table.shape)[LAYOUTS[len(table)], :3]
+            self._repeats[message.topic, message.kind] = _Repeat(layout, table.dtype, places)
 
     def _may_hold(self, message: Stored, side: str | None) -> bool:
         if self._chosen:

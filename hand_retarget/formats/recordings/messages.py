@@ -36,16 +36,22 @@ class HandMessages:
         self._problems = Counter[str]()
         self._count = 0
 
-    def add(self, message: Message) -> None:
-        """Keep a message's keypoints, or NaN if it has none."""
+    def add(self, message: Message) -> bool:
+        """Keep a message's keypoints, or NaN if it has none. Return whether it has."""
         try:
             if self._read is None:
                 self._read, self._model = _reader(message, self._side, self._source)
-            self._points.frombytes(np.asarray(self._read(message), np.float64).tobytes())
+            self.add_points(self._read(message))
             self._count = max(self._count, KEYPOINT_COUNT if self._model else _count(message))
         except InputError as error:
             self._points.extend([np.nan] * 3 * KEYPOINT_COUNT)
             self._problems[str(error)] += 1
+            return False
+        return True
+
+    def add_points(self, keypoints: Array) -> None:
+        """Keep the (21, 3) keypoints of a message that is like one before it."""
+        self._points.frombytes(np.asarray(keypoints, np.float64).tobytes())
 
     def raw(self, t: Array) -> RawRecording:
         """Return all that was added, as the messages state it."""
