@@ -11,7 +11,9 @@ TASK := --env $(SCENE) $(if $(ROBOT),--robot $(ROBOT))
 
 .PHONY: demo learn test lint
 
-demo: $(READY)-run
+# The demo waits only for the solvers that it uses.
+demo: $(READY)-install
+	$(if $(filter arm:=%,$(ARGS)),$(BIN)/python -m hand_retarget compile arm)
 	$(BIN)/python -m hand_retarget.ros.demo $(ARGS)
 
 # Each step keeps its output, so a run that was stopped goes on. See docs/learning.md.
@@ -43,8 +45,12 @@ lint: $(READY)-test
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 
-$(READY)-run: setup.py dev/environment.sh dev/requirements-ros.txt
-	dev/environment.sh run
+$(READY)-install: setup.py dev/environment.sh dev/requirements-ros.txt
+	dev/environment.sh install
+	@touch $@
+
+$(READY)-run: $(READY)-install
+	dev/environment.sh compile
 	@touch $@
 
 $(READY)-test: $(READY)-run dev/requirements-test.txt

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Sets up .venv, for the Makefile: `run` installs what the nodes need, `test` adds the test tools.
-# Both run `check`, which imports the dependencies. `run` then compiles the solvers.
+# Sets up .venv, for the Makefile. `install` gives it what a hand's nodes need, `compile` compiles all the other modules
+# and solvers, and `run` does both. `test` adds the test tools. `check` imports the dependencies, after each install.
 # It uses the sourced ROS 2 if there is one, else ROS wheels, and can be repeated safely.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 venv=$PWD/.venv
 python=$venv/bin/python
+unset PYTHONDONTWRITEBYTECODE # pip compiles no module here. Those that are imported must be kept, for the nodes.
 
 fail() { echo "error: $*" >&2; exit 1; }
 has() { "$python" -c "import $1" 2>/dev/null; }
@@ -23,8 +24,28 @@ install() {
         keep_numpy
     fi
     echo "Installing $*"
-    "$python" -m pip install --quiet "$@"
+    "$python" -m pip install --quiet --no-compile "$@"
 }
+
+# uv takes a third of pip's time, but reads none of its settings. It is told where packages come from, and this fails
+# if pip has any other setting that might matter. It sees no system package, so it is not for a sourced ROS.
+install_with_uv() (
+    while IFS="=" read -r key value; do
+        value=${value//\'/}
+        case ${key#:env:.} in
+        index-url | global.index-url) : "${UV_DEFAULT_INDEX:=$value}" ;;
+        extra-index-url | global.extra-index-url) : "${UV_EXTRA_INDEX_URL:=$value}" ;;
+        find-links | global.find-links) : "${UV_FIND_LINKS:=${value// /,}}" ;;
+        constraint | global.constraint) : "${UV_CONSTRAINT:=$value}" ;;
+        cert | global.cert) : "${SSL_CERT_FILE:=$value}" ;;
+        *timeout | *config-file | *disable-pip-version-check | *break-system-packages) ;;
+        *) return 1 ;;
+        esac
+    done < <("$python" -m pip config list)
+    export UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL UV_FIND_LINKS UV_CONSTRAINT SSL_CERT_FILE
+    install uv && echo "Installing $*" &&
+        "$venv/bin/uv" pip install --quiet --python "$python" --index-strategy unsafe-best-match "$@"
+)
 
 create() {
     [ -x "$python" ] || "${PYTHON:-python3}" -m venv "$@" "$venv" ||
@@ -42,8 +63,8 @@ use_sourced_ros() {
 use_ros_wheels() {
     [ "$(uname -sm)" = "Linux x86_64" ] || fail "The ROS wheels exist for x86-64 Linux only. Source a ROS 2 installation."
     create
-    install --editable ".[physics,export]" --requirement dev/requirements-ros.txt
-    has tf2_msgs.msg || build_tf2_msgs
+    set -- --editable ".[physics,export]" --requirement dev/requirements-ros.txt
+    install_with_uv "$@" || install "$@"
 }
 
 build_tf2_msgs() (
@@ -61,7 +82,7 @@ build_tf2_msgs() (
     build=$(mktemp -d)
     trap 'rm -rf "$build"' EXIT
     {
-        cmake -S dev/tf2_msgs -B "$build" -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF \
+        cmake -S dev/tf2_msgs -B "$build" -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
             -DCMAKE_PREFIX_PATH="$venv" -DCMAKE_INSTALL_PREFIX="$venv" -DPython3_EXECUTABLE="$python" &&
             cmake --build "$build" --parallel "$(nproc)" --target install
     } >"$build/log" 2>&1 || { tail -n 40 "$build/log" >&2; fail "Generating tf2_msgs failed; CMake's words are above."; }
@@ -125,8 +146,7 @@ for name in OTHERS + ROS:
 PYTHON
 }
 
-case ${1:-} in
-run)
+install_nodes() {
     if [ "${ROS_VERSION:-}" != 2 ]; then
         use_ros_wheels
     elif compgen -G "$venv/lib/*/site-packages/ros_wheels_bootstrapper.pth" >/dev/null; then
@@ -134,14 +154,40 @@ run)
     else
         use_sourced_ros
     fi
+
+    # The solvers compile on another core meanwhile. If an import fails, `check` has the better words for it.
+    "$python" -m hand_retarget compile hand set-up --jobs 1 >"$venv/compile.log" 2>&1 &
+    compiling=$!
+    trap 'kill "$compiling" 2>/dev/null' EXIT
+    [ "${ROS_VERSION:-}" = 2 ] || has tf2_msgs.msg || build_tf2_msgs
     check
+    echo "Compiling the hand's solver"
+    wait "$compiling" || { cat "$venv/compile.log" >&2; fail "Compiling failed; Python's words are above."; }
+    trap - EXIT
+}
+
+compile_modules() {
+    "$python" -m compileall -qq -j 0 "$venv/lib" || true # As pip does, pass over files that are for another Python.
+}
+
+compile() {
+    compile_modules
     "$python" -m hand_retarget compile
+}
+
+case ${1:-} in
+install) install_nodes ;;
+compile) compile ;;
+run)
+    install_nodes
+    compile
     ;;
 test)
     install torch==2.13.0  # alone and first, or pytorch-kinematics picks the newest
     install --requirement dev/requirements-test.txt
+    compile_modules
     check
     ;;
 check) check ;;
-*) fail "Usage: $0 run|test|check" ;;
+*) fail "Usage: $0 run|install|compile|test|check" ;;
 esac

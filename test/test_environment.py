@@ -153,3 +153,17 @@ def test_under_a_sourced_ros_no_later_install_replaces_numpy(packages, tmp_path,
     result = subprocess.run(words, capture_output=True, text=True)
     assert result.returncode == 1
     assert "(constraint) numpy==" in result.stdout
+
+
+@pytest.mark.parametrize(("setting", "told"), [("PIP_INDEX_URL", "file:///wheels?a=b\n"), ("PIP_PROXY", None)])
+def test_uv_is_told_where_pip_gets_packages_or_else_is_not_used(packages, tmp_path, monkeypatch, setting, told):
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv(setting, "file:///wheels?a=b")
+    uv = write(tmp_path / ".venv/bin", {"uv": "#!/bin/sh\nprintenv UV_DEFAULT_INDEX"}) / "uv"
+    uv.chmod(0o755)
+    script = tmp_path / "dev" / "environment.sh"
+    script.write_text(script.read_text().partition("case ${1:-} in")[0] + "install() { :; }; install_with_uv numpy")
+    result = subprocess.run([script], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == ((0, f"Installing numpy\n{told}") if told else (1, ""))

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import types
 
 import pytest
 
@@ -38,3 +39,21 @@ def test_code_that_cannot_be_kept_is_still_compiled(caplog):
     """A function with no file stands for one in a read-only folder: Numba has nowhere to keep either."""
     assert compiled(eval("lambda x: 2 * x"))(4) == 8
     assert "NUMBA_CACHE_DIR" in caplog.text
+
+
+def test_a_copy_of_the_code_finds_what_the_original_compiled_but_an_edited_one_does_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def result_and_hits(folder, factor):
+        file = tmp_path / folder / "scaling.py"
+        file.parent.mkdir()
+        file.write_text(f"def scaled(x):\n    return {factor} * x\n")
+        module = types.ModuleType("scaling")
+        monkeypatch.setitem(sys.modules, "scaling", module)
+        exec(compile(file.read_text(), file, "exec"), vars(module))
+        scaled = compiled(module.scaled)
+        return scaled(4), scaled.stats.cache_hits.total()
+
+    assert result_and_hits("checkout", 2) == (8, 0)
+    assert result_and_hits("workspace", 2) == (8, 1)
+    assert result_and_hits("edited", 3) == (12, 0)

@@ -69,7 +69,7 @@ app = _program(COMMANDS)
 def main() -> None:
     """Run the command line. An error that the user can mend is a message, not a traceback."""
     logging.basicConfig(format="%(message)s")
-    # Imports make most of a command's objects, and those are never garbage. Searching them takes a fifth of a short run.
+    # Imports make most of a command's objects. Searching those for garbage would take a fifth of a short run.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     named = COMMANDS.keys() & sys.argv[1:2]

@@ -1,13 +1,15 @@
-"""Compile the solvers ahead of their first use, each in a process of its own."""
+"""Compile the solvers ahead of their first use, on every core."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numba
 
 from hand_retarget.human.frame_checks import StampHistory
+from hand_retarget.human.gestures import gesture_keypoints
+from hand_retarget.human.hand_statistics import survey
 from hand_retarget.kernels.records import record_type
 from hand_retarget.pipeline.workers import each
 from hand_retarget.retargeting.arm import frame as arm
@@ -67,12 +69,14 @@ ENTRIES: dict[str, dict[Any, tuple[Any, ...]]] = {
 """Each solver's compiled functions, with the types that they are called with."""
 
 
-def warm_up() -> Iterator[str]:
-    """Yield each solver's name once it is in Numba's cache."""
-    return each(_compile, list(ENTRIES), None, 1)
+def warm_up(names: Sequence[str], jobs: int | None) -> Iterator[str]:
+    """Yield each of these names of `ENTRIES` once its solver is in Numba's cache."""
+    return each(_compile, names, jobs, 1)
 
 
 def _compile(name: str) -> str:
     for entry, types in ENTRIES[name].items():
         entry.compile(types)
+    if name == "set-up":  # The human model's kernels, and those that check a recording.
+        survey(gesture_keypoints(0.0, "right")[None], "right")
     return name

@@ -30,3 +30,8 @@ def test_it_compiles_the_very_signatures_that_the_retargeters_call(cli, tmp_path
     for name, entries in ENTRIES.items():
         for entry, types in entries.items():
             assert set(entry.signatures) == {types}, (name, entry)
+
+
+def test_it_compiles_only_the_solvers_that_are_named(cli):
+    assert cli("compile set-up hand --jobs 1").out == "Compiled: set-up, hand.\n"
+    assert "Choose from: hand, set-up" in cli("compile foot").err
