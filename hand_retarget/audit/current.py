@@ -14,6 +14,7 @@ from hand_retarget.audit.thresholds import Thresholds, load_thresholds
 from hand_retarget.core.documents import read_json_file
 from hand_retarget.core.errors import RetargetError
 from hand_retarget.core.files import sha256_of
+from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.formats.bags.summary import BAG, NOTE, bag_of
 from hand_retarget.formats.demonstration import AUDIT, is_demonstration
 
@@ -30,7 +31,7 @@ class _Stored(NamedTuple):
     is_decided: bool
 
 
-def current_reasons(path: Path, reports: Path | None = None) -> list[str]:
+def current_reasons(path: Path, reports: Path | None = None, opened: PosedEpisode | None = None) -> list[str]:
     """Return why an episode fails its audit. Nothing is written.
 
     A stored verdict is used if it is of this very content, and today's gates gave it. Of several such verdicts, one in
@@ -40,6 +41,7 @@ def current_reasons(path: Path, reports: Path | None = None) -> list[str]:
     Args:
         path: A motion file, a bag or a demonstration.
         reports: The folder that `audit -o` was given, if it was given one.
+        opened: The episode, if it has been opened already.
 
     Returns:
         The name and the reason of each gate that fails, so nothing if it passes. An unreadable episode fails.
@@ -49,7 +51,7 @@ def current_reasons(path: Path, reports: Path | None = None) -> list[str]:
         reasons = _current_of(chosen, usual, path)
         if reasons is not None:
             return reasons
-        findings = Findings(path, AuditOptions(_thresholds_of([*chosen, *usual])))
+        findings = Findings(path, AuditOptions(_thresholds_of([*chosen, *usual])), opened)
         return findings.verdict({key: findings.gates_of(key) for key in findings.motions}).reasons
     except RetargetError as error:
         return [f"{UNREADABLE}: {error}"]

@@ -67,6 +67,7 @@ class Findings:
     Args:
         path: A motion file, a bag, a demonstration, or a manifest, whose final motion is then judged.
         options: In a recording with arms, a robot or a URDF that they name is the arms'.
+        opened: A motion file that has been opened already, with no overrides, and need not be again.
 
     Attributes:
         file: The motion file or the bag.
@@ -82,8 +83,9 @@ class Findings:
         RetargetError: The file or its models cannot be read.
     """
 
-    def __init__(self, path: Path, options: AuditOptions) -> None:
+    def __init__(self, path: Path, options: AuditOptions, opened: PosedEpisode | None = None) -> None:
         self.options = options
+        self._opened = None if is_recorded(path) else opened
         if path.suffix == ".json":
             self.manifest: Path | None = path
             final, _ = read_manifest(path, path.parent)
@@ -91,7 +93,7 @@ class Findings:
         else:
             self.manifest = manifest_for(bag_of(path))
         note = read_note(path) if is_demonstration(path) else None
-        self.episode = self._read(path, note)
+        self.episode = self._opened.stored if self._opened else self._read(path, note)
         if self.episode.provenance.made_by:
             self.episode = as_commanded(self.episode)
         self.file = bag_of(path)
@@ -153,7 +155,8 @@ class Findings:
 
     def _judged(self, episode: Episode, overrides: Overrides, start_s: float) -> JudgedMotion:
         limits = self.options.thresholds
-        posed = load(episode, self.file, overrides)
+        opened = self._opened
+        posed = opened if opened and opened.stored is episode else load(episode, self.file, overrides)
         if overrides.physics and posed.object and not episode.physics:
             posed = _ready_to_simulate(posed)
         freeze = freeze_gate(posed, self.file, self.options.unrefined, overrides, limits)

@@ -24,6 +24,11 @@ def unit(vector: ArrayLike) -> Array:
     return values / float(np.linalg.norm(values))
 
 
+def directions(vectors: Array) -> Array:
+    """Return each of (..., 3) vectors scaled to length one. Zero stays zero."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+
+
 def round_plainly(values: ArrayLike, decimals: int) -> list[float]:
     """Return rounded numbers to write into a profile. Adding zero turns -0.0 into 0.0."""
     return list((np.round(np.asarray(values, dtype=np.float64), decimals) + 0.0).tolist())

@@ -11,15 +11,15 @@ from hand_retarget.audit.measures.body import MeasuredBody
 from hand_retarget.core.transforms import Array
 
 
-def lasting(body: MeasuredBody, errors: Mapping[str, Array], limit: float, duration_s: float, reason: str) -> Demand:
-    """Demand that no error stays over a limit. `reason` may use the worst one's name, value and place."""
+def lasting(
+    body: MeasuredBody, errors: Mapping[str, Array], limit: float, duration_s: float, reason: str
+) -> tuple[float, Demand]:
+    """Return the largest error that lasts for a duration, and the demand that none stays over a limit so long.
+
+    `reason` may use the worst one's name, value and place.
+    """
     clock = body.clock
     known = {name: np.nan_to_num(error, nan=np.inf) for name, error in errors.items()}
     stretch, name = max((clock.sustained(error, body.seen, duration_s), name) for name, error in known.items())
     spans = [span for error in known.values() for span in clock.lasting(error > limit, body.seen, duration_s)]
-    return not spans, reason.format(name=name, value=stretch.value, place=stretch.place), spans
-
-
-def most_lasting(body: MeasuredBody, errors: Mapping[str, Array], duration_s: float) -> float:
-    """Return the largest of some errors that lasts for a duration."""
-    return max(body.clock.sustained(error, body.seen, duration_s).value for error in errors.values())
+    return stretch.value, (not spans, reason.format(name=name, value=stretch.value, place=stretch.place), spans)

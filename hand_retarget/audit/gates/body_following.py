@@ -8,11 +8,11 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.audit.gates.body_demands import lasting, most_lasting
+from hand_retarget.audit.gates.body_demands import lasting
 from hand_retarget.audit.gates.result import GateResult, judge
 from hand_retarget.audit.measures.body import LIMB_SIDES, MeasuredBody, across, angles_deg, between, bone, spine
 from hand_retarget.audit.thresholds import Thresholds
-from hand_retarget.core.transforms import Array
+from hand_retarget.core.transforms import Array, directions
 from hand_retarget.human.bodies import ANKLE, ELBOW, HIP, KNEE, POINTS, SHOULDER, WRIST
 
 _ARM_BENDS = ((SHOULDER, ELBOW, WRIST), (HIP, SHOULDER, ELBOW))
@@ -36,10 +36,10 @@ def _following(body: MeasuredBody, limits: Thresholds) -> GateResult:
         points = [point + side for point in bend]
         bends_deg[POINTS[points[1]]] = np.abs(_bend_deg(body.fitted[:, points]) - _bend_deg(body.human[:, points]))
     reason = "{name} is bent {value:.0f} degrees otherwise than the human's in {place}."
-    demands = [lasting(body, bends_deg, limits.body_bend_deg, limits.fault_s, reason)]
-    figures = {"worst_deg": most_lasting(body, bends_deg, limits.fault_s)}
+    figures = {}
+    figures["worst_deg"], bent = lasting(body, bends_deg, limits.body_bend_deg, limits.fault_s, reason)
     if not body.posed.stands:
-        return judge("following", figures, *demands)
+        return judge("following", figures, bent)
 
     human = _with_heading_of(body.human, body.fitted)
     trunk_deg = {
@@ -47,13 +47,11 @@ def _following(body: MeasuredBody, limits: Thresholds) -> GateResult:
         "pelvis": angles_deg(across(body.fitted, HIP), across(human, HIP)),
     }
     reason = "The {name} is turned {value:.0f} degrees from the human's in {place}."
-    demands.append(lasting(body, trunk_deg, limits.body_bend_deg, limits.fault_s, reason))
+    figures["trunk_deg"], turned = lasting(body, trunk_deg, limits.body_bend_deg, limits.fault_s, reason)
     astray_m = {"hips": _off_the_hips_path_m(body, human)}
     reason = "The {name} leave the human's path by {value:.2f} m, in the second before {place}."
-    demands.append(lasting(body, astray_m, limits.pelvis_m, limits.fault_s, reason))
-    figures["trunk_deg"] = most_lasting(body, trunk_deg, limits.fault_s)
-    figures["path_m"] = most_lasting(body, astray_m, limits.fault_s)
-    return judge("following", figures, *demands)
+    figures["path_m"], on_path = lasting(body, astray_m, limits.pelvis_m, limits.fault_s, reason)
+    return judge("following", figures, bent, turned, on_path)
 
 
 def _bend_deg(points: Array) -> Array:
@@ -84,16 +82,10 @@ def _sides(body: MeasuredBody, limits: Thresholds) -> GateResult:
     if not body.posed.stands:
         del backward["legs"]
     of_human = "Left and right are exchanged in the input: the human's {name} face backward in {place}."
-    figures = {
-        "exchanged": most_lasting(body, exchanged, limits.fault_s),
-        "backward": most_lasting(body, backward, limits.fault_s),
-    }
-    return judge(
-        "sides",
-        figures,
-        lasting(body, exchanged, limits.exchanged_correlation, limits.fault_s, of_robot),
-        lasting(body, backward, _BACKWARD, limits.fault_s, of_human),
-    )
+    figures = {}
+    figures["exchanged"], in_robot = lasting(body, exchanged, limits.exchanged_correlation, limits.fault_s, of_robot)
+    figures["backward"], in_human = lasting(body, backward, _BACKWARD, limits.fault_s, of_human)
+    return judge("sides", figures, in_robot, in_human)
 
 
 def _exchanged(body: MeasuredBody, first: int) -> Array:
@@ -111,12 +103,15 @@ def _backwardness(human: Array) -> dict[str, Array]:
 
     A leg faces the way that its knee and its ankle bend, so a straight one with a pointed foot has no say.
     """
-    left = _unit(across(human, HIP))
+    left = directions(across(human, HIP))
     hinges = np.zeros_like(left)
     for side in LIMB_SIDES:
-        thigh, shin, foot = (_unit(bone(human, start + side)) for start in (HIP, KNEE, ANKLE))
+        thigh, shin, foot = (directions(bone(human, start + side)) for start in (HIP, KNEE, ANKLE))
         hinges += (np.cross(thigh, shin) + np.cross(foot, shin)) / 2
-    return {"legs": -(hinges * left).sum(axis=1), "shoulders": -(_unit(across(human, SHOULDER)) * left).sum(axis=1)}
+    return {
+        "legs": -(hinges * left).sum(axis=1),
+        "shoulders": -(directions(across(human, SHOULDER)) * left).sum(axis=1),
+    }
 
 
 def _lopsidedness(points: Array, first: int) -> Array:
@@ -124,18 +119,16 @@ def _lopsidedness(points: Array, first: int) -> Array:
 
     They are taken in the trunk's own frame, so exchanging left and right changes only their signs.
     """
-    left = _unit(across(points, first))
-    forward = _unit(np.cross(left, spine(points)))
+    left = directions(across(points, first))
+    forward = directions(np.cross(left, spine(points)))
     trunk_from_world = np.stack([forward, left, np.cross(forward, left)], axis=1)
     differences = []
     for start in (first, first + 1):
-        own, other = (np.einsum("fij,fj->fi", trunk_from_world, _unit(bone(points, start + s))) for s in LIMB_SIDES)
+        own, other = (
+            np.einsum("fij,fj->fi", trunk_from_world, directions(bone(points, start + s))) for s in LIMB_SIDES
+        )
         differences.append(own - other * (1.0, -1.0, 1.0))
     return np.hstack(differences)
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
 
 
 FOLLOWING_GATES = {"following": _following, "sides": _sides}

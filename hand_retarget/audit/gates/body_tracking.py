@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from hand_retarget.audit.gates.body_demands import lasting, most_lasting
+from hand_retarget.audit.gates.body_demands import lasting
 from hand_retarget.audit.gates.result import Demand, GateResult, judge, mm, worst
 from hand_retarget.audit.measures.body import LIMB_SIDES, MeasuredBody, across, angles_deg, between, bone, spine
 from hand_retarget.audit.thresholds import Thresholds
@@ -28,14 +28,12 @@ def _tracking(body: MeasuredBody, limits: Thresholds) -> GateResult:
     ends = [first + 2 + side for first in body.limbs for side in LIMB_SIDES]
     mean_m = float(means_m[ends].mean())
     of_ends = {POINTS[end]: errors[:, end] for end in ends}
-    figures = {"ends_m": mean_m, "worst_m": most_lasting(body, of_ends, limits.fault_s)}
+    astray = "{name} is {value:.3f} m from the fitted human's in {place}."
+    worst_m, stays_near = lasting(body, of_ends, limits.body_stray_m, limits.fault_s, astray)
+    figures = {"ends_m": mean_m, "worst_m": worst_m}
     figures |= {f"{POINTS[point]}_m": means_m[point] for point in MARKED}
     on_average = f"The limbs' ends are {mm(mean_m)} from the fitted human's on average."
-    astray = "{name} is {value:.3f} m from the fitted human's in {place}."
-    demands: list[Demand] = [
-        (mean_m <= limits.body_error_m, on_average, body.clock.whole),
-        lasting(body, of_ends, limits.body_stray_m, limits.fault_s, astray),
-    ]
+    demands: list[Demand] = [(mean_m <= limits.body_error_m, on_average, body.clock.whole), stays_near]
     if body.posed.stands:
         pelvis_m = body.pelvis_errors_m
         figures["pelvis_m"], place = worst(pelvis_m[:, None], ["The pelvis"])
@@ -67,9 +65,8 @@ def _flips(body: MeasuredBody, limits: Thresholds) -> GateResult:
 
     backward_deg = _backward_deg(body)
     reason = "{name} points the other way than the human's in {place}."
-    backward = lasting(body, backward_deg, _BACKWARD_DEG, limits.flip_s, reason)
     figures = {"swing_m": swing_m, "spin_deg": spin_deg}
-    figures["backward_deg"] = most_lasting(body, backward_deg, limits.flip_s)
+    figures["backward_deg"], backward = lasting(body, backward_deg, _BACKWARD_DEG, limits.flip_s, reason)
     return judge("flips", figures, swings, spins, backward)
 
 

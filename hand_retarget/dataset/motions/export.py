@@ -84,7 +84,7 @@ def _export_one(settings: MotionSettings, fps: int, job: tuple[Path, Path]) -> _
         body = _body_of(episode, settings.format)
         joints, notes = _joints_of(body.model, settings.format)
         motion = Reference(body, episode.t, fps)
-        objections = current_reasons(path, settings.reports)
+        objections = current_reasons(path, settings.reports, episode)
         notes += _terrain_notes(MeasuredBody(episode, body))
     except Exception as error:  # However a motion is damaged, the others are exported.
         return unusable(path, error)

@@ -61,7 +61,7 @@ def _as_capsule(row: Array) -> Capsule:
 
 def _up_to_the_hand(model: RobotModel, link: str, capsules: list[Capsule]) -> list[Capsule]:
     """A humanoid's capsules on an arm's last link cover the maker's dummy hand too. An arm's hand has its own."""
-    places = [joint.parent_from_joint[:3, 3] for joint in model.joints if joint.parent == link]
+    places = _joint_places(model, link)
     if not (places and capsules):
         return capsules
     hand_begins = min(places, key=lambda place: math.hypot(*place))
@@ -80,5 +80,8 @@ def _spans(capsules: list[Capsule], joints: list[Array]) -> bool:
 def _joints_on(model: RobotModel, link: str) -> list[Array]:
     """Return where the joints on a link are, but for those close to its own."""
     model.check_links([link])
-    places = [joint.parent_from_joint[:3, 3] for joint in model.joints if joint.parent == link]
-    return [place for place in places if np.linalg.norm(place) > STAND_IN_RADIUS_M]
+    return [place for place in _joint_places(model, link) if np.linalg.norm(place) > STAND_IN_RADIUS_M]
+
+
+def _joint_places(model: RobotModel, link: str) -> list[Array]:
+    return [joint.parent_from_joint[:3, 3] for joint in model.joints if joint.parent == link]

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from hand_retarget.core.transforms import Array
+from hand_retarget.core.transforms import Array, directions
 from hand_retarget.human.bodies import HIP, LIMB_POINTS, RIGHT, SHOULDER
 from hand_retarget.kernels.jit import cpu_entry
 from hand_retarget.kernels.records import Floats, Ints
@@ -84,16 +84,12 @@ class LimbTable:
     def _bones(self, points: Array) -> Array:
         """Return (..., 6): the directions of both bones, in the axes of the trunk."""
         first = self._joints[0] % RIGHT
-        left = _unit(points[:, first] - points[:, first + RIGHT])
+        left = directions(points[:, first] - points[:, first + RIGHT])
         spine = points[:, SHOULDER] + points[:, SHOULDER + RIGHT] - points[:, HIP] - points[:, HIP + RIGHT]
-        ahead = _unit(np.cross(left, spine))
+        ahead = directions(np.cross(left, spine))
         axes = np.stack([ahead, left, np.cross(ahead, left)], axis=2)
         joints = points[:, self._joints]
-        return np.asarray(_unit(np.diff(joints, axis=1)) @ axes).reshape(-1, 6)
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+        return np.asarray(directions(np.diff(joints, axis=1)) @ axes).reshape(-1, 6)
 
 
 def _evenly_spread(count: int, dimensions: int) -> Array:
