@@ -7,7 +7,8 @@ Exits with 1 unless it is faster than real time, stays under 1 GB, and takes und
 
 from __future__ import annotations
 
-import resource
+import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
@@ -17,32 +18,44 @@ from pathlib import Path
 
 import numpy as np
 
-from hand_retarget.audit.demonstration import audit_demonstration
-from hand_retarget.audit.run import AuditOptions
-
-sys.path.append(str(Path(__file__).parents[1] / "test/support"))
-from demonstrations import record
-
 EPISODE_S = 20.0
 COUNTS = (2, 20)
 WORKERS = 2
+
+
+def write_episode(folder: Path) -> None:
+    """Write a demonstration, with its audit."""
+    sys.path.append(str(Path(__file__).parents[1] / "test/support"))
+    from demonstrations import record
+
+    from hand_retarget.audit.demonstration import audit_demonstration
+    from hand_retarget.audit.run import AuditOptions
+
+    cameras = {name: (np.arange(0.01, EPISODE_S, 1 / 30), 0.03, 0.0) for name in ("front", "top")}
+    record(folder, EPISODE_S, cameras, sides=("right", "left"), size=(640, 480), rate_hz=120)
+    audit_demonstration(folder, AuditOptions(renders=False))
 
 
 def main() -> int:
     """Print the figures."""
     times_s = []
     with tempfile.TemporaryDirectory() as scratch:
-        cameras = {name: (np.arange(0.01, EPISODE_S, 1 / 30), 0.03, 0.0) for name in ("front", "top")}
-        one = record(Path(scratch, "one"), EPISODE_S, cameras, sides=("right", "left"), size=(640, 480), rate_hz=120)
-        audit_demonstration(one, AuditOptions(renders=False))
+        one = Path(scratch, "one")
+        # A child's peak memory starts from its parent's, so this process must stay small.
+        writer = multiprocessing.get_context("spawn").Process(target=write_episode, args=(one,))
+        writer.start()
+        writer.join()
         for count in COUNTS:
             for number in range(count):
                 shutil.copytree(one, Path(scratch, f"{count}/episode_{number}"))
             command = f"-m hand_retarget export {count} -o set_{count} --jobs {WORKERS}"
             start_s = time.monotonic()
-            subprocess.run([sys.executable, *command.split()], cwd=scratch, check=True)
+            export = subprocess.Popen([sys.executable, *command.split()], cwd=scratch)
+            _, status, usage = os.wait4(export.pid, 0)
+            if status:
+                return 1
             times_s.append(time.monotonic() - start_s)
-            largest_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+            largest_mb = usage.ru_maxrss / 1024
             print(f"{count * EPISODE_S:.0f} s take {times_s[-1]:.1f} s. The largest process has {largest_mb:.0f} MB.")
     is_quick = times_s[0] < COUNTS[0] * EPISODE_S and times_s[1] < 12 * times_s[0]
     return int(not (is_quick and (WORKERS + 1) * largest_mb < 1024))
