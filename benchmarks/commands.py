@@ -65,8 +65,9 @@ class Checkout(NamedTuple):
         return after.children_user + after.children_system - before.children_user - before.children_system
 
     def command(self, *words: object) -> float:
-        """Run `hand-retarget`, with no earlier output in the way."""
+        """Run `hand-retarget`, with an empty folder `out` for its output."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
+        (self.folder / "out").mkdir()
         return self.python("-m", "hand_retarget", *words)
 
 

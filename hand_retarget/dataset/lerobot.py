@@ -73,10 +73,13 @@ def _write_video(path: Path, camera: CameraFormat, fps: int, pictures: Iterator[
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as file:
         video = file.add_stream("h264", fps, width=width, height=height, pix_fmt="yuv420p", options=_ENCODING)
+        frame = av.VideoFrame(width, height, "rgb0")  # As Pillow holds its pixels. A new frame for each is slow.
+        (plane,) = frame.planes
         for picture in pictures:
             cropped = picture if picture.size == (width, height) else picture.crop((0, 0, width, height))
             colours.add(cropped)
-            file.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(cropped), "rgb24")))
+            plane.update(cropped.tobytes("raw", "RGBX", plane.line_size))
+            file.mux(video.encode(frame))
         file.mux(video.encode())
     return colours.statistics()
 

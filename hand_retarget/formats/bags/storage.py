@@ -86,7 +86,7 @@ def read_storage(path: Path, kinds: Container[str] = (), topic: str | None = Non
         topic: The only topic to yield, if one is given.
     """
     allowance = _Allowance(path, _MOST_COMPRESSION)
-    for message in _read_file(path, allowance):
+    for message in _read_file(path, allowance, topic):
         if topic not in (None, message.topic):
             continue
         # No message in CDR begins as these do, so a bag whose metadata are lost is read too.
@@ -96,7 +96,7 @@ def read_storage(path: Path, kinds: Container[str] = (), topic: str | None = Non
             yield message
 
 
-def _read_file(path: Path, allowance: _Allowance) -> Iterator[Stored]:
+def _read_file(path: Path, allowance: _Allowance, topic: str | None) -> Iterator[Stored]:
     is_packed = path.suffix in PACKED_SUFFIXES
     opener: Any = open
     if is_packed:
@@ -108,7 +108,7 @@ def _read_file(path: Path, allowance: _Allowance) -> Iterator[Stored]:
         elif is_packed:
             yield from _read_packed_sqlite(head, stream, _Allowance(path, _MOST_COMPRESSION_ON_DISK))
         else:
-            yield from _read_sqlite(path)
+            yield from _read_sqlite(path, topic)
 
 
 def _unpacked_message(raw: bytes, allowance: _Allowance) -> bytes:
@@ -147,7 +147,8 @@ def _check_tables(database: sqlite3.Connection) -> None:
             raise ValueError(f"it has no plain table of {table}")
 
 
-def _read_sqlite(path: Path) -> Iterator[Stored]:
+def _read_sqlite(path: Path, wanted: str | None = None) -> Iterator[Stored]:
+    """If one topic is wanted, the others' messages are never fetched. They may be another camera's pictures."""
     with tempfile.TemporaryDirectory() as scratch:
         address = f"{path.absolute().as_uri()}?immutable=1"
         journals = [file for file in (Path(f"{path}-wal"), Path(f"{path}-journal")) if file.exists()]
@@ -160,7 +161,9 @@ def _read_sqlite(path: Path) -> Iterator[Stored]:
             _check_tables(database)
             listed = database.execute("SELECT id, name, type FROM topics")
             topics = {number: (str(topic), str(kind)) for number, topic, kind in listed}
-            for number, at_ns, raw in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
+            condition = "" if wanted is None else "WHERE topic_id IN (SELECT id FROM topics WHERE name = :wanted)"
+            query = f"SELECT topic_id, timestamp, data FROM messages {condition} ORDER BY id"
+            for number, at_ns, raw in database.execute(query, {"wanted": wanted}):
                 if number not in topics:
                     raise ValueError("a message is of no topic")
                 topic, kind = topics[number]
