@@ -37,6 +37,7 @@ _COUNTERS = ("frame_index", "episode_index", "index", "task_index")
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 """A picture's file within a row. LeRobot's videos of depth keep only 12 bits, so depth is stored like this."""
 _DEPTH_ROWS_AT_ONCE = 100
+_LARGE_BLOCK_BYTES = 30 << 20
 _LEAST_JOINT_SPREAD = 0.01
 """In radians, or metres. A joint that varies less stands still, but for its sensor's noise."""
 
@@ -70,6 +71,8 @@ def write_episode(layout: Layout, place: Place, table: Table, frames: Frames) ->
 def _write_video(path: Path, camera: CameraFormat, fps: int, pictures: Iterator[Image.Image]) -> Statistics:
     width, height = _video_size(camera)
     colours = Colours()
+    # Once glibc has freed a block so large, it keeps smaller ones. It would otherwise fetch new pages for each picture.
+    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as file:
         video = file.add_stream("h264", fps, width=width, height=height, pix_fmt="yuv420p", options=_ENCODING)
