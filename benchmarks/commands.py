@@ -102,7 +102,7 @@ def cases(data: Path, minutes: float, common: Checkout) -> dict[str, Case]:
     without_video = ("-o", "out", "--no-render")
     found = {
         "run": Case(("run", webcam, "-o", "out/motion.npz")),
-        "audit": Case(("audit", "motion.npz", "-o", "out"), motion),
+        "audit with its video": Case(("audit", "motion.npz", "-o", "out"), motion),
         "audit --no-render": Case(("audit", "motion.npz", *without_video), motion),
     }
     for name, (urdf, *flags) in ROBOTS.items():
