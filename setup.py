@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml").getroot()
 NAME = MANIFEST.findtext("name")
+NUMPY_FOR_CUDA = "numpy<2.5"  # numba-cuda 0.30 needs `row_stack`, which 2.5 removed, and does not say so.
 
 
 def shared(folder, pattern):
@@ -64,8 +65,8 @@ setup(
     extras_require={
         "avp": ["grpcio>=1.51", "protobuf>=4.22"],
         "cluster": ["distributed>=2024.1"],
-        "cuda": ["numba-cuda[cu13]>=0.30"],
-        "cuda12": ["numba-cuda[cu12]>=0.30"],
+        "cuda": ["numba-cuda[cu13]>=0.30", NUMPY_FOR_CUDA],
+        "cuda12": ["numba-cuda[cu12]>=0.30", NUMPY_FOR_CUDA],
         "export": ["pyarrow>=15"],
         "physics": ["coacd>=1.0.7", "gymnasium>=1.0"],
         "torch": ["pytorch-kinematics>=0.10", "torch"],
