@@ -9,7 +9,7 @@ from hand_retarget.core import status
 from hand_retarget.human.hand_features import Human, bone, knuckles_centre, measure
 from hand_retarget.human.keypoints import BASES, KEYPOINT_COUNT, WRIST
 from hand_retarget.kernels.jit import kernel
-from hand_retarget.kernels.records import Floats, Record
+from hand_retarget.kernels.records import Floats, Record, Time
 from hand_retarget.kernels.vectors import clip, norm, row, set_row, smoothstep, sub
 
 # The accepted hand sizes, relative to an average hand.
@@ -49,8 +49,8 @@ CLEAR_THUMB_M = 0.014
 class StampHistory(Record):
     """What the time stamp check remembers, for a hand or a body."""
 
-    last_t: float
-    stray_t: float  # The last stamp that was refused.
+    last_t: Time
+    stray_t: Time  # The last stamp that was refused.
     strays: int  # How many refused stamps in a row have been increasing.
 
 
@@ -67,28 +67,28 @@ class CheckedHand(StampHistory):
     bones: Annotated[Floats, KEYPOINT_COUNT]  # The length of the bone that starts at each point, in the last frame.
     misfits: int  # How many frames in a row had other bones.
     wrist: Annotated[Floats, 1, 3]  # The wrist's last accepted position.
-    wrist_t: float  # Its time.
+    wrist_t: Time  # Its time.
     wrist_speed: float  # Its speed, in metres a second.
 
 
 @kernel
-def time_step(timeout_s: float, state: CheckedHand, t: float) -> float:
+def time_step(timeout_s: float, state: CheckedHand, t: Time) -> float:
     """Return the time since the last frame. A gap in the stream counts as one frame, and as lost tracking.
 
     For a stream that is always slower than the timeout, the allowed gap (`patience_s`) doubles until it is enough.
     """
-    dt = t - state.last_t
+    dt = float(t - state.last_t)
     patience_s = max(timeout_s, state.patience_s)
     if dt > 0.0 and state.tracked:
         state.patience_s = min(3.0 * dt, 2.0 * patience_s)
     if 0.0 < dt <= patience_s:
-        return float(dt)
+        return dt
     state.holding |= state.tracked
     return FRAME_S
 
 
 @kernel
-def check_stamp(state: StampHistory, t: float) -> int:
+def check_stamp(state: StampHistory, t: Time) -> int:
     """Refuse a stamp that is not later than the last, until several increasing ones show that the clock restarted."""
     if not math.isfinite(t):
         return status.NOT_FINITE
@@ -163,10 +163,10 @@ def wrist_speed(distance_m: float, elapsed_s: float) -> float:
 
 
 @kernel
-def check_wrist(state: CheckedHand, t: float) -> int:
+def check_wrist(state: CheckedHand, t: Time) -> int:
     """Refuse a wrist that has jumped, until enough time has passed for it to have moved there."""
     wrist = row(state.keypoints, WRIST)
-    elapsed_s = t - state.wrist_t
+    elapsed_s = float(t - state.wrist_t)
     speed = 0.0
     if elapsed_s > 0.0:  # Otherwise this is the first frame, or the tracker has restarted.
         distance_m = norm(sub(wrist, row(state.wrist, 0)))
@@ -207,7 +207,7 @@ def check_side(state: CheckedHand, dt: float) -> int:
 
 
 @kernel
-def check_frame(state: CheckedHand, handedness: float, t: float, dt: float) -> int:
+def check_frame(state: CheckedHand, handedness: float, t: Time, dt: float) -> int:
     """Measure `state.keypoints` and run every check in turn. Return the first failure, or OK."""
     code = check_stamp(state, t)
     if code == status.OK:

@@ -7,9 +7,10 @@ the CPU and CUDA. Called from Python, it runs as plain Python.
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from numba.extending import register_jitable
 
@@ -28,10 +29,13 @@ _KERNEL_SOURCES = (
 )
 _SAFE_MATH = {"contract", "nsz"}
 """Products and sums may be fused. NaN and infinity keep their meaning, since the checks on input rely on them."""
+KERNELS: set[Callable[..., Any]] = set()
+"""Every function that has been declared a kernel."""
 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call this function."""
+    KERNELS.add(function)
     return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
 
 

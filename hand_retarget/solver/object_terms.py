@@ -33,9 +33,10 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
     Inside the grid it is interpolated trilinearly. Outside it is the lower bound sqrt(d^2 + |beyond|^2), where d is the
     distance at the nearest point inside, and `beyond` is the way from there.
     """
-    x = clip(point[0] / cell_m, 0.0, grid.shape[0] - 1.001)
-    y = clip(point[1] / cell_m, 0.0, grid.shape[1] - 1.001)
-    z = clip(point[2] / cell_m, 0.0, grid.shape[2] - 1.001)
+    cells = (point[0] / cell_m, point[1] / cell_m, point[2] / cell_m)
+    x = clip(cells[0], 0.0, grid.shape[0] - 1.001)
+    y = clip(cells[1], 0.0, grid.shape[1] - 1.001)
+    z = clip(cells[2], 0.0, grid.shape[2] - 1.001)
     i = int(x)
     j = int(y)
     k = int(z)
@@ -46,7 +47,7 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
     slope_y = lerp(low_y, high_y, x - i) / cell_m
     slope_z = lerp(low_z, high_z, x - i) / cell_m
 
-    beyond = sub(point, scale((x, y, z), cell_m))
+    beyond = scale(sub(cells, (x, y, z)), cell_m)  # Exactly zero inside, even in float32.
     if dot(beyond, beyond) < 1e-18:
         return distance, (slope_x, slope_y, slope_z)
     # Along an axis on which the point is outside, the nearest point inside does not move with it.
@@ -62,7 +63,7 @@ def field_at(grid: Floats, point: Vector, cell_m: float) -> tuple[float, Vector]
 @kernel
 def _on_face(grid: Floats, i: int, j: int, k: int, v: float, w: float) -> Vector:
     """Return the bilinear value on one face of a cell, and its derivatives along the face."""
-    a = 1.0 * grid[i, j, k]  # The product turns the grid's float32 into float64.
+    a = 1.0 * grid[i, j, k]  # The product turns the grid's float32 into the kernel's own type.
     b = 1.0 * grid[i, j, k + 1]
     c = 1.0 * grid[i, j + 1, k]
     d = 1.0 * grid[i, j + 1, k + 1]

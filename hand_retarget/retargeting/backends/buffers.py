@@ -33,6 +33,6 @@ def advance_rows(plan: Plan, state: State, work: Work, grid: Floats, hand: int, 
                 state.keypoints[point, axis] = keypoints[row, point, axis]
         for i in range(7):
             state.scene.object_pose[i] = object_poses[row, i] if object_poses.shape[0] else 0.0
-        statuses[row] = advance(plan, state, work, grid, float(t[row]))
+        statuses[row] = advance(plan, state, work, grid, t[row])
         for i in range(outputs.shape[1]):
             outputs[row, i] = state.output[i]
