@@ -2,7 +2,7 @@
 
     python benchmarks/throughput.py RECORDING.npz [--checkout FOLDER]
 
-`--checkout` names a copy of the first release, which is then timed in turn with this one.
+`--checkout` names a copy of commit 530cc37, which is then timed in turn with this one.
 Exits with 1 if a target is missed. A GPU's targets count only where they can be measured.
 """
 
@@ -53,10 +53,10 @@ def on_cpu(recording: Recording) -> bool:
 
 
 def against_checkout(recording: Path, checkout: Path) -> bool:
-    """Print both versions' best rates on two cores, and return whether ours meets its target."""
+    """Print both versions' best rates on one core, in processor time, and return whether ours meets its target."""
     code = (
-        "import sys, timeit, throughput as t; call = t.solver(t.read_recording(sys.argv[1]), 100_000, 2);"
-        "print(1e5 / min(timeit.repeat(call, number=1, repeat=6)))"
+        "import sys, time, timeit, throughput as t; call = t.solver(t.read_recording(sys.argv[1]), 100_000, 1);"
+        "print(1e5 / min(timeit.repeat(call, timer=time.process_time, number=1, repeat=6)))"
     )
 
     def rate(package: Path) -> float:
@@ -65,8 +65,8 @@ def against_checkout(recording: Path, checkout: Path) -> bool:
         return float(subprocess.run(command, cwd=package, env=environment, check=True, stdout=subprocess.PIPE).stdout)
 
     ours, theirs = np.max([[rate(Path(__file__).parents[1]), rate(checkout)] for _ in range(3)], axis=0)
-    print(f"frames a second: {ours:,.0f} against the checkout's {theirs:,.0f}: {ours / theirs:.2f} times; target 3")
-    return bool(ours >= 3.0 * theirs)
+    print(f"frames a second: {ours:,.0f} against the checkout's {theirs:,.0f}: {ours / theirs:.2f} times; target 2")
+    return bool(ours >= 2.0 * theirs)
 
 
 def step_times_us(hand: Retargeter, recording: Recording, frames: int) -> tuple[float, float]:

@@ -15,6 +15,7 @@ from hand_retarget.cli.commands.attach import attach
 from hand_retarget.cli.commands.audit import audit
 from hand_retarget.cli.commands.calibrate import calibrate
 from hand_retarget.cli.commands.check import check
+from hand_retarget.cli.commands.check_gpu import check_gpu
 from hand_retarget.cli.commands.compile import compile_solvers
 from hand_retarget.cli.commands.demo import demo
 from hand_retarget.cli.commands.dexycb import dexycb
@@ -44,6 +45,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": export,
     "evaluate": evaluate,
     "compile": compile_solvers,
+    "check-gpu": check_gpu,
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 

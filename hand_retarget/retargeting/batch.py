@@ -70,8 +70,8 @@ class BatchResult(NamedTuple):
 class BatchRetargeter:
     """Retargets many hands of one robot and side, each with its own state.
 
-    The results equal those of a `Retargeter` for each hand. The robot may also be one arm with its hand, on the CPU
-    only. The joints are then the whole robot's, and the statuses are the hand's.
+    The results equal those of a `Retargeter` for each hand. A GPU computes and returns float32. The robot may also be
+    one arm with its hand, on the CPU only. The joints are then the whole robot's, and the statuses are the hand's.
 
     Args:
         count: The number of hands.
@@ -180,13 +180,14 @@ class BatchRetargeter:
         self.reset()
 
         first = keypoints[0]
+        floats = self._backend.float_type
         starts = np.cumsum([0, *lengths])
         whole = self._advance(
             starts=_like(first, starts, "int64"),
             row_count=int(starts[-1]),
-            keypoints=_joined(first, keypoints),
-            t=_joined(first, t),
-            object_poses=None if object_poses is None else _joined(first, object_poses),
+            keypoints=_joined(first, keypoints, floats),
+            t=_joined(first, t, "float64"),
+            object_poses=None if object_poses is None else _joined(first, object_poses, floats),
             as_tensors=_is_tensor(first),
         )
         return [whole.rows(start, end) for start, end in pairwise(starts)]
@@ -214,23 +215,24 @@ class BatchRetargeter:
         if object_poses is not None and not self._has_object:
             raise ConfigError("object_poses were given, but there is no object. Give object_mesh, in grasp mode.")
 
-        points = _like(keypoints, keypoints)
+        floats = self._backend.float_type  # Times are float64 on every device.
+        points = _like(keypoints, keypoints, floats)
         if points.ndim == 3 and points.shape[1] in LAYOUTS and points.shape[1] != KEYPOINT_COUNT:
-            points = _like(points, points[:, LAYOUTS[points.shape[1]].tolist()])
+            points = _like(points, points[:, LAYOUTS[points.shape[1]].tolist()], floats)
         _check_shape("keypoints", points, (row_count, KEYPOINT_COUNT, 3))
 
         is_one_time = isinstance(t, int | float | np.number)
-        times = _filled(points, (row_count,), float(t)) if is_one_time else _like(points, t)
+        times = _filled(points, (row_count,), "float64", float(t)) if is_one_time else _like(points, t, "float64")
         _check_shape("t", times, (row_count,))
 
         if object_poses is None:
-            poses = _filled(points, (0, 7))
+            poses = _filled(points, (0, 7), floats)
         else:
-            poses = _like(points, object_poses)
+            poses = _like(points, object_poses, floats)
             _check_shape("object_poses", poses, (row_count, 7))
 
-        outputs = _filled(points, (row_count, JOINTS_OUT + len(self.joint_names)))
-        codes = _filled(points, (row_count,), 0, "int8")
+        outputs = _filled(points, (row_count, JOINTS_OUT + len(self.joint_names)), floats)
+        codes = _filled(points, (row_count,), "int8")
         self._backend.advance(Rows(starts, points, times, poses, outputs, codes))
         if as_tensors and not is_on_gpu:
             outputs = _torch().from_numpy(outputs)
@@ -265,7 +267,7 @@ def _is_on_gpu(array: Any) -> bool:
     return _is_tensor(array) and array.is_cuda
 
 
-def _like(example: Any, values: Any, dtype: str = "float64") -> Any:
+def _like(example: Any, values: Any, dtype: str) -> Any:
     """Return the values on the device of `example`: as a CUDA tensor, or else as a NumPy array.
 
     They always get one type and one layout in memory, so that nothing is compiled again.
@@ -280,15 +282,15 @@ def _like(example: Any, values: Any, dtype: str = "float64") -> Any:
     return np.require(values, dtype, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
-def _joined(example: Any, sequences: Sequence[Any]) -> Any:
+def _joined(example: Any, sequences: Sequence[Any], dtype: str) -> Any:
     """Return the sequences end to end, on the device of `example`."""
-    converted = [_like(example, sequence) for sequence in sequences]
+    converted = [_like(example, sequence, dtype) for sequence in sequences]
     if _is_on_gpu(example):
         return _torch().cat(converted)
     return np.concatenate(converted)
 
 
-def _filled(example: Any, shape: tuple[int, ...], value: float = 0.0, dtype: str = "float64") -> Any:
+def _filled(example: Any, shape: tuple[int, ...], dtype: str, value: float = 0) -> Any:
     """Return a new array on the device of `example`."""
     if _is_on_gpu(example):
         return example.new_full(shape, value, dtype=getattr(_torch(), dtype))

@@ -13,6 +13,7 @@ T = np.arange(0, 14, 1 / 30)
 FRAMES = np.array([gesture_keypoints(t, "right") for t in T])
 FRAMES[100] = np.nan
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not HAS_GPU, reason="no GPU"))]
+TOLERANCE = {"cpu": 1e-5, "cuda": 1e-3}  # A GPU computes in float32.
 
 
 def alone(frames, mode="teleop"):
@@ -30,7 +31,8 @@ def test_ragged_sequences_equal_single_hands(device, mode):
         expected = alone(frames, mode)
         assert (result.statuses, result.device) == ([one.status for one in expected], device)
         for part in range(3):
-            np.testing.assert_allclose(result[part].ravel(), np.ravel([one[part] for one in expected]), atol=1e-5)
+            singly = np.ravel([one[part] for one in expected])
+            np.testing.assert_allclose(result[part].ravel(), singly, atol=TOLERANCE[device])
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -45,8 +47,8 @@ def test_tensors_are_stepped_together_where_they_lie_and_one_hand_is_reset(devic
             result = batch.step(frames[step : step + 300], T[step])
         assert result.joint_positions.device.type == device
         positions = result.joint_positions.cpu()
-    np.testing.assert_allclose(positions[299], alone(FRAMES[299:339])[-1].joint_positions, atol=1e-5)
-    np.testing.assert_allclose(positions[5], alone(FRAMES[35:45])[-1].joint_positions, atol=1e-5)
+    np.testing.assert_allclose(positions[299], alone(FRAMES[299:339])[-1].joint_positions, atol=TOLERANCE[device])
+    np.testing.assert_allclose(positions[5], alone(FRAMES[35:45])[-1].joint_positions, atol=TOLERANCE[device])
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -55,7 +57,7 @@ def test_an_object_is_grasped_alike_in_a_batch_and_alone(tmp_path, device):
     batch = BatchRetargeter(1, mode="grasp", device=device, object_mesh=recording.scene.held_mesh)
     (result,) = batch.solve([recording.keypoints], [recording.t], [recording.object_poses])
     for motion in (retarget(Retargeter(mode="grasp", device=where), recording) for where in ("cpu", device)):
-        np.testing.assert_allclose(result.joint_positions, motion.joint_positions, atol=1e-4)
+        np.testing.assert_allclose(result.joint_positions, motion.joint_positions, atol=max(1e-4, TOLERANCE[device]))
 
 
 def test_what_does_not_fit_is_refused():

@@ -22,6 +22,8 @@ _BASE_AT_ORIGIN = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 class CpuArms:
     """Solves many arms. Their hands come first, since only the frames that those accept may move the arms."""
 
+    float_type = "float64"
+
     def __init__(self, one: ArmRetargeter, count: int, threads: int | None) -> None:
         if len(one.sides) > 1 or one.arm_settings.from_head:
             raise ConfigError("A batch has one hand's keypoints and no head. For this robot, use ArmRetargeter.")

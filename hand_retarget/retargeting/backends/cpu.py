@@ -35,6 +35,8 @@ def advance_hands(
 class CpuHands:
     """Solves hands on a pool of threads, which run in parallel because the compiled code releases the GIL."""
 
+    float_type = "float64"
+
     def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int, threads: int | None = None) -> None:
         self._plans = plans
         self._fresh = fresh

@@ -1,4 +1,7 @@
-"""Solve many hands on an NVIDIA GPU, one thread for each, with the CPU's kernels. Importing it needs numba-cuda."""
+"""Solve many hands on an NVIDIA GPU, one thread for each. Importing this needs numba-cuda.
+
+The kernels are the CPU's, rewritten to float32, which most cards compute at least 32 times as fast as float64.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +17,20 @@ from numba import cuda
 
 from hand_retarget.core.errors import ConfigError
 from hand_retarget.human.keypoints import KEYPOINT_COUNT
+from hand_retarget.kernels.float32 import in_float32
 from hand_retarget.kernels.jit import versioned
-from hand_retarget.kernels.records import Floats, Records, record_type
+from hand_retarget.kernels.records import Floats, Records, converted, record_type
 from hand_retarget.retargeting.backends.buffers import Rows, advance_rows
-from hand_retarget.retargeting.hand.records import GRASP
+from hand_retarget.retargeting.hand.records import GRASP, Plan, State
 from hand_retarget.solver.records import MAX_CONTACTS, Work
+
+PLAN = record_type(Plan, "f4")
+
+# `solver_for` replaces these with a robot's own.
+STATE = record_type(State)
+WORK = record_type(Work)
+STATE_WORDS = 0
+WORK_WORDS = 0
 
 _BLOCK = 32
 """One warp, so that even a few thousand hands reach every multiprocessor."""
@@ -31,44 +43,63 @@ def gpu_entry(function: Callable[..., None]) -> Any:
     return cuda.jit(cache=True)(versioned(function))
 
 
-def scratch_sizes(plans: Records) -> tuple[int, int, int]:
-    """Return the bodies, driven joints and contacts that a thread needs room for."""
-    tree = plans["tree"][0]
-    contacts = MAX_CONTACTS if plans["mode"][0] == GRASP else np.clip(2 * tree["pairs"], 1, MAX_CONTACTS)
-    return int(tree["bodies"]), int(tree["driven"]), int(contacts)
+def advance_hands(
+    plans: Records, stored: Any, grid: Floats, starts: Any, keypoints: Any, t: Any, poses: Any, out: Any, codes: Any
+) -> None:
+    """Solve a hand in each thread. `solver_for` makes a kernel of this.
+
+    A GPU is quick where neighbouring threads read neighbouring words. It arranges local memory so, and a thread works
+    there. Between launches its state is a column of `stored`, which has a row for each word.
+    """
+    hand = cuda.grid(1)
+    if hand >= stored.shape[1]:
+        return
+    words = cuda.local.array(STATE_WORDS, np.int64)  # Words, since an array of records would not be aligned.
+    state = words.view(STATE)[0]
+    work = cuda.local.array(WORK_WORDS, np.int64).view(WORK)[0]
+    for word in range(len(words)):
+        words[word] = stored[word, hand]
+    advance_rows(plans[0], state, work, grid, hand, (starts, keypoints, t, poses, out, codes))
+    for word in range(len(words)):
+        stored[word, hand] = words[word]
+
+
+def sized(kind: type, plans: Records) -> np.dtype[Any]:
+    """Return a record's float32 type, with just the room that one robot and mode need."""
+    tree = plans[0].tree
+    contacts = MAX_CONTACTS if plans[0].mode == GRASP else np.clip(2 * tree.pairs, 1, MAX_CONTACTS)
+    return record_type(
+        kind,
+        "f4",
+        MAX_BODIES=int(tree.bodies),
+        MAX_DRIVEN=int(tree.driven),
+        MAX_PAIRS=max(int(tree.pairs), 1),
+        MAX_CONTACTS=int(contacts),
+    )
+
+
+def solver_for(plans: Records) -> Any:
+    """Return the float32 kernel for a robot and a mode. The plan's counts and choices are constants in it."""
+    choices = {f"Plan.{name}": int(plans[name][0]) for name in PLAN.names or () if PLAN[name] == np.int64}
+    if plans[0].mode != GRASP:
+        choices |= {"Objective.has_object": 0, "Objective.has_table": 0}
+    state = sized(State, plans)
+    work = sized(Work, plans)
+    return _solver(STATE=state, WORK=work, STATE_WORDS=state.itemsize // 8, WORK_WORDS=work.itemsize // 8, **choices)
 
 
 @cache
-def launcher(bodies: int, driven: int, contacts: int) -> Any:
-    """Return the kernel for a robot. Its scratch is local memory, which a GPU interleaves across threads."""
-    scratch = record_type(Work, MAX_BODIES=bodies, MAX_DRIVEN=driven, MAX_CONTACTS=contacts)
-
-    def advance_hands(
-        plans: Records,
-        states: Records,
-        grid: Floats,
-        starts: Any,
-        keypoints: Any,
-        t: Any,
-        poses: Any,
-        out: Any,
-        codes: Any,
-    ) -> None:
-        hand = cuda.grid(1)
-        if hand < starts.shape[0] - 1:
-            work = cuda.local.array(1, scratch)
-            advance_rows(plans[0], states[hand], work[0], grid, hand, (starts, keypoints, t, poses, out, codes))
-
-    return gpu_entry(advance_hands)
+def _solver(**known: Any) -> Any:
+    return gpu_entry(in_float32(advance_hands, known))
 
 
 @gpu_entry
-def reset_hands(states: Any, fresh: Any, chosen: Any) -> None:
-    """Give the hands of a mask a fresh state. A warp copies each one, as words that lie side by side."""
-    hand = cuda.blockIdx.x
-    if chosen[hand]:
-        for word in range(cuda.threadIdx.x, len(fresh), _BLOCK):
-            states[hand * len(fresh) + word] = fresh[word]
+def reset_hands(stored: Any, fresh: Any, chosen: Any) -> None:
+    """Give the hands of a mask a fresh state."""
+    hand = cuda.grid(1)
+    if hand < len(chosen) and chosen[hand]:
+        for word in range(len(fresh)):
+            stored[word, hand] = fresh[word]
 
 
 @gpu_entry
@@ -85,37 +116,39 @@ def works() -> bool:
 
 
 class CudaHands:
-    """Keeps the states on the GPU. CUDA tensors are used in place; NumPy arrays are copied there and back."""
+    """Keeps the states on the GPU. Arrays that are there are used in place; NumPy's are copied there and back."""
+
+    float_type = "float32"
 
     def __init__(self, plans: Records, fresh: Records, grid: Floats, count: int) -> None:
-        self._advance = launcher(*scratch_sizes(plans))
+        self._advance = solver_for(plans)
+        self._state_type = sized(State, plans)
         self._grid = cuda.to_device(grid)
-        self._count = count
+        self._blocks = math.ceil(count / _BLOCK)
         self._device = cuda.get_current_device()
         self._stream_handle = 0
-        self.replace(plans, fresh, fresh.repeat(count))
+        self.replace(plans, fresh, converted(fresh, self._state_type).repeat(count))
 
     def reset(self, chosen: Any) -> None:
         """Give the hands of a mask a fresh state."""
         stream = self._stream(chosen)
-        reset_hands[self._count, _BLOCK, stream](self._states.view(np.int64), self._fresh, _on_device(chosen, stream))
+        reset_hands[self._blocks, _BLOCK, stream](self._stored, self._fresh, _on_device(chosen, stream))
 
     def states(self) -> Records:
         """Return a copy of the states."""
-        return self._states.copy_to_host()
+        return self._stored.copy_to_host().T.ravel().view(self._state_type)
 
     def replace(self, plans: Records, fresh: Records, states: Records) -> None:
-        """Go on from other records, of the same robot."""
-        self._plans = cuda.to_device(plans)
-        self._fresh = cuda.to_device(fresh.view(np.int64))
-        self._states = cuda.to_device(states)
+        """Go on from other records, of the same robot and mode. The states are of the type that `states` returns."""
+        self._plans = cuda.to_device(converted(plans, PLAN))
+        self._fresh = cuda.to_device(converted(fresh, self._state_type).view(np.int64))
+        self._stored = cuda.to_device(states.view(np.int64).reshape(len(states), -1).T.copy())
 
     def advance(self, rows: Rows) -> None:
-        """Fill the rows' outputs and statuses. For tensors, this only queues the work on their stream."""
+        """Fill the rows' outputs and statuses. For arrays on the GPU, this only queues the work."""
         stream = self._stream(rows.keypoints)
         arrays = Rows(*(_on_device(array, stream) for array in rows))
-        blocks = math.ceil(self._count / _BLOCK)
-        self._advance[blocks, _BLOCK, stream](self._plans, self._states, self._grid, *arrays)
+        self._advance[self._blocks, _BLOCK, stream](self._plans, self._stored, self._grid, *arrays)
         if isinstance(rows.outputs, np.ndarray):
             arrays.outputs.copy_to_host(rows.outputs)
             arrays.statuses.copy_to_host(rows.statuses)
@@ -123,7 +156,7 @@ class CudaHands:
     def _stream(self, array: Any) -> Any:
         """Return the caller's stream. After a change of stream, the states must first be finished on the old one."""
         handle = 0
-        if not isinstance(array, np.ndarray):
+        if _is_tensor(array):
             if array.device.index != self._device.id:
                 remedy = "Move it there, or choose the GPU with CUDA_VISIBLE_DEVICES."
                 raise ConfigError(f"A tensor is on {array.device}, and the batch on cuda:{self._device.id}. {remedy}")
@@ -141,10 +174,10 @@ class CudaHand(CudaHands):
         super().__init__(plans, fresh, grid, 1)
         self._row = Rows(
             starts=cuda.mapped_array((2,), np.int64),
-            keypoints=cuda.mapped_array((1, KEYPOINT_COUNT, 3), np.float64),
+            keypoints=cuda.mapped_array((1, KEYPOINT_COUNT, 3), np.float32),
             t=cuda.mapped_array((1,), np.float64),
-            object_poses=cuda.mapped_array((1, 7), np.float64),
-            outputs=cuda.mapped_array((1, outputs), np.float64),
+            object_poses=cuda.mapped_array((1, 7), np.float32),
+            outputs=cuda.mapped_array((1, outputs), np.float32),
             statuses=cuda.mapped_array((1,), np.int8),
         )
         self._row.starts[:] = (0, 1)
@@ -156,11 +189,17 @@ class CudaHand(CudaHands):
         row.keypoints[0] = keypoints
         row.t[0] = t
         row.object_poses[0] = object_pose
-        self._launch(self._plans, self._states, self._grid, *row)
+        self._launch(self._plans, self._stored, self._grid, *row)
         cuda.synchronize()
         output[:] = row.outputs[0]
         return int(row.statuses[0])
 
 
+def _is_tensor(array: Any) -> bool:
+    return hasattr(array, "is_cuda")
+
+
 def _on_device(array: Any, stream: Any) -> Any:
-    return cuda.to_device(array, stream) if isinstance(array, np.ndarray) else cuda.as_cuda_array(array, sync=False)
+    if isinstance(array, np.ndarray):
+        return cuda.to_device(array, stream)
+    return cuda.as_cuda_array(array, sync=False) if _is_tensor(array) else array

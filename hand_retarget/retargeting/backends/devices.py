@@ -18,7 +18,7 @@ def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
     check_choice("device", device, DEVICES)
     if device == "cpu" or (device == "auto" and hands < GPU_FROM_HANDS):
         return "cpu"
-    lack = torch_lacks() if solver == "torch" else _numba_lacks()
+    lack = torch_lacks() if solver == "torch" else numba_lacks()
     if not lack:
         return "cuda"
     if device == "cuda":
@@ -28,9 +28,9 @@ def choose_device(device: str, hands: int, solver: str = "compiled") -> str:
 
 
 @cache
-def _numba_lacks() -> str:
+def numba_lacks() -> str:
     """Return why Numba cannot use a GPU, or an empty string if it can."""
-    install = "pip install 'hand_retarget[cuda]' installs numba-cuda for CUDA 13, and [cuda12] for older drivers."
+    install = "pip install 'hand_retarget[cuda]' installs what CUDA 13 needs, and [cuda12] what older drivers need."
     if importlib.util.find_spec("numba_cuda") is None:
         return f"a package is missing. {install}"
     from numba import cuda
