@@ -132,7 +132,7 @@ def main() -> int:
     compile_kernels({solver: solver_arguments(), **small_kernels(), **(body_kernel() if args.body else {})}, args.arch)
     with pretending(args.arch):
         (compiled,) = solver.overloads.values()
-        ptx = compiled.library.get_lto_ptx()  # What the GPU runs, after the linker's optimisation.
+        ptx = compiled.library.get_lto_ptx().rstrip("\0")  # What the GPU runs, after the linker's optimisation.
     if args.ptx:
         args.ptx.write_text(ptx)
 
