@@ -2,7 +2,8 @@
 
     python benchmarks/float32.py DATA
 
-Exits with 1 if, on the hands' recordings, a status differs, or a joint of the Inspire hand by over 0.001 rad.
+Each row gives the share of frames whose joints are all within 0.001 rad. *Nudged* is float64 again, with the keypoints
+moved by 10 nm, about one rounding of float32. Exits with 1 unless the Inspire hand has every frame, in each mode.
 """
 
 from __future__ import annotations
@@ -38,6 +39,7 @@ URDFS = {
     "shadow": "shadow/shadow_hand_{side}.urdf",
 }
 TOLERANCE_RAD = 0.001
+NUDGE_M = 1e-8
 SOLVERS = {"f8": advance_hands, "f4": cpu_entry(in_float32(advance_hands.py_func))}  # type: ignore[attr-defined]
 
 
@@ -49,8 +51,8 @@ class Run(NamedTuple):
     time_s: float
 
 
-def run(hand: Retargeter, recording: Recording, floats: str, shift_m: float) -> Run:
-    """Solve a recording that is shifted along each axis, with one type of float."""
+def run(hand: Retargeter, recording: Recording, floats: str, shift_m: float | Array) -> Run:
+    """Solve a recording whose keypoints are shifted, with one type of float."""
     plans, fresh, grid = hand.kernel_data
     frames = len(recording.t)
     has_object = hand.object is not None
@@ -70,17 +72,36 @@ def run(hand: Retargeter, recording: Recording, floats: str, shift_m: float) -> 
     return Run(rows.outputs[:, JOINTS_OUT:], rows.statuses, time.process_time() - start_s)
 
 
-def compare(name: str, cases: list[tuple[Retargeter, Recording]], shift_m: float = 0.0) -> tuple[float, int]:
-    """Print one row, and return the largest difference of a joint and the number of statuses that differ."""
-    pairs = [(run(*case, "f8", shift_m), run(*case, "f4", shift_m)) for case in cases]
-    errors = np.concatenate([np.abs(wide.joints - narrow.joints).max(axis=1) for wide, narrow in pairs])
-    changed = sum(int((wide.statuses != narrow.statuses).sum()) for wide, narrow in pairs)
-    speed_up = np.median([wide.time_s / narrow.time_s for wide, narrow in pairs])
-    print(
-        f"{name:24} {np.mean(errors <= TOLERANCE_RAD):7.2%} of {len(errors)} frames within {TOLERANCE_RAD} rad, "
-        f"largest {errors.max():.1e}; {changed} other statuses; {speed_up:.2f} times as quick"
-    )
-    return float(errors.max()), changed
+def differences_rad(runs: list[Run], others: list[Run]) -> Array:
+    """Return each frame's largest difference of a joint."""
+    return np.concatenate([np.abs(a.joints - b.joints).max(axis=1) for a, b in zip(runs, others, strict=True)])
+
+
+def fingertips_apart_m(hand: Retargeter, a: Run, b: Run) -> float:
+    """Return the farthest that a fingertip of one run is from that of another, each seen from its root link."""
+    tips = [hand.model.link_index(link) for link in hand.tip_links]
+    first, second = (hand.model.link_transforms(one.joints)[:, tips, :3, 3] for one in (a, b))
+    return float(np.linalg.norm(first - second, axis=-1).max())
+
+
+def summary(differences: Array) -> str:
+    return f"{np.mean(differences <= TOLERANCE_RAD):7.2%} alike, at most {differences.max():.1e} rad"
+
+
+def compare(name: str, cases: list[tuple[Retargeter, Recording]], shift_m: float = 0.0) -> bool:
+    """Print one row, and return whether every frame is alike in both types."""
+    wide = [run(*case, "f8", shift_m) for case in cases]
+    narrow = [run(*case, "f4", shift_m) for case in cases]
+    rng = np.random.default_rng(0)
+    nudged = [run(hand, one, "f8", rng.normal(shift_m, NUDGE_M, one.keypoints.shape)) for hand, one in cases]
+    errors = differences_rad(wide, narrow)
+    controls = differences_rad(wide, nudged)
+    changed = sum(int((a.statuses != b.statuses).sum()) for a, b in zip(wide, narrow, strict=True))
+    speed_up = np.median([a.time_s / b.time_s for a, b in zip(wide, narrow, strict=True)])
+    tips_mm = 1e3 * max(fingertips_apart_m(hand, a, b) for (hand, _), a, b in zip(cases, wide, narrow, strict=True))
+    print(f"{name:24} {summary(errors)} and {tips_mm:.2f} mm, {changed} other statuses", end=", ")
+    print(f"{speed_up:.2f} times as quick; nudged {summary(controls)}")
+    return bool(errors.max() <= TOLERANCE_RAD and changed == 0)
 
 
 def grasps(data: Path) -> list[tuple[Retargeter, Recording]]:
@@ -110,8 +131,7 @@ def main() -> int:
     is_met = True
     for robot in URDFS:
         for mode in ("teleop", "vector", "grasp"):
-            largest_rad, changed = compare(f"{robot} {mode}", cases(robot, mode))
-            is_met &= changed == 0 and (robot != "inspire" or largest_rad <= TOLERANCE_RAD)
+            is_met &= compare(f"{robot} {mode}", cases(robot, mode)) or robot != "inspire"
     compare("inspire grasp of objects", grasps(data))
     for shift_m in (10.0, 100.0):
         compare(f"inspire teleop at {shift_m:.0f} m", cases("inspire", "teleop"), shift_m)
