@@ -17,8 +17,11 @@ LEAST_CLOSED_M = 0.015
 CLOSED_PER_TOUCH = 0.68
 LEAST_MARGIN_M = 0.006
 
-HELD_S = 0.1
-"""A gap under the estimate must last this long to count, which a glitch does not."""
+HELD_S = 0.103
+"""A gap under the estimate must last this long to count, which a glitch does not.
+
+It is no whole number of frames at any usual rate, where rounding would decide whether the last of them counts.
+"""
 FALL_S = 0.12
 """The time constant with which the estimate then falls."""
 TRYING_M = 0.042
