@@ -106,15 +106,16 @@ def float64_in_loops(ptx: str) -> list[str]:
     return called + [line for line, in_loop in zip(lines, is_in_loop, strict=True) if in_loop and ".f64" in line]
 
 
-def assembled(ptx: str) -> str:
-    """Return what `ptxas` says of a kernel's registers, stack and spills."""
+def assembled(ptx: str) -> dict[str, int]:
+    """Return what `ptxas` says of registers, stack and spills, summed over a kernel and its callees."""
     arch = re.findall(r"\.target (\w+)", ptx)[0]
     with tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
         file.write(ptx)
         file.flush()
         command = ["ptxas", "-v", "-arch", arch, "-o", os.devnull, file.name]
         said = subprocess.run(command, check=True, capture_output=True, text=True).stderr
-    return f"{arch}: " + ", ".join(re.findall(r"\d+ (?:registers|bytes stack frame|bytes spill \w+)", said))
+    names = ("registers", "bytes stack frame", "bytes spill stores", "bytes spill loads")
+    return {name: sum(map(int, re.findall(rf"(\d+) {name}", said))) for name in names}
 
 
 def main() -> int:
@@ -138,10 +139,11 @@ def main() -> int:
 
     figures = assembled(ptx)
     repeated = float64_in_loops(ptx)
-    print(figures)
-    print(f"{len(re.findall(r'[a-z][.]f64', ptx))} float64 instructions, {len(repeated)} in a frame's loops")
+    wide = re.findall(r"^\s*[a-z@].*\.f64", ptx, flags=re.MULTILINE)
+    print(f"sm_{args.arch}:", ", ".join(f"{count} {name}" for name, count in figures.items()))
+    print(f"{len(wide)} float64 instructions, {len(repeated)} in a frame's loops")
     checks = {
-        "no spills": not re.search(r"[1-9]\d* bytes spill", figures),
+        "no spills": figures["registers"] > 0 and figures["bytes spill stores"] + figures["bytes spill loads"] == 0,
         "no float64 in a frame's loops": not repeated,
         "no allocation": "NRT_" not in ptx,
     }
