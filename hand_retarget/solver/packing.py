@@ -151,8 +151,9 @@ class PackedRobot:
 
     def add_spheres(self, within_m: float = SPHERES_WITHIN_M) -> None:
         """Turn the capsules into spheres. A hand of very many parts gets coarser ones, so that they fit."""
+        solid = [capsules[capsules[:, 6] > 0.0] for capsules in self._capsules_by_body()]  # Some are thinned away.
         for coarseness in (1, 2, 4):
-            groups = [spheres_in(capsules, coarseness * within_m) for capsules in self._capsules_by_body()]
+            groups = [spheres_in(capsules, coarseness * within_m) for capsules in solid]
             if sum(map(len, groups)) <= MAX_SPHERES:
                 break
         self.set_spheres(groups)
