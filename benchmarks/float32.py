@@ -40,6 +40,7 @@ URDFS = {
 }
 TOLERANCE_RAD = 0.001
 NUDGE_M = 1e-8
+PASSES = 3
 SOLVERS = {"f8": advance_hands, "f4": cpu_entry(in_float32(advance_hands.py_func))}  # type: ignore[attr-defined]
 
 
@@ -65,11 +66,14 @@ def run(hand: Retargeter, recording: Recording, floats: str, shift_m: float | Ar
         statuses=np.zeros(frames, np.int8),
     )
     plans = converted(plans, record_type(Plan, floats))
-    states = converted(fresh, record_type(State, floats))
     works = np.zeros(1, record_type(Work, floats))
-    start_s = time.process_time()
-    SOLVERS[floats](plans, states, works, grid, 0, 1, tuple(rows))
-    return Run(rows.outputs[:, JOINTS_OUT:], rows.statuses, time.process_time() - start_s)
+    times_s = []
+    for _ in range(PASSES):
+        states = converted(fresh, record_type(State, floats))
+        start_s = time.process_time()
+        SOLVERS[floats](plans, states, works, grid, 0, 1, tuple(rows))
+        times_s.append(time.process_time() - start_s)
+    return Run(rows.outputs[:, JOINTS_OUT:], rows.statuses, min(times_s))
 
 
 def differences_rad(runs: list[Run], others: list[Run]) -> Array:

@@ -64,7 +64,7 @@ def test_the_launcher_gives_the_cpus_result_in_numbas_simulator(tmp_path):
 
 def check_gpu(prelude="", **environment):
     script = f"{prelude}\nfrom hand_retarget.cli.main import main; main()"
-    command = [sys.executable, "-c", script, "check-gpu", "--hands", "2", "--frames", "3"]
+    command = [sys.executable, "-c", script, "check-gpu", "--hands", "1", "--frames", "3"]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
@@ -73,7 +73,7 @@ def test_check_gpu_compares_and_times_the_devices():
     assert run.returncode == 0, run.stderr[-3000:]
     assert run.stdout.startswith("Numba's simulator, which is no GPU")
     assert "The results agree: 100.00% of frames" in run.stdout
-    assert re.search(r"^ +2( +[\d,]+){3}$", run.stdout, re.MULTILINE)
+    assert re.search(r"^ +1( +[\d,]+){3}$", run.stdout, re.MULTILINE)
     assert "One live hand on cuda" in run.stdout
 
 

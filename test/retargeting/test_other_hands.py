@@ -96,8 +96,9 @@ def test_garbage_is_forgotten_within_five_frames(dexterous):
         assert garbage is not scrambled or Status.MISSHAPEN in [result.status for result in results]
 
 
-def test_grasp_mode_with_four_fingers(shared):
-    hand = Retargeter("allegro", urdf=urdf_of(shared, "allegro"), mode="grasp")
+@pytest.mark.parametrize("name", ["allegro", "leap"])
+def test_grasp_mode_with_four_fingers(shared, name):
+    hand = Retargeter(name, urdf=urdf_of(shared, name), mode="grasp")
     keypoints = held_keypoints("pinch", "right")
     result = hand.step(keypoints, 0.0)
     links = from_poses([*result.base_position, *result.base_quaternion]) @ hand.model.link_transforms(
