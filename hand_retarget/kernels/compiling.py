@@ -14,7 +14,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite
 import numba
 import numpy as np
 from numba.core import caching
@@ -62,7 +61,7 @@ class _SharedCache(caching.FunctionCache):
 @cache
 def _stamp(source: str) -> str:
     """Return a hash of a source file, and of what compiles it. Numba adds the processor and the version of Python."""
-    versions = f"{numba.__version__} {llvmlite.__version__} {np.__version__}"
+    versions = f"{numba.__version__} {np.__version__}"
     content = Path(source).read_bytes() + Path(__file__).read_bytes() + versions.encode()
     return hashlib.sha256(content).hexdigest()[:16]
 
