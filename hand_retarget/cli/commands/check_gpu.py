@@ -25,7 +25,7 @@ def check_gpu(
     from hand_retarget.retargeting import gpu_trial
 
     typer.echo(gpu_trial.machine())
-    typer.echo("Compiling. The first time, this takes about two minutes.")
+    typer.echo("Compiling. The first time, this takes two or three minutes.")
     agreement = gpu_trial.compare(min(hands, 256), frames)
     typer.echo(
         f"{'The results agree' if agreement.is_good else 'THE RESULTS DIFFER'}: {agreement.share:.2%} of frames are "
