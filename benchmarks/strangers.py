@@ -29,6 +29,7 @@ from teleop_speed import URDFS
 
 from hand_retarget import Motion, Recording, Retargeter, retarget
 from hand_retarget.core.transforms import Array
+from hand_retarget.episode.phases import Mask
 
 LEAST_SHARE = 0.95
 LEAP_RAD = dict.fromkeys(URDFS, 0.1) | {"inspire": 0.05}
@@ -60,7 +61,7 @@ def _scored(operator: Operator, motion: Motion) -> Any:
     return importlib.import_module("score").score(*human, names, motion.joint_positions, operator.touching_gap_m)
 
 
-def in_slow_motion(operator: Operator) -> tuple[Array, Array]:
+def in_slow_motion(operator: Operator) -> tuple[Array, Mask]:
     """Return the yardstick's slow version of a recording, and whether the step into each frame is scored."""
     yardstick = importlib.import_module("score_continuity")
     with tempfile.TemporaryDirectory() as folder:
@@ -71,7 +72,7 @@ def in_slow_motion(operator: Operator) -> tuple[Array, Array]:
     return slow["keypoints"], slow["scored"]
 
 
-def greatest_step_rad(hand: Retargeter, keypoints: Array, is_scored: Array) -> float:
+def greatest_step_rad(hand: Retargeter, keypoints: Array, is_scored: Mask) -> float:
     """Return any joint's greatest scored move in one frame."""
     hand.reset()
     joints = [hand.step(points, frame / 60).joint_positions for frame, points in enumerate(keypoints)]

@@ -22,6 +22,7 @@ from numba.core.runtime import rtsys
 from hand_retarget.core.resources import cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_BesideSource: Any = caching.CacheImpl._locator_classes[1]  # Its name differs among Numba's releases.
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -35,7 +36,7 @@ def compiled(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-class _ByContent(caching.InTreeCacheLocator):
+class _ByContent(_BesideSource):
     """Finds a function's code by what its file holds, wherever that file is and whenever it was copied."""
 
     def get_cache_path(self) -> str:
@@ -46,7 +47,7 @@ class _ByContent(caching.InTreeCacheLocator):
 
 
 class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes = (_ByContent, caching.InTreeCacheLocator)
+    _locator_classes = (_ByContent, _BesideSource)
 
 
 class _SharedCache(caching.FunctionCache):

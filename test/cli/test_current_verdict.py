@@ -41,7 +41,7 @@ def audits(originals, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     judged = []
     findings = current.Findings
-    monkeypatch.setattr(current, "Findings", lambda path, options: judged.append(path) or findings(path, options))
+    monkeypatch.setattr(current, "Findings", lambda path, *others: judged.append(path) or findings(path, *others))
     return judged
 
 

@@ -50,7 +50,8 @@ class Tracker:
 
 def is_followed(probe, rviz, tracker, side="right"):
     """Move the hand, and wait for the picture to do the same."""
-    before = tracker.place
+    keypoints = gesture_keypoints(0.0, side)
+    before = tracker.place + Retargeter(side=side).step(keypoints, 0.0).base_position - keypoints[0]
     tracker.place = tracker.place + np.array([0.0, 0.0, 0.09])
     probe.until(lambda: rviz.position(f"{side}/base")[2] > before[2] + 0.06 and rviz.shows(side))
     return not rviz.buffer.faults

@@ -96,7 +96,9 @@ def test_a_hand_is_upright_and_in_view_whatever_its_frame(close_up, step):
     np.testing.assert_allclose(human[0], (0.0, -0.105, 0.0), atol=1e-6)
     assert human[12, 2] > 0.16
     assert human[4, 1] - human[0, 1] > 0.04
-    assert links_in(pieces)[:, 2].max() > 0.12
+    heights_m = links_in(pieces)[:, 2]
+    assert heights_m.max() - heights_m[0] > 0.12
+    assert human[0, 2] < heights_m.max() < human[12, 2]
 
     step.reset()
     moved = Rotation.from_rotvec([2.0, -1.0, 0.5]).apply(OPEN) + np.array([3.0, -20.0, 1.0])

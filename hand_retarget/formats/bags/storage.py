@@ -161,8 +161,11 @@ def _read_sqlite(path: Path, wanted: str | None = None) -> Iterator[Stored]:
             _check_tables(database)
             listed = database.execute("SELECT id, name, type FROM topics")
             topics = {number: (str(topic), str(kind)) for number, topic, kind in listed}
-            condition = "" if wanted is None else "WHERE topic_id IN (SELECT id FROM topics WHERE name = :wanted)"
-            query = f"SELECT topic_id, timestamp, data FROM messages {condition} ORDER BY id"
+            # Every row is still visited. A scan that skipped some would lose its last message to a damaged end.
+            is_wanted = ":wanted IS NULL OR topic_id IN (SELECT id FROM topics WHERE name = :wanted)"
+            query = (
+                f"SELECT topic_id, timestamp, CASE WHEN {is_wanted} THEN data ELSE x'' END FROM messages ORDER BY id"
+            )
             for number, at_ns, raw in database.execute(query, {"wanted": wanted}):
                 if number not in topics:
                     raise ValueError("a message is of no topic")

@@ -33,8 +33,8 @@ BURST_FROM = 5
 """A *burst* is at least this many bad frames in a row."""
 BURST_TO = 15
 """More bad frames than this are lost tracking, and no burst."""
-BURST_FRAME_S = 0.1
-"""After a burst, each frame of the fade counts for at least this long, to catch up."""
+BURST_FRAME_S = 0.045
+"""After a burst, each frame of the fade counts for at least this long, to catch up. A finger then steps by 0.14 rad."""
 BASE_TRAVEL_M = 0.15
 """A move of the palm by this much counts as a joint's whole range."""
 BASE_TRAVEL_QUATERNION = 0.7
