@@ -17,7 +17,7 @@ from hand_retarget.sim.robots import WELD_LAG_S
 from hand_retarget.sim.rows import CONTACT_DEPTHS, OBJECT_POSES, Row, base_track, command_track, joints_track
 from hand_retarget.sim.world import STEP_S, BlowUpError, World
 
-_CHUNK_S = 0.4
+_CHUNK_S = 0.3
 """A run can be given up after each stretch of this length."""
 _ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
 

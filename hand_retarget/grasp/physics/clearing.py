@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hand_retarget.grasp.physics.closing import FAR_M, height_of, nearest_sphere, object_at
+from hand_retarget.grasp.physics.closing import FAR_M, gap_of, height_of, object_at
 from hand_retarget.grasp.physics.records import Goal, Gripper, Scratch
 from hand_retarget.kernels.jit import cpu_entry, kernel
 from hand_retarget.kernels.records import Floats, Records
@@ -66,13 +66,26 @@ def _push(gripper: Gripper, goal: Goal, grid: Floats, root: Frame, gap_m: float,
     for body in range(tree.bodies):
         frame = compose(root, frame_in(scratch.solver.frames[body]))
         height_m = min(height_m, height_of(tree, body, unrotate(frame, up), dot(up, frame[3]) - goal.table_height))
-        gap, sphere = nearest_sphere(tree, goal, grid, body, frame)
+        gap = gap_of(gripper, goal, grid, body, frame, gap_m, scratch)
         if gap < gap_m:
-            outward = unit(object_at(goal, grid, place(frame, row(tree.sphere_centre, sphere)))[1])
+            outward = unit(object_at(goal, grid, place(frame, row(gripper.ball_centre, scratch.nearest[body])))[1])
             push = add(push, scale(outward, (gap_m - gap) ** 2))
             total_m = total_m + gap_m - gap
     push = scale(unit(push), min(norm(push) / total_m, _LONGEST_PUSH_M))
     return add(push, scale(up, max(0.0, _TABLE_GAP_M - height_m - dot(up, push))))
+
+
+@cpu_entry
+def object_gaps(
+    grippers: Records, goals: Records, grid: Floats, poses: Floats, joints: Floats, gaps_m: Floats, scratch: Records
+) -> None:
+    """Lower each of `gaps_m` to the hand's gap to the object in one of its poses, given in the object's frame."""
+    tree = grippers[0].tree
+    forward(tree, joints, scratch[0].solver.frames)
+    for step in range(len(poses)):
+        for body in range(tree.bodies):
+            frame = compose(frame_of_pose(poses[step]), frame_in(scratch[0].solver.frames[body]))
+            gaps_m[step] = gap_of(grippers[0], goals[0], grid, body, frame, gaps_m[step], scratch[0])
 
 
 @cpu_entry

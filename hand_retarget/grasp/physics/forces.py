@@ -7,10 +7,8 @@ dual problem, which has six unknowns y however many contacts there are, and x = 
 
 from __future__ import annotations
 
-import math
-
-from hand_retarget.grasp.physics.closing import FAR_M, object_at
-from hand_retarget.grasp.physics.records import EDGES, LOADS, PALM, Goal, Gripper, PlannedGrip, Scratch
+from hand_retarget.grasp.physics.closing import object_at, touch_range_m
+from hand_retarget.grasp.physics.records import EDGES, PALM, Goal, Gripper, PlannedGrip, Scratch
 from hand_retarget.kernels.jit import kernel
 from hand_retarget.kernels.records import Floats
 from hand_retarget.kernels.vectors import (
@@ -37,8 +35,6 @@ FRICTION = 0.5
 """Lower than any simulated friction, which leaves a margin for errors in the contacts' normals."""
 _SLACK_FRICTION = 1.2
 """The friction under full slack."""
-_TOUCH_M = 0.002
-_PALM_TOUCH_M = 0.005
 _STRONGEST_N = 30.0
 _UNRESISTED = 0.15
 """This share of the weight, left unresisted, costs as much as a contact at its full strength."""
@@ -49,19 +45,15 @@ _SHORTENINGS = 8
 
 
 @kernel
-def find_forces(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
-    """Fill in a grip's `effort`, `presses` and `torque`, after `close`."""
-    _list_contacts(gripper, goal, grid, grip, scratch)
-    grip.effort = 0.0
-    for load in range(LOADS):
-        for i in range(6):
-            scratch.load[i] = goal.loads[load, i] / _UNRESISTED
-        grip.effort += least_effort(scratch) / LOADS
-    _find_squeeze(gripper, grip, scratch)
+def effort_against(goal: Goal, load: int, scratch: Scratch) -> float:
+    """Return the effort with which the listed contacts resist one of the goal's loads."""
+    for i in range(6):
+        scratch.load[i] = goal.loads[load, i] / _UNRESISTED
+    return least_effort(scratch)
 
 
 @kernel
-def _find_squeeze(gripper: Gripper, grip: PlannedGrip, scratch: Scratch) -> None:
+def find_squeeze(gripper: Gripper, grip: PlannedGrip, scratch: Scratch) -> None:
     """Fill in a grip's `torque`: every digit that can press does, and the other forces are what balances them."""
     for i in range(6):
         scratch.load[i] = 0.0
@@ -84,7 +76,7 @@ def _find_squeeze(gripper: Gripper, grip: PlannedGrip, scratch: Scratch) -> None
 
 
 @kernel
-def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
+def list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip, scratch: Scratch) -> None:
     """List a contact, with the edges of its friction cone, for each body that is near the object."""
     tree = gripper.tree
     root = frame_in(grip.object_from_root)
@@ -96,13 +88,13 @@ def _list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip
         digit = gripper.body_digit[body]
         sphere = scratch.nearest[body]
         contact = scratch.contacts
-        touch_m = _PALM_TOUCH_M if digit == PALM else _TOUCH_M
-        nearness = smoothstep(scratch.gap[body], lerp(touch_m + 0.001, FAR_M, goal.slack), touch_m - 0.001) ** 2
+        whole_m, none_m = touch_range_m(goal, digit)
+        nearness = smoothstep(scratch.gap[body], none_m, whole_m) ** 2
         if not nearness > 0.0:
             continue
-        centre = place(frame_in(scratch.solver.frames[body]), row(tree.sphere_centre, sphere))
+        centre = place(frame_in(scratch.solver.frames[body]), row(gripper.ball_centre, sphere))
         inward = scale(unit(object_at(goal, grid, place(root, centre))[1]), -1.0)
-        point = add(centre, scale(unrotate(root, inward), tree.sphere_radius[sphere]))
+        point = add(centre, scale(unrotate(root, inward), gripper.ball_radius[sphere]))
         strength_n, approach = _strength(gripper, body, point, unrotate(root, inward), scratch)
         is_pressing = approach > 0.0 and scratch.gap[body] == scratch.digit_gap[digit]
         grip.presses[digit] |= is_pressing
@@ -183,7 +175,7 @@ def _dual_value(scratch: Scratch, y: Floats) -> float:
     for i in range(6):
         value -= y[i] * (y[i] + 2.0 * scratch.load[i])
     for edge in range(EDGES * scratch.contacts):
-        value -= math.pow(max(0.0, _along(scratch, edge, y)), 2)
+        value -= max(0.0, _along(scratch, edge, y)) ** 2
     return value
 
 

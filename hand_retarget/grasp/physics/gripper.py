@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from hand_retarget.solver.contacts import add_collisions
 from hand_retarget.solver.packing import PackedRobot
 
 _THUMB = 0
+_UNNESTED = 3
+"""So few spheres get no ball around them."""
 _CURLS_COSINE = 0.5
 """A joint curls the thumb if its axis is this near to that of the thumb's last joint."""
 
@@ -44,7 +47,32 @@ def gripper_of(hand: RobotHand) -> Records:
     gripper.body_digit[0] = PALM
     for body in range(1, tree.bodies):  # `PALM` is the highest number, so a digit wins over it.
         gripper.body_digit[body] = min(gripper.motor_digit[tree.driver[body]], gripper.body_digit[tree.parent[body]])
+    _set_balls(gripper)
     return np.array([gripper])
+
+
+def _set_balls(gripper: Gripper) -> None:
+    tree = gripper.tree
+    spheres = np.column_stack([tree.sphere_centre, tree.sphere_radius])
+    groups = [_nested(spheres[start:stop]) for start, stop in pairwise(tree.first_sphere[: tree.bodies + 1])]
+    balls = np.vstack(groups)
+    count = len(balls)
+    gripper.first_ball[: tree.bodies + 1] = np.cumsum([0, *map(len, groups)])
+    gripper.ball_centre[:count] = balls[:, :3]
+    gripper.ball_radius[:count] = balls[:, 3]
+    gripper.ball_after[:count] = np.arange(count) + 1 + balls[:, 4]
+
+
+def _nested(spheres: Array) -> Array:
+    """Return balls around some spheres, as rows of a centre, a radius, and how many of the next rows lie inside."""
+    if len(spheres) <= _UNNESTED:
+        return np.column_stack([spheres, np.zeros(len(spheres))])
+    centres = spheres[:, :3]
+    middle = (centres.min(axis=0) + centres.max(axis=0)) / 2
+    radius_m = (np.linalg.norm(centres - middle, axis=1) + spheres[:, 3]).max()
+    along = spheres[centres[:, np.ptp(centres, axis=0).argmax()].argsort()]
+    inside = np.vstack([_nested(half) for half in np.array_split(along, 2)])
+    return np.vstack([(*middle, radius_m, len(inside)), inside])
 
 
 def _closing(hand: RobotHand, digit: int) -> Array:

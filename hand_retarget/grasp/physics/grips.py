@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from hand_retarget.core.transforms import Array
-from hand_retarget.grasp.physics.closing import close
-from hand_retarget.grasp.physics.forces import find_forces
+from hand_retarget.core.transforms import Array, apply, invert
+from hand_retarget.grasp.physics.evaluation import evaluate
 from hand_retarget.grasp.physics.records import PlannedGrip, Scratch
-from hand_retarget.kernels.jit import cpu_entry
+from hand_retarget.grasp.physics.wrist import USUAL_TURN_RAD
 from hand_retarget.kernels.records import Floats, Records, record_type
-from hand_retarget.kernels.vectors import frame_in, norm, place, row, sub
 
 # A grip's parameters, and the unit of each kind.
 _SHIFT = slice(0, 3)
@@ -36,34 +35,24 @@ _MEMORY = 0.75
 _ITERATIONS = 20
 _SLACK_UNTIL = 0.6
 """Grips without force closure all cost alike, so for this share of a search there is slack to feel its way by."""
-_SLACK_OVERLAP = 6.0
-"""How much less an overlap costs under full slack."""
 
-_ENOUGH_EFFORT = 0.1
-"""Less effort than this gains little."""
-_OVERLAP_M = 0.001
-"""This much overlap costs as much as a factor of e in effort."""
-_CRAMPED_M = 0.01
-"""So does this lack of clearance."""
 _STRAYING = 0.01
 """The cost of a squared parameter."""
+_TWISTED_RAD = 0.02
+"""To exceed `USUAL_TURN_RAD` by this much costs as much as a factor of e in effort."""
 
 
-@cpu_entry
-def _evaluate(grippers: Records, goals: Records, grid: Floats, grips: Records, scratches: Records) -> None:
-    """Fill in each grip from its given fields."""
-    gripper = grippers[0]
-    goal = goals[0]
-    scratch = scratches[0]
-    for candidate in range(len(grips)):
-        grip = grips[candidate]
-        close(gripper, goal, grid, grip, scratch)
-        find_forces(gripper, goal, grid, grip, scratch)
-        grip.tips_m = 0.0
-        for digit in range(gripper.digits):
-            tip = place(frame_in(scratch.solver.frames[gripper.tip_body[digit]]), row(gripper.tip_site, digit))
-            off = sub(place(frame_in(grip.object_from_root), tip), row(goal.human_tips, digit))
-            grip.tips_m += norm(off) / gripper.digits
+class Examples(NamedTuple):
+    """What the human does, as poses of the robot's root in the object's frame."""
+
+    carrying: Array
+    """(4, 4): in the most typical frame of the carry."""
+    joints: Array
+    """(driven,): in that frame."""
+    lifting: Array
+    """(4, 4): at the lift. It is another if the human turns the object in their fingers."""
+    closing: Array
+    """(moments, 4, 4): while the robot's wrist stands still, and its digits close."""
 
 
 class Grips:
@@ -73,50 +62,51 @@ class Grips:
         gripper: An array of one `Gripper`.
         goal: An array of one `Goal`.
         grid: The object's signed distances.
-        object_from_root: (4, 4): the pose of the first grip.
-        joints: (driven,): its joint positions.
+        examples: Their `carrying` is the first grip.
     """
 
-    def __init__(self, gripper: Records, goal: Records, grid: Floats, object_from_root: Array, joints: Array) -> None:
+    def __init__(self, gripper: Records, goal: Records, grid: Floats, examples: Examples) -> None:
         self.gripper = gripper
         self.goal = goal
         self.grid = grid
         self.scratch = np.zeros(1, record_type(Scratch))
-        self._object_from_root = object_from_root
-        self._joints = joints
+        self._examples = examples
         self._pivot = goal["human_tips"][0].mean(axis=0)
-        self.size = _JOINTS.start + len(joints)
+        self.size = _JOINTS.start + len(examples.joints)
 
     def at(self, parameters: Array) -> Any:
-        """Return the `PlannedGrip` of each row of parameters."""
+        """Return the `PlannedGrip` of one set of parameters."""
+        return self._evaluated(parameters[None], wanted=1)[0]
+
+    def cheapest(self, parameters: Array, leeway_m: float, wanted: int) -> tuple[NDArray[np.intp], float]:
+        """Return the cheapest rows of parameters in order, and the least cost. `evaluation` defines that."""
+        self.goal["leeway_m"] = leeway_m
+        costs = self._evaluated(parameters, wanted)["cost"]
+        return np.argsort(costs)[:wanted], float(costs.min())
+
+    def _evaluated(self, parameters: Array, wanted: int) -> Any:
         grips = np.zeros(len(parameters), record_type(PlannedGrip))
-        first = self._object_from_root
+        first = self._examples.carrying
+        joints = self._examples.joints
         turns = Rotation.from_rotvec(_TURN_RAD * parameters[:, _TURN]).as_matrix()
         origins = self._pivot + turns @ (first[:3, 3] - self._pivot) + _SHIFT_M * parameters[:, _SHIFT]
-        grips["object_from_root"][:, :3] = (turns @ first[:3, :3]).swapaxes(1, 2)  # Each axis is a row.
+        axes = turns @ first[:3, :3]
+        grips["object_from_root"][:, :3] = axes.swapaxes(1, 2)  # Each axis is a row.
         grips["object_from_root"][:, 3] = origins
         openings_m = _USUAL_OPENING_M + _OPENING_M * parameters[:, _OPENING]
         grips["opening_m"] = np.clip(openings_m, _LEAST_OPENING_M, _MOST_OPENING_M)
-        grips["seed"][:, : len(self._joints)] = self._joints + _JOINT_RAD * parameters[:, _JOINTS]
-        _evaluate(self.gripper, self.goal, self.grid, grips, self.scratch)
+        grips["seed"][:, : len(joints)] = joints + _JOINT_RAD * parameters[:, _JOINTS]
+        traces = np.einsum("gij,mij->gm", axes, self._examples.closing[:, :3, :3]).min(axis=1)
+        twisted_rad = np.maximum(np.arccos(np.clip((traces - 1.0) / 2.0, -1.0, 1.0)) - USUAL_TURN_RAD, 0.0)
+        grips["bias"] = _STRAYING * (parameters**2).sum(axis=1) + twisted_rad / _TWISTED_RAD
+        evaluate(self.gripper, self.goal, self.grid, grips, np.full(wanted, np.inf), self.scratch)
         return grips
 
-    def costs(self, parameters: Array, leeway_m: float) -> Array:
-        """Return the cost of each row of parameters p. With the fields of its `PlannedGrip`, that is
-
-            log(effort + _ENOUGH_EFFORT) + tips_m / leeway_m + _STRAYING |p|^2
-            + (overlap_m / _OVERLAP_M + cramped_m / _CRAMPED_M) / (1 + _SLACK_OVERLAP slack).
-
-        So to be `leeway_m` nearer the human's fingertips is worth a factor of e in effort.
-        """
-        grips = self.at(parameters)
-        costs = np.log(grips["effort"] + _ENOUGH_EFFORT) + grips["tips_m"] / leeway_m
-        in_the_way = grips["overlap_m"] / _OVERLAP_M + grips["cramped_m"] / _CRAMPED_M
-        costs += in_the_way / (1.0 + _SLACK_OVERLAP * self.goal["slack"][0])
-        return np.asarray(costs + _STRAYING * (parameters**2).sum(axis=1))
-
     def elsewhere(self, daring: float, random: np.random.Generator) -> Array:
-        """Return a random place to start from: toward the centre of mass, and turned mostly about the vertical."""
+        """Return a random place to start from: toward the centre of mass, and turned mostly about the vertical.
+
+        As often as not, it is taken from the human's grip at the lift, and not from that in the carry.
+        """
         goal = self.goal[0]
         start = np.zeros(self.size)
         up = goal["table_up"][0]
@@ -124,7 +114,16 @@ class Grips:
         level_inward = inward - up * (up @ inward)
         start[_SHIFT] = random.uniform() * level_inward / _SHIFT_M + 1.5 * random.standard_normal(3)
         start[_TURN] = 3.0 * random.standard_normal() * up + 1.5 * random.standard_normal(3)
-        return daring * start
+        is_as_lifted = daring > 0.0 and random.uniform() < 0.5
+        return daring * start + is_as_lifted * self._lifting()
+
+    def _lifting(self) -> Array:
+        """Return the parameters of the human's grip at the lift."""
+        move = self._examples.lifting @ invert(self._examples.carrying)
+        parameters = np.zeros(self.size)
+        parameters[_SHIFT] = (apply(move, self._pivot) - self._pivot) / _SHIFT_M
+        parameters[_TURN] = Rotation.from_matrix(move[:3, :3]).as_rotvec() / _TURN_RAD
+        return parameters
 
     def search(self, start: Array, leeway_m: float, random: np.random.Generator) -> Array:
         """Return the best parameters that the cross-entropy method finds."""
@@ -138,11 +137,11 @@ class Grips:
             slack = max(0.0, 1.0 - progress / _SLACK_UNTIL)
             self.goal["slack"] = slack
             steps = random.standard_normal((_POPULATION, self.size)) @ np.linalg.cholesky(covariance).T
-            costs = self.costs(mean + steps, leeway_m)
-            elite = steps[np.argsort(costs)[:_ELITE]]
-            if slack == 0.0 and costs.min() < least_cost:
+            rows, cost = self.cheapest(mean + steps, leeway_m, _ELITE)
+            elite = steps[rows]
+            if slack == 0.0 and cost < least_cost:
                 best = mean + elite[0]
-                least_cost = costs.min()
+                least_cost = cost
             mean = mean + weights @ elite
             covariance = _MEMORY * covariance + (1.0 - _MEMORY) * (weights * elite.T) @ elite
         return best

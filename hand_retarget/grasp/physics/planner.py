@@ -17,6 +17,7 @@ from hand_retarget.grasp.physics.search import Search
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.grasp.physics.strategies import strategies_for
 from hand_retarget.grasp.physics.trials import SEARCH_STEP_S, TRIALS, Trials
+from hand_retarget.grasp.physics.wrist import paced, wrist_bounds
 from hand_retarget.pipeline.loading import load
 from hand_retarget.sim.gravity import gravity_notes
 from hand_retarget.sim.motions import Commands
@@ -109,4 +110,5 @@ def _planned(lifts: Lifts, world: OpenLoop, settings: PhysicsSettings) -> tuple[
         if pick_up is not lifts.pick_ups[-1]:
             put_down = world.play(best.commands, start).objects[-1]
             start = put_down if np.isfinite(put_down).all() else lifts.wanted[pick_up.stop]
-    return Commands(lifts.t, bases, joints), searches
+    # Where one pick-up ends and the next begins, the hand may not be back on the human's path.
+    return paced(Commands(lifts.t, bases, joints), wrist_bounds(lifts), on_time_s=lifts.t[0]), searches

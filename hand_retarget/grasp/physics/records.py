@@ -9,7 +9,7 @@ from typing import Annotated
 
 from hand_retarget.kernels.records import Floats, Ints, Record
 from hand_retarget.retargeting.hand.records import DIGITS
-from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, Tree, Work
+from hand_retarget.solver.records import MAX_BODIES, MAX_DRIVEN, MAX_SPHERES, Tree, Work
 
 PALM = DIGITS
 """In place of a digit: what closing does not move."""
@@ -31,6 +31,12 @@ class Gripper(Record):
     tip_body: Annotated[Ints, DIGITS]
     tip_site: Annotated[Floats, DIGITS, 3]
 
+    # Each body's spheres, in nested balls. A ball is followed by those that it holds, and a sphere holds none.
+    first_ball: Annotated[Ints, MAX_BODIES + 1]
+    ball_centre: Annotated[Floats, 2 * MAX_SPHERES, 3]
+    ball_radius: Annotated[Floats, 2 * MAX_SPHERES]
+    ball_after: Annotated[Ints, 2 * MAX_SPHERES]  # The next ball that this one does not hold.
+
 
 class Goal(Record):
     """What a grip must do, in the object's frame."""
@@ -40,9 +46,11 @@ class Goal(Record):
     table_up: Annotated[Floats, 1, 3]
     table_height: float
     centre_of_mass: Annotated[Floats, 1, 3]
+    clearance_m: float  # An opened digit should be so far from the object.
     weight_n: float
     loads: Annotated[Floats, LOADS, 6]  # Forces, and torques over `forces.LEVER_M`, in units of the weight.
     human_tips: Annotated[Floats, DIGITS, 3]
+    leeway_m: float  # How readily the fingertips leave the human's places. See `evaluation`.
     slack: float  # From 1 to 0 as a search goes on. With slack, a body pushes from a distance, and with more friction.
 
 
@@ -53,6 +61,7 @@ class PlannedGrip(Record):
     object_from_root: Annotated[Floats, 4, 3]  # Three axes and the origin.
     seed: Annotated[Floats, MAX_DRIVEN]  # The joints, before each digit is closed or opened until it just touches.
     opening_m: float  # The travel from `opened` to `touching`.
+    bias: float  # A cost of its own, for straying from the human's grip.
 
     # Found:
     touching: Annotated[Floats, MAX_DRIVEN]
@@ -63,10 +72,11 @@ class PlannedGrip(Record):
     overlap_m: float  # With the object, the table or itself.
     cramped_m: float  # What the opened digits lack of their clearance.
     tips_m: float  # The fingertips' mean distance from the human's.
+    cost: float
 
 
 class Scratch(Record):
-    """Memory that keeps nothing between candidates."""
+    """Memory that keeps nothing but guesses between candidates."""
 
     solver: Work
     q: Annotated[Floats, MAX_DRIVEN]
@@ -77,8 +87,9 @@ class Scratch(Record):
     last_gap: Annotated[Floats, DIGITS + 1]
     is_moving: Annotated[Ints, DIGITS + 1]
     digit_gap: Annotated[Floats, DIGITS + 1]
+    under_table_m: float
     gap: Annotated[Floats, MAX_BODIES]
-    nearest: Annotated[Ints, MAX_BODIES]  # Each body's sphere that is nearest the object.
+    nearest: Annotated[Ints, MAX_BODIES]  # Each body's sphere that was last nearest the object: a good guess.
 
     # The contacts:
     contacts: int

@@ -8,31 +8,34 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hand_retarget.core.errors import NoGraspError
 from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.path import commands_for
 from hand_retarget.grasp.physics.strategies import Strategy
 from hand_retarget.grasp.physics.trials import Score, Trials
+from hand_retarget.grasp.physics.wrist import MOST_TURN_RAD
 from hand_retarget.sim.motions import Commands
 
-_ROUNDS = 32
-"""Over so many rounds, the loss that is accepted rises from none to `_CONTENT`."""
-_CONTENT = 0.2
-_MOST_ROUNDS = 128
+_MOST_ROUNDS = 64
+_GOOD = 0.02
+"""The loss at which the search ends at once."""
+_PATIENCE = 0.012
+"""The loss that is accepted rises by this with each round."""
 _POOR = 0.3
-"""After `_ROUNDS`, the search goes on only while its best loss is above this."""
-_HOPELESS_EFFORT = 30.0
+"""It never rises above this."""
+_HOPELESS_EFFORT = 20.0
 """A grip that takes more effort is not worth simulating."""
 
-_BOLDER = 0.06
+_BOLDER = 0.1
 """Boldness runs from 0 to 1, and rises by this after each round."""
-_MUCH_BOLDER = 0.15
+_MUCH_BOLDER = 0.2
 """It rises by this instead while nothing has held."""
-_FIRST_LEEWAY_M = 0.006
-"""How readily the fingertips leave the human's places, with no boldness. See `Grips.costs`."""
+_FIRST_LEEWAY_M = 0.007
+"""How readily the fingertips leave the human's places, with no boldness. See `evaluation`."""
 _LAST_LEEWAY_M = 0.08
 """The same, at full boldness."""
 
-_NUDGES = 2
+_NUDGES = 1
 _NUDGE_SAMPLES = 16
 _NUDGE_SIZE = 0.3
 _LEAST_SQUEEZE = 0.5
@@ -78,18 +81,23 @@ class Search:
                 self.is_out_of_time = True
                 break
         assert self._best is not None
+        if np.isinf(self._best.score.loss):
+            raise NoGraspError(
+                f"No grip was found that keeps the palm within {np.degrees(MOST_TURN_RAD):.0f} degrees of the human's."
+            )
         return self._best
 
     def _try(self, proposal: Proposal) -> None:
         """Simulate a proposal unless it is hopeless, and keep it if it is the best so far."""
         strategy = proposal.strategy
-        (grip,) = strategy.grips.at(proposal.parameters[None])
+        grip = strategy.grips.at(proposal.parameters)
         is_hopeful = grip["effort"] < _HOPELESS_EFFORT
-        if self._best is not None and not is_hopeful:
+        if self._best is not None and np.isfinite(self._best.score.loss) and not is_hopeful:
             return
         commands = commands_for(strategy.carry, strategy.grips, grip, proposal.squeeze)
         to_beat = self._best.score.loss if self._best else np.inf
-        score = self._trials.score(commands, to_beat)
+        is_twisted = strategy.carry.bounds.widest_turn_rad(commands.bases) > MOST_TURN_RAD
+        score = Score(np.inf, held=0) if is_twisted else self._trials.score(commands, to_beat)
         self.tried += 1
         if self._best is None or score.loss < to_beat:
             self._best = Candidate(proposal, commands, score)
@@ -103,7 +111,7 @@ class Search:
         boldness = 0.0
         for turn in range(_MOST_ROUNDS):
             strategy = self._strategies[turn % len(self._strategies)]
-            accepted_loss = _CONTENT * (turn / (_ROUNDS - 1)) ** 2 if turn < _ROUNDS else _POOR
+            accepted_loss = min(_GOOD + _PATIENCE * turn, _POOR)
             daring = boldness * random.uniform(0.5, 1.0)
             leeway_m = _FIRST_LEEWAY_M * (_LAST_LEEWAY_M / _FIRST_LEEWAY_M) ** daring
             found = strategy.grips.search(strategy.grips.elsewhere(daring, random), leeway_m, random)
@@ -120,6 +128,6 @@ class Search:
         """Return the best of some grips near a proposal's, with another squeeze, which is usually a harder one."""
         steps = self._random.standard_normal((_NUDGE_SAMPLES, len(proposal.parameters)))
         nearby = proposal.parameters + _NUDGE_SIZE * steps
-        best = proposal.strategy.grips.costs(nearby, leeway_m).argmin()
+        (best,), _ = proposal.strategy.grips.cheapest(nearby, leeway_m, wanted=1)
         squeeze = proposal.squeeze * 1.5 ** self._random.normal(loc=0.3)
         return Proposal(proposal.strategy, nearby[best], float(np.clip(squeeze, _LEAST_SQUEEZE, _MOST_SQUEEZE)))

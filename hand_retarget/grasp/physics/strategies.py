@@ -1,4 +1,4 @@
-"""The ways to do one pick-up: what it asks of a grip, and the path along which to carry the object."""
+"""The ways to do one pick-up: when to close, and what that asks of a grip."""
 
 from __future__ import annotations
 
@@ -6,28 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts, PickUp
 from hand_retarget.core.errors import NoGraspError
-from hand_retarget.core.transforms import Array, apply, from_poses, invert, to_poses
+from hand_retarget.core.transforms import Array, apply, from_poses, invert
+from hand_retarget.grasp.physics.carry import Carry, carry_of, lift_row
 from hand_retarget.grasp.physics.forces import LEVER_M
 from hand_retarget.grasp.physics.gripper import gripper_of
-from hand_retarget.grasp.physics.grips import Grips
-from hand_retarget.grasp.physics.path import SMOOTHING_S, Carry, envelope
+from hand_retarget.grasp.physics.grips import Examples, Grips
 from hand_retarget.grasp.physics.records import LOADS, Goal
 from hand_retarget.grasp.physics.trials import MISPLACED
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.kernels.records import new_record
-from hand_retarget.robot.hand.servos import servos_of
-from hand_retarget.sim.motions import Commands, blended, turn_between
-from hand_retarget.sim.objects import convex_parts
+from hand_retarget.sim.motions import Commands, bases_at
 from hand_retarget.sim.open_loop import OpenLoop
 
-_STIRRING_S = 0.5
-"""A recorded object may begin to move this long before it is lifted."""
-_STIRRED_M = 0.005
-_STIRRED_RAD = 0.1
 _GRAVITY_M_PER_S2 = 9.81
 _LIGHTEST_N = 1.5
 """A lighter object is planned for as if it weighed so much: then friction limits a grip, and not the motors."""
@@ -36,8 +29,9 @@ _JOLT = 0.4
 _JOLT_M = 0.01
 """It is also twisted by its weight at this distance."""
 _OUT_OF_REACH_M = 0.05
-_CORRECTED_S = 0.5
-"""After the lift, the carried object takes so long to join its recorded path."""
+_CLEARANCE_M = 0.008
+_STILL_S = 0.35
+"""The wrist stands still for about so long, while the digits close."""
 _CLOSING_S = 0.15
 """The hand meets the object about so long before the lift."""
 _UNSTEADY_M = 0.01
@@ -65,10 +59,10 @@ def strategies_for(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Co
     """
 
     def strategy(rest: Array, steadied_s: float) -> Strategy:
-        carry = _carry(lifts, pick_up, world, following, rest, steadied_s)
-        return Strategy(carry, _grips(lifts, pick_up, world, following, rest))
+        carry = carry_of(lifts, pick_up, world, following, rest, steadied_s)
+        return Strategy(carry, _grips(lifts, pick_up, world, following, carry))
 
-    lift = _lift_row(lifts, pick_up)
+    lift = lift_row(lifts, pick_up)
     t = np.append(lifts.t[pick_up.start] - SETTLE_S, lifts.t[pick_up.start : lift + 1])
     alone = world.left_alone(start, t)
     if not np.isfinite(alone).all():
@@ -93,62 +87,10 @@ def _spread_m(world: OpenLoop, start: Array, t: Array, alone: Array) -> Array:
     return np.asarray(np.max(distances_m, axis=0))
 
 
-def _lift_row(lifts: Lifts, pick_up: PickUp) -> int:
-    """Return the last row in which the recorded object rests, before a pick-up."""
-    since = max(pick_up.start, int(np.searchsorted(lifts.t, lifts.t[pick_up.lift] - _STIRRING_S)))
-    rest = lifts.wanted[since]
-    poses = lifts.wanted[since : pick_up.lift]
-    moved_m = np.linalg.norm(poses[:, :3] - rest[:3], axis=1)
-    is_still = (moved_m < _STIRRED_M) & (turn_between(poses, rest) < _STIRRED_RAD)
-    return since + int(np.flatnonzero(is_still).max(initial=0))
-
-
-def _carry(
-    lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Commands, rest: Array, steadied_s: float
-) -> Carry:
-    """Return a pick-up's path. It starts at `rest`, where the simulated object lies, and joins the recorded path."""
-    rows = slice(pick_up.start, pick_up.stop)
-    lift = _lift_row(lifts, pick_up)
-    t = lifts.t[rows]
-    since_lift_s = t - lifts.t[lift]
-    still_until_lift = np.maximum(np.arange(len(lifts.t)), lift)[rows]
-    wanted = _without_sign_flips(lifts.wanted[still_until_lift])
-    smooth = gaussian_filter1d(wanted, SMOOTHING_S / np.median(np.diff(t)), axis=0, mode="nearest")
-
-    from_rest = to_poses(from_poses(smooth) @ invert(from_poses(wanted[0])) @ from_poses(rest))
-    objects = blended(from_rest, smooth, np.clip(since_lift_s / _CORRECTED_S, 0.0, 1.0))
-    objects = blended(rest, objects, np.clip(since_lift_s / (2.0 * SMOOTHING_S), 0.0, 1.0))
-    objects[:, 2] += envelope(_sunk_m(world, objects), t) * np.clip(since_lift_s / SMOOTHING_S, 0.0, 1.0)
-    return Carry(
-        following=Commands(following.t[rows], following.bases[rows], following.joints[rows]),
-        objects=objects,
-        lift_s=float(lifts.t[lift]),
-        steadied_s=steadied_s,
-        let_go_s=np.inf if pick_up.let_go is None else float(lifts.t[pick_up.let_go]),
-        pivot=world.hand.anatomy.knuckles.mean(axis=0),
-        servos=servos_of(world.hand),
-    )
-
-
-def _without_sign_flips(poses: Array) -> Array:
-    """Return the poses with each quaternion on the side of the one before, so that they can be averaged."""
-    quaternions = poses[:, 3:]
-    previous = np.vstack([quaternions[:1], quaternions[:-1]])
-    flips = (quaternions * previous).sum(axis=1) < 0.0
-    signs = np.cumprod(np.where(flips, -1.0, 1.0))
-    return np.hstack([poses[:, :3], signs[:, None] * quaternions])
-
-
-def _sunk_m(world: OpenLoop, poses: Array) -> Array:
-    """Return how deep the object is in the table at each pose. A quarter of its corners is enough to tell."""
-    corners = np.vstack(convex_parts(world.held.mesh))[::4]
-    lowest_m = np.array([(corners @ pose[2, :3] + pose[2, 3]).min() for pose in from_poses(poses)])
-    return np.asarray(np.maximum(-lowest_m, 0.0))
-
-
-def _grips(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Commands, rest: Array) -> Grips:
+def _grips(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Commands, carry: Carry) -> Grips:
     """Return the grips around the one that `grasp` mode has in the most typical frame of the carry."""
     mesh = world.held.mesh
+    rest = carry.objects[0]
     rows = np.arange(pick_up.lift, min(pick_up.landing, pick_up.let_go or pick_up.landing))
     rows = rows[lifts.rows(lifts.track.tracked)[rows]]
     object_from_level = invert(from_poses(lifts.wanted[rows]))
@@ -167,10 +109,22 @@ def _grips(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Commands, 
     goal.centre_of_mass = world.centre_of_mass
     goal.table_up = from_poses(rest)[2, :3]
     goal.table_height = -rest[2]
+    goal.clearance_m = _CLEARANCE_M
     goal.weight_n = max(_GRAVITY_M_PER_S2 * world.held.mass_kg, _LIGHTEST_N)
     goal.loads = _loads(object_from_level[:, :3, 2])
     object_from_root = object_from_level[typical] @ from_poses(following.bases[rows[typical]])
-    return Grips(gripper_of(world.hand), np.array([goal]), grid, object_from_root, following.joints[rows[typical]])
+    closed_s = min(carry.lift_s, carry.steadied_s)
+    still_s = np.array([closed_s - _STILL_S, closed_s, carry.lift_s])
+    human_bases = bases_at(carry.following._replace(bases=carry.bounds.human_bases), still_s)
+    (lifting,) = bases_at(carry.following, np.array([carry.lift_s]))
+    object_from_rest = invert(from_poses(rest))
+    examples = Examples(
+        carrying=object_from_root,
+        joints=following.joints[rows[typical]],
+        lifting=object_from_rest @ from_poses(lifting),
+        closing=object_from_rest @ from_poses(human_bases),
+    )
+    return Grips(gripper_of(world.hand), np.array([goal]), grid, examples)
 
 
 def _human_tips(lifts: Lifts, rows: NDArray[np.intp], object_from_level: Array) -> Array:

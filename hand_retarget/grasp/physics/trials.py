@@ -18,13 +18,14 @@ _SHIFT_M = 0.006
 _TILT_RAD = 0.03
 MISPLACED = tuple(
     Variation(friction=0.9, shift_m=(_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), tilt_rad=_TILT_RAD)
-    for bearing in np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
+    for bearing in np.linspace(0.0, 2.0 * np.pi, 3, endpoint=False)
 )
-"""Five starts around the nominal one. Each lies nearly opposite the one before, so a weak grip fails early."""
+"""Three starts around the nominal one."""
 _FOLLOWING = 0.25
 """The share of a trial's worth that is earned by following the recorded object, and not just holding it."""
 _HALF_EXCESS = 0.3
 """An error that exceeds the leniency by this much loses half of that share."""
+_BRIEF_HOLD_S = 0.15
 _DROPPED_M = 0.12
 """A trial is given up once the object is so far from its recorded path."""
 
@@ -36,13 +37,15 @@ class Trial(NamedTuple):
     step_s: float
     worth: float
     leniency: float
+    is_brief: bool = False
+    """Whether the still hold after the last frame is cut to `_BRIEF_HOLD_S`."""
 
 
 TRIALS = (
-    Trial(NOMINAL, SEARCH_STEP_S, worth=0.2, leniency=0.7),
-    Trial(Variation(friction=0.65, mass=1.25), SEARCH_STEP_S, worth=0.15, leniency=1.5),
-    *[Trial(variation, SEARCH_STEP_S, worth=0.06, leniency=1.5) for variation in MISPLACED],
-    Trial(NOMINAL, STEP_S, worth=0.35, leniency=0.8),  # The verdict's own world, which is the slowest.
+    Trial(NOMINAL, SEARCH_STEP_S, worth=0.1, leniency=0.9, is_brief=True),
+    Trial(Variation(friction=0.65, mass=1.25), SEARCH_STEP_S, worth=0.2, leniency=1.5),
+    *[Trial(variation, SEARCH_STEP_S, worth=0.12, leniency=1.5, is_brief=True) for variation in MISPLACED],
+    Trial(NOMINAL, STEP_S, worth=0.34, leniency=0.9),  # The verdict's own world, which is the slowest.
 )
 
 
@@ -86,6 +89,9 @@ class Trials:
         # The first command is given twice, so that the object has time to settle.
         played_rows = np.append(0, np.arange(len(commands.t)))
         t = np.append(commands.t[0] - SETTLE_S, commands.t)
+        if rows.stop == len(lifts.t):
+            played_rows[-1] = played_rows[-2]
+            t[-1] = t[-2] + (_BRIEF_HOLD_S if trial.is_brief else lifts.limits.hold_s)
         settling = Commands(t, commands.bases[played_rows], commands.joints[played_rows])
         wanted = lifts.wanted[rows][played_rows]
 
