@@ -54,9 +54,7 @@ def commands_for(carry: Carry, grips: Grips, grip: Any, squeeze: float) -> Comma
     bases = to_poses(from_poses(objects) @ object_from_root)
 
     # A human may turn the object in their fingers. The wrist copies only so much of that.
-    is_aloft = eased(t, carry.lift_s + late_s, _ALOFT_S) * (
-        1.0 - eased(t, min(carry.let_go_s, 1e9) - _ALOFT_S, _ALOFT_S)
-    )
+    is_aloft = eased(t, carry.lift_s + late_s, _ALOFT_S) * eased(-t, -carry.let_go_s, _ALOFT_S)
     bases = turned_back(bases, carry.bounds.human_bases, objects[:, :3], is_aloft)
 
     # Once the object is lifted, the hand keeps out of the table.

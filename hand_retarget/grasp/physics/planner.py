@@ -103,7 +103,7 @@ def _planned(lifts: Lifts, world: OpenLoop, settings: PhysicsSettings) -> tuple[
                 "candidates": search.tried,
                 "trials": len(TRIALS),
                 "trials_held": best.score.held,
-                "steadied": best.proposal.strategy is not strategies[0],
+                "steadied": best.proposal.strategy.carry.steadied_s < np.inf,
                 "out_of_time": search.is_out_of_time,
             }
         )

@@ -16,10 +16,10 @@ from hand_retarget.grasp.physics.trials import Score, Trials
 from hand_retarget.grasp.physics.wrist import MOST_TURN_RAD
 from hand_retarget.sim.motions import Commands
 
-_MOST_ROUNDS = 64
+_MOST_ROUNDS = 96
 _GOOD = 0.02
 """The loss at which the search ends at once."""
-_PATIENCE = 0.012
+_PATIENCE = 0.006
 """The loss that is accepted rises by this with each round."""
 _POOR = 0.3
 """It never rises above this."""

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts, PickUp
 from hand_retarget.core.errors import NoGraspError
 from hand_retarget.core.transforms import Array, apply, from_poses, invert
+from hand_retarget.grasp.physics.balance import balance_of
 from hand_retarget.grasp.physics.carry import Carry, carry_of, lift_row
 from hand_retarget.grasp.physics.forces import LEVER_M
 from hand_retarget.grasp.physics.gripper import gripper_of
 from hand_retarget.grasp.physics.grips import Examples, Grips
 from hand_retarget.grasp.physics.records import LOADS, Goal
-from hand_retarget.grasp.physics.trials import MISPLACED
 from hand_retarget.human.keypoints import TIPS
 from hand_retarget.kernels.records import new_record
 from hand_retarget.sim.motions import Commands, bases_at
@@ -34,7 +34,8 @@ _STILL_S = 0.35
 """The wrist stands still for about so long, while the digits close."""
 _CLOSING_S = 0.15
 """The hand meets the object about so long before the lift."""
-_UNSTEADY_M = 0.01
+_STRAYED_M = 0.012
+_TOPPLED_M = 0.005
 
 
 class Strategy(NamedTuple):
@@ -45,10 +46,11 @@ class Strategy(NamedTuple):
 
 
 def strategies_for(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Commands, start: Array) -> list[Strategy]:
-    """Return the strategy of closing when the human does, and for an unsteady object also that of closing early.
+    """Return the strategies for a search to take in turn.
 
-    A tracked pose is never quite one in which the simulated object rests, so each strategy starts from where it comes
-    to lie. An object is unsteady if that place depends on how it is tilted at the start.
+    A tracked pose is never quite one in which the simulated object rests. A hand that closes when the human's does
+    therefore aims for where the object comes to lie. If the object may roll or topple, that place is not known. The
+    other strategy is then to hold it from the recording's start.
 
     Args:
         lifts: The recording.
@@ -68,23 +70,16 @@ def strategies_for(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Co
     if not np.isfinite(alone).all():
         raise NoGraspError("The simulation blew up with the object alone on its table. Check its mesh and its mass.")
     closing_row = np.searchsorted(t, t[-1] - _CLOSING_S)
-    strategies = [strategy(alone[closing_row], steadied_s=np.inf)]
+    with_human = strategy(alone[closing_row], steadied_s=np.inf)
 
-    spread_m = _spread_m(world, start, t, alone)
-    is_steady = spread_m.max() < _UNSTEADY_M
-    if not is_steady:
-        last_sure_row = max(1, int((spread_m > _UNSTEADY_M / 2).argmax()) - 1)
-        strategies.append(strategy(alone[last_sure_row], steadied_s=t[last_sure_row]))
-    return strategies
-
-
-def _spread_m(world: OpenLoop, start: Array, t: Array, alone: Array) -> Array:
-    """Return, at each time, how far a tilt at the start can take the object from the poses `alone`."""
-    distances_m = []
-    for variation in MISPLACED:
-        positions = world.left_alone(start, t, variation)[:, :3] - np.append(variation.shift_m, 0.0)
-        distances_m.append(np.linalg.norm(positions - alone[:, :3], axis=1))
-    return np.asarray(np.max(distances_m, axis=0))
+    balance = balance_of(world.held.mesh.vertices, world.centre_of_mass, start)
+    strays = np.linalg.norm(alone[:, :3] - start[:3], axis=1).max() > _STRAYED_M
+    if pick_up.start > 0 or not (balance.is_unsteady or strays):
+        return [with_human]
+    at_once = strategy(start, steadied_s=t[1])
+    if strays or balance.fall_m > _TOPPLED_M:
+        return [at_once, at_once, at_once, with_human]
+    return [with_human, at_once]
 
 
 def _grips(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Commands, carry: Carry) -> Grips:

@@ -18,9 +18,9 @@ _SHIFT_M = 0.006
 _TILT_RAD = 0.03
 MISPLACED = tuple(
     Variation(friction=0.9, shift_m=(_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), tilt_rad=_TILT_RAD)
-    for bearing in np.linspace(0.0, 2.0 * np.pi, 3, endpoint=False)
+    for bearing in np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
 )
-"""Three starts around the nominal one."""
+"""Five starts around the nominal one. Each lies nearly opposite the one before, so a weak grip fails early."""
 _FOLLOWING = 0.25
 """The share of a trial's worth that is earned by following the recorded object, and not just holding it."""
 _HALF_EXCESS = 0.3
@@ -37,6 +37,8 @@ class Trial(NamedTuple):
     step_s: float
     worth: float
     leniency: float
+    raised_m: float = 0.0
+    """The hand is so much too high, as if the table were lower or the object thinner."""
     is_brief: bool = False
     """Whether the still hold after the last frame is cut to `_BRIEF_HOLD_S`."""
 
@@ -44,8 +46,11 @@ class Trial(NamedTuple):
 TRIALS = (
     Trial(NOMINAL, SEARCH_STEP_S, worth=0.1, leniency=0.9, is_brief=True),
     Trial(Variation(friction=0.65, mass=1.25), SEARCH_STEP_S, worth=0.2, leniency=1.5),
-    *[Trial(variation, SEARCH_STEP_S, worth=0.12, leniency=1.5, is_brief=True) for variation in MISPLACED],
-    Trial(NOMINAL, STEP_S, worth=0.34, leniency=0.9),  # The verdict's own world, which is the slowest.
+    *[
+        Trial(variation, SEARCH_STEP_S, worth=0.08, leniency=1.5, raised_m=raised_m, is_brief=True)
+        for variation, raised_m in zip(MISPLACED, (0.002, 0.002, 0.0, 0.001, 0.0), strict=True)
+    ],
+    Trial(NOMINAL, STEP_S, worth=0.3, leniency=0.9),  # The verdict's own world, which is the slowest.
 )
 
 
@@ -92,7 +97,9 @@ class Trials:
         if rows.stop == len(lifts.t):
             played_rows[-1] = played_rows[-2]
             t[-1] = t[-2] + (_BRIEF_HOLD_S if trial.is_brief else lifts.limits.hold_s)
-        settling = Commands(t, commands.bases[played_rows], commands.joints[played_rows])
+        bases = commands.bases[played_rows]
+        bases[:, 2] += trial.raised_m
+        settling = Commands(t, bases, commands.joints[played_rows])
         wanted = lifts.wanted[rows][played_rows]
 
         def is_dropped(row: int, pose: Array) -> bool:
