@@ -27,9 +27,8 @@ def balance_of(vertices: Array, centre_of_mass: Array, pose: Array) -> Balance:
     """Tilt the object every way from a (7,) pose, and see how high its centre of mass must rise as it does."""
     from_centre = (vertices - centre_of_mass) @ from_poses(pose)[:3, :3].T
     aside = from_centre[:, :2] @ np.array([np.cos(_BEARINGS_RAD), np.sin(_BEARINGS_RAD)])
-    heights_m = np.array(
-        [(np.sin(tilt) * aside - np.cos(tilt) * from_centre[:, 2:]).max(axis=0) for tilt in _TILTS_RAD]
-    )
+    below = -from_centre[:, 2:]
+    heights_m = np.array([(np.sin(tilt) * aside + np.cos(tilt) * below).max(axis=0) for tilt in _TILTS_RAD])
     rises_m = heights_m - heights_m[0]
     is_reached = np.maximum.accumulate(rises_m) < _NUDGE_M
     is_upset = is_reached & (_TILTS_RAD[:, None] >= _UPSET_RAD)

@@ -31,8 +31,8 @@ from hand_retarget.solver.kinematics import velocity
 
 LEVER_M = 0.04
 """A torque counts as much as the force that makes it at this distance."""
-FRICTION = 0.5
-"""Lower than any simulated friction, which leaves a margin for errors in the contacts' normals."""
+FRICTION = 0.45
+"""Far lower than the usual friction, which leaves a margin for errors in the contacts' normals."""
 _SLACK_FRICTION = 1.2
 """The friction under full slack."""
 _STRONGEST_N = 30.0

@@ -12,21 +12,21 @@ from hand_retarget.core.errors import NoGraspError
 from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.path import commands_for
 from hand_retarget.grasp.physics.strategies import Strategy
-from hand_retarget.grasp.physics.trials import Score, Trials
+from hand_retarget.grasp.physics.trials import DROPPED, Score, Trials
 from hand_retarget.grasp.physics.wrist import MOST_TURN_RAD
 from hand_retarget.sim.motions import Commands
 
-_MOST_ROUNDS = 96
-_GOOD = 0.02
+_MOST_ROUNDS = 80
+_GOOD = 0.025
 """The loss at which the search ends at once."""
-_PATIENCE = 0.006
-"""The loss that is accepted rises by this with each round."""
-_POOR = 0.3
+_PATIENCE = 0.003
+"""The loss that is accepted rises by this with each trial that is played, and with each round."""
+_POOR = 0.45
 """It never rises above this."""
-_HOPELESS_EFFORT = 20.0
+_HOPELESS_EFFORT = 24.0
 """A grip that takes more effort is not worth simulating."""
 
-_BOLDER = 0.1
+_BOLDER = 0.12
 """Boldness runs from 0 to 1, and rises by this after each round."""
 _MUCH_BOLDER = 0.2
 """It rises by this instead while nothing has held."""
@@ -35,7 +35,6 @@ _FIRST_LEEWAY_M = 0.007
 _LAST_LEEWAY_M = 0.08
 """The same, at full boldness."""
 
-_NUDGES = 1
 _NUDGE_SAMPLES = 16
 _NUDGE_SIZE = 0.3
 _LEAST_SQUEEZE = 0.5
@@ -72,57 +71,53 @@ class Search:
     def run(self, budget_s: float) -> Candidate:
         """Return the best candidate. The first is tried however little CPU time there is."""
         until_s = time.process_time() + budget_s
-        for proposal, accepted_loss in self._proposals():
+        for turn, proposal in self._proposals():
             self._try(proposal)
-            assert self._best is not None
-            if self._best.score.loss <= accepted_loss:
+            accepted_loss = min(_GOOD + _PATIENCE * (turn + self._trials.played), _POOR)
+            if self._best and self._best.score.loss <= accepted_loss:
                 break
             if time.process_time() > until_s:
                 self.is_out_of_time = True
                 break
-        assert self._best is not None
-        if np.isinf(self._best.score.loss):
+        if self._best is None:
             raise NoGraspError(
                 f"No grip was found that keeps the palm within {np.degrees(MOST_TURN_RAD):.0f} degrees of the human's."
             )
         return self._best
 
     def _try(self, proposal: Proposal) -> None:
-        """Simulate a proposal unless it is hopeless, and keep it if it is the best so far."""
+        """Simulate a proposal unless it is hopeless or twisted, and keep it if it is the best so far."""
         strategy = proposal.strategy
         grip = strategy.grips.at(proposal.parameters)
-        is_hopeful = grip["effort"] < _HOPELESS_EFFORT
-        if self._best is not None and np.isfinite(self._best.score.loss) and not is_hopeful:
+        if self._best and not grip["effort"] < _HOPELESS_EFFORT:
             return
         commands = commands_for(strategy.carry, strategy.grips, grip, proposal.squeeze)
-        to_beat = self._best.score.loss if self._best else np.inf
-        is_twisted = strategy.carry.bounds.widest_turn_rad(commands.bases) > MOST_TURN_RAD
-        score = Score(np.inf, held=0) if is_twisted else self._trials.score(commands, to_beat)
+        if strategy.carry.bounds.widest_turn_rad(commands.bases) > MOST_TURN_RAD:
+            return
         self.tried += 1
-        if self._best is None or score.loss < to_beat:
+        self._best = self._best or Candidate(proposal, commands, DROPPED)
+        if score := self._trials.score(commands, to_beat=self._best.score):
             self._best = Candidate(proposal, commands, score)
 
-    def _proposals(self) -> Iterator[tuple[Proposal, float]]:
-        """Yield proposals, each with the loss at which the search may then end.
+    def _proposals(self) -> Iterator[tuple[int, Proposal]]:
+        """Yield proposals, each after the number of its round.
 
-        Each round proposes a new grip, and then small changes to the best, which often mend a near miss.
+        Each round proposes a new grip, and then a small change to the best, which often mends a near miss.
         """
         random = self._random
         boldness = 0.0
         for turn in range(_MOST_ROUNDS):
             strategy = self._strategies[turn % len(self._strategies)]
-            accepted_loss = min(_GOOD + _PATIENCE * turn, _POOR)
             daring = boldness * random.uniform(0.5, 1.0)
             leeway_m = _FIRST_LEEWAY_M * (_LAST_LEEWAY_M / _FIRST_LEEWAY_M) ** daring
             found = strategy.grips.search(strategy.grips.elsewhere(daring, random), leeway_m, random)
-            yield Proposal(strategy, found, squeeze=1.0), accepted_loss
+            yield turn, Proposal(strategy, found, squeeze=1.0)
 
-            assert self._best is not None
-            has_held = self._best.score.loss < 1.0
-            if has_held:
-                for _ in range(_NUDGES):
-                    yield self._nudged(self._best.proposal, leeway_m), accepted_loss
-            boldness = min(1.0, boldness + (_BOLDER if has_held else _MUCH_BOLDER))
+            if self._best and self._best.score.held:
+                yield turn, self._nudged(self._best.proposal, leeway_m)
+                boldness = min(1.0, boldness + _BOLDER)
+            else:
+                boldness = min(1.0, boldness + _MUCH_BOLDER)
 
     def _nudged(self, proposal: Proposal, leeway_m: float) -> Proposal:
         """Return the best of some grips near a proposal's, with another squeeze, which is usually a harder one."""

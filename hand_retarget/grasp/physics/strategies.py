@@ -50,7 +50,7 @@ def strategies_for(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Co
 
     A tracked pose is never quite one in which the simulated object rests. A hand that closes when the human's does
     therefore aims for where the object comes to lie. If the object may roll or topple, that place is not known. The
-    other strategy is then to hold it from the recording's start.
+    other strategies then hold it from the recording's start: where it was tracked, or where it has settled.
 
     Args:
         lifts: The recording.
@@ -78,7 +78,7 @@ def strategies_for(lifts: Lifts, pick_up: PickUp, world: OpenLoop, following: Co
         return [with_human]
     at_once = strategy(start, steadied_s=t[1])
     if strays or balance.fall_m > _TOPPLED_M:
-        return [at_once, at_once, at_once, with_human]
+        return [at_once, at_once, strategy(alone[1], steadied_s=t[1]), with_human]
     return [with_human, at_once]
 
 

@@ -16,8 +16,8 @@ from hand_retarget.sim.world import STEP_S
 SEARCH_STEP_S = 0.004
 _SHIFT_M = 0.006
 _TILT_RAD = 0.03
-MISPLACED = tuple(
-    Variation(friction=0.9, shift_m=(_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), tilt_rad=_TILT_RAD)
+_MISPLACED = tuple(
+    Variation(friction=0.8, shift_m=(_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), tilt_rad=_TILT_RAD)
     for bearing in np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
 )
 """Five starts around the nominal one. Each lies nearly opposite the one before, so a weak grip fails early."""
@@ -25,6 +25,8 @@ _FOLLOWING = 0.25
 """The share of a trial's worth that is earned by following the recorded object, and not just holding it."""
 _HALF_EXCESS = 0.3
 """An error that exceeds the leniency by this much loses half of that share."""
+_LEAST_GAIN = 0.02
+"""A candidate that cannot lower the loss by this much is not worth its remaining trials."""
 _BRIEF_HOLD_S = 0.15
 _DROPPED_M = 0.12
 """A trial is given up once the object is so far from its recorded path."""
@@ -43,22 +45,32 @@ class Trial(NamedTuple):
     """Whether the still hold after the last frame is cut to `_BRIEF_HOLD_S`."""
 
 
+_RAISED_M = (0.003, 0.002, 0.0, 0.003, 0.001)
 TRIALS = (
-    Trial(NOMINAL, SEARCH_STEP_S, worth=0.1, leniency=0.9, is_brief=True),
-    Trial(Variation(friction=0.65, mass=1.25), SEARCH_STEP_S, worth=0.2, leniency=1.5),
+    Trial(NOMINAL, SEARCH_STEP_S, worth=0.1, leniency=0.6, is_brief=True),
+    Trial(Variation(friction=0.4), SEARCH_STEP_S, worth=0.09, leniency=2.0, is_brief=True),
+    Trial(Variation(friction=0.65, mass=1.4), SEARCH_STEP_S, worth=0.16, leniency=1.5),
     *[
-        Trial(variation, SEARCH_STEP_S, worth=0.08, leniency=1.5, raised_m=raised_m, is_brief=True)
-        for variation, raised_m in zip(MISPLACED, (0.002, 0.002, 0.0, 0.001, 0.0), strict=True)
+        Trial(variation, SEARCH_STEP_S, worth=0.07, leniency=1.5, raised_m=raised_m, is_brief=True)
+        for variation, raised_m in zip(_MISPLACED, _RAISED_M, strict=True)
     ],
-    Trial(NOMINAL, STEP_S, worth=0.3, leniency=0.9),  # The verdict's own world, which is the slowest.
+    Trial(NOMINAL, STEP_S, worth=0.3, leniency=0.6),  # The verdict's own world, which is the slowest.
 )
 
 
 class Score(NamedTuple):
-    """`loss` is 0 if every trial earns its whole worth, and 1 if none earns any. `held` counts trials."""
+    """`losses` has what each trial has lost of its worth, and `held` counts those in which the object was held."""
 
-    loss: float
+    losses: Array
     held: int
+
+    @property
+    def loss(self) -> float:
+        """0 if every trial earns its whole worth, and 1 if none earns any."""
+        return float(self.losses.sum())
+
+
+DROPPED = Score(np.array([trial.worth for trial in TRIALS]), held=0)
 
 
 class Trials:
@@ -69,26 +81,30 @@ class Trials:
         self._pick_up = pick_up
         self._held = held
         self._start = start
+        self.played = 0
 
-    def score(self, commands: Commands, to_beat: float) -> Score:
-        """Run the trials, for as long as the loss could end below `to_beat`."""
+    def score(self, commands: Commands, to_beat: Score) -> Score | None:
+        """Return the score if it is the better one. The trials that `to_beat` failed come first, to tell that soon."""
         limits = self._lifts.limits
-        loss = 0.0
+        losses = np.zeros(len(TRIALS))
         held = 0
-        for trial in TRIALS:
+        for place in np.argsort(to_beat.losses < DROPPED.losses, kind="stable"):
+            trial = TRIALS[place]
             outcome = self._play(commands, trial)
             if outcome.held:
                 error = max(outcome.error_m / limits.followed_m, outcome.error_deg / limits.followed_deg)
                 excess = max(0.0, error - trial.leniency)
-                loss += trial.worth * (_FOLLOWING * excess / (_HALF_EXCESS + excess))
+                losses[place] = trial.worth * (_FOLLOWING * excess / (_HALF_EXCESS + excess))
                 held += 1
             else:
-                loss += trial.worth
-            if not held or loss >= to_beat:
-                return Score(1.0, held)
-        return Score(loss, held)
+                losses[place] = trial.worth
+            is_hopeless = place == 0 and not outcome.held
+            if is_hopeless or losses.sum() >= to_beat.loss - _LEAST_GAIN:
+                return None
+        return Score(losses, held)
 
     def _play(self, commands: Commands, trial: Trial) -> Outcome:
+        self.played += 1
         lifts = self._lifts
         rows = slice(self._pick_up.start, self._pick_up.stop)
         # The first command is given twice, so that the object has time to settle.
