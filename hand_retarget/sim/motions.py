@@ -32,12 +32,14 @@ class Variation(NamedTuple):
         mass: A factor on the object's mass.
         shift_m: A shift of the object's start, along the table.
         tilt_rad: A tilt of the object toward the side of that shift.
+        raised_m: How much too high the hand is, as if the table were lower or the object thinner.
     """
 
     friction: float = 1.0
     mass: float = 1.0
     shift_m: tuple[float, float] = (0.0, 0.0)
     tilt_rad: float = 0.0
+    raised_m: float = 0.0
 
 
 NOMINAL = Variation()

@@ -17,6 +17,8 @@ from hand_retarget.sim.robots import WELD_LAG_S
 from hand_retarget.sim.rows import CONTACT_DEPTHS, OBJECT_POSES, Row, base_track, command_track, joints_track
 from hand_retarget.sim.world import STEP_S, BlowUpError, World
 
+TRIAL_STEP_S = 0.004
+"""A step that is fine enough to tell whether a grasp holds, where many runs are needed."""
 _CHUNK_S = 0.3
 """A run can be given up after each stretch of this length."""
 _ALOFT = (0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 1.0)
@@ -58,7 +60,9 @@ class OpenLoop:
         model = self.hand.model
         side = self.hand.side
         step_s = self._world.step_s
-        commands = commands._replace(joints=np.clip(commands.joints, model.lower, model.upper))
+        bases = commands.bases.copy()
+        bases[:, 2] += variation.raised_m
+        commands = Commands(commands.t, bases, np.clip(commands.joints, model.lower, model.upper))
         first_row = {
             base_track(side): commands.bases[0],
             joints_track(side): model.expand(commands.joints[0]),

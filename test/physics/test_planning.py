@@ -3,14 +3,17 @@
 import numpy as np
 import pytest
 from episodes import edited
+from scipy.spatial.transform import Rotation
 
 from hand_retarget import Retargeter, plan_physics, read_motion, read_recording, retarget, write_motion
+from hand_retarget.audit.measures.human import palm_axes
 from hand_retarget.audit.measures.replay import Replay
 from hand_retarget.audit.thresholds import load_thresholds
 from hand_retarget.core.errors import InputError
 from hand_retarget.episode.material import Material
 from hand_retarget.pipeline.loading import open_episode
 from hand_retarget.pipeline.overrides import Overrides
+from hand_retarget.sim.motions import turn_between
 
 
 @pytest.fixture
@@ -53,6 +56,36 @@ def test_a_seed_gives_one_result_and_the_budget_ends_the_search(planned, plain):
     assert (search["candidates"], search["out_of_time"], hopeless.physics["held"]) == (1, True, False)
     assert "off the table" in hopeless.physics["reason"]
     assert hopeless.joint_commands is not None
+
+
+def fastest(t, poses):
+    """Return the greatest speed and rate of turn from one frame to the next."""
+    moves_m = np.linalg.norm(np.diff(poses[:, :3], axis=0), axis=1)
+    return (moves_m / np.diff(t)).max(), (turn_between(poses[1:], poses[:-1]) / np.diff(t)).max()
+
+
+def test_the_wrist_does_not_copy_an_object_that_is_spun_in_the_fingers(plain):
+    spun_rad = np.interp(plain.t, [2.1, 2.3, 2.7, 2.9], [0.0, 2.6, 2.6, 0.0])
+    poses = plain.object_poses.copy()
+    poses[:, 3:] = (Rotation.from_rotvec(np.outer(spun_rad, [0, 0, 1])) * Rotation.from_quat(poses[:, 3:])).as_quat()
+    planned = plan_physics(edited(plain, object_poses=poses), mass_kg=0.15, friction=1.0, budget_s=1.0)
+    bases = np.hstack([planned.base_position, planned.base_quaternion])
+    humans = np.hstack([plain.keypoints[:, 0], Rotation.from_matrix(palm_axes(plain.keypoints, "right")).as_quat()])
+    m_per_s, rad_per_s = fastest(plain.t, bases)
+    human_m_per_s, human_rad_per_s = fastest(plain.t, humans)
+    assert planned.physics["held"]
+    assert m_per_s < 1.5 * human_m_per_s
+    assert 0.5 < rad_per_s < max(1.5 * human_rad_per_s, 1.01)
+
+
+def test_a_grasp_that_only_just_holds_is_marginal(planned, tmp_path):
+    def replay(mass_kg):
+        write_motion(tmp_path / "motion.npz", planned)
+        overrides = Overrides(physics=True, material=Material(mass_kg=mass_kg))
+        return Replay(open_episode(tmp_path / "motion.npz", overrides), load_thresholds())
+
+    assert not replay(0.15).is_marginal
+    assert replay(2.25).is_marginal
 
 
 def test_two_pick_ups_in_one_recording_both_hold(block_motions, replayed):

@@ -12,12 +12,16 @@ from hand_retarget.audit.gates.result import GateResult, judge, mm, not_applicab
 from hand_retarget.audit.gates.scopes import with_object
 from hand_retarget.audit.measures.episode import MeasuredEpisode
 from hand_retarget.audit.measures.grasp import Grasp
-from hand_retarget.audit.measures.replay import Replay
+from hand_retarget.audit.measures.replay import DISTURBED, MARGINAL_DROPS, Replay
 
 HOLDS = "physics"
 FOLLOWS = "physics_path"
 RECORD = "physics_record"
 NAMES = (HOLDS, FOLLOWS, RECORD)
+_MARGINAL = (
+    f"The grasp is marginal: it drops in at least {MARGINAL_DROPS} of {len(DISTURBED)} worlds in which the object is "
+    "more slippery, heavier or a few millimetres aside. Plan it with another --seed."
+)
 
 
 @with_object(NAMES)
@@ -37,7 +41,8 @@ def gates(measured: MeasuredEpisode, _: Grasp) -> list[GateResult]:
         for one in lifts.pick_ups
     ]
     world = {"mass_kg": replay.held.mass_kg, "friction": replay.held.friction, "deepest_m": outcome.deepest_m}
-    holds = judge(HOLDS, world, (outcome.held, outcome.reason, carries))
+    is_marginal = measured.is_planned and replay.is_marginal
+    holds = judge(HOLDS, world, (outcome.held, outcome.reason, carries), (not is_marginal, _MARGINAL, carries))
     if not outcome.held:
         return [holds, *nothing_held]
     errors = {"error_m": outcome.error_m, "error_deg": outcome.error_deg}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,18 @@ from hand_retarget.episode.posed import PosedEpisode
 from hand_retarget.episode.tracks import Track
 from hand_retarget.robot.hand.servos import servos_of
 from hand_retarget.sim.extra import require_physics
+from hand_retarget.sim.motions import Variation
 from hand_retarget.sim.objects import rigid_object
+
+DISTURBED = (
+    Variation(friction=0.5),
+    Variation(mass=2.0),
+    Variation(friction=0.7, raised_m=0.004),
+    *[Variation(0.7, 1.25, (x, y), tilt_rad=0.05) for x in (0.006, -0.006) for y in (0.006, -0.006)],
+)
+"""Worlds in which a plan is also played. The planner tries none of them, so it cannot have been fitted to them."""
+MARGINAL_DROPS = 3
+"""A grasp that drops in so many of them is marginal: it may owe its hold to this one simulator."""
 
 
 class Replay:
@@ -37,7 +49,8 @@ class Replay:
         self.held = rigid_object(stored.object, stored.material.mass_kg, stored.material.friction)
         self.notes = servos_of(track.hand).notes
         world = open_loop(track.hand, self.held, STEP_S)
-        played = world.play(lifts.commands(bases, lifts.rows(track.commands)), lifts.wanted[0])
+        self._commands = lifts.commands(bases, lifts.rows(track.commands))
+        played = world.play(self._commands, lifts.wanted[0])
         self.outcome = lifts.judge(played)
         self.episode = stored
         if not played.blew_up:
@@ -45,3 +58,19 @@ class Replay:
             moved = replace(track, joint_positions=lifts.frames(played.joints[1:]), world_from_root=world_from_root)
             object_poses = Track(stored.t, lifts.unlevelled(played.objects[1:]))
             self.episode = stored.with_parts(moved).with_tracks({SIMULATED: object_poses})
+
+    @cached_property
+    def is_marginal(self) -> bool:
+        """Whether the object is held, but drops in `MARGINAL_DROPS` of the `DISTURBED` worlds."""
+        from hand_retarget.sim.open_loop import TRIAL_STEP_S, open_loop
+
+        if not self.outcome.held:
+            return False
+        lifts = self.lifts
+        world = open_loop(lifts.track.hand, self.held, TRIAL_STEP_S)
+        drops = 0
+        for played, variation in enumerate(DISTURBED):
+            if not drops < MARGINAL_DROPS <= drops + len(DISTURBED) - played:  # The rest cannot change the answer.
+                break
+            drops += not lifts.judge(world.play(self._commands, lifts.wanted[0], variation)).held
+        return drops >= MARGINAL_DROPS

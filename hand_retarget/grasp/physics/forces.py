@@ -31,8 +31,6 @@ from hand_retarget.solver.kinematics import velocity
 
 LEVER_M = 0.04
 """A torque counts as much as the force that makes it at this distance."""
-FRICTION = 0.45
-"""Far lower than the usual friction, which leaves a margin for errors in the contacts' normals."""
 _SLACK_FRICTION = 1.2
 """The friction under full slack."""
 _STRONGEST_N = 30.0
@@ -81,7 +79,7 @@ def list_contacts(gripper: Gripper, goal: Goal, grid: Floats, grip: PlannedGrip,
     tree = gripper.tree
     root = frame_in(grip.object_from_root)
     scratch.contacts = 0
-    friction = lerp(FRICTION, _SLACK_FRICTION, goal.slack)
+    friction = lerp(goal.friction, _SLACK_FRICTION, goal.slack)
     for digit in range(PALM + 1):
         grip.presses[digit] = False
     for body in range(tree.bodies):

@@ -125,8 +125,9 @@ class Grips:
         parameters[_TURN] = Rotation.from_matrix(move[:3, :3]).as_rotvec() / _TURN_RAD
         return parameters
 
-    def search(self, start: Array, leeway_m: float, random: np.random.Generator) -> Array:
+    def search(self, start: Array, leeway_m: float, friction: float, random: np.random.Generator) -> Array:
         """Return the best parameters that the cross-entropy method finds."""
+        self.goal["friction"] = friction
         mean = start
         covariance = np.eye(self.size)
         best = start

@@ -16,13 +16,13 @@ from hand_retarget.episode.tracks import Track
 from hand_retarget.grasp.physics.search import Search
 from hand_retarget.grasp.physics.settings import PhysicsSettings
 from hand_retarget.grasp.physics.strategies import strategies_for
-from hand_retarget.grasp.physics.trials import SEARCH_STEP_S, TRIALS, Trials
+from hand_retarget.grasp.physics.trials import TRIALS, Trials
 from hand_retarget.grasp.physics.wrist import paced, wrist_bounds
 from hand_retarget.pipeline.loading import load
 from hand_retarget.sim.gravity import gravity_notes
 from hand_retarget.sim.motions import Commands
 from hand_retarget.sim.objects import RigidObject, rigid_object
-from hand_retarget.sim.open_loop import OpenLoop, open_loop
+from hand_retarget.sim.open_loop import TRIAL_STEP_S, OpenLoop, open_loop
 from hand_retarget.sim.world import STEP_S
 
 
@@ -63,7 +63,7 @@ def _simulated(
     hand = lifts.track.hand
     model = hand.model
     side = motion.side
-    commands, searches = _planned(lifts, open_loop(hand, held, SEARCH_STEP_S), settings)
+    commands, searches = _planned(lifts, open_loop(hand, held, TRIAL_STEP_S), settings)
     played = open_loop(hand, held, STEP_S).play(lifts.commands(commands.bases, commands.joints), lifts.wanted[0])
     outcome = lifts.judge(played)
     if played.blew_up:

@@ -47,6 +47,7 @@ class Goal(Record):
     table_height: float
     centre_of_mass: Annotated[Floats, 1, 3]
     clearance_m: float  # An opened digit should be so far from the object.
+    friction: float
     weight_n: float
     loads: Annotated[Floats, LOADS, 6]  # Forces, and torques over `forces.LEVER_M`, in units of the weight.
     human_tips: Annotated[Floats, DIGITS, 3]

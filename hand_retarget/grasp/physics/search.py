@@ -12,15 +12,17 @@ from hand_retarget.core.errors import NoGraspError
 from hand_retarget.core.transforms import Array
 from hand_retarget.grasp.physics.path import commands_for
 from hand_retarget.grasp.physics.strategies import Strategy
-from hand_retarget.grasp.physics.trials import DROPPED, Score, Trials
+from hand_retarget.grasp.physics.trials import DROPPED, TRIALS, Score, Trials
 from hand_retarget.grasp.physics.wrist import MOST_TURN_RAD
 from hand_retarget.sim.motions import Commands
 
 _MOST_ROUNDS = 80
-_GOOD = 0.025
+_MOST_WORK = 260
+"""Work is counted in rounds and in trials, beyond those of one candidate."""
+_GOOD = 0.035
 """The loss at which the search ends at once."""
 _PATIENCE = 0.003
-"""The loss that is accepted rises by this with each trial that is played, and with each round."""
+"""The loss that is accepted rises by this with each unit of work."""
 _POOR = 0.45
 """It never rises above this."""
 _HOPELESS_EFFORT = 24.0
@@ -34,6 +36,10 @@ _FIRST_LEEWAY_M = 0.007
 """How readily the fingertips leave the human's places, with no boldness. See `evaluation`."""
 _LAST_LEEWAY_M = 0.08
 """The same, at full boldness."""
+_SAFE_FRICTION = 0.45
+"""Grips are sought for so low a friction, which leaves a margin for errors in the contacts' normals."""
+_BOLD_FRICTION = 0.9
+"""While the best is poor, they may count on up to this. A sloping side can be held in no other way."""
 
 _NUDGE_SAMPLES = 16
 _NUDGE_SIZE = 0.3
@@ -73,8 +79,9 @@ class Search:
         until_s = time.process_time() + budget_s
         for turn, proposal in self._proposals():
             self._try(proposal)
-            accepted_loss = min(_GOOD + _PATIENCE * (turn + self._trials.played), _POOR)
-            if self._best and self._best.score.loss <= accepted_loss:
+            work = turn + self._trials.played - len(TRIALS)
+            accepted_loss = min(_GOOD + _PATIENCE * work, _POOR)
+            if work > _MOST_WORK or (self._best and self._best.score.loss <= accepted_loss):
                 break
             if time.process_time() > until_s:
                 self.is_out_of_time = True
@@ -110,7 +117,9 @@ class Search:
             strategy = self._strategies[turn % len(self._strategies)]
             daring = boldness * random.uniform(0.5, 1.0)
             leeway_m = _FIRST_LEEWAY_M * (_LAST_LEEWAY_M / _FIRST_LEEWAY_M) ** daring
-            found = strategy.grips.search(strategy.grips.elsewhere(daring, random), leeway_m, random)
+            is_poor = self._best is None or self._best.score.loss > _POOR
+            friction = _SAFE_FRICTION + is_poor * boldness * random.uniform(0.0, _BOLD_FRICTION - _SAFE_FRICTION)
+            found = strategy.grips.search(strategy.grips.elsewhere(daring, random), leeway_m, friction, random)
             yield turn, Proposal(strategy, found, squeeze=1.0)
 
             if self._best and self._best.score.held:

@@ -10,15 +10,15 @@ from hand_retarget.audit.measures.lifts import SETTLE_S, Lifts, Outcome, PickUp
 from hand_retarget.core.transforms import Array
 from hand_retarget.sim.motions import NOMINAL, Commands, Variation
 from hand_retarget.sim.objects import RigidObject
-from hand_retarget.sim.open_loop import open_loop
+from hand_retarget.sim.open_loop import TRIAL_STEP_S, open_loop
 from hand_retarget.sim.world import STEP_S
 
-SEARCH_STEP_S = 0.004
 _SHIFT_M = 0.006
 _TILT_RAD = 0.03
+_BEARINGS_RAD = np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
 _MISPLACED = tuple(
-    Variation(friction=0.8, shift_m=(_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), tilt_rad=_TILT_RAD)
-    for bearing in np.linspace(0.0, 4.0 * np.pi, 5, endpoint=False)
+    Variation(0.8, 1.0, (_SHIFT_M * np.cos(bearing), _SHIFT_M * np.sin(bearing)), _TILT_RAD, raised_m)
+    for bearing, raised_m in zip(_BEARINGS_RAD, (0.003, 0.002, 0.0, 0.003, 0.001), strict=True)
 )
 """Five starts around the nominal one. Each lies nearly opposite the one before, so a weak grip fails early."""
 _FOLLOWING = 0.25
@@ -39,21 +39,15 @@ class Trial(NamedTuple):
     step_s: float
     worth: float
     leniency: float
-    raised_m: float = 0.0
-    """The hand is so much too high, as if the table were lower or the object thinner."""
     is_brief: bool = False
     """Whether the still hold after the last frame is cut to `_BRIEF_HOLD_S`."""
 
 
-_RAISED_M = (0.003, 0.002, 0.0, 0.003, 0.001)
 TRIALS = (
-    Trial(NOMINAL, SEARCH_STEP_S, worth=0.1, leniency=0.6, is_brief=True),
-    Trial(Variation(friction=0.4), SEARCH_STEP_S, worth=0.09, leniency=2.0, is_brief=True),
-    Trial(Variation(friction=0.65, mass=1.4), SEARCH_STEP_S, worth=0.16, leniency=1.5),
-    *[
-        Trial(variation, SEARCH_STEP_S, worth=0.07, leniency=1.5, raised_m=raised_m, is_brief=True)
-        for variation, raised_m in zip(_MISPLACED, _RAISED_M, strict=True)
-    ],
+    Trial(NOMINAL, TRIAL_STEP_S, worth=0.1, leniency=0.6, is_brief=True),
+    Trial(Variation(friction=0.4), TRIAL_STEP_S, worth=0.09, leniency=2.0, is_brief=True),
+    Trial(Variation(friction=0.65, mass=1.4), TRIAL_STEP_S, worth=0.16, leniency=1.5),
+    *[Trial(variation, TRIAL_STEP_S, worth=0.07, leniency=1.5, is_brief=True) for variation in _MISPLACED],
     Trial(NOMINAL, STEP_S, worth=0.3, leniency=0.6),  # The verdict's own world, which is the slowest.
 )
 
@@ -110,12 +104,10 @@ class Trials:
         # The first command is given twice, so that the object has time to settle.
         played_rows = np.append(0, np.arange(len(commands.t)))
         t = np.append(commands.t[0] - SETTLE_S, commands.t)
-        if rows.stop == len(lifts.t):
+        if rows.stop == len(lifts.t):  # After the last frame, the hand stands still.
             played_rows[-1] = played_rows[-2]
             t[-1] = t[-2] + (_BRIEF_HOLD_S if trial.is_brief else lifts.limits.hold_s)
-        bases = commands.bases[played_rows]
-        bases[:, 2] += trial.raised_m
-        settling = Commands(t, bases, commands.joints[played_rows])
+        settling = Commands(t, commands.bases[played_rows], commands.joints[played_rows])
         wanted = lifts.wanted[rows][played_rows]
 
         def is_dropped(row: int, pose: Array) -> bool:
