@@ -22,6 +22,8 @@ _DETOUR = 0.15
 """To back off at a right angle to the human's path costs as much as this share of one step in contact."""
 _REACH_S = 0.5
 """From there, the hand takes so long to join the human's path."""
+_HASTY_REACH_S = 0.25
+"""It takes as little as this, if the recording would otherwise end first."""
 _FINE_STEP_S = 0.005
 
 
@@ -53,7 +55,8 @@ def way_out(carry: Carry, grips: Grips, rest: Array, base: Array, opened: Array,
     backing = _backing(grips, rest, base, opened, pivots(joining) - pivots(base))
     backing_s = _BACKING_S + float(np.linalg.norm(backing)) / _BACKING_M_PER_S
     backed = pivots(base) + eased(fine_s, 0.0, backing_s)[:, None] * backing
-    joined = eased(fine_s, 0.6 * backing_s, _REACH_S)
+    clear_s = 0.6 * backing_s
+    joined = eased(fine_s, clear_s, float(np.clip(fine_s[-1] - clear_s, _HASTY_REACH_S, _REACH_S)))
     straight = backed + joined[:, None] * (pivots(following.bases) - backed)
     poses = blended(base, following.bases, joined)
     poses[:, :3] += straight - pivots(poses)

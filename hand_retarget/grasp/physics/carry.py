@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from hand_retarget.audit.measures.lifts import Lifts, PickUp
 from hand_retarget.core.transforms import Array, from_poses, invert, to_poses
-from hand_retarget.grasp.physics.wrist import WristBounds, wrist_bounds
+from hand_retarget.grasp.physics.wrist import WristBounds, turning_slowly, wrist_bounds
 from hand_retarget.robot.hand.servos import Servos, servos_of
 from hand_retarget.sim.motions import Commands, blended, turn_between
 from hand_retarget.sim.objects import convex_parts
@@ -67,6 +67,8 @@ def carry_of(
     from_rest = to_poses(from_poses(smooth) @ invert(from_poses(wanted[0])) @ from_poses(rest))
     objects = blended(from_rest, smooth, np.clip(since_lift_s / _CORRECTED_S, 0.0, 1.0))
     objects = blended(rest, objects, np.clip(since_lift_s / (2.0 * SMOOTHING_S), 0.0, 1.0))
+    bounds = wrist_bounds(lifts).during(rows)
+    objects = turning_slowly(objects, t, bounds.rad_per_s)
     objects[:, 2] += envelope(_sunk_m(world, objects), t) * np.clip(since_lift_s / SMOOTHING_S, 0.0, 1.0)
     return Carry(
         following=Commands(following.t[rows], following.bases[rows], following.joints[rows]),
@@ -76,7 +78,7 @@ def carry_of(
         let_go_s=np.inf if pick_up.let_go is None else float(lifts.t[pick_up.let_go]),
         pivot=world.hand.anatomy.knuckles.mean(axis=0),
         servos=servos_of(world.hand),
-        bounds=wrist_bounds(lifts).during(rows),
+        bounds=bounds,
     )
 
 

@@ -12,7 +12,7 @@ from hand_retarget.audit.measures.lifts import Lifts
 from hand_retarget.audit.measures.windows import fill_gaps
 from hand_retarget.core.transforms import Array, from_poses, to_poses
 from hand_retarget.human.keypoints import WRIST
-from hand_retarget.sim.motions import Commands, resampled, turn_between
+from hand_retarget.sim.motions import Commands, blended, resampled, turn_between
 
 MOST_TURN_RAD = np.radians(90.0)
 """No plan turns the palm farther from the human's."""
@@ -91,6 +91,16 @@ def turned_back(bases: Array, human_bases: Array, pivots: Array, shares: Array) 
     angles = np.maximum(np.linalg.norm(to_human, axis=1), USUAL_TURN_RAD)
     back = Rotation.from_rotvec(to_human * (shares * (1.0 - USUAL_TURN_RAD / angles))[:, None])
     return np.hstack([pivots + back.apply(bases[:, :3] - pivots), (back * own).as_quat()])
+
+
+def turning_slowly(poses: Array, t: Array, rad_per_s: float) -> Array:
+    """Return poses at the same places, each turned toward its given orientation by as much as the rate allows."""
+    slow = poses.copy()
+    for row, most_rad in enumerate(rad_per_s * np.diff(t), start=1):
+        angle_rad = turn_between(slow[row - 1], poses[row])
+        if angle_rad > most_rad:
+            slow[row, 3:] = blended(slow[row - 1], poses[row], np.array([most_rad / angle_rad]))[0, 3:]
+    return slow
 
 
 def paced(commands: Commands, bounds: WristBounds, on_time_s: float) -> Commands:
