@@ -2,7 +2,7 @@
 
     python benchmarks/lift_other_hands.py DATA OUTPUT [--hands NAME ...] [--shard I/N]
 
-Exits with 1 unless each hand holds 80% of the objects that the human carries.
+Exits with 1 unless each hand holds 85% of the objects that the human carries.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from lift_quality import convert, gate_passes
 
 from hand_retarget.pipeline.workers import each
 
-LEAST_SHARE = 0.8
+LEAST_SHARE = 0.85
 
 
 def main() -> int:

@@ -41,6 +41,11 @@ def test_a_plan_that_drops_its_object_fails_whatever_it_says_of_itself(planned):
     assert "physics" in reasons(edited(planned, joint_commands=opened), physics)
 
 
+def test_a_plan_that_only_just_holds_fails(planned):
+    heavy = edited(planned, physics=planned.physics | {"mass_kg": 2.25})
+    assert "marginal" in reasons(heavy, physics)["physics"]
+
+
 def test_stored_joints_that_the_commands_do_not_give(planned):
     frozen = planned.joint_positions[:1].repeat(len(planned.t), axis=0)
     assert list(reasons(edited(planned, joint_positions=frozen), physics)) == ["physics_record"]
