@@ -11,6 +11,7 @@ from hand_retarget.audit.measures.human import palm_axes
 from hand_retarget.audit.measures.lifts import Lifts
 from hand_retarget.audit.measures.windows import fill_gaps
 from hand_retarget.core.transforms import Array, from_poses, to_poses
+from hand_retarget.episode.phases import Mask
 from hand_retarget.human.keypoints import WRIST
 from hand_retarget.sim.motions import Commands, blended, resampled, turn_between
 
@@ -34,7 +35,7 @@ class WristBounds(NamedTuple):
 
     human_bases: Array
     """(rows, 7): the root's poses that would put the robot's palm on the human's. Gaps have the last one seen."""
-    is_seen: Array
+    is_seen: Mask
     wrist_in_root: Array
     m_per_s: float
     rad_per_s: float
