@@ -4,6 +4,7 @@ import numpy as np
 from sensor_msgs.msg import JointState, PointCloud2
 from tf2_msgs.msg import TFMessage
 
+from hand_retarget import Retargeter, Source, read_recording, retarget
 from hand_retarget.core.resources import resource_path
 from hand_retarget.formats.messages import seconds
 from hand_retarget.human.gestures import gesture_keypoints, gesture_pose
@@ -40,7 +41,7 @@ def test_one_smplh_message_moves_both_hands_and_wrists_with_one_stamp(start_node
     assert "built-in skeleton" in nodes[0].output
 
 
-def test_the_dexmv_clip_moves_the_robot_alike_as_mano_and_as_keypoints(shared, start_node, probe):
+def test_the_dexmv_clip_moves_the_robot_alike_as_mano_and_as_keypoints(shared, start_node, probe, tmp_path):
     clip = np.load(shared / "data/grasps/dexmv_mustard_right.npz")
     motions = []
     poses = [
@@ -54,10 +55,16 @@ def test_the_dexmv_clip_moves_the_robot_alike_as_mano_and_as_keypoints(shared, s
         joints = probe.listen(JointState, "/hand/right/joint_states")
         motions.append([probe.exchange(publisher, message, joints).position for message in messages])
         node.interrupt()
-    difference = np.abs(np.subtract(*motions))
-    print(f"joints differ by {difference.mean():.3f} rad on average, and {difference.max():.3f} at most")
-    assert difference.mean() < 0.05
-    assert difference.max() < 0.25
+
+    turns = {"global_orient": clip["axis_angle"][:, :3], "hand_pose": clip["axis_angle"][:, 3:]}
+    np.savez(tmp_path / "mano.npz", **turns, wrist=clip["wrist"], t=np.arange(len(poses)) / 30, side="right")
+    offline = retarget(Retargeter(), read_recording(tmp_path / "mano.npz", source=Source(preset="absolute")))
+    np.testing.assert_allclose(motions[0], offline.joint_positions, atol=1e-4)
+
+    # The built-in skeleton lacks this person's shape, which offsets each finger's curl but must not change its motion.
+    difference = np.subtract(*motions)
+    assert np.abs(difference - difference.mean(axis=0)).mean() < 0.01
+    assert np.abs(difference).max() < 0.25
 
 
 def test_the_example_publisher_drives_the_node(start_node, spawn, probe):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hand_retarget.cell.operator.person import CLOSURES, Person, between_rows
-from hand_retarget.core.transforms import Array, apply, frame_along, invert
+from hand_retarget.core.transforms import Array, apply, frame_along, from_poses, invert
 from hand_retarget.retargeting.retargeter import Retargeter
 from hand_retarget.robot.geometry.surface_points import skin_of
 from hand_retarget.robot.hand.loading import RobotHand
@@ -32,6 +32,7 @@ class Practice:
 
     Attributes:
         gaps_m: (closures,): the room between the pads of the thumb and the fingers, at each of `CLOSURES`.
+        wrist_m: (3,): where the person's wrist is, if the robot's hand floats and so grips where they do.
     """
 
     def __init__(self, person: Person, hand: RobotHand, retargeter: Retargeter) -> None:
@@ -39,6 +40,7 @@ class Practice:
         model = hand.model
         joints = _tried(person, retargeter)
         palm_from_links = invert(hand.anatomy.root_from_palm) @ model.link_transforms(joints)
+        self.wrist_m = _wrist_in_palm(person, hand, retargeter)
         skin = skin_of(hand)
         points, patches = skin.spread(_SKIN_SPACING_M)
         self._skins = skin.placed(palm_from_links, points, patches)
@@ -105,6 +107,14 @@ class Practice:
         links = [hand.model.link_index(digit.links[0]) for digit in hand.anatomy.fingers[:_GRIPPING_DIGITS]]
         thumb, *fingers = hand.model.posed(hand.opened)[links, :3, 3]
         return apply(invert(hand.anatomy.root_from_palm), (thumb + np.mean(fingers, axis=0)) / 2)
+
+
+def _wrist_in_palm(person: Person, hand: RobotHand, retargeter: Retargeter) -> Array:
+    retargeter.reset()
+    keypoints = person.hand(hand.side, 0.0, 0.0)
+    result = retargeter.step(keypoints, 0.0)
+    palm = from_poses([*result.base_position, *result.base_quaternion]) @ hand.anatomy.root_from_palm
+    return apply(invert(palm), keypoints[0])
 
 
 def _tried(person: Person, retargeter: Retargeter) -> Array:

@@ -15,7 +15,7 @@ from hand_retarget.cell.operator.practice import Practice
 from hand_retarget.cell.operator.sight import Sight, View
 from hand_retarget.cell.operator.task import Task
 from hand_retarget.cell.teleoperation import Teleoperation, hand_retargeter
-from hand_retarget.core.transforms import Array, rotation_about
+from hand_retarget.core.transforms import Array, apply, rotation_about
 from hand_retarget.robot.arm.settings import ArmSettings
 from hand_retarget.robot.parts import ArmPart, HandPart
 from hand_retarget.robot.robot import Robot
@@ -67,6 +67,7 @@ class ScriptedOperator:
             for robot in self._robots
             for part in robot.parts_of(HandPart)
         }
+        self._floating = {robot.name for robot in self._robots if robot.floats}
         tremor_s = len(self._person.tremor) / TREMOR_HZ
         self._tremor_starts_s = {side: self._random.uniform(0.0, 2 * tremor_s) for side in self._practices}
         arms = [part.arms.profile.settings for robot in self._robots for part in robot.parts_of(ArmPart)]
@@ -118,6 +119,8 @@ class ScriptedOperator:
         points = self._person.hand(side, closure, self._tremor_starts_s[side] + hands.now_s)
         heading = rotation_about((0.0, 0.0, 1.0), math.radians(self._settings.heading_deg))
         wrist = palm[:3, 3] / self._settings.scale
+        if side in self._floating:
+            wrist = apply(palm, self._practices[side].wrist_m)
         return np.asarray((wrist + points @ palm[:3, :3].T) @ heading.T)
 
 
