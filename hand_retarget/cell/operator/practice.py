@@ -111,7 +111,7 @@ class Practice:
 
 def _wrist_in_palm(person: Person, hand: RobotHand, retargeter: Retargeter) -> Array:
     retargeter.reset()
-    keypoints = person.hand(hand.side, 0.0, 0.0)
+    keypoints = person.hand(hand.side, 0.0)
     result = retargeter.step(keypoints, 0.0)
     palm = from_poses([*result.base_position, *result.base_quaternion]) @ hand.anatomy.root_from_palm
     return apply(invert(palm), keypoints[0])
