@@ -36,8 +36,9 @@ def find_ceilings(hand: RobotHand, packed: PackedRobot, plan: Plan) -> Array:
 
 def _clear_bends(hand: RobotHand, packed: PackedRobot, plan: Plan, finger: int, cells: Array) -> Array:
     """Return, for rows of a swing and a closure, how far the thumb can bend before it comes near the finger."""
-    thumb, digit = ({packed.site(link).body for link in hand.anatomy.fingers[i].links} for i in (0, 1 + finger))
-    pairs = [(a, b) for a, b in packed.tree.pair[: packed.tree.pairs].tolist() if a in thumb and b in digit]
+    digit_of = plan.digit_of_body
+    all_pairs = packed.tree.pair[: packed.tree.pairs].tolist()
+    pairs = [(a, b) for a, b in all_pairs if digit_of[a] == 0 and digit_of[b] == 1 + finger]
     shares = np.zeros((len(cells), plan.motors))
     shares[:, plan.swing_motor] = cells[:, 0]
     shares[:, plan.finger_of[: plan.motors] == finger] = cells[:, 1:]
