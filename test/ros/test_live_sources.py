@@ -64,6 +64,7 @@ def test_the_dexmv_clip_moves_the_robot_alike_as_mano_and_as_keypoints(shared, s
     # The built-in skeleton lacks this person's shape, which offsets each finger's curl but must not change its motion.
     difference = np.subtract(*motions)
     assert np.abs(difference - difference.mean(axis=0)).mean() < 0.01
+    assert np.abs(difference).mean() < 0.051
     assert np.abs(difference).max() < 0.25
 
 
